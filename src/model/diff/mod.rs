@@ -1,0 +1,116 @@
+//! The section differ: what changed between two versions of a page, by field and by section.
+
+mod fields;
+mod lcs;
+mod lines;
+mod pairing;
+mod renames;
+#[cfg(test)]
+mod tests;
+mod types;
+mod words;
+
+use std::sync::Arc;
+
+pub use lines::{LineEdit, line_diff, line_edits};
+pub use pairing::{Pairing, pair_sections};
+pub use types::{
+    AddedField, ChangedField, FrontmatterDiff, RemovedField, SectionChange, SectionDiff, Status,
+};
+
+use crate::model::page::Page;
+
+/// The heading under which the text before the first section is reported.
+pub const PREAMBLE_HEADING: &str = "_preamble";
+
+/// Compares two versions of a page; an absent one is the empty text. The shas are left empty.
+pub fn diff_pages(from: &str, to: &str) -> SectionDiff {
+    let (from, to) = (Page::parse(from), Page::parse(to));
+    let differ = Differ { page_lines: lines::count(from.text).max(lines::count(to.text)) };
+    if from.falls_back() || to.falls_back() {
+        let whole = differ.compare(PREAMBLE_HEADING, &from.plain_text(), &to.plain_text());
+        return SectionDiff {
+            preamble: Some(whole),
+            parse_fallback: true,
+            ..SectionDiff::default()
+        };
+    }
+    SectionDiff {
+        frontmatter: fields::diff(from.frontmatter.fields(), to.frontmatter.fields()),
+        preamble: differ.preamble(&from.preamble.text, &to.preamble.text),
+        sections: differ.sections(&from, &to),
+        ..SectionDiff::default()
+    }
+}
+
+struct Differ {
+    /// The lines in the longer page. All its sections share one allowance of line-diff work.
+    page_lines: usize,
+}
+
+impl Differ {
+    fn preamble(&self, from: &str, to: &str) -> Option<SectionChange> {
+        match (from, to) {
+            ("", "") => None,
+            ("", _) => Some(change(PREAMBLE_HEADING, Status::Added, "", to)),
+            (_, "") => Some(change(PREAMBLE_HEADING, Status::Removed, from, "")),
+            _ => Some(self.compare(PREAMBLE_HEADING, from, to)),
+        }
+    }
+
+    fn sections(&self, from: &Page, to: &Page) -> Vec<SectionChange> {
+        let Pairing { origins, removed } = pair_sections(&from.sections, &to.sections);
+        let present = to.sections.iter().zip(origins).map(|(new, origin)| {
+            let Some(old) = origin.map(|index| &from.sections[index]) else {
+                return change(new.heading, Status::Added, "", &new.body.text);
+            };
+            let (before, after) = (&old.body.text, &new.body.text);
+            if old.heading == new.heading {
+                return self.compare(new.heading, before, after);
+            }
+            SectionChange {
+                old_heading: Some(old.heading.to_owned()),
+                line_diff: self.line_diff(before, after),
+                ..change(new.heading, Status::Renamed, before, after)
+            }
+        });
+        let removed = removed.into_iter().map(|index| {
+            let old = &from.sections[index];
+            change(old.heading, Status::Removed, &old.body.text, "")
+        });
+        present.chain(removed).collect()
+    }
+
+    fn compare(&self, heading: &str, from: &str, to: &str) -> SectionChange {
+        if from == to {
+            return change(heading, Status::Unchanged, "", "");
+        }
+        SectionChange {
+            line_diff: self.line_diff(from, to),
+            ..change(heading, Status::Modified, from, to)
+        }
+    }
+
+    fn line_diff(&self, from: &str, to: &str) -> Arc<str> {
+        if from == to {
+            return Arc::default();
+        }
+        lines::render(from, to, self.page_lines).into()
+    }
+}
+
+fn change(heading: &str, status: Status, from: &str, to: &str) -> SectionChange {
+    // The default is a static, so the many empty texts cost no allocation.
+    let shared = |text: &str| {
+        if text.is_empty() { Arc::default() } else { Arc::from(text) }
+    };
+    SectionChange {
+        heading: heading.to_owned(),
+        status,
+        old_heading: None,
+        from: shared(from),
+        to: shared(to),
+        line_diff: Arc::default(),
+        introduced_by: None,
+    }
+}

@@ -1,0 +1,156 @@
+//! The SectionDiff, as it travels in JSON.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value as Json;
+
+use crate::model::wire::Commit;
+
+/// What changed between two versions of a page.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct SectionDiff {
+    #[serde(default, deserialize_with = "null_as_default")]
+    pub from_sha: String,
+    #[serde(default, deserialize_with = "null_as_default")]
+    pub to_sha: String,
+    #[serde(default, deserialize_with = "null_as_default")]
+    pub frontmatter: FrontmatterDiff,
+    /// The text before the first section, or the whole files in a fallback.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub preamble: Option<SectionChange>,
+    /// The newer version's sections in order, then the removed ones.
+    #[serde(default, deserialize_with = "null_as_default")]
+    pub sections: Vec<SectionChange>,
+    /// Whether missing or malformed frontmatter made this a diff of whole files.
+    #[serde(default, deserialize_with = "null_as_default")]
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub parse_fallback: bool,
+}
+
+/// Changes to frontmatter, each list ordered by field and then by value.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct FrontmatterDiff {
+    #[serde(default, deserialize_with = "null_as_default")]
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub changed: Vec<ChangedField>,
+    #[serde(default, deserialize_with = "null_as_default")]
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub added: Vec<AddedField>,
+    #[serde(default, deserialize_with = "null_as_default")]
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub removed: Vec<RemovedField>,
+}
+
+/// A field with different values on the two sides, not both lists.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ChangedField {
+    pub field: String,
+    #[serde(default)]
+    pub from: Json,
+    #[serde(default)]
+    pub to: Json,
+}
+
+/// A new field, or a new element of a list field.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct AddedField {
+    pub field: String,
+    #[serde(default)]
+    pub to: Json,
+}
+
+/// A field that is gone, or an element gone from a list field.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct RemovedField {
+    pub field: String,
+    #[serde(default)]
+    pub from: Json,
+}
+
+/// What became of one section.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct SectionChange {
+    pub heading: String,
+    pub status: Status,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub old_heading: Option<String>,
+    #[serde(default, deserialize_with = "null_as_default")]
+    #[serde(skip_serializing_if = "str::is_empty")]
+    pub from: Arc<str>,
+    #[serde(default, deserialize_with = "null_as_default")]
+    #[serde(skip_serializing_if = "str::is_empty")]
+    pub to: Arc<str>,
+    /// Every line of both bodies, marked `- `, `+ ` or with two spaces.
+    #[serde(default, deserialize_with = "null_as_default")]
+    #[serde(skip_serializing_if = "str::is_empty")]
+    pub line_diff: Arc<str>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub introduced_by: Option<Commit>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    Unchanged,
+    Added,
+    Removed,
+    Modified,
+    Renamed,
+}
+
+impl SectionDiff {
+    /// Roughly the bytes of memory that the diff holds, blame aside.
+    pub fn weight(&self) -> usize {
+        let sections = self.preamble.iter().chain(&self.sections);
+        size_of::<Self>()
+            + self.from_sha.len()
+            + self.to_sha.len()
+            + self.frontmatter.weight()
+            + sections.map(SectionChange::weight).sum::<usize>()
+    }
+}
+
+impl SectionChange {
+    fn weight(&self) -> usize {
+        size_of::<Self>()
+            + self.heading.len()
+            + self.old_heading.as_ref().map_or(0, String::len)
+            + self.from.len()
+            + self.to.len()
+            + self.line_diff.len()
+    }
+}
+
+impl FrontmatterDiff {
+    fn weight(&self) -> usize {
+        let changed = self.changed.iter();
+        let changed = changed.map(|c| entry_weight(&c.field, &c.from) + json_weight(&c.to));
+        let added = self.added.iter().map(|a| entry_weight(&a.field, &a.to));
+        let removed = self.removed.iter().map(|r| entry_weight(&r.field, &r.from));
+        changed.chain(added).chain(removed).sum()
+    }
+}
+
+fn entry_weight(name: &str, value: &Json) -> usize {
+    size_of::<String>() + name.len() + json_weight(value)
+}
+
+fn json_weight(value: &Json) -> usize {
+    let held = match value {
+        Json::String(text) => text.len(),
+        Json::Array(items) => items.iter().map(json_weight).sum(),
+        Json::Object(entries) => entries.iter().map(|(k, v)| entry_weight(k, v)).sum(),
+        Json::Null | Json::Bool(_) | Json::Number(_) => 0,
+    };
+    size_of::<Json>() + held
+}
+
+/// A server written in Go sends `null` for an empty list.
+fn null_as_default<'de, D, T>(deserializer: D) -> Result<T, D::Error>
+where
+    D: Deserializer<'de>,
+    T: Deserialize<'de> + Default,
+{
+    Ok(Option::deserialize(deserializer)?.unwrap_or_default())
+}

@@ -1,0 +1,245 @@
+//! As much of CommonMark's block structure as decides where a fence opens and closes.
+//!
+//! One departure: a fence directly under a tag such as `<details>` counts, as its author means it
+//! to. Only comments and verbatim elements (`<pre>`, `<script>`) switch fences off.
+
+/// Quotes and list items nested deeper than this are read as text, which bounds the work per line.
+const MAX_NESTING: usize = 16;
+
+/// The indent at which a line is code or a continuation, and starts no block.
+const CODE_INDENT: usize = 4;
+
+/// How verbatim HTML starts, and what ends it.
+const VERBATIM_HTML: [(&str, &str); 5] = [
+    ("<!--", "-->"),
+    ("<pre", "</pre>"),
+    ("<script", "</script>"),
+    ("<style", "</style>"),
+    ("<textarea", "</textarea>"),
+];
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Fence {
+    pub tildes: bool,
+    pub length: usize,
+}
+
+impl Fence {
+    fn opening(line: Cursor) -> Option<Self> {
+        let marker = *line.rest.first().filter(|byte| b"`~".contains(byte))?;
+        let (tildes, length) = (marker == b'~', line.run_of(marker));
+        let is_fence = line.indent < CODE_INDENT && length >= 3;
+        (is_fence && (tildes || !line.rest[length..].contains(&b'`')))
+            .then_some(Self { tildes, length })
+    }
+
+    pub fn closing(line: Cursor) -> Option<Self> {
+        Self::opening(line).filter(|fence| line.after(fence.length).is_blank())
+    }
+
+    pub fn is_closed_by(self, line: Cursor) -> bool {
+        Self::closing(line)
+            .is_some_and(|end| end.tildes == self.tildes && end.length >= self.length)
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Container {
+    Quote,
+    Item { indent: usize, is_empty: bool },
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Leaf {
+    #[default]
+    None,
+    Paragraph,
+    NestedFence(Fence),
+    Html {
+        end: &'static str,
+    },
+}
+
+/// The blocks that are open between two lines.
+#[derive(Default)]
+pub(super) struct Structure {
+    containers: Vec<Container>,
+    leaf: Leaf,
+}
+
+impl Structure {
+    /// Takes the next line. If it opens a top-level fence, the caller deals with that block.
+    pub fn read(&mut self, mut line: Cursor) -> Option<Fence> {
+        let mut depth = self.enter_containers(&mut line);
+        let continues = depth == self.containers.len();
+        match self.leaf {
+            Leaf::NestedFence(fence) if continues => {
+                if fence.is_closed_by(line) {
+                    self.leaf = Leaf::None;
+                }
+                return None;
+            }
+            Leaf::Html { end } if continues => {
+                self.leaf = line.html_until(end);
+                return None;
+            }
+            _ => {}
+        }
+        let mut interrupts = continues && self.leaf == Leaf::Paragraph;
+        while depth < MAX_NESTING
+            && let Some(container) = line.open_container(interrupts)
+        {
+            self.containers.truncate(depth);
+            self.containers.push(container);
+            self.leaf = Leaf::None;
+            interrupts = false;
+            depth += 1;
+        }
+        let leaf = match line.open_leaf(interrupts) {
+            Some(leaf) => leaf,
+            // A paragraph runs on even where the line leaves out its containers' markers.
+            None if self.leaf == Leaf::Paragraph => return None,
+            None if line.indent >= CODE_INDENT => Leaf::None,
+            None => Leaf::Paragraph,
+        };
+        self.containers.truncate(depth);
+        if let (Leaf::NestedFence(fence), 0) = (leaf, depth) {
+            self.leaf = Leaf::None;
+            return Some(fence);
+        }
+        self.leaf = leaf;
+        None
+    }
+
+    /// Moves past the markers of the containers that the line continues, and counts them.
+    fn enter_containers(&mut self, line: &mut Cursor) -> usize {
+        let continued = self.containers.iter_mut().map(|container| match container {
+            Container::Quote => line.enter_quote(),
+            Container::Item { is_empty, .. } if line.is_blank() => !*is_empty,
+            Container::Item { indent, is_empty } if line.indent >= *indent => {
+                line.indent -= *indent;
+                *is_empty = false;
+                true
+            }
+            Container::Item { .. } => false,
+        });
+        continued.take_while(|continued| *continued).count()
+    }
+}
+
+/// What is left of a line.
+#[derive(Clone, Copy)]
+pub(super) struct Cursor<'a> {
+    /// The columns of white space before `rest`.
+    indent: usize,
+    /// The column at which `rest` begins, for tab stops.
+    column: usize,
+    rest: &'a [u8],
+}
+
+impl<'a> Cursor<'a> {
+    pub fn new(line: &'a str) -> Self {
+        let start = Self { indent: 0, column: 0, rest: line.as_bytes() };
+        start.after(0)
+    }
+
+    /// Skips a marker of `length` bytes and measures the white space after it.
+    fn after(self, length: usize) -> Self {
+        let start = self.column + length;
+        let (mut column, mut rest) = (start, &self.rest[length..]);
+        while let [blank @ (b' ' | b'\t'), tail @ ..] = rest {
+            column += if *blank == b' ' { 1 } else { 4 - column % 4 };
+            rest = tail;
+        }
+        Self { indent: column - start, column, rest }
+    }
+
+    fn is_blank(self) -> bool {
+        self.rest.is_empty()
+    }
+
+    fn run_of(self, marker: u8) -> usize {
+        self.rest.iter().take_while(|&&byte| byte == marker).count()
+    }
+
+    fn enter_quote(&mut self) -> bool {
+        let is_quote = self.indent < CODE_INDENT && self.rest.starts_with(b">");
+        if is_quote {
+            *self = self.after(1);
+            self.indent = self.indent.saturating_sub(1);
+        }
+        is_quote
+    }
+
+    /// `interrupts` says that the line would otherwise continue a paragraph.
+    fn open_container(&mut self, interrupts: bool) -> Option<Container> {
+        if self.enter_quote() {
+            return Some(Container::Quote);
+        }
+        let digits = self.rest.iter().take_while(|b| b.is_ascii_digit()).count();
+        let (number, may_interrupt) = match (digits, self.rest.get(digits)?) {
+            (0, b'-' | b'+' | b'*') if !self.is_rule() => (0, true),
+            (1..=9, b'.' | b')') => {
+                let (zeros, last) = (self.run_of(b'0'), self.rest[digits - 1]);
+                (digits, zeros == digits - 1 && last == b'1')
+            }
+            _ => return None,
+        };
+        let mut content = self.after(number + 1);
+        let is_empty = content.is_blank();
+        if self.indent >= CODE_INDENT
+            || (content.indent == 0 && !is_empty)
+            || (interrupts && (is_empty || !may_interrupt))
+        {
+            return None;
+        }
+        let starts_with_code = content.indent > CODE_INDENT;
+        let gap = if is_empty || starts_with_code { 1 } else { content.indent };
+        let indent = self.indent + number + 1 + gap;
+        content.indent = content.indent.saturating_sub(gap);
+        *self = content;
+        Some(Container::Item { indent, is_empty })
+    }
+
+    /// What the line leaves open, or `None` if it is plain text.
+    fn open_leaf(self, interrupts: bool) -> Option<Leaf> {
+        let Some(&first) = self.rest.first() else {
+            return Some(Leaf::None);
+        };
+        let after_run = || self.after(self.run_of(first));
+        match first {
+            _ if self.indent >= CODE_INDENT => None,
+            b'`' | b'~' => Fence::opening(self).map(Leaf::NestedFence),
+            b'#' if self.run_of(first) <= 6 => {
+                (after_run().is_blank() || after_run().indent > 0).then_some(Leaf::None)
+            }
+            b'=' | b'-' if interrupts && after_run().is_blank() => Some(Leaf::None),
+            b'<' => self.verbatim_html_end().map(|end| self.html_until(end)),
+            _ => self.is_rule().then_some(Leaf::None),
+        }
+    }
+
+    fn is_rule(self) -> bool {
+        let mut marks = self.rest.iter().filter(|byte| !b" \t".contains(byte));
+        marks.next().is_some_and(|first| {
+            b"-*_".contains(first) && marks.clone().all(|mark| mark == first) && marks.count() >= 2
+        })
+    }
+
+    fn verbatim_html_end(self) -> Option<&'static str> {
+        VERBATIM_HTML.into_iter().find_map(|(start, end)| {
+            let (name, tail) = self.rest.split_at_checked(start.len())?;
+            let is_whole = start == "<!--" || tail.first().is_none_or(|b| b" \t>".contains(b));
+            (is_whole && name.eq_ignore_ascii_case(start.as_bytes())).then_some(end)
+        })
+    }
+
+    fn html_until(self, end: &'static str) -> Leaf {
+        let mut windows = self.rest.windows(end.len());
+        if windows.any(|window| window.eq_ignore_ascii_case(end.as_bytes())) {
+            Leaf::None
+        } else {
+            Leaf::Html { end }
+        }
+    }
+}

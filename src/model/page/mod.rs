@@ -1,0 +1,153 @@
+//! Reads a page as frontmatter, a preamble and `##` sections.
+//!
+//! Every part keeps its byte span in the original text, so a page can be edited in place. The
+//! head, the preamble and the sections, in that order, cover the text with no gap.
+
+mod blocks;
+mod fences;
+mod frontmatter;
+mod lines;
+mod scalar;
+#[cfg(test)]
+mod tests;
+mod value;
+mod yaml;
+
+use std::borrow::Cow;
+use std::collections::HashSet;
+use std::ops::Range;
+
+use memchr::memmem;
+
+pub use frontmatter::{Field, Frontmatter, Malformed};
+pub use value::Value;
+
+const BOM: char = '\u{feff}';
+
+/// A parsed view of a page's text.
+#[derive(Debug, Clone)]
+pub struct Page<'a> {
+    /// The text as given, which all spans index.
+    pub text: &'a str,
+    /// All that precedes the preamble: a BOM, and a closed `---` block with any blank lines
+    /// before it.
+    pub head_span: Range<usize>,
+    /// The lines between the two `---`, if there are two, whether or not they are valid YAML.
+    pub yaml_span: Option<Range<usize>>,
+    pub frontmatter: Frontmatter,
+    /// What stands before the first section.
+    pub preamble: Body<'a>,
+    pub sections: Vec<Section<'a>>,
+}
+
+/// A `##` heading and everything up to the next one.
+#[derive(Debug, Clone)]
+pub struct Section<'a> {
+    /// The heading line with its `##`, less trailing spaces.
+    pub heading: &'a str,
+    /// The heading line with its line end.
+    pub heading_span: Range<usize>,
+    pub body: Body<'a>,
+}
+
+/// The text of a section or of the preamble.
+#[derive(Debug, Clone)]
+pub struct Body<'a> {
+    /// The text to compare: LF line ends, no leading empty lines, no trailing white space.
+    pub text: Cow<'a, str>,
+    /// The untrimmed bytes.
+    pub span: Range<usize>,
+}
+
+impl<'a> Page<'a> {
+    /// Any text is a page; [`Page::frontmatter`] tells whether it is a well-formed one.
+    pub fn parse(text: &'a str) -> Self {
+        let head = frontmatter::read(text);
+        let starts = heading_starts(text, head.end);
+        let end_before = |section: usize| starts.get(section).copied().unwrap_or(text.len());
+        let sections = starts.iter().enumerate();
+        Self {
+            text,
+            head_span: 0..head.end,
+            yaml_span: head.yaml_span,
+            frontmatter: head.frontmatter,
+            preamble: Body::at(text, head.end..end_before(0)),
+            sections: sections
+                .map(|(index, &start)| Section::at(text, start..end_before(index + 1)))
+                .collect(),
+        }
+    }
+
+    /// Whether a diff must treat the page as plain lines. A blank text is a valid empty page.
+    pub fn falls_back(&self) -> bool {
+        match self.frontmatter {
+            Frontmatter::Parsed(_) => false,
+            Frontmatter::Missing => !(self.preamble.text.is_empty() && self.sections.is_empty()),
+            Frontmatter::Malformed(_) => true,
+        }
+    }
+
+    /// The whole text with LF line ends and no BOM.
+    pub fn plain_text(&self) -> Cow<'a, str> {
+        with_lf(self.text.strip_prefix(BOM).unwrap_or(self.text))
+    }
+}
+
+impl<'a> Section<'a> {
+    fn at(text: &'a str, span: Range<usize>) -> Self {
+        let line = lines::first(text, span.clone());
+        Self {
+            heading: line.text.trim_ascii_end(),
+            body: Body::at(text, line.span.end..span.end),
+            heading_span: line.span,
+        }
+    }
+}
+
+impl<'a> Body<'a> {
+    fn at(text: &'a str, span: Range<usize>) -> Self {
+        let mut body = text[span.clone()].trim_end();
+        while let Some(rest) = body.strip_prefix('\n').or(body.strip_prefix("\r\n")) {
+            body = rest;
+        }
+        Self { text: with_lf(body), span }
+    }
+}
+
+/// The distinct headings that a revision offers to blame, in page order: none if it falls back.
+pub fn headings(text: &str) -> Vec<String> {
+    let head = frontmatter::read(text);
+    if !matches!(head.frontmatter, Frontmatter::Parsed(_)) {
+        return Vec::new();
+    }
+    let mut seen = HashSet::new();
+    heading_starts(text, head.end)
+        .into_iter()
+        .map(|start| lines::first(text, start..text.len()).text.trim_ascii_end())
+        .filter(|heading| seen.insert(*heading))
+        .map(str::to_owned)
+        .collect()
+}
+
+/// The offsets of the heading lines in the markdown that begins at `from`.
+fn heading_starts(text: &str, from: usize) -> Vec<usize> {
+    let markdown = &text.as_bytes()[from..];
+    let first = markdown.starts_with(b"## ").then_some(from);
+    let others = memmem::find_iter(markdown, b"\n## ").map(|newline| from + newline + 1);
+    let mut starts: Vec<usize> = first.into_iter().chain(others).collect();
+    if !starts.is_empty() {
+        let blocks = fences::closed_blocks(text, from);
+        starts.retain(|start| {
+            let next = blocks.partition_point(|block| block.end <= *start);
+            !blocks.get(next).is_some_and(|block| block.contains(start))
+        });
+    }
+    starts
+}
+
+fn with_lf(text: &str) -> Cow<'_, str> {
+    match memchr::memchr(b'\r', text.as_bytes()) {
+        Some(_) => Cow::Owned(text.replace("\r\n", "\n")),
+        None => Cow::Borrowed(text),
+    }
+}
