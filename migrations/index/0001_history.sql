@@ -1,0 +1,55 @@
+-- The index is derived from git. Any change to these scripts makes the server rebuild it.
+
+-- The version of the code that parsed the pages.
+CREATE TABLE parser (version INTEGER NOT NULL) STRICT;
+
+-- A repo has reached the last of its commits. Ids are never reused.
+CREATE TABLE repos (
+    id   INTEGER PRIMARY KEY AUTOINCREMENT,
+    name TEXT NOT NULL UNIQUE
+) STRICT;
+
+-- The first-parent history, numbered from 1.
+CREATE TABLE commits (
+    repo    INTEGER NOT NULL REFERENCES repos ON DELETE CASCADE,
+    seq     INTEGER NOT NULL,
+    sha     BLOB NOT NULL,
+    author  TEXT NOT NULL,
+    email   TEXT NOT NULL,
+    time    INTEGER NOT NULL,
+    subject TEXT NOT NULL,
+    PRIMARY KEY (repo, seq)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX commits_by_sha ON commits (repo, sha);
+
+-- Every path that ever held a page, with its last revision.
+CREATE TABLE pages (
+    id     INTEGER PRIMARY KEY,
+    repo   INTEGER NOT NULL REFERENCES repos ON DELETE CASCADE,
+    path   TEXT NOT NULL,
+    folded TEXT NOT NULL,
+    seq    INTEGER NOT NULL,
+    live   INTEGER NOT NULL,
+    UNIQUE (repo, path)
+) STRICT;
+CREATE INDEX pages_by_seq ON pages (repo, seq);
+CREATE INDEX live_pages_by_folded_path ON pages (repo, folded) WHERE live;
+
+CREATE TABLE revisions (
+    page       INTEGER NOT NULL REFERENCES pages ON DELETE CASCADE,
+    seq        INTEGER NOT NULL,
+    blob       BLOB,    -- NULL when the commit removed the page
+    prev_seq   INTEGER, -- the revision before, under the same path
+    moved_from TEXT,
+    moved_to   TEXT,
+    PRIMARY KEY (page, seq)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX arrivals ON revisions (page, seq) WHERE moved_from IS NOT NULL;
+
+-- Where each heading first appeared on a page: all that blame needs.
+CREATE TABLE headings (
+    page    INTEGER NOT NULL REFERENCES pages ON DELETE CASCADE,
+    heading TEXT NOT NULL,
+    seq     INTEGER NOT NULL,
+    PRIMARY KEY (page, heading)
+) STRICT, WITHOUT ROWID;

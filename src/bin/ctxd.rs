@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    ctx_sync::run_server()
+}

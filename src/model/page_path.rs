@@ -1,0 +1,146 @@
+use std::{fmt, str::FromStr, sync::Arc};
+
+use unicode_normalization::UnicodeNormalization;
+
+const MAX_PATH_BYTES: usize = 1024;
+/// The longest file name that common file systems hold.
+const MAX_SEGMENT_BYTES: usize = 255;
+
+/// Where a page lives in a repo. Safe to join to a folder: clients write pulled paths to disk.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct PagePath(Arc<str>);
+
+#[derive(Debug, thiserror::Error)]
+#[error("invalid file path: {path} ({reason})")]
+pub struct InvalidPath {
+    path: String,
+    reason: String,
+}
+
+impl InvalidPath {
+    pub fn new(path: &str, reason: impl Into<String>) -> Self {
+        let shown = path.chars().take(MAX_PATH_BYTES);
+        let path =
+            shown.map(|c| if c.is_control() { char::REPLACEMENT_CHARACTER } else { c }).collect();
+        Self { path, reason: reason.into() }
+    }
+}
+
+impl PagePath {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    /// Equal for two paths that a case-insensitive or normalising file system takes for one file.
+    pub fn folded(&self) -> String {
+        if self.0.is_ascii() {
+            return self.0.to_ascii_lowercase();
+        }
+        // Going through upper case joins the forms that lower-casing leaves apart, such as σ and ς.
+        self.0.nfd().flat_map(char::to_uppercase).flat_map(char::to_lowercase).nfc().collect()
+    }
+
+    /// Whether this is the name that Contexo's clients give to every page without a slug.
+    pub fn is_nameless(path: &str) -> bool {
+        path == ".md" || path.ends_with("/.md")
+    }
+}
+
+impl FromStr for PagePath {
+    type Err = InvalidPath;
+
+    fn from_str(path: &str) -> Result<Self, Self::Err> {
+        match fault(path) {
+            Some(reason) => Err(InvalidPath::new(path, reason)),
+            None => Ok(Self(path.into())),
+        }
+    }
+}
+
+fn fault(path: &str) -> Option<&'static str> {
+    if path.len() > MAX_PATH_BYTES {
+        Some("a path is at most 1024 bytes")
+    } else if path.contains(|c: char| c.is_control() || c == '\\') {
+        Some("a path holds no control character or backslash")
+    } else if let Some(reason) = path.split('/').find_map(segment_fault) {
+        Some(reason)
+    } else if !path.ends_with(".md") {
+        Some("a page's name ends in .md")
+    } else {
+        None
+    }
+}
+
+fn segment_fault(segment: &str) -> Option<&'static str> {
+    if segment.is_empty() {
+        Some("a path is relative and has no empty segment")
+    } else if segment.len() > MAX_SEGMENT_BYTES {
+        Some("a segment is at most 255 bytes")
+    } else if segment.trim_start_matches(ignored_by_macos).starts_with(['.', '-']) {
+        Some("no segment starts with '.' or '-'")
+    } else if is_short_name_of_git_file(segment) {
+        Some("git reserves that name")
+    } else {
+        None
+    }
+}
+
+/// HFS+ skips these in names, so they could disguise `.git`.
+fn ignored_by_macos(c: char) -> bool {
+    matches!(c, '\u{200c}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{206a}'..='\u{206f}' | '\u{feff}')
+}
+
+/// NTFS aliases of `.git`, `.gitmodules` and `.gitattributes`; `git fsck` rejects trees with them.
+fn is_short_name_of_git_file(segment: &str) -> bool {
+    let name = segment.split(':').next().unwrap_or(segment).trim_end_matches([' ', '.']);
+    let Some((stem, number)) = name.split_once('~') else {
+        return false;
+    };
+    let stem = stem.to_ascii_lowercase();
+    let hashed = name.len() == 8 && ["gi7eba", "gi7d29"].iter().any(|hash| hash.starts_with(&stem));
+    !number.is_empty()
+        && number.bytes().all(|b| b.is_ascii_digit())
+        && (hashed || ["git", "gitmod", "gitatt"].contains(&stem.as_str()))
+}
+
+impl fmt::Display for PagePath {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn folded(path: &str) -> String {
+        path.parse::<PagePath>().unwrap().folded()
+    }
+
+    #[test]
+    fn ordinary_names_in_any_script_are_paths() {
+        for path in ["a.md", "wiki/a b.md", "wiki/日本語.md", "50%+#?.md", "git~1.md", "a~1/b.md"]
+        {
+            assert_eq!(path.parse::<PagePath>().unwrap().as_str(), path);
+        }
+    }
+
+    #[test]
+    fn names_that_escape_or_hide_are_refused() {
+        let long = format!("{}.md", "x".repeat(253));
+        let disguised =
+            ["\u{200c}.git/x.md", "GIT~1/x.md", "git~1 ./x.md", "gitmod~1/x.md", "gi7eba~9/x.md"];
+        let plain =
+            ["", "/a.md", "a/../b.md", "a//b.md", "-a.md", "a\\b.md", "a\n.md", "a.txt", &long];
+        for path in plain.into_iter().chain(disguised) {
+            assert!(path.parse::<PagePath>().is_err(), "{path:?}");
+        }
+    }
+
+    #[test]
+    fn case_and_normalisation_fold_together() {
+        assert_eq!(folded("Wiki/CAFÉ.md"), folded("wiki/cafe\u{301}.md"));
+        assert_eq!(folded("οδός.md"), folded("ΟΔΌΣ.md"));
+        assert_ne!(folded("cafe.md"), folded("café.md"));
+    }
+}

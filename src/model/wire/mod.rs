@@ -1,0 +1,48 @@
+//! The JSON bodies of the HTTP API.
+
+mod account;
+mod history;
+mod sync;
+
+pub use account::*;
+pub use history::*;
+pub use sync::*;
+
+use serde::{Deserialize, Deserializer, Serialize};
+
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// The features that a client can detect, as `X-Contexo-Capabilities` lists them.
+pub const CAPABILITIES: &str = "pages.at,push.expect_absent,write.path_sha,\
+    pages.etag,history.before,history.follow,pull.deleted,push.atomic,push.force,push.delete,push.move";
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct ErrorBody {
+    pub error: String,
+    #[serde(default)]
+    pub code: String,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Health {
+    pub status: String,
+    #[serde(default)]
+    pub api: u32,
+    #[serde(default)]
+    pub version: String,
+    #[serde(default, deserialize_with = "null_as_default")]
+    pub capabilities: Vec<String>,
+}
+
+/// Go programs write an empty list as `null`.
+fn null_as_default<'de, D, T>(deserializer: D) -> Result<T, D::Error>
+where
+    D: Deserializer<'de>,
+    T: Deserialize<'de> + Default,
+{
+    Option::deserialize(deserializer).map(Option::unwrap_or_default)
+}
+
+fn is_false(flag: &bool) -> bool {
+    !flag
+}

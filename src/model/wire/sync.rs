@@ -1,0 +1,117 @@
+use serde::{Deserialize, Serialize};
+
+use super::{is_false, null_as_default};
+
+pub const MAX_PAGE_BYTES: usize = 4 << 20;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct PushRequest {
+    #[serde(default, deserialize_with = "null_as_default")]
+    pub author_name: String,
+    #[serde(default, deserialize_with = "null_as_default")]
+    pub author_email: String,
+    #[serde(default, deserialize_with = "null_as_default")]
+    pub message: String,
+    #[serde(deserialize_with = "null_as_default")]
+    pub files: Vec<PushFile>,
+    /// Write nothing if any file conflicts.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub atomic: bool,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct PushFile {
+    pub path: String,
+    /// Needed unless the file is deleted, or moved unchanged.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub content: Option<String>,
+    /// A commit at which the sender saw the version that it edited.
+    #[serde(
+        default,
+        deserialize_with = "null_as_default",
+        skip_serializing_if = "String::is_empty"
+    )]
+    pub parent_sha: String,
+    /// Conflict if the page exists.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub expect_absent: bool,
+    /// With no parent, replace the page even if someone else changed it last.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub force: bool,
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub delete: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub moved_from: Option<String>,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct PushReply {
+    pub new_head: String,
+    #[serde(default, deserialize_with = "null_as_default")]
+    pub pushed: Vec<Pushed>,
+    #[serde(default, deserialize_with = "null_as_default")]
+    pub conflicts: Vec<Conflict>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub skipped: Vec<Skipped>,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Pushed {
+    pub path: String,
+    /// The page's last commit.
+    pub sha: String,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Conflict {
+    pub path: String,
+    pub current_sha: String,
+    /// Base64.
+    #[serde(deserialize_with = "null_as_default")]
+    pub current_content: String,
+    pub expected_parent_sha: String,
+    /// Base64: the page as of `expected_parent_sha`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ancestor_content: Option<String>,
+    /// Set when a move conflicts at its source, which the other fields then describe.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub moved_from: Option<String>,
+    /// The page is gone; `current_sha` removed it.
+    #[serde(skip_serializing_if = "is_false")]
+    pub deleted: bool,
+    /// Where `current_sha` moved the page.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub moved_to: Option<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Skipped {
+    pub path: String,
+    pub reason: String,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct PullReply {
+    pub new_head: String,
+    #[serde(default, deserialize_with = "null_as_default")]
+    pub deleted: Vec<DeletedFile>,
+    /// Last, so that the server can stream it.
+    #[serde(default, deserialize_with = "null_as_default")]
+    pub files: Vec<PulledFile>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct PulledFile {
+    pub path: String,
+    pub content: String,
+    pub sha: String,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct DeletedFile {
+    pub path: String,
+    pub sha: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub moved_to: Option<String>,
+}

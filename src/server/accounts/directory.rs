@@ -1,0 +1,109 @@
+//! A copy in memory of everything that an access check needs.
+
+use std::{
+    collections::{BTreeSet, HashMap},
+    sync::{Arc, atomic::AtomicI64},
+};
+
+use crate::{
+    model::{RepoId, wire::Role},
+    server::{error::Result, secret, sqlite::Db},
+};
+
+#[derive(Debug)]
+pub struct User {
+    pub id: String,
+    pub email: String,
+    pub name: String,
+    pub is_admin: bool,
+    roles: HashMap<RepoId, Role>,
+}
+
+impl User {
+    pub fn role_in(&self, repo: &RepoId) -> Option<Role> {
+        self.roles.get(repo).copied()
+    }
+}
+
+pub struct Token {
+    pub id: String,
+    pub user: Arc<User>,
+    /// Ahead of the database by a write that may still be under way; 0 if never used.
+    pub(super) last_used_at: AtomicI64,
+}
+
+pub struct Directory {
+    pub(super) stamp: u64,
+    users: HashMap<String, Arc<User>>,
+    /// By digest.
+    pub(super) tokens: HashMap<String, Token>,
+    repos: BTreeSet<RepoId>,
+}
+
+impl Directory {
+    pub(super) async fn load(db: &Db, stamp: u64) -> Result<Self> {
+        let mut tx = db.readers.begin().await?;
+        let members: Vec<(String, RepoId, Role)> =
+            sqlx::query_as("SELECT user_id, repo_id, role FROM members")
+                .fetch_all(&mut *tx)
+                .await?;
+        let users: Vec<(String, String, String, bool)> =
+            sqlx::query_as("SELECT id, email, name, is_admin FROM users")
+                .fetch_all(&mut *tx)
+                .await?;
+        let tokens: Vec<(String, String, String, i64)> =
+            sqlx::query_as("SELECT digest, id, user_id, coalesce(last_used_at, 0) FROM tokens")
+                .fetch_all(&mut *tx)
+                .await?;
+        let repos: Vec<RepoId> =
+            sqlx::query_scalar("SELECT id FROM repos").fetch_all(&mut *tx).await?;
+        tx.rollback().await?;
+
+        let mut roles = HashMap::<String, HashMap<RepoId, Role>>::new();
+        for (user, repo, role) in members {
+            roles.entry(user).or_default().insert(repo, role);
+        }
+        let users: HashMap<_, _> = users
+            .into_iter()
+            .map(|(id, email, name, is_admin)| {
+                let roles = roles.remove(&id).unwrap_or_default();
+                (id.clone(), Arc::new(User { id, email, name, is_admin, roles }))
+            })
+            .collect();
+        let tokens = tokens
+            .into_iter()
+            .filter_map(|(digest, id, user, used)| {
+                Some((
+                    digest,
+                    Token { id, user: users.get(&user)?.clone(), last_used_at: used.into() },
+                ))
+            })
+            .collect();
+        Ok(Self { stamp, users, tokens, repos: repos.into_iter().collect() })
+    }
+
+    pub fn token(&self, token: &str) -> Option<&Token> {
+        self.tokens.get(&secret::digest(token))
+    }
+
+    pub fn user(&self, id: &str) -> Option<&Arc<User>> {
+        self.users.get(id)
+    }
+
+    pub fn user_by_email(&self, email: &str) -> Option<&Arc<User>> {
+        self.users.values().find(|user| user.email.eq_ignore_ascii_case(email.trim()))
+    }
+
+    pub fn has_users(&self) -> bool {
+        !self.users.is_empty()
+    }
+
+    pub fn has_repo(&self, id: &RepoId) -> bool {
+        self.repos.contains(id)
+    }
+
+    /// In order of id.
+    pub fn repos(&self) -> impl Iterator<Item = &RepoId> {
+        self.repos.iter()
+    }
+}

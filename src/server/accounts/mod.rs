@@ -1,0 +1,107 @@
+//! Users, tokens, repos and memberships: durable, and changed by more than one process.
+
+mod directory;
+mod repos;
+mod stamp;
+mod tokens;
+mod users;
+
+use std::sync::Arc;
+
+use anyhow::{Context, anyhow};
+use parking_lot::RwLock;
+use sqlx::{migrate::MigrateError, sqlite::SqliteSynchronous};
+
+pub use directory::{Directory, User};
+pub use tokens::new_token;
+pub use users::NewUser;
+
+use self::stamp::Stamp;
+use super::{
+    data_root::DataRoot,
+    error::Result,
+    sqlite::{Db, Transaction},
+};
+
+const MIGRATIONS: &[&str] = &[include_str!("../../../migrations/accounts/0001_accounts.sql")];
+
+pub struct Accounts {
+    db: Db,
+    stamp: Stamp,
+    directory: RwLock<Arc<Directory>>,
+    reloading: tokio::sync::Mutex<()>,
+}
+
+impl Accounts {
+    pub async fn open(root: &DataRoot) -> anyhow::Result<Self> {
+        let path = root.accounts();
+        let db = Db::open(&path, SqliteSynchronous::Full, 2, MIGRATIONS)
+            .await
+            .map_err(|error| match error {
+                MigrateError::VersionMissing(version) => {
+                    anyhow!(
+                        "it has schema {version}, and this ctxd knows only {}; upgrade ctxd",
+                        MIGRATIONS.len()
+                    )
+                }
+                other => other.into(),
+            })
+            .with_context(|| format!("cannot open {}", path.display()))?;
+        let stamp = Stamp::open(&root.accounts_stamp())?;
+        let directory = Directory::load(&db, stamp.read()?).await?;
+        Ok(Self {
+            db,
+            stamp,
+            directory: RwLock::new(Arc::new(directory)),
+            reloading: Default::default(),
+        })
+    }
+
+    /// Who may do what, as of now. Costs no SQL unless something has changed.
+    pub async fn directory(&self) -> Result<Arc<Directory>> {
+        if let Some(directory) = self.directory_at(self.stamp.read()?) {
+            return Ok(directory);
+        }
+        let _reloading = self.reloading.lock().await;
+        // Read before the tables, so that a change made meanwhile causes another reload.
+        let stamp = self.stamp.read()?;
+        if let Some(directory) = self.directory_at(stamp) {
+            return Ok(directory);
+        }
+        let directory = Arc::new(Directory::load(&self.db, stamp).await?);
+        *self.directory.write() = directory.clone();
+        Ok(directory)
+    }
+
+    fn directory_at(&self, stamp: u64) -> Option<Arc<Directory>> {
+        let directory = self.directory.read();
+        (directory.stamp == stamp).then(|| directory.clone())
+    }
+
+    /// Commits a change to the [`Directory`], and tells every process about it.
+    async fn publish(&self, tx: Transaction) -> Result<()> {
+        let stamp = self.stamp.clone();
+        // A task of its own: a caller that hangs up must not leave a revocation unannounced.
+        let commit = tokio::spawn(async move {
+            tx.commit().await?;
+            Ok(stamp.renew()?)
+        });
+        commit.await.map_err(super::error::Error::internal)?
+    }
+
+    pub async fn check_writable(&self) -> Result<()> {
+        Ok(self.db.check_writable().await?)
+    }
+
+    pub async fn close(&self) {
+        self.db.close().await;
+    }
+}
+
+fn now() -> i64 {
+    chrono::Utc::now().timestamp()
+}
+
+fn new_id() -> String {
+    super::secret::random_hex(16)
+}

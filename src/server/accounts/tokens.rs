@@ -1,0 +1,111 @@
+use std::{
+    collections::HashMap,
+    sync::{Arc, atomic::Ordering::Relaxed},
+};
+
+use sqlx::SqliteConnection;
+
+use super::{Accounts, User, directory::Token, new_id, now};
+use crate::{
+    model::wire::{MintedToken, TokenInfo},
+    server::{
+        error::{Error, Result},
+        secret,
+    },
+};
+
+/// A token's last use is recorded to within this many seconds, so that reads stay reads.
+const LAST_USE_PRECISION: i64 = 60;
+const MAX_LABEL_CHARS: usize = 200;
+
+pub fn new_token() -> String {
+    format!("ctxp_{}", secret::random_hex(24))
+}
+
+impl Accounts {
+    pub async fn mint_token(&self, user: &User, label: &str) -> Result<MintedToken> {
+        if label.chars().count() > MAX_LABEL_CHARS {
+            return Err(Error::invalid(
+                "invalid_label",
+                format!("a label is at most {MAX_LABEL_CHARS} characters"),
+            ));
+        }
+        let token = new_token();
+        let mut tx = self.db.begin().await?;
+        let pat = insert(&mut tx, &user.id, label.trim(), &token).await?;
+        self.publish(tx).await?;
+        Ok(MintedToken { pat, token })
+    }
+
+    /// Newest first.
+    pub async fn tokens_of(&self, user: &User) -> Result<Vec<TokenInfo>> {
+        let directory = self.directory().await?;
+        let seen: HashMap<_, _> =
+            directory.tokens.values().map(|t| (&t.id, t.last_used_at.load(Relaxed))).collect();
+        let rows: Vec<(String, String, i64, Option<i64>)> =
+            sqlx::query_as("SELECT id, label, created_at, last_used_at FROM tokens WHERE user_id = ? ORDER BY rowid DESC")
+                .bind(&user.id)
+                .fetch_all(&self.db.readers)
+                .await?;
+        let info = |(id, label, created_at, stored): (String, String, i64, Option<i64>)| {
+            let last_used_at = stored.max(seen.get(&id).copied().filter(|&at| at > 0));
+            TokenInfo { id, label, created_at, last_used_at }
+        };
+        Ok(rows.into_iter().map(info).collect())
+    }
+
+    pub async fn revoke_token(&self, user: &User, id: &str) -> Result<()> {
+        let mut tx = self.db.begin().await?;
+        let delete =
+            sqlx::query("DELETE FROM tokens WHERE id = ? AND user_id = ?").bind(id).bind(&user.id);
+        if delete.execute(&mut *tx).await?.rows_affected() == 0 {
+            return Err(Error::not_found("token_not_found", "you have no token with that id"));
+        }
+        self.publish(tx).await
+    }
+
+    /// Records in the background that a token was just used.
+    pub fn note_use(self: &Arc<Self>, token: &Token) {
+        let (now, before) = (now(), token.last_used_at.load(Relaxed));
+        if now - before < LAST_USE_PRECISION || token.last_used_at.swap(now, Relaxed) != before {
+            return;
+        }
+        let (accounts, id) = (self.clone(), token.id.clone());
+        tokio::spawn(async move {
+            if let Err(error) = accounts.store_use(&id, now).await {
+                tracing::warn!(%error, "cannot record a token's last use");
+            }
+        });
+    }
+
+    async fn store_use(&self, id: &str, at: i64) -> sqlx::Result<()> {
+        let mut tx = self.db.begin().await?;
+        sqlx::query("UPDATE tokens SET last_used_at = ? WHERE id = ?")
+            .bind(at)
+            .bind(id)
+            .execute(&mut *tx)
+            .await?;
+        tx.commit().await
+    }
+}
+
+pub(super) async fn insert(
+    db: &mut SqliteConnection,
+    user_id: &str,
+    label: &str,
+    token: &str,
+) -> Result<TokenInfo> {
+    let info =
+        TokenInfo { id: new_id(), label: label.to_owned(), created_at: now(), last_used_at: None };
+    sqlx::query(
+        "INSERT INTO tokens (id, user_id, digest, label, created_at) VALUES (?, ?, ?, ?, ?)",
+    )
+    .bind(&info.id)
+    .bind(user_id)
+    .bind(secret::digest(token))
+    .bind(label)
+    .bind(info.created_at)
+    .execute(db)
+    .await?;
+    Ok(info)
+}

@@ -1,0 +1,66 @@
+use super::{Accounts, new_id, now, tokens};
+use crate::server::error::{Error, Result};
+
+const MAX_FIELD_CHARS: usize = 254;
+
+/// A name and an address that git can record as an author.
+pub struct NewUser {
+    email: String,
+    name: String,
+    is_admin: bool,
+}
+
+impl NewUser {
+    /// With no name, the part of the address before the `@` serves.
+    pub fn new(email: &str, name: &str, is_admin: bool) -> Result<Self> {
+        let (email, name) = (email.trim(), name.trim());
+        let recordable = |text: &str| {
+            text.chars().count() <= MAX_FIELD_CHARS
+                && text.contains(char::is_alphanumeric)
+                && !text.contains(|c: char| c.is_control() || c == '<' || c == '>')
+        };
+        let mailbox = email
+            .split_once('@')
+            .filter(|(mailbox, host)| !mailbox.is_empty() && !host.is_empty())
+            .filter(|_| recordable(email) && !email.contains(char::is_whitespace))
+            .ok_or_else(|| {
+                Error::invalid("invalid_email", "an email address looks like name@example.com")
+            })?
+            .0;
+        let name = if name.is_empty() { mailbox } else { name };
+        if !recordable(name) {
+            let rule = "has a letter or digit, and no '<', '>' or control character";
+            return Err(Error::invalid(
+                "invalid_name",
+                format!("a name is at most {MAX_FIELD_CHARS} characters, {rule}"),
+            ));
+        }
+        Ok(Self { email: email.to_owned(), name: name.to_owned(), is_admin })
+    }
+}
+
+impl Accounts {
+    /// Makes a user together with their first token.
+    pub async fn add_user(&self, user: &NewUser, token: &str) -> Result<()> {
+        let id = new_id();
+        let mut tx = self.db.begin().await?;
+        let inserted = sqlx::query(
+            "INSERT INTO users (id, email, name, is_admin, created_at) VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+        )
+        .bind(&id)
+        .bind(&user.email)
+        .bind(&user.name)
+        .bind(user.is_admin)
+        .bind(now())
+        .execute(&mut *tx)
+        .await?;
+        if inserted.rows_affected() == 0 {
+            return Err(Error::conflict(
+                "user_exists",
+                format!("{} already has an account", user.email),
+            ));
+        }
+        tokens::insert(&mut tx, &id, "first token", token).await?;
+        self.publish(tx).await
+    }
+}

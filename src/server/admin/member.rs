@@ -1,0 +1,36 @@
+use anyhow::{Result, ensure};
+
+use crate::{
+    model::{RepoId, wire::Role},
+    server::{accounts::Accounts, data_root::DataRoot},
+};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Give a user access to a repo, or change their role in it
+    Add {
+        repo: RepoId,
+        email: String,
+        /// reader, member or owner
+        #[arg(long, default_value = "member")]
+        role: Role,
+    },
+}
+
+pub async fn run(command: Command, root: &DataRoot) -> Result<()> {
+    let accounts = Accounts::open(root).await?;
+    let directory = accounts.directory().await?;
+    match command {
+        Command::Add { repo, email, role } => {
+            ensure!(
+                directory.has_repo(&repo),
+                "there is no repo {repo}; a first push or `ctxd import` makes it"
+            );
+            let user = super::find_user(&directory, &email)?;
+            accounts.grant(&repo, user, role).await?;
+            println!("{} has the role {role} in {repo}", user.email);
+        }
+    }
+    accounts.close().await;
+    Ok(())
+}

@@ -1,0 +1,78 @@
+//! The `ctxd` command line: a file per command.
+
+mod health;
+mod import;
+mod member;
+mod progress;
+mod reindex;
+mod serve;
+mod user;
+
+use std::{path::PathBuf, process::ExitCode};
+
+use anyhow::{Context, Result};
+use clap::{Parser, Subcommand};
+
+use super::{
+    accounts::{Directory, User},
+    config::Config,
+    data_root::DataRoot,
+};
+
+/// The server for a team's shared pages. With no command, it serves.
+#[derive(Parser)]
+#[command(name = "ctxd", version)]
+struct Cli {
+    /// A TOML file of settings; the environment overrides it
+    #[arg(long, global = true, env = "CTXD_CONFIG", value_name = "FILE")]
+    config: Option<PathBuf>,
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the server until SIGTERM or SIGINT
+    Serve,
+    /// Ask the running server whether it is healthy; exit 1 if not
+    Health,
+    /// Manage accounts, also while the server runs
+    #[command(subcommand)]
+    User(user::Command),
+    /// Manage who reaches a repo, also while the server runs
+    #[command(subcommand)]
+    Member(member::Command),
+    /// Copy a git repository in as a new repo, keeping its shas
+    Import(import::Args),
+    /// Rebuild the index from git; the server must be stopped
+    Reindex,
+}
+
+/// Runs `ctxd` with this process's arguments and environment.
+pub fn main() -> ExitCode {
+    match actix_web::rt::System::new().block_on(run(Cli::parse())) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("ctxd: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+async fn run(cli: Cli) -> Result<()> {
+    let config = Config::load(cli.config.as_deref())?;
+    let root = || DataRoot::open(config.data_root()?);
+    match cli.command.unwrap_or(Command::Serve) {
+        Command::Serve => serve::run(config.clone(), root()?).await,
+        Command::Health => health::run(&config),
+        Command::User(command) => user::run(command, &root()?).await,
+        Command::Member(command) => member::run(command, &root()?).await,
+        Command::Import(args) => import::run(args, &root()?).await,
+        Command::Reindex => reindex::run(&root()?).await,
+    }
+}
+
+fn find_user<'d>(directory: &'d Directory, email: &str) -> Result<&'d User> {
+    let user = directory.user_by_email(email).map(AsRef::as_ref);
+    user.with_context(|| format!("there is no user {email:?}; make one with `ctxd user add`"))
+}

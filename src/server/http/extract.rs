@@ -1,0 +1,94 @@
+//! Turns parts of a request into validated values, failing with our own errors.
+
+use std::{
+    borrow::Cow,
+    future::{Ready, ready},
+    ops::Deref,
+    sync::Arc,
+};
+
+use actix_web::{FromRequest, HttpMessage, HttpRequest, dev::Payload, web};
+use percent_encoding::percent_decode_str;
+use serde::de::DeserializeOwned;
+
+use crate::{
+    model::{InvalidPath, PagePath, RepoId},
+    server::{
+        error::{Error, Result},
+        service::{Caller, RepoAccess, Service},
+    },
+};
+
+pub fn service(request: &HttpRequest) -> &Arc<Service> {
+    request.app_data::<web::Data<Service>>().expect("the app is built with a service").deref()
+}
+
+/// A query string.
+pub struct Query<T>(pub T);
+
+macro_rules! extractor {
+    ($type:ty, $extract:expr) => {
+        impl FromRequest for $type {
+            type Error = Error;
+            type Future = Ready<Result<Self>>;
+
+            fn from_request(request: &HttpRequest, _: &mut Payload) -> Self::Future {
+                ready($extract(request))
+            }
+        }
+    };
+}
+
+extractor!(Caller, caller);
+extractor!(RepoAccess, repo_access);
+extractor!(RepoId, repo_id);
+extractor!(PagePath, page_path);
+
+impl<T: DeserializeOwned> FromRequest for Query<T> {
+    type Error = Error;
+    type Future = Ready<Result<Self>>;
+
+    fn from_request(request: &HttpRequest, _: &mut Payload) -> Self::Future {
+        let query = serde_urlencoded::from_str(request.query_string());
+        ready(
+            query.map(Query).map_err(|error| {
+                Error::invalid("invalid_query", format!("invalid query: {error}"))
+            }),
+        )
+    }
+}
+
+fn caller(request: &HttpRequest) -> Result<Caller> {
+    request
+        .extensions()
+        .get::<Caller>()
+        .cloned()
+        .ok_or_else(|| Error::unauthenticated("this needs a token"))
+}
+
+fn repo_access(request: &HttpRequest) -> Result<RepoAccess> {
+    service(request).repo(&caller(request)?, &segment(request, "id"))
+}
+
+/// For the routes that may name a repo which does not exist yet.
+fn repo_id(request: &HttpRequest) -> Result<RepoId> {
+    Ok(segment(request, "id").parse()?)
+}
+
+fn page_path(request: &HttpRequest) -> Result<PagePath> {
+    let path = segment(request, "path");
+    // The router has replaced bad bytes already, so only the raw URL shows them.
+    if percent_decode_str(request.path()).decode_utf8().is_err() {
+        return Err(InvalidPath::new(&path, "it is not UTF-8").into());
+    }
+    // Old clients ask for these before a push, and must be told that they are new.
+    if PagePath::is_nameless(&path) {
+        return Err(Error::page_not_found());
+    }
+    Ok(path.parse()?)
+}
+
+/// The router leaves `%25`, `%2F` and `%2B` encoded, and decodes the rest.
+fn segment<'r>(request: &'r HttpRequest, name: &str) -> Cow<'r, str> {
+    percent_decode_str(request.match_info().get(name).unwrap_or_default()).decode_utf8_lossy()
+}

@@ -1,0 +1,37 @@
+//! The HTTP face of the service.
+
+mod body;
+mod envelope;
+mod extract;
+mod gate;
+mod reply;
+mod routes;
+
+use std::{io, net::TcpListener, sync::Arc, time::Duration};
+
+use actix_web::{App, HttpServer, dev::Server, middleware::from_fn, web};
+
+use super::service::Service;
+
+const KEEP_ALIVE: Duration = Duration::from_secs(120);
+/// How long requests in flight get to finish after a signal to stop.
+const DRAIN_SECONDS: u64 = 30;
+
+/// Serves until `stop` resolves and the requests in flight have been answered.
+pub fn serve(
+    service: Arc<Service>,
+    listener: TcpListener,
+    stop: impl Future<Output = ()> + Send + 'static,
+) -> io::Result<Server> {
+    let replies = web::Data::new(reply::ReplyCache::new(service.config.cache_bytes / 2));
+    let app = move || {
+        App::new()
+            .app_data(web::Data::from(service.clone()))
+            .app_data(replies.clone())
+            .configure(routes::register)
+            .default_service(web::to(routes::unknown))
+            .wrap(from_fn(gate::gate))
+    };
+    let server = HttpServer::new(app).keep_alive(KEEP_ALIVE).tcp_nodelay(true);
+    Ok(server.shutdown_signal(stop).shutdown_timeout(DRAIN_SECONDS).listen(listener)?.run())
+}

@@ -1,0 +1,124 @@
+//! JSON replies to reads: short ones are kept for the next asker, long ones are streamed.
+
+use actix_web::{HttpRequest, HttpResponse, http::header::ContentType, web};
+use bytes::Bytes;
+use futures_util::{StreamExt, TryStreamExt, stream};
+use serde::Serialize;
+
+use crate::{
+    model::PagePath,
+    server::{
+        error::Result,
+        service::{Batches, RepoAccess, Version, View},
+    },
+};
+
+/// A reply is streamed once it has grown past this, and is then not cached.
+const WHOLE_REPLY_BYTES: usize = 2 << 20;
+
+/// A repo's or a page's version, and the URL that was asked.
+type Key = (Version, String);
+
+/// An entry is never stale: after a push the key is another.
+pub struct ReplyCache(moka::sync::Cache<Key, Bytes>);
+
+impl ReplyCache {
+    pub fn new(bytes: u64) -> Self {
+        const BOOKKEEPING: usize = 256;
+        let weigh = |(_, url): &Key, body: &Bytes| {
+            (BOOKKEEPING + url.len() + body.len()).try_into().unwrap_or(u32::MAX)
+        };
+        Self(moka::sync::Cache::builder().max_capacity(bytes).weigher(weigh).build())
+    }
+}
+
+pub enum Json {
+    Whole(Bytes),
+    Streamed(stream::BoxStream<'static, Result<Bytes>>),
+}
+
+impl Json {
+    pub fn of(value: &impl Serialize) -> Result<Self> {
+        Ok(Self::whole(serde_json::to_vec(value)?))
+    }
+
+    fn whole(body: Vec<u8>) -> Self {
+        // Spare capacity would be memory that the cache does not count.
+        Self::Whole(body.into_boxed_slice().into())
+    }
+
+    /// `frame`, whose last field is an empty list, with `items` in that list.
+    pub async fn with_list<T: Serialize + Send + 'static>(
+        frame: &impl Serialize,
+        mut items: Batches<T>,
+    ) -> Result<Self> {
+        const END: &[u8] = b"]}";
+        let mut body = serde_json::to_vec(frame)?;
+        debug_assert!(body.ends_with(b"[]}"));
+        body.truncate(body.len() - END.len());
+        let mut list = ListWriter::default();
+        while body.len() <= WHOLE_REPLY_BYTES {
+            let Some(batch) = items.try_next().await? else {
+                body.extend_from_slice(END);
+                return Ok(Self::whole(body));
+            };
+            body = list.append(body, &batch)?;
+        }
+        let rest = items.map(move |batch| Ok(list.append(Vec::new(), &batch?)?.into()));
+        // The status has gone out by now, so a failure can only cut the reply short.
+        let rest = rest.inspect_err(|error| tracing::error!(%error, "a streamed reply failed"));
+        let (start, end) = (stream::iter([Ok(body.into())]), stream::iter([Ok(END.into())]));
+        Ok(Self::Streamed(start.chain(rest).chain(end).boxed()))
+    }
+}
+
+#[derive(Default)]
+struct ListWriter {
+    started: bool,
+}
+
+impl ListWriter {
+    fn append(&mut self, mut body: Vec<u8>, items: &[impl Serialize]) -> Result<Vec<u8>> {
+        for item in items {
+            if std::mem::replace(&mut self.started, true) {
+                body.push(b',');
+            }
+            serde_json::to_writer(&mut body, item)?;
+        }
+        Ok(body)
+    }
+}
+
+/// Answers a read from the cache, or else with `make`.
+///
+/// `page` is the one page that the answer depends on. It must be `None` for a request that names
+/// a sha, since any new commit can make a short one ambiguous.
+pub async fn cached(
+    request: &HttpRequest,
+    repo: &RepoAccess,
+    page: Option<&PagePath>,
+    make: impl AsyncFn(&View) -> Result<Json>,
+) -> Result<HttpResponse> {
+    let cache =
+        &request.app_data::<web::Data<ReplyCache>>().expect("the app is built with a cache").0;
+    let url = request.uri().path_and_query().map_or("", |url| url.as_str());
+    let json = repo
+        .read(async |view| {
+            let key = (view.version(page), url.to_owned());
+            if let Some(body) = cache.get(&key) {
+                return Ok(Json::Whole(body));
+            }
+            let json = make(view).await?;
+            if let Json::Whole(body) = &json {
+                cache.insert(key, body.clone());
+            }
+            Ok(json)
+        })
+        .await?;
+    let mut response = HttpResponse::Ok();
+    response.content_type(ContentType::json());
+    Ok(match json {
+        Json::Whole(body) => response.body(body),
+        Json::Streamed(chunks) => response.streaming(chunks),
+    })
+}

@@ -1,0 +1,55 @@
+use actix_web::{HttpRequest, HttpResponse, delete, get, post, web};
+
+use crate::{
+    model::wire::{NewToken, Profile, TokenList},
+    server::{
+        error::{Error, Result},
+        http::body,
+        service::{Caller, Service},
+    },
+};
+
+/// The account that the token belongs to.
+#[get("/v1/me")]
+pub async fn me(caller: Caller) -> Result<web::Json<Profile>> {
+    let user =
+        caller.user().ok_or_else(|| Error::unauthenticated("the shared key belongs to no user"))?;
+    Ok(web::Json(Profile {
+        id: user.id.clone(),
+        email: user.email.clone(),
+        name: user.name.clone(),
+    }))
+}
+
+/// Makes a personal token, which is shown this once.
+#[post("/v1/pats")]
+pub async fn mint_token(
+    request: HttpRequest,
+    service: web::Data<Service>,
+    caller: Caller,
+    payload: web::Payload,
+) -> Result<HttpResponse> {
+    let user = caller.require_user()?;
+    let NewToken { label } = body::small_json(&request, payload).await?;
+    Ok(HttpResponse::Created().json(service.accounts.mint_token(user, &label).await?))
+}
+
+/// The caller's personal tokens, newest first.
+#[get("/v1/pats")]
+pub async fn list_tokens(
+    service: web::Data<Service>,
+    caller: Caller,
+) -> Result<web::Json<TokenList>> {
+    Ok(web::Json(TokenList { pats: service.accounts.tokens_of(caller.require_user()?).await? }))
+}
+
+/// Revokes one of the caller's tokens, from the next request on.
+#[delete("/v1/pats/{token_id}")]
+pub async fn revoke_token(
+    service: web::Data<Service>,
+    caller: Caller,
+    id: web::Path<String>,
+) -> Result<HttpResponse> {
+    service.accounts.revoke_token(caller.require_user()?, &id).await?;
+    Ok(HttpResponse::NoContent().finish())
+}

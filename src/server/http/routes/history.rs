@@ -1,0 +1,66 @@
+use actix_web::{HttpRequest, HttpResponse, get};
+
+use crate::{
+    model::{PagePath, wire::Evolution},
+    server::{
+        error::Result,
+        http::{
+            extract::Query,
+            reply::{Json, cached},
+        },
+        service::{
+            RepoAccess,
+            query::{DiffQuery, EvolutionQuery, HistoryQuery},
+        },
+    },
+};
+
+/// The repo's commits, newest first.
+#[get("/v1/repos/{id}/timeline")]
+pub async fn timeline(
+    request: HttpRequest,
+    repo: RepoAccess,
+    Query(query): Query<HistoryQuery>,
+) -> Result<HttpResponse> {
+    cached(&request, &repo, None, async |view| Json::of(&view.timeline(&query).await?)).await
+}
+
+/// The commits that changed a page, newest first.
+#[get("/v1/repos/{id}/history/{path:.*}")]
+pub async fn history(
+    request: HttpRequest,
+    repo: RepoAccess,
+    path: PagePath,
+    Query(query): Query<HistoryQuery>,
+) -> Result<HttpResponse> {
+    let page = query.before.is_none().then_some(&path);
+    cached(&request, &repo, page, async |view| Json::of(&view.history(&path, &query).await?)).await
+}
+
+/// What changed between two versions of a page, by field and by section.
+#[get("/v1/repos/{id}/diff/{path:.*}")]
+pub async fn diff(
+    request: HttpRequest,
+    repo: RepoAccess,
+    path: PagePath,
+    Query(query): Query<DiffQuery>,
+) -> Result<HttpResponse> {
+    let page = (query.from.is_none() && query.to.is_none()).then_some(&path);
+    cached(&request, &repo, page, async |view| Json::of(&view.diff(&path, &query).await?)).await
+}
+
+/// A page's commits, newest first, each with its diff.
+#[get("/v1/repos/{id}/evolution/{path:.*}")]
+pub async fn evolution(
+    request: HttpRequest,
+    repo: RepoAccess,
+    path: PagePath,
+    Query(query): Query<EvolutionQuery>,
+) -> Result<HttpResponse> {
+    let page = query.before.is_none().then_some(&path);
+    cached(&request, &repo, page, async |view| {
+        let frame = Evolution { path: path.to_string(), entries: Vec::new() };
+        Json::with_list(&frame, view.evolution(&path, &query).await?).await
+    })
+    .await
+}

@@ -1,0 +1,45 @@
+//! The routes. Each only translates between HTTP and one use case of the service.
+
+mod account;
+mod health;
+mod history;
+mod pages;
+mod repos;
+mod sync;
+
+use actix_web::{HttpRequest, HttpResponse, web::ServiceConfig};
+
+use crate::server::error::{Error, Kind, Result};
+
+/// The router tries these in order, so the busiest come first.
+pub fn register(config: &mut ServiceConfig) {
+    config
+        .service(history::history)
+        .service(history::diff)
+        .service(history::evolution)
+        .service(history::timeline)
+        .service(pages::read)
+        .service(pages::list)
+        .service(sync::pull)
+        .service(sync::push)
+        .service(health::health)
+        .service(account::me)
+        .service(account::mint_token)
+        .service(account::list_tokens)
+        .service(account::revoke_token)
+        .service(repos::list)
+        .service(repos::create)
+        .service(repos::ensure);
+}
+
+pub async fn unknown(request: HttpRequest) -> Result<HttpResponse> {
+    Err(if request.resource_map().has_resource(request.path()) {
+        Error::new(
+            Kind::WrongMethod,
+            "method_not_allowed",
+            format!("this route does not take {}", request.method()),
+        )
+    } else {
+        Error::not_found("route_not_found", "there is no such route")
+    })
+}

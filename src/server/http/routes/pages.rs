@@ -1,0 +1,59 @@
+use actix_web::{
+    HttpMessage, HttpRequest, HttpResponse, get,
+    http::{
+        StatusCode,
+        header::{ETag, EntityTag, IfNoneMatch},
+    },
+};
+
+use crate::{
+    model::PagePath,
+    server::{
+        error::Result,
+        http::{
+            extract::Query,
+            reply::{Json, cached},
+        },
+        service::{RepoAccess, query::PageQuery},
+    },
+};
+
+/// The live pages in order of path, each with its last commit.
+#[get("/v1/repos/{id}/pages")]
+pub async fn list(request: HttpRequest, repo: RepoAccess) -> Result<HttpResponse> {
+    cached(&request, &repo, None, async |view| Json::of(&view.pages().await?)).await
+}
+
+/// A page, byte for byte as it was pushed.
+#[get("/v1/repos/{id}/pages/{path:.*}")]
+pub async fn read(
+    request: HttpRequest,
+    repo: RepoAccess,
+    path: PagePath,
+    Query(query): Query<PageQuery>,
+) -> Result<HttpResponse> {
+    repo.read(async |view| {
+        let page = view.find_page(&path, &query).await?;
+        let tag = EntityTag::new_strong(page.commit.sha.clone());
+        let mut response = HttpResponse::Ok();
+        response
+            .insert_header(("X-Page-SHA", page.commit.sha.as_str()))
+            .insert_header(ETag(tag.clone()));
+        if let Some(at) = &query.at {
+            response.insert_header(("X-Contexo-At", at.as_str()));
+        }
+        if client_has(&request, &tag) {
+            return Ok(response.status(StatusCode::NOT_MODIFIED).finish());
+        }
+        Ok(response.content_type("text/markdown; charset=utf-8").body(view.content(&page).await?))
+    })
+    .await
+}
+
+fn client_has(request: &HttpRequest, tag: &EntityTag) -> bool {
+    match request.get_header() {
+        Some(IfNoneMatch::Any) => true,
+        Some(IfNoneMatch::Items(held)) => held.iter().any(|held| held.weak_eq(tag)),
+        None => false,
+    }
+}

@@ -1,0 +1,43 @@
+use actix_web::{HttpRequest, HttpResponse, get, http::StatusCode, post, web};
+
+use crate::{
+    model::RepoId,
+    server::{
+        error::Result,
+        http::{
+            body,
+            extract::Query,
+            reply::{Json, cached},
+        },
+        service::{Caller, RepoAccess, Service, query::PullQuery},
+    },
+};
+
+/// The pages that changed or were removed since a commit, or all of them.
+#[get("/v1/repos/{id}/sync/pull")]
+pub async fn pull(
+    request: HttpRequest,
+    repo: RepoAccess,
+    Query(query): Query<PullQuery>,
+) -> Result<HttpResponse> {
+    cached(&request, &repo, None, async |view| {
+        let (frame, files) = view.pull(&query).await?;
+        Json::with_list(&frame, files).await
+    })
+    .await
+}
+
+/// Stores pages as one commit. The first push creates the repo.
+#[post("/v1/repos/{id}/sync/push")]
+pub async fn push(
+    request: HttpRequest,
+    service: web::Data<Service>,
+    caller: Caller,
+    id: RepoId,
+    payload: web::Payload,
+) -> Result<HttpResponse> {
+    service.check_push(&caller, &id)?;
+    let reply = service.push(&caller, &id, body::large_json(&request, payload).await?).await?;
+    let status = if reply.conflicts.is_empty() { StatusCode::OK } else { StatusCode::CONFLICT };
+    Ok(HttpResponse::build(status).json(reply))
+}

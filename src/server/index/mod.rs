@@ -1,0 +1,181 @@
+//! The history index: SQL tables derived from git, which can be dropped and rebuilt at any time.
+
+mod read;
+mod write;
+
+use std::{fs, io, path::Path, sync::Arc};
+
+use sqlx::{migrate::MigrateError, sqlite::SqliteSynchronous};
+
+pub use read::{Revision, Span};
+pub use write::ParsedCommit;
+
+use super::{
+    error::{Error, Kind},
+    sqlite::{Db, code},
+};
+use crate::model::{RepoId, Sha};
+
+const MIGRATIONS: &[&str] = &[include_str!("../../../migrations/index/0001_history.sql")];
+
+/// Raise this whenever the same commits would be indexed differently.
+const PARSER_VERSION: i64 = 1;
+
+const READERS: u32 = 4;
+
+/// A commit's place in its repo's first-parent history, counted from 1.
+pub type Seq = i64;
+
+/// A commit, by place and by name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Position {
+    pub seq: Seq,
+    pub sha: Sha,
+}
+
+#[derive(Clone)]
+pub struct Index(Arc<Db>);
+
+/// The rows of one repo. No query made through it can see another's.
+#[derive(Clone)]
+pub struct RepoIndex {
+    db: Arc<Db>,
+    repo: i64,
+}
+
+impl Index {
+    /// Opens the index, starting an empty one in place of a damaged or outdated one.
+    pub async fn open(path: &Path) -> Result<Self, Error> {
+        match Self::open_as_is(path).await {
+            Err(error) if error.kind == Kind::IndexDamaged => {
+                tracing::warn!(%error, "rebuilding the index");
+                Self::create(path).await
+            }
+            opened => opened,
+        }
+    }
+
+    /// Starts an empty index in place of whatever is at `path`.
+    pub async fn create(path: &Path) -> Result<Self, Error> {
+        // The log goes first: beside a new database it would be taken for that one's.
+        for extension in ["db-wal", "db-shm", "db"] {
+            match fs::remove_file(path.with_extension(extension)) {
+                Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error.into()),
+                _ => {}
+            }
+        }
+        Self::open_as_is(path).await
+    }
+
+    /// Opens the index, and fails on a damaged or outdated one.
+    pub async fn open_as_is(path: &Path) -> Result<Self, Error> {
+        // After a power cut this mode may lose the last commits, which git then supplies again.
+        let db = Db::open(path, SqliteSynchronous::Normal, READERS, MIGRATIONS).await.map_err(
+            |error| match error {
+                MigrateError::Execute(error) | MigrateError::ExecuteMigration(error, _) => {
+                    Failure(error).into()
+                }
+                other_schema => damaged(other_schema),
+            },
+        )?;
+        let index = Self(Arc::new(db));
+        let failure = match index.parser_version().await {
+            Ok(PARSER_VERSION) => return Ok(index),
+            Ok(other) => {
+                damaged(anyhow::anyhow!("it was made by parser {other}, not {PARSER_VERSION}"))
+            }
+            Err(failure) => failure.into(),
+        };
+        index.close().await;
+        Err(failure)
+    }
+
+    async fn parser_version(&self) -> Result<i64> {
+        let stored = sqlx::query_scalar("SELECT version FROM parser")
+            .fetch_optional(&self.0.readers)
+            .await?;
+        if stored.is_none() {
+            let mut tx = self.0.begin().await?;
+            sqlx::query("INSERT INTO parser VALUES (?)")
+                .bind(PARSER_VERSION)
+                .execute(&mut *tx)
+                .await?;
+            tx.commit().await?;
+        }
+        Ok(stored.unwrap_or(PARSER_VERSION))
+    }
+
+    pub async fn repo(&self, id: &RepoId) -> Result<RepoIndex> {
+        let known = sqlx::query_scalar("SELECT id FROM repos WHERE name = ?").bind(id);
+        let repo = match known.fetch_optional(&self.0.readers).await? {
+            Some(repo) => repo,
+            None => {
+                let mut tx = self.0.begin().await?;
+                let insert = "INSERT INTO repos (name) VALUES (?) ON CONFLICT DO UPDATE SET name = name RETURNING id";
+                let repo = sqlx::query_scalar(insert).bind(id).fetch_one(&mut *tx).await?;
+                tx.commit().await?;
+                repo
+            }
+        };
+        Ok(RepoIndex { db: self.0.clone(), repo })
+    }
+
+    /// Drops every row of a repo.
+    pub async fn forget(&self, id: &RepoId) -> Result<()> {
+        let mut tx = self.0.begin().await?;
+        sqlx::query("DELETE FROM repos WHERE name = ?").bind(id).execute(&mut *tx).await?;
+        Ok(tx.commit().await?)
+    }
+
+    pub async fn check_writable(&self) -> Result<()> {
+        Ok(self.0.check_writable().await?)
+    }
+
+    pub async fn close(&self) {
+        self.0.close().await;
+    }
+
+    pub fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl RepoIndex {
+    /// Whether the index that these rows were in has been replaced.
+    pub fn is_closed(&self) -> bool {
+        self.db.is_closed()
+    }
+}
+
+/// A failed query. Unlike one on the accounts, it may be cured by rebuilding.
+#[derive(Debug, thiserror::Error)]
+#[error(transparent)]
+pub struct Failure(#[from] sqlx::Error);
+
+type Result<T, E = Failure> = std::result::Result<T, E>;
+
+impl From<Failure> for Error {
+    fn from(Failure(error): Failure) -> Self {
+        let bad_file = matches!(
+            code::of(&error),
+            Some(
+                code::CORRUPT
+                    | code::NOT_A_DATABASE
+                    | code::CANNOT_OPEN
+                    | code::CONSTRAINT
+                    | code::ERROR
+            )
+        );
+        // A closed pool means that another request found the damage first.
+        if bad_file || matches!(error, sqlx::Error::ColumnDecode { .. } | sqlx::Error::PoolClosed) {
+            damaged(error)
+        } else {
+            error.into()
+        }
+    }
+}
+
+fn damaged(cause: impl Into<anyhow::Error>) -> Error {
+    let message = "the history index is damaged or outdated, and is being rebuilt";
+    Error::new(Kind::IndexDamaged, "index_rebuilding", message).because(cause)
+}

@@ -1,0 +1,276 @@
+//! The lookups behind every read. Each is one statement, and a test holds that none scans a table.
+
+use std::ops::RangeInclusive;
+
+use chrono::DateTime;
+use sqlx::{FromRow, Row, sqlite::SqliteRow};
+
+use super::{Position, RepoIndex, Result, Seq};
+use crate::model::{PagePath, Sha, wire::Commit};
+
+/// What one commit did to one page.
+#[derive(Clone, Debug)]
+pub struct Revision {
+    pub path: PagePath,
+    pub seq: Seq,
+    pub commit: Commit,
+    /// `None` when the commit removed the page.
+    pub blob: Option<Sha>,
+    /// The commit of the revision before this one under the same path, and its blob.
+    pub previous: Option<(String, Option<Sha>)>,
+    pub moved_to: Option<PagePath>,
+}
+
+/// Which of a page's revisions to list, newest first.
+#[derive(Clone, Copy)]
+pub struct Span {
+    pub up_to: Seq,
+    pub limit: usize,
+    pub with_removals: bool,
+}
+
+macro_rules! select_commits {
+    ($rest:literal) => {
+        concat!("SELECT c.sha, c.author, c.email, c.time, c.subject", $rest)
+    };
+}
+
+/// Selects a [`Revision`] from each row of `pages p` and `revisions r` that `$from` joins.
+macro_rules! select_revisions {
+    ($from:literal, $rest:literal) => {
+        concat!(
+            select_commits!(", p.path, r.seq, r.blob, prev_c.sha, prev.blob, r.moved_to FROM "),
+            $from,
+            " CROSS JOIN commits c ON c.repo = p.repo AND c.seq = r.seq
+              LEFT JOIN revisions prev ON prev.page = p.id AND prev.seq = r.prev_seq
+              LEFT JOIN commits prev_c ON prev_c.repo = p.repo AND prev_c.seq = r.prev_seq ",
+            $rest
+        )
+    };
+}
+
+const HEAD: &str = "SELECT seq, sha FROM commits WHERE repo = ? ORDER BY seq DESC LIMIT 1";
+
+const BY_SHA: &str = "SELECT seq, sha FROM commits WHERE repo = ? AND sha BETWEEN ? AND ? LIMIT 2";
+
+const TIMELINE: &str =
+    select_commits!(" FROM commits c WHERE repo = ? AND seq <= ? ORDER BY seq DESC LIMIT ?");
+
+const REVISIONS: &str = select_revisions!(
+    "pages p CROSS JOIN revisions r ON r.page = p.id",
+    "WHERE p.repo = ? AND p.path = ? AND r.seq <= ? AND (? OR r.blob IS NOT NULL) ORDER BY r.seq DESC LIMIT ?"
+);
+
+const LAST_REVISIONS: &str = select_revisions!(
+    "json_each(?2) wanted CROSS JOIN pages p ON p.repo = ?1 AND p.path = wanted.value
+     CROSS JOIN revisions r ON r.page = p.id AND r.seq = p.seq",
+    ""
+);
+
+const CHANGED: &str = select_revisions!(
+    "pages p INDEXED BY pages_by_seq CROSS JOIN revisions r ON r.page = p.id
+         AND r.seq = (SELECT max(seq) FROM revisions WHERE page = p.id AND seq <= ?3)",
+    "WHERE p.repo = ?1 AND p.seq > ?2 AND r.seq > ?2"
+);
+
+const LIVE_PAGES: &str = select_commits!(
+    ", p.path FROM pages p CROSS JOIN commits c ON c.repo = p.repo AND c.seq = p.seq
+     WHERE p.repo = ? AND p.live ORDER BY p.path"
+);
+
+const PAGE_COUNT: &str = "SELECT count(*) FROM pages WHERE repo = ? AND live";
+
+// '0' follows '/', so the second range is everything in a folder of that name.
+const NEAR_FOLDED: &str = "
+    SELECT p.path FROM json_each(?2) name
+    CROSS JOIN pages p ON p.repo = ?1 AND p.live AND p.folded = name.value
+    UNION ALL
+    SELECT p.path FROM json_each(?2) name
+    CROSS JOIN pages p ON p.repo = ?1 AND p.live AND p.folded > name.value || '/' AND p.folded < name.value || '0'";
+
+const FIRST_HEADINGS: &str = select_commits!(
+    ", h.heading FROM pages p CROSS JOIN headings h ON h.page = p.id
+     CROSS JOIN commits c ON c.repo = p.repo AND c.seq = h.seq
+     WHERE p.repo = ? AND p.path = ? AND h.seq <= ?"
+);
+
+const LAST_ARRIVAL: &str = "
+    SELECT r.seq, r.moved_from FROM pages p CROSS JOIN revisions r INDEXED BY arrivals ON r.page = p.id
+    WHERE p.repo = ? AND p.path = ? AND r.seq <= ? AND r.moved_from IS NOT NULL ORDER BY r.seq DESC LIMIT 1";
+
+impl RepoIndex {
+    /// The commit that the index has reached.
+    pub async fn head(&self) -> Result<Option<Position>> {
+        Ok(sqlx::query_as(HEAD).bind(self.repo).fetch_optional(&self.db.readers).await?)
+    }
+
+    /// At most two commits in a range of shas: enough to tell that a prefix is ambiguous.
+    pub async fn commits_in(&self, shas: RangeInclusive<Sha>) -> Result<Vec<Position>> {
+        let query = sqlx::query_as(BY_SHA).bind(self.repo).bind(shas.start()).bind(shas.end());
+        Ok(query.fetch_all(&self.db.readers).await?)
+    }
+
+    pub async fn timeline(&self, up_to: Seq, limit: usize) -> Result<Vec<Commit>> {
+        let query = sqlx::query(TIMELINE).bind(self.repo).bind(up_to).bind(sql_limit(limit));
+        Ok(query.try_map(|row| commit(&row)).fetch_all(&self.db.readers).await?)
+    }
+
+    pub async fn revisions(&self, path: &PagePath, span: Span) -> Result<Vec<Revision>> {
+        let query = sqlx::query_as(REVISIONS).bind(self.repo).bind(path).bind(span.up_to);
+        Ok(query
+            .bind(span.with_removals)
+            .bind(sql_limit(span.limit))
+            .fetch_all(&self.db.readers)
+            .await?)
+    }
+
+    /// The revision of a page that is visible at a commit.
+    pub async fn revision_at(&self, path: &PagePath, at: Seq) -> Result<Option<Revision>> {
+        Ok(self.revisions(path, Span { up_to: at, limit: 1, with_removals: true }).await?.pop())
+    }
+
+    /// The last revision of each of these pages that ever existed.
+    pub async fn last_revisions(
+        &self,
+        paths: impl Iterator<Item = &PagePath>,
+    ) -> Result<Vec<Revision>> {
+        let paths = serde_json::Value::from_iter(paths.map(PagePath::as_str)).to_string();
+        Ok(sqlx::query_as(LAST_REVISIONS)
+            .bind(self.repo)
+            .bind(paths)
+            .fetch_all(&self.db.readers)
+            .await?)
+    }
+
+    /// Each page that changed after one commit, as it stood at another, in no order.
+    pub async fn changed_between(&self, after: Seq, up_to: Seq) -> Result<Vec<Revision>> {
+        Ok(sqlx::query_as(CHANGED)
+            .bind(self.repo)
+            .bind(after)
+            .bind(up_to)
+            .fetch_all(&self.db.readers)
+            .await?)
+    }
+
+    /// The paths of the live pages in order, each with its last commit.
+    pub async fn live_pages(&self) -> Result<Vec<(String, Commit)>> {
+        Ok(sqlx::query(LIVE_PAGES)
+            .bind(self.repo)
+            .try_map(named_commit)
+            .fetch_all(&self.db.readers)
+            .await?)
+    }
+
+    pub async fn page_count(&self) -> Result<u64> {
+        Ok(sqlx::query_scalar(PAGE_COUNT).bind(self.repo).fetch_one(&self.db.readers).await?)
+    }
+
+    /// The live pages whose folded path is one of `names`, or lies in a folder of such a name.
+    pub async fn live_pages_at_or_below(&self, names: Vec<&str>) -> Result<Vec<PagePath>> {
+        let query = sqlx::query_scalar(NEAR_FOLDED)
+            .bind(self.repo)
+            .bind(serde_json::Value::from(names).to_string());
+        Ok(query.fetch_all(&self.db.readers).await?)
+    }
+
+    /// Every heading that a page had up to a commit, with the commit where it first appeared.
+    pub async fn first_headings(
+        &self,
+        path: &PagePath,
+        up_to: Seq,
+    ) -> Result<Vec<(String, Commit)>> {
+        let query = sqlx::query(FIRST_HEADINGS).bind(self.repo).bind(path).bind(up_to);
+        Ok(query.try_map(named_commit).fetch_all(&self.db.readers).await?)
+    }
+
+    /// The last time, up to a commit, that a page was moved to `path`, and from where.
+    pub async fn last_arrival(
+        &self,
+        path: &PagePath,
+        up_to: Seq,
+    ) -> Result<Option<(Seq, PagePath)>> {
+        let query = sqlx::query_as(LAST_ARRIVAL).bind(self.repo).bind(path).bind(up_to);
+        Ok(query.fetch_optional(&self.db.readers).await?)
+    }
+}
+
+fn sql_limit(limit: usize) -> i64 {
+    limit.try_into().unwrap_or(i64::MAX)
+}
+
+fn commit(row: &SqliteRow) -> sqlx::Result<Commit> {
+    // Git accepts any number as a time; RFC 3339 ends with the year 9999.
+    const LAST_SECOND: i64 = 253_402_300_799;
+    Ok(Commit {
+        sha: row.try_get::<Sha, _>(0)?.to_string(),
+        author: row.try_get(1)?,
+        email: row.try_get(2)?,
+        time: DateTime::from_timestamp(row.try_get::<i64, _>(3)?.clamp(0, LAST_SECOND), 0)
+            .unwrap_or_default(),
+        message: row.try_get(4)?,
+    })
+}
+
+fn named_commit(row: SqliteRow) -> sqlx::Result<(String, Commit)> {
+    Ok((row.try_get(5)?, commit(&row)?))
+}
+
+impl FromRow<'_, SqliteRow> for Position {
+    fn from_row(row: &SqliteRow) -> sqlx::Result<Self> {
+        Ok(Self { seq: row.try_get(0)?, sha: row.try_get(1)? })
+    }
+}
+
+impl FromRow<'_, SqliteRow> for Revision {
+    fn from_row(row: &SqliteRow) -> sqlx::Result<Self> {
+        let (previous_commit, previous_blob): (Option<Sha>, _) = (row.try_get(8)?, row.try_get(9)?);
+        Ok(Self {
+            commit: commit(row)?,
+            path: row.try_get(5)?,
+            seq: row.try_get(6)?,
+            blob: row.try_get(7)?,
+            previous: previous_commit.map(|commit| (commit.to_string(), previous_blob)),
+            moved_to: row.try_get(10)?,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::server::index::Index;
+
+    #[tokio::test]
+    async fn no_lookup_scans_a_table_or_sorts() {
+        let folder = tempfile::tempdir().unwrap();
+        let index = Index::open(&folder.path().join("index.db")).await.unwrap();
+        let lookups = [
+            HEAD,
+            BY_SHA,
+            TIMELINE,
+            REVISIONS,
+            LAST_REVISIONS,
+            CHANGED,
+            LIVE_PAGES,
+            PAGE_COUNT,
+            NEAR_FOLDED,
+            FIRST_HEADINGS,
+            LAST_ARRIVAL,
+        ];
+        for sql in lookups {
+            let explain = sqlx::raw_sql(sqlx::AssertSqlSafe(format!("EXPLAIN QUERY PLAN {sql}")));
+            let plan: Vec<String> = explain
+                .fetch_all(&index.0.readers)
+                .await
+                .unwrap()
+                .iter()
+                .map(|row| row.get("detail"))
+                .collect();
+            // The only thing scanned is the JSON list that a query is given.
+            let scans = |step: &String| step.starts_with("SCAN") && !step.contains("VIRTUAL TABLE");
+            let builds = |step: &String| step.contains("TEMP B-TREE") || step.contains("AUTOMATIC");
+            assert!(plan.iter().any(|step| step.starts_with("SEARCH")), "{sql}\n{plan:#?}");
+            assert!(!plan.iter().any(|step| scans(step) || builds(step)), "{sql}\n{plan:#?}");
+        }
+    }
+}

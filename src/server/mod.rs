@@ -1,0 +1,16 @@
+//! `ctxd`: stores pushes in git, indexes them in SQLite, and answers over HTTP.
+
+mod accounts;
+mod admin;
+mod blocking;
+mod config;
+mod data_root;
+mod error;
+mod http;
+mod index;
+mod secret;
+mod service;
+mod sqlite;
+mod store;
+
+pub use admin::main;

@@ -1,0 +1,14 @@
+//! Making and hashing tokens.
+
+use sha2::{Digest, Sha256};
+
+pub fn random_hex(bytes: usize) -> String {
+    let mut random = vec![0; bytes];
+    getrandom::fill(&mut random).expect("the operating system provides randomness");
+    hex::encode(random)
+}
+
+/// The form in which a token is stored. Tokens are random, so a fast hash is enough.
+pub fn digest(token: &str) -> String {
+    hex::encode(Sha256::digest(token))
+}

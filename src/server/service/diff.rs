@@ -1,0 +1,147 @@
+//! What changed in a page: one diff, or all of them as its evolution.
+
+use std::{collections::HashMap, sync::Arc};
+
+use super::{
+    Batches, View,
+    batches::batches,
+    query::{DiffQuery, EvolutionQuery},
+    trail::{LATEST, Trail},
+};
+use crate::{
+    model::{
+        PagePath, Sha,
+        diff::{SectionDiff, diff_pages},
+        wire::{Commit, EvolutionEntry},
+    },
+    server::{
+        blocking,
+        error::{Error, Result},
+        index::{Revision, Span},
+        store::Handle,
+    },
+};
+
+const DEFAULT_EVOLUTION_LIMIT: usize = 20;
+
+/// The old and the new blob; `None` is an absent page.
+type Sides = (Option<Sha>, Option<Sha>);
+
+/// Where each heading first appeared; empty when no blame was asked for.
+type Blame = HashMap<String, Commit>;
+
+/// Diffs by the ids of their two blobs, so no entry can ever go stale.
+#[derive(Clone)]
+pub struct DiffCache(moka::sync::Cache<Sides, Arc<SectionDiff>>);
+
+impl DiffCache {
+    pub fn new(bytes: u64) -> Self {
+        let weigh =
+            |_: &Sides, diff: &Arc<SectionDiff>| diff.weight().try_into().unwrap_or(u32::MAX);
+        Self(moka::sync::Cache::builder().max_capacity(bytes).weigher(weigh).build())
+    }
+
+    /// `recent` holds the old side of the diff before, which in an evolution is this one's new side.
+    fn diff(
+        &self,
+        git: &Handle,
+        sides: Sides,
+        recent: &mut (Option<Sha>, String),
+    ) -> Result<Arc<SectionDiff>> {
+        if let Some(diff) = self.0.get(&sides) {
+            return Ok(diff);
+        }
+        let (from, to) = sides;
+        let new = if recent.0 == to { std::mem::take(recent).1 } else { git.text(to)? };
+        *recent = (from, git.text(from)?);
+        let diff = Arc::new(diff_pages(&recent.1, &new));
+        self.0.insert(sides, diff.clone());
+        Ok(diff)
+    }
+}
+
+impl View {
+    pub async fn diff(&self, path: &PagePath, query: &DiffQuery) -> Result<SectionDiff> {
+        let trail = self.trail(path, query.follow).await?;
+        let to = self.resolve(query.to.as_deref()).await?;
+        let visible = trail.revision_at(to.map_or(LATEST, |to| to.seq)).await?;
+        let to_sha = match (to, &visible) {
+            (Some(to), _) => to.sha.to_string(),
+            (None, Some(last)) => last.commit.sha.clone(),
+            (None, None) => return Err(not_in_repo()),
+        };
+        let to_blob = visible.as_ref().and_then(|revision| revision.blob);
+        let (from_sha, from_blob) = match (self.resolve(query.from.as_deref()).await?, visible) {
+            (Some(from), _) => {
+                (from.sha.to_string(), trail.revision_at(from.seq).await?.and_then(|old| old.blob))
+            }
+            (None, Some(Revision { previous: Some(previous), .. })) => previous,
+            (None, None) if trail.revision_at(LATEST).await?.is_none() => return Err(not_in_repo()),
+            (None, _) => {
+                return Err(Error::invalid(
+                    "no_parent",
+                    "no parent commit for this path; pass ?from explicitly",
+                ));
+            }
+        };
+        if from_blob.or(to_blob).is_none() {
+            return Err(Error::not_found("page_not_found", "path not present at either sha"));
+        }
+        let diff = self.diff_blobs((from_blob, to_blob)).await?;
+        Ok(annotated(&diff, from_sha, to_sha, &blame(&trail, query.blame).await?))
+    }
+
+    async fn diff_blobs(&self, sides: Sides) -> Result<Arc<SectionDiff>> {
+        if let Some(diff) = self.diffs.0.get(&sides) {
+            return Ok(diff);
+        }
+        let (git, diffs) = (self.git.clone(), self.diffs.clone());
+        blocking::read(move || git.with(|git| diffs.diff(git, sides, &mut Default::default())))
+            .await
+    }
+
+    /// Newest first. A commit that removed the page has no entry.
+    pub async fn evolution(
+        &self,
+        path: &PagePath,
+        query: &EvolutionQuery,
+    ) -> Result<Batches<EvolutionEntry>> {
+        let trail = self.trail(path, query.follow).await?;
+        let up_to = self.last_before(query.before.as_deref()).await?;
+        let limit = query.limit.unwrap_or(DEFAULT_EVOLUTION_LIMIT);
+        let revisions = trail.revisions(Span { up_to, limit, with_removals: false }).await?;
+        if revisions.is_empty() && trail.revision_at(LATEST).await?.is_none() {
+            return Err(not_in_repo());
+        }
+        let blame = blame(&trail, query.blame).await?;
+        let (diffs, mut recent) = (self.diffs.clone(), Default::default());
+        Ok(batches(&self.git, revisions, move |git, Revision { commit, blob, previous, .. }| {
+            let (from_sha, from_blob) = previous.unwrap_or_default();
+            let diff = diffs.diff(git, (from_blob, blob), &mut recent)?;
+            let entry = EvolutionEntry {
+                diff: annotated(&diff, from_sha, commit.sha.clone(), &blame),
+                commit,
+            };
+            Ok((entry, diff.weight()))
+        }))
+    }
+}
+
+async fn blame(trail: &Trail<'_>, wanted: bool) -> Result<Blame> {
+    if wanted { trail.first_headings().await } else { Ok(Blame::new()) }
+}
+
+/// Adds to a cached diff what depends on the commits rather than on the two texts.
+fn annotated(cached: &SectionDiff, from_sha: String, to_sha: String, blame: &Blame) -> SectionDiff {
+    let mut diff = SectionDiff { from_sha, to_sha, ..cached.clone() };
+    for section in &mut diff.sections {
+        // A renamed section's content began under its old heading.
+        let mut headings = section.old_heading.iter().chain([&section.heading]);
+        section.introduced_by = headings.find_map(|heading| blame.get(heading)).cloned();
+    }
+    diff
+}
+
+fn not_in_repo() -> Error {
+    Error::not_found("page_not_found", "path not present in repo")
+}

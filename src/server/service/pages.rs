@@ -1,0 +1,94 @@
+//! Reading pages: one, the list, or all that changed.
+
+use super::{
+    Batches, View,
+    batches::batches,
+    query::{PageQuery, PullQuery},
+    trail::LATEST,
+};
+use crate::{
+    model::{
+        PagePath, Sha, ShaPrefix,
+        wire::{Commit, DeletedFile, PageList, PageSummary, PullReply, PulledFile},
+    },
+    server::{
+        blocking,
+        error::{Error, Result},
+        index::Revision,
+    },
+};
+
+/// One version of a page, found but not yet read.
+pub struct PageVersion {
+    pub commit: Commit,
+    blob: Sha,
+}
+
+impl View {
+    pub async fn pages(&self) -> Result<PageList> {
+        let pages = self.index.live_pages().await?;
+        Ok(PageList {
+            pages: pages.into_iter().map(|(path, commit)| PageSummary { path, commit }).collect(),
+        })
+    }
+
+    pub async fn find_page(&self, path: &PagePath, query: &PageQuery) -> Result<PageVersion> {
+        let missing = |what: &str| match &query.at {
+            Some(at) => Error::not_found("sha_not_found", format!("{what} not found at {at}")),
+            None => Error::page_not_found(),
+        };
+        let mut seq = LATEST;
+        if let Some(at) = &query.at {
+            at.parse::<ShaPrefix>()
+                .map_err(|error| Error::invalid("invalid_sha", format!("invalid sha: {error}")))?;
+            seq = self.find_commit(at).await?.ok_or_else(|| missing("commit"))?.seq;
+        }
+        match self.trail(path, query.follow).await?.revision_at(seq).await? {
+            Some(Revision { commit, blob: Some(blob), .. }) => Ok(PageVersion { commit, blob }),
+            _ => Err(missing("page")),
+        }
+    }
+
+    /// The bytes as they were pushed.
+    pub async fn content(&self, page: &PageVersion) -> Result<Vec<u8>> {
+        let (git, blob) = (self.git.clone(), page.blob);
+        blocking::read(move || git.with(|git| git.blob(blob))).await
+    }
+
+    /// The reply with no files yet, and its files. Both are as of one commit, `new_head`.
+    pub async fn pull(&self, query: &PullQuery) -> Result<(PullReply, Batches<PulledFile>)> {
+        let mut after = 0;
+        if let Some(since) = &query.since {
+            let advice =
+                format!("unknown sha: {since} is not a commit of this repo; run 'ctx pull --full'");
+            after = self
+                .find_commit(since)
+                .await?
+                .ok_or_else(|| Error::invalid("unknown_sha", advice))?
+                .seq;
+        }
+        let head = self.head();
+        let mut changed = match head {
+            Some(head) if head.seq > after => self.index.changed_between(after, head.seq).await?,
+            _ => Vec::new(),
+        };
+        changed.sort_unstable_by(|a, b| a.path.cmp(&b.path));
+        let (live, gone): (Vec<_>, Vec<_>) =
+            changed.into_iter().partition(|revision| revision.blob.is_some());
+        let deleted = gone.into_iter().map(|revision| DeletedFile {
+            path: revision.path.to_string(),
+            sha: revision.commit.sha,
+            moved_to: revision.moved_to.map(|path| path.to_string()),
+        });
+        let new_head = head.map(|head| head.sha.to_string()).unwrap_or_default();
+        let files = batches(&self.git, live, |git, revision| {
+            let content = git.text(revision.blob)?;
+            let size = content.len();
+            Ok((
+                PulledFile { path: revision.path.to_string(), content, sha: revision.commit.sha },
+                size,
+            ))
+        });
+        Ok((PullReply { new_head, deleted: deleted.collect(), files: Vec::new() }, files))
+    }
+}

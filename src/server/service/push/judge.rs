@@ -1,0 +1,170 @@
+//! Decides, file by file, whether a push may be applied without overwriting anyone unseen.
+
+use std::{collections::HashMap, sync::Arc};
+
+use super::validate::{Action, Content, Incoming, ValidPush};
+use crate::{
+    model::{PagePath, Sha},
+    server::{
+        blocking,
+        error::{Error, Result},
+        index::Revision,
+        service::View,
+    },
+};
+
+pub enum Verdict {
+    Write {
+        content: Arc<String>,
+        moved_from: Option<PagePath>,
+        is_new: bool,
+    },
+    Remove,
+    /// The repo already is as the file asks, since this commit. Makes a retried push safe.
+    AlreadyThere {
+        sha: String,
+    },
+    Skip {
+        reason: &'static str,
+    },
+    Conflict(Box<Stale>),
+}
+
+/// A page that is not in the state the sender last saw.
+#[derive(Clone)]
+pub struct Stale {
+    pub current: Revision,
+    /// The page as of the sender's parent, if that commit is known and had it.
+    pub ancestor: Option<Sha>,
+}
+
+struct Judge<'a> {
+    view: &'a View,
+    email: &'a str,
+    last: HashMap<PagePath, Revision>,
+}
+
+/// A verdict for each of the push's files, in order.
+pub async fn judge_all(view: &View, push: &ValidPush) -> Result<Vec<Verdict>> {
+    let last = view.index.last_revisions(push.files.iter().flat_map(Incoming::paths)).await?;
+    let last = last.into_iter().map(|revision| (revision.path.clone(), revision)).collect();
+    let judge = Judge { view, email: &push.author.email, last };
+    let mut verdicts = Vec::with_capacity(push.files.len());
+    for file in &push.files {
+        verdicts.push(match (&file.action, &file.content) {
+            (Action::MoveFrom(source), _) => judge.relocate(file, source).await?,
+            (Action::Put, Some(content)) => judge.put(file, content).await?,
+            (Action::Delete, _) | (Action::Put, None) => judge.delete(file).await?,
+        });
+    }
+    Ok(verdicts)
+}
+
+impl Judge<'_> {
+    async fn put(&self, file: &Incoming, content: &Content) -> Result<Verdict> {
+        let write =
+            |is_new| Verdict::Write { content: content.text.clone(), moved_from: None, is_new };
+        let Some(last) = self.last.get(&file.path) else { return Ok(write(true)) };
+        let live = last.blob.is_some();
+        if live && file.expect_absent {
+            return Ok(conflict(last, None));
+        }
+        if last.blob == Some(content.blob) {
+            return Ok(already_there(last));
+        }
+        let Some(parent) = &file.parent else {
+            let may_replace =
+                !live || file.force || last.commit.email.eq_ignore_ascii_case(self.email);
+            return Ok(if may_replace { write(!live) } else { conflict(last, None) });
+        };
+        Ok(match self.staleness(last, parent).await? {
+            None => write(!live),
+            // Old clients send every page that they hold, edited or not.
+            Some(stale) if stale.ancestor == Some(content.blob) => Verdict::Skip {
+                reason: "not edited, and the server has a newer version; pull to get it",
+            },
+            Some(stale) => Verdict::Conflict(stale),
+        })
+    }
+
+    async fn delete(&self, file: &Incoming) -> Result<Verdict> {
+        let Some(last) = self.last.get(&file.path) else {
+            return Ok(Verdict::Skip { reason: "there is no such page to delete" });
+        };
+        if last.blob.is_none() && last.moved_to.is_none() {
+            return Ok(already_there(last));
+        }
+        Ok(match self.staleness(last, file.parent.as_deref().unwrap_or_default()).await? {
+            Some(stale) => Verdict::Conflict(stale),
+            None if last.blob.is_none() => already_there(last),
+            None => Verdict::Remove,
+        })
+    }
+
+    async fn relocate(&self, file: &Incoming, from: &PagePath) -> Result<Verdict> {
+        let source = self.last.get(from).ok_or_else(|| nothing_to_move(from))?;
+        let stale = self.staleness(source, file.parent.as_deref().unwrap_or_default()).await?;
+        if let Some(target) = self.last.get(&file.path).filter(|target| target.blob.is_some()) {
+            // Moved there already, by a teammate or by this push's first attempt.
+            let Some(stale) = stale.filter(|_| source.moved_to.as_ref() == Some(&file.path)) else {
+                return Ok(conflict(target, None));
+            };
+            let wanted = file.content.as_ref().map(|content| content.blob).or(stale.ancestor);
+            return Ok(if wanted == target.blob {
+                already_there(target)
+            } else {
+                conflict(target, stale.ancestor)
+            });
+        }
+        let content = match (stale, source.blob, &file.content) {
+            (Some(stale), ..) => return Ok(Verdict::Conflict(stale)),
+            (None, None, _) => return Ok(conflict(source, None)),
+            (None, Some(_), Some(content)) => content.text.clone(),
+            (None, Some(blob), None) => Arc::new(self.exact_text(from, blob).await?),
+        };
+        Ok(Verdict::Write { content, moved_from: Some(from.clone()), is_new: true })
+    }
+
+    /// `None` when the page, as of `parent`, is at its last revision. Old clients record commits
+    /// that never touched a page, so the parent need not be that revision's own commit.
+    async fn staleness(&self, last: &Revision, parent: &str) -> Result<Option<Box<Stale>>> {
+        if last.commit.sha.eq_ignore_ascii_case(parent) {
+            return Ok(None);
+        }
+        let ancestor = match self.view.find_commit(parent).await? {
+            Some(parent) if parent.seq >= last.seq => return Ok(None),
+            Some(parent) => self
+                .view
+                .index
+                .revision_at(&last.path, parent.seq)
+                .await?
+                .and_then(|seen| seen.blob),
+            None => None,
+        };
+        Ok(Some(Box::new(Stale { current: last.clone(), ancestor })))
+    }
+
+    async fn exact_text(&self, path: &PagePath, blob: Sha) -> Result<String> {
+        let git = self.view.git.clone();
+        String::from_utf8(blocking::read(move || git.with(|git| git.blob(blob))).await?).map_err(
+            |_| {
+                Error::invalid(
+                    "invalid_file",
+                    format!("{path} is not UTF-8; move it with its content"),
+                )
+            },
+        )
+    }
+}
+
+pub fn nothing_to_move(source: &PagePath) -> Error {
+    Error::not_found("page_not_found", format!("cannot move {source}: path not present in repo"))
+}
+
+fn conflict(current: &Revision, ancestor: Option<Sha>) -> Verdict {
+    Verdict::Conflict(Box::new(Stale { current: current.clone(), ancestor }))
+}
+
+fn already_there(last: &Revision) -> Verdict {
+    Verdict::AlreadyThere { sha: last.commit.sha.clone() }
+}

@@ -1,0 +1,212 @@
+//! A push: validate it all, judge each file, then make one commit of what passed.
+
+mod clash;
+mod judge;
+mod validate;
+
+use std::sync::Arc;
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+
+use self::{
+    judge::{Stale, Verdict},
+    validate::{Incoming, ValidPush},
+};
+use super::{Caller, Service, View, indexer, to_completion, view::Writer};
+use crate::{
+    model::{
+        RepoId, Sha,
+        wire::{Conflict, PushReply, PushRequest, Pushed, Role, Skipped},
+    },
+    server::{
+        blocking,
+        error::{Error, Kind, Result},
+        store::{Edit, Handle, NewCommit},
+    },
+};
+
+impl Service {
+    /// Refuses a caller who may not push here, so that their body need not be read.
+    pub fn check_push(self: &Arc<Self>, caller: &Caller, id: &RepoId) -> Result<()> {
+        if caller.directory().has_repo(id) {
+            self.repo(caller, id.as_str()).map_err(|_| not_a_member(id))?.require(Role::Member)?;
+        }
+        Ok(())
+    }
+
+    /// The first push to an id creates that repo.
+    pub async fn push(
+        self: &Arc<Self>,
+        caller: &Caller,
+        id: &RepoId,
+        request: PushRequest,
+    ) -> Result<PushReply> {
+        let (service, caller, id) = (self.clone(), caller.clone(), id.clone());
+        to_completion(async move {
+            let pusher = caller.clone();
+            let push = blocking::write(move || validate::validate(request, pusher.user())).await?;
+            if !caller.directory().has_repo(&id) {
+                service.create_for_push(&caller, &id, &push).await?;
+            }
+            // Looked up again: sending the body may have taken long enough to lose a membership.
+            let caller = service.refresh(&caller).await?;
+            let access = service.repo(&caller, id.as_str()).map_err(|_| not_a_member(&id))?;
+            let writer = access.require(Role::Member)?.writer().await;
+            service.recovering(async || service.apply(&writer, &push).await).await
+        })
+        .await
+    }
+
+    async fn create_for_push(
+        self: &Arc<Self>,
+        caller: &Caller,
+        id: &RepoId,
+        push: &ValidPush,
+    ) -> Result<()> {
+        if let Some(source) = push.files.iter().find_map(Incoming::source) {
+            return Err(judge::nothing_to_move(source));
+        }
+        clash::check(
+            &[],
+            push.files.iter().filter(|file| file.content.is_some()).map(|file| &file.path),
+        )?;
+        match self.create_repo(caller, id).await {
+            // Someone else was first; the membership check decides what follows.
+            Err(error) if error.kind == Kind::Conflict => Ok(()),
+            created => created,
+        }
+    }
+
+    async fn apply(&self, writer: &Writer<'_>, push: &ValidPush) -> Result<PushReply> {
+        let view = writer.view(self).await?;
+        let verdicts = judge::judge_all(&view, push).await?;
+        let edits = edits(push, &verdicts);
+        clash::check_against_index(&view, push, &verdicts, &edits).await?;
+        let conflicts = describe_conflicts(&view, push, &verdicts).await?;
+
+        let mut commit = None;
+        if !edits.is_empty() && (conflicts.is_empty() || !push.atomic) {
+            // Better to refuse now than to store a commit that no read could be told of.
+            self.index().check_writable().await?;
+            let parent = view.head().map(|head| head.sha);
+            let new = NewCommit {
+                parent,
+                author: push.author.clone(),
+                message: push.message.clone(),
+                edits,
+            };
+            commit = Some(commit_and_index(writer, &view, new).await?);
+        }
+
+        let new_head = commit
+            .or(view.head().map(|head| head.sha))
+            .map(|sha| sha.to_string())
+            .unwrap_or_default();
+        let mut reply = PushReply { new_head, conflicts, ..PushReply::default() };
+        for (file, verdict) in push.files.iter().zip(verdicts) {
+            let path = file.path.to_string();
+            match verdict {
+                Verdict::Write { .. } | Verdict::Remove if commit.is_some() => {
+                    reply.pushed.push(Pushed { path, sha: reply.new_head.clone() });
+                }
+                Verdict::AlreadyThere { sha } => reply.pushed.push(Pushed { path, sha }),
+                Verdict::Skip { reason } => {
+                    reply.skipped.push(Skipped { path, reason: reason.into() })
+                }
+                Verdict::Write { .. } | Verdict::Remove | Verdict::Conflict(_) => {}
+            }
+        }
+        let nameless = |path: &String| Skipped {
+            path: path.clone(),
+            reason: "the page has no slug, and so no name".into(),
+        };
+        reply.skipped.extend(push.nameless.iter().map(nameless));
+        Ok(reply)
+    }
+}
+
+fn not_a_member(id: &RepoId) -> Error {
+    Error::forbidden(format!("you are not a member of {id}, or a repo has that id in another case"))
+}
+
+fn edits(push: &ValidPush, verdicts: &[Verdict]) -> Vec<Edit> {
+    let removal = |path| Edit { path, content: None, moved_from: None };
+    let mut edits = Vec::new();
+    for (file, verdict) in push.files.iter().zip(verdicts) {
+        let path = file.path.clone();
+        match verdict {
+            Verdict::Write { content, moved_from, .. } => {
+                edits.extend(moved_from.clone().map(removal));
+                edits.push(Edit {
+                    path,
+                    content: Some(content.clone()),
+                    moved_from: moved_from.clone(),
+                });
+            }
+            Verdict::Remove => edits.push(removal(path)),
+            Verdict::AlreadyThere { .. } | Verdict::Skip { .. } | Verdict::Conflict(_) => {}
+        }
+    }
+    edits
+}
+
+/// Once the branch has moved the push has succeeded, whatever then happens to the index.
+async fn commit_and_index(writer: &Writer<'_>, view: &View, commit: NewCommit) -> Result<Sha> {
+    let git = view.git.clone();
+    let stored = blocking::write(move || {
+        let sha = git.commit(&commit)?;
+        Ok((sha, git.with(|git| indexer::parse(git, sha))))
+    });
+    // A failure can come after the branch moved, from the sync of its folder.
+    let (sha, parsed) = stored.await.inspect_err(|_| writer.distrust_index())?;
+    let indexed: Result<()> = async {
+        let parsed = [parsed?];
+        if let Some(head) = view.index.append(view.head(), &parsed).await? {
+            view.advance(head, parsed[0].record.changes.iter().map(|change| change.path.clone()));
+        }
+        Ok(())
+    }
+    .await;
+    if let Err(error) = indexed {
+        tracing::error!(%error, commit = %sha, "stored a push but could not index it; will catch up");
+        writer.distrust_index();
+    }
+    Ok(sha)
+}
+
+async fn describe_conflicts(
+    view: &View,
+    push: &ValidPush,
+    verdicts: &[Verdict],
+) -> Result<Vec<Conflict>> {
+    let stale: Vec<_> = std::iter::zip(&push.files, verdicts)
+        .filter_map(|(file, verdict)| match verdict {
+            Verdict::Conflict(stale) => Some((file.clone(), Stale::clone(stale))),
+            _ => None,
+        })
+        .collect();
+    if stale.is_empty() {
+        return Ok(Vec::new());
+    }
+    let git = view.git.clone();
+    blocking::read(move || {
+        git.with(|git| stale.into_iter().map(|(file, stale)| describe(git, file, stale)).collect())
+    })
+    .await
+}
+
+fn describe(git: &Handle, file: Incoming, Stale { current, ancestor }: Stale) -> Result<Conflict> {
+    let encoded = |blob: Option<Sha>| {
+        blob.map(|blob| git.blob(blob).map(|bytes| BASE64_STANDARD.encode(bytes))).transpose()
+    };
+    Ok(Conflict {
+        path: file.path.to_string(),
+        current_sha: current.commit.sha,
+        current_content: encoded(current.blob)?.unwrap_or_default(),
+        expected_parent_sha: file.parent.unwrap_or_default(),
+        ancestor_content: encoded(ancestor)?,
+        moved_from: (current.path != file.path).then(|| current.path.to_string()),
+        deleted: current.blob.is_none(),
+        moved_to: current.moved_to.map(|path| path.to_string()),
+    })
+}

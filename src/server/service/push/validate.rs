@@ -1,0 +1,148 @@
+//! Everything about a push that can be checked without looking at the repo.
+
+use std::{collections::HashSet, sync::Arc};
+
+use crate::{
+    model::{
+        InvalidPath, PagePath, Sha,
+        wire::{MAX_PAGE_BYTES, PushFile, PushRequest},
+    },
+    server::{
+        accounts::User,
+        error::{Error, Result},
+        store::{self, Author},
+    },
+};
+
+const MAX_FILES: usize = 50_000;
+const MAX_MESSAGE_BYTES: usize = 16 << 10;
+const MAX_AUTHOR_CHARS: usize = 254;
+
+pub struct ValidPush {
+    pub author: Author,
+    pub message: String,
+    pub files: Vec<Incoming>,
+    /// Paths such as `wiki/concepts/.md`, which are skipped rather than refused.
+    pub nameless: Vec<String>,
+    pub atomic: bool,
+}
+
+#[derive(Clone)]
+pub struct Incoming {
+    pub path: PagePath,
+    pub action: Action,
+    /// `None` for a deletion, and for a move that changes nothing else.
+    pub content: Option<Content>,
+    pub parent: Option<String>,
+    pub expect_absent: bool,
+    pub force: bool,
+}
+
+#[derive(Clone)]
+pub enum Action {
+    Put,
+    Delete,
+    MoveFrom(PagePath),
+}
+
+#[derive(Clone)]
+pub struct Content {
+    pub text: Arc<String>,
+    pub blob: Sha,
+}
+
+impl Incoming {
+    /// The path that a move leaves.
+    pub fn source(&self) -> Option<&PagePath> {
+        match &self.action {
+            Action::MoveFrom(source) => Some(source),
+            Action::Put | Action::Delete => None,
+        }
+    }
+
+    pub fn paths(&self) -> impl Iterator<Item = &PagePath> {
+        std::iter::once(&self.path).chain(self.source())
+    }
+}
+
+pub fn validate(request: PushRequest, user: Option<&User>) -> Result<ValidPush> {
+    if request.files.len() > MAX_FILES {
+        return Err(Error::too_large(
+            "too_many_files",
+            format!("a push holds at most {MAX_FILES} files"),
+        ));
+    }
+    let author = match user {
+        Some(user) => {
+            Author { name: signature(&user.name, &user.email)?, email: user.email.clone() }
+        }
+        None => Author {
+            name: signature(&request.author_name, "unknown")?,
+            email: signature(&request.author_email, "unknown@contexo.local")?,
+        },
+    };
+    let message = message(&request.message)?;
+    let (nameless, named): (Vec<_>, Vec<_>) =
+        request.files.into_iter().partition(|file| PagePath::is_nameless(&file.path));
+    let files = named.into_iter().map(incoming).collect::<Result<Vec<_>>>()?;
+    let mut seen = HashSet::new();
+    if let Some(repeated) = files.iter().flat_map(Incoming::paths).find(|path| !seen.insert(*path))
+    {
+        return Err(InvalidPath::new(repeated.as_str(), "the push names it twice").into());
+    }
+    let nameless = nameless.into_iter().map(|file| file.path).collect();
+    Ok(ValidPush { author, message, files, nameless, atomic: request.atomic })
+}
+
+fn incoming(file: PushFile) -> Result<Incoming> {
+    let path: PagePath = file.path.parse()?;
+    let refuse = |why: &str| Err(Error::invalid("invalid_file", format!("{path}: {why}")));
+    let parent = Some(file.parent_sha).filter(|sha| !sha.is_empty());
+    let (action, text) = match (file.delete, file.moved_from.filter(|source| !source.is_empty())) {
+        (true, Some(_)) => return refuse("a file is deleted or moved, not both"),
+        (false, None) if file.content.is_none() => return refuse("content is missing"),
+        (false, None) => (Action::Put, file.content),
+        _ if parent.is_none() => return refuse("deleting or moving a page needs its parent_sha"),
+        (true, None) => (Action::Delete, None),
+        (false, Some(source)) => (Action::MoveFrom(source.parse()?), file.content),
+    };
+    if let Some(size) = text.as_ref().map(String::len).filter(|&size| size > MAX_PAGE_BYTES) {
+        let message = format!("{path} has {size} bytes; a page has at most {MAX_PAGE_BYTES}");
+        return Err(Error::too_large("page_too_large", message));
+    }
+    let content = text
+        .map(|text| store::blob_id(&text).map(|blob| Content { blob, text: Arc::new(text) }))
+        .transpose()?;
+    Ok(Incoming {
+        path,
+        action,
+        content,
+        parent,
+        expect_absent: file.expect_absent,
+        force: file.force,
+    })
+}
+
+/// A name or an address, less what would break a commit's author line.
+fn signature(given: &str, default: &str) -> Result<String> {
+    if given.chars().count() > MAX_AUTHOR_CHARS {
+        let rule =
+            format!("an author's name and email have at most {MAX_AUTHOR_CHARS} characters each");
+        return Err(Error::invalid("invalid_author", rule));
+    }
+    let cleaned = given.replace(|c: char| c.is_control() || c == '<' || c == '>', "");
+    // Git trims these from both ends, and refuses a signature that has nothing else.
+    let blank = cleaned.chars().all(|c| c.is_whitespace() || ".,:;\"'\\".contains(c));
+    Ok(if blank { default } else { cleaned.trim() }.to_owned())
+}
+
+fn message(given: &str) -> Result<String> {
+    if given.len() > MAX_MESSAGE_BYTES {
+        return Err(Error::too_large(
+            "message_too_large",
+            format!("a message has at most {MAX_MESSAGE_BYTES} bytes"),
+        ));
+    }
+    let cleaned = given.replace(|c: char| c.is_control() && c != '\n' && c != '\t', "");
+    Ok(if cleaned.trim().is_empty() { "ctx push" } else { cleaned.trim() }.to_owned())
+}

@@ -1,0 +1,90 @@
+//! The arguments of the reads, as a query string spells them.
+
+use std::num::IntErrorKind;
+
+use serde::{Deserialize, Deserializer};
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct HistoryQuery {
+    /// How many commits at most; 50 by default.
+    #[serde(deserialize_with = "limit")]
+    pub limit: Option<usize>,
+    /// Only commits older than this one.
+    #[serde(deserialize_with = "text")]
+    pub before: Option<String>,
+    /// Go on through the page's moves.
+    #[serde(deserialize_with = "flag")]
+    pub follow: bool,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct DiffQuery {
+    /// The old side; by default the page's revision before `to`.
+    #[serde(deserialize_with = "text")]
+    pub from: Option<String>,
+    /// The new side; by default the page's last commit.
+    #[serde(deserialize_with = "text")]
+    pub to: Option<String>,
+    /// Name the commit that introduced each heading.
+    #[serde(deserialize_with = "flag")]
+    pub blame: bool,
+    /// Go on through the page's moves.
+    #[serde(deserialize_with = "flag")]
+    pub follow: bool,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct EvolutionQuery {
+    /// How many entries at most; 20 by default.
+    #[serde(deserialize_with = "limit")]
+    pub limit: Option<usize>,
+    /// Only commits older than this one.
+    #[serde(deserialize_with = "text")]
+    pub before: Option<String>,
+    /// Name the commit that introduced each heading.
+    #[serde(deserialize_with = "flag")]
+    pub blame: bool,
+    /// Go on through the page's moves.
+    #[serde(deserialize_with = "flag")]
+    pub follow: bool,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct PageQuery {
+    /// Read the page as of this commit.
+    #[serde(deserialize_with = "text")]
+    pub at: Option<String>,
+    /// With `at`, find the page under the name that it had then.
+    #[serde(deserialize_with = "flag")]
+    pub follow: bool,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct PullQuery {
+    /// Only pages that changed after this commit.
+    #[serde(deserialize_with = "text")]
+    pub since: Option<String>,
+}
+
+/// Zero, a negative number and anything that is not a number all mean "the default".
+pub fn limit<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<usize>, D::Error> {
+    Ok(match String::deserialize(deserializer)?.trim().parse::<usize>() {
+        Err(error) if *error.kind() == IntErrorKind::PosOverflow => Some(usize::MAX),
+        number => number.ok().filter(|&number| number > 0),
+    })
+}
+
+/// An empty argument is a missing one.
+pub fn text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
+    Ok(Some(String::deserialize(deserializer)?).filter(|text| !text.is_empty()))
+}
+
+pub fn flag<'de, D: Deserializer<'de>>(deserializer: D) -> Result<bool, D::Error> {
+    let text = String::deserialize(deserializer)?;
+    Ok(text == "1" || text.eq_ignore_ascii_case("true"))
+}

@@ -1,0 +1,94 @@
+//! Making and listing repos.
+
+use std::sync::Arc;
+
+use super::{Caller, Service, to_completion, trail::LATEST};
+use crate::{
+    model::{
+        RepoId,
+        wire::{RepoList, RepoSummary},
+    },
+    server::{
+        accounts::{Accounts, User},
+        blocking,
+        error::{Error, Kind, Result},
+        store::{StagedRepo, Store},
+    },
+};
+
+impl Service {
+    pub async fn list_repos(self: &Arc<Self>, caller: &Caller) -> Result<RepoList> {
+        let mut repos = Vec::new();
+        for id in caller.directory().repos() {
+            let Ok(repo) = self.repo(caller, id.as_str()) else { continue };
+            let (page_count, last_commit) = repo
+                .read(async |view| {
+                    Ok((
+                        view.index.page_count().await?,
+                        view.index.timeline(LATEST, 1).await?.pop(),
+                    ))
+                })
+                .await?;
+            let role = caller.user().and(caller.role_in(id));
+            repos.push(RepoSummary { id: id.to_string(), page_count, last_commit, role });
+        }
+        Ok(RepoList { repos })
+    }
+
+    /// Makes an empty repo, owned by the caller if they are a user.
+    pub async fn create_repo(self: &Arc<Self>, caller: &Caller, id: &RepoId) -> Result<()> {
+        if caller.directory().has_repo(id) {
+            return Err(Error::repo_exists());
+        }
+        let (service, caller, id) = (self.clone(), caller.clone(), id.clone());
+        to_completion(async move {
+            let store = service.store.clone();
+            let staged = blocking::write(move || store.stage()).await?;
+            register(&service.accounts, &service.store, staged, &id, caller.user()).await
+        })
+        .await
+    }
+
+    /// Makes the repo unless the caller is already in it. Never grants access to an existing one.
+    pub async fn ensure_repo(self: &Arc<Self>, caller: &Caller, id: &RepoId) -> Result<()> {
+        match self.create_repo(caller, id).await {
+            Err(error) if error.kind == Kind::Conflict => {
+                self.refresh(caller).await?.role_in(id).map(drop).ok_or(error)
+            }
+            created => created,
+        }
+    }
+
+    /// Git is the truth: a history that the accounts do not know of is served, with no members.
+    pub(super) async fn adopt_unregistered_repos(&self) -> Result<()> {
+        let directory = self.accounts.directory().await?;
+        for id in self.store.list()?.iter().filter(|id| !directory.has_repo(id)) {
+            let adopted = match self.store.repo(id).with(|git| git.head()) {
+                Ok(None) => continue,
+                Ok(Some(_)) => self.accounts.add_repo(id, None, async { Ok(()) }).await,
+                Err(error) => Err(error),
+            };
+            match adopted {
+                Ok(()) => {
+                    tracing::warn!(repo = %id, "found a repo with no members; add them with `ctxd member add`")
+                }
+                Err(error) => {
+                    tracing::error!(repo = %id, %error, "cannot serve a repo found on disk")
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Gives a staged repository its id and its owner, which makes it reachable.
+pub async fn register(
+    accounts: &Accounts,
+    store: &Store,
+    staged: StagedRepo,
+    id: &RepoId,
+    owner: Option<&User>,
+) -> Result<()> {
+    let (store, name) = (store.clone(), id.clone());
+    accounts.add_repo(id, owner, blocking::write(move || store.publish(staged, &name))).await
+}

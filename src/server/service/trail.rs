@@ -1,0 +1,82 @@
+//! A page's revisions, under one name or back through its moves.
+
+use std::collections::HashMap;
+
+use super::View;
+use crate::{
+    model::{PagePath, wire::Commit},
+    server::{
+        error::Result,
+        index::{RepoIndex, Revision, Seq, Span},
+    },
+};
+
+/// Later than any commit.
+pub const LATEST: Seq = Seq::MAX;
+
+/// The names that a page has had, newest first.
+pub struct Trail<'v> {
+    index: &'v RepoIndex,
+    legs: Vec<Leg>,
+}
+
+/// The commits, `first` to `last`, during which the page had one name.
+struct Leg {
+    path: PagePath,
+    first: Seq,
+    last: Seq,
+}
+
+impl View {
+    pub(super) async fn trail(&self, path: &PagePath, follow: bool) -> Result<Trail<'_>> {
+        let mut legs = Vec::new();
+        let mut leg = Leg { path: path.clone(), first: 0, last: LATEST };
+        while follow
+            && let Some((seq, origin)) = self.index.last_arrival(&leg.path, leg.last).await?
+        {
+            legs.push(Leg { first: seq, ..leg });
+            leg = Leg { path: origin, first: 0, last: seq - 1 };
+        }
+        legs.push(leg);
+        Ok(Trail { index: &self.index, legs })
+    }
+}
+
+impl Trail<'_> {
+    /// Newest first. Across a move, a revision's `previous` is the last one under the old name.
+    pub async fn revisions(&self, span: Span) -> Result<Vec<Revision>> {
+        let mut found = Vec::new();
+        for (at, leg) in self.legs.iter().enumerate().filter(|(_, leg)| leg.first <= span.up_to) {
+            let span =
+                Span { up_to: span.up_to.min(leg.last), limit: span.limit - found.len(), ..span };
+            if span.limit == 0 {
+                break;
+            }
+            let mut revisions = self.index.revisions(&leg.path, span).await?;
+            revisions.retain(|revision| revision.seq >= leg.first);
+            if let (Some(arrival), Some(origin)) = (revisions.last_mut(), self.legs.get(at + 1))
+                && arrival.seq == leg.first
+            {
+                let before = self.index.revision_at(&origin.path, origin.last).await?;
+                arrival.previous = before.map(|before| (before.commit.sha, before.blob));
+            }
+            found.append(&mut revisions);
+        }
+        Ok(found)
+    }
+
+    /// The revision that is visible at a commit.
+    pub async fn revision_at(&self, at: Seq) -> Result<Option<Revision>> {
+        Ok(self.revisions(Span { up_to: at, limit: 1, with_removals: true }).await?.pop())
+    }
+
+    /// The commit in which each heading first appeared.
+    pub async fn first_headings(&self) -> Result<HashMap<String, Commit>> {
+        let mut first = HashMap::new();
+        // Older names come later, and so have the last word.
+        for leg in &self.legs {
+            first.extend(self.index.first_headings(&leg.path, leg.last).await?);
+        }
+        Ok(first)
+    }
+}

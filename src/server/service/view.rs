@@ -1,0 +1,176 @@
+//! A repo's state in this process: its one writer, and whether its index can be trusted.
+
+use std::{
+    collections::HashMap,
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering},
+    },
+};
+
+use parking_lot::RwLock;
+use tokio::sync::{Mutex, MutexGuard};
+
+use super::{Service, diff::DiffCache, indexer, to_completion};
+use crate::{
+    model::{PagePath, RepoId, ShaPrefix},
+    server::{
+        blocking,
+        error::{Error, Result},
+        index::{Position, RepoIndex, Seq},
+        store::GitRepo,
+    },
+};
+
+pub struct Repo {
+    pub id: RepoId,
+    git: GitRepo,
+    writer: Mutex<()>,
+    /// `None` until the index is known to have reached git's head.
+    view: RwLock<Option<Arc<View>>>,
+}
+
+/// The right to change a repo, held by one task at a time.
+pub struct Writer<'r> {
+    repo: &'r Repo,
+    _turn: MutexGuard<'r, ()>,
+}
+
+/// A repo whose index agrees with git. The reads are its methods.
+pub struct View {
+    pub(super) git: GitRepo,
+    pub(super) index: RepoIndex,
+    pub(super) diffs: DiffCache,
+    id: u64,
+    progress: RwLock<Progress>,
+}
+
+struct Progress {
+    head: Option<Position>,
+    /// The last commit of each page that was pushed during this view's life.
+    touched: HashMap<PagePath, Seq>,
+}
+
+/// Changes whenever the thing it describes does, and is unique across repos: a cache key.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Version {
+    view: u64,
+    seq: Seq,
+}
+
+impl Service {
+    pub(super) fn open_repo(&self, id: &RepoId) -> Arc<Repo> {
+        if let Some(repo) = self.repos.read().get(id) {
+            return repo.clone();
+        }
+        let new = || Repo {
+            id: id.clone(),
+            git: self.store.repo(id),
+            writer: Mutex::default(),
+            view: RwLock::default(),
+        };
+        self.repos.write().entry(id.clone()).or_insert_with(|| Arc::new(new())).clone()
+    }
+
+    pub(super) async fn view(self: &Arc<Self>, repo: &Arc<Repo>) -> Result<Arc<View>> {
+        if let Some(view) = repo.current_view() {
+            return Ok(view);
+        }
+        let (service, repo) = (self.clone(), repo.clone());
+        to_completion(async move { repo.writer().await.view(&service).await }).await
+    }
+}
+
+impl Repo {
+    pub async fn writer(&self) -> Writer<'_> {
+        Writer { repo: self, _turn: self.writer.lock().await }
+    }
+
+    fn current_view(&self) -> Option<Arc<View>> {
+        self.view.read().clone().filter(|view| !view.index.is_closed())
+    }
+}
+
+impl Writer<'_> {
+    /// The repo's view, after recovering from whatever happened to the last writer.
+    pub async fn view(&self, service: &Service) -> Result<Arc<View>> {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        if let Some(view) = self.repo.current_view() {
+            return Ok(view);
+        }
+        let git = self.repo.git.clone();
+        blocking::write(move || git.clear_leftovers()).await?;
+        let (index, head) =
+            indexer::catch_up(&service.index(), &self.repo.id, &self.repo.git, |_, _| {}).await?;
+        let view = Arc::new(View {
+            git: self.repo.git.clone(),
+            index,
+            diffs: service.diffs.clone(),
+            id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
+            progress: RwLock::new(Progress { head, touched: HashMap::new() }),
+        });
+        *self.repo.view.write() = Some(view.clone());
+        Ok(view)
+    }
+
+    /// Git may be ahead of the index: the next request must look before it answers.
+    pub fn distrust_index(&self) {
+        *self.repo.view.write() = None;
+    }
+}
+
+impl Drop for Writer<'_> {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            self.distrust_index();
+        }
+    }
+}
+
+impl View {
+    pub(super) fn head(&self) -> Option<Position> {
+        self.progress.read().head
+    }
+
+    /// Announces a commit that has been indexed.
+    pub(super) fn advance(&self, head: Position, pages: impl Iterator<Item = PagePath>) {
+        let mut progress = self.progress.write();
+        progress.head = Some(head);
+        progress.touched.extend(pages.map(|path| (path, head.seq)));
+    }
+
+    /// The version of one page, or with `None` of the whole repo.
+    pub fn version(&self, page: Option<&PagePath>) -> Version {
+        let progress = self.progress.read();
+        let seq = match page {
+            Some(page) => progress.touched.get(page).copied(),
+            None => progress.head.map(|head| head.seq),
+        };
+        Version { view: self.id, seq: seq.unwrap_or(0) }
+    }
+
+    /// The commit that a full or shortened sha names, if any does.
+    pub(super) async fn find_commit(&self, sha: &str) -> Result<Option<Position>> {
+        let Some(range) = sha.parse::<ShaPrefix>().ok().and_then(|prefix| prefix.range()) else {
+            return Ok(None);
+        };
+        match self.index.commits_in(range).await?.as_slice() {
+            [] => Ok(None),
+            [only] => Ok(Some(*only)),
+            _ => Err(Error::invalid(
+                "ambiguous_sha",
+                format!("ambiguous sha: {sha} starts several commits; give more digits"),
+            )),
+        }
+    }
+
+    /// Like [`Self::find_commit`], for an optional argument that must name a commit if given.
+    pub(super) async fn resolve(&self, sha: Option<&str>) -> Result<Option<Position>> {
+        let Some(sha) = sha else { return Ok(None) };
+        let unknown = || {
+            let code = if sha.parse::<ShaPrefix>().is_ok() { "unknown_sha" } else { "invalid_sha" };
+            Error::invalid(code, format!("unknown sha: {sha}"))
+        };
+        self.find_commit(sha).await?.ok_or_else(unknown).map(Some)
+    }
+}

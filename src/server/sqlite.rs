@@ -1,0 +1,153 @@
+//! What the two SQLite databases share: connecting, migrating and naming failures.
+
+use std::{path::Path, time::Duration};
+
+use sqlx::{
+    ConnectOptions, Database, Decode, Encode, SqlSafeStr, Sqlite, SqlitePool, Type,
+    encode::IsNull,
+    error::BoxDynError,
+    migrate::{MigrateError, Migration, MigrationType, Migrator},
+    sqlite::{
+        SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous,
+        SqliteTypeInfo, SqliteValueRef,
+    },
+};
+
+use super::error::Error;
+use crate::model::{PagePath, RepoId, Sha, wire::Role};
+
+pub type Transaction = sqlx::Transaction<'static, Sqlite>;
+
+/// How long a write waits for another process to release the database.
+const BUSY_TIMEOUT: Duration = Duration::from_secs(3);
+
+/// A database in WAL mode: many readers, and one writer that never blocks them.
+pub struct Db {
+    pub readers: SqlitePool,
+    writer: SqlitePool,
+}
+
+impl Db {
+    /// Opens or creates the database and applies the `migrations` that it lacks, in order.
+    pub async fn open(
+        path: &Path,
+        synchronous: SqliteSynchronous,
+        readers: u32,
+        migrations: &[&'static str],
+    ) -> Result<Self, MigrateError> {
+        let options = SqliteConnectOptions::new()
+            .filename(path)
+            .synchronous(synchronous)
+            .busy_timeout(BUSY_TIMEOUT)
+            .row_buffer_size(512)
+            .disable_statement_logging();
+        let pool = |size| {
+            let pool = SqlitePoolOptions::new().max_connections(size).test_before_acquire(false);
+            pool.idle_timeout(None).max_lifetime(None)
+        };
+        let writing = options.clone().create_if_missing(true).journal_mode(SqliteJournalMode::Wal);
+        let db = Self {
+            writer: pool(1).connect_with(writing).await?,
+            readers: pool(readers).connect_lazy_with(options.pragma("query_only", "ON")),
+        };
+        if let Err(error) = migrator(migrations).run(&db.writer).await {
+            db.close().await;
+            return Err(error);
+        }
+        Ok(db)
+    }
+
+    /// Takes the write lock up front: a deferred transaction that meets another writer cannot wait.
+    pub async fn begin(&self) -> sqlx::Result<Transaction> {
+        self.writer.begin_with("BEGIN IMMEDIATE").await
+    }
+
+    /// Fails if another process holds the write lock.
+    pub async fn check_writable(&self) -> sqlx::Result<()> {
+        sqlx::raw_sql("BEGIN IMMEDIATE; ROLLBACK").execute(&self.writer).await.map(drop)
+    }
+
+    pub async fn close(&self) {
+        self.readers.close().await;
+        self.writer.close().await;
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.readers.is_closed()
+    }
+}
+
+fn migrator(scripts: &[&'static str]) -> Migrator {
+    let numbered = (1..).zip(scripts).map(|(version, script)| {
+        Migration::new(version, "".into(), MigrationType::Simple, script.into_sql_str(), false)
+    });
+    Migrator::with_migrations(numbered.collect())
+}
+
+/// SQLite's primary result codes.
+pub mod code {
+    pub const ERROR: i32 = 1;
+    pub const BUSY: i32 = 5;
+    pub const LOCKED: i32 = 6;
+    pub const READ_ONLY: i32 = 8;
+    pub const IO: i32 = 10;
+    pub const CORRUPT: i32 = 11;
+    pub const FULL: i32 = 13;
+    pub const CANNOT_OPEN: i32 = 14;
+    pub const CONSTRAINT: i32 = 19;
+    pub const NOT_A_DATABASE: i32 = 26;
+
+    pub fn of(error: &sqlx::Error) -> Option<i32> {
+        Some(error.as_database_error()?.code()?.parse::<i32>().ok()? & 0xff)
+    }
+}
+
+impl From<sqlx::Error> for Error {
+    fn from(error: sqlx::Error) -> Self {
+        match code::of(&error) {
+            Some(code::FULL) => Self::disk_full(error),
+            Some(code::BUSY | code::LOCKED) => {
+                Self::unavailable("the server's database is locked by another process", error)
+            }
+            Some(code::IO | code::READ_ONLY | code::CANNOT_OPEN) => {
+                Self::unavailable("the server cannot read or write its database", error)
+            }
+            _ if matches!(error, sqlx::Error::PoolTimedOut) => {
+                Self::unavailable("the server's database is busy", error)
+            }
+            _ => Self::internal(error),
+        }
+    }
+}
+
+/// Lets a validated type be bound and read as a column, checked again on the way out.
+macro_rules! column {
+    ($type:ty, $raw:ty, $write:expr, $read:expr) => {
+        impl Type<Sqlite> for $type {
+            fn type_info() -> SqliteTypeInfo {
+                <&$raw as Type<Sqlite>>::type_info()
+            }
+        }
+
+        impl Encode<'_, Sqlite> for $type {
+            fn encode_by_ref(
+                &self,
+                buffer: &mut <Sqlite as Database>::ArgumentBuffer,
+            ) -> Result<IsNull, BoxDynError> {
+                let write: fn(&Self) -> &$raw = $write;
+                <&$raw as Encode<Sqlite>>::encode(write(self), buffer)
+            }
+        }
+
+        impl<'r> Decode<'r, Sqlite> for $type {
+            fn decode(value: SqliteValueRef<'r>) -> Result<Self, BoxDynError> {
+                Ok($read(<&$raw as Decode<Sqlite>>::decode(value)?)?)
+            }
+        }
+    };
+}
+
+column!(Sha, [u8], Sha::as_bytes, Sha::try_from);
+column!(PagePath, str, PagePath::as_str, str::parse);
+column!(RepoId, str, RepoId::as_str, str::parse);
+column!(Role, str, |role| role.as_str(), str::parse);

@@ -1,0 +1,197 @@
+//! The truth: one bare git repository per repo. Only this module knows git2, and all of it blocks.
+
+mod changes;
+mod commit;
+mod import;
+mod message;
+mod staging;
+
+use std::{
+    collections::VecDeque,
+    fs, io,
+    path::{Path, PathBuf},
+    sync::{Arc, Once},
+};
+
+use git2::{ErrorClass, ErrorCode, ObjectType, Oid, Repository};
+use parking_lot::Mutex;
+
+pub use changes::{CommitRecord, PageChange};
+pub use commit::{Author, Edit, NewCommit};
+pub use staging::StagedRepo;
+
+use super::{
+    data_root::DataRoot,
+    error::{Error, Result},
+};
+use crate::model::{RepoId, Sha};
+
+const BRANCH: &str = "refs/heads/main";
+/// Open repositories kept for reuse, over all repos. This bounds file handles.
+const IDLE_HANDLES: usize = 32;
+
+#[derive(Clone)]
+pub struct Store {
+    root: DataRoot,
+    idle: Arc<IdleHandles>,
+}
+
+/// Least recently used first.
+type IdleHandles = Mutex<VecDeque<Handle>>;
+
+/// One repository. Cheap to clone, and holds nothing open itself.
+#[derive(Clone)]
+pub struct GitRepo {
+    path: Arc<Path>,
+    idle: Arc<IdleHandles>,
+}
+
+/// An open repository, for one thread at a time.
+pub struct Handle {
+    path: Arc<Path>,
+    git: Repository,
+}
+
+impl Store {
+    pub fn new(root: DataRoot) -> Self {
+        static CONFIGURE: Once = Once::new();
+        CONFIGURE.call_once(|| configure_libgit2().expect("libgit2 accepts its own options"));
+        Self { root, idle: Arc::default() }
+    }
+
+    pub fn repo(&self, id: &RepoId) -> GitRepo {
+        GitRepo { path: self.path_of(id).into(), idle: self.idle.clone() }
+    }
+
+    fn path_of(&self, id: &RepoId) -> PathBuf {
+        self.root.repos().join(format!("{id}.git"))
+    }
+
+    /// The repos that are on disk.
+    pub fn list(&self) -> Result<Vec<RepoId>> {
+        let names = entries(&self.root.repos())?.into_iter().map(|entry| entry.file_name());
+        Ok(names.filter_map(|name| name.to_str()?.strip_suffix(".git")?.parse().ok()).collect())
+    }
+}
+
+#[expect(unsafe_code, reason = "libgit2's options are global, and set before any other use of it")]
+fn configure_libgit2() -> Result<(), git2::Error> {
+    use git2::{ConfigLevel, opts};
+    // SAFETY: `Store::new` runs this once, and no repository can be opened without a `Store`.
+    unsafe {
+        // The operator's own git settings must not change what we store or detect.
+        for level in [ConfigLevel::System, ConfigLevel::XDG, ConfigLevel::Global] {
+            opts::set_search_path(level, "")?;
+        }
+        // Volumes and import sources often belong to another user.
+        opts::set_verify_owner_validation(false)?;
+        // By default a folder of over a hundred pages is inflated anew on every use.
+        opts::set_cache_object_limit(ObjectType::Tree, 1 << 20)?;
+        opts::set_cache_max_size(8 << 20)?;
+        opts::set_mwindow_size(8 << 20)?;
+        opts::set_mwindow_mapped_limit(32 << 20)?;
+        opts::set_mwindow_file_limit(128)
+    }
+}
+
+impl GitRepo {
+    /// Runs `work` on an open handle, reusing an idle one if there is any.
+    pub fn with<T>(&self, work: impl FnOnce(&Handle) -> Result<T>) -> Result<T> {
+        let reused = {
+            let mut idle = self.idle.lock();
+            idle.iter().rposition(|handle| handle.path == self.path).and_then(|at| idle.remove(at))
+        };
+        let handle = reused.map_or_else(|| Handle::open(&self.path), Ok)?;
+        let result = work(&handle)?;
+        let mut idle = self.idle.lock();
+        idle.push_back(handle);
+        let evicted = (idle.len() > IDLE_HANDLES).then(|| idle.pop_front());
+        drop((idle, evicted));
+        Ok(result)
+    }
+
+    /// Removes what a killed writer leaves. Only the one writer of this repo may call it.
+    pub fn clear_leftovers(&self) -> Result<()> {
+        let temporary = [
+            ("objects", "tmp_object_git2_"),
+            ("objects/pack", "pack_git2_"),
+            ("refs/heads", "main.lock"),
+        ];
+        for (folder, prefix) in temporary {
+            for entry in entries(&self.path.join(folder))? {
+                if entry.file_name().to_string_lossy().starts_with(prefix) {
+                    fs::remove_file(entry.path())?;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Handle {
+    fn open(path: &Arc<Path>) -> Result<Self> {
+        let git = Repository::open_bare(path)?;
+        // libgit2 syncs nothing without this, and a repository may have been put here by hand.
+        let mut config = git.config()?;
+        if !config.get_bool("core.fsyncObjectFiles").unwrap_or(false) {
+            config.set_bool("core.fsyncObjectFiles", true)?;
+            // The setting counts only for handles opened after it.
+            return Ok(Self { path: path.clone(), git: Repository::open_bare(path)? });
+        }
+        Ok(Self { path: path.clone(), git })
+    }
+
+    pub fn head(&self) -> Result<Option<Sha>> {
+        match self.git.refname_to_id(BRANCH) {
+            Err(error) if error.code() == ErrorCode::NotFound => Ok(None),
+            found => sha(found?).map(Some),
+        }
+    }
+
+    pub fn blob(&self, blob: Sha) -> Result<Vec<u8>> {
+        Ok(self.git.odb()?.read(oid(blob))?.data().to_vec())
+    }
+
+    /// A blob as text; no blob is an empty page. Only imported pages can hold invalid UTF-8.
+    pub fn text(&self, blob: Option<Sha>) -> Result<String> {
+        let bytes = blob.map_or(Ok(Vec::new()), |blob| self.blob(blob))?;
+        Ok(String::from_utf8(bytes)
+            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
+    }
+}
+
+/// The id that `content` has, or would have, in the store.
+pub fn blob_id(content: &str) -> Result<Sha> {
+    sha(Oid::hash_object(ObjectType::Blob, content.as_bytes())?)
+}
+
+fn oid(sha: Sha) -> Oid {
+    Oid::from_bytes(sha.as_bytes()).expect("a Sha has the length of an object id")
+}
+
+fn sha(oid: Oid) -> Result<Sha> {
+    Sha::try_from(oid.as_bytes()).map_err(|_| {
+        Error::invalid("unsupported_repository", "only SHA-1 git repositories are supported")
+    })
+}
+
+/// The entries of a folder; none if it is missing.
+fn entries(folder: &Path) -> io::Result<Vec<fs::DirEntry>> {
+    match fs::read_dir(folder) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
+        listing => listing?.collect(),
+    }
+}
+
+impl From<git2::Error> for Error {
+    fn from(error: git2::Error) -> Self {
+        // libgit2 keeps errno only as text.
+        if ["No space left", "quota exceeded"].iter().any(|text| error.message().contains(text)) {
+            Self::disk_full(error)
+        } else if matches!(error.class(), ErrorClass::Os | ErrorClass::Filesystem) {
+            Self::unavailable("the server cannot read or write this repo", error)
+        } else {
+            Self::internal(error)
+        }
+    }
+}

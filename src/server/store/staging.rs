@@ -1,0 +1,91 @@
+//! A new repository is built aside and renamed into place, so none is ever seen half made.
+
+use std::{
+    fs,
+    io::{self, Write},
+    path::Path,
+    sync::Arc,
+    time::Duration,
+};
+
+use git2::{Repository, RepositoryInitOptions};
+use tempfile::TempDir;
+
+use super::{BRANCH, GitRepo, Handle, Store, entries};
+use crate::{
+    model::RepoId,
+    server::{data_root::sync_folder, error::Result},
+};
+
+/// Anything younger may belong to an import that is still running.
+const ABANDONED_AFTER: Duration = Duration::from_secs(24 * 60 * 60);
+
+/// Removed when dropped, unless it was published.
+pub struct StagedRepo {
+    pub(super) folder: TempDir,
+}
+
+impl StagedRepo {
+    pub fn repo(&self) -> GitRepo {
+        GitRepo { path: self.folder.path().into(), idle: Arc::default() }
+    }
+}
+
+impl Store {
+    /// Makes an empty repository.
+    pub fn stage(&self) -> Result<StagedRepo> {
+        let folder = TempDir::new_in(self.root.staging())?;
+        let mut options = RepositoryInitOptions::new();
+        options.bare(true).no_dotgit_dir(true).external_template(false).initial_head(BRANCH);
+        Repository::init_opts(folder.path(), &options)?;
+        // Opening writes our settings, which must be synced with the rest.
+        Handle::open(&folder.path().into())?;
+        sync_tree(folder.path())?;
+        Ok(StagedRepo { folder })
+    }
+
+    /// Fails rather than replace a repository that has commits.
+    pub fn publish(&self, mut staged: StagedRepo, id: &RepoId) -> Result<()> {
+        if self.path_of(id).exists() {
+            self.remove_if_empty(id)?;
+        }
+        fs::rename(staged.folder.path(), self.path_of(id))?;
+        staged.folder.disable_cleanup(true);
+        Ok(sync_folder(&self.root.repos())?)
+    }
+
+    /// A kill between publishing a new repo and registering it leaves one with no object at all.
+    fn remove_if_empty(&self, id: &RepoId) -> Result<()> {
+        let path = self.path_of(id);
+        let mut empty = true;
+        for folder in entries(&path.join("objects"))? {
+            empty &= entries(&folder.path())?.is_empty();
+        }
+        empty &= Handle::open(&path.as_path().into())?.head()?.is_none();
+        if empty {
+            fs::remove_dir_all(path)?;
+        }
+        Ok(())
+    }
+
+    /// Fails if the disk takes no more data.
+    pub fn check_writable(&self) -> Result<()> {
+        Ok(tempfile::tempfile_in(self.root.staging())?.write_all(&[0; 4096])?)
+    }
+
+    pub fn clear_abandoned_staging(&self) -> Result<()> {
+        for entry in entries(&self.root.staging())? {
+            if entry.metadata()?.modified()?.elapsed().is_ok_and(|age| age > ABANDONED_AFTER) {
+                fs::remove_dir_all(entry.path())?;
+            }
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn sync_tree(path: &Path) -> io::Result<()> {
+    if path.is_dir() {
+        entries(path)?.iter().try_for_each(|entry| sync_tree(&entry.path()))?;
+    }
+    fs::File::open(path)?.sync_all()
+}

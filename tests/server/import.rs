@@ -1,0 +1,107 @@
+use std::{fs, path::Path, process::Command};
+
+use serde_json::json;
+
+use crate::support::{Server, WorkTree, failure_of, git, page, stdout_of};
+
+/// Every file's name, size and time of change.
+fn fingerprint(folder: &Path) -> String {
+    stdout_of(Command::new("ls").arg("-lRAi").arg(folder))
+}
+
+#[test]
+fn the_first_parent_history_is_indexed_with_its_shas() {
+    let source = WorkTree::init();
+    let first = source.write("a.md", page("one")).write("gone.md", "x").commit("first");
+    source.git(&["checkout", "-b", "side"]);
+    source.write("a.md", page("two")).commit("on the side");
+    source.git(&["checkout", "trunk"]);
+    source.git(&["rm", "gone.md"]);
+    let removal = source.commit("remove");
+    source.git(&["merge", "--no-ff", "--no-commit", "side"]);
+    let merge = source.commit("merge");
+    let untouched = fingerprint(source.path());
+
+    let server = Server::start();
+    let ann = server.add_user("ann").repo("docs");
+    let printed = stdout_of(
+        server.ctxd(&["import", "--repo", "docs", "--owner", "ann@example.com"]).arg(source.path()),
+    );
+    assert_eq!(printed, "Imported docs: 3 commit(s), 1 page(s)\n");
+    assert_eq!(ann.shas("history/a.md"), [&*merge, &*first]);
+    assert_eq!(ann.shas("history/gone.md"), [&*removal, &*first]);
+    ann.save("b.md", "x");
+    assert_eq!(git(&server.git_dir("docs"), &["fsck", "--strict"]), "");
+    assert_eq!(fingerprint(source.path()), untouched);
+}
+
+#[test]
+fn bare_shallow_and_borrowing_repositories_import() {
+    let source = WorkTree::init();
+    source.write("a.md", "one").commit("first");
+    let head = source.write("a.md", "two").commit("second");
+    let server = Server::start();
+    for (id, options, commits) in [
+        ("bare", &["--bare"][..], 2),
+        ("shallow", &["--depth=1", "--no-local"], 1),
+        ("shared", &["--shared"], 2),
+    ] {
+        server.import(WorkTree::clone_of(source.path(), options).path(), id);
+        let shas = server.repo(id).shas("history/a.md");
+        assert_eq!((&shas[0], shas.len()), (&head, commits), "{id}");
+        server.repo(id).save("a.md", "three");
+        assert_eq!(git(&server.git_dir(id), &["fsck", "--strict"]), "");
+    }
+}
+
+#[test]
+fn files_that_are_not_pages_are_kept_but_never_served() {
+    let source = WorkTree::init();
+    source
+        .write("credentials.json", "{}")
+        .write(".github/x.md", "x")
+        .write("latin1.md", b"caf\xe9");
+    std::os::unix::fs::symlink("credentials.json", source.path().join("link.md")).unwrap();
+    source.commit("first");
+    let server = Server::start();
+    server.import(source.path(), "r");
+    let repo = server.repo("r");
+    assert_eq!(repo.column("sync/pull", "files", "path"), ["latin1.md"]);
+    assert_eq!(repo.get("pages/latin1.md").body, b"caf\xe9");
+    for path in ["link.md", "credentials.json/x.md"] {
+        repo.push(json!([{"path": path, "content": "x"}])).refusal(400, "invalid_path");
+    }
+    repo.save("a.md", "x");
+    assert_eq!(git(&server.git_dir("r"), &["show", "main:credentials.json"]), "{}");
+}
+
+#[test]
+fn history_follows_a_rename_in_an_imported_history() {
+    let source = WorkTree::init();
+    let text: String = (0..20).map(|n| format!("line number {n}\n")).collect();
+    let first = source.write("old.md", &text).commit("first");
+    source.git(&["mv", "old.md", "new.md"]);
+    let second = source.write("new.md", text + "and one more\n").commit("rename");
+    let server = Server::start();
+    server.import(source.path(), "r");
+    assert_eq!(server.repo("r").shas("history/new.md?follow=true"), [second, first]);
+}
+
+#[test]
+fn a_source_that_cannot_be_imported_leaves_nothing() {
+    let server = Server::start();
+    server.repo("taken").save("a.md", "x");
+    let source = WorkTree::init();
+    let complaint =
+        |folder: &Path, id| failure_of(server.ctxd(&["import", "--repo", id]).arg(folder));
+    assert!(complaint(&source.path().join("nothing"), "r").contains("not a git repository"));
+    assert!(complaint(source.path(), "r").contains("names no commit"));
+    source.write("a.md", "one").commit("first");
+    assert!(complaint(source.path(), "TAKEN").contains("repo already exists: taken"));
+    let blob = source.git(&["rev-parse", "HEAD:a.md"]);
+    fs::remove_file(source.path().join(".git/objects").join(&blob[..2]).join(blob[2..].trim()))
+        .unwrap();
+    assert!(complaint(source.path(), "r").contains("cannot read the history"));
+    server.repo("r").get("pages").refusal(404, "repo_not_found");
+    assert_eq!(fs::read_dir(server.root().join("staging")).unwrap().count(), 0);
+}

@@ -1,0 +1,166 @@
+use std::{
+    fs,
+    io::{BufRead, BufReader},
+    path::PathBuf,
+    process::{Child, Command, ExitStatus, Stdio},
+};
+
+use rustix::process::{Pid, Signal, kill_process};
+use tempfile::TempDir;
+
+use super::{Api, RepoApi, stdout_of};
+
+pub const SHARED_KEY: &str = "key-for-tests";
+
+/// A `ctxd` process with a data root of its own. Killed when dropped.
+pub struct Server {
+    pub url: String,
+    /// What it printed before it began to listen.
+    pub greeting: String,
+    process: Option<Child>,
+    environment: Vec<(String, String)>,
+    folder: TempDir,
+}
+
+impl Server {
+    pub fn start() -> Self {
+        Self::start_with(&[])
+    }
+
+    /// An empty value unsets a variable.
+    pub fn start_with(environment: &[(&str, &str)]) -> Self {
+        let mut server = Self::stopped(environment);
+        server.restart();
+        server
+    }
+
+    /// Not running yet, so that its data root can be prepared.
+    pub fn stopped(environment: &[(&str, &str)]) -> Self {
+        let defaults = [
+            ("CONTEXO_API_KEY", SHARED_KEY),
+            ("CONTEXO_LISTEN_ADDR", "127.0.0.1:0"),
+            ("CONTEXO_RATELIMIT_DISABLE", "1"),
+        ];
+        Self {
+            url: String::new(),
+            greeting: String::new(),
+            process: None,
+            environment: defaults
+                .iter()
+                .chain(environment)
+                .map(|&(name, value)| (name.into(), value.into()))
+                .collect(),
+            folder: TempDir::new().unwrap(),
+        }
+    }
+
+    /// `ctxd` with these arguments, on this server's data root. It finds no git program.
+    pub fn ctxd(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_ctxd"));
+        command
+            .args(arguments)
+            .env_clear()
+            .env("PATH", "/nonexistent")
+            .env("CONTEXO_DATA_ROOT", self.root());
+        command.envs(self.environment.iter().cloned()).current_dir("/");
+        command
+    }
+
+    /// Kills the server if it runs, and starts it on a new port.
+    pub fn restart(&mut self) {
+        self.kill();
+        let log = fs::File::options()
+            .create(true)
+            .append(true)
+            .open(self.folder.path().join("log"))
+            .unwrap();
+        let process = self.ctxd(&["serve"]).stdout(Stdio::piped()).stderr(log).spawn().unwrap();
+        let stdout = self.process.insert(process).stdout.take().unwrap();
+        self.greeting.clear();
+        for line in BufReader::new(stdout).lines().map(Result::unwrap) {
+            match line.strip_prefix("ctxd is listening on ") {
+                Some(url) => return self.url = url.to_owned(),
+                None => self.greeting += &format!("{line}\n"),
+            }
+        }
+        panic!("ctxd did not start:\n{}", self.log());
+    }
+
+    pub fn kill(&mut self) {
+        if let Some(mut process) = self.process.take() {
+            process.kill().unwrap();
+            process.wait().unwrap();
+        }
+    }
+
+    pub fn pid(&self) -> u32 {
+        self.process.as_ref().unwrap().id()
+    }
+
+    pub fn signal(&self, signal: Signal) {
+        kill_process(Pid::from_child(self.process.as_ref().unwrap()), signal).unwrap();
+    }
+
+    pub fn wait(&mut self) -> ExitStatus {
+        self.process.take().unwrap().wait().unwrap()
+    }
+
+    pub fn stop(&mut self) {
+        self.signal(Signal::TERM);
+        assert!(self.wait().success(), "{}", self.log());
+    }
+
+    pub fn root(&self) -> PathBuf {
+        self.folder.path().join("data")
+    }
+
+    pub fn git_dir(&self, repo: &str) -> PathBuf {
+        self.root().join(format!("repos/{repo}.git"))
+    }
+
+    pub fn log(&self) -> String {
+        fs::read_to_string(self.folder.path().join("log")).unwrap()
+    }
+
+    pub fn with_token(&self, token: &str) -> Api {
+        Api::new(&self.url, token)
+    }
+
+    /// A repo, reached with the shared key.
+    pub fn repo(&self, id: &str) -> RepoApi {
+        self.with_token(SHARED_KEY).repo(id)
+    }
+
+    /// Makes the account `<name>@example.com`.
+    pub fn add_user(&self, name: &str) -> Api {
+        let printed = stdout_of(&mut self.ctxd(&[
+            "user",
+            "add",
+            &format!("{name}@example.com"),
+            "--name",
+            name,
+        ]));
+        self.with_token(printed.lines().last().unwrap())
+    }
+
+    pub fn add_member(&self, repo: &str, name: &str, role: &str) {
+        stdout_of(&mut self.ctxd(&[
+            "member",
+            "add",
+            repo,
+            &format!("{name}@example.com"),
+            "--role",
+            role,
+        ]));
+    }
+
+    pub fn import(&self, source: &std::path::Path, repo: &str) -> String {
+        stdout_of(self.ctxd(&["import", "--repo", repo]).arg(source))
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        self.kill();
+    }
+}
