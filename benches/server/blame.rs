@@ -37,7 +37,10 @@ fn evolution(repo: &RepoApi) {
 
 /// What Contexo runs for each entry.
 fn walk(source: &WorkTree) {
-    for sha in source.git(&["log", "-n200", "--diff-filter=d", "--format=%H", "--", PAGE]).lines() {
+    // The newest commit moved the page away, so it has no text to show.
+    let log = source.git(&["log", "--skip=1", "-n200", "--format=%H", "--", PAGE]);
+    assert_eq!(log.lines().count(), 200);
+    for sha in log.lines() {
         source.git(&["rev-parse", "--verify", sha]);
         source.git(&["show", &format!("{sha}:{PAGE}")]);
     }

@@ -4,6 +4,8 @@ use serde_json::json;
 
 use crate::support::{RepoApi, Server, git, page, stdout_of};
 
+type Mishap<'a> = &'a dyn Fn(&Server);
+
 const PATHS: [&str; 5] = ["a.md", "b.md", "x/a.md", "x/c.md", "x/y/d.md"];
 
 /// A stopped server after a seeded run of edits, moves and deletions, and all that it answered.
@@ -51,7 +53,7 @@ fn a_rebuilt_index_answers_exactly_as_the_incremental_one() {
             .unwrap()
     };
     let size = || fs::metadata(&index).unwrap().len();
-    let mishaps: [(&str, &dyn Fn(&Server)); 5] = [
+    let mishaps: [(&str, Mishap<'_>); 5] = [
         ("reindexed", &|server| drop(stdout_of(&mut server.ctxd(&["reindex"])))),
         ("missing", &|_| fs::remove_file(&index).unwrap()),
         ("bad header", &|_| overwrite(0, 100)),

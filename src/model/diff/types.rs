@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-use crate::model::wire::Commit;
+use crate::model::wire::{Commit, null_as_default};
 
 /// What changed between two versions of a page.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -144,13 +144,4 @@ fn json_weight(value: &Json) -> usize {
         Json::Null | Json::Bool(_) | Json::Number(_) => 0,
     };
     size_of::<Json>() + held
-}
-
-/// A server written in Go sends `null` for an empty list.
-fn null_as_default<'de, D, T>(deserializer: D) -> Result<T, D::Error>
-where
-    D: Deserializer<'de>,
-    T: Deserialize<'de> + Default,
-{
-    Ok(Option::deserialize(deserializer)?.unwrap_or_default())
 }

@@ -8,12 +8,13 @@ mod staging;
 
 use std::{
     collections::VecDeque,
+    ffi::OsStr,
     fs, io,
     path::{Path, PathBuf},
     sync::{Arc, Once},
 };
 
-use git2::{ErrorClass, ErrorCode, ObjectType, Oid, Repository};
+use git2::{ErrorClass, ErrorCode, ObjectType, Oid, Repository, RepositoryOpenFlags};
 use parking_lot::Mutex;
 
 pub use changes::{CommitRecord, PageChange};
@@ -130,13 +131,18 @@ impl GitRepo {
 
 impl Handle {
     fn open(path: &Arc<Path>) -> Result<Self> {
-        let git = Repository::open_bare(path)?;
+        // Unlike `open_bare`, this reads the `shallow` file of an imported shallow clone.
+        let flags = RepositoryOpenFlags::BARE
+            | RepositoryOpenFlags::NO_SEARCH
+            | RepositoryOpenFlags::NO_DOTGIT;
+        let open = || Repository::open_ext(path, flags, [] as [&OsStr; 0]);
+        let git = open()?;
         // libgit2 syncs nothing without this, and a repository may have been put here by hand.
         let mut config = git.config()?;
         if !config.get_bool("core.fsyncObjectFiles").unwrap_or(false) {
             config.set_bool("core.fsyncObjectFiles", true)?;
             // The setting counts only for handles opened after it.
-            return Ok(Self { path: path.clone(), git: Repository::open_bare(path)? });
+            return Ok(Self { path: path.clone(), git: open()? });
         }
         Ok(Self { path: path.clone(), git })
     }

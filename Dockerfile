@@ -1,0 +1,20 @@
+FROM rust:1.95-bookworm AS build
+WORKDIR /src
+COPY . .
+RUN --mount=type=cache,target=/usr/local/cargo/registry \
+    --mount=type=cache,target=/src/target \
+    cargo build --release --locked --bin ctxd && cp target/release/ctxd /ctxd
+
+FROM debian:bookworm-slim
+RUN apt-get update \
+    && apt-get install -y --no-install-recommends ca-certificates \
+    && rm -rf /var/lib/apt/lists/* \
+    && useradd --system --uid 10001 --no-create-home ctxd \
+    && install -d -o ctxd -m 0700 /data
+COPY --from=build /ctxd /usr/local/bin/ctxd
+USER 10001
+ENV CONTEXO_DATA_ROOT=/data
+VOLUME /data
+EXPOSE 8080
+HEALTHCHECK --interval=30s --timeout=10s --start-period=10s CMD ["ctxd", "health"]
+CMD ["ctxd", "serve"]
