@@ -3,6 +3,7 @@
 //! This library is the body of the package's programs. What stays stable between releases is
 //! their routes, flags and tools; the Rust API is only their entry points.
 
+mod client;
 mod model;
 mod server;
 

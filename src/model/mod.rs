@@ -1,9 +1,12 @@
 //! What the server and the client agree on. Nothing here does I/O.
 
 pub mod diff;
+pub mod edit;
 pub mod page;
 mod page_path;
+pub mod render;
 mod repo_id;
+pub mod run;
 mod sha;
 pub mod wire;
 

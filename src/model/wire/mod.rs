@@ -2,10 +2,12 @@
 
 mod account;
 mod history;
+mod packs;
 mod sync;
 
 pub use account::*;
 pub use history::*;
+pub use packs::*;
 pub use sync::*;
 
 use serde::{Deserialize, Deserializer, Serialize};
@@ -14,7 +16,8 @@ pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// The features that a client can detect, as `X-Contexo-Capabilities` lists them.
 pub const CAPABILITIES: &str = "pages.at,push.expect_absent,write.path_sha,\
-    pages.etag,history.before,history.follow,pull.deleted,push.atomic,push.force,push.delete,push.move";
+    pages.etag,history.before,history.follow,pull.deleted,push.atomic,push.force,push.delete,push.move,\
+    push.merge,diff.detail,sections,search,changes,packs,invite.roles,invite.signup";
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct ErrorBody {

@@ -35,7 +35,7 @@ pub async fn large_json<T: DeserializeOwned + Send + 'static>(
     }
 }
 
-async fn read(request: &HttpRequest, mut payload: Payload, limit: usize) -> Result<Vec<u8>> {
+pub async fn read(request: &HttpRequest, mut payload: Payload, limit: usize) -> Result<Vec<u8>> {
     let too_large = || {
         Error::too_large(
             "body_too_large",

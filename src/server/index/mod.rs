@@ -1,5 +1,6 @@
 //! The history index: SQL tables derived from git, which can be dropped and rebuilt at any time.
 
+pub mod packs;
 mod read;
 mod write;
 
@@ -16,7 +17,10 @@ use super::{
 };
 use crate::model::{RepoId, Sha};
 
-const MIGRATIONS: &[&str] = &[include_str!("../../../migrations/index/0001_history.sql")];
+const MIGRATIONS: &[&str] = &[
+    include_str!("../../../migrations/index/0001_history.sql"),
+    include_str!("../../../migrations/index/0002_packs.sql"),
+];
 
 /// Raise this whenever the same commits would be indexed differently.
 const PARSER_VERSION: i64 = 1;

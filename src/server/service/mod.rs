@@ -5,6 +5,7 @@ mod batches;
 mod diff;
 mod history;
 mod indexer;
+pub mod packs;
 mod pages;
 mod push;
 pub mod query;

@@ -4,6 +4,7 @@ mod changes;
 mod commit;
 mod import;
 mod message;
+pub mod packs;
 mod staging;
 
 use std::{

@@ -3,6 +3,8 @@
 mod account;
 mod health;
 mod history;
+mod lineage;
+mod packs;
 mod pages;
 mod repos;
 mod sync;
@@ -22,6 +24,8 @@ pub fn register(config: &mut ServiceConfig) {
         .service(pages::list)
         .service(sync::pull)
         .service(sync::push)
+        .configure(lineage::register)
+        .configure(packs::register)
         .service(health::health)
         .service(account::me)
         .service(account::mint_token)

@@ -1,0 +1,1 @@
+-- Packs, derived from their ref in git.

@@ -1,0 +1,3 @@
+//! `ctx`: the command line and the MCP server.
+
+mod runs;

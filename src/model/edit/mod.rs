@@ -1,0 +1,1 @@
+//! Changes one part of a page and no other byte.

@@ -1,0 +1,1 @@
+//! Diffs and histories as text for people and agents.

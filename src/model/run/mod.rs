@@ -1,0 +1,1 @@
+//! Agent runs: their logs, packs and drift.

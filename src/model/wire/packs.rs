@@ -1,0 +1,1 @@
+//! The bodies of the pack and drift routes.

@@ -1,0 +1,3 @@
+use actix_web::web::ServiceConfig;
+
+pub fn register(_config: &mut ServiceConfig) {}

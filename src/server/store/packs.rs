@@ -1,0 +1,1 @@
+//! Packs, kept under a ref of their own.
