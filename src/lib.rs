@@ -7,4 +7,5 @@ mod client;
 mod model;
 mod server;
 
+pub use client::main as run_client;
 pub use server::main as run_server;

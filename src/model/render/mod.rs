@@ -1,1 +1,5 @@
-//! Diffs and histories as text for people and agents.
+//! Text for people and agents to read.
+
+mod clean;
+
+pub use clean::{clean, clean_json, one_line};

@@ -1,0 +1,36 @@
+use std::path::{Path, PathBuf};
+
+use crate::client::error::{Error, Result};
+
+const FOLDER: &str = ".contexo";
+
+/// A folder that holds `.contexo/`, or is about to.
+#[derive(Clone, Debug)]
+pub struct Project {
+    pub root: PathBuf,
+}
+
+impl Project {
+    /// The nearest project at or above `start`.
+    pub fn find(start: &Path) -> Option<Self> {
+        let root = start.ancestors().find(|folder| folder.join(FOLDER).is_dir())?;
+        Some(Self { root: root.to_owned() })
+    }
+
+    pub fn require(start: &Path) -> Result<Self> {
+        Self::find(start).ok_or_else(|| {
+            Error::config(format!("no {FOLDER}/ in {} or above it", start.display()))
+                .hint("run 'ctx init' at the top of your project")
+        })
+    }
+
+    /// `.contexo/`.
+    pub fn folder(&self) -> PathBuf {
+        self.root.join(FOLDER)
+    }
+
+    /// A file in `.contexo/`.
+    pub fn file(&self, name: &str) -> PathBuf {
+        self.folder().join(name)
+    }
+}

@@ -1,0 +1,128 @@
+//! The terminal: output, colour, questions and progress.
+
+use std::{
+    fmt::Display,
+    io::{self, ErrorKind, IsTerminal, Write},
+    path::PathBuf,
+    time::Duration,
+};
+
+use anstream::{AutoStream, ColorChoice};
+use anstyle::{AnsiColor, Style};
+use indicatif::ProgressBar;
+use serde::Serialize;
+
+use crate::{
+    client::{
+        checkout::Project,
+        error::{Error, Kind, Result},
+        files,
+    },
+    model::render::{clean, clean_json},
+};
+
+/// What every command is given.
+pub struct Ui {
+    /// The working folder, or `--root`.
+    pub start: PathBuf,
+    /// Whether `--json` was given.
+    pub json: bool,
+    /// Whether standard output takes colour.
+    pub colour: bool,
+    /// The exit code if the command succeeds: 2 for `--exit-code` finding a difference.
+    pub exit_code: u8,
+}
+
+impl Ui {
+    pub fn new(start: PathBuf, json: bool) -> Self {
+        let colour = AutoStream::choice(&io::stdout()) != ColorChoice::Never;
+        Self { start, json, colour, exit_code: 0 }
+    }
+
+    pub fn project(&self) -> Result<Project> {
+        Project::require(&self.start)
+    }
+
+    /// Prints bytes as they are. They must be clean already, or be bound for a file.
+    pub fn raw(&self, bytes: impl AsRef<[u8]>) -> Result<()> {
+        let mut stdout = io::stdout().lock();
+        stdout.write_all(bytes.as_ref()).and_then(|()| stdout.flush()).map_err(|cause| {
+            let closed = cause.kind() == ErrorKind::BrokenPipe;
+            let kind = if closed { Kind::ClosedPipe } else { Kind::Internal };
+            Error::new(kind, format!("cannot write the output: {cause}"))
+        })
+    }
+
+    /// Prints text, whoever wrote it.
+    pub fn print(&self, text: impl Display) -> Result<()> {
+        self.raw(clean(&text.to_string()).as_bytes())
+    }
+
+    pub fn line(&self, text: impl Display) -> Result<()> {
+        self.print(format_args!("{text}\n"))
+    }
+
+    pub fn print_json(&self, value: &impl Serialize) -> Result<()> {
+        self.raw(clean_json(&files::pretty(value)?).as_bytes())
+    }
+
+    /// Prints `value` under `--json`, and otherwise the text.
+    pub fn report<T: Serialize>(&self, value: &T, text: impl FnOnce(&T) -> String) -> Result<()> {
+        if self.json { self.print_json(value) } else { self.print(text(value)) }
+    }
+
+    pub fn warn(&self, text: impl Display) {
+        complain("warning", AnsiColor::Yellow, &text.to_string());
+    }
+
+    pub fn is_interactive(&self) -> bool {
+        io::stdin().is_terminal() && io::stderr().is_terminal()
+    }
+
+    /// One line of standard input, after a prompt if someone is there to see it.
+    pub fn ask(&self, prompt: &str) -> Result<String> {
+        if self.is_interactive() {
+            write!(io::stderr(), "{} ", clean(prompt)).ok();
+        }
+        let mut answer = String::new();
+        io::stdin().read_line(&mut answer).map_err(Error::usage)?;
+        Ok(answer.trim().to_owned())
+    }
+
+    /// Fails unless a person agrees.
+    pub fn confirm(&self, question: &str) -> Result<()> {
+        if !self.is_interactive() {
+            return Err(Error::refused(format!("nobody is there to confirm: {question}"))
+                .hint("pass -y to go ahead"));
+        }
+        match self.ask(&format!("{question} [y/N]"))?.to_lowercase().as_str() {
+            "y" | "yes" => Ok(()),
+            _ => Err(Error::refused("cancelled; nothing was changed")),
+        }
+    }
+
+    /// Runs `work` with a spinner on a terminal. It is given a way to say how far it is.
+    pub fn busy<T>(&self, label: &str, work: impl FnOnce(&dyn Fn(&str)) -> T) -> T {
+        if !io::stderr().is_terminal() {
+            return work(&|_| {});
+        }
+        let spinner = ProgressBar::new_spinner().with_message(label.to_owned());
+        spinner.enable_steady_tick(Duration::from_millis(120));
+        let result = work(&|done| spinner.set_message(format!("{label} {done}")));
+        spinner.finish_and_clear();
+        result
+    }
+}
+
+pub fn show_error(error: &Error) {
+    complain("error", AnsiColor::Red, &error.message);
+    if let Some(hint) = &error.hint {
+        complain("hint", AnsiColor::Cyan, hint);
+    }
+}
+
+fn complain(label: &str, colour: AnsiColor, text: &str) {
+    let style = Style::new().bold().fg_color(Some(colour.into()));
+    // With standard error gone there is nowhere left to say so.
+    writeln!(anstream::stderr(), "{style}{label}:{style:#} {}", clean(text)).ok();
+}

@@ -1,0 +1,8 @@
+use serde_json::json;
+
+use super::Ui;
+use crate::{client::error::Result, model::wire::VERSION};
+
+pub fn run(ui: &Ui) -> Result<()> {
+    ui.report(&json!({"version": VERSION}), |_| format!("ctx {VERSION}\n"))
+}

@@ -1,0 +1,62 @@
+use std::{fmt, io, path::Path};
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What kind of thing went wrong. The number is the exit code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// Whoever read the output has stopped, as `head` does. Not worth a word.
+    ClosedPipe = 0,
+    Internal = 1,
+    Usage = 3,
+    Auth = 4,
+    Config = 5,
+    Conflict = 6,
+    Network = 7,
+    NotFound = 8,
+    Refused = 9,
+    Unsupported = 10,
+}
+
+/// A cause, and where there is one, the next step.
+#[derive(Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct Error {
+    pub kind: Kind,
+    pub message: String,
+    pub hint: Option<String>,
+    /// The HTTP status, if the server answered.
+    pub status: Option<u16>,
+}
+
+macro_rules! constructors {
+    ($($name:ident: $kind:ident),*) => {$(
+        pub fn $name(message: impl fmt::Display) -> Self {
+            Self::new(Kind::$kind, message)
+        }
+    )*};
+}
+
+impl Error {
+    pub fn new(kind: Kind, message: impl fmt::Display) -> Self {
+        Self { kind, message: message.to_string(), hint: None, status: None }
+    }
+
+    constructors!(internal: Internal, usage: Usage, auth: Auth, config: Config, conflict: Conflict,
+        network: Network, not_found: NotFound, refused: Refused, unsupported: Unsupported);
+
+    pub fn hint(self, hint: impl Into<String>) -> Self {
+        Self { hint: Some(hint.into()), ..self }
+    }
+}
+
+pub trait IoContext<T> {
+    /// Words a failure as `cannot <verb> <path>: <cause>`.
+    fn cannot(self, verb: &str, path: &Path) -> Result<T>;
+}
+
+impl<T> IoContext<T> for io::Result<T> {
+    fn cannot(self, verb: &str, path: &Path) -> Result<T> {
+        self.map_err(|cause| Error::internal(format!("cannot {verb} {}: {cause}", path.display())))
+    }
+}

@@ -1,0 +1,91 @@
+//! Reading and writing whole files, so that a crash leaves the old one or the new one.
+
+use std::{
+    fs::{self, File, Permissions},
+    io::{self, ErrorKind, Write},
+    os::unix::fs::PermissionsExt,
+    path::Path,
+};
+
+use serde::{Serialize, de::DeserializeOwned};
+use tempfile::NamedTempFile;
+
+use super::error::{Error, IoContext, Result};
+
+/// `None` if there is no such file.
+pub fn read(path: &Path) -> Result<Option<Vec<u8>>> {
+    match fs::read(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        read => read.map(Some).cannot("read", path),
+    }
+}
+
+/// The default if the file is missing or blank.
+pub fn read_json<T: DeserializeOwned + Default>(path: &Path) -> Result<T> {
+    let bytes = read(path)?.unwrap_or_default();
+    let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+    if json.trim_ascii().is_empty() {
+        return Ok(T::default());
+    }
+    serde_json::from_slice(json).map_err(|cause| {
+        Error::config(format!("cannot read {}: {cause}", path.display()))
+            .hint("correct the file; nothing in it was changed")
+    })
+}
+
+/// Creates the folder if need be. A file that exists keeps its mode, and a link stays a link.
+pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+    let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    let mode = fs::metadata(&target).ok().map(|old| old.permissions());
+    replace(&target, bytes, mode).cannot("write", path)
+}
+
+pub fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
+    write(path, pretty(value)?.as_bytes())
+}
+
+/// For its owner's eyes only.
+pub fn write_secret_json(path: &Path, value: &impl Serialize) -> Result<()> {
+    replace(path, pretty(value)?.as_bytes(), Some(Permissions::from_mode(0o600)))
+        .cannot("write", path)
+}
+
+/// Indented JSON and a line end.
+pub fn pretty(value: &impl Serialize) -> Result<String> {
+    Ok(serde_json::to_string_pretty(value).map_err(Error::internal)? + "\n")
+}
+
+/// Succeeds if the file is gone already.
+pub fn remove(path: &Path) -> Result<()> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+        removed => removed.cannot("remove", path),
+    }
+}
+
+/// A hidden file in `folder` with these bytes, not yet synced. It is removed unless persisted.
+pub fn draft(folder: &Path, bytes: &[u8], mode: Option<Permissions>) -> io::Result<NamedTempFile> {
+    let initial = mode.clone().unwrap_or(Permissions::from_mode(0o666));
+    let mut file =
+        tempfile::Builder::new().prefix(".ctx").permissions(initial).tempfile_in(folder)?;
+    if let Some(mode) = mode {
+        // Creation is subject to the umask.
+        file.as_file().set_permissions(mode)?;
+    }
+    file.write_all(bytes)?;
+    Ok(file)
+}
+
+/// Makes the names in a folder durable.
+pub fn sync_folder(folder: &Path) -> io::Result<()> {
+    File::open(folder)?.sync_all()
+}
+
+fn replace(path: &Path, bytes: &[u8], mode: Option<Permissions>) -> io::Result<()> {
+    let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
+    fs::create_dir_all(folder)?;
+    let file = draft(folder, bytes, mode)?;
+    file.as_file().sync_data()?;
+    file.persist(path)?;
+    sync_folder(folder)
+}

@@ -1,0 +1,187 @@
+//! One request: its retries, and its failures in words.
+
+use std::{fmt::Display, io::Read, thread, time::Duration};
+
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::{Serialize, de::DeserializeOwned};
+use serde_json::json;
+use ureq::{
+    AsSendBody, Body,
+    http::{HeaderMap, Method, Request, Response},
+};
+
+use super::Server;
+use crate::{
+    client::error::{Error, Kind, Result},
+    model::wire::ErrorBody,
+};
+
+const MAX_RETRIES: u32 = 5;
+const MAX_WAIT_SECONDS: u64 = 60;
+const MAX_REPLY_BYTES: u64 = 2 << 30;
+
+#[must_use]
+pub struct Call<'a> {
+    server: &'a Server,
+    what: &'static str,
+    method: Method,
+    url: String,
+    body: Option<Vec<u8>>,
+    accepted: Option<u16>,
+    deadline: Option<Duration>,
+    progress: Option<&'a dyn Fn(u64)>,
+}
+
+pub struct Reply {
+    pub status: u16,
+    pub body: Vec<u8>,
+    headers: HeaderMap,
+}
+
+impl<'a> Call<'a> {
+    pub(super) fn new(server: &'a Server, what: &'static str, method: Method, url: String) -> Self {
+        Self {
+            server,
+            what,
+            method,
+            url,
+            body: None,
+            accepted: None,
+            deadline: None,
+            progress: None,
+        }
+    }
+
+    /// Adds an argument, if it has a value.
+    pub fn query(mut self, name: &str, value: Option<impl Display>) -> Self {
+        if let Some(value) = value.map(|value| value.to_string()) {
+            let joint = if self.url.contains('?') { '&' } else { '?' };
+            self.url += &format!("{joint}{name}={}", utf8_percent_encode(&value, NON_ALPHANUMERIC));
+        }
+        self
+    }
+
+    /// Adds `name=true`, if it is.
+    pub fn flag(self, name: &str, on: bool) -> Self {
+        self.query(name, on.then_some(true))
+    }
+
+    pub fn body(self, value: &impl Serialize) -> Result<Self> {
+        Ok(Self { body: Some(serde_json::to_vec(value).map_err(Error::internal)?), ..self })
+    }
+
+    /// Treats one more status as an answer rather than a failure.
+    pub fn accept(self, status: u16) -> Self {
+        Self { accepted: Some(status), ..self }
+    }
+
+    /// Gives up after this long in all, and does not retry.
+    pub fn within(self, deadline: Duration) -> Self {
+        Self { deadline: Some(deadline), ..self }
+    }
+
+    /// Reports the bytes received so far.
+    pub fn progress(self, report: &'a dyn Fn(u64)) -> Self {
+        Self { progress: Some(report), ..self }
+    }
+
+    /// Sends the request and reads the reply as JSON.
+    pub fn json<T: DeserializeOwned>(self) -> Result<T> {
+        let (what, server) = (self.what, self.server);
+        serde_json::from_slice(&self.send()?.body).map_err(|cause| {
+            Error::network(format!("sync: {what}: the reply makes no sense: {cause}"))
+                .hint(format!("check that {} is a ctxd or Contexo server", server.url))
+        })
+    }
+
+    pub fn send(self) -> Result<Reply> {
+        let mut retries = 0;
+        loop {
+            let reply = self.attempt().map_err(|cause| {
+                let Self { what, server, .. } = self;
+                Error::network(format!("sync: {what}: no answer from {}: {cause}", server.url))
+                    .hint("check that the server is up and 'ctx remote get' is right, then retry")
+            })?;
+            if reply.status == 429 && retries < MAX_RETRIES && self.deadline.is_none() {
+                let asked = reply.header("retry-after").and_then(|text| text.parse().ok());
+                let wait: u64 = asked.unwrap_or(1 << retries);
+                if wait <= MAX_WAIT_SECONDS {
+                    thread::sleep(Duration::from_secs(wait));
+                    retries += 1;
+                    continue;
+                }
+            }
+            if !(200..300).contains(&reply.status) && self.accepted != Some(reply.status) {
+                return Err(self.refusal(&reply));
+            }
+            let advertised = reply.header("x-contexo-capabilities").unwrap_or_default();
+            self.server.capabilities.get_or_init(|| advertised.to_owned());
+            return Ok(reply);
+        }
+    }
+
+    fn attempt(&self) -> Result<Reply, ureq::Error> {
+        let response = match &self.body {
+            Some(body) => self.run(body.as_slice()),
+            None => self.run(()),
+        };
+        let (head, body) = response?.into_parts();
+        let mut reader = body.into_with_config().limit(MAX_REPLY_BYTES).reader();
+        let mut body = Vec::new();
+        while (&mut reader).take(256 << 10).read_to_end(&mut body)? > 0 {
+            self.progress.inspect(|report| report(body.len() as u64));
+        }
+        Ok(Reply { status: head.status.as_u16(), headers: head.headers, body })
+    }
+
+    fn run(&self, body: impl AsSendBody) -> Result<Response<Body>, ureq::Error> {
+        let Server { agent, token, .. } = self.server;
+        let mut request = Request::builder()
+            .method(self.method.clone())
+            .uri(&self.url)
+            .header("X-Contexo-Client", "ctx");
+        if !token.is_empty() {
+            request = request.header("Authorization", format!("Bearer {token}"));
+        }
+        if self.body.is_some() {
+            request = request.header("Content-Type", "application/json");
+        }
+        agent
+            .run(agent.configure_request(request.body(body)?).timeout_global(self.deadline).build())
+    }
+
+    fn refusal(&self, reply: &Reply) -> Error {
+        let (said, code) = match serde_json::from_slice::<ErrorBody>(&reply.body) {
+            Ok(body) => (json!({"error": body.error}).to_string(), body.code),
+            Err(_) => {
+                let text = String::from_utf8_lossy(&reply.body);
+                (text.trim().chars().take(200).collect(), String::new())
+            }
+        };
+        let (kind, hint) = match (reply.status, code.as_str()) {
+            (300..400, _) => (Kind::Config, "give 'ctx remote set' the address it redirects to"),
+            (401, _) => (Kind::Auth, "run 'ctx login' with a valid token"),
+            (403, _) => (Kind::Auth, "ask an owner of the repo for access"),
+            (404, "repo_not_found") => {
+                (Kind::NotFound, "check 'ctx remote get'; a new repo is made by its first push")
+            }
+            (404 | 410, _) => (Kind::NotFound, ""),
+            (409, _) => (Kind::Conflict, ""),
+            (400, _) => (Kind::Usage, ""),
+            (408 | 429 | 500.., _) => (Kind::Network, "try again in a moment"),
+            _ => (Kind::Refused, ""),
+        };
+        Error {
+            kind,
+            message: format!("sync: {} ({}): {said}", self.what, reply.status),
+            hint: (!hint.is_empty()).then(|| hint.to_owned()),
+            status: Some(reply.status),
+        }
+    }
+}
+
+impl Reply {
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.headers.get(name)?.to_str().ok()
+    }
+}

@@ -1,0 +1,109 @@
+//! The server, over HTTP.
+
+mod call;
+
+use std::{sync::OnceLock, time::Duration};
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use ureq::{
+    http::{Method, Uri},
+    tls::{RootCerts, TlsConfig},
+};
+
+pub use call::Call;
+
+use super::error::{Error, Result};
+use crate::model::{RepoId, wire::VERSION};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+/// For silence, not for the whole transfer: a large pull may take as long as it needs.
+const SILENCE_TIMEOUT: Duration = Duration::from_secs(120);
+
+/// A server and a token for it. An empty token sends none.
+pub struct Server {
+    pub url: String,
+    token: String,
+    agent: ureq::Agent,
+    capabilities: OnceLock<String>,
+}
+
+/// A repo on a server.
+pub struct Remote {
+    pub server: Server,
+    pub repo: RepoId,
+}
+
+impl Server {
+    pub fn new(url: &str, token: &str) -> Result<Self> {
+        if !token.bytes().all(|byte| byte == b' ' || byte.is_ascii_graphic()) {
+            return Err(Error::auth("the token holds a character that no token has")
+                .hint("copy it again and run 'ctx login'"));
+        }
+        let mut config = ureq::Agent::config_builder()
+            .http_status_as_error(false)
+            // A redirect would turn a push into a GET, or take the token elsewhere.
+            .max_redirects(0)
+            .user_agent(format!("ctx/{VERSION}"))
+            .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build())
+            .timeout_resolve(Some(CONNECT_TIMEOUT))
+            .timeout_connect(Some(CONNECT_TIMEOUT))
+            .timeout_per_read(Some(SILENCE_TIMEOUT))
+            .timeout_per_write(Some(SILENCE_TIMEOUT));
+        if is_loopback(url) {
+            config = config.proxy(None).accept_encoding("identity");
+        }
+        Ok(Self {
+            url: url.to_owned(),
+            token: token.to_owned(),
+            agent: config.build().new_agent(),
+            capabilities: OnceLock::new(),
+        })
+    }
+
+    /// A request to `target`, which starts with `/`. Errors call it `what`.
+    pub fn call(&self, what: &'static str, method: Method, target: &str) -> Call<'_> {
+        Call::new(self, what, method, format!("{}{target}", self.url))
+    }
+
+    /// Whether the server advertises a feature. Asks it, unless it has replied before.
+    pub fn supports(&self, capability: &str) -> Result<bool> {
+        if self.capabilities.get().is_none() {
+            self.call("health", Method::GET, "/health").accept(404).send()?;
+        }
+        let listed = self.capabilities.get().map_or("", String::as_str);
+        Ok(listed.split(',').any(|name| name.trim() == capability))
+    }
+
+    /// Fails unless the server can do `what`, as in "delete pages".
+    pub fn require(&self, capability: &str, what: &str) -> Result<()> {
+        if self.supports(capability)? {
+            return Ok(());
+        }
+        Err(Error::unsupported(format!("the server at {} cannot {what}", self.url))
+            .hint(format!("that takes a server with the capability {capability}, such as ctxd")))
+    }
+}
+
+impl Remote {
+    pub fn new(server: Server, repo: RepoId) -> Self {
+        Self { server, repo }
+    }
+
+    /// A request to a route under the repo, such as `timeline`. The route is percent-encoded here.
+    pub fn call(&self, what: &'static str, method: Method, route: &str) -> Call<'_> {
+        const RESERVED: &AsciiSet =
+            &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+        let route = utf8_percent_encode(route, RESERVED);
+        self.server.call(what, method, &format!("/v1/repos/{}/{route}", self.repo))
+    }
+
+    pub fn get(&self, what: &'static str, route: &str) -> Call<'_> {
+        self.call(what, Method::GET, route)
+    }
+}
+
+fn is_loopback(url: &str) -> bool {
+    let Ok(uri) = url.parse::<Uri>() else { return false };
+    let host = uri.host().unwrap_or_default().trim_matches(['[', ']']);
+    host == "localhost" || host.parse::<std::net::IpAddr>().is_ok_and(|ip| ip.is_loopback())
+}
