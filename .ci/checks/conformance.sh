@@ -5,4 +5,4 @@ set -euo pipefail
 source .ci/lib.sh
 
 CONTEXO_API_KEY=conformance start_server
-python3 "$CTX_FIXTURES/tools/conformance.py" "$url" conformance wire newer sound
+python3 "$CTX_FIXTURES/tools/conformance.py" "$url" conformance wire newer sound merge

@@ -2,6 +2,7 @@
 
 pub mod diff;
 pub mod edit;
+pub mod merge;
 pub mod page;
 mod page_path;
 pub mod render;

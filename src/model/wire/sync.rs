@@ -17,6 +17,9 @@ pub struct PushRequest {
     /// Write nothing if any file conflicts.
     #[serde(default, skip_serializing_if = "is_false")]
     pub atomic: bool,
+    /// Merge a file whose parent is stale, where the two edits do not clash.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub merge: bool,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -60,6 +63,11 @@ pub struct Pushed {
     pub path: String,
     /// The page's last commit.
     pub sha: String,
+    /// The page is now `content`, which the sender must take in place of what it sent.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub merged: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub content: Option<String>,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -83,6 +91,12 @@ pub struct Conflict {
     /// Where `current_sha` moved the page.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub moved_to: Option<String>,
+    /// After a failed merge, the headings of the sections that clash.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sections: Option<Vec<String>>,
+    /// After a failed merge, the frontmatter fields that clash.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fields: Option<Vec<String>>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

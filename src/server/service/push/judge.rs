@@ -4,7 +4,7 @@ use std::{collections::HashMap, sync::Arc};
 
 use super::validate::{Action, Content, Incoming, ValidPush};
 use crate::{
-    model::{PagePath, Sha},
+    model::{PagePath, Sha, merge::Part},
     server::{
         blocking,
         error::{Error, Result},
@@ -18,11 +18,14 @@ pub enum Verdict {
         content: Arc<String>,
         moved_from: Option<PagePath>,
         is_new: bool,
+        /// The content is not what was sent, so the sender must be given it.
+        merged: bool,
     },
     Remove,
     /// The repo already is as the file asks, since this commit. Makes a retried push safe.
     AlreadyThere {
         sha: String,
+        merged: Option<String>,
     },
     Skip {
         reason: &'static str,
@@ -36,6 +39,8 @@ pub struct Stale {
     pub current: Revision,
     /// The page as of the sender's parent, if that commit is known and had it.
     pub ancestor: Option<Sha>,
+    /// What clashed, if a merge was tried.
+    pub clashes: Option<Vec<Part>>,
 }
 
 struct Judge<'a> {
@@ -62,8 +67,12 @@ pub async fn judge_all(view: &View, push: &ValidPush) -> Result<Vec<Verdict>> {
 
 impl Judge<'_> {
     async fn put(&self, file: &Incoming, content: &Content) -> Result<Verdict> {
-        let write =
-            |is_new| Verdict::Write { content: content.text.clone(), moved_from: None, is_new };
+        let write = |is_new| Verdict::Write {
+            content: content.text.clone(),
+            moved_from: None,
+            is_new,
+            merged: false,
+        };
         let Some(last) = self.last.get(&file.path) else { return Ok(write(true)) };
         let live = last.blob.is_some();
         if live && file.expect_absent {
@@ -122,7 +131,7 @@ impl Judge<'_> {
             (None, Some(_), Some(content)) => content.text.clone(),
             (None, Some(blob), None) => Arc::new(self.exact_text(from, blob).await?),
         };
-        Ok(Verdict::Write { content, moved_from: Some(from.clone()), is_new: true })
+        Ok(Verdict::Write { content, moved_from: Some(from.clone()), is_new: true, merged: false })
     }
 
     /// `None` when the page, as of `parent`, is at its last revision. Old clients record commits
@@ -141,7 +150,7 @@ impl Judge<'_> {
                 .and_then(|seen| seen.blob),
             None => None,
         };
-        Ok(Some(Box::new(Stale { current: last.clone(), ancestor })))
+        Ok(Some(Box::new(Stale { current: last.clone(), ancestor, clashes: None })))
     }
 
     async fn exact_text(&self, path: &PagePath, blob: Sha) -> Result<String> {
@@ -162,9 +171,9 @@ pub fn nothing_to_move(source: &PagePath) -> Error {
 }
 
 fn conflict(current: &Revision, ancestor: Option<Sha>) -> Verdict {
-    Verdict::Conflict(Box::new(Stale { current: current.clone(), ancestor }))
+    Verdict::Conflict(Box::new(Stale { current: current.clone(), ancestor, clashes: None }))
 }
 
 fn already_there(last: &Revision) -> Verdict {
-    Verdict::AlreadyThere { sha: last.commit.sha.clone() }
+    Verdict::AlreadyThere { sha: last.commit.sha.clone(), merged: None }
 }

@@ -1,27 +1,26 @@
 //! A push: validate it all, judge each file, then make one commit of what passed.
 
 mod clash;
+mod conflict;
 mod judge;
 mod validate;
 
 use std::sync::Arc;
 
-use base64::{Engine, prelude::BASE64_STANDARD};
-
 use self::{
-    judge::{Stale, Verdict},
+    judge::Verdict,
     validate::{Incoming, ValidPush},
 };
 use super::{Caller, Service, View, indexer, to_completion, view::Writer};
 use crate::{
     model::{
         RepoId, Sha,
-        wire::{Conflict, PushReply, PushRequest, Pushed, Role, Skipped},
+        wire::{PushReply, PushRequest, Pushed, Role, Skipped},
     },
     server::{
         blocking,
         error::{Error, Kind, Result},
-        store::{Edit, Handle, NewCommit},
+        store::{Edit, NewCommit},
     },
 };
 
@@ -79,10 +78,13 @@ impl Service {
 
     async fn apply(&self, writer: &Writer<'_>, push: &ValidPush) -> Result<PushReply> {
         let view = writer.view(self).await?;
-        let verdicts = judge::judge_all(&view, push).await?;
+        let mut verdicts = judge::judge_all(&view, push).await?;
+        if push.merge {
+            conflict::merge_all(&view, push, &mut verdicts).await?;
+        }
         let edits = edits(push, &verdicts);
         clash::check_against_index(&view, push, &verdicts, &edits).await?;
-        let conflicts = describe_conflicts(&view, push, &verdicts).await?;
+        let conflicts = conflict::describe_all(&view, push, &verdicts).await?;
 
         let mut commit = None;
         if !edits.is_empty() && (conflicts.is_empty() || !push.atomic) {
@@ -105,16 +107,19 @@ impl Service {
         let mut reply = PushReply { new_head, conflicts, ..PushReply::default() };
         for (file, verdict) in push.files.iter().zip(verdicts) {
             let path = file.path.to_string();
-            match verdict {
-                Verdict::Write { .. } | Verdict::Remove if commit.is_some() => {
-                    reply.pushed.push(Pushed { path, sha: reply.new_head.clone() });
+            let (sha, content) = match verdict {
+                Verdict::Write { content, merged, .. } if commit.is_some() => {
+                    (reply.new_head.clone(), merged.then(|| Arc::unwrap_or_clone(content)))
                 }
-                Verdict::AlreadyThere { sha } => reply.pushed.push(Pushed { path, sha }),
+                Verdict::Remove if commit.is_some() => (reply.new_head.clone(), None),
+                Verdict::AlreadyThere { sha, merged } => (sha, merged),
                 Verdict::Skip { reason } => {
-                    reply.skipped.push(Skipped { path, reason: reason.into() })
+                    reply.skipped.push(Skipped { path, reason: reason.into() });
+                    continue;
                 }
-                Verdict::Write { .. } | Verdict::Remove | Verdict::Conflict(_) => {}
-            }
+                Verdict::Write { .. } | Verdict::Remove | Verdict::Conflict(_) => continue,
+            };
+            reply.pushed.push(Pushed { path, sha, merged: content.is_some(), content });
         }
         let nameless = |path: &String| Skipped {
             path: path.clone(),
@@ -172,41 +177,4 @@ async fn commit_and_index(writer: &Writer<'_>, view: &View, commit: NewCommit) -
         writer.distrust_index();
     }
     Ok(sha)
-}
-
-async fn describe_conflicts(
-    view: &View,
-    push: &ValidPush,
-    verdicts: &[Verdict],
-) -> Result<Vec<Conflict>> {
-    let stale: Vec<_> = std::iter::zip(&push.files, verdicts)
-        .filter_map(|(file, verdict)| match verdict {
-            Verdict::Conflict(stale) => Some((file.clone(), Stale::clone(stale))),
-            _ => None,
-        })
-        .collect();
-    if stale.is_empty() {
-        return Ok(Vec::new());
-    }
-    let git = view.git.clone();
-    blocking::read(move || {
-        git.with(|git| stale.into_iter().map(|(file, stale)| describe(git, file, stale)).collect())
-    })
-    .await
-}
-
-fn describe(git: &Handle, file: Incoming, Stale { current, ancestor }: Stale) -> Result<Conflict> {
-    let encoded = |blob: Option<Sha>| {
-        blob.map(|blob| git.blob(blob).map(|bytes| BASE64_STANDARD.encode(bytes))).transpose()
-    };
-    Ok(Conflict {
-        path: file.path.to_string(),
-        current_sha: current.commit.sha,
-        current_content: encoded(current.blob)?.unwrap_or_default(),
-        expected_parent_sha: file.parent.unwrap_or_default(),
-        ancestor_content: encoded(ancestor)?,
-        moved_from: (current.path != file.path).then(|| current.path.to_string()),
-        deleted: current.blob.is_none(),
-        moved_to: current.moved_to.map(|path| path.to_string()),
-    })
 }

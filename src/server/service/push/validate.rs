@@ -25,6 +25,7 @@ pub struct ValidPush {
     /// Paths such as `wiki/concepts/.md`, which are skipped rather than refused.
     pub nameless: Vec<String>,
     pub atomic: bool,
+    pub merge: bool,
 }
 
 #[derive(Clone)]
@@ -91,7 +92,7 @@ pub fn validate(request: PushRequest, user: Option<&User>) -> Result<ValidPush> 
         return Err(InvalidPath::new(repeated.as_str(), "the push names it twice").into());
     }
     let nameless = nameless.into_iter().map(|file| file.path).collect();
-    Ok(ValidPush { author, message, files, nameless, atomic: request.atomic })
+    Ok(ValidPush { author, message, files, nameless, atomic: request.atomic, merge: request.merge })
 }
 
 fn incoming(file: PushFile) -> Result<Incoming> {

@@ -1,0 +1,164 @@
+//! Merges the frontmatter.
+
+use std::collections::HashMap;
+
+use super::{
+    Part, Referee, Side, Three, WHOLE_FRONTMATTER,
+    lines::{self, append},
+    order::{Order, Places},
+    sets,
+};
+use crate::model::page::{Frontmatter, Page, Value};
+
+/// A field in one version.
+#[derive(Clone, Copy)]
+pub struct Entry<'a> {
+    pub name: &'a str,
+    pub value: &'a Value,
+    /// The field's own lines.
+    pub lines: &'a str,
+    /// The comments and blank lines above them.
+    above: &'a str,
+    whole: &'a str,
+}
+
+/// A frontmatter block, cut at its fields.
+#[derive(Default)]
+struct Block<'a> {
+    opening: &'a str,
+    entries: Vec<Entry<'a>>,
+    /// Any last comments, and the `---`.
+    closing: &'a str,
+}
+
+/// The merged text of all that precedes the preamble.
+pub fn merge(pages: Three<&Page<'_>>, referee: &mut Referee<'_>) -> String {
+    let heads = pages.map(|page| &page.text[page.head_span.clone()]);
+    if let Some(head) = heads.agreed() {
+        return head.to_owned();
+    }
+    let both_parse = parses(heads.theirs) && parses(heads.mine);
+    let merged = match pages.map(Block::of).all().filter(|_| both_parse) {
+        Some(blocks) => merge_blocks(blocks.as_ref(), referee),
+        None => lines::merge(heads),
+    };
+    // Two sound edits can be unsound together: one drops an anchor, say, and the other uses it.
+    merged.filter(|head| !both_parse || parses(head)).unwrap_or_else(|| {
+        let texts = heads.map(|head| Some(head).filter(|head| !head.is_empty()));
+        heads.side(referee.decide(Part::Field(WHOLE_FRONTMATTER.into()), texts)).to_owned()
+    })
+}
+
+fn parses(head: &str) -> bool {
+    matches!(Page::parse(head).frontmatter, Frontmatter::Parsed(_))
+}
+
+impl<'a> Block<'a> {
+    /// `None` unless each field has lines of its own.
+    fn of(page: &'a Page<'_>) -> Option<Self> {
+        let fields = match &page.frontmatter {
+            Frontmatter::Parsed(fields) => fields,
+            Frontmatter::Missing => return Some(Self::default()),
+            Frontmatter::Malformed(_) => return None,
+        };
+        let start = page.yaml_span.as_ref()?.start;
+        let (mut entries, mut end) = (Vec::new(), start);
+        for field in fields {
+            let span = field.span.clone()?;
+            let (above, whole) = (page.text.get(end..span.start)?, page.text.get(end..span.end)?);
+            entries.push(Entry {
+                name: &field.name,
+                value: &field.value,
+                lines: &whole[above.len()..],
+                above,
+                whole,
+            });
+            end = span.end;
+        }
+        Some(Self {
+            opening: &page.text[..start],
+            entries,
+            closing: &page.text[end..page.head_span.end],
+        })
+    }
+}
+
+fn merge_blocks(blocks: Three<&Block<'_>>, referee: &mut Referee<'_>) -> Option<String> {
+    let closing = lines::merge(blocks.map(|block| block.closing))?;
+    let by_name = blocks.map(|block| {
+        block.entries.iter().map(|entry| entry.name).zip(0..).collect::<HashMap<_, _>>()
+    });
+    let only_mine =
+        blocks.mine.entries.iter().filter(|entry| !by_name.theirs.contains_key(entry.name));
+    let names: Vec<_> =
+        blocks.theirs.entries.iter().chain(only_mine).map(|entry| entry.name).collect();
+    let places: Vec<Places> =
+        names.iter().map(|name| by_name.as_ref().map(|at| at.get(name).copied())).collect();
+    let order = Order::new(&places);
+    let mut in_order: Vec<_> = (0..names.len()).collect();
+    in_order.sort_by_key(|&field| order.key(field, None));
+
+    let mut text = blocks.map(|block| block.opening).either().to_owned();
+    for field in in_order {
+        let versions = blocks.zip(places[field]).map(|(block, at)| Some(block.entries[at?]));
+        let merged = merge_entry(versions).unwrap_or_else(|| {
+            let texts = versions.map(|entry| Some(entry?.whole));
+            texts
+                .side(referee.decide(Part::Field(names[field].to_owned()), texts))
+                .unwrap_or_default()
+                .to_owned()
+        });
+        append(&mut text, &merged);
+    }
+    append(&mut text, &closing);
+    Some(text)
+}
+
+/// The field's merged lines, empty if it is gone; `None` is a clash.
+fn merge_entry(versions: Three<Option<Entry<'_>>>) -> Option<String> {
+    let above = lines::merge(versions.map(|entry| entry.map_or("", |entry| entry.above)))?;
+    let texts = versions.map(|entry| entry.map_or("", |entry| entry.lines));
+    let own = match texts.agreed() {
+        Some(own) => own.to_owned(),
+        None => merge_values(versions, texts).filter(|merged| keeps_new_comments(texts, merged))?,
+    };
+    Some(above + &own)
+}
+
+fn merge_values(versions: Three<Option<Entry<'_>>>, texts: Three<&str>) -> Option<String> {
+    if let Some(list) = sets::merge(versions) {
+        return Some(list);
+    }
+    let values = versions.map(|entry| Some(entry?.value));
+    let winner = values.map(|value| value.map(Value::to_json)).winner();
+    if let Some(side) = winner {
+        // The other side changed only the spelling or a comment.
+        return Some(lines::merge(texts).unwrap_or_else(|| texts.side(side).to_owned()));
+    }
+    match (versions.theirs?.name, values.theirs?, values.mine?) {
+        ("updated", theirs, mine) => {
+            let later =
+                if mine.as_instant()? > theirs.as_instant()? { Side::Mine } else { Side::Theirs };
+            Some(texts.side(later).to_owned())
+        }
+        (_, Value::Map(_), Value::Map(_)) => lines::merge(texts),
+        _ => None,
+    }
+}
+
+/// Whether every comment that a side wrote beside the value is still there.
+fn keeps_new_comments(texts: Three<&str>, merged: &str) -> bool {
+    /// Each is looked for in two texts, so a field full of them must not be searched at all.
+    const MAX_COMMENTS: usize = 1000;
+    let comments = texts
+        .theirs
+        .lines()
+        .chain(texts.mine.lines())
+        .filter_map(|line| Some(line.rsplit_once(" #")?.1));
+    // What ends in a quote is a value with a `#` in it.
+    let comments = comments
+        .filter(|comment| !comment.trim_end_matches([']', ',', ' ']).ends_with(['"', '\'']));
+    comments.enumerate().all(|(n, comment)| {
+        n < MAX_COMMENTS && (texts.base.contains(comment) || merged.contains(comment))
+    })
+}

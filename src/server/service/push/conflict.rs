@@ -1,0 +1,130 @@
+//! Files whose parent is stale: merged if the sender asked for that, and otherwise described.
+
+use std::sync::Arc;
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+
+use super::{
+    judge::{Stale, Verdict},
+    validate::{Action, Incoming, ValidPush},
+};
+use crate::{
+    model::{
+        Sha,
+        merge::{Part, merge},
+        wire::{Conflict, MAX_PAGE_BYTES},
+    },
+    server::{
+        blocking,
+        error::{Error, Result},
+        service::View,
+        store::Handle,
+    },
+};
+
+/// Replaces each conflict that merges cleanly. The caller holds the repo's write lock, so racing
+/// writers each merge with what the one before them left, and none has to retry.
+pub async fn merge_all(view: &View, push: &ValidPush, verdicts: &mut [Verdict]) -> Result<()> {
+    for (at, verdict) in for_each_conflict(view, push, verdicts, try_merge).await? {
+        verdicts[at] = verdict;
+    }
+    Ok(())
+}
+
+pub async fn describe_all(
+    view: &View,
+    push: &ValidPush,
+    verdicts: &[Verdict],
+) -> Result<Vec<Conflict>> {
+    Ok(for_each_conflict(view, push, verdicts, describe)
+        .await?
+        .into_iter()
+        .map(|(_, conflict)| conflict)
+        .collect())
+}
+
+/// The results, each with its file's place in the push.
+async fn for_each_conflict<T: Send + 'static>(
+    view: &View,
+    push: &ValidPush,
+    verdicts: &[Verdict],
+    work: fn(&Handle, Incoming, Stale) -> Result<T>,
+) -> Result<Vec<(usize, T)>> {
+    let conflicts: Vec<_> = (verdicts.iter().enumerate())
+        .filter_map(|(at, verdict)| match verdict {
+            Verdict::Conflict(stale) => Some((at, push.files[at].clone(), Stale::clone(stale))),
+            _ => None,
+        })
+        .collect();
+    if conflicts.is_empty() {
+        return Ok(Vec::new());
+    }
+    let git = view.git.clone();
+    let run = move |git: &Handle| {
+        conflicts.into_iter().map(|(at, file, stale)| Ok((at, work(git, file, stale)?))).collect()
+    };
+    blocking::write(move || git.with(run)).await
+}
+
+fn try_merge(git: &Handle, file: Incoming, stale: Stale) -> Result<Verdict> {
+    // Text that is not UTF-8 would not come back byte for byte, so it is never merged.
+    let text = |blob: Option<Sha>| {
+        blob.map_or(Ok(None), |blob| git.blob(blob).map(|bytes| String::from_utf8(bytes).ok()))
+    };
+    let (Some(base), Some(theirs), Action::Put | Action::MoveFrom(_)) =
+        (text(stale.ancestor)?, text(stale.current.blob)?, &file.action)
+    else {
+        return Ok(Verdict::Conflict(stale.into()));
+    };
+    let mine = file.content.as_ref().map_or(&base, |content| &content.text);
+    let moved_from = (stale.current.path != file.path).then(|| stale.current.path.clone());
+    Ok(match merge(&base, &theirs, mine) {
+        Ok(text) if text.len() > MAX_PAGE_BYTES => {
+            let message =
+                format!("merged, {} would be over the limit of {MAX_PAGE_BYTES} bytes", file.path);
+            return Err(Error::too_large("page_too_large", message));
+        }
+        Ok(text) if text == theirs && moved_from.is_none() => {
+            Verdict::AlreadyThere { sha: stale.current.commit.sha, merged: Some(text) }
+        }
+        Ok(text) => Verdict::Write {
+            content: Arc::new(text),
+            is_new: moved_from.is_some(),
+            moved_from,
+            merged: true,
+        },
+        Err(clashes) => {
+            let clashes = Some(clashes.into_iter().map(|clash| clash.part).collect());
+            Verdict::Conflict(Stale { clashes, ..stale }.into())
+        }
+    })
+}
+
+fn describe(
+    git: &Handle,
+    file: Incoming,
+    Stale { current, ancestor, clashes }: Stale,
+) -> Result<Conflict> {
+    let encoded = |blob: Option<Sha>| {
+        blob.map(|blob| git.blob(blob).map(|bytes| BASE64_STANDARD.encode(bytes))).transpose()
+    };
+    let (mut sections, mut fields) = (Vec::new(), Vec::new());
+    for part in clashes.iter().flatten().cloned() {
+        match part {
+            Part::Section(heading) => sections.push(heading),
+            Part::Field(name) => fields.push(name),
+        }
+    }
+    Ok(Conflict {
+        path: file.path.to_string(),
+        current_sha: current.commit.sha,
+        current_content: encoded(current.blob)?.unwrap_or_default(),
+        expected_parent_sha: file.parent.unwrap_or_default(),
+        ancestor_content: encoded(ancestor)?,
+        moved_from: (current.path != file.path).then(|| current.path.to_string()),
+        deleted: current.blob.is_none(),
+        moved_to: current.moved_to.map(|path| path.to_string()),
+        sections: clashes.is_some().then_some(sections),
+        fields: clashes.is_some().then_some(fields),
+    })
+}
