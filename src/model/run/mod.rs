@@ -1,1 +1,16 @@
-//! Agent runs: their logs, packs and drift.
+//! Context Packs: an agent's run as a manifest of hashed contents, and the drift between two runs.
+
+mod digest;
+pub mod drift;
+mod json;
+mod log;
+mod manifest;
+mod mask;
+mod name;
+
+pub use digest::Digest;
+pub use json::Canonical;
+pub use log::{LogError, Packed, pack};
+pub use manifest::{InvalidManifest, Manifest, Pack, Step};
+pub use mask::holds_secret;
+pub use name::{HashPrefix, InvalidName, Label, PackName};

@@ -1,0 +1,103 @@
+//! Drift in all that surrounds the steps: prompts, the environment and outputs.
+
+use std::collections::{BTreeMap, HashMap};
+
+use super::{DriftType, Entry};
+use crate::model::run::{Digest, Manifest, json::Json, manifest::Artifact};
+
+pub fn prompts(a: &Manifest, b: &Manifest) -> Vec<Entry> {
+    let entry = |description| Entry::new(DriftType::Prompt, description);
+    let mut entries = Vec::new();
+    let [system_a, system_b] =
+        [a, b].map(|run| run.system_prompt.filter(|&hash| hash != Digest::of("")));
+    if system_a != system_b {
+        entries.push(entry("System prompts differ".into()).with_texts(system_a, system_b));
+    }
+    for (index, (a, b)) in a.prompts.iter().zip(&b.prompts).enumerate() {
+        if a.role != b.role {
+            let roles = entry(format!("Prompt {index} role differs"));
+            entries.push(roles.with_values(Some(a.role.as_str()), Some(b.role.as_str())));
+        }
+        if a.content_ref != b.content_ref {
+            let texts = entry(format!("Prompt {index} content differs (role: {})", a.role));
+            entries.push(texts.with_texts(Some(a.content_ref), Some(b.content_ref)));
+        }
+    }
+    let (count_a, count_b) = (a.prompts.len(), b.prompts.len());
+    if count_a != count_b {
+        let (longer, extra) =
+            (if count_a > count_b { 'A' } else { 'B' }, count_a.abs_diff(count_b));
+        let [count_a, count_b] = [count_a, count_b].map(|n| Some(Json::Number(n.to_string())));
+        let counts = entry(format!("Pack {longer} has {extra} extra prompt(s)"));
+        entries.push(counts.with_values(count_a, count_b));
+    }
+    entries
+}
+
+pub fn environment(a: &Manifest, b: &Manifest) -> Vec<Entry> {
+    let entry = |description| Entry::new(DriftType::Environment, description);
+    let fact = |name: &str, a: &str, b: &str| {
+        (a != b).then(|| entry(format!("{name} differs")).with_values(Some(a), Some(b)))
+    };
+    let mut entries = Vec::from_iter(fact("Model", &a.model.identifier, &b.model.identifier));
+
+    let settings = |run: &Manifest| match run.model.parameters.to_json() {
+        Json::Object(fields) => fields,
+        other => vec![("$".into(), other)],
+    };
+    for (name, a, b) in differing(settings(a), settings(b)) {
+        let change = change(&a, &b, "differs");
+        entries.push(entry(format!("Model parameter {name:?} {change}")).with_values(a, b));
+    }
+    entries.extend(artifacts(DriftType::Environment, "Input", &a.inputs, &b.inputs));
+
+    let (a, b) = (&a.environment, &b.environment);
+    entries.extend(fact("OS", &a.os, &b.os));
+    entries.extend(fact("Runtime", &a.runtime, &b.runtime));
+    for (tool, a, b) in differing(&a.tool_versions, &b.tool_versions) {
+        let versions = entry(format!("Tool {tool:?} version {}", change(&a, &b, "differs")));
+        entries.push(versions.with_values(a.map(String::as_str), b.map(String::as_str)));
+    }
+    entries
+}
+
+pub fn outputs(a: &Manifest, b: &Manifest) -> Vec<Entry> {
+    artifacts(DriftType::Output, "Output", &a.outputs, &b.outputs)
+}
+
+fn artifacts(kind: DriftType, noun: &str, a: &[Artifact], b: &[Artifact]) -> Vec<Entry> {
+    let entry = |((name, _), a, b)| {
+        let description = format!("{noun} {name:?} {}", change(&a, &b, "content differs"));
+        Entry::new(kind, description).with_texts(a, b)
+    };
+    differing(numbered(a), numbered(b)).map(entry).collect()
+}
+
+/// Files that share a name are compared in their order.
+fn numbered(files: &[Artifact]) -> impl Iterator<Item = ((&str, usize), Digest)> {
+    let mut seen = HashMap::new();
+    files.iter().map(move |file| {
+        let count = seen.entry(&file.name).and_modify(|count| *count += 1).or_insert(0);
+        ((file.name.as_str(), *count), file.content_ref)
+    })
+}
+
+/// The keys whose values differ, in order, with each side's value.
+pub(super) fn differing<K: Ord, V: PartialEq>(
+    a: impl IntoIterator<Item = (K, V)>,
+    b: impl IntoIterator<Item = (K, V)>,
+) -> impl Iterator<Item = (K, Option<V>, Option<V>)> {
+    let mut both: BTreeMap<_, _> = a.into_iter().map(|(key, a)| (key, (Some(a), None))).collect();
+    for (key, b) in b {
+        both.entry(key).or_insert((None, None)).1 = Some(b);
+    }
+    both.into_iter().filter(|(_, (a, b))| a != b).map(|(key, (a, b))| (key, a, b))
+}
+
+fn change<T>(a: &Option<T>, b: &Option<T>, differs: &'static str) -> &'static str {
+    match (a, b) {
+        (None, _) => "added in pack B",
+        (_, None) => "removed in pack B",
+        _ => differs,
+    }
+}

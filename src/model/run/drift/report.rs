@@ -1,0 +1,208 @@
+//! The report, as JSON and as text.
+
+use std::{fmt, fmt::Write, str::FromStr};
+
+use serde::{Serialize, Serializer};
+
+use crate::model::{
+    diff::line_diff,
+    run::{Canonical, Digest},
+};
+
+/// Unchanged lines that a text diff shows on each side of a change.
+const CONTEXT_LINES: usize = 3;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DriftType {
+    Prompt,
+    Environment,
+    Tool,
+    Param,
+    Reasoning,
+    Output,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("{0:?} is no drift type; they are {names}", names = DriftType::ALL.map(DriftType::as_str).join(", "))]
+pub struct UnknownDriftType(String);
+
+impl DriftType {
+    const ALL: [Self; 6] =
+        [Self::Prompt, Self::Environment, Self::Tool, Self::Param, Self::Reasoning, Self::Output];
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Prompt => "prompt_drift",
+            Self::Environment => "environment_drift",
+            Self::Tool => "tool_drift",
+            Self::Param => "param_drift",
+            Self::Reasoning => "reasoning_drift",
+            Self::Output => "output_drift",
+        }
+    }
+}
+
+/// `_drift` may be left off.
+impl FromStr for DriftType {
+    type Err = UnknownDriftType;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let stem = |name: &str| name.trim().trim_end_matches("_drift").to_owned();
+        let known = Self::ALL.into_iter().find(|kind| stem(kind.as_str()) == stem(text));
+        known.ok_or_else(|| UnknownDriftType(text.into()))
+    }
+}
+
+impl fmt::Display for DriftType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.as_str())
+    }
+}
+
+impl Serialize for DriftType {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.as_str())
+    }
+}
+
+#[derive(Debug, Serialize)]
+pub struct Report {
+    pub pack_hash_a: String,
+    pub pack_hash_b: String,
+    pub has_drift: bool,
+    pub entries: Vec<Entry>,
+    /// The first entry about a step, without its details.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub first_divergence: Option<Entry>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Entry {
+    #[serde(rename = "type")]
+    pub kind: DriftType,
+    pub description: String,
+    /// In pack A, but for a step that only B has.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub step_index: Option<usize>,
+    /// The same step in pack B, where it has another number there.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub step_index_b: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pack_a: Option<Canonical>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pack_b: Option<Canonical>,
+    /// The parameters that differ.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub paths: Vec<String>,
+    /// Filled by [`Report::add_text_diffs`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub diff: Option<String>,
+    /// The two contents, for an entry about a text.
+    #[serde(skip)]
+    pub texts: [Option<Digest>; 2],
+}
+
+impl Entry {
+    pub(super) fn new(kind: DriftType, description: String) -> Self {
+        Self {
+            kind,
+            description,
+            step_index: None,
+            step_index_b: None,
+            pack_a: None,
+            pack_b: None,
+            paths: Vec::new(),
+            diff: None,
+            texts: [None; 2],
+        }
+    }
+
+    pub(super) fn with_values<T: Into<Canonical>>(self, a: Option<T>, b: Option<T>) -> Self {
+        Self { pack_a: a.map(T::into), pack_b: b.map(T::into), ..self }
+    }
+
+    pub(super) fn with_texts(self, a: Option<Digest>, b: Option<Digest>) -> Self {
+        let [short_a, short_b] = [a, b].map(|hash| hash.map(|hash| hash.short()));
+        Self { texts: [a, b], ..self.with_values(short_a.as_deref(), short_b.as_deref()) }
+    }
+
+    fn details(&self) -> Vec<String> {
+        if let Some(diff) = &self.diff {
+            return diff.lines().map(str::to_owned).collect();
+        }
+        let paths = (!self.paths.is_empty()).then(|| format!("at {}", self.paths.join(", ")));
+        let side = |name, value: &Option<Canonical>| {
+            value.as_ref().map(|value| format!("{name}: {}", value.as_str()))
+        };
+        [paths, side("A", &self.pack_a), side("B", &self.pack_b)].into_iter().flatten().collect()
+    }
+}
+
+impl Report {
+    pub(super) fn new(a: Digest, b: Digest, entries: Vec<Entry>) -> Self {
+        let first = entries.iter().find(|entry| entry.step_index.is_some());
+        Self {
+            pack_hash_a: a.short(),
+            pack_hash_b: b.short(),
+            has_drift: !entries.is_empty(),
+            first_divergence: first.map(|first| Entry {
+                step_index: first.step_index,
+                ..Entry::new(first.kind, first.description.clone())
+            }),
+            entries,
+        }
+    }
+
+    /// Gives each entry about a text the diff of that text. `read` is told which pack has the
+    /// content: 0 for A and 1 for B.
+    pub fn add_text_diffs<E>(
+        &mut self,
+        mut read: impl FnMut(usize, Digest) -> Result<String, E>,
+    ) -> Result<(), E> {
+        for entry in self.entries.iter_mut().filter(|entry| entry.texts != [None; 2]) {
+            let mut text =
+                |side: usize| entry.texts[side].map_or(Ok(String::new()), |hash| read(side, hash));
+            entry.diff = Some(around_changes(&line_diff(&text(0)?, &text(1)?)));
+        }
+        Ok(())
+    }
+
+    /// The summary for a terminal; `verbose` adds what each side holds.
+    pub fn human(&self, verbose: bool) -> String {
+        if !self.has_drift {
+            return "No differences found.\n".into();
+        }
+        let mut out = format!(
+            "Comparing {} vs {}\n\n{} difference(s) found:\n\n",
+            self.pack_hash_a,
+            self.pack_hash_b,
+            self.entries.len()
+        );
+        // A name from a log must not pass for an entry of its own.
+        let one_line = |entry: &Entry| entry.description.replace(['\n', '\r'], " ");
+        for (number, entry) in (1..).zip(&self.entries) {
+            let _ = writeln!(out, "  {number}. [{}] {}", entry.kind, one_line(entry));
+            for line in verbose.then(|| entry.details()).unwrap_or_default() {
+                let _ = writeln!(out, "       {line}");
+            }
+        }
+        if let Some(first) = self.first_divergence.as_ref().filter(|_| verbose) {
+            let _ = writeln!(out, "\nFirst divergence: {}", one_line(first));
+        }
+        out
+    }
+}
+
+/// Shortens each long run of unchanged lines to `...`.
+fn around_changes(diff: &str) -> String {
+    let lines: Vec<&str> = diff.split('\n').collect();
+    let near_change = |at: usize| {
+        let near =
+            &lines[at.saturating_sub(CONTEXT_LINES)..lines.len().min(at + CONTEXT_LINES + 1)];
+        near.iter().any(|line| !line.starts_with(' '))
+    };
+    let mut shown: Vec<_> =
+        (0..lines.len()).map(|at| near_change(at).then_some(lines[at])).collect();
+    shown.dedup_by(|a, b| a.is_none() && b.is_none());
+    shown.into_iter().map(|line| line.unwrap_or("...")).collect::<Vec<_>>().join("\n")
+}

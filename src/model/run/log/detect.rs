@@ -1,0 +1,200 @@
+//! Tells the formats apart while reading, since a stream cannot be read twice.
+
+use std::io::BufRead;
+
+use super::{
+    LogError, Packed, Result, claude_code, codex, conversation::Conversation, execution, messages,
+    recorder::Recorder,
+};
+use crate::model::run::{
+    Manifest,
+    json::{Json, ParseError, Parser},
+};
+
+/// Fields past this many at the top of a log are not a run's.
+const MAX_FIELDS: usize = 1000;
+
+pub fn read(mut parser: Parser<impl BufRead>, mut recorder: Recorder) -> Result<Packed> {
+    let mut records = Records::default();
+    let mut cut_off_line = None;
+    if parser.eat(b'[')? {
+        each_item(&mut parser, "$", |item| records.add(&mut recorder, item))??;
+        parser.end()?;
+    } else if parser.eat(b'{')? {
+        let line = parser.line();
+        let document = Document::read(&mut parser, &mut recorder)?;
+        if document.is_whole_run() {
+            if parser.peek()? == Some(b'{') {
+                let problem = "a second run begins here; pack them one at a time";
+                return Err(LogError::new(problem).at(format_args!("line {}", parser.line())));
+            }
+            parser.end()?;
+            let manifest = document.finish(&mut recorder)?;
+            return Ok(recorder.finish(manifest, None));
+        }
+        let first = records.add(&mut recorder, document.rest);
+        first.map_err(|error| error.at(format_args!("line {line}")))?;
+        cut_off_line = each_line(&mut parser, |record| records.add(&mut recorder, record))?;
+    } else if parser.peek()?.is_none() {
+        return Err(LogError::new("the log is empty"));
+    } else {
+        let problem = "expected JSON that begins with '{' or '['";
+        return Err(LogError::new(problem).at(format_args!("line {}", parser.line())));
+    }
+    if records.format.is_none() {
+        return Err(LogError::new(
+            "$: found no \"steps\", no \"messages\" and no transcript record",
+        ));
+    }
+    let manifest = records.talk.finish(&mut recorder)?;
+    Ok(recorder.finish(manifest, cut_off_line))
+}
+
+/// Reads a list to its end. The inner result is the first item that `take` refused.
+fn each_item(
+    parser: &mut Parser<impl BufRead>,
+    path: &str,
+    mut take: impl FnMut(Json) -> Result<()>,
+) -> Result<Result<()>> {
+    let (mut index, mut outcome) = (0, Ok(()));
+    while parser.has_item(index)? {
+        parser.peek()?;
+        let (line, item) = (parser.line(), parser.value()?);
+        outcome = outcome.and_then(|()| {
+            take(item).map_err(|error| error.at(format_args!("line {line}, {path}[{index}]")))
+        });
+        if let Err(LogError::Keep(error)) = outcome {
+            return Err(LogError::Keep(error));
+        }
+        index += 1;
+    }
+    Ok(outcome)
+}
+
+/// Reads records to the end, and returns the last line if its writer had not finished it.
+fn each_line(
+    parser: &mut Parser<impl BufRead>,
+    mut take: impl FnMut(Json) -> Result<()>,
+) -> Result<Option<u64>> {
+    while let Some(first) = parser.peek()? {
+        let line = parser.line();
+        match parser.value() {
+            Ok(record) => take(record).map_err(|error| error.at(format_args!("line {line}")))?,
+            Err(ParseError::Syntax { line: found_on, problem }) => {
+                if first == b'{' && parser.peek()?.is_none() && parser.line() == line {
+                    return Ok(Some(line));
+                }
+                let error = LogError::new(problem);
+                return Err(if found_on == line {
+                    error.at(format_args!("line {line}"))
+                } else {
+                    error.at(format_args!("line {line}, which runs on to line {found_on}"))
+                });
+            }
+            Err(error) => return Err(error.into()),
+        }
+    }
+    Ok(None)
+}
+
+/// The first object of a log: a whole run, or only a transcript's first record. Its lists are read
+/// as each format would, and a refusal counts once the format is known.
+struct Document {
+    execution: Option<Result<Manifest>>,
+    has_steps: bool,
+    chat: Option<Result<Conversation>>,
+    rest: Json,
+}
+
+impl Document {
+    fn read(parser: &mut Parser<impl BufRead>, recorder: &mut Recorder) -> Result<Self> {
+        let (mut execution, mut has_steps, mut chat) = (None, false, None);
+        let (mut index, mut rest) = (0, Vec::new());
+        while let Some(key) = parser.key(index)? {
+            index += 1;
+            let path = format!("$.{key}");
+            if index > MAX_FIELDS {
+                return Err(LogError::new(format!("$: it has over {MAX_FIELDS} fields")));
+            } else if execution::LISTS.contains(&key.as_str()) && parser.eat(b'[')? {
+                has_steps |= key == "steps";
+                let mut run = execution.unwrap_or_else(|| Ok(Manifest::default()));
+                let read = each_item(parser, &path, |item| match &mut run {
+                    Ok(run) => execution::item(run, recorder, &key, item),
+                    Err(_) => Ok(()),
+                })?;
+                execution = Some(read.and(run));
+            } else if chat.is_none()
+                && messages::LISTS.contains(&key.as_str())
+                && parser.eat(b'[')?
+            {
+                let mut talk = Conversation::default();
+                let read =
+                    each_item(parser, &path, |item| messages::message(&mut talk, recorder, item))?;
+                chat = Some(read.map(|()| talk));
+            } else {
+                rest.push((key, parser.value()?));
+            }
+        }
+        Ok(Self { execution, has_steps, chat, rest: Json::Object(rest) })
+    }
+
+    fn is_whole_run(&self) -> bool {
+        self.execution.is_some()
+            || self.chat.is_some()
+            || ["steps", "system_prompt"].iter().any(|key| !self.rest.get(key).is_null())
+    }
+
+    fn finish(self, recorder: &mut Recorder) -> Result<Manifest> {
+        match self.chat {
+            Some(talk) if !self.has_steps => {
+                let mut talk = talk?;
+                messages::request(&mut talk, self.rest);
+                talk.finish(recorder)
+            }
+            _ => {
+                let run = self.execution.transpose()?.unwrap_or_default();
+                execution::finish(run, recorder, self.rest)
+            }
+        }
+    }
+}
+
+/// A transcript, in the format of its first record that has one.
+#[derive(Default)]
+struct Records {
+    format: Option<Format>,
+    talk: Conversation,
+}
+
+enum Format {
+    Chat,
+    ClaudeCode(claude_code::Reader),
+    Codex,
+}
+
+impl Records {
+    fn add(&mut self, recorder: &mut Recorder, record: Json) -> Result<()> {
+        if !record.is_object() {
+            return Err(LogError::new("expected an object"));
+        }
+        self.format = self.format.take().or_else(|| format_of(&record));
+        let talk = &mut self.talk;
+        match &mut self.format {
+            Some(Format::Chat) => messages::message(talk, recorder, record),
+            Some(Format::ClaudeCode(reader)) => reader.record(talk, recorder, record),
+            Some(Format::Codex) => codex::record(talk, recorder, record),
+            None => Ok(()),
+        }
+    }
+}
+
+fn format_of(record: &Json) -> Option<Format> {
+    let mut chat_keys = ["role"].iter().chain(&messages::LISTS);
+    if codex::recognizes(record) {
+        Some(Format::Codex)
+    } else if claude_code::recognizes(record) {
+        Some(Format::ClaudeCode(claude_code::Reader::default()))
+    } else {
+        chat_keys.any(|key| !record.get(key).is_null()).then_some(Format::Chat)
+    }
+}

@@ -1,0 +1,70 @@
+//! Reads a log of any known format as a stream, a record at a time.
+
+mod claude_code;
+mod codex;
+mod conversation;
+mod detect;
+mod execution;
+mod messages;
+mod recorder;
+
+use std::io::{self, Read};
+
+use super::{
+    Digest, Manifest,
+    json::{self, ParseError, Parser},
+};
+
+pub struct Packed {
+    pub manifest: Manifest,
+    /// How many secrets were masked.
+    pub masked: usize,
+    /// The last line of a transcript, if it was unfinished and so left out.
+    pub cut_off_line: Option<u64>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum LogError {
+    #[error("{0} (formats tried: execution log, chat messages, Claude Code, Codex)")]
+    Unreadable(String),
+    #[error(transparent)]
+    Read(io::Error),
+    /// `keep` failed.
+    #[error(transparent)]
+    Keep(io::Error),
+}
+
+type Result<T> = std::result::Result<T, LogError>;
+
+/// Makes a log's manifest, and hands each distinct content to `keep`, masked. A few of those may
+/// end up unused: [`Manifest::contents`] says which belong to the pack.
+pub fn pack(
+    log: impl Read,
+    mut keep: impl FnMut(Digest, String) -> io::Result<()>,
+) -> Result<Packed> {
+    let parser = Parser::new(json::decoded(log).map_err(LogError::Read)?);
+    detect::read(parser, recorder::Recorder::new(&mut keep))
+}
+
+impl LogError {
+    fn new(problem: impl Into<String>) -> Self {
+        Self::Unreadable(problem.into())
+    }
+
+    /// Says where the problem is.
+    fn at(self, place: impl std::fmt::Display) -> Self {
+        match self {
+            Self::Unreadable(problem) => Self::Unreadable(format!("{place}: {problem}")),
+            other => other,
+        }
+    }
+}
+
+impl From<ParseError> for LogError {
+    fn from(error: ParseError) -> Self {
+        match error {
+            ParseError::Io(error) => Self::Read(error),
+            syntax => Self::Unreadable(syntax.to_string()),
+        }
+    }
+}

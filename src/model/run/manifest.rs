@@ -1,0 +1,170 @@
+//! The manifest: all of a run but its long texts, which it names by hash. Its own hash is the
+//! pack's name. Fields are written in this order, so any change here changes every new hash.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    io::{self, BufWriter, Write},
+};
+
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Deserializer, Serialize, de};
+
+use super::{Canonical, Digest, digest::Hashing};
+use crate::model::wire::null_as_default;
+
+pub(super) const VERSION: &str = "0.2";
+/// ContextSubstrate's, which holds the time of packing and is not masked.
+const FOREIGN_VERSION: &str = "0.1";
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Manifest {
+    pub version: String,
+    #[serde(skip_serializing)]
+    pub created: Option<DateTime<Utc>>,
+    pub model: Model,
+    #[serde(with = "blank_as_none")]
+    pub system_prompt: Option<Digest>,
+    #[serde(deserialize_with = "null_as_default")]
+    pub prompts: Vec<Prompt>,
+    #[serde(deserialize_with = "null_as_default")]
+    pub inputs: Vec<Artifact>,
+    #[serde(deserialize_with = "null_as_default")]
+    pub steps: Vec<Step>,
+    #[serde(deserialize_with = "null_as_default")]
+    pub outputs: Vec<Artifact>,
+    pub environment: Environment,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Model {
+    pub identifier: String,
+    pub parameters: Canonical,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Prompt {
+    pub role: String,
+    pub content_ref: Digest,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Artifact {
+    pub name: String,
+    pub content_ref: Digest,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub size: Option<usize>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Step {
+    pub index: usize,
+    #[serde(rename = "type")]
+    pub kind: String,
+    #[serde(default)]
+    pub tool: String,
+    #[serde(default)]
+    pub parameters: Canonical,
+    /// `None` if no result arrived.
+    #[serde(default, with = "blank_as_none")]
+    pub output_ref: Option<Digest>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub deterministic: Option<bool>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub timestamp: Option<String>,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Environment {
+    pub os: String,
+    pub runtime: String,
+    #[serde(deserialize_with = "null_as_default")]
+    pub tool_versions: BTreeMap<String, String>,
+}
+
+impl Step {
+    /// Its tool, or for a step without one its type.
+    pub fn name(&self) -> &str {
+        if self.tool.is_empty() { &self.kind } else { &self.tool }
+    }
+}
+
+impl Manifest {
+    /// Writes the manifest as it is stored, and returns the pack's hash.
+    pub fn write(&self, out: impl Write) -> io::Result<Digest> {
+        let mut out = BufWriter::with_capacity(64 << 10, Hashing::new(out));
+        serde_json::to_writer(&mut out, self)?;
+        out.flush()?;
+        Ok(out.get_ref().digest())
+    }
+
+    /// Every content that the manifest names.
+    pub fn contents(&self) -> BTreeSet<Digest> {
+        let prompts = self.prompts.iter().map(|prompt| prompt.content_ref);
+        let artifacts = self.inputs.iter().chain(&self.outputs).map(|file| file.content_ref);
+        let results = self.steps.iter().filter_map(|step| step.output_ref);
+        prompts.chain(artifacts).chain(results).chain(self.system_prompt).collect()
+    }
+
+    pub fn is_masked(&self) -> bool {
+        self.version != FOREIGN_VERSION
+    }
+}
+
+/// A manifest, checked against its hash.
+#[derive(Debug)]
+pub struct Pack {
+    pub hash: Digest,
+    pub manifest: Manifest,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum InvalidManifest {
+    #[error("the manifest {expected} is damaged: its content hashes to {found}")]
+    Damaged { expected: Digest, found: Digest },
+    #[error("the pack {0} has format {1:?}, and this version reads up to {VERSION}; upgrade it")]
+    Newer(Digest, String),
+    #[error("{0} is not a pack's manifest: {1:.300}")]
+    Malformed(Digest, String),
+}
+
+impl Pack {
+    pub fn read(hash: Digest, bytes: &[u8]) -> Result<Self, InvalidManifest> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            version: String,
+        }
+        let found = Digest::of(bytes);
+        if found != hash {
+            return Err(InvalidManifest::Damaged { expected: hash, found });
+        }
+        let malformed =
+            |error: serde_json::Error| InvalidManifest::Malformed(hash, error.to_string());
+        let Versioned { version } = serde_json::from_slice(bytes).map_err(malformed)?;
+        if version != VERSION && version != FOREIGN_VERSION {
+            return Err(InvalidManifest::Newer(hash, version));
+        }
+        Ok(Self { hash, manifest: serde_json::from_slice(bytes).map_err(malformed)? })
+    }
+}
+
+mod blank_as_none {
+    use super::*;
+
+    pub fn serialize<S: serde::Serializer>(
+        hash: &Option<Digest>,
+        out: S,
+    ) -> Result<S::Ok, S::Error> {
+        match hash {
+            Some(hash) => hash.serialize(out),
+            None => out.serialize_str(""),
+        }
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Digest>, D::Error> {
+        let text = Option::<String>::deserialize(input)?.filter(|text| !text.is_empty());
+        text.map(|text| text.parse().map_err(de::Error::custom)).transpose()
+    }
+}
