@@ -1,1 +1,66 @@
-//! The bodies of the pack and drift routes.
+//! The bodies of the pack routes.
+
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+
+use crate::model::run::{Digest, Manifest, Pack};
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct PackStored {
+    pub hash: Digest,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct PackList {
+    pub packs: Vec<PackSummary>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct PackSummary {
+    pub hash: Digest,
+    /// When this store first got the pack.
+    pub created: DateTime<Utc>,
+    pub model: String,
+    pub steps: usize,
+    /// Who uploaded it; empty in a local store.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub author: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub labels: Vec<String>,
+}
+
+impl PackSummary {
+    pub fn of(pack: &Pack, created: DateTime<Utc>) -> Self {
+        Self {
+            hash: pack.hash,
+            created,
+            model: pack.manifest.model.identifier.clone(),
+            steps: pack.manifest.steps.len(),
+            author: String::new(),
+            labels: Vec::new(),
+        }
+    }
+}
+
+/// A manifest with the two facts that its hash cannot cover.
+#[derive(Serialize)]
+pub struct PackDetail<'m> {
+    pub hash: Digest,
+    pub created: DateTime<Utc>,
+    #[serde(flatten)]
+    pub manifest: &'m Manifest,
+}
+
+/// A whole pack, as it travels in either direction.
+#[derive(Serialize, Deserialize)]
+pub struct PackBundle {
+    /// The manifest's exact text, which the pack's hash is of.
+    pub manifest: String,
+    pub objects: Vec<PackObject>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct PackObject {
+    pub hash: Digest,
+    pub content: String,
+}

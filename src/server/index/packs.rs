@@ -1,1 +1,134 @@
-//! The index of packs.
+//! The packs of a repo, by hash, by label and by age.
+
+use chrono::DateTime;
+use sqlx::{Row, sqlite::SqliteRow};
+
+use super::{Position, RepoIndex, Result, Seq};
+use crate::model::{
+    Sha,
+    run::{Label, PackName},
+    wire::PackSummary,
+};
+
+/// How many matches of an ambiguous prefix are listed.
+const MATCHES: i64 = 10;
+
+/// A pack, and the commit that holds it.
+#[derive(Clone)]
+pub struct IndexedPack {
+    pub summary: PackSummary,
+    pub commit: Sha,
+}
+
+macro_rules! packs_where {
+    ($condition:literal) => {
+        concat!(
+            "SELECT hash, sha, author, time, model, steps, (
+                 SELECT group_concat(label, ' ' ORDER BY label) FROM pack_labels AS l
+                 WHERE l.repo = p.repo AND l.hash = p.hash
+             ) FROM packs AS p WHERE repo = ?1 AND ",
+            $condition
+        )
+    };
+}
+
+impl RepoIndex {
+    /// The last commit of the packs' ref that is indexed.
+    pub async fn packs_head(&self) -> Result<Option<Position>> {
+        let last = "SELECT seq, sha FROM pack_commits WHERE repo = ? ORDER BY seq DESC LIMIT 1";
+        let row = sqlx::query_as(last).bind(self.repo).fetch_optional(&self.db.readers).await?;
+        Ok(row.map(|(seq, sha)| Position { seq, sha }))
+    }
+
+    /// Indexes the commits that follow `head`, and returns the new head.
+    pub async fn append_packs(
+        &self,
+        mut head: Option<Position>,
+        commits: &[(IndexedPack, Option<Label>)],
+    ) -> Result<Option<Position>> {
+        let mut tx = self.db.begin().await?;
+        for (IndexedPack { summary, commit }, label) in commits {
+            let (seq, hash) = (head.map_or(1, |head| head.seq + 1), summary.hash.hex());
+            let note = sqlx::query("INSERT INTO pack_commits VALUES (?, ?, ?)");
+            note.bind(self.repo).bind(seq).bind(commit).execute(&mut *tx).await?;
+            sqlx::query("INSERT INTO packs VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING")
+                .bind(self.repo)
+                .bind(&hash)
+                .bind(seq)
+                .bind(commit)
+                .bind(&summary.author)
+                .bind(summary.created.timestamp())
+                .bind(&summary.model)
+                .bind(summary.steps as i64)
+                .execute(&mut *tx)
+                .await?;
+            if let Some(label) = label {
+                let set = sqlx::query("INSERT OR REPLACE INTO pack_labels VALUES (?, ?, ?)");
+                set.bind(self.repo).bind(label.as_str()).bind(&hash).execute(&mut *tx).await?;
+            }
+            head = Some(Position { seq, sha: *commit });
+        }
+        tx.commit().await?;
+        Ok(head)
+    }
+
+    pub async fn forget_packs(&self) -> Result<()> {
+        let mut tx = self.db.begin().await?;
+        for delete in [
+            "DELETE FROM pack_commits WHERE repo = ?",
+            "DELETE FROM packs WHERE repo = ?",
+            "DELETE FROM pack_labels WHERE repo = ?",
+        ] {
+            sqlx::query(delete).bind(self.repo).execute(&mut *tx).await?;
+        }
+        Ok(tx.commit().await?)
+    }
+
+    /// Newest first; with `before`, only those older than that pack.
+    pub async fn packs(
+        &self,
+        before: Option<&IndexedPack>,
+        limit: usize,
+    ) -> Result<Vec<IndexedPack>> {
+        let query = sqlx::query(packs_where!(
+            "seq < coalesce((SELECT seq FROM packs WHERE repo = ?1 AND hash = ?2), ?3)
+             ORDER BY seq DESC LIMIT ?4"
+        ));
+        let query = query.bind(self.repo).bind(before.map(|pack| pack.summary.hash.hex()));
+        let query = query.bind(Seq::MAX).bind(i64::try_from(limit).unwrap_or(i64::MAX));
+        Ok(query.try_map(indexed_pack).fetch_all(&self.db.readers).await?)
+    }
+
+    pub async fn packs_named(&self, name: &PackName) -> Result<Vec<IndexedPack>> {
+        let (sql, text) = match name {
+            PackName::Hash(prefix) => {
+                (packs_where!("hash >= ?2 AND hash < ?2 || 'g' LIMIT ?3"), prefix.as_str())
+            }
+            PackName::Label(label) => (
+                packs_where!(
+                    "hash = (SELECT hash FROM pack_labels WHERE repo = ?1 AND label = ?2) LIMIT ?3"
+                ),
+                label.as_str(),
+            ),
+        };
+        let query = sqlx::query(sql).bind(self.repo).bind(text).bind(MATCHES);
+        Ok(query.try_map(indexed_pack).fetch_all(&self.db.readers).await?)
+    }
+}
+
+fn indexed_pack(row: SqliteRow) -> sqlx::Result<IndexedPack> {
+    let hash = row.try_get::<&str, _>(0)?.parse();
+    let labels = row.try_get::<Option<&str>, _>(6)?.unwrap_or_default();
+    let summary = PackSummary {
+        hash: hash.map_err(|error| sqlx::Error::ColumnDecode {
+            index: "hash".into(),
+            source: Box::new(error),
+        })?,
+        author: row.try_get(2)?,
+        created: DateTime::from_timestamp(row.try_get(3)?, 0).unwrap_or_default(),
+        model: row.try_get(4)?,
+        steps: row.try_get::<u32, _>(5)? as usize,
+        labels: labels.split_whitespace().map(str::to_owned).collect(),
+    };
+    Ok(IndexedPack { summary, commit: row.try_get(1)? })
+}

@@ -1,1 +1,188 @@
-//! Packs, kept under a ref of their own.
+//! Packs, kept under a ref of their own. Each commit's tree is one pack, `manifest.json` and
+//! `objects/<2 hex>/<62 hex>`, so a write costs the same however many packs there are.
+
+use std::{collections::BTreeMap, fs, io, path::Path};
+
+use git2::{ErrorCode, FileMode, ObjectType, Oid, Repository, Signature};
+
+use super::{Author, GitRepo, Handle, message, oid, sha};
+use crate::{
+    model::{
+        Sha,
+        run::{Digest, Label},
+    },
+    server::{
+        data_root::sync_folder,
+        error::{Error, Result},
+    },
+};
+
+const REF: &str = "refs/ctx/packs";
+const MANIFEST: &str = "manifest.json";
+const FORMAT_TRAILER: &str = "Ctx-Pack-Format: ";
+const FORMAT: &str = "1";
+const LABEL_TRAILER: &str = "Ctx-Label: ";
+
+/// A pack whose contents have been checked against its manifest.
+pub struct NewPack {
+    pub hash: Digest,
+    pub manifest: Vec<u8>,
+    pub contents: BTreeMap<Digest, String>,
+}
+
+pub struct PackCommit {
+    pub sha: Sha,
+    pub author: String,
+    pub time: i64,
+    pub label: Option<Label>,
+    pub manifest: Vec<u8>,
+}
+
+impl GitRepo {
+    /// Syncs the pack, then moves the ref if it is still at `parent`. Only the one writer of this
+    /// repo may call it.
+    pub fn commit_pack(
+        &self,
+        parent: Option<Sha>,
+        pack: &NewPack,
+        author: &Author,
+        label: Option<&Label>,
+    ) -> Result<()> {
+        // A memory backend cannot be taken off a handle, so this one is not reused.
+        let Handle { git, .. } = Handle::open(&self.path)?;
+        let odb = git.odb()?;
+        odb.add_new_mempack_backend(i32::MAX)?;
+        let mut written = Vec::new();
+        let tree = git.find_tree(write_tree(&git, pack, &mut written)?)?;
+
+        let mut text = format!("Pack {}\n\n{FORMAT_TRAILER}{FORMAT}\n", pack.hash.hex());
+        text.extend(label.map(|label| format!("{LABEL_TRAILER}{}\n", label.as_str())));
+        let now = git2::Time::new(chrono::Utc::now().timestamp(), 0);
+        let committer = Signature::new(message::COMMITTER_NAME, message::COMMITTER_EMAIL, &now)?;
+        let author = Signature::new(&author.name, &author.email, &now).unwrap_or(committer.clone());
+        let parents = parent.map(|parent| git.find_commit(oid(parent))).transpose()?;
+        let id = git.commit(None, &author, &committer, &text, &tree, &Vec::from_iter(&parents))?;
+
+        let mut packfile = git.packbuilder()?;
+        for object in written.into_iter().chain([id]) {
+            packfile.insert_object(object, None)?;
+        }
+        packfile.write(&self.path.join("objects/pack"), 0)?;
+        self.prepare_ref()?;
+        let expected = parent.map_or(Oid::ZERO_SHA1, oid);
+        self.with(|disk| {
+            Ok(disk.git.reference_matching(REF, id, true, expected, "pack").map(drop)?)
+        })
+    }
+
+    /// Makes the ref's folder durable, and removes the lock of a writer that was killed.
+    fn prepare_ref(&self) -> io::Result<()> {
+        let file = self.path.join(REF);
+        if let Some(folder) = file.parent().filter(|folder| !folder.exists()) {
+            fs::create_dir_all(folder)?;
+            sync_folder(&self.path.join("refs"))?;
+        }
+        match fs::remove_file(file.with_extension("lock")) {
+            Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Adds to `written` the objects that the repository may lack.
+fn write_tree(git: &Repository, pack: &NewPack, written: &mut Vec<Oid>) -> Result<Oid> {
+    let odb = git.odb()?;
+    let mut blob = |bytes: &[u8]| -> Result<Oid> {
+        let id = Oid::hash_object(ObjectType::Blob, bytes)?;
+        if !odb.exists_ext(id, git2::OdbLookupFlags::NO_REFRESH) {
+            written.push(git.blob(bytes)?);
+        }
+        Ok(id)
+    };
+    let mut root = git.treebuilder(None)?;
+    root.insert(MANIFEST, blob(&pack.manifest)?, FileMode::Blob.into())?;
+    let mut folders = BTreeMap::<String, Vec<(String, Oid)>>::new();
+    for (hash, content) in &pack.contents {
+        let mut folder = hash.hex();
+        let name = folder.split_off(2);
+        folders.entry(folder).or_default().push((name, blob(content.as_bytes())?));
+    }
+    let mut keep = |tree: Oid| {
+        written.push(tree);
+        tree
+    };
+    let mut objects = git.treebuilder(None)?;
+    for (name, files) in folders {
+        let mut folder = git.treebuilder(None)?;
+        for (name, id) in files {
+            folder.insert(name, id, FileMode::Blob.into())?;
+        }
+        objects.insert(name, keep(folder.write()?), FileMode::Tree.into())?;
+    }
+    if !objects.is_empty() {
+        root.insert("objects", keep(objects.write()?), FileMode::Tree.into())?;
+    }
+    Ok(keep(root.write()?))
+}
+
+impl Handle {
+    pub fn packs_head(&self) -> Result<Option<Sha>> {
+        match self.git.refname_to_id(REF) {
+            Err(error) if error.code() == ErrorCode::NotFound => Ok(None),
+            found => sha(found?).map(Some),
+        }
+    }
+
+    /// The ref's commits after `known`, oldest first; `None` if it no longer holds that one.
+    pub fn pack_commits_after(&self, known: Option<Sha>) -> Result<Option<Vec<Sha>>> {
+        let (mut next, mut commits) = (self.packs_head()?, Vec::new());
+        while next != known {
+            let Some(commit) = next else { return Ok(None) };
+            commits.push(commit);
+            next = self.git.find_commit(oid(commit))?.parent_ids().next().map(sha).transpose()?;
+        }
+        commits.reverse();
+        Ok(Some(commits))
+    }
+
+    pub fn pack_commit(&self, id: Sha) -> Result<PackCommit> {
+        let commit = self.git.find_commit(oid(id))?;
+        let text = String::from_utf8_lossy(commit.message_bytes());
+        let trailer = |key: &str| text.lines().find_map(|line| line.strip_prefix(key));
+        if trailer(FORMAT_TRAILER) != Some(FORMAT) {
+            let problem = "this repo's packs were written by a newer ctxd; upgrade the server";
+            return Err(Error::conflict("unsupported_repository", problem));
+        }
+        Ok(PackCommit {
+            sha: id,
+            author: String::from_utf8_lossy(commit.author().name_bytes()).into_owned(),
+            time: commit.time().seconds(),
+            label: trailer(LABEL_TRAILER).and_then(|label| label.parse().ok()),
+            manifest: self.pack_manifest(id)?,
+        })
+    }
+
+    pub fn pack_manifest(&self, commit: Sha) -> Result<Vec<u8>> {
+        let missing = || Error::internal(anyhow::anyhow!("the commit {commit} has no {MANIFEST}"));
+        self.pack_file(commit, MANIFEST)?.ok_or_else(missing)
+    }
+
+    /// One of a pack's contents, checked against its hash.
+    pub fn pack_content(&self, commit: Sha, hash: Digest) -> Result<String> {
+        let digits = hash.hex();
+        let bytes =
+            self.pack_file(commit, &format!("objects/{}/{}", &digits[..2], &digits[2..]))?;
+        let bytes = bytes.ok_or_else(|| {
+            Error::not_found("object_not_found", format!("the pack has no object {hash}"))
+        })?;
+        let text = String::from_utf8(bytes).ok().filter(|text| Digest::of(text) == hash);
+        text.ok_or_else(|| Error::internal(anyhow::anyhow!("the object {hash} is damaged")))
+    }
+
+    fn pack_file(&self, commit: Sha, path: &str) -> Result<Option<Vec<u8>>> {
+        match self.git.find_commit(oid(commit))?.tree()?.get_path(Path::new(path)) {
+            Err(error) if error.code() == ErrorCode::NotFound => Ok(None),
+            entry => self.blob(sha(entry?.id())?).map(Some),
+        }
+    }
+}

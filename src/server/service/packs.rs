@@ -1,1 +1,0 @@
-//! Sharing and comparing agent runs.

@@ -1,0 +1,182 @@
+//! A team's packs, and the drift between two of them.
+
+mod indexer;
+mod query;
+mod upload;
+
+use std::sync::Arc;
+
+pub use query::{DriftQuery, PackListQuery, UploadQuery};
+pub use upload::Upload;
+
+use super::{Batches, RepoAccess, Service, View, batches::batches, to_completion};
+use crate::{
+    model::{
+        run::{
+            Digest, Pack, PackName,
+            drift::{self, Drift},
+        },
+        wire::{PackBundle, PackList, PackObject, PackSummary, Role},
+    },
+    server::{
+        blocking,
+        error::{Error, Result},
+        index::packs::IndexedPack,
+        store::Handle,
+    },
+};
+
+const DEFAULT_LIMIT: usize = 50;
+const MAX_LIMIT: usize = 1000;
+/// The texts that one verbose report may compare.
+const VERBOSE_BYTES: usize = 64 << 20;
+
+pub struct StoredPack {
+    pub summary: PackSummary,
+    pub pack: Pack,
+}
+
+/// Two packs and their drift, whose rows count these packs' steps.
+pub struct Comparison {
+    pub a: StoredPack,
+    pub b: StoredPack,
+    pub drift: Drift,
+}
+
+impl Service {
+    /// Newest first.
+    pub async fn list_packs(
+        self: &Arc<Self>,
+        repo: &RepoAccess,
+        query: &PackListQuery,
+    ) -> Result<PackList> {
+        self.read_packs(repo, async |view| {
+            let before = match &query.before {
+                Some(name) => Some(find(view, name).await?),
+                None => None,
+            };
+            let limit = query.limit.unwrap_or(DEFAULT_LIMIT).min(MAX_LIMIT);
+            let packs = view.index.packs(before.as_ref(), limit).await?;
+            Ok(PackList { packs: packs.into_iter().map(|pack| pack.summary).collect() })
+        })
+        .await
+    }
+
+    pub async fn pack(self: &Arc<Self>, repo: &RepoAccess, name: &str) -> Result<StoredPack> {
+        self.read_pack(repo, name, load).await
+    }
+
+    /// One of the texts that a pack's manifest names.
+    pub async fn pack_content(
+        self: &Arc<Self>,
+        repo: &RepoAccess,
+        name: &str,
+        hash: Digest,
+    ) -> Result<String> {
+        self.read_pack(repo, name, move |git, found| git.pack_content(found.commit, hash)).await
+    }
+
+    /// A bundle without its objects, and those.
+    pub async fn pack_bundle(
+        self: &Arc<Self>,
+        repo: &RepoAccess,
+        name: &str,
+    ) -> Result<(PackBundle, Batches<PackObject>)> {
+        let git = self.store.repo(repo.id());
+        self.read_pack(repo, name, move |handle, IndexedPack { summary, commit }| {
+            let bytes = handle.pack_manifest(commit)?;
+            let pack = Pack::read(summary.hash, &bytes).map_err(Error::internal)?;
+            let hashes = pack.manifest.contents().into_iter().collect();
+            let objects = batches(&git, hashes, move |git, hash| {
+                let content = git.pack_content(commit, hash)?;
+                let size = content.len() + size_of::<PackObject>();
+                Ok((PackObject { hash, content }, size))
+            });
+            let manifest = String::from_utf8(bytes).map_err(Error::internal)?;
+            Ok((PackBundle { manifest, objects: Vec::new() }, objects))
+        })
+        .await
+    }
+
+    pub async fn drift(
+        self: &Arc<Self>,
+        repo: &RepoAccess,
+        query: &DriftQuery,
+    ) -> Result<Comparison> {
+        let ([a, b], options, verbose) = (query.names()?, query.options()?, query.verbose);
+        let both = async |view: &View| Ok((find(view, a).await?, find(view, b).await?));
+        let (a, b) = self.read_packs(repo, both).await?;
+        let git = self.store.repo(repo.id());
+        let compare = move |git: &Handle| {
+            let commits = [a.commit, b.commit];
+            let (a, b) = (load(git, a)?, load(git, b)?);
+            let mut drift = drift::compare(&a.pack, &b.pack, &options);
+            let mut left = VERBOSE_BYTES;
+            if verbose {
+                drift.report.add_text_diffs(|side, hash| {
+                    let text = git.pack_content(commits[side], hash)?;
+                    left = left.checked_sub(text.len()).ok_or_else(too_much_text)?;
+                    Ok::<_, Error>(text)
+                })?;
+            }
+            Ok(Comparison { a, b, drift })
+        };
+        blocking::read(move || git.with(compare)).await
+    }
+
+    async fn read_pack<T: Send + 'static>(
+        self: &Arc<Self>,
+        repo: &RepoAccess,
+        name: &str,
+        read: impl FnOnce(&Handle, IndexedPack) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let found = self.read_packs(repo, async |view| find(view, name).await).await?;
+        let git = self.store.repo(repo.id());
+        blocking::read(move || git.with(|git| read(git, found))).await
+    }
+
+    /// Runs a read once the index has reached the packs' ref.
+    async fn read_packs<T>(
+        self: &Arc<Self>,
+        access: &RepoAccess,
+        read: impl AsyncFn(&View) -> Result<T>,
+    ) -> Result<T> {
+        let repo = access.require(Role::Reader)?;
+        let caught_up = async |view: &View| {
+            if !indexer::is_current(view).await? {
+                let (service, repo) = (self.clone(), repo.clone());
+                to_completion(async move {
+                    let writer = repo.writer().await;
+                    indexer::catch_up(&*writer.view(&service).await?).await
+                })
+                .await?;
+            }
+            read(view).await
+        };
+        access.read(caught_up).await
+    }
+}
+
+async fn find(view: &View, name: &str) -> Result<IndexedPack> {
+    let name: PackName =
+        name.parse().map_err(|error| Error::invalid("invalid_pack_name", error))?;
+    let mut matches = view.index.packs_named(&name).await?;
+    if matches.len() > 1 {
+        let hashes: Vec<_> = matches.iter().map(|pack| pack.summary.hash.short()).collect();
+        let problem = format!("{name} starts several packs: {}", hashes.join(", "));
+        return Err(Error::invalid("ambiguous_pack", problem));
+    }
+    matches
+        .pop()
+        .ok_or_else(|| Error::not_found("pack_not_found", format!("pack not found: {name}")))
+}
+
+fn load(git: &Handle, IndexedPack { summary, commit }: IndexedPack) -> Result<StoredPack> {
+    let pack = Pack::read(summary.hash, &git.pack_manifest(commit)?).map_err(Error::internal)?;
+    Ok(StoredPack { summary, pack })
+}
+
+fn too_much_text() -> Error {
+    let problem = format!("the texts that differ are over {} MiB", VERBOSE_BYTES >> 20);
+    Error::too_large("drift_too_large", problem + "; ask without verbose")
+}

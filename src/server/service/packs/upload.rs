@@ -1,0 +1,137 @@
+//! Storing a pack: made here from a log, or ready-made and checked.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use tokio::sync::Semaphore;
+
+use super::{UploadQuery, indexer};
+use crate::{
+    model::{
+        RepoId,
+        run::{self, Digest, Label, Pack, PackName},
+        wire::{PackBundle, PackStored, Role},
+    },
+    server::{
+        blocking,
+        error::{Error, Kind, Result},
+        service::{Caller, Service, to_completion, view::Writer},
+        store::{Author, packs::NewPack},
+    },
+};
+
+/// An upload is held in memory a few times over while git compresses it, so few run at once.
+static UPLOADS: Semaphore = Semaphore::const_new(2);
+
+pub enum Upload {
+    Log(Vec<u8>),
+    Ready(Digest, PackBundle),
+}
+
+impl Service {
+    /// Stores a pack durably. As with pages, the first upload to an id creates that repo.
+    pub async fn store_pack(
+        self: &Arc<Self>,
+        caller: &Caller,
+        id: &RepoId,
+        upload: Upload,
+        query: UploadQuery,
+    ) -> Result<PackStored> {
+        let label = query.label.map(|label| label.parse::<Label>()).transpose();
+        let label = label.map_err(|error| Error::invalid("invalid_label", error))?;
+        let (service, caller, id) = (self.clone(), caller.clone(), id.clone());
+        to_completion(async move {
+            let _turn = UPLOADS.acquire().await.map_err(Error::internal)?;
+            let pack = Arc::new(blocking::write(move || upload.into_pack()).await?);
+            match service.create_repo(&caller, &id).await {
+                // The membership check decides what follows.
+                Err(error) if error.kind == Kind::Conflict => {}
+                created => created?,
+            }
+            // Looked up again: sending the body may have taken long enough to lose a membership.
+            let caller = service.refresh(&caller).await?;
+            let access = service.repo(&caller, id.as_str())?;
+            let writer = access.require(Role::Member)?.writer().await;
+            let author = author(&caller);
+            service
+                .recovering(async || service.commit_pack(&writer, &pack, &author, &label).await)
+                .await?;
+            Ok(PackStored { hash: pack.hash })
+        })
+        .await
+    }
+
+    async fn commit_pack(
+        &self,
+        writer: &Writer<'_>,
+        pack: &Arc<NewPack>,
+        author: &Author,
+        label: &Option<Label>,
+    ) -> Result<()> {
+        let view = writer.view(self).await?;
+        let parent = indexer::catch_up(&view).await?;
+        let name = label.clone().map_or(pack.hash.into(), PackName::Label);
+        if view.index.packs_named(&name).await?.iter().any(|known| known.summary.hash == pack.hash)
+        {
+            return Ok(());
+        }
+        let (git, pack) = (view.git.clone(), pack.clone());
+        let (author, label) = (author.clone(), label.clone());
+        blocking::write(move || git.commit_pack(parent, &pack, &author, label.as_ref()))
+            .await
+            .inspect_err(|_| writer.distrust_index())?;
+        // The pack is safe by now, and the next read indexes it if this cannot.
+        if let Err(error) = indexer::catch_up(&view).await {
+            tracing::error!(%error, "cannot index a pack");
+        }
+        Ok(())
+    }
+}
+
+fn author(caller: &Caller) -> Author {
+    match caller.user() {
+        Some(user) => Author { name: user.name.clone(), email: user.email.clone() },
+        None => Author { name: "shared key".into(), email: "shared-key@ctxd.invalid".into() },
+    }
+}
+
+impl Upload {
+    fn into_pack(self) -> Result<NewPack> {
+        match self {
+            Self::Log(log) => from_log(&log),
+            Self::Ready(hash, bundle) => from_bundle(hash, bundle),
+        }
+    }
+}
+
+fn from_log(log: &[u8]) -> Result<NewPack> {
+    let mut contents = BTreeMap::new();
+    let keep = |hash, content| {
+        contents.insert(hash, content);
+        Ok(())
+    };
+    let packed = run::pack(log, keep)
+        .map_err(|error| Error::invalid("invalid_log", format!("cannot read the log: {error}")))?;
+    let used = packed.manifest.contents();
+    contents.retain(|hash, _| used.contains(hash));
+    let mut manifest = Vec::new();
+    Ok(NewPack { hash: packed.manifest.write(&mut manifest)?, manifest, contents })
+}
+
+fn from_bundle(hash: Digest, bundle: PackBundle) -> Result<NewPack> {
+    let invalid = |problem: String| Error::invalid("invalid_pack", problem);
+    let pack = Pack::read(hash, bundle.manifest.as_bytes());
+    let named = pack.map_err(|error| invalid(error.to_string()))?.manifest.contents();
+    let mut contents = BTreeMap::new();
+    for object in bundle.objects {
+        if Digest::of(&object.content) != object.hash {
+            return Err(invalid(format!("the object {} does not match its hash", object.hash)));
+        } else if !named.contains(&object.hash) {
+            return Err(invalid(format!("the manifest does not name the object {}", object.hash)));
+        }
+        contents.insert(object.hash, object.content);
+    }
+    match named.iter().find(|hash| !contents.contains_key(hash)) {
+        Some(missing) => Err(invalid(format!("the object {missing} is missing"))),
+        None => Ok(NewPack { hash, manifest: bundle.manifest.into_bytes(), contents }),
+    }
+}
