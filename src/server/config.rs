@@ -4,12 +4,15 @@ use std::{
     env,
     fmt::Display,
     fs,
+    net::IpAddr,
+    num::NonZeroU32,
     path::{Path, PathBuf},
     str::FromStr,
 };
 
-use anyhow::{Context, Result, anyhow};
-use serde::Deserialize;
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use ipnet::IpNet;
+use serde::{Deserialize, Deserializer};
 
 const DEFAULTS: &str = include_str!("../../config/default.toml");
 
@@ -24,6 +27,25 @@ pub struct Config {
     pub max_body_bytes: usize,
     pub cache_bytes: u64,
     pub log: String,
+    pub public_url: Option<String>,
+    pub invite_signup: bool,
+    pub oidc_issuer: Option<String>,
+    pub oidc_client_id: Option<String>,
+    pub oidc_client_secret: Option<String>,
+    pub google_client_id: Option<String>,
+    pub oidc_allowed_domains: Vec<String>,
+    pub rate_limit_per_minute: NonZeroU32,
+    pub rate_limit_burst: NonZeroU32,
+    pub failed_sign_ins_per_minute: NonZeroU32,
+    pub rate_limit_disabled: bool,
+    #[serde(deserialize_with = "networks")]
+    pub trusted_proxies: Vec<IpNet>,
+    pub cors_origins: Vec<String>,
+    pub body_timeout_seconds: NonZeroU32,
+    pub body_memory_bytes: usize,
+    pub min_free_bytes: u64,
+    pub upkeep_seconds: f64,
+    pub metrics_token: Option<String>,
 }
 
 impl Config {
@@ -41,6 +63,15 @@ impl Config {
         }
         config.api_key.take_if(|key| key.trim().is_empty());
         config.session_secret.take_if(|secret| secret.is_empty());
+        config.metrics_token.take_if(|token| token.trim().is_empty());
+        if let Some(url) = &mut config.public_url {
+            url.truncate(url.trim_end_matches('/').len());
+            ensure!(
+                url.starts_with("https://") || url.starts_with("http://"),
+                "public_url {url:?} must start with https:// or http://"
+            );
+        }
+        ensure!((0.0..1e9).contains(&config.upkeep_seconds), "upkeep_seconds is out of range");
         Ok(config)
     }
 
@@ -63,7 +94,25 @@ impl Config {
         set_optional(&mut self.session_secret, "CONTEXO_SESSION_SECRET")?;
         set(&mut self.max_body_bytes, "CONTEXO_MAX_BODY_BYTES")?;
         set(&mut self.cache_bytes, "CTXD_CACHE_BYTES")?;
-        set(&mut self.log, "CTXD_LOG")
+        set(&mut self.log, "CTXD_LOG")?;
+        set_optional(&mut self.public_url, "CTXD_PUBLIC_URL")?;
+        set_flag(&mut self.invite_signup, "CTXD_INVITE_SIGNUP")?;
+        set_optional(&mut self.oidc_issuer, "CTXD_OIDC_ISSUER")?;
+        set_optional(&mut self.oidc_client_id, "CTXD_OIDC_CLIENT_ID")?;
+        set_optional(&mut self.oidc_client_secret, "CTXD_OIDC_CLIENT_SECRET")?;
+        set_optional(&mut self.google_client_id, "GOOGLE_OAUTH_CLIENT_ID")?;
+        set_list(&mut self.oidc_allowed_domains, "CTXD_OIDC_ALLOWED_DOMAINS", text)?;
+        set(&mut self.rate_limit_per_minute, "CONTEXO_RATELIMIT_PER_MIN")?;
+        set(&mut self.rate_limit_burst, "CONTEXO_RATELIMIT_BURST")?;
+        set(&mut self.failed_sign_ins_per_minute, "CTXD_FAILED_SIGN_INS_PER_MIN")?;
+        set_flag(&mut self.rate_limit_disabled, "CONTEXO_RATELIMIT_DISABLE")?;
+        set_list(&mut self.trusted_proxies, "CONTEXO_TRUSTED_PROXIES", network)?;
+        set_list(&mut self.cors_origins, "CONTEXO_CORS_ORIGINS", text)?;
+        set(&mut self.body_timeout_seconds, "CTXD_BODY_TIMEOUT_SECONDS")?;
+        set(&mut self.body_memory_bytes, "CTXD_BODY_MEMORY_BYTES")?;
+        set(&mut self.min_free_bytes, "CTXD_MIN_FREE_BYTES")?;
+        set(&mut self.upkeep_seconds, "CTXD_UPKEEP_SECONDS")?;
+        set_optional(&mut self.metrics_token, "CTXD_METRICS_TOKEN")
     }
 
     pub fn data_root(&self) -> Result<PathBuf> {
@@ -100,4 +149,36 @@ fn set<T: FromStr<Err: Display>>(setting: &mut T, name: &str) -> Result<()> {
 fn set_optional<T: FromStr<Err: Display>>(setting: &mut Option<T>, name: &str) -> Result<()> {
     *setting = variable(name)?.or(setting.take());
     Ok(())
+}
+
+fn set_flag(setting: &mut bool, name: &str) -> Result<()> {
+    match variable::<String>(name)?.map(|text| text.to_ascii_lowercase()).as_deref() {
+        None => {}
+        Some("1" | "true" | "yes" | "on") => *setting = true,
+        Some("0" | "false" | "no" | "off") => *setting = false,
+        Some(other) => bail!("{name}={other:?}: use true or false"),
+    }
+    Ok(())
+}
+
+fn set_list<T>(setting: &mut Vec<T>, name: &str, parse: fn(&str) -> Result<T>) -> Result<()> {
+    if let Some(list) = variable::<String>(name)? {
+        let items = list.split(',').map(str::trim).filter(|item| !item.is_empty());
+        *setting = items.map(parse).collect::<Result<_>>().context(name.to_owned())?;
+    }
+    Ok(())
+}
+
+fn text(item: &str) -> Result<String> {
+    Ok(item.to_owned())
+}
+
+fn network(item: &str) -> Result<IpNet> {
+    let parsed = item.parse().or_else(|_| item.parse::<IpAddr>().map(IpNet::from));
+    parsed.map_err(|_| anyhow!("{item:?} is not an address or a network like 10.0.0.0/8"))
+}
+
+fn networks<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<IpNet>, D::Error> {
+    let items = Vec::<String>::deserialize(deserializer)?;
+    items.iter().map(|item| network(item).map_err(serde::de::Error::custom)).collect()
 }

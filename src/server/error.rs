@@ -15,7 +15,11 @@ pub enum Kind {
     WrongMethod,
     TimedOut,
     Conflict,
+    Gone,
     TooLarge,
+    RateLimited {
+        seconds: u64,
+    },
     /// Storage does not work for now; the same request can succeed later.
     Unavailable,
     /// The index must be rebuilt before it can answer.

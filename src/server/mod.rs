@@ -8,6 +8,8 @@ mod data_root;
 mod error;
 mod http;
 mod index;
+mod limits;
+mod oidc;
 mod secret;
 mod service;
 mod sqlite;

@@ -2,13 +2,14 @@ use std::{fmt, str::FromStr};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Commit, null_as_default};
+use super::{Commit, is_false, null_as_default};
 
 /// What a member may do. Each role includes the ones before it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Role {
     Reader,
+    #[default]
     Member,
     Owner,
 }
@@ -107,4 +108,154 @@ pub struct CreatedRepo {
 #[derive(Debug, Serialize, Deserialize)]
 pub struct EnsuredRepo {
     pub repo_id: String,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct NewInvite {
+    #[serde(default, deserialize_with = "null_as_default")]
+    pub label: String,
+    /// What those who join may do; `member` by default.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub role: Option<Role>,
+    /// The key admits one person only.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub single_use: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Invite {
+    pub id: String,
+    pub label: String,
+    pub created_at: i64,
+    #[serde(default)]
+    pub expires_at: i64,
+    #[serde(default)]
+    pub role: Role,
+    #[serde(default)]
+    pub single_use: bool,
+    /// How many people it has admitted.
+    #[serde(default)]
+    pub uses: u32,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct MintedInvite {
+    pub key: Invite,
+    /// Shown once; the server keeps only its hash.
+    pub token: String,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct InviteList {
+    #[serde(deserialize_with = "null_as_default")]
+    pub keys: Vec<Invite>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Join {
+    pub key: String,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Joined {
+    pub repo_id: String,
+    pub role: Role,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct SignUp {
+    /// An invite key.
+    pub key: String,
+    pub email: String,
+    /// By default, the address before its `@`.
+    #[serde(default, deserialize_with = "null_as_default")]
+    pub name: String,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct SignedUp {
+    pub repo_id: String,
+    pub role: Role,
+    /// The new account's personal token, shown once.
+    pub token: String,
+    pub user: Profile,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Member {
+    pub user_id: String,
+    pub email: String,
+    #[serde(default)]
+    pub name: String,
+    pub role: Role,
+    pub added_at: i64,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct MemberList {
+    #[serde(deserialize_with = "null_as_default")]
+    pub members: Vec<Member>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct RoleChange {
+    pub role: Role,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Event {
+    pub user_id: String,
+    pub email: String,
+    /// `push` or `pull`.
+    pub action: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub detail: Option<EventDetail>,
+    pub created_at: i64,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct EventDetail {
+    /// The first 50 pages that a push changed.
+    #[serde(default, deserialize_with = "null_as_default", skip_serializing_if = "Vec::is_empty")]
+    pub paths: Vec<String>,
+    /// The program that pulled.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub client: Option<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Activity {
+    #[serde(deserialize_with = "null_as_default")]
+    pub events: Vec<Event>,
+    #[serde(default)]
+    pub total: u64,
+}
+
+/// Proof from an identity provider: an ID token, or an authorization code that yields one.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct SignIn {
+    pub id_token: Option<String>,
+    pub code: Option<String>,
+    /// With `code`: as it was sent to the provider.
+    pub redirect_uri: Option<String>,
+    /// With `code`: the PKCE verifier.
+    pub code_verifier: Option<String>,
+    /// If given, the ID token must carry it.
+    pub nonce: Option<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Session {
+    pub access_token: String,
+    #[serde(default)]
+    pub expires_at: i64,
+    pub user: Profile,
+}
+
+/// What a browser needs to start a sign-in.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct ProviderInfo {
+    pub issuer: String,
+    pub client_id: String,
+    pub authorization_endpoint: Option<String>,
 }

@@ -6,7 +6,10 @@ use std::{
 };
 
 use crate::{
-    model::{RepoId, wire::Role},
+    model::{
+        RepoId,
+        wire::{Profile, Role},
+    },
     server::{error::Result, secret, sqlite::Db},
 };
 
@@ -16,12 +19,23 @@ pub struct User {
     pub email: String,
     pub name: String,
     pub is_admin: bool,
+    pub disabled: bool,
+    /// Sessions issued before this time are void.
+    pub sessions_from: i64,
     roles: HashMap<RepoId, Role>,
 }
 
 impl User {
     pub fn role_in(&self, repo: &RepoId) -> Option<Role> {
         self.roles.get(repo).copied()
+    }
+
+    pub fn roles(&self) -> impl Iterator<Item = (&RepoId, &Role)> {
+        self.roles.iter()
+    }
+
+    pub fn profile(&self) -> Profile {
+        Profile { id: self.id.clone(), email: self.email.clone(), name: self.name.clone() }
     }
 }
 
@@ -36,7 +50,8 @@ pub struct Directory {
     pub(super) stamp: u64,
     users: HashMap<String, Arc<User>>,
     /// By digest.
-    pub(super) tokens: HashMap<String, Token>,
+    tokens: HashMap<String, Arc<Token>>,
+    tokens_by_id: HashMap<String, Arc<Token>>,
     repos: BTreeSet<RepoId>,
 }
 
@@ -47,8 +62,8 @@ impl Directory {
             sqlx::query_as("SELECT user_id, repo_id, role FROM members")
                 .fetch_all(&mut *tx)
                 .await?;
-        let users: Vec<(String, String, String, bool)> =
-            sqlx::query_as("SELECT id, email, name, is_admin FROM users")
+        let users: Vec<(String, String, String, bool, bool, i64)> =
+            sqlx::query_as("SELECT id, email, name, is_admin, disabled, sessions_from FROM users")
                 .fetch_all(&mut *tx)
                 .await?;
         let tokens: Vec<(String, String, String, i64)> =
@@ -65,25 +80,41 @@ impl Directory {
         }
         let users: HashMap<_, _> = users
             .into_iter()
-            .map(|(id, email, name, is_admin)| {
+            .map(|(id, email, name, is_admin, disabled, sessions_from)| {
                 let roles = roles.remove(&id).unwrap_or_default();
-                (id.clone(), Arc::new(User { id, email, name, is_admin, roles }))
+                (
+                    id.clone(),
+                    Arc::new(User { id, email, name, is_admin, disabled, sessions_from, roles }),
+                )
             })
             .collect();
-        let tokens = tokens
+        let tokens: HashMap<_, _> = tokens
             .into_iter()
             .filter_map(|(digest, id, user, used)| {
                 Some((
                     digest,
-                    Token { id, user: users.get(&user)?.clone(), last_used_at: used.into() },
+                    Arc::new(Token {
+                        id,
+                        user: users.get(&user)?.clone(),
+                        last_used_at: used.into(),
+                    }),
                 ))
             })
             .collect();
-        Ok(Self { stamp, users, tokens, repos: repos.into_iter().collect() })
+        let tokens_by_id = tokens.values().map(|token| (token.id.clone(), token.clone())).collect();
+        Ok(Self { stamp, users, tokens, tokens_by_id, repos: repos.into_iter().collect() })
     }
 
-    pub fn token(&self, token: &str) -> Option<&Token> {
+    pub fn token(&self, token: &str) -> Option<&Arc<Token>> {
         self.tokens.get(&secret::digest(token))
+    }
+
+    pub fn token_by_id(&self, id: &str) -> Option<&Arc<Token>> {
+        self.tokens_by_id.get(id)
+    }
+
+    pub fn users(&self) -> impl Iterator<Item = &User> {
+        self.users.values().map(AsRef::as_ref)
     }
 
     pub fn user(&self, id: &str) -> Option<&Arc<User>> {

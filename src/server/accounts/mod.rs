@@ -1,6 +1,10 @@
 //! Users, tokens, repos and memberships: durable, and changed by more than one process.
 
+mod activity;
 mod directory;
+mod identities;
+mod invites;
+mod members;
 mod repos;
 mod stamp;
 mod tokens;
@@ -9,10 +13,11 @@ mod users;
 use std::sync::Arc;
 
 use anyhow::{Context, anyhow};
-use parking_lot::RwLock;
+use parking_lot::{Mutex, RwLock};
 use sqlx::{migrate::MigrateError, sqlite::SqliteSynchronous};
 
-pub use directory::{Directory, User};
+pub use activity::Action;
+pub use directory::{Directory, Token, User};
 pub use tokens::new_token;
 pub use users::NewUser;
 
@@ -23,13 +28,18 @@ use super::{
     sqlite::{Db, Transaction},
 };
 
-const MIGRATIONS: &[&str] = &[include_str!("../../../migrations/accounts/0001_accounts.sql")];
+const MIGRATIONS: &[&str] = &[
+    include_str!("../../../migrations/accounts/0001_accounts.sql"),
+    include_str!("../../../migrations/accounts/0002_teams.sql"),
+];
 
 pub struct Accounts {
     db: Db,
     stamp: Stamp,
     directory: RwLock<Arc<Directory>>,
     reloading: tokio::sync::Mutex<()>,
+    events: Mutex<Vec<activity::Waiting>>,
+    flushing: tokio::sync::Mutex<()>,
 }
 
 impl Accounts {
@@ -54,6 +64,8 @@ impl Accounts {
             stamp,
             directory: RwLock::new(Arc::new(directory)),
             reloading: Default::default(),
+            events: Default::default(),
+            flushing: Default::default(),
         })
     }
 

@@ -1,6 +1,4 @@
-use sqlx::SqliteConnection;
-
-use super::{Accounts, User, now};
+use super::{Accounts, User, members::set_role, now};
 use crate::{
     model::{RepoId, wire::Role},
     server::error::{Error, Result},
@@ -27,30 +25,4 @@ impl Accounts {
         put_in_place.await?;
         self.publish(tx).await
     }
-
-    /// Adds a member, or changes their role.
-    pub async fn grant(&self, repo: &RepoId, user: &User, role: Role) -> Result<()> {
-        let mut tx = self.db.begin().await?;
-        set_role(&mut tx, repo, &user.id, role).await?;
-        self.publish(tx).await
-    }
-}
-
-async fn set_role(
-    db: &mut SqliteConnection,
-    repo: &RepoId,
-    user_id: &str,
-    role: Role,
-) -> Result<()> {
-    sqlx::query(
-        "INSERT INTO members (repo_id, user_id, role, added_at) VALUES (?, ?, ?, ?)
-         ON CONFLICT DO UPDATE SET role = excluded.role",
-    )
-    .bind(repo)
-    .bind(user_id)
-    .bind(role)
-    .bind(now())
-    .execute(db)
-    .await?;
-    Ok(())
 }

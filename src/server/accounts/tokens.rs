@@ -1,7 +1,4 @@
-use std::{
-    collections::HashMap,
-    sync::{Arc, atomic::Ordering::Relaxed},
-};
+use std::sync::{Arc, atomic::Ordering::Relaxed};
 
 use sqlx::SqliteConnection;
 
@@ -17,6 +14,7 @@ use crate::{
 /// A token's last use is recorded to within this many seconds, so that reads stay reads.
 const LAST_USE_PRECISION: i64 = 60;
 const MAX_LABEL_CHARS: usize = 200;
+pub(super) const FIRST_LABEL: &str = "first token";
 
 pub fn new_token() -> String {
     format!("ctxp_{}", secret::random_hex(24))
@@ -24,15 +22,10 @@ pub fn new_token() -> String {
 
 impl Accounts {
     pub async fn mint_token(&self, user: &User, label: &str) -> Result<MintedToken> {
-        if label.chars().count() > MAX_LABEL_CHARS {
-            return Err(Error::invalid(
-                "invalid_label",
-                format!("a label is at most {MAX_LABEL_CHARS} characters"),
-            ));
-        }
+        let label = checked_label(label)?;
         let token = new_token();
         let mut tx = self.db.begin().await?;
-        let pat = insert(&mut tx, &user.id, label.trim(), &token).await?;
+        let pat = insert(&mut tx, &user.id, label, &token).await?;
         self.publish(tx).await?;
         Ok(MintedToken { pat, token })
     }
@@ -40,15 +33,14 @@ impl Accounts {
     /// Newest first.
     pub async fn tokens_of(&self, user: &User) -> Result<Vec<TokenInfo>> {
         let directory = self.directory().await?;
-        let seen: HashMap<_, _> =
-            directory.tokens.values().map(|t| (&t.id, t.last_used_at.load(Relaxed))).collect();
         let rows: Vec<(String, String, i64, Option<i64>)> =
             sqlx::query_as("SELECT id, label, created_at, last_used_at FROM tokens WHERE user_id = ? ORDER BY rowid DESC")
                 .bind(&user.id)
                 .fetch_all(&self.db.readers)
                 .await?;
         let info = |(id, label, created_at, stored): (String, String, i64, Option<i64>)| {
-            let last_used_at = stored.max(seen.get(&id).copied().filter(|&at| at > 0));
+            let seen = directory.token_by_id(&id).map(|token| token.last_used_at.load(Relaxed));
+            let last_used_at = stored.max(seen.filter(|&at| at > 0));
             TokenInfo { id, label, created_at, last_used_at }
         };
         Ok(rows.into_iter().map(info).collect())
@@ -108,4 +100,13 @@ pub(super) async fn insert(
     .execute(db)
     .await?;
     Ok(info)
+}
+
+pub(super) fn checked_label(label: &str) -> Result<&str> {
+    let label = label.trim();
+    if label.chars().count() > MAX_LABEL_CHARS || label.contains(char::is_control) {
+        let rule = format!("a label is one line of at most {MAX_LABEL_CHARS} characters");
+        return Err(Error::invalid("invalid_label", rule));
+    }
+    Ok(label)
 }

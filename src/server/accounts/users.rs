@@ -1,12 +1,16 @@
-use super::{Accounts, new_id, now, tokens};
-use crate::server::error::{Error, Result};
+use std::sync::Arc;
+
+use sqlx::SqliteConnection;
+
+use super::{Accounts, User, new_id, now, tokens};
+use crate::server::error::{Error, Kind, Result};
 
 const MAX_FIELD_CHARS: usize = 254;
 
 /// A name and an address that git can record as an author.
 pub struct NewUser {
-    email: String,
-    name: String,
+    pub(super) email: String,
+    pub(super) name: String,
     is_admin: bool,
 }
 
@@ -37,30 +41,55 @@ impl NewUser {
         }
         Ok(Self { email: email.to_owned(), name: name.to_owned(), is_admin })
     }
+
+    /// For a name from another system, which its bearer cannot be asked to correct.
+    pub fn with_any_name(email: &str, name: &str) -> Result<Self> {
+        Self::new(email, name, false)
+            .or_else(|_| Self::new(email, "", false))
+            .or_else(|_| Self::new(email, email, false))
+    }
 }
 
 impl Accounts {
     /// Makes a user together with their first token.
     pub async fn add_user(&self, user: &NewUser, token: &str) -> Result<()> {
-        let id = new_id();
         let mut tx = self.db.begin().await?;
-        let inserted = sqlx::query(
-            "INSERT INTO users (id, email, name, is_admin, created_at) VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
-        )
-        .bind(&id)
-        .bind(&user.email)
-        .bind(&user.name)
-        .bind(user.is_admin)
-        .bind(now())
-        .execute(&mut *tx)
-        .await?;
-        if inserted.rows_affected() == 0 {
-            return Err(Error::conflict(
-                "user_exists",
-                format!("{} already has an account", user.email),
-            ));
-        }
-        tokens::insert(&mut tx, &id, "first token", token).await?;
+        let id = insert(&mut tx, user).await?;
+        tokens::insert(&mut tx, &id, tokens::FIRST_LABEL, token).await?;
         self.publish(tx).await
     }
+
+    pub async fn set_disabled(&self, user: &User, disabled: bool) -> Result<()> {
+        let mut tx = self.db.begin().await?;
+        let update = sqlx::query("UPDATE users SET disabled = ? WHERE id = ?");
+        update.bind(disabled).bind(&user.id).execute(&mut *tx).await?;
+        self.publish(tx).await
+    }
+
+    pub(super) async fn enabled_user(&self, id: &str) -> Result<Arc<User>> {
+        let user = self.directory().await?.user(id).filter(|user| !user.disabled).cloned();
+        user.ok_or_else(|| Error::new(Kind::Forbidden, "user_disabled", "this account is disabled"))
+    }
+}
+
+/// Returns the new user's id.
+pub(super) async fn insert(db: &mut SqliteConnection, user: &NewUser) -> Result<String> {
+    let id = new_id();
+    let inserted = sqlx::query(
+        "INSERT INTO users (id, email, name, is_admin, created_at) VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+    )
+    .bind(&id)
+    .bind(&user.email)
+    .bind(&user.name)
+    .bind(user.is_admin)
+    .bind(now())
+    .execute(db)
+    .await?;
+    if inserted.rows_affected() == 0 {
+        return Err(Error::conflict(
+            "user_exists",
+            format!("{} already has an account", user.email),
+        ));
+    }
+    Ok(id)
 }

@@ -15,6 +15,8 @@ pub enum Command {
         #[arg(long, default_value = "member")]
         role: Role,
     },
+    /// Take a user's access to a repo away
+    Remove { repo: RepoId, email: String },
 }
 
 pub async fn run(command: Command, root: &DataRoot) -> Result<()> {
@@ -29,6 +31,11 @@ pub async fn run(command: Command, root: &DataRoot) -> Result<()> {
             let user = super::find_user(&directory, &email)?;
             accounts.grant(&repo, user, role).await?;
             println!("{} has the role {role} in {repo}", user.email);
+        }
+        Command::Remove { repo, email } => {
+            let user = super::find_user(&directory, &email)?;
+            accounts.change_member(&repo, &user.id, None).await?;
+            println!("Removed {} from {repo}", user.email);
         }
     }
     accounts.close().await;

@@ -34,8 +34,10 @@ pub async fn run(config: Config, root: DataRoot) -> Result<()> {
     let _ = writeln!(io::stdout(), "{greeting}ctxd is listening on http://{address}");
 
     let recovery = tokio::task::spawn_local(service.clone().recover_all());
+    let chores = tokio::task::spawn_local(service.clone().do_chores());
     server.await?;
     recovery.abort();
+    chores.abort();
     service.stop().await;
     Ok(())
 }
@@ -51,9 +53,10 @@ async fn make_administrator(
     write_private(&file, &format!("{token}\n"))?;
     service.accounts.add_user(&NewUser::new("admin@localhost", "admin", true)?, &token).await?;
     let quoted = file.display().to_string().replace('\'', r"'\''");
+    let url = service.config.public_url.clone().unwrap_or_else(|| format!("http://{address}"));
     Ok(format!(
         "First start: made the administrator admin@localhost. Try its token:\n  \
-         curl -H \"Authorization: Bearer $(cat '{quoted}')\" http://{address}/v1/me\n"
+         curl -H \"Authorization: Bearer $(cat '{quoted}')\" {url}/v1/me\n"
     ))
 }
 

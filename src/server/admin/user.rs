@@ -1,7 +1,8 @@
 use anyhow::Result;
 
+use super::find_user;
 use crate::server::{
-    accounts::{Accounts, NewUser, new_token},
+    accounts::{Accounts, NewUser, User, new_token},
     data_root::DataRoot,
 };
 
@@ -17,10 +18,34 @@ pub enum Command {
         #[arg(long)]
         admin: bool,
     },
+    /// List the accounts, with the repos of each
+    List,
+    /// Issue another token; the last line printed is the token
+    Token {
+        email: String,
+        /// What the token is for
+        #[arg(long, default_value = "issued by the operator")]
+        label: String,
+        /// Void all their other tokens and sessions
+        #[arg(long)]
+        replace: bool,
+    },
+    /// Shut an account out; its commits and memberships stay
+    Disable { email: String },
+    /// Let a disabled account back in, with the tokens that it had
+    Enable { email: String },
+    /// Give an account to the next OpenID Connect sign-in with its address, and void its tokens
+    Link {
+        email: String,
+        /// Keep its tokens: you know that the address's owner holds them
+        #[arg(long)]
+        keep_tokens: bool,
+    },
 }
 
 pub async fn run(command: Command, root: &DataRoot) -> Result<()> {
     let accounts = Accounts::open(root).await?;
+    let directory = accounts.directory().await?;
     match command {
         Command::Add { email, name, admin } => {
             let token = new_token();
@@ -30,7 +55,55 @@ pub async fn run(command: Command, root: &DataRoot) -> Result<()> {
             eprintln!("Added {email}. Their token, shown only now:");
             println!("{token}");
         }
+        Command::List => print_table(directory.users().collect()),
+        Command::Token { email, label, replace } => {
+            let user = find_user(&directory, &email)?;
+            anyhow::ensure!(!user.disabled, "{email} is disabled; run `ctxd user enable` first");
+            if replace {
+                accounts.sign_out_everywhere(user).await?;
+            }
+            let minted = accounts.mint_token(user, &label).await?;
+            eprintln!("A new token for {email}, shown only now:");
+            println!("{}", minted.token);
+        }
+        Command::Disable { email } => {
+            accounts.set_disabled(find_user(&directory, &email)?, true).await?;
+            println!("Disabled {email}");
+        }
+        Command::Enable { email } => {
+            accounts.set_disabled(find_user(&directory, &email)?, false).await?;
+            println!("Enabled {email}");
+        }
+        Command::Link { email, keep_tokens } => {
+            let user = find_user(&directory, &email)?;
+            if !keep_tokens {
+                accounts.sign_out_everywhere(user).await?;
+            }
+            accounts.allow_link(user).await?;
+            println!("The next verified sign-in as {email} takes this account");
+        }
     }
     accounts.close().await;
     Ok(())
+}
+
+fn print_table(mut users: Vec<&User>) {
+    users.sort_by_key(|user| user.email.to_lowercase());
+    let row = |user: &User| {
+        let status = match user {
+            User { disabled: true, .. } => "disabled",
+            User { is_admin: true, .. } => "admin",
+            _ => "active",
+        };
+        let mut repos: Vec<_> = user.roles().map(|(repo, role)| format!("{repo}:{role}")).collect();
+        repos.sort();
+        [user.email.clone(), user.name.clone(), status.into(), repos.join(" ")]
+    };
+    let mut rows = vec![["EMAIL", "NAME", "STATUS", "REPOS"].map(String::from)];
+    rows.extend(users.into_iter().map(row));
+    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max();
+    let [first, second] = [0, 1].map(|column| width(column).unwrap_or(0));
+    for [email, name, status, repos] in &rows {
+        println!("{}", format!("{email:first$}  {name:second$}  {status:8}  {repos}").trim_end());
+    }
 }

@@ -20,6 +20,8 @@ impl ResponseError for Error {
             Kind::WrongMethod => StatusCode::METHOD_NOT_ALLOWED,
             Kind::TimedOut => StatusCode::REQUEST_TIMEOUT,
             Kind::Conflict => StatusCode::CONFLICT,
+            Kind::Gone => StatusCode::GONE,
+            Kind::RateLimited { .. } => StatusCode::TOO_MANY_REQUESTS,
             Kind::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
             Kind::Unavailable | Kind::IndexDamaged => StatusCode::SERVICE_UNAVAILABLE,
             Kind::Internal => StatusCode::INTERNAL_SERVER_ERROR,
@@ -30,6 +32,9 @@ impl ResponseError for Error {
         let mut response = HttpResponse::build(self.status_code());
         if self.kind == Kind::Unauthenticated {
             response.insert_header((header::WWW_AUTHENTICATE, "Bearer"));
+        }
+        if let Kind::RateLimited { seconds } = self.kind {
+            response.insert_header((header::RETRY_AFTER, seconds));
         }
         response.json(ErrorBody { error: self.message.clone(), code: self.code.into() })
     }

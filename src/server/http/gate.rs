@@ -3,14 +3,14 @@
 use std::time::Instant;
 
 use actix_web::{
-    HttpMessage,
+    HttpMessage, HttpResponse,
     body::{BoxBody, MessageBody},
     dev::{ServiceRequest, ServiceResponse},
     http::header::{self, HeaderName, HeaderValue},
     middleware::Next,
 };
 
-use super::extract;
+use super::{extract, origin};
 use crate::{
     model::wire::{CAPABILITIES, VERSION},
     server::{
@@ -30,10 +30,19 @@ pub async fn gate(
     next: Next<impl MessageBody + 'static>,
 ) -> actix_web::Result<ServiceResponse<BoxBody>> {
     let started = Instant::now();
-    let mut response = match authenticate(&request).await {
-        Ok(()) => next.call(request).await?.map_into_boxed_body(),
-        Err(error) => request.error_response(error),
+    let mut response = if origin::is_preflight(request.request()) {
+        request.into_response(HttpResponse::NoContent())
+    } else {
+        match authenticate(&request).await {
+            Ok(()) => next.call(request).await?.map_into_boxed_body(),
+            Err(error) => request.error_response(error),
+        }
     };
+    let request = response.request().clone();
+    let service = extract::service(&request);
+    if !service.config.cors_origins.is_empty() {
+        origin::allow_cross_origin(&request, &service.config.cors_origins, response.headers_mut());
+    }
     for (name, value) in COMMON_HEADERS {
         response.headers_mut().insert(name, value);
     }
@@ -50,7 +59,8 @@ async fn authenticate(request: &ServiceRequest) -> Result<()> {
     let token = bearer_token(request).ok_or_else(|| {
         Error::unauthenticated("missing token: send the header 'Authorization: Bearer <token>'")
     })?;
-    let caller = extract::service(request.request()).authenticate(token).await?;
+    let from = origin::client_address(request.request());
+    let caller = extract::service(request.request()).authenticate(token, from).await?;
     request.extensions_mut().insert(caller);
     Ok(())
 }

@@ -4,6 +4,7 @@ mod body;
 mod envelope;
 mod extract;
 mod gate;
+mod origin;
 mod reply;
 mod routes;
 

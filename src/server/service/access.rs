@@ -3,15 +3,13 @@
 //! A repo's data is reachable only through a [`RepoAccess`], and only the membership check here
 //! makes one. A new route therefore cannot forget the check.
 
-use std::sync::Arc;
+use std::{future::ready, net::IpAddr, sync::Arc};
 
-use subtle::ConstantTimeEq;
-
-use super::{Service, View, view::Repo};
+use super::{Service, View, session::Claims, view::Repo};
 use crate::{
     model::{RepoId, wire::Role},
     server::{
-        accounts::{Directory, User},
+        accounts::{Accounts, Directory, Token, User},
         error::{Error, Result},
         secret,
     },
@@ -22,10 +20,41 @@ use crate::{
 pub struct Caller {
     /// `None` is the shared key.
     user: Option<Arc<User>>,
+    credential: Credential,
     directory: Arc<Directory>,
 }
 
+#[derive(Clone)]
+enum Credential {
+    Personal(Arc<Token>),
+    Session(Arc<Claims>),
+    SharedKey,
+}
+
 impl Caller {
+    fn new(credential: Credential, directory: Arc<Directory>) -> Result<Self> {
+        let user = match &credential {
+            Credential::SharedKey => return Ok(Self { user: None, credential, directory }),
+            Credential::Personal(token) => directory.token_by_id(&token.id).map(|now| &now.user),
+            Credential::Session(session) => directory.user(&session.sub).filter(|user| {
+                session.iat >= user.sessions_from
+                    && session.pat.as_ref().is_none_or(|id| directory.token_by_id(id).is_some())
+            }),
+        };
+        let user = user.ok_or_else(invalid_token)?.clone();
+        if user.disabled {
+            return Err(Error::unauthenticated("this account is disabled"));
+        }
+        Ok(Self { user: Some(user), credential, directory })
+    }
+
+    pub(super) fn personal_token_id(&self) -> Option<&str> {
+        match &self.credential {
+            Credential::Personal(token) => Some(&token.id),
+            Credential::Session(_) | Credential::SharedKey => None,
+        }
+    }
+
     pub fn user(&self) -> Option<&User> {
         self.user.as_deref()
     }
@@ -65,6 +94,17 @@ impl RepoAccess {
         self.service.recovering(async || read(&*self.service.view(&self.repo).await?).await).await
     }
 
+    /// The membership check once more, for after a wait that the caller controls.
+    pub async fn refreshed(&self, caller: &Caller) -> Result<(Caller, Self)> {
+        let caller = self.service.refresh(caller).await?;
+        let access = self.service.repo(&caller, self.id().as_str())?;
+        Ok((caller, access))
+    }
+
+    pub(super) fn accounts(&self) -> &Arc<Accounts> {
+        &self.service.accounts
+    }
+
     /// The repo, for a caller with at least this role.
     pub(super) fn require(&self, role: Role) -> Result<&Arc<Repo>> {
         if self.role < role {
@@ -79,32 +119,30 @@ impl RepoAccess {
 }
 
 impl Service {
-    pub async fn authenticate(&self, token: &str) -> Result<Caller> {
+    /// Finds whose token this is, and counts the request against their rate limit.
+    pub async fn authenticate(&self, token: &str, from: IpAddr) -> Result<Caller> {
         let directory = self.accounts.directory().await?;
-        let user = if let Some(personal) = directory.token(token) {
+        // Personal tokens and sessions cannot be guessed, so they work from a barred address too:
+        // one colleague's stale token must not lock an office out.
+        let credential = if let Some(personal) = directory.token(token) {
             self.accounts.note_use(personal);
-            Some(personal.user.clone())
-        } else if self.is_shared_key(token) {
-            None
+            Credential::Personal(personal.clone())
+        } else if let Some(claims) = self.sessions.read(token) {
+            Credential::Session(Arc::new(claims))
         } else {
-            let user = self.sessions.user_id(token).and_then(|id| directory.user(&id).cloned());
-            Some(user.ok_or_else(invalid_token)?)
+            let is_shared =
+                self.config.api_key.as_ref().is_some_and(|key| secret::same(key, token));
+            let shared = is_shared.then_some(Credential::SharedKey).ok_or_else(invalid_token);
+            self.limits.attempt(from, ready(shared)).await?
         };
-        Ok(Caller { user, directory })
-    }
-
-    fn is_shared_key(&self, token: &str) -> bool {
-        // Comparing digests hides the key's length too.
-        let same =
-            |key: &str| secret::digest(key).as_bytes().ct_eq(secret::digest(token).as_bytes());
-        self.config.api_key.as_deref().is_some_and(|key| same(key).into())
+        let caller = Caller::new(credential, directory)?;
+        self.limits.admit(caller.user(), from)?;
+        Ok(caller)
     }
 
     /// The same caller, by what the accounts say now.
-    pub(super) async fn refresh(&self, caller: &Caller) -> Result<Caller> {
-        let directory = self.accounts.directory().await?;
-        let current = |user: &User| directory.user(&user.id).cloned().ok_or_else(invalid_token);
-        Ok(Caller { user: caller.user().map(current).transpose()?, directory })
+    pub async fn refresh(&self, caller: &Caller) -> Result<Caller> {
+        Caller::new(caller.credential.clone(), self.accounts.directory().await?)
     }
 
     /// The membership check. To a non-member a repo looks absent.

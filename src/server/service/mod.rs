@@ -2,6 +2,7 @@
 
 mod access;
 mod batches;
+mod chores;
 mod diff;
 mod history;
 mod indexer;
@@ -11,6 +12,8 @@ mod push;
 pub mod query;
 mod repos;
 mod session;
+mod sign_in;
+mod team;
 mod trail;
 mod view;
 
@@ -22,6 +25,7 @@ pub use access::{Caller, RepoAccess};
 pub use batches::Batches;
 pub use indexer::catch_up;
 pub use repos::register;
+pub use team::ActivityQuery;
 pub use view::{Version, View};
 
 use self::{diff::DiffCache, session::Sessions, view::Repo};
@@ -32,6 +36,8 @@ use super::{
     data_root::{DataRoot, ServerLock},
     error::{Error, Kind, Result},
     index::Index,
+    limits::Limits,
+    oidc::Providers,
     store::Store,
 };
 use crate::model::RepoId;
@@ -39,6 +45,8 @@ use crate::model::RepoId;
 pub struct Service {
     pub config: Config,
     pub accounts: Arc<Accounts>,
+    pub providers: Providers,
+    pub limits: Limits,
     root: DataRoot,
     store: Store,
     index: RwLock<Index>,
@@ -56,6 +64,8 @@ impl Service {
         let secret = config.session_secret.clone().map_or_else(|| root.session_secret(), Ok)?;
         let service = Arc::new(Self {
             accounts: Arc::new(Accounts::open(&root).await?),
+            providers: Providers::new(&config)?,
+            limits: Limits::new(&config),
             store: Store::new(root.clone()),
             index: RwLock::new(Index::open(&root.index()).await?),
             replacing_index: Default::default(),
@@ -91,6 +101,9 @@ impl Service {
     }
 
     pub async fn stop(&self) {
+        if let Err(error) = self.accounts.flush_activity().await {
+            tracing::warn!(%error, "cannot store the last activity");
+        }
         self.index().close().await;
         self.accounts.close().await;
     }

@@ -1,17 +1,35 @@
 //! Session tokens: the JWTs that Contexo issues, so that its users stay signed in.
 
-use jsonwebtoken::{Algorithm, DecodingKey, Validation};
-use serde::Deserialize;
+use jsonwebtoken::{Algorithm, DecodingKey, EncodingKey, Header, Validation};
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    model::wire::Session,
+    server::{
+        accounts::User,
+        error::{Error, Result},
+    },
+};
 
 const ISSUER: &str = "contexo";
+const LIFETIME_SECONDS: i64 = 30 * 24 * 60 * 60;
 
-#[derive(Deserialize)]
-struct Claims {
-    sub: String,
+#[derive(Serialize, Deserialize)]
+pub struct Claims {
+    iss: String,
+    /// The user's id.
+    pub sub: String,
+    #[serde(default)]
+    pub iat: i64,
+    pub exp: i64,
+    /// The id of the personal token that the session was traded for. It ends with that token.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pat: Option<String>,
 }
 
 pub struct Sessions {
-    key: DecodingKey,
+    signing: EncodingKey,
+    checking: DecodingKey,
     validation: Validation,
 }
 
@@ -23,13 +41,29 @@ impl Sessions {
         // One clock both issues and checks these.
         validation.leeway = 0;
         validation.validate_nbf = true;
-        Ok(Self { key: DecodingKey::from_secret(secret.as_bytes())?, validation })
+        Ok(Self {
+            signing: EncodingKey::from_secret(secret.as_bytes())?,
+            checking: DecodingKey::from_secret(secret.as_bytes())?,
+            validation,
+        })
     }
 
-    /// The id of the user whose session this is, if it is genuine and has not expired.
-    pub fn user_id(&self, token: &str) -> Option<String> {
-        jsonwebtoken::decode::<Claims>(token, &self.key, &self.validation)
-            .ok()
-            .map(|data| data.claims.sub)
+    pub fn issue(&self, user: &User, token_id: Option<&str>) -> Result<Session> {
+        let iat = chrono::Utc::now().timestamp().max(user.sessions_from);
+        let claims = Claims {
+            iss: ISSUER.into(),
+            sub: user.id.clone(),
+            iat,
+            exp: iat + LIFETIME_SECONDS,
+            pat: token_id.map(str::to_owned),
+        };
+        let access_token = jsonwebtoken::encode(&Header::default(), &claims, &self.signing)
+            .map_err(Error::internal)?;
+        Ok(Session { access_token, expires_at: claims.exp, user: user.profile() })
+    }
+
+    /// What a session says, if it is genuine and has not expired.
+    pub fn read(&self, token: &str) -> Option<Claims> {
+        jsonwebtoken::decode(token, &self.checking, &self.validation).ok().map(|data| data.claims)
     }
 }

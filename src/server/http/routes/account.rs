@@ -14,11 +14,7 @@ use crate::{
 pub async fn me(caller: Caller) -> Result<web::Json<Profile>> {
     let user =
         caller.user().ok_or_else(|| Error::unauthenticated("the shared key belongs to no user"))?;
-    Ok(web::Json(Profile {
-        id: user.id.clone(),
-        email: user.email.clone(),
-        name: user.name.clone(),
-    }))
+    Ok(web::Json(user.profile()))
 }
 
 /// Makes a personal token, which is shown this once.
@@ -29,8 +25,10 @@ pub async fn mint_token(
     caller: Caller,
     payload: web::Payload,
 ) -> Result<HttpResponse> {
-    let user = caller.require_user()?;
     let NewToken { label } = body::small_json(&request, payload).await?;
+    // Looked up again: a token revoked while its body was arriving must not beget another.
+    let caller = service.refresh(&caller).await?;
+    let user = caller.require_user()?;
     Ok(HttpResponse::Created().json(service.accounts.mint_token(user, &label).await?))
 }
 
@@ -52,4 +50,10 @@ pub async fn revoke_token(
 ) -> Result<HttpResponse> {
     service.accounts.revoke_token(caller.require_user()?, &id).await?;
     Ok(HttpResponse::NoContent().finish())
+}
+
+/// Trades a personal token for a session, which lasts 30 days or until that token is revoked.
+#[post("/v1/sessions")]
+pub async fn start_session(service: web::Data<Service>, caller: Caller) -> Result<HttpResponse> {
+    Ok(HttpResponse::Created().json(service.start_session(&caller)?))
 }

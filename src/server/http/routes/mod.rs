@@ -1,6 +1,7 @@
 //! The routes. Each only translates between HTTP and one use case of the service.
 
 mod account;
+mod auth;
 mod health;
 mod history;
 mod lineage;
@@ -8,6 +9,7 @@ mod packs;
 mod pages;
 mod repos;
 mod sync;
+mod team;
 
 use actix_web::{HttpRequest, HttpResponse, web::ServiceConfig};
 
@@ -31,6 +33,20 @@ pub fn register(config: &mut ServiceConfig) {
         .service(account::mint_token)
         .service(account::list_tokens)
         .service(account::revoke_token)
+        .service(account::start_session)
+        .service(auth::google)
+        .service(auth::oidc)
+        .service(auth::provider_info)
+        .service(auth::invitation)
+        .service(auth::sign_up)
+        .service(team::join)
+        .service(team::mint_invite)
+        .service(team::list_invites)
+        .service(team::revoke_invite)
+        .service(team::members)
+        .service(team::change_role)
+        .service(team::remove_member)
+        .service(team::activity)
         .service(repos::list)
         .service(repos::create)
         .service(repos::ensure);

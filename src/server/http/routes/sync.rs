@@ -18,13 +18,17 @@ use crate::{
 pub async fn pull(
     request: HttpRequest,
     repo: RepoAccess,
+    caller: Caller,
     Query(query): Query<PullQuery>,
 ) -> Result<HttpResponse> {
-    cached(&request, &repo, None, async |view| {
+    let reply = cached(&request, &repo, None, async |view| {
         let (frame, files) = view.pull(&query).await?;
         Json::with_list(&frame, files).await
     })
-    .await
+    .await?;
+    let client = request.headers().get("x-contexo-client").and_then(|name| name.to_str().ok());
+    repo.note_pull(&caller, query.since.as_deref(), client).await?;
+    Ok(reply)
 }
 
 /// Stores pages as one commit. The first push creates the repo.

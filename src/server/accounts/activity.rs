@@ -1,0 +1,101 @@
+//! Who pushed and pulled. Events wait in memory, so that recording one costs a request no I/O.
+
+use std::sync::Arc;
+
+use serde_json::json;
+
+use super::{Accounts, User, now};
+use crate::{
+    model::{
+        RepoId,
+        wire::{Activity, Event, EventDetail},
+    },
+    server::error::{Error, Result},
+};
+
+/// Events past this many are dropped while the database cannot take them.
+const MAX_WAITING: usize = 10_000;
+
+#[derive(Clone, Copy)]
+pub enum Action {
+    Push,
+    Pull,
+}
+
+pub(super) struct Waiting {
+    repo: RepoId,
+    user_id: String,
+    action: Action,
+    detail: Option<EventDetail>,
+    at: i64,
+}
+
+impl Accounts {
+    pub fn record(&self, repo: &RepoId, user: &User, action: Action, detail: Option<EventDetail>) {
+        // A storm of pulls must not crowd the pushes out.
+        let room = if matches!(action, Action::Pull) { MAX_WAITING / 10 } else { MAX_WAITING };
+        let mut waiting = self.events.lock();
+        if waiting.len() < room {
+            let (repo, user_id) = (repo.clone(), user.id.clone());
+            waiting.push(Waiting { repo, user_id, action, detail, at: now() });
+        }
+    }
+
+    /// Stores the events recorded so far. After a failure they wait for the next try.
+    pub async fn flush_activity(self: &Arc<Self>) -> Result<()> {
+        let accounts = self.clone();
+        // A task of its own: cancelled after the commit, it would store the same events again.
+        tokio::spawn(async move { accounts.store_waiting().await })
+            .await
+            .map_err(Error::internal)?
+    }
+
+    async fn store_waiting(&self) -> Result<()> {
+        let _flushing = self.flushing.lock().await;
+        let row = |event: &Waiting| {
+            let action = if matches!(event.action, Action::Push) { "push" } else { "pull" };
+            json!([event.repo.as_str(), event.user_id, action, event.detail, event.at])
+        };
+        let rows: Vec<_> = self.events.lock().iter().map(row).collect();
+        if rows.is_empty() {
+            return Ok(());
+        }
+        let mut tx = self.db.begin().await?;
+        sqlx::query(
+            "INSERT INTO activity (repo_id, user_id, action, detail, created_at)
+             SELECT value ->> 0, value ->> 1, value ->> 2, value ->> 3, value ->> 4 FROM json_each(?)",
+        )
+        .bind(serde_json::to_string(&rows)?)
+        .execute(&mut *tx)
+        .await?;
+        tx.commit().await?;
+        self.events.lock().drain(..rows.len());
+        Ok(())
+    }
+
+    /// Newest first.
+    pub async fn activity(
+        self: &Arc<Self>,
+        repo: &RepoId,
+        limit: u32,
+        offset: u32,
+    ) -> Result<Activity> {
+        self.flush_activity().await?;
+        let mut tx = self.db.readers.begin().await?;
+        let query = sqlx::query_as(
+            "SELECT u.id, u.email, a.action, a.detail, a.created_at FROM activity a
+             JOIN users u ON u.id = a.user_id WHERE a.repo_id = ?
+             ORDER BY a.created_at DESC, a.id DESC LIMIT ? OFFSET ?",
+        );
+        let rows: Vec<(_, _, _, Option<String>, _)> =
+            query.bind(repo).bind(limit).bind(offset).fetch_all(&mut *tx).await?;
+        let count = sqlx::query_scalar("SELECT count(*) FROM activity WHERE repo_id = ?");
+        let total = count.bind(repo).fetch_one(&mut *tx).await?;
+        tx.rollback().await?;
+        let events = rows.into_iter().map(|(user_id, email, action, detail, created_at)| {
+            let detail = detail.and_then(|json| serde_json::from_str(&json).ok());
+            Event { user_id, email, action, detail, created_at }
+        });
+        Ok(Activity { events: events.collect(), total })
+    }
+}

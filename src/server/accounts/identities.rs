@@ -1,0 +1,77 @@
+//! Accounts that an identity provider vouches for.
+
+use std::sync::Arc;
+
+use super::{Accounts, NewUser, User, now, users};
+use crate::server::{
+    error::{Error, Result},
+    oidc::Identity,
+};
+
+impl Accounts {
+    /// The account of an identity, made on its first sign-in.
+    ///
+    /// An equal address is not enough to take an account: whoever typed it may still hold a token.
+    pub async fn user_for(&self, identity: &Identity) -> Result<Arc<User>> {
+        let mut tx = self.db.begin().await?;
+        let known =
+            sqlx::query_scalar("SELECT user_id FROM identities WHERE issuer = ? AND subject = ?");
+        let known: Option<String> =
+            known.bind(&identity.issuer).bind(&identity.subject).fetch_optional(&mut *tx).await?;
+        if let Some(id) = known {
+            tx.rollback().await?;
+            return self.enabled_user(&id).await;
+        }
+        let namesake = sqlx::query_as("SELECT id, linkable FROM users WHERE email = ?");
+        let id = match namesake.bind(&identity.email).fetch_optional(&mut *tx).await? {
+            None => {
+                let user = NewUser::with_any_name(&identity.email, &identity.name)?;
+                users::insert(&mut tx, &user).await?
+            }
+            Some((id, true)) => id,
+            Some((_, false)) => return Err(not_linked(&identity.email)),
+        };
+        sqlx::query("INSERT INTO identities (issuer, subject, user_id) VALUES (?, ?, ?)")
+            .bind(&identity.issuer)
+            .bind(&identity.subject)
+            .bind(&id)
+            .execute(&mut *tx)
+            .await?;
+        sqlx::query("UPDATE users SET linkable = 0 WHERE id = ?")
+            .bind(&id)
+            .execute(&mut *tx)
+            .await?;
+        self.publish(tx).await?;
+        self.enabled_user(&id).await
+    }
+
+    /// Lets the next verified sign-in with the user's address take the account.
+    pub async fn allow_link(&self, user: &User) -> Result<()> {
+        let mut tx = self.db.begin().await?;
+        let update = sqlx::query("UPDATE users SET linkable = 1 WHERE id = ?");
+        update.bind(&user.id).execute(&mut *tx).await?;
+        Ok(tx.commit().await?)
+    }
+
+    /// Voids all of a user's tokens and sessions.
+    pub async fn sign_out_everywhere(&self, user: &User) -> Result<()> {
+        let mut tx = self.db.begin().await?;
+        sqlx::query("DELETE FROM tokens WHERE user_id = ?")
+            .bind(&user.id)
+            .execute(&mut *tx)
+            .await?;
+        // Times are whole seconds, so this one's sessions go too.
+        let update =
+            sqlx::query("UPDATE users SET sessions_from = max(sessions_from, ?) + 1 WHERE id = ?");
+        update.bind(now()).bind(&user.id).execute(&mut *tx).await?;
+        self.publish(tx).await
+    }
+}
+
+fn not_linked(email: &str) -> Error {
+    let advice = "sign in with its token, or ask the operator to run `ctxd user link`";
+    Error::conflict(
+        "account_not_linked",
+        format!("{email} has an account that is not linked to this identity; {advice}"),
+    )
+}

@@ -1,0 +1,155 @@
+use std::sync::Arc;
+
+use sqlx::SqliteConnection;
+
+use super::{Accounts, NewUser, User, members, new_id, now, tokens, users};
+use crate::{
+    model::{
+        RepoId,
+        wire::{Invite, Joined, MintedInvite, NewInvite, Role},
+    },
+    server::{
+        error::{Error, Kind, Result},
+        secret,
+    },
+};
+
+pub(super) const LIFETIME_SECONDS: i64 = 7 * 24 * 60 * 60;
+
+/// An invite that can be used now.
+struct Usable {
+    id: String,
+    repo: RepoId,
+    role: Role,
+}
+
+impl Accounts {
+    pub async fn mint_invite(
+        &self,
+        repo: &RepoId,
+        by: &User,
+        new: &NewInvite,
+    ) -> Result<MintedInvite> {
+        let created_at = now();
+        let key = Invite {
+            id: new_id(),
+            label: tokens::checked_label(&new.label)?.to_owned(),
+            created_at,
+            expires_at: created_at + LIFETIME_SECONDS,
+            role: new.role.unwrap_or_default(),
+            single_use: new.single_use,
+            uses: 0,
+        };
+        let token = format!("ctxi_{}", secret::random_hex(24));
+        let mut tx = self.db.begin().await?;
+        sqlx::query(
+            "INSERT INTO invites (id, repo_id, digest, label, role, single_use, created_by, created_at, expires_at)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        )
+        .bind(&key.id)
+        .bind(repo)
+        .bind(secret::digest(&token))
+        .bind(&key.label)
+        .bind(key.role)
+        .bind(key.single_use)
+        .bind(&by.id)
+        .bind(key.created_at)
+        .bind(key.expires_at)
+        .execute(&mut *tx)
+        .await?;
+        tx.commit().await?;
+        Ok(MintedInvite { key, token })
+    }
+
+    /// The invites that can still be used, newest first.
+    pub async fn invites(&self, repo: &RepoId) -> Result<Vec<Invite>> {
+        let query = sqlx::query_as(
+            "SELECT id, label, created_at, expires_at, role, single_use, uses FROM invites
+             WHERE repo_id = ? AND expires_at > ? AND NOT (single_use AND uses) ORDER BY rowid DESC",
+        );
+        let rows = query.bind(repo).bind(now()).fetch_all(&self.db.readers).await?;
+        let invite = |(id, label, created_at, expires_at, role, single_use, uses)| Invite {
+            id,
+            label,
+            created_at,
+            expires_at,
+            role,
+            single_use,
+            uses,
+        };
+        Ok(rows.into_iter().map(invite).collect())
+    }
+
+    pub async fn revoke_invite(&self, repo: &RepoId, id: &str) -> Result<()> {
+        let mut tx = self.db.begin().await?;
+        let delete = sqlx::query("DELETE FROM invites WHERE id = ? AND repo_id = ?");
+        if delete.bind(id).bind(repo).execute(&mut *tx).await?.rows_affected() == 0 {
+            return Err(Error::not_found("invite_not_found", "this repo has no such invite"));
+        }
+        Ok(tx.commit().await?)
+    }
+
+    /// What a key would grant, without using it.
+    pub async fn invitation(&self, key: &str) -> Result<Joined> {
+        let invite = find(&mut *self.db.readers.acquire().await?, key).await?;
+        Ok(Joined { repo_id: invite.repo.to_string(), role: invite.role })
+    }
+
+    pub async fn join(&self, key: &str, user: &User) -> Result<Joined> {
+        let mut tx = self.db.begin().await?;
+        let invite = find(&mut tx, key).await?;
+        let joined = admit(&mut tx, &invite, &user.id).await?;
+        self.publish(tx).await?;
+        Ok(joined)
+    }
+
+    /// Makes an account with its first token and its membership, or none of them.
+    pub async fn sign_up(
+        &self,
+        key: &str,
+        user: &NewUser,
+        token: &str,
+    ) -> Result<(Joined, Arc<User>)> {
+        let mut tx = self.db.begin().await?;
+        // The key first: only someone who was invited learns which addresses have accounts.
+        let invite = find(&mut tx, key).await?;
+        let id = users::insert(&mut tx, user).await?;
+        tokens::insert(&mut tx, &id, tokens::FIRST_LABEL, token).await?;
+        let joined = admit(&mut tx, &invite, &id).await?;
+        self.publish(tx).await?;
+        Ok((joined, self.enabled_user(&id).await?))
+    }
+}
+
+async fn find(db: &mut SqliteConnection, key: &str) -> Result<Usable> {
+    let query = sqlx::query_as(
+        "SELECT i.id, i.repo_id, i.role, i.expires_at, i.single_use AND i.uses
+         FROM invites i JOIN users u ON u.id = i.created_by WHERE i.digest = ? AND NOT u.disabled",
+    );
+    let row = query.bind(secret::digest(key.trim())).fetch_optional(db).await?;
+    let (id, repo, role, expires_at, spent): (_, _, _, i64, bool) = row.ok_or_else(|| {
+        Error::not_found("invite_not_found", "invite key not found: it is wrong or was revoked")
+    })?;
+    let gone = |code, why| {
+        Err(Error::new(Kind::Gone, code, format!("invite key {why}; ask an owner for a new one")))
+    };
+    if spent {
+        gone("invite_used", "already used")
+    } else if expires_at <= now() {
+        gone("invite_expired", "expired")
+    } else {
+        Ok(Usable { id, repo, role })
+    }
+}
+
+/// An invite never lowers a role, and is not used up by someone who gains nothing from it.
+async fn admit(db: &mut SqliteConnection, invite: &Usable, user_id: &str) -> Result<Joined> {
+    let held = members::role(db, &invite.repo, user_id).await?;
+    let role = held.map_or(invite.role, |held| held.max(invite.role));
+    if held != Some(role) {
+        members::set_role(db, &invite.repo, user_id, role).await?;
+        let count = sqlx::query("UPDATE invites SET uses = uses + 1 WHERE id = ?");
+        count.bind(&invite.id).execute(db).await?;
+    }
+    Ok(Joined { repo_id: invite.repo.to_string(), role })
+}

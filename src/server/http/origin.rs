@@ -1,0 +1,90 @@
+//! Where a request comes from: the client's address behind proxies, and the page that sent it.
+
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+
+use actix_web::{
+    HttpRequest,
+    http::{
+        Method,
+        header::{self, HeaderMap, HeaderValue},
+    },
+};
+use ipnet::IpNet;
+
+use super::extract;
+
+const EXPOSED_HEADERS: &str =
+    "ETag, Retry-After, X-Page-SHA, X-Contexo-At, X-Contexo-Server-Version, X-Contexo-Capabilities";
+
+pub fn client_address(request: &HttpRequest) -> IpAddr {
+    let peer = request.peer_addr().map_or(Ipv4Addr::UNSPECIFIED.into(), |peer| peer.ip());
+    behind(&extract::service(request).config.trusted_proxies, peer, request.headers())
+}
+
+/// Reads `X-Forwarded-For` from the right, and only as far as trusted proxies wrote it.
+fn behind(proxies: &[IpNet], peer: IpAddr, headers: &HeaderMap) -> IpAddr {
+    let trusted = |address: &IpAddr| proxies.iter().any(|proxy| proxy.contains(address));
+    let mut client = peer.to_canonical();
+    if !trusted(&client) {
+        return client;
+    }
+    let lines = headers.get_all(header::X_FORWARDED_FOR).rev();
+    for hop in lines.flat_map(|line| line.as_bytes().rsplit(|&byte| byte == b',')) {
+        let hop = str::from_utf8(hop).unwrap_or_default().trim();
+        match hop.parse().or_else(|_| hop.parse().map(|with_port: SocketAddr| with_port.ip())) {
+            Ok(address) if trusted(&client) => client = address.to_canonical(),
+            _ => break,
+        }
+    }
+    client
+}
+
+pub fn is_preflight(request: &HttpRequest) -> bool {
+    request.method() == Method::OPTIONS
+        && request.headers().contains_key(header::ACCESS_CONTROL_REQUEST_METHOD)
+}
+
+/// Lets the pages of the configured origins read a reply. Cookies are never allowed.
+pub fn allow_cross_origin(request: &HttpRequest, allowed: &[String], reply: &mut HeaderMap) {
+    reply.append(header::VARY, HeaderValue::from_static("Origin"));
+    let listed = |origin: &&HeaderValue| {
+        let same = |one: &str| {
+            one.trim_end_matches('/').as_bytes().eq_ignore_ascii_case(origin.as_bytes())
+        };
+        allowed.iter().any(|one| one == "*" || same(one))
+    };
+    let Some(origin) = request.headers().get(header::ORIGIN).filter(listed) else { return };
+    reply.insert(header::ACCESS_CONTROL_ALLOW_ORIGIN, origin.clone());
+    let mut set = |name, value| reply.insert(name, HeaderValue::from_static(value));
+    if is_preflight(request) {
+        set(header::ACCESS_CONTROL_ALLOW_METHODS, "GET, POST, PUT, PATCH, DELETE");
+        set(
+            header::ACCESS_CONTROL_ALLOW_HEADERS,
+            "Authorization, Content-Type, If-None-Match, X-Contexo-Client",
+        );
+        set(header::ACCESS_CONTROL_MAX_AGE, "7200");
+    } else {
+        set(header::ACCESS_CONTROL_EXPOSE_HEADERS, EXPOSED_HEADERS);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_hops_that_trusted_proxies_wrote_are_believed() {
+        let client = |peer: &str, lines: &[&'static str]| {
+            let mut headers = HeaderMap::new();
+            for line in lines {
+                headers.append(header::X_FORWARDED_FOR, HeaderValue::from_static(line));
+            }
+            behind(&["10.0.0.0/8".parse().unwrap()], peer.parse().unwrap(), &headers).to_string()
+        };
+        assert_eq!(client("192.0.2.1", &["192.0.2.9"]), "192.0.2.1");
+        assert_eq!(client("10.0.0.1", &[]), "10.0.0.1");
+        assert_eq!(client("10.0.0.1", &["192.0.2.9, 192.0.2.2, 10.0.0.2"]), "192.0.2.2");
+        assert_eq!(client("::ffff:10.0.0.1", &["192.0.2.9", "192.0.2.2:443"]), "192.0.2.2");
+        assert_eq!(client("10.0.0.1", &["192.0.2.9, nonsense"]), "10.0.0.1");
+    }
+}

@@ -1,0 +1,64 @@
+//! The routes that need no token.
+
+use actix_web::{HttpRequest, HttpResponse, get, post, web};
+
+use crate::{
+    model::wire::{Join, Joined, ProviderInfo, Session},
+    server::{
+        error::Result,
+        http::{body, origin::client_address},
+        service::Service,
+    },
+};
+
+/// Signs in with a Google ID token.
+#[post("/v1/auth/google")]
+pub async fn google(
+    request: HttpRequest,
+    service: web::Data<Service>,
+    payload: web::Payload,
+) -> Result<web::Json<Session>> {
+    let provider = service.providers.google()?;
+    let proof = body::small_json(&request, payload).await?;
+    service.sign_in(provider, &proof, client_address(&request)).await.map(web::Json)
+}
+
+/// Signs in with an ID token, or an authorization code, of the configured issuer.
+#[post("/v1/auth/oidc")]
+pub async fn oidc(
+    request: HttpRequest,
+    service: web::Data<Service>,
+    payload: web::Payload,
+) -> Result<web::Json<Session>> {
+    let provider = service.providers.main()?;
+    let proof = body::small_json(&request, payload).await?;
+    service.sign_in(provider, &proof, client_address(&request)).await.map(web::Json)
+}
+
+/// The configured issuer, and where a browser starts to sign in with it.
+#[get("/v1/auth/oidc")]
+pub async fn provider_info(service: web::Data<Service>) -> Result<web::Json<ProviderInfo>> {
+    service.providers.main()?.info().await.map(web::Json)
+}
+
+/// What an invite key would grant. The key is not used up.
+#[post("/v1/auth/invitation")]
+pub async fn invitation(
+    request: HttpRequest,
+    service: web::Data<Service>,
+    payload: web::Payload,
+) -> Result<web::Json<Joined>> {
+    let Join { key } = body::small_json(&request, payload).await?;
+    service.invitation(&key, client_address(&request)).await.map(web::Json)
+}
+
+/// Makes an account and its membership from an invite key.
+#[post("/v1/auth/signup")]
+pub async fn sign_up(
+    request: HttpRequest,
+    service: web::Data<Service>,
+    payload: web::Payload,
+) -> Result<HttpResponse> {
+    let form = body::small_json(&request, payload).await?;
+    Ok(HttpResponse::Created().json(service.sign_up(&form, client_address(&request)).await?))
+}

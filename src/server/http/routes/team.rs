@@ -1,0 +1,91 @@
+use actix_web::{HttpRequest, HttpResponse, delete, get, patch, post, web};
+
+use crate::{
+    model::wire::{Activity, InviteList, Join, Joined, MemberList, RoleChange},
+    server::{
+        error::Result,
+        http::{body, extract::Query, origin::client_address},
+        service::{ActivityQuery, Caller, RepoAccess, Service},
+    },
+};
+
+/// Joins the repo that an invite key is for.
+#[post("/v1/repos/join")]
+pub async fn join(
+    request: HttpRequest,
+    service: web::Data<Service>,
+    caller: Caller,
+    payload: web::Payload,
+) -> Result<web::Json<Joined>> {
+    caller.require_user()?;
+    let Join { key } = body::small_json(&request, payload).await?;
+    service.join(&caller, &key, client_address(&request)).await.map(web::Json)
+}
+
+/// Makes an invite key, which is shown this once and lasts seven days.
+#[post("/v1/repos/{id}/invite-keys")]
+pub async fn mint_invite(
+    request: HttpRequest,
+    repo: RepoAccess,
+    caller: Caller,
+    payload: web::Payload,
+) -> Result<HttpResponse> {
+    let invite = body::small_json(&request, payload).await?;
+    Ok(HttpResponse::Created().json(repo.mint_invite(&caller, &invite).await?))
+}
+
+/// The invite keys that can still be used, newest first.
+#[get("/v1/repos/{id}/invite-keys")]
+pub async fn list_invites(repo: RepoAccess) -> Result<web::Json<InviteList>> {
+    repo.invites().await.map(web::Json)
+}
+
+/// Revokes an invite key. Those who joined with it stay.
+#[delete("/v1/repos/{id}/invite-keys/{key_id}")]
+pub async fn revoke_invite(
+    repo: RepoAccess,
+    ids: web::Path<(String, String)>,
+) -> Result<HttpResponse> {
+    repo.revoke_invite(&ids.1).await?;
+    Ok(HttpResponse::NoContent().finish())
+}
+
+/// The repo's members, in the order in which they joined.
+#[get("/v1/repos/{id}/members")]
+pub async fn members(repo: RepoAccess) -> Result<web::Json<MemberList>> {
+    repo.members().await.map(web::Json)
+}
+
+/// Changes a member's role.
+#[patch("/v1/repos/{id}/members/{user_id}")]
+pub async fn change_role(
+    request: HttpRequest,
+    repo: RepoAccess,
+    caller: Caller,
+    ids: web::Path<(String, String)>,
+    payload: web::Payload,
+) -> Result<HttpResponse> {
+    let RoleChange { role } = body::small_json(&request, payload).await?;
+    let (_, repo) = repo.refreshed(&caller).await?;
+    repo.change_member(&ids.1, Some(role)).await?;
+    Ok(HttpResponse::NoContent().finish())
+}
+
+/// Removes a member, from their next request on.
+#[delete("/v1/repos/{id}/members/{user_id}")]
+pub async fn remove_member(
+    repo: RepoAccess,
+    ids: web::Path<(String, String)>,
+) -> Result<HttpResponse> {
+    repo.change_member(&ids.1, None).await?;
+    Ok(HttpResponse::NoContent().finish())
+}
+
+/// Who pushed and pulled, newest first.
+#[get("/v1/repos/{id}/activity")]
+pub async fn activity(
+    repo: RepoAccess,
+    Query(query): Query<ActivityQuery>,
+) -> Result<web::Json<Activity>> {
+    repo.activity(&query).await.map(web::Json)
+}

@@ -1,0 +1,213 @@
+//! Sign-in by OpenID Connect: checks that an ID token is a provider's word on who someone is.
+
+mod issuer;
+
+use anyhow::{Context, ensure};
+use jsonwebtoken::{AlgorithmFamily, Validation, errors::ErrorKind};
+use serde::Deserialize;
+use serde_json::Value;
+
+use self::issuer::Issuer;
+use super::{
+    config::Config,
+    error::{Error, Kind, Result},
+};
+use crate::model::wire::{ProviderInfo, SignIn};
+
+pub const GOOGLE: &str = "https://accounts.google.com";
+
+/// Someone whose address a provider has verified.
+pub struct Identity {
+    pub issuer: String,
+    pub subject: String,
+    pub email: String,
+    pub name: String,
+}
+
+pub struct Provider {
+    issuer: Issuer,
+    client_id: String,
+    client_secret: Option<String>,
+    /// Empty allows all.
+    allowed_domains: Vec<String>,
+}
+
+#[derive(Deserialize)]
+struct Claims {
+    sub: String,
+    email: Option<String>,
+    /// Some providers send the text "true".
+    #[serde(default)]
+    email_verified: Value,
+    name: Option<String>,
+    nonce: Option<String>,
+    aud: Value,
+    azp: Option<String>,
+    /// Google's: the Workspace domain that manages the account.
+    hd: Option<String>,
+}
+
+/// The providers that the settings name.
+pub struct Providers {
+    configured: Option<Provider>,
+    google: Option<Provider>,
+}
+
+impl Providers {
+    pub fn new(config: &Config) -> anyhow::Result<Self> {
+        let provider = |issuer: &str, client_id: &str| {
+            anyhow::Ok(Provider {
+                issuer: Issuer::new(issuer)?,
+                client_id: client_id.to_owned(),
+                client_secret: config.oidc_client_secret.clone(),
+                allowed_domains: config.oidc_allowed_domains.clone(),
+            })
+        };
+        let configured = match (&config.oidc_issuer, config.oidc_client_id.as_deref()) {
+            (Some(issuer), id) => {
+                Some(provider(issuer, id.context("oidc_issuer needs oidc_client_id")?)?)
+            }
+            (None, id) => {
+                ensure!(id.is_none(), "oidc_client_id needs oidc_issuer");
+                None
+            }
+        };
+        let mut google =
+            config.google_client_id.as_deref().map(|id| provider(GOOGLE, id)).transpose()?;
+        // The secret belongs to the main provider, and must reach no other.
+        if let (Some(_), Some(google)) = (&configured, &mut google) {
+            google.client_secret = None;
+        }
+        Ok(Self { configured, google })
+    }
+
+    /// The configured issuer, or else Google.
+    pub fn main(&self) -> Result<&Provider> {
+        self.configured
+            .as_ref()
+            .or(self.google.as_ref())
+            .ok_or_else(|| not_configured("OpenID Connect"))
+    }
+
+    pub fn google(&self) -> Result<&Provider> {
+        self.google.as_ref().ok_or_else(|| not_configured("Google"))
+    }
+}
+
+impl Provider {
+    pub async fn info(&self) -> Result<ProviderInfo> {
+        Ok(ProviderInfo {
+            issuer: self.issuer.url.clone(),
+            client_id: self.client_id.clone(),
+            authorization_endpoint: self.issuer.authorization_endpoint().await?,
+        })
+    }
+
+    pub async fn identify(&self, proof: &SignIn) -> Result<Identity> {
+        let token = match (&proof.id_token, &proof.code, &proof.redirect_uri) {
+            (Some(token), None, _) => token.clone(),
+            (None, Some(code), Some(redirect_uri)) => {
+                let mut form = vec![
+                    ("grant_type", "authorization_code".to_owned()),
+                    ("code", code.clone()),
+                    ("redirect_uri", redirect_uri.clone()),
+                ];
+                form.extend(proof.code_verifier.clone().map(|text| ("code_verifier", text)));
+                self.issuer.redeem(form, &self.client_id, self.client_secret.as_deref()).await?
+            }
+            _ => {
+                let rule = "send either id_token, or code with redirect_uri";
+                return Err(Error::invalid("invalid_sign_in", rule));
+            }
+        };
+        self.accept(self.verify(token.trim()).await?, proof.nonce.as_deref())
+    }
+
+    async fn verify(&self, token: &str) -> Result<Claims> {
+        let header = jsonwebtoken::decode_header(token).map_err(|_| refused("it is not a JWT"))?;
+        // With a shared-secret algorithm, anyone who has the public key could sign.
+        if header.alg.family() == AlgorithmFamily::Hmac {
+            return Err(refused("it is not signed with a public-key algorithm"));
+        }
+        let mut validation = Validation::new(header.alg);
+        validation.set_required_spec_claims(&["exp", "iss", "aud", "sub"]);
+        validation.set_audience(&[&self.client_id]);
+        validation.validate_nbf = true;
+        match self.issuer.url.as_str() {
+            GOOGLE => validation.set_issuer(&[GOOGLE, "accounts.google.com"]),
+            issuer => validation.set_issuer(&[issuer]),
+        }
+        let key = self.issuer.key(header.kid.as_deref()).await?;
+        let key = key.ok_or_else(|| refused("the issuer has no key with its id"))?;
+        let decoded = jsonwebtoken::decode(token, &key, &validation).map_err(|error| {
+            refused(match error.kind() {
+                ErrorKind::ExpiredSignature => "it has expired",
+                ErrorKind::ImmatureSignature => "it is not valid yet",
+                ErrorKind::InvalidIssuer => "it is from another issuer",
+                ErrorKind::InvalidAudience => "it is meant for another application",
+                ErrorKind::MissingRequiredClaim(_) | ErrorKind::Json(_) => "it lacks a claim",
+                _ => "its signature is wrong",
+            })
+        })?;
+        Ok(decoded.claims)
+    }
+
+    fn accept(&self, claims: Claims, nonce: Option<&str>) -> Result<Identity> {
+        let shared = claims.aud.as_array().is_some_and(|audiences| audiences.len() > 1);
+        if shared && claims.azp.as_ref() != Some(&self.client_id) {
+            return Err(refused("it is meant for another application"));
+        }
+        if nonce.is_some() && claims.nonce.as_deref() != nonce {
+            return Err(refused("it belongs to another sign-in (the nonce differs)"));
+        }
+        if claims.sub.is_empty() {
+            return Err(refused("it lacks a claim"));
+        }
+        let verified = claims.email_verified == true || claims.email_verified == "true";
+        let email = claims.email.filter(|_| verified);
+        let email = email.ok_or_else(|| refused("it has no verified email address"))?;
+        let domain = email.rsplit_once('@').map_or("", |(_, domain)| domain);
+        // Anyone can keep a private Google account under an address that they once had at work.
+        let managed = self.issuer.url != GOOGLE || claims.hd.is_some() || domain == "gmail.com";
+        let listed =
+            self.allowed_domains.iter().any(|allowed| allowed.eq_ignore_ascii_case(domain));
+        if !(self.allowed_domains.is_empty() || listed && managed) {
+            let message = format!("{email} is not an account of a domain that may sign in here");
+            return Err(Error::new(Kind::Forbidden, "domain_not_allowed", message));
+        }
+        let (issuer, name) = (self.issuer.url.clone(), claims.name.unwrap_or_default());
+        Ok(Identity { issuer, subject: claims.sub, email, name })
+    }
+}
+
+fn refused(why: &str) -> Error {
+    Error::unauthenticated(format!("invalid ID token: {why}"))
+}
+
+fn not_configured(provider: &str) -> Error {
+    let message = format!("sign-in with {provider} is not configured on this server");
+    Error::new(Kind::Unavailable, "sign_in_not_configured", message)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn at_google_an_allowed_domain_must_also_manage_the_account() {
+        let provider = Provider {
+            issuer: Issuer::new(GOOGLE).unwrap(),
+            client_id: "app".into(),
+            client_secret: None,
+            allowed_domains: vec!["example.com".into()],
+        };
+        let accept = |hd: Value| {
+            let claims = json!({"sub": "1", "aud": "app", "email": "ann@example.com", "email_verified": true, "hd": hd});
+            provider.accept(serde_json::from_value(claims).unwrap(), None)
+        };
+        assert_eq!(accept(json!("example.com")).unwrap().email, "ann@example.com");
+        assert_eq!(accept(Value::Null).err().unwrap().code, "domain_not_allowed");
+    }
+}

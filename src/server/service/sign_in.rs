@@ -1,0 +1,54 @@
+//! The ways in. Each takes the caller's address, where a failure counts against it.
+
+use std::net::IpAddr;
+
+use super::{Caller, Service};
+use crate::{
+    model::wire::{Joined, Session, SignIn, SignUp, SignedUp},
+    server::{
+        accounts::{NewUser, new_token},
+        error::{Error, Kind, Result},
+        oidc::Provider,
+    },
+};
+
+impl Service {
+    pub async fn sign_in(
+        &self,
+        provider: &Provider,
+        proof: &SignIn,
+        from: IpAddr,
+    ) -> Result<Session> {
+        let identity = self.limits.attempt(from, provider.identify(proof)).await?;
+        self.sessions.issue(&*self.accounts.user_for(&identity).await?, None)
+    }
+
+    /// Trades a personal token for a session, which ends if that token is revoked.
+    pub fn start_session(&self, caller: &Caller) -> Result<Session> {
+        let user = caller.require_user()?;
+        let token_id = caller.personal_token_id();
+        let refused = || Error::forbidden("this needs a personal token, not a session");
+        self.sessions.issue(user, Some(token_id.ok_or_else(refused)?))
+    }
+
+    /// What an invite key would grant.
+    pub async fn invitation(&self, key: &str, from: IpAddr) -> Result<Joined> {
+        self.limits.attempt(from, self.accounts.invitation(key)).await
+    }
+
+    pub async fn join(&self, caller: &Caller, key: &str, from: IpAddr) -> Result<Joined> {
+        self.limits.attempt(from, self.accounts.join(key, caller.require_user()?)).await
+    }
+
+    /// Makes an account for someone who was invited. It never touches an existing one.
+    pub async fn sign_up(&self, request: &SignUp, from: IpAddr) -> Result<SignedUp> {
+        if !self.config.invite_signup {
+            let advice = "this server makes no accounts from invites; sign in first, then join";
+            return Err(Error::new(Kind::Forbidden, "signup_disabled", advice));
+        }
+        let (user, token) = (NewUser::new(&request.email, &request.name, false)?, new_token());
+        let (Joined { repo_id, role }, user) =
+            self.limits.attempt(from, self.accounts.sign_up(&request.key, &user, &token)).await?;
+        Ok(SignedUp { repo_id, role, token, user: user.profile() })
+    }
+}

@@ -1,0 +1,101 @@
+//! A repo's people: its members, its invites, and what they did.
+
+use serde::Deserialize;
+
+use super::{Caller, RepoAccess, Service, query};
+use crate::{
+    model::{
+        RepoId,
+        wire::{
+            Activity, EventDetail, InviteList, MemberList, MintedInvite, NewInvite, PushReply, Role,
+        },
+    },
+    server::{accounts::Action, error::Result, index::Position},
+};
+
+const DEFAULT_EVENTS: u32 = 50;
+const MAX_EVENTS: u32 = 500;
+const MAX_EVENT_PATHS: usize = 50;
+const MAX_CLIENT_CHARS: usize = 64;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct ActivityQuery {
+    /// How many events at most; 50 by default, and never over 500.
+    #[serde(deserialize_with = "query::limit")]
+    pub limit: Option<usize>,
+    /// How many of the newest events to leave out.
+    #[serde(deserialize_with = "query::limit")]
+    pub offset: Option<usize>,
+}
+
+impl RepoAccess {
+    pub async fn members(&self) -> Result<MemberList> {
+        Ok(MemberList { members: self.accounts().members(self.id()).await? })
+    }
+
+    /// Changes a member's role, or with `None` removes them.
+    pub async fn change_member(&self, user_id: &str, role: Option<Role>) -> Result<()> {
+        self.require(Role::Owner)?;
+        self.accounts().change_member(self.id(), user_id, role).await
+    }
+
+    pub async fn mint_invite(&self, by: &Caller, invite: &NewInvite) -> Result<MintedInvite> {
+        // Looked up again: an owner removed while sending the body must not leave with a key.
+        let (by, repo) = self.refreshed(by).await?;
+        repo.require(Role::Owner)?;
+        self.accounts().mint_invite(self.id(), by.require_user()?, invite).await
+    }
+
+    pub async fn invites(&self) -> Result<InviteList> {
+        self.require(Role::Owner)?;
+        Ok(InviteList { keys: self.accounts().invites(self.id()).await? })
+    }
+
+    pub async fn revoke_invite(&self, invite_id: &str) -> Result<()> {
+        self.require(Role::Owner)?;
+        self.accounts().revoke_invite(self.id(), invite_id).await
+    }
+
+    pub async fn activity(&self, query: &ActivityQuery) -> Result<Activity> {
+        let narrow = |number: usize| u32::try_from(number).unwrap_or(u32::MAX);
+        let limit = query.limit.map_or(DEFAULT_EVENTS, narrow).min(MAX_EVENTS);
+        self.accounts().activity(self.id(), limit, query.offset.map_or(0, narrow)).await
+    }
+
+    /// Records a pull that was answered, unless the caller had the head already.
+    pub async fn note_pull(
+        &self,
+        caller: &Caller,
+        since: Option<&str>,
+        client: Option<&str>,
+    ) -> Result<()> {
+        let Some(user) = caller.user() else { return Ok(()) };
+        let Some(head) = self.read(async |view| Ok(view.head())).await? else { return Ok(()) };
+        if since.is_none_or(|since| !head.sha.to_string().starts_with(&since.to_ascii_lowercase()))
+        {
+            let client = client.map(|name| name.chars().take(MAX_CLIENT_CHARS).collect());
+            let detail = client.is_some().then(|| EventDetail { client, paths: Vec::new() });
+            self.accounts().record(self.id(), user, Action::Pull, detail);
+        }
+        Ok(())
+    }
+}
+
+impl Service {
+    /// Records a push, if it moved the head on from `before`.
+    pub(super) fn note_push(
+        &self,
+        caller: &Caller,
+        id: &RepoId,
+        before: Option<Position>,
+        reply: &PushReply,
+    ) {
+        let before = before.map(|head| head.sha.to_string()).unwrap_or_default();
+        if let Some(user) = caller.user().filter(|_| reply.new_head != before) {
+            let written = reply.pushed.iter().filter(|page| page.sha == reply.new_head);
+            let paths = written.take(MAX_EVENT_PATHS).map(|page| page.path.clone()).collect();
+            self.accounts.record(id, user, Action::Push, Some(EventDetail { paths, client: None }));
+        }
+    }
+}
