@@ -14,11 +14,19 @@ use super::secret;
 /// The version of the layout, kept in the file `FORMAT`.
 const FORMAT: u32 = 1;
 
+/// Only in a backup, and only once it is whole.
+pub const BACKUP_MARKER: &str = "backup.json";
+/// Only while a backup or a restore is filling the folder.
+pub const UNFINISHED_MARKER: &str = "UNFINISHED";
+
 #[derive(Clone)]
 pub struct DataRoot(PathBuf);
 
 /// Proof that no other server runs on this data root. The kernel releases it when we die.
 pub struct ServerLock(#[expect(dead_code, reason = "held until dropped")] File);
+
+/// Held either by upkeep, or by those who need git's files to stay where they are.
+pub struct UpkeepLock(#[expect(dead_code, reason = "held until dropped")] File);
 
 impl DataRoot {
     /// Opens the data root, making it if it is new.
@@ -28,19 +36,67 @@ impl DataRoot {
         Ok(root)
     }
 
+    /// Opens a backup, which may be on a medium that cannot be written.
+    pub fn read_only(path: PathBuf) -> Result<Self> {
+        let root = Self(path);
+        root.check_format().with_context(|| format!("cannot use {}", root.0.display()))?;
+        Ok(root)
+    }
+
     fn prepare(&self) -> Result<()> {
-        DirBuilder::new().recursive(true).mode(0o700).create(&self.0)?;
-        let marker = self.0.join("FORMAT");
-        write_once(&marker, &format!("{FORMAT}\n"))?;
-        let format: u32 =
-            fs::read_to_string(&marker)?.trim().parse().context("its FORMAT file is damaged")?;
-        if format > FORMAT {
-            bail!("it has format {format}, and this ctxd knows only format {FORMAT}; upgrade ctxd");
+        let (marker, shown) = (self.0.join("FORMAT"), self.0.display());
+        if !marker.exists() && is_contexo_root(&self.0) {
+            bail!(
+                "it holds Contexo's data. Set CONTEXO_DATA_ROOT to a new folder, and run \
+                 `ctxd import {shown}` to copy everything there"
+            );
+        } else if self.0.join(BACKUP_MARKER).exists() {
+            bail!(
+                "it is a backup. Set CONTEXO_DATA_ROOT to a new folder, and run `ctxd restore {shown}`"
+            );
+        } else if self.0.join(UNFINISHED_MARKER).exists() {
+            bail!("a backup or restore into it did not finish; empty it and run that again");
         }
+        DirBuilder::new().recursive(true).mode(0o700).create(&self.0)?;
+        write_once(&marker, &format!("{FORMAT}\n"))?;
+        self.check_format()?;
         for folder in [self.repos(), self.staging()] {
             DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
         }
         Ok(())
+    }
+
+    fn check_format(&self) -> Result<()> {
+        let marker = fs::read_to_string(self.0.join("FORMAT"))?;
+        let format: u32 = marker.trim().parse().context("its FORMAT file is damaged")?;
+        if format > FORMAT {
+            bail!("it has format {format}, and this ctxd knows only format {FORMAT}; upgrade ctxd");
+        }
+        Ok(())
+    }
+
+    /// Waits for a pass of upkeep to end, and holds the next one off.
+    pub fn pause_upkeep(&self) -> io::Result<UpkeepLock> {
+        let folder = File::open(self.repos())?;
+        folder.lock_shared()?;
+        Ok(UpkeepLock(folder))
+    }
+
+    /// `None` while upkeep is paused.
+    pub fn try_upkeep(&self) -> io::Result<Option<UpkeepLock>> {
+        let folder = File::open(self.repos())?;
+        match folder.try_lock() {
+            Ok(()) => Ok(Some(UpkeepLock(folder))),
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(error)) => Err(error),
+        }
+    }
+
+    /// The space that the server may still fill.
+    pub fn free_bytes(&self) -> io::Result<u64> {
+        let disk = rustix::fs::statvfs(&self.0)?;
+        // Some network file systems report no size at all.
+        Ok(if disk.f_blocks == 0 { u64::MAX } else { disk.f_bavail.saturating_mul(disk.f_frsize) })
     }
 
     pub fn lock(&self) -> Result<ServerLock> {
@@ -86,9 +142,18 @@ impl DataRoot {
         self.0.join("admin.token")
     }
 
+    /// The generated secrets, which a backup must keep.
+    pub fn secrets(&self) -> [PathBuf; 2] {
+        [self.admin_token(), self.session_secret_file()]
+    }
+
+    fn session_secret_file(&self) -> PathBuf {
+        self.0.join("session.secret")
+    }
+
     /// The secret that signs sessions when none is configured.
     pub fn session_secret(&self) -> Result<String> {
-        let file = self.0.join("session.secret");
+        let file = self.session_secret_file();
         write_once(&file, &secret::random_hex(32))?;
         let secret = fs::read_to_string(&file)?.trim().to_owned();
         if secret.is_empty() {
@@ -96,6 +161,17 @@ impl DataRoot {
         }
         Ok(secret)
     }
+}
+
+pub fn is_contexo_root(path: &Path) -> bool {
+    path.join("contexo.db").exists() || contexo_repos(path).next().is_some()
+}
+
+/// Contexo keeps each repo as a work tree, named by its id.
+pub fn contexo_repos(path: &Path) -> impl Iterator<Item = String> {
+    let entries = fs::read_dir(path).into_iter().flatten().flatten();
+    let work_trees = entries.filter(|entry| entry.path().join(".git").is_dir());
+    work_trees.map(|entry| entry.file_name().to_string_lossy().into_owned())
 }
 
 /// Makes a file that only its owner can read, whole or not at all, unless it is there already.

@@ -9,6 +9,7 @@ mod error;
 mod http;
 mod index;
 mod limits;
+mod metrics;
 mod oidc;
 mod secret;
 mod service;

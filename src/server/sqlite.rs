@@ -1,9 +1,9 @@
 //! What the two SQLite databases share: connecting, migrating and naming failures.
 
-use std::{path::Path, time::Duration};
+use std::{os::unix::fs::OpenOptionsExt, path::Path, time::Duration};
 
 use sqlx::{
-    ConnectOptions, Database, Decode, Encode, SqlSafeStr, Sqlite, SqlitePool, Type,
+    ConnectOptions, Connection, Database, Decode, Encode, SqlSafeStr, Sqlite, SqlitePool, Type,
     encode::IsNull,
     error::BoxDynError,
     migrate::{MigrateError, Migration, MigrationType, Migrator},
@@ -75,6 +75,33 @@ impl Db {
     pub fn is_closed(&self) -> bool {
         self.readers.is_closed()
     }
+}
+
+/// Writes a consistent copy of a database that may be in use.
+pub async fn snapshot(path: &Path, copy: &Path) -> anyhow::Result<()> {
+    // SQLite fills an empty file, but may not make one through this connection.
+    std::fs::File::options().write(true).create_new(true).mode(0o600).open(copy)?;
+    let mut db = connect(path).await?;
+    let copy = copy.to_str().ok_or_else(|| anyhow::anyhow!("the path is not UTF-8"))?;
+    sqlx::query("VACUUM INTO ?").bind(copy).execute(&mut db).await?;
+    Ok(db.close().await?)
+}
+
+/// SQLite's own checks of a file's structure and references.
+pub async fn check_integrity(path: &Path) -> anyhow::Result<()> {
+    let mut db = connect(path).await?;
+    let found: Vec<String> =
+        sqlx::query_scalar("PRAGMA integrity_check(5)").fetch_all(&mut db).await?;
+    anyhow::ensure!(found == ["ok"], "{}", found.join("; "));
+    let orphan = sqlx::query_scalar::<_, String>("PRAGMA foreign_key_check");
+    if let Some(table) = orphan.fetch_optional(&mut db).await? {
+        anyhow::bail!("a row of {table} refers to one that is missing");
+    }
+    Ok(db.close().await?)
+}
+
+async fn connect(path: &Path) -> sqlx::Result<sqlx::SqliteConnection> {
+    SqliteConnectOptions::new().filename(path).busy_timeout(BUSY_TIMEOUT).connect().await
 }
 
 fn migrator(scripts: &[&'static str]) -> Migrator {

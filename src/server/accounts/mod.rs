@@ -1,6 +1,7 @@
 //! Users, tokens, repos and memberships: durable, and changed by more than one process.
 
 mod activity;
+mod contexo;
 mod directory;
 mod identities;
 mod invites;
@@ -17,6 +18,7 @@ use parking_lot::{Mutex, RwLock};
 use sqlx::{migrate::MigrateError, sqlite::SqliteSynchronous};
 
 pub use activity::Action;
+pub use contexo::{ContexoAccounts, Taken};
 pub use directory::{Directory, Token, User};
 pub use tokens::new_token;
 pub use users::NewUser;

@@ -1,11 +1,14 @@
 //! The `ctxd` command line: a file per command.
 
+mod backup;
+mod check;
 mod health;
 mod import;
 mod member;
 mod progress;
 mod reindex;
 mod serve;
+mod takeover;
 mod user;
 
 use std::{path::PathBuf, process::ExitCode};
@@ -42,10 +45,16 @@ enum Command {
     /// Manage who reaches a repo, also while the server runs
     #[command(subcommand)]
     Member(member::Command),
-    /// Copy a git repository in as a new repo, keeping its shas
+    /// Copy in a Contexo data root, or one git repository, keeping every sha
     Import(import::Args),
     /// Rebuild the index from git; the server must be stopped
     Reindex,
+    /// Verify git and the databases, and compare the index with git; exit 1 on a fault
+    Check,
+    /// Copy everything to a new folder, also while the server runs
+    Backup { dir: PathBuf },
+    /// Fill an empty data root from a backup
+    Restore { dir: PathBuf },
 }
 
 /// Runs `ctxd` with this process's arguments and environment.
@@ -69,6 +78,9 @@ async fn run(cli: Cli) -> Result<()> {
         Command::Member(command) => member::run(command, &root()?).await,
         Command::Import(args) => import::run(args, &root()?).await,
         Command::Reindex => reindex::run(&root()?).await,
+        Command::Check => check::run(&root()?).await,
+        Command::Backup { dir } => backup::take(&root()?, &dir).await,
+        Command::Restore { dir } => backup::restore(&dir, config.data_root()?).await,
     }
 }
 

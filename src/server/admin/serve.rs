@@ -35,6 +35,7 @@ pub async fn run(config: Config, root: DataRoot) -> Result<()> {
 
     let recovery = tokio::task::spawn_local(service.clone().recover_all());
     let chores = tokio::task::spawn_local(service.clone().do_chores());
+    service.start_upkeep()?;
     server.await?;
     recovery.abort();
     chores.abort();

@@ -2,10 +2,12 @@
 
 use std::time::Duration;
 
-use actix_web::{HttpRequest, http::header, web::Payload};
+use actix_web::{HttpMessage, HttpRequest, http::header, web::Payload};
 use futures_util::StreamExt;
 use serde::de::DeserializeOwned;
+use tokio::time::{Instant, timeout_at};
 
+use super::{budget::Budget, extract::service};
 use crate::server::{
     blocking,
     error::{Error, Kind, Result},
@@ -13,8 +15,8 @@ use crate::server::{
 
 /// The limit for every body but a push's. Up to here, parsing is cheaper than changing threads.
 const SMALL_BODY_BYTES: usize = 64 << 10;
-/// The longest silence in the middle of a body.
-const IDLE_TIMEOUT: Duration = Duration::from_secs(30);
+/// A body that trickles in slower than this runs out of time, as one that stops does.
+const MIN_BYTES_PER_SECOND: f64 = 16_384.0;
 
 pub async fn small_json<T: DeserializeOwned>(request: &HttpRequest, payload: Payload) -> Result<T> {
     let body = read(request, payload, SMALL_BODY_BYTES).await?;
@@ -26,8 +28,10 @@ pub async fn large_json<T: DeserializeOwned + Send + 'static>(
     request: &HttpRequest,
     payload: Payload,
 ) -> Result<T> {
-    let body =
-        read(request, payload, super::extract::service(request).config.max_body_bytes).await?;
+    let body = read(request, payload, service(request).config.max_body_bytes).await?;
+    // A large body is something to store. Refused any sooner, a client that is still sending
+    // would see only a broken connection.
+    service(request).check_space()?;
     if body.len() <= SMALL_BODY_BYTES {
         parse(&body)
     } else {
@@ -49,19 +53,27 @@ pub async fn read(request: &HttpRequest, mut payload: Payload, limit: usize) -> 
     if declared.is_some_and(|length| length > limit) {
         return Err(too_large());
     }
-    let mut body = Vec::new();
+    let patience = Duration::from_secs(service(request).config.body_timeout_seconds.get().into());
     let stalled =
-        |_| Error::new(Kind::TimedOut, "body_timeout", "the request body stopped arriving");
-    while let Some(chunk) =
-        tokio::time::timeout(IDLE_TIMEOUT, payload.next()).await.map_err(stalled)?
-    {
+        |_| Error::new(Kind::TimedOut, "body_timeout", "the request body arrived too slowly");
+    let (mut body, mut deadline) = (Vec::new(), Instant::now() + patience);
+    while let Some(chunk) = timeout_at(deadline, payload.next()).await.map_err(stalled)? {
         let chunk = chunk.map_err(|error| {
             Error::invalid("invalid_body", format!("cannot read the body: {error}"))
         })?;
         if body.len() + chunk.len() > limit {
             return Err(too_large());
         }
+        if body.len() <= SMALL_BODY_BYTES && body.len() + chunk.len() > SMALL_BODY_BYTES {
+            // The request keeps the room until it is answered, as its body lives that long.
+            let room = Budget::of(request).reserve(declared.unwrap_or(limit)).await?;
+            request.extensions_mut().insert(room);
+            body.reserve_exact(declared.unwrap_or(0).saturating_sub(body.len()));
+            deadline = Instant::now() + patience;
+        }
         body.extend_from_slice(&chunk);
+        let earned = Duration::from_secs_f64(chunk.len() as f64 / MIN_BYTES_PER_SECOND);
+        deadline = (deadline + earned).min(Instant::now() + patience);
     }
     Ok(body)
 }

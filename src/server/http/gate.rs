@@ -1,9 +1,9 @@
 //! What every request passes through: authentication, the common headers and the log.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use actix_web::{
-    HttpMessage, HttpResponse,
+    HttpMessage, HttpRequest, HttpResponse,
     body::{BoxBody, MessageBody},
     dev::{ServiceRequest, ServiceResponse},
     http::header::{self, HeaderName, HeaderValue},
@@ -15,7 +15,8 @@ use crate::{
     model::wire::{CAPABILITIES, VERSION},
     server::{
         error::{Error, Result},
-        service::Caller,
+        metrics,
+        service::{Caller, Service},
     },
 };
 
@@ -24,6 +25,8 @@ const COMMON_HEADERS: [(HeaderName, HeaderValue); 3] = [
     (HeaderName::from_static("x-contexo-capabilities"), HeaderValue::from_static(CAPABILITIES)),
     (header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff")),
 ];
+
+const METHODS: [&str; 7] = ["GET", "POST", "HEAD", "PUT", "PATCH", "DELETE", "OPTIONS"];
 
 pub async fn gate(
     request: ServiceRequest,
@@ -46,7 +49,7 @@ pub async fn gate(
     for (name, value) in COMMON_HEADERS {
         response.headers_mut().insert(name, value);
     }
-    log(&response, started);
+    record(&response, service, started.elapsed());
     Ok(response)
 }
 
@@ -56,7 +59,7 @@ async fn authenticate(request: &ServiceRequest) -> Result<()> {
     if !(path == "/v1" || path.starts_with("/v1/")) || path.starts_with("/v1/auth/") {
         return Ok(());
     }
-    let token = bearer_token(request).ok_or_else(|| {
+    let token = bearer_token(request.request()).ok_or_else(|| {
         Error::unauthenticated("missing token: send the header 'Authorization: Bearer <token>'")
     })?;
     let from = origin::client_address(request.request());
@@ -65,24 +68,29 @@ async fn authenticate(request: &ServiceRequest) -> Result<()> {
     Ok(())
 }
 
-fn bearer_token(request: &ServiceRequest) -> Option<&str> {
+pub fn bearer_token(request: &HttpRequest) -> Option<&str> {
     let value = str::from_utf8(request.headers().get(header::AUTHORIZATION)?.as_bytes()).ok()?;
     let (scheme, token) = value.split_once(' ')?;
     scheme.eq_ignore_ascii_case("bearer").then_some(token.trim())
 }
 
 /// Logs the route's pattern, never the URL: a token pasted into one must not reach the log.
-fn log(response: &ServiceResponse, started: Instant) {
+fn record(response: &ServiceResponse, service: &Service, took: Duration) {
     let (request, status) = (response.request(), response.status());
     if let Some(error) = response.response().error().filter(|_| status.is_server_error()) {
         tracing::error!(%error, "request failed");
     }
+    // A made-up method or path must not add a time series.
+    let method = METHODS.into_iter().find(|method| request.method() == *method).unwrap_or("other");
+    let route = request.match_pattern().unwrap_or_else(|| "unknown".into());
+    let labels = metrics::Request { method, route, status: status.as_u16() };
+    service.metrics.observe(&labels, took);
     tracing::info!(
-        method = request.method().as_str(),
-        route = request.match_pattern(),
+        method,
+        route = labels.route,
         repo = request.match_info().get("id").filter(|_| status.is_success()),
         status = status.as_u16(),
-        micros = u64::try_from(started.elapsed().as_micros()).unwrap_or(u64::MAX),
+        micros = u64::try_from(took.as_micros()).unwrap_or(u64::MAX),
         user = request
             .extensions()
             .get::<Caller>()

@@ -1,6 +1,7 @@
 //! The HTTP face of the service.
 
 mod body;
+mod budget;
 mod envelope;
 mod extract;
 mod gate;
@@ -25,10 +26,18 @@ pub fn serve(
     stop: impl Future<Output = ()> + Send + 'static,
 ) -> io::Result<Server> {
     let replies = web::Data::new(reply::ReplyCache::new(service.config.cache_bytes / 2));
+    let budget = web::Data::new(budget::Budget::new(service.config.body_memory_bytes));
+    // Actix has no timeout for a client that stops reading, and its reply would keep its turn.
+    #[cfg(target_os = "linux")]
+    rustix::net::sockopt::set_tcp_user_timeout(
+        &listener,
+        service.config.body_timeout_seconds.get().saturating_mul(1000).min(i32::MAX as u32),
+    )?;
     let app = move || {
         App::new()
             .app_data(web::Data::from(service.clone()))
             .app_data(replies.clone())
+            .app_data(budget.clone())
             .configure(routes::register)
             .default_service(web::to(routes::unknown))
             .wrap(from_fn(gate::gate))

@@ -2,19 +2,24 @@
 
 mod access;
 mod batches;
+mod changes;
+mod check;
 mod chores;
 mod diff;
 mod history;
 mod indexer;
+mod lineage;
 pub mod packs;
 mod pages;
 mod push;
 pub mod query;
 mod repos;
+mod search;
 mod session;
 mod sign_in;
 mod team;
 mod trail;
+mod upkeep;
 mod view;
 
 use std::{collections::HashMap, sync::Arc};
@@ -23,6 +28,7 @@ use parking_lot::RwLock;
 
 pub use access::{Caller, RepoAccess};
 pub use batches::Batches;
+pub use check::{Checked, check_repo};
 pub use indexer::catch_up;
 pub use repos::register;
 pub use team::ActivityQuery;
@@ -37,6 +43,7 @@ use super::{
     error::{Error, Kind, Result},
     index::Index,
     limits::Limits,
+    metrics::Metrics,
     oidc::Providers,
     store::Store,
 };
@@ -46,7 +53,8 @@ pub struct Service {
     pub config: Config,
     pub accounts: Arc<Accounts>,
     pub providers: Providers,
-    pub limits: Limits,
+    limits: Limits,
+    pub metrics: Metrics,
     root: DataRoot,
     store: Store,
     index: RwLock<Index>,
@@ -66,6 +74,7 @@ impl Service {
             accounts: Arc::new(Accounts::open(&root).await?),
             providers: Providers::new(&config)?,
             limits: Limits::new(&config),
+            metrics: Metrics::new(),
             store: Store::new(root.clone()),
             index: RwLock::new(Index::open(&root.index()).await?),
             replacing_index: Default::default(),
@@ -94,10 +103,27 @@ impl Service {
 
     /// Fails if a push would fail for want of working storage.
     pub async fn check_storage(self: &Arc<Self>) -> Result<()> {
+        self.check_space()?;
         let store = self.store.clone();
         blocking::read(move || store.check_writable()).await?;
         self.accounts.check_writable().await?;
         self.recovering(async || Ok(self.index().check_writable().await?)).await
+    }
+
+    /// Fails a little before the disk is full, so that the databases can still be written.
+    pub fn check_space(&self) -> Result<()> {
+        let (free, reserve) = (self.root.free_bytes()?, self.config.min_free_bytes);
+        if free < reserve {
+            return Err(Error::disk_full(anyhow::anyhow!(
+                "{free} bytes are free, of {reserve} needed"
+            )));
+        }
+        Ok(())
+    }
+
+    pub fn render_metrics(&self) -> Result<String> {
+        self.metrics.free_bytes.set(self.root.free_bytes()?.try_into().unwrap_or(i64::MAX));
+        self.metrics.render()
     }
 
     pub async fn stop(&self) {

@@ -40,6 +40,7 @@ impl Service {
         if caller.directory().has_repo(id) {
             return Err(Error::repo_exists());
         }
+        self.check_space()?;
         let (service, caller, id) = (self.clone(), caller.clone(), id.clone());
         to_completion(async move {
             let store = service.store.clone();
@@ -63,11 +64,12 @@ impl Service {
     pub(super) async fn adopt_unregistered_repos(&self) -> Result<()> {
         let directory = self.accounts.directory().await?;
         for id in self.store.list()?.iter().filter(|id| !directory.has_repo(id)) {
-            let adopted = match self.store.repo(id).with(|git| git.head()) {
-                Ok(None) => continue,
-                Ok(Some(_)) => self.accounts.add_repo(id, None, async { Ok(()) }).await,
-                Err(error) => Err(error),
-            };
+            let adopted =
+                match self.store.repo(id).with(|git| Ok(git.head()?.or(git.packs_head()?))) {
+                    Ok(None) => continue,
+                    Ok(Some(_)) => self.accounts.add_repo(id, None, async { Ok(()) }).await,
+                    Err(error) => Err(error),
+                };
             match adopted {
                 Ok(()) => {
                     tracing::warn!(repo = %id, "found a repo with no members; add them with `ctxd member add`")

@@ -8,46 +8,113 @@ use std::{
 
 use git2::{BranchType, ErrorCode, Oid, Repository, RepositoryOpenFlags};
 
-use super::{BRANCH, StagedRepo, Store, entries, sha, staging::sync_tree};
+use super::{BRANCH, GitRepo, Handle, StagedRepo, Store, entries, oid, sha, staging::sync_tree};
 use crate::server::error::{Error, Result};
 
 /// As deep as git itself follows object folders that borrow from others.
 const MAX_ALTERNATE_DEPTH: usize = 5;
 
+/// A repository to copy from, bare or not, as of the moment when it was opened.
+pub struct Source {
+    path: PathBuf,
+    git: Repository,
+    /// Read before any object is, so that commits made during a copy cannot leave a gap.
+    tip: Option<Oid>,
+}
+
+/// How a source's history stands to a repo's.
+pub enum Standing {
+    Contained,
+    Ahead,
+    Diverged,
+}
+
+impl Source {
+    pub fn open(path: &Path) -> Result<Self> {
+        super::configure();
+        let git = Repository::open_ext(path, RepositoryOpenFlags::NO_SEARCH, [] as [&OsStr; 0])
+            .map_err(|error| {
+                refused(path, "it is not a git repository that can be read").because(error)
+            })?;
+        Ok(Self { path: path.into(), tip: tip(&git)?, git })
+    }
+
+    pub fn has_commits(&self) -> bool {
+        self.tip.is_some()
+    }
+
+    pub fn standing(&self, repo: &GitRepo) -> Result<Standing> {
+        let tip = self.tip()?;
+        let includes = |git: &Repository, head: Oid, commit: Oid| -> Result<bool> {
+            Ok(head == commit
+                || git.odb()?.exists(commit) && git.graph_descendant_of(head, commit)?)
+        };
+        repo.with(|ours| {
+            Ok(match ours.head()?.map(oid) {
+                Some(head) if includes(&ours.git, head, tip)? => Standing::Contained,
+                Some(head) if !includes(&self.git, tip, head)? => Standing::Diverged,
+                _ => Standing::Ahead,
+            })
+        })
+    }
+
+    fn tip(&self) -> Result<Oid> {
+        let tip = self.tip.ok_or_else(|| refused(&self.path, "its HEAD names no commit"))?;
+        sha(tip).map(oid)
+    }
+}
+
 impl Store {
-    /// Copies a repository, bare or not, with its current branch as ours.
-    ///
+    /// Copies a repository, with its current branch as ours.
+    pub fn stage_copy(&self, source: &Source) -> Result<StagedRepo> {
+        self.stage_with(source.git.commondir(), &[(BRANCH.into(), source.tip()?)])
+    }
+
+    /// Copies one of our repositories with all its refs. Its upkeep must be paused.
+    pub fn stage_mirror(&self, source: &GitRepo) -> Result<StagedRepo> {
+        self.stage_with(&source.path, &source.with(Handle::refs)?)
+    }
+
     /// Object files are copied as they are, like `git clone --local` does: that keeps every sha,
     /// and takes time in proportion to their size on disk.
-    pub fn stage_copy(&self, source: &Path) -> Result<StagedRepo> {
-        let refused = |why: &str| {
-            Error::invalid("invalid_source", format!("cannot import {}: {why}", source.display()))
-        };
-        let origin =
-            Repository::open_ext(source, RepositoryOpenFlags::NO_SEARCH, [] as [&OsStr; 0])
-                .map_err(|error| {
-                    refused("it is not a git repository that can be read").because(error)
-                })?;
-        // The tip is read first, so that commits made during the copy cannot leave a gap.
-        let tip = tip(&origin)?.ok_or_else(|| refused("its HEAD names no commit"))?;
-        sha(tip)?;
-
+    fn stage_with(&self, git_dir: &Path, refs: &[(String, Oid)]) -> Result<StagedRepo> {
         let staged = self.stage()?;
         let target = staged.folder.path();
-        copy_objects(
-            &origin.commondir().join("objects"),
+        let copy: Transfer = |from, to| fs::copy(from, to).map(drop);
+        transfer_objects(
+            &git_dir.join("objects"),
             &target.join("objects"),
             MAX_ALTERNATE_DEPTH,
+            copy,
         )?;
-        if origin.is_shallow() {
-            fs::copy(origin.commondir().join("shallow"), target.join("shallow"))?;
+        if git_dir.join("shallow").exists() {
+            fs::copy(git_dir.join("shallow"), target.join("shallow"))?;
         }
-        staged
-            .repo()
-            .with(|copy| Ok(copy.git.reference(BRANCH, tip, false, "import").map(drop)?))?;
+        staged.repo().with(|copy| {
+            for (name, tip) in refs {
+                copy.git.reference(name, *tip, false, "copy")?;
+            }
+            Ok(())
+        })?;
         sync_tree(target)?;
         Ok(staged)
     }
+
+    /// Moves a repo's branch to the tip of a source that is ahead. No server may be running.
+    pub fn fast_forward(&self, repo: &GitRepo, source: &Source) -> Result<()> {
+        // By way of a staged copy, so that the repo never holds half a file.
+        let staged = self.stage_copy(source)?;
+        staged.repo().with(Handle::verify)?;
+        let (from, to) = (staged.folder.path().join("objects"), repo.path.join("objects"));
+        transfer_objects(&from, &to, 0, |from, to| fs::rename(from, to))?;
+        sync_tree(&to)?;
+        repo.clear_leftovers()?;
+        repo.with(|ours| Ok(ours.git.reference(BRANCH, source.tip()?, true, "import").map(drop)?))
+    }
+}
+
+fn refused(source: &Path, why: &str) -> Error {
+    Error::invalid("invalid_source", format!("cannot import {}: {why}", source.display()))
 }
 
 fn tip(origin: &Repository) -> Result<Option<Oid>> {
@@ -66,7 +133,9 @@ fn tip(origin: &Repository) -> Result<Option<Oid>> {
     }
 }
 
-fn copy_objects(from: &Path, to: &Path, depth: usize) -> io::Result<()> {
+type Transfer = fn(&Path, &Path) -> io::Result<()>;
+
+fn transfer_objects(from: &Path, to: &Path, depth: usize, transfer: Transfer) -> io::Result<()> {
     for folder in entries(from)? {
         let name = folder.file_name();
         if name != "pack" && !is_hex(&name, 2) {
@@ -78,12 +147,14 @@ fn copy_objects(from: &Path, to: &Path, depth: usize) -> io::Result<()> {
             let is_pack =
                 path.extension().is_some_and(|extension| extension == "pack" || extension == "idx");
             if (is_pack || is_hex(&file.file_name(), 38)) && !copy.exists() {
-                fs::copy(path, copy)?;
+                transfer(&path, &copy)?;
             }
         }
     }
     if depth > 0 {
-        alternates(from).iter().try_for_each(|other| copy_objects(other, to, depth - 1))?;
+        alternates(from)
+            .iter()
+            .try_for_each(|other| transfer_objects(other, to, depth - 1, transfer))?;
     }
     Ok(())
 }

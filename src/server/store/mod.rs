@@ -6,9 +6,11 @@ mod import;
 mod message;
 pub mod packs;
 mod staging;
+mod upkeep;
+mod verify;
 
 use std::{
-    collections::VecDeque,
+    collections::{HashMap, VecDeque},
     ffi::OsStr,
     fs, io,
     path::{Path, PathBuf},
@@ -16,10 +18,11 @@ use std::{
 };
 
 use git2::{ErrorClass, ErrorCode, ObjectType, Oid, Repository, RepositoryOpenFlags};
-use parking_lot::Mutex;
+use parking_lot::{Mutex, RwLock};
 
 pub use changes::{CommitRecord, PageChange};
 pub use commit::{Author, Edit, NewCommit};
+pub use import::{Source, Standing};
 pub use staging::StagedRepo;
 
 use super::{
@@ -36,6 +39,7 @@ const IDLE_HANDLES: usize = 32;
 pub struct Store {
     root: DataRoot,
     idle: Arc<IdleHandles>,
+    repos: Arc<Mutex<HashMap<RepoId, GitRepo>>>,
 }
 
 /// Least recently used first.
@@ -46,6 +50,8 @@ type IdleHandles = Mutex<VecDeque<Handle>>;
 pub struct GitRepo {
     path: Arc<Path>,
     idle: Arc<IdleHandles>,
+    /// Shared by every use of a handle. Upkeep takes it alone for the instant of removing packs.
+    in_use: Arc<RwLock<()>>,
 }
 
 /// An open repository, for one thread at a time.
@@ -56,13 +62,13 @@ pub struct Handle {
 
 impl Store {
     pub fn new(root: DataRoot) -> Self {
-        static CONFIGURE: Once = Once::new();
-        CONFIGURE.call_once(|| configure_libgit2().expect("libgit2 accepts its own options"));
-        Self { root, idle: Arc::default() }
+        configure();
+        Self { root, idle: Arc::default(), repos: Arc::default() }
     }
 
     pub fn repo(&self, id: &RepoId) -> GitRepo {
-        GitRepo { path: self.path_of(id).into(), idle: self.idle.clone() }
+        let new = || GitRepo::at(&self.path_of(id), self.idle.clone());
+        self.repos.lock().entry(id.clone()).or_insert_with(new).clone()
     }
 
     fn path_of(&self, id: &RepoId) -> PathBuf {
@@ -76,10 +82,15 @@ impl Store {
     }
 }
 
+fn configure() {
+    static CONFIGURE: Once = Once::new();
+    CONFIGURE.call_once(|| configure_libgit2().expect("libgit2 accepts its own options"));
+}
+
 #[expect(unsafe_code, reason = "libgit2's options are global, and set before any other use of it")]
 fn configure_libgit2() -> Result<(), git2::Error> {
     use git2::{ConfigLevel, opts};
-    // SAFETY: `Store::new` runs this once, and no repository can be opened without a `Store`.
+    // SAFETY: this runs once, before any `Store` or `Source` is made and so before any repository opens.
     unsafe {
         // The operator's own git settings must not change what we store or detect.
         for level in [ConfigLevel::System, ConfigLevel::XDG, ConfigLevel::Global] {
@@ -97,8 +108,14 @@ fn configure_libgit2() -> Result<(), git2::Error> {
 }
 
 impl GitRepo {
+    fn at(path: &Path, idle: Arc<IdleHandles>) -> Self {
+        Self { path: path.into(), idle, in_use: Arc::default() }
+    }
+
     /// Runs `work` on an open handle, reusing an idle one if there is any.
     pub fn with<T>(&self, work: impl FnOnce(&Handle) -> Result<T>) -> Result<T> {
+        // Unlike `read`, this does not queue behind upkeep while that waits for its turn.
+        let _in_use = self.in_use.read_recursive();
         let reused = {
             let mut idle = self.idle.lock();
             idle.iter().rposition(|handle| handle.path == self.path).and_then(|at| idle.remove(at))
@@ -112,13 +129,16 @@ impl GitRepo {
         Ok(result)
     }
 
+    fn take_idle_handles(&self) -> VecDeque<Handle> {
+        let mut idle = self.idle.lock();
+        let (own, others) = idle.drain(..).partition(|handle| handle.path == self.path);
+        *idle = others;
+        own
+    }
+
     /// Removes what a killed writer leaves. Only the one writer of this repo may call it.
     pub fn clear_leftovers(&self) -> Result<()> {
-        let temporary = [
-            ("objects", "tmp_object_git2_"),
-            ("objects/pack", "pack_git2_"),
-            ("refs/heads", "main.lock"),
-        ];
+        let temporary = [("objects", "tmp_object_git2_"), ("objects/pack", "pack_git2_")];
         for (folder, prefix) in temporary {
             for entry in entries(&self.path.join(folder))? {
                 if entry.file_name().to_string_lossy().starts_with(prefix) {
@@ -126,8 +146,19 @@ impl GitRepo {
                 }
             }
         }
-        Ok(())
+        Ok(remove_locks(&self.path.join("refs"))?)
     }
+}
+
+fn remove_locks(refs: &Path) -> io::Result<()> {
+    for path in entries(refs)?.iter().map(fs::DirEntry::path) {
+        if path.is_dir() {
+            remove_locks(&path)?;
+        } else if path.extension().is_some_and(|extension| extension == "lock") {
+            fs::remove_file(path)?;
+        }
+    }
+    Ok(())
 }
 
 impl Handle {

@@ -27,7 +27,7 @@ pub struct StagedRepo {
 
 impl StagedRepo {
     pub fn repo(&self) -> GitRepo {
-        GitRepo { path: self.folder.path().into(), idle: Arc::default() }
+        GitRepo::at(self.folder.path(), Arc::default())
     }
 }
 

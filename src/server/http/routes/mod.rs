@@ -29,6 +29,7 @@ pub fn register(config: &mut ServiceConfig) {
         .configure(lineage::register)
         .configure(packs::register)
         .service(health::health)
+        .service(health::metrics)
         .service(account::me)
         .service(account::mint_token)
         .service(account::list_tokens)

@@ -6,6 +6,7 @@ use crate::{
         error::Result,
         http::{
             body,
+            budget::Budget,
             extract::Query,
             reply::{Json, cached},
         },
@@ -23,7 +24,7 @@ pub async fn pull(
 ) -> Result<HttpResponse> {
     let reply = cached(&request, &repo, None, async |view| {
         let (frame, files) = view.pull(&query).await?;
-        Json::with_list(&frame, files).await
+        Json::with_list(&frame, Budget::of(&request).stream(files).await?).await
     })
     .await?;
     let client = request.headers().get("x-contexo-client").and_then(|name| name.to_str().ok());

@@ -1,0 +1,126 @@
+//! A backup is a folder laid out like a data root, less the index, plus a file that marks it whole.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::{Deserialize, Serialize};
+
+use super::{check, reindex};
+use crate::server::{
+    data_root::{BACKUP_MARKER, DataRoot, UNFINISHED_MARKER, sync_folder, write_private},
+    sqlite,
+    store::Store,
+};
+
+const FORMAT: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+struct Manifest {
+    format: u32,
+    #[serde(default)]
+    taken_at: String,
+    #[serde(default)]
+    repos: Vec<String>,
+}
+
+pub async fn take(root: &DataRoot, target: &Path) -> Result<()> {
+    ensure!(root.accounts().exists(), "there is no data in {}", root.path().display());
+    let target = std::path::absolute(target)?;
+    ensure!(is_empty(&target)?, "{} is not empty; name a new folder", target.display());
+    let taken_at = chrono::Utc::now().to_rfc3339_opts(chrono::SecondsFormat::Secs, true);
+    let backup = begin(target)?;
+    let repos = {
+        let _no_upkeep = root.pause_upkeep()?;
+        copy(root, &backup).await?
+    };
+    // A backup is read again only when it is too late to take another.
+    let store = Store::new(backup.clone());
+    for id in store.list()? {
+        store.repo(&id).with(|git| git.verify()).with_context(|| format!("{id} is damaged"))?;
+    }
+    let count = repos.len();
+    let manifest = serde_json::to_string_pretty(&Manifest { format: FORMAT, taken_at, repos })?;
+    write_private(&backup.path().join(BACKUP_MARKER), &format!("{manifest}\n"))?;
+    finish(&backup)?;
+    println!("Backed up {count} repo(s) and the accounts to {}", backup.path().display());
+    Ok(())
+}
+
+pub async fn restore(source: &Path, target: PathBuf) -> Result<()> {
+    let manifest = fs::read(source.join(BACKUP_MARKER)).with_context(|| {
+        format!("{} is not a finished backup: cannot read {BACKUP_MARKER}", source.display())
+    })?;
+    let Manifest { format, taken_at, repos } =
+        serde_json::from_slice(&manifest).with_context(|| format!("{BACKUP_MARKER} is damaged"))?;
+    if format > FORMAT {
+        bail!("the backup has format {format}, and this ctxd knows only {FORMAT}; upgrade ctxd");
+    }
+    ensure!(
+        is_empty(&target)?,
+        "the data root {} is not empty; move it aside, or set CONTEXO_DATA_ROOT to a new folder",
+        target.display()
+    );
+    let backup = DataRoot::read_only(std::path::absolute(source)?)?;
+    let root = begin(target)?;
+    let copied = copy(&backup, &root).await?;
+    if let Some(lost) = repos.iter().find(|id| !copied.contains(id)) {
+        bail!("the backup has lost the repo {lost}");
+    }
+    reindex::run(&root).await?;
+    check::run(&root).await?;
+    finish(&root)?;
+    println!("Restored the backup of {taken_at} to {}", root.path().display());
+    Ok(())
+}
+
+/// Returns the ids of the repos.
+async fn copy(from: &DataRoot, to: &DataRoot) -> Result<Vec<String>> {
+    // The accounts first: every repo that they name is on disk by then.
+    if from.path().join(BACKUP_MARKER).exists() {
+        fs::copy(from.accounts(), to.accounts()).context("cannot copy the accounts")?;
+    } else {
+        sqlite::snapshot(&from.accounts(), &to.accounts())
+            .await
+            .context("cannot copy the accounts")?;
+    }
+    fs::File::open(to.accounts())?.sync_all()?;
+    for (secret, copy) in std::iter::zip(from.secrets(), to.secrets()) {
+        if secret.exists() {
+            write_private(&copy, &fs::read_to_string(secret)?)?;
+        }
+    }
+    let (source, target) = (Store::new(from.clone()), Store::new(to.clone()));
+    let mut repos = source.list()?;
+    repos.sort();
+    for id in &repos {
+        let staged = target.stage_mirror(&source.repo(id));
+        target.publish(staged.with_context(|| format!("cannot copy {id}"))?, id)?;
+    }
+    Ok(repos.iter().map(ToString::to_string).collect())
+}
+
+/// Marks a new folder, so that no server starts on half a copy.
+fn begin(path: PathBuf) -> Result<DataRoot> {
+    let root = DataRoot::open(path)?;
+    write_private(&root.path().join(UNFINISHED_MARKER), "")?;
+    Ok(root)
+}
+
+fn finish(root: &DataRoot) -> Result<()> {
+    fs::remove_file(root.path().join(UNFINISHED_MARKER))?;
+    sync_folder(root.path())?;
+    Ok(root.path().parent().map_or(Ok(()), sync_folder)?)
+}
+
+fn is_empty(folder: &Path) -> Result<bool> {
+    if !folder.exists() {
+        return Ok(true);
+    }
+    let mut entries =
+        folder.read_dir().with_context(|| format!("cannot use {}", folder.display()))?;
+    // A new ext4 volume comes with this one.
+    Ok(entries.all(|entry| entry.is_ok_and(|entry| entry.file_name() == "lost+found")))
+}

@@ -1,0 +1,67 @@
+use std::collections::BTreeSet;
+
+use anyhow::{Context, Result, anyhow, ensure};
+
+use crate::{
+    model::RepoId,
+    server::{
+        accounts::Accounts,
+        data_root::DataRoot,
+        index::Index,
+        service::{Checked, check_repo},
+        sqlite::check_integrity,
+        store::Store,
+    },
+};
+
+pub async fn run(root: &DataRoot) -> Result<()> {
+    ensure!(root.accounts().exists(), "there is no data in {}", root.path().display());
+    let _no_upkeep = root.pause_upkeep()?;
+    let mut problems = 0;
+    let mut report = |name: &str, outcome: Result<String>| match outcome {
+        Ok(summary) => println!("ok      {name}{summary}"),
+        Err(error) => {
+            problems += 1;
+            println!("FAILED  {name}: {error:#}");
+        }
+    };
+    report("accounts.db", check_integrity(&root.accounts()).await.map(|()| String::new()));
+    let accounts = Accounts::open(root).await?;
+    let store = Store::new(root.clone());
+    let mut repos: BTreeSet<_> = accounts.directory().await?.repos().cloned().collect();
+    repos.extend(store.list()?);
+    accounts.close().await;
+
+    let index = open_index(root).await;
+    report("index.db", index.as_ref().map(|_| String::new()).map_err(|error| anyhow!("{error:#}")));
+    for id in &repos {
+        report(id.as_str(), describe(index.as_ref().ok(), id, &store).await);
+    }
+    if let Ok(index) = index {
+        index.close().await;
+    }
+    ensure!(
+        problems == 0,
+        "{problems} check(s) failed. `ctxd reindex` repairs the index; anything else needs a backup"
+    );
+    Ok(())
+}
+
+async fn open_index(root: &DataRoot) -> Result<Index> {
+    if root.index().exists() {
+        check_integrity(&root.index()).await?;
+    }
+    Ok(Index::open_as_is(&root.index()).await?)
+}
+
+async fn describe(index: Option<&Index>, id: &RepoId, store: &Store) -> Result<String> {
+    let git = store.repo(id);
+    let Some(index) = index else {
+        let objects = git.with(|git| git.verify()).context("git is damaged")?;
+        return Ok(format!(": {objects} object(s), not compared with the index"));
+    };
+    let Checked { objects, commits, unindexed } = check_repo(index, id, &git).await?;
+    let behind =
+        if unindexed > 0 { format!(", {unindexed} not indexed yet") } else { String::new() };
+    Ok(format!(": {objects} object(s), {commits} commit(s){behind}"))
+}

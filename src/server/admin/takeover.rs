@@ -1,0 +1,99 @@
+//! `ctxd import` of a whole Contexo data root.
+
+use std::{collections::BTreeSet, path::Path};
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::{import::adopt, progress::index_repo};
+use crate::{
+    model::RepoId,
+    server::{
+        accounts::{Accounts, ContexoAccounts, Taken},
+        data_root::{DataRoot, contexo_repos, is_contexo_root},
+        index::Index,
+        store::{Source, Standing, Store},
+    },
+};
+
+struct Takeover<'t> {
+    from: &'t Path,
+    store: Store,
+    accounts: &'t Accounts,
+    index: &'t Index,
+    /// No server runs on the data root, so an existing repo may be written to.
+    alone: bool,
+}
+
+pub async fn run(
+    from: &Path,
+    root: &DataRoot,
+    accounts: &Accounts,
+    index: &Index,
+    alone: bool,
+) -> Result<()> {
+    ensure!(
+        is_contexo_root(from),
+        "{} is not a Contexo data root; to import one git repository, name it with --repo",
+        from.display()
+    );
+    let unusable = || format!("cannot import {}", from.join("contexo.db").display());
+    let source = ContexoAccounts::read(from, &root.staging()).await.with_context(unusable)?;
+    accounts.check_importable(&source).await.with_context(unusable)?;
+
+    let takeover = Takeover { from, store: Store::new(root.clone()), accounts, index, alone };
+    let names: BTreeSet<_> = contexo_repos(from).chain(source.repos()).collect();
+    let mut repos = BTreeSet::new();
+    for name in &names {
+        match takeover.repo(name).await {
+            Ok(id) => drop(repos.insert(id)),
+            Err(error) => eprintln!("Left out {name:?}: {error:#}"),
+        }
+    }
+    let Taken { users, tokens, members, invites, events, revoked } =
+        accounts.import(&source, &repos).await.with_context(unusable)?;
+    println!(
+        "Imported {users} user(s), {tokens} token(s), {members} member(s), {invites} invite(s) \
+         and {events} event(s)"
+    );
+    if revoked > 0 {
+        println!("Revoked {revoked} token(s), member(s) or invite(s) that Contexo no longer has");
+    }
+    let left_out = names.len() - repos.len();
+    ensure!(left_out == 0, "{left_out} repo(s) were left out; put that right and import again");
+    Ok(())
+}
+
+impl Takeover<'_> {
+    async fn repo(&self, name: &str) -> Result<RepoId> {
+        let id: RepoId = name.parse()?;
+        ensure!(
+            self.accounts.claim_for_import(&id).await?,
+            "another repo here has that id; import it under a new one with --repo"
+        );
+        let folder = self.from.join(name);
+        let source = folder.exists().then(|| Source::open(&folder)).transpose()?;
+        let source = source.filter(Source::has_commits);
+        if !self.accounts.directory().await?.has_repo(&id) {
+            let staged = match &source {
+                Some(source) => self.store.stage_copy(source)?,
+                None => self.store.stage()?,
+            };
+            let summary = adopt(self.accounts, &self.store, self.index, staged, &id, None).await?;
+            println!("Imported {summary}");
+            return Ok(id);
+        }
+        let git = self.store.repo(&id);
+        match source.map(|source| source.standing(&git).map(|it| (it, source))).transpose()? {
+            None | Some((Standing::Contained, _)) => println!("Up to date: {id}"),
+            Some((Standing::Ahead, source)) => {
+                ensure!(self.alone, "it has new commits; stop ctxd to take them");
+                self.store.fast_forward(&git, &source)?;
+                println!("Updated {}", index_repo(self.index, &id, &git).await?);
+            }
+            Some((Standing::Diverged, _)) => {
+                bail!("both servers took pushes; import Contexo's under a new id with --repo")
+            }
+        }
+        Ok(id)
+    }
+}

@@ -1,0 +1,124 @@
+//! Packing a repo's loose objects and small packs into one, while it serves.
+//!
+//! No object is ever dropped, reachable or not, so this needs to know nothing of refs or of pushes
+//! in flight. Files are removed only once a synced pack is known to hold all their objects.
+
+mod inventory;
+mod order;
+mod write;
+
+use std::{
+    collections::HashSet,
+    fs, io,
+    path::{Path, PathBuf},
+    time::{Duration, SystemTime},
+};
+
+use anyhow::anyhow;
+
+use self::inventory::Plan;
+use super::{GitRepo, Handle, entries};
+use crate::server::{
+    data_root::sync_folder,
+    error::{Error, Result},
+};
+
+/// Inside the repository, where neither git nor libgit2 looks.
+const WORK_FOLDER: &str = "upkeep.tmp";
+const ORPHANED_AFTER: Duration = Duration::from_secs(60 * 60);
+
+impl GitRepo {
+    /// Differs after any object was written, since each passes through one of these folders.
+    pub fn last_written(&self) -> Option<SystemTime> {
+        let modified = |folder| fs::metadata(self.path.join(folder)).ok()?.modified().ok();
+        modified("objects").max(modified("objects/pack"))
+    }
+
+    /// Makes a pack if enough has piled up, and returns how many objects it holds.
+    /// Only one caller at a time may do this to a repo.
+    pub fn consolidate(&self) -> Result<usize> {
+        let work = self.path.join(WORK_FOLDER);
+        remove_folder(&work)?;
+        let Some(plan) = Plan::make(&self.path.join("objects"))? else { return Ok(0) };
+        fs::create_dir(&work)?;
+        let packed = self.carry_out(&plan, &work);
+        remove_folder(&work)?;
+        packed
+    }
+
+    fn carry_out(&self, plan: &Plan, work: &Path) -> Result<usize> {
+        let objects = plan.objects()?;
+        let pack = {
+            // Not from the pool: this one reads everything, and is stale once the packs are gone.
+            let Handle { git, .. } = Handle::open(&self.path)?;
+            write::pack(&git, &order::delta_groups(&git, &objects)?, work)?
+        };
+        if HashSet::from_iter(inventory::objects_in(&pack)?) != objects {
+            return Err(Error::internal(anyhow!("a new pack does not hold what was put in it")));
+        }
+        let published = self.publish_pack(&pack)?;
+        // After a kill, the same objects can give the very pack that is being replaced.
+        self.retire(plan.packs.iter().filter(|old| **old != published), work)?;
+        plan.loose.iter().try_for_each(|(_, file)| remove_file(file))?;
+        Ok(objects.len())
+    }
+
+    /// The index moves first and goes last, so a kill never leaves a pack that cannot be read.
+    fn publish_pack(&self, pack: &Path) -> Result<PathBuf> {
+        let folder = self.path.join("objects/pack");
+        let target = folder.join(pack.file_name().unwrap_or_default());
+        fs::create_dir_all(&folder)?;
+        for extension in ["idx", "pack"] {
+            let file = pack.with_extension(extension);
+            fs::File::open(&file)?.sync_all()?;
+            fs::rename(file, target.with_extension(extension))?;
+        }
+        sync_folder(&folder)?;
+        Ok(target)
+    }
+
+    /// Takes packs away at a moment when no handle is in use, and closes those that knew them.
+    fn retire<'p>(&self, packs: impl Iterator<Item = &'p PathBuf>, trash: &Path) -> Result<()> {
+        let folder = self.path.join("objects/pack");
+        let alone = self.in_use.write();
+        let stale = self.take_idle_handles();
+        // Left by an operator's `git gc`, it would name packs that are gone.
+        remove_file(&folder.join("multi-pack-index"))?;
+        for pack in packs {
+            // Renaming takes an instant, where freeing a large file may not.
+            fs::rename(pack, trash.join(pack.file_name().unwrap_or_default()))?;
+            for extension in ["idx", "rev", "bitmap"] {
+                remove_file(&pack.with_extension(extension))?;
+            }
+        }
+        drop((alone, stale));
+        Ok(remove_orphaned_indexes(&folder)?)
+    }
+}
+
+/// A kill can leave an index with no pack. A young one may be a writer's, just ahead of its pack.
+fn remove_orphaned_indexes(folder: &Path) -> io::Result<()> {
+    for file in entries(folder)? {
+        let path = file.path();
+        if path.extension().is_some_and(|extension| extension == "idx")
+            && !path.with_extension("pack").try_exists()?
+            && file.metadata()?.modified()?.elapsed().is_ok_and(|age| age > ORPHANED_AFTER)
+        {
+            remove_file(&path)?;
+        }
+    }
+    Ok(())
+}
+
+fn remove_file(path: &Path) -> io::Result<()> {
+    unless_missing(fs::remove_file(path))
+}
+
+fn remove_folder(path: &Path) -> io::Result<()> {
+    unless_missing(fs::remove_dir_all(path))
+}
+
+fn unless_missing(result: io::Result<()>) -> io::Result<()> {
+    result
+        .or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })
+}
