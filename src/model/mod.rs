@@ -2,12 +2,14 @@
 
 pub mod diff;
 pub mod edit;
+pub mod lineage;
 pub mod merge;
 pub mod page;
 mod page_path;
 pub mod render;
 mod repo_id;
 pub mod run;
+pub mod search;
 mod sha;
 pub mod wire;
 

@@ -33,10 +33,15 @@ fn answers(repo: &RepoApi) -> Vec<String> {
     let mut routes = vec!["pages".to_owned(), "timeline?limit=999".into(), "sync/pull".into()];
     for (path, follow) in PATHS.iter().flat_map(|path| [(path, true), (path, false)]) {
         routes.extend(
-            ["history", "evolution"]
+            ["history", "evolution", "sections"]
                 .map(|route| format!("{route}/{path}?limit=999&blame=true&follow={follow}")),
         );
     }
+    routes.extend([
+        "changes".into(),
+        "search?q=word0+h1&scope=all&limit=100".into(),
+        "search?q=word2".into(),
+    ]);
     routes.iter().map(|route| repo.get(route).ok().to_string()).collect()
 }
 

@@ -1,5 +1,6 @@
 //! The section differ: what changed between two versions of a page, by field and by section.
 
+mod detail;
 mod fields;
 mod lcs;
 mod lines;
@@ -12,11 +13,13 @@ mod words;
 
 use std::sync::Arc;
 
+pub use detail::Detail;
 pub use lines::{LineEdit, line_diff, line_edits};
 pub use pairing::{Pairing, pair_sections};
 pub use types::{
     AddedField, ChangedField, FrontmatterDiff, RemovedField, SectionChange, SectionDiff, Status,
 };
+pub use words::is_unspaced;
 
 use crate::model::page::Page;
 
@@ -111,6 +114,8 @@ fn change(heading: &str, status: Status, from: &str, to: &str) -> SectionChange 
         from: shared(from),
         to: shared(to),
         line_diff: Arc::default(),
+        lines_added: None,
+        lines_removed: None,
         introduced_by: None,
     }
 }

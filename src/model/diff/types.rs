@@ -85,6 +85,11 @@ pub struct SectionChange {
     #[serde(default, deserialize_with = "null_as_default")]
     #[serde(skip_serializing_if = "str::is_empty")]
     pub line_diff: Arc<str>,
+    /// Given in the shorter forms of a diff only, as is `lines_removed`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lines_added: Option<usize>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lines_removed: Option<usize>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub introduced_by: Option<Commit>,
 }

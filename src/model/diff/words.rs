@@ -40,7 +40,7 @@ fn is_punctuation(character: char) -> bool {
 }
 
 /// Whether the character is from a script in which spaces do not mark off single words.
-fn is_unspaced(character: char) -> bool {
+pub fn is_unspaced(character: char) -> bool {
     matches!(character,
         '\u{0e00}'..='\u{0eff}' // Thai, Lao
         | '\u{1000}'..='\u{109f}' // Myanmar

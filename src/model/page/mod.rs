@@ -14,7 +14,6 @@ mod value;
 mod yaml;
 
 use std::borrow::Cow;
-use std::collections::HashSet;
 use std::ops::Range;
 
 use memchr::memmem;
@@ -112,21 +111,6 @@ impl<'a> Body<'a> {
         }
         Self { text: with_lf(body), span }
     }
-}
-
-/// The distinct headings that a revision offers to blame, in page order: none if it falls back.
-pub fn headings(text: &str) -> Vec<String> {
-    let head = frontmatter::read(text);
-    if !matches!(head.frontmatter, Frontmatter::Parsed(_)) {
-        return Vec::new();
-    }
-    let mut seen = HashSet::new();
-    heading_starts(text, head.end)
-        .into_iter()
-        .map(|start| lines::first(text, start..text.len()).text.trim_ascii_end())
-        .filter(|heading| seen.insert(*heading))
-        .map(str::to_owned)
-        .collect()
 }
 
 /// The offsets of the heading lines in the markdown that begins at `from`.

@@ -58,14 +58,13 @@ fn frontmatter_is_found_however_an_editor_saved_it() {
 }
 
 #[test]
-fn a_page_that_falls_back_has_sections_but_offers_none_to_blame() {
+fn a_page_that_falls_back_still_has_its_sections() {
     for head in ["", "\u{feff}", "---\nk: a: b\n---\n", "---\nk: v\n"] {
         let text = format!("{head}## A\nx\n");
         assert!(Page::parse(&text).falls_back());
         assert_eq!(headings_of(&text), ["## A"]);
-        assert!(headings(&text).is_empty());
     }
-    assert_eq!(headings("---\n## comment\n---\n## B\n## A\n## B"), ["## B", "## A"]);
+    assert_eq!(headings_of("---\n## comment\n---\n## B\n## A\n## B"), ["## B", "## A", "## B"]);
 }
 
 #[test]
@@ -334,6 +333,6 @@ proptest! {
     fn crlf_and_a_bom_change_nothing(text in prop_oneof![pagelike(), markdown()]) {
         let saved = format!("\u{feff}{}", text.replace('\n', "\r\n"));
         prop_assert_eq!(meaning(&saved), meaning(&text));
-        prop_assert_eq!(headings(&saved), headings(&text));
+        prop_assert_eq!(headings_of(&saved), headings_of(&text));
     }
 }

@@ -2,11 +2,13 @@
 
 mod account;
 mod history;
+mod lineage;
 mod packs;
 mod sync;
 
 pub use account::*;
 pub use history::*;
+pub use lineage::*;
 pub use packs::*;
 pub use sync::*;
 

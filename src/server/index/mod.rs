@@ -1,15 +1,20 @@
 //! The history index: SQL tables derived from git, which can be dropped and rebuilt at any time.
 
+mod lineage;
 pub mod packs;
+mod parse;
 mod read;
+mod search;
 mod write;
 
 use std::{fs, io, path::Path, sync::Arc};
 
 use sqlx::{migrate::MigrateError, sqlite::SqliteSynchronous};
 
+pub use lineage::TracedSection;
+pub use parse::ParsedCommit;
 pub use read::{Revision, Span};
-pub use write::ParsedCommit;
+pub use search::{Found, Search};
 
 use super::{
     error::{Error, Kind},
@@ -20,6 +25,7 @@ use crate::model::{RepoId, Sha};
 const MIGRATIONS: &[&str] = &[
     include_str!("../../../migrations/index/0001_history.sql"),
     include_str!("../../../migrations/index/0002_packs.sql"),
+    include_str!("../../../migrations/index/0003_lineage.sql"),
 ];
 
 /// Raise this whenever the same commits would be indexed differently.
@@ -171,12 +177,25 @@ impl From<Failure> for Error {
             )
         );
         // A closed pool means that another request found the damage first.
-        if bad_file || matches!(error, sqlx::Error::ColumnDecode { .. } | sqlx::Error::PoolClosed) {
+        if bad_file
+            || matches!(
+                error,
+                sqlx::Error::ColumnDecode { .. }
+                    | sqlx::Error::Decode(_)
+                    | sqlx::Error::RowNotFound
+                    | sqlx::Error::PoolClosed
+            )
+        {
             damaged(error)
         } else {
             error.into()
         }
     }
+}
+
+/// Reads a column that holds JSON.
+fn from_json<T: serde::de::DeserializeOwned>(column: &str) -> sqlx::Result<T> {
+    serde_json::from_str(column).map_err(sqlx::Error::decode)
 }
 
 fn damaged(cause: impl Into<anyhow::Error>) -> Error {

@@ -24,9 +24,15 @@ pub struct Revision {
 /// Which of a page's revisions to list, newest first.
 #[derive(Clone, Copy)]
 pub struct Span {
+    pub after: Seq,
     pub up_to: Seq,
     pub limit: usize,
     pub with_removals: bool,
+}
+
+impl Span {
+    pub const ALL: Self =
+        Self { after: 0, up_to: Seq::MAX, limit: usize::MAX, with_removals: true };
 }
 
 macro_rules! select_commits {
@@ -53,12 +59,18 @@ const HEAD: &str = "SELECT seq, sha FROM commits WHERE repo = ? ORDER BY seq DES
 
 const BY_SHA: &str = "SELECT seq, sha FROM commits WHERE repo = ? AND sha BETWEEN ? AND ? LIMIT 2";
 
+// Imported times need not rise, so this is the commit before the earliest that is recent enough.
+const BEFORE_TIME: &str = "
+    SELECT seq, sha FROM commits WHERE repo = ?1 AND seq < coalesce(
+        (SELECT min(seq) FROM commits INDEXED BY commits_by_time WHERE repo = ?1 AND time >= ?2), 1 << 62
+    ) ORDER BY seq DESC LIMIT 1";
+
 const TIMELINE: &str =
     select_commits!(" FROM commits c WHERE repo = ? AND seq <= ? ORDER BY seq DESC LIMIT ?");
 
 const REVISIONS: &str = select_revisions!(
     "pages p CROSS JOIN revisions r ON r.page = p.id",
-    "WHERE p.repo = ? AND p.path = ? AND r.seq <= ? AND (? OR r.blob IS NOT NULL) ORDER BY r.seq DESC LIMIT ?"
+    "WHERE p.repo = ? AND p.path = ? AND r.seq > ? AND r.seq <= ? AND (? OR r.blob IS NOT NULL) ORDER BY r.seq DESC LIMIT ?"
 );
 
 const LAST_REVISIONS: &str = select_revisions!(
@@ -110,13 +122,23 @@ impl RepoIndex {
         Ok(query.fetch_all(&self.db.readers).await?)
     }
 
+    /// The last commit before all those made at or after a Unix time.
+    pub async fn last_commit_before(&self, time: i64) -> Result<Option<Position>> {
+        Ok(sqlx::query_as(BEFORE_TIME)
+            .bind(self.repo)
+            .bind(time)
+            .fetch_optional(&self.db.readers)
+            .await?)
+    }
+
     pub async fn timeline(&self, up_to: Seq, limit: usize) -> Result<Vec<Commit>> {
         let query = sqlx::query(TIMELINE).bind(self.repo).bind(up_to).bind(sql_limit(limit));
-        Ok(query.try_map(|row| commit(&row)).fetch_all(&self.db.readers).await?)
+        Ok(query.try_map(|row| commit_at(&row, 0)).fetch_all(&self.db.readers).await?)
     }
 
     pub async fn revisions(&self, path: &PagePath, span: Span) -> Result<Vec<Revision>> {
-        let query = sqlx::query_as(REVISIONS).bind(self.repo).bind(path).bind(span.up_to);
+        let query =
+            sqlx::query_as(REVISIONS).bind(self.repo).bind(path).bind(span.after).bind(span.up_to);
         Ok(query
             .bind(span.with_removals)
             .bind(sql_limit(span.limit))
@@ -126,7 +148,7 @@ impl RepoIndex {
 
     /// The revision of a page that is visible at a commit.
     pub async fn revision_at(&self, path: &PagePath, at: Seq) -> Result<Option<Revision>> {
-        Ok(self.revisions(path, Span { up_to: at, limit: 1, with_removals: true }).await?.pop())
+        Ok(self.revisions(path, Span { up_to: at, limit: 1, ..Span::ALL }).await?.pop())
     }
 
     /// The last revision of each of these pages that ever existed.
@@ -194,25 +216,26 @@ impl RepoIndex {
     }
 }
 
-fn sql_limit(limit: usize) -> i64 {
+pub(super) fn sql_limit(limit: usize) -> i64 {
     limit.try_into().unwrap_or(i64::MAX)
 }
 
-fn commit(row: &SqliteRow) -> sqlx::Result<Commit> {
+/// The commit in the five columns from `first` on.
+pub(super) fn commit_at(row: &SqliteRow, first: usize) -> sqlx::Result<Commit> {
     // Git accepts any number as a time; RFC 3339 ends with the year 9999.
     const LAST_SECOND: i64 = 253_402_300_799;
+    let time = row.try_get::<i64, _>(first + 3)?.clamp(0, LAST_SECOND);
     Ok(Commit {
-        sha: row.try_get::<Sha, _>(0)?.to_string(),
-        author: row.try_get(1)?,
-        email: row.try_get(2)?,
-        time: DateTime::from_timestamp(row.try_get::<i64, _>(3)?.clamp(0, LAST_SECOND), 0)
-            .unwrap_or_default(),
-        message: row.try_get(4)?,
+        sha: row.try_get::<Sha, _>(first)?.to_string(),
+        author: row.try_get(first + 1)?,
+        email: row.try_get(first + 2)?,
+        time: DateTime::from_timestamp(time, 0).unwrap_or_default(),
+        message: row.try_get(first + 4)?,
     })
 }
 
 fn named_commit(row: SqliteRow) -> sqlx::Result<(String, Commit)> {
-    Ok((row.try_get(5)?, commit(&row)?))
+    Ok((row.try_get(5)?, commit_at(&row, 0)?))
 }
 
 impl FromRow<'_, SqliteRow> for Position {
@@ -225,7 +248,7 @@ impl FromRow<'_, SqliteRow> for Revision {
     fn from_row(row: &SqliteRow) -> sqlx::Result<Self> {
         let (previous_commit, previous_blob): (Option<Sha>, _) = (row.try_get(8)?, row.try_get(9)?);
         Ok(Self {
-            commit: commit(row)?,
+            commit: commit_at(row, 0)?,
             path: row.try_get(5)?,
             seq: row.try_get(6)?,
             blob: row.try_get(7)?,
@@ -238,7 +261,7 @@ impl FromRow<'_, SqliteRow> for Revision {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::server::index::Index;
+    use crate::server::index::{Index, lineage::read as lineage};
 
     #[tokio::test]
     async fn no_lookup_scans_a_table_or_sorts() {
@@ -256,6 +279,11 @@ mod tests {
             NEAR_FOLDED,
             FIRST_HEADINGS,
             LAST_ARRIVAL,
+            BEFORE_TIME,
+            lineage::LIVE,
+            lineage::REMOVED,
+            lineage::NAMES,
+            lineage::EVENTS,
         ];
         for sql in lookups {
             let explain = sqlx::raw_sql(sqlx::AssertSqlSafe(format!("EXPLAIN QUERY PLAN {sql}")));

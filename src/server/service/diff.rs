@@ -5,6 +5,7 @@ use std::{collections::HashMap, sync::Arc};
 use super::{
     Batches, View,
     batches::batches,
+    history::lineage,
     query::{DiffQuery, EvolutionQuery},
     trail::{LATEST, Trail},
 };
@@ -42,7 +43,7 @@ impl DiffCache {
     }
 
     /// `recent` holds the old side of the diff before, which in an evolution is this one's new side.
-    fn diff(
+    pub(super) fn diff(
         &self,
         git: &Handle,
         sides: Sides,
@@ -88,7 +89,12 @@ impl View {
             return Err(Error::not_found("page_not_found", "path not present at either sha"));
         }
         let diff = self.diff_blobs((from_blob, to_blob)).await?;
-        Ok(annotated(&diff, from_sha, to_sha, &blame(&trail, query.blame).await?))
+        let mut diff = annotated(&diff, from_sha, to_sha, &blame(&trail, query.blame).await?);
+        if let Some(heading) = &query.section {
+            narrow(&mut diff, heading)?;
+        }
+        diff.reduce(query.detail.unwrap_or_default());
+        Ok(diff)
     }
 
     async fn diff_blobs(&self, sides: Sides) -> Result<Arc<SectionDiff>> {
@@ -106,24 +112,52 @@ impl View {
         path: &PagePath,
         query: &EvolutionQuery,
     ) -> Result<Batches<EvolutionEntry>> {
-        let trail = self.trail(path, query.follow).await?;
+        let trail = self.trail(path, query.follow || query.section.is_some()).await?;
         let up_to = self.last_before(query.before.as_deref()).await?;
         let limit = query.limit.unwrap_or(DEFAULT_EVOLUTION_LIMIT);
-        let revisions = trail.revisions(Span { up_to, limit, with_removals: false }).await?;
+        let span = Span { after: 0, up_to, limit, with_removals: false };
+        let revisions = match &query.section {
+            Some(heading) => self.revisions_of_section(&trail, path, heading, span).await?,
+            None => trail.revisions(span).await?,
+        };
         if revisions.is_empty() && trail.revision_at(LATEST).await?.is_none() {
             return Err(not_in_repo());
         }
         let blame = blame(&trail, query.blame).await?;
+        let detail = query.detail.unwrap_or_default();
         let (diffs, mut recent) = (self.diffs.clone(), Default::default());
         Ok(batches(&self.git, revisions, move |git, Revision { commit, blob, previous, .. }| {
             let (from_sha, from_blob) = previous.unwrap_or_default();
             let diff = diffs.diff(git, (from_blob, blob), &mut recent)?;
-            let entry = EvolutionEntry {
+            let mut entry = EvolutionEntry {
                 diff: annotated(&diff, from_sha, commit.sha.clone(), &blame),
                 commit,
             };
+            entry.diff.reduce(detail);
             Ok((entry, diff.weight()))
         }))
+    }
+}
+
+/// Leaves only the sections that have this heading on either side.
+fn narrow(diff: &mut SectionDiff, heading: &str) -> Result<()> {
+    // With no sections to tell apart, the whole file is the answer.
+    if diff.parse_fallback {
+        return Ok(());
+    }
+    diff.frontmatter = Default::default();
+    diff.preamble.take_if(|preamble| preamble.heading != heading);
+    diff.sections.retain(|section| {
+        section
+            .old_heading
+            .iter()
+            .chain([&section.heading])
+            .any(|name| lineage::names(heading, name))
+    });
+    if diff.sections.is_empty() && diff.preamble.is_none() {
+        Err(lineage::no_such_section(heading))
+    } else {
+        Ok(())
     }
 }
 
@@ -142,6 +176,6 @@ fn annotated(cached: &SectionDiff, from_sha: String, to_sha: String, blame: &Bla
     diff
 }
 
-fn not_in_repo() -> Error {
+pub(super) fn not_in_repo() -> Error {
     Error::not_found("page_not_found", "path not present in repo")
 }

@@ -1,7 +1,9 @@
 //! Feeds commits from git to the index.
 
+use std::collections::HashMap;
+
 use crate::{
-    model::{RepoId, Sha, page},
+    model::{RepoId, Sha},
     server::{
         blocking,
         error::Result,
@@ -10,8 +12,9 @@ use crate::{
     },
 };
 
-/// Commits per transaction. Other repos' pushes get their turn in between.
-const BATCH: usize = 128;
+/// The most that one transaction takes on. Other repos' pushes get their turn in between.
+const BATCH_COMMITS: usize = 128;
+const BATCH_BYTES: usize = 4 << 20;
 
 /// Indexes the commits that git has and the index lacks, reporting `(done, total)` on the way.
 /// If the branch no longer holds the commit that the index had reached, it starts over.
@@ -35,13 +38,12 @@ pub async fn catch_up(
             continue;
         };
         let mut done = 0;
-        for batch in missing.chunks(BATCH) {
-            let (reader, shas) = (git.clone(), batch.to_vec());
-            let parse_all = move || {
-                reader
-                    .with(|git| shas.iter().map(|&sha| parse(git, sha)).collect::<Result<Vec<_>>>())
-            };
-            head = rows.append(head, &blocking::write(parse_all).await?).await?;
+        while done < missing.len() {
+            let (reader, parser) = (git.clone(), rows.clone());
+            let shas = missing[done..missing.len().min(done + BATCH_COMMITS)].to_vec();
+            let batch =
+                blocking::write(move || reader.with(|git| parse_some(git, &parser, &shas))).await?;
+            head = rows.append(head, &batch).await?;
             done += batch.len();
             report(done, missing.len());
         }
@@ -49,9 +51,28 @@ pub async fn catch_up(
     }
 }
 
-pub fn parse(git: &Handle, commit: Sha) -> Result<ParsedCommit> {
+/// The first of `commits`, and as many more as fit in a batch.
+fn parse_some(git: &Handle, index: &RepoIndex, commits: &[Sha]) -> Result<Vec<ParsedCommit>> {
+    let (mut batch, mut bytes) = (Vec::new(), 0);
+    for &commit in commits {
+        let parsed = parse(git, index, commit)?;
+        bytes += parsed.bytes;
+        batch.push(parsed);
+        if bytes > BATCH_BYTES {
+            break;
+        }
+    }
+    Ok(batch)
+}
+
+pub fn parse(git: &Handle, index: &RepoIndex, commit: Sha) -> Result<ParsedCommit> {
     let record = git.describe(commit)?;
-    let headings_of = |change: &PageChange| Ok(page::headings(&git.text(change.blob)?));
-    let headings = record.changes.iter().map(headings_of).collect::<Result<_>>()?;
-    Ok(ParsedCommit { record, headings })
+    let old_blobs: HashMap<_, _> =
+        record.changes.iter().map(|change| (&change.path, change.old_blob)).collect();
+    let texts_of = |change: &PageChange| {
+        let old = old_blobs[change.moved_from.as_ref().unwrap_or(&change.path)];
+        Ok([git.text(old.filter(|_| change.moved_to.is_none()))?, git.text(change.blob)?])
+    };
+    let texts = record.changes.iter().map(texts_of).collect::<Result<Vec<_>>>()?;
+    Ok(index.parse(record, &texts))
 }

@@ -2,7 +2,12 @@
 
 use std::num::IntErrorKind;
 
-use serde::{Deserialize, Deserializer};
+use serde::{
+    Deserialize, Deserializer,
+    de::{DeserializeOwned, IntoDeserializer},
+};
+
+use crate::model::{diff::Detail, wire::Scope};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -33,6 +38,12 @@ pub struct DiffQuery {
     /// Go on through the page's moves.
     #[serde(deserialize_with = "flag")]
     pub follow: bool,
+    /// `full` (the default), `changes` or `summary`.
+    #[serde(deserialize_with = "choice")]
+    pub detail: Option<Detail>,
+    /// Only the section with this heading, on either side.
+    #[serde(deserialize_with = "text")]
+    pub section: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -50,6 +61,59 @@ pub struct EvolutionQuery {
     /// Go on through the page's moves.
     #[serde(deserialize_with = "flag")]
     pub follow: bool,
+    /// `full` (the default), `changes` or `summary`.
+    #[serde(deserialize_with = "choice")]
+    pub detail: Option<Detail>,
+    /// Only the commits that changed this section, through its renames and the page's moves.
+    #[serde(deserialize_with = "text")]
+    pub section: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(default)]
+pub struct SectionsQuery {
+    /// Give the last text of each removed section; true by default.
+    #[serde(deserialize_with = "flag")]
+    pub text: bool,
+}
+
+impl Default for SectionsQuery {
+    fn default() -> Self {
+        Self { text: true }
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct SearchQuery {
+    /// Words, as people type them.
+    pub q: String,
+    /// Only pages of this type.
+    #[serde(rename = "type", deserialize_with = "text")]
+    pub kind: Option<String>,
+    /// Only pages with this tag.
+    #[serde(deserialize_with = "text")]
+    pub tag: Option<String>,
+    /// `current` (the default), `removed` or `all`.
+    #[serde(deserialize_with = "choice")]
+    pub scope: Option<Scope>,
+    /// How many hits at most; 10 by default, and never over 100.
+    #[serde(deserialize_with = "limit")]
+    pub limit: Option<usize>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct ChangesQuery {
+    /// A sha, a date (midnight UTC) or an RFC 3339 time; by default the repo's beginning.
+    #[serde(deserialize_with = "text")]
+    pub since: Option<String>,
+    /// `summary` (the default), `changes` or `full`.
+    #[serde(deserialize_with = "choice")]
+    pub detail: Option<Detail>,
+    /// How many pages at most; 200 by default.
+    #[serde(deserialize_with = "limit")]
+    pub limit: Option<usize>,
 }
 
 #[derive(Default, Deserialize)]
@@ -82,6 +146,12 @@ pub fn limit<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<usize>
 /// An empty argument is a missing one.
 pub fn text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
     Ok(Some(String::deserialize(deserializer)?).filter(|text| !text.is_empty()))
+}
+
+fn choice<'de, D: Deserializer<'de>, T: DeserializeOwned>(
+    deserializer: D,
+) -> Result<Option<T>, D::Error> {
+    text(deserializer)?.map(|name| T::deserialize(name.into_deserializer())).transpose()
 }
 
 pub fn flag<'de, D: Deserializer<'de>>(deserializer: D) -> Result<bool, D::Error> {

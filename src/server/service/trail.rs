@@ -47,13 +47,16 @@ impl Trail<'_> {
     pub async fn revisions(&self, span: Span) -> Result<Vec<Revision>> {
         let mut found = Vec::new();
         for (at, leg) in self.legs.iter().enumerate().filter(|(_, leg)| leg.first <= span.up_to) {
-            let span =
-                Span { up_to: span.up_to.min(leg.last), limit: span.limit - found.len(), ..span };
+            let span = Span {
+                after: span.after.max(leg.first - 1),
+                up_to: span.up_to.min(leg.last),
+                limit: span.limit - found.len(),
+                ..span
+            };
             if span.limit == 0 {
                 break;
             }
             let mut revisions = self.index.revisions(&leg.path, span).await?;
-            revisions.retain(|revision| revision.seq >= leg.first);
             if let (Some(arrival), Some(origin)) = (revisions.last_mut(), self.legs.get(at + 1))
                 && arrival.seq == leg.first
             {
@@ -67,7 +70,7 @@ impl Trail<'_> {
 
     /// The revision that is visible at a commit.
     pub async fn revision_at(&self, at: Seq) -> Result<Option<Revision>> {
-        Ok(self.revisions(Span { up_to: at, limit: 1, with_removals: true }).await?.pop())
+        Ok(self.revisions(Span { up_to: at, limit: 1, ..Span::ALL }).await?.pop())
     }
 
     /// The commit in which each heading first appeared.

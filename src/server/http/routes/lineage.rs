@@ -1,3 +1,58 @@
-use actix_web::web::ServiceConfig;
+use actix_web::{HttpRequest, HttpResponse, get, web::ServiceConfig};
 
-pub fn register(_config: &mut ServiceConfig) {}
+use crate::{
+    model::PagePath,
+    server::{
+        error::Result,
+        http::{
+            extract::Query,
+            reply::{Json, cached},
+        },
+        service::{
+            RepoAccess,
+            query::{ChangesQuery, SearchQuery, SectionsQuery},
+        },
+    },
+};
+
+pub fn register(config: &mut ServiceConfig) {
+    config.service(sections).service(search).service(changes);
+}
+
+/// Who began and changed each section of a page, whether it is contested, and what was removed.
+#[get("/v1/repos/{id}/sections/{path:.*}")]
+pub async fn sections(
+    request: HttpRequest,
+    repo: RepoAccess,
+    path: PagePath,
+    Query(query): Query<SectionsQuery>,
+) -> Result<HttpResponse> {
+    cached(&request, &repo, Some(&path), async |view| {
+        Json::of(&view.sections(&path, &query).await?)
+    })
+    .await
+}
+
+/// Sections that match some words, in current or in deleted text, best first.
+#[get("/v1/repos/{id}/search")]
+pub async fn search(
+    request: HttpRequest,
+    repo: RepoAccess,
+    Query(query): Query<SearchQuery>,
+) -> Result<HttpResponse> {
+    cached(&request, &repo, None, async |view| Json::of(&view.search(&query).await?)).await
+}
+
+/// Every page that changed since a commit or a date, with the sections that did.
+#[get("/v1/repos/{id}/changes")]
+pub async fn changes(
+    request: HttpRequest,
+    repo: RepoAccess,
+    Query(query): Query<ChangesQuery>,
+) -> Result<HttpResponse> {
+    cached(&request, &repo, None, async |view| {
+        let (frame, pages) = view.changes(&query).await?;
+        Json::with_list(&frame, pages).await
+    })
+    .await
+}

@@ -157,10 +157,10 @@ fn edits(push: &ValidPush, verdicts: &[Verdict]) -> Vec<Edit> {
 
 /// Once the branch has moved the push has succeeded, whatever then happens to the index.
 async fn commit_and_index(writer: &Writer<'_>, view: &View, commit: NewCommit) -> Result<Sha> {
-    let git = view.git.clone();
+    let (git, index) = (view.git.clone(), view.index.clone());
     let stored = blocking::write(move || {
         let sha = git.commit(&commit)?;
-        Ok((sha, git.with(|git| indexer::parse(git, sha))))
+        Ok((sha, git.with(|git| indexer::parse(git, &index, sha))))
     });
     // A failure can come after the branch moved, from the sync of its folder.
     let (sha, parsed) = stored.await.inspect_err(|_| writer.distrust_index())?;

@@ -1,5 +1,3 @@
-//! Checks on a real history, against the git program.
-
 use std::collections::BTreeSet;
 
 use serde_json::Value;

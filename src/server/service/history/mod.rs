@@ -1,5 +1,9 @@
 //! Who changed a repo or a page, and when.
 
+mod changes;
+pub mod lineage;
+mod search;
+
 use super::{View, query::HistoryQuery, trail::LATEST};
 use crate::{
     model::{PagePath, wire::CommitList},
@@ -21,7 +25,7 @@ impl View {
 
     pub async fn history(&self, path: &PagePath, query: &HistoryQuery) -> Result<CommitList> {
         let up_to = self.last_before(query.before.as_deref()).await?;
-        let span = Span { up_to, limit: query.limit.unwrap_or(DEFAULT_LIMIT), with_removals: true };
+        let span = Span { up_to, limit: query.limit.unwrap_or(DEFAULT_LIMIT), ..Span::ALL };
         let revisions = self.trail(path, query.follow).await?.revisions(span).await?;
         Ok(CommitList { commits: revisions.into_iter().map(|revision| revision.commit).collect() })
     }

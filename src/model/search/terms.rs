@@ -1,0 +1,98 @@
+//! Turns text into terms: words with case, accents and endings taken off.
+
+use rust_stemmers::{Algorithm, Stemmer};
+use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
+
+use crate::model::diff::is_unspaced;
+
+/// Longer runs of letters are hashes and encoded data, which their start identifies.
+const MAX_WORD_CHARS: usize = 64;
+
+/// Each run of letters and digits, with its offset. All else only parts words, so no text can be
+/// taken for query syntax.
+pub(super) fn words(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    let words =
+        text.split(|c: char| !c.is_alphanumeric() && (c.is_ascii() || !is_combining_mark(c)));
+    words
+        .filter(|word| !word.is_empty())
+        .map(|word| (word.as_ptr().addr() - text.as_ptr().addr(), word))
+}
+
+/// Calls `found` with each term of a text that is to be searched.
+pub fn for_each_term(text: &str, mut found: impl FnMut(&str)) {
+    let mut analyser = Analyser::new(true);
+    words(text).for_each(|(_, word)| analyser.terms(word, &mut found));
+}
+
+pub(super) struct Analyser {
+    english: Stemmer,
+    russian: Stemmer,
+    /// Whether unspaced text gives its single characters besides its pairs. Indexed text does, so
+    /// that a query of one character finds it.
+    with_singles: bool,
+    folded: String,
+}
+
+impl Analyser {
+    pub fn new(with_singles: bool) -> Self {
+        let (english, russian) =
+            (Stemmer::create(Algorithm::English), Stemmer::create(Algorithm::Russian));
+        Self { english, russian, with_singles, folded: String::new() }
+    }
+
+    pub fn terms(&mut self, word: &str, found: &mut impl FnMut(&str)) {
+        self.folded.clear();
+        if word.is_ascii() {
+            self.folded.push_str(word);
+            self.folded.make_ascii_lowercase();
+            return self.stem(&self.folded, found);
+        }
+        fold(word, &mut self.folded);
+        let chars: Vec<char> = self.folded.chars().collect();
+        for run in chars.chunk_by(|a, b| is_unspaced(*a) == is_unspaced(*b)) {
+            if !is_unspaced(run[0]) {
+                // A compatibility form such as ½ unfolds to more than one word.
+                words(&String::from_iter(run)).for_each(|(_, word)| self.stem(word, found));
+                continue;
+            }
+            let singles = run.windows(1).filter(|_| self.with_singles || run.len() == 1);
+            singles.chain(run.windows(2)).for_each(|gram| found(&String::from_iter(gram)));
+        }
+    }
+
+    fn stem(&self, word: &str, found: &mut impl FnMut(&str)) {
+        if let Some((end, _)) = word.char_indices().nth(MAX_WORD_CHARS) {
+            found(&word[..end]);
+        } else if word.bytes().all(|b| b.is_ascii_lowercase()) {
+            found(&self.english.stem(word));
+        } else if word.starts_with(|c| ('а'..='я').contains(&c)) {
+            found(&self.russian.stem(word));
+        } else {
+            found(word);
+        }
+    }
+}
+
+fn fold(word: &str, folded: &mut String) {
+    // Only the accents of Latin and Greek go: elsewhere a mark makes another letter or a vowel.
+    let mut on_cyrillic = false;
+    let unaccented = word.nfkd().flat_map(char::to_lowercase).filter(|&c| {
+        let is_accent = ('\u{300}'..='\u{36f}').contains(&c);
+        on_cyrillic = if is_accent { on_cyrillic } else { ('\u{400}'..='\u{4ff}').contains(&c) };
+        !is_accent || on_cyrillic
+    });
+    for c in unaccented.nfc() {
+        match c {
+            'ß' => folded.push_str("ss"),
+            'æ' => folded.push_str("ae"),
+            'œ' => folded.push_str("oe"),
+            'ø' => folded.push('o'),
+            'ł' => folded.push('l'),
+            'đ' => folded.push('d'),
+            'ı' => folded.push('i'),
+            'ς' => folded.push('σ'),
+            'ё' => folded.push('е'),
+            _ => folded.push(c),
+        }
+    }
+}

@@ -1,0 +1,118 @@
+use serde::{Deserialize, Serialize};
+
+use super::{Commit, is_false};
+use crate::model::diff::SectionDiff;
+
+/// Where each of a page's sections came from, and the ones that it has lost.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct PageLineage {
+    pub path: String,
+    /// The page's last commit.
+    pub sha: String,
+    /// Set when the page, and its sections with it, now lives elsewhere.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub moved_to: Option<String>,
+    pub sections: Vec<SectionLineage>,
+    /// Most recently removed first.
+    pub removed: Vec<RemovedSection>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct SectionLineage {
+    pub heading: String,
+    /// Oldest first.
+    pub former_headings: Vec<String>,
+    pub introduced_by: Commit,
+    /// The last edit of its body.
+    pub last_changed_by: Commit,
+    /// Changes to its body after it began. A rename alone is none.
+    pub edits: u32,
+    /// Edits back to an earlier body.
+    pub reverts: u32,
+    /// Who began or edited it, in order of first doing so.
+    pub authors: Vec<String>,
+    pub standing: Standing,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Standing {
+    Settled,
+    Contested,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct RemovedSection {
+    pub heading: String,
+    /// Its last body; left out with `text=false`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub text: Option<String>,
+    pub introduced_by: Commit,
+    pub removed_by: Commit,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Scope {
+    #[default]
+    Current,
+    Removed,
+    All,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct SearchReply {
+    /// Best first.
+    pub hits: Vec<Hit>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Hit {
+    /// The page's present name.
+    pub path: String,
+    pub heading: String,
+    pub snippet: String,
+    /// The page's last commit that has this text.
+    pub sha: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub removed_by: Option<Commit>,
+    /// The text was removed, but what replaced it still has the words that were searched for.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub reworded: bool,
+}
+
+/// What happened in a whole repo after some point.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Changes {
+    /// The last commit before the changes; empty when they begin with the repo.
+    pub since: String,
+    pub head: String,
+    /// How many pages changed, which is more than `pages` holds if `limit` cut it short.
+    pub total: usize,
+    /// Most recently changed first. Last, so that the server can stream it.
+    pub pages: Vec<ChangedPage>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct ChangedPage {
+    pub path: String,
+    pub status: PageStatus,
+    /// Its name at `since`, if that was another.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub moved_from: Option<String>,
+    pub commits: usize,
+    /// Most recent first.
+    pub authors: Vec<String>,
+    pub last_commit: Commit,
+    /// From the page at `since` to the page now.
+    pub diff: SectionDiff,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum PageStatus {
+    Added,
+    Modified,
+    Moved,
+    Removed,
+}

@@ -1,0 +1,189 @@
+//! Reads from a commit's pages all that the index keeps of them. Runs off the async workers.
+
+use std::collections::{HashMap, HashSet};
+
+use sha2::{Digest as _, Sha256};
+
+use super::{RepoIndex, search::Shelf};
+use crate::{
+    model::{
+        PagePath,
+        lineage::{self, Dropped, Step},
+        page::{Page, Section},
+        search::{self, Labels},
+    },
+    server::store::{CommitRecord, PageChange},
+};
+
+pub struct ParsedCommit {
+    pub record: CommitRecord,
+    /// One for each of the record's changes.
+    pub(super) revisions: Vec<ParsedRevision>,
+    /// The size of the texts that it was read from.
+    pub bytes: usize,
+}
+
+pub(super) struct ParsedRevision {
+    /// Those that the revision before did not offer to blame.
+    pub new_headings: Vec<String>,
+    pub labels: Labels,
+    /// In page order.
+    pub sections: Vec<SectionFate>,
+    /// The place in the revision before, and the last body, of each section that is gone.
+    pub removed: Vec<(usize, String)>,
+    pub outdated_passages: Vec<Digest>,
+    pub new_passages: Vec<Passage>,
+}
+
+/// Tells one text from another among those of one page.
+pub(super) type Digest = i64;
+
+pub(super) enum SectionFate {
+    New {
+        heading: String,
+        body: Digest,
+    },
+    /// `origin` is its place in the revision before.
+    Kept {
+        origin: usize,
+        new_heading: Option<String>,
+        new_body: Option<Digest>,
+        is_rewrite: bool,
+    },
+}
+
+pub(super) struct Passage {
+    /// `None` for removed text.
+    pub digest: Option<Digest>,
+    pub heading: String,
+    pub text: String,
+    /// Of its heading, its page's path, its text, and what vanished with it.
+    pub terms: [String; 4],
+}
+
+impl RepoIndex {
+    /// `texts` has the old and the new text of each change. A moved page has both at its new path,
+    /// and two empty ones at the path that it left.
+    pub fn parse(&self, record: CommitRecord, texts: &[[String; 2]]) -> ParsedCommit {
+        let pages: Vec<_> =
+            texts.iter().map(|pair| pair.each_ref().map(|text| Page::parse(text))).collect();
+        let steps: Vec<_> = pages.iter().map(|[old, new]| Step::between(old, new)).collect();
+        let parts = record.changes.iter().zip(&pages).zip(&steps).zip(lineage::dropped(&steps));
+        let revisions = parts
+            .map(|(((change, pages), step), dropped)| {
+                self.parse_revision(change, pages, step, dropped)
+            })
+            .collect();
+        ParsedCommit { record, revisions, bytes: texts.iter().flatten().map(String::len).sum() }
+    }
+
+    fn parse_revision(
+        &self,
+        change: &PageChange,
+        [old, new]: &[Page<'_>; 2],
+        step: &Step<'_>,
+        dropped: Vec<Dropped>,
+    ) -> ParsedRevision {
+        // Blame is by path, and a passage's terms include its path: a moved page starts both anew.
+        let stayed = change.moved_from.is_none();
+        let mut seen: HashSet<_> = blamed_headings(old).filter(|_| stayed).collect();
+        let new_headings = blamed_headings(new)
+            .filter(|heading| seen.insert(heading))
+            .map(str::to_owned)
+            .collect();
+
+        let mut before: HashMap<_, _> =
+            search::passages(old).map(|passage| (passage, true)).collect();
+        let (mut new_passages, mut now) = (Vec::new(), HashSet::new());
+        for passage in search::passages(new).filter(|passage| now.insert(passage.clone())) {
+            match before.get_mut(&passage).filter(|_| stayed) {
+                Some(outdated) => *outdated = false,
+                None => new_passages.push(self.passage(
+                    &change.path,
+                    passage.0,
+                    passage.1.into_owned(),
+                    None,
+                )),
+            }
+        }
+        let removed = |Dropped { heading, text, vanished }| {
+            self.passage(&change.path, &heading, text, Some(vanished))
+        };
+        new_passages.extend(dropped.into_iter().map(removed));
+        let outdated = before.iter().filter(|(_, outdated)| **outdated);
+
+        let fates = step.new.iter().zip(&step.pairing.origins).zip(&step.rewritten);
+        ParsedRevision {
+            new_headings,
+            labels: Labels::of(change.path.as_str(), if change.blob.is_some() { new } else { old }),
+            sections: fates
+                .map(|((section, &origin), &is_rewrite)| fate(step, section, origin, is_rewrite))
+                .collect(),
+            removed: step
+                .pairing
+                .removed
+                .iter()
+                .map(|&at| (at, step.old[at].body.text.to_string()))
+                .collect(),
+            outdated_passages: outdated.map(|((heading, text), _)| digest(heading, text)).collect(),
+            new_passages,
+        }
+    }
+
+    /// `vanished` is given for removed text only.
+    fn passage(
+        &self,
+        path: &PagePath,
+        heading: &str,
+        text: String,
+        vanished: Option<Vec<String>>,
+    ) -> Passage {
+        let shelf = self.shelf(vanished.is_some());
+        let name = path.as_str().trim_end_matches(".md");
+        let [heading_terms, path_terms, text_terms] =
+            [search::title(heading), name, &text].map(|text| terms(&shelf, text));
+        let vanished_terms =
+            vanished.iter().flatten().map(|term| format!("{}{term} ", shelf.prefix)).collect();
+        Passage {
+            digest: vanished.is_none().then(|| digest(heading, &text)),
+            heading: heading.to_owned(),
+            text,
+            terms: [heading_terms, path_terms, text_terms, vanished_terms],
+        }
+    }
+}
+
+/// A revision whose diff would fall back to plain lines introduces no heading.
+fn blamed_headings<'p>(page: &'p Page<'_>) -> impl Iterator<Item = &'p str> {
+    let sections = if page.falls_back() { &[] } else { page.sections.as_slice() };
+    sections.iter().map(|section| section.heading)
+}
+
+fn fate(
+    step: &Step<'_>,
+    section: &Section<'_>,
+    origin: Option<usize>,
+    is_rewrite: bool,
+) -> SectionFate {
+    let (heading, body) = (|| section.heading.to_owned(), || digest("", &section.body.text));
+    match origin {
+        None => SectionFate::New { heading: heading(), body: body() },
+        Some(origin) => SectionFate::Kept {
+            origin,
+            new_heading: (step.old[origin].heading != section.heading).then(heading),
+            new_body: (step.old[origin].body.text != section.body.text).then(body),
+            is_rewrite,
+        },
+    }
+}
+
+fn terms(shelf: &Shelf, text: &str) -> String {
+    let mut terms = String::new();
+    search::for_each_term(text, |term| terms.extend([&shelf.prefix, term, " "]));
+    terms
+}
+
+fn digest(heading: &str, text: &str) -> Digest {
+    let hash = Sha256::new().chain_update(heading).chain_update("\n").chain_update(text).finalize();
+    hash.iter().take(8).fold(0, |digest, &byte| digest << 8 | Digest::from(byte))
+}

@@ -1,0 +1,157 @@
+//! Full-text search on FTS5. Terms are made in `model::search`; SQLite only stores and ranks them.
+
+use sqlx::{Row, SqliteConnection, sqlite::SqliteRow};
+
+use super::{
+    RepoIndex, Result, Seq,
+    lineage::Moment,
+    parse::ParsedRevision,
+    read::{commit_at, sql_limit},
+};
+use crate::model::{
+    Sha,
+    search::{HEADING_WEIGHT, PATH_WEIGHT, Query},
+    wire::{Commit, Scope},
+};
+
+/// How much more a word counts in removed text if nothing that replaced it has the word.
+const VANISHED_WEIGHT: f64 = 3.0;
+/// Ranked beyond those asked for, in case some turn out to have been put back.
+const SPARE: i64 = 40;
+
+/// The terms of one repo's current text, or of its removed text.
+pub(super) struct Shelf {
+    pub prefix: String,
+}
+
+pub struct Search<'a> {
+    pub query: &'a Query,
+    /// Whether a passage needs every term, or just one.
+    pub needs_all: bool,
+    pub scope: Scope,
+    pub kind: Option<&'a str>,
+    pub tag: Option<&'a str>,
+    pub limit: usize,
+}
+
+pub struct Found {
+    pub path: String,
+    pub heading: String,
+    /// Its first 65,536 characters.
+    pub text: String,
+    pub sha: Sha,
+    pub removed_by: Option<Commit>,
+    pub reworded: bool,
+}
+
+// Ties go by page and age, never by row id, which a rebuild may assign otherwise.
+const SEARCH: &str = "
+    WITH ranked AS MATERIALIZED (
+        SELECT a.id, p.path, p.seq, a.removed_seq, bm25(search, ?6, ?7, 1, ?8) AS score
+        FROM search CROSS JOIN passages a ON a.id = search.rowid CROSS JOIN pages p ON p.id = a.page
+        WHERE search MATCH ?2 AND p.repo = ?1 AND (?3 IS NULL OR p.kind = ?3)
+          AND (?4 IS NULL OR ?4 IN (SELECT value FROM json_each(p.tags)))
+        ORDER BY score, p.path, a.removed_seq DESC, a.id LIMIT ?5 + ?9
+    )
+    SELECT c.sha, c.author, c.email, c.time, c.subject, held.sha, ranked.path, a.heading,
+           substr(a.text, 1, 65536), a.vanished_terms
+    FROM ranked CROSS JOIN passages a ON a.id = ranked.id
+    CROSS JOIN commits held ON held.repo = ?1 AND held.seq = coalesce(a.last_seq, ranked.seq)
+    LEFT JOIN commits c ON c.repo = ?1 AND c.seq = a.removed_seq
+    WHERE a.removed_seq IS NULL OR NOT EXISTS (
+        SELECT 1 FROM passages now WHERE now.page = a.page AND now.digest IS NOT NULL AND instr(now.text, a.text)
+    )
+    LIMIT ?5";
+
+impl RepoIndex {
+    pub(super) fn shelf(&self, removed: bool) -> Shelf {
+        Shelf { prefix: format!("{}{}", self.repo, if removed { 'r' } else { 'c' }) }
+    }
+
+    /// Best first. Removed text that its page has again is left out.
+    pub async fn search(&self, search: &Search<'_>) -> Result<Vec<Found>> {
+        let (terms, removed) = (search.query.terms(), self.shelf(true).prefix);
+        let read = |row: SqliteRow| {
+            let removed_by =
+                row.try_get::<Option<Sha>, _>(0)?.map(|_| commit_at(&row, 0)).transpose()?;
+            let mut vanished = row
+                .try_get::<&str, _>(9)?
+                .split(' ')
+                .filter_map(|term| term.strip_prefix(&removed));
+            let reworded = removed_by.is_some()
+                && !vanished.any(|term| terms.iter().any(|wanted| wanted == term));
+            Ok(Found {
+                sha: row.try_get(5)?,
+                path: row.try_get(6)?,
+                heading: row.try_get(7)?,
+                text: row.try_get(8)?,
+                removed_by,
+                reworded,
+            })
+        };
+        let query = sqlx::query(SEARCH)
+            .bind(self.repo)
+            .bind(self.expression(search))
+            .bind(search.kind)
+            .bind(search.tag)
+            .bind(sql_limit(search.limit))
+            .bind(HEADING_WEIGHT)
+            .bind(PATH_WEIGHT)
+            .bind(VANISHED_WEIGHT)
+            .bind(if search.scope == Scope::Current { 0 } else { SPARE });
+        Ok(query.try_map(read).fetch_all(&self.db.readers).await?)
+    }
+
+    /// Terms hold only letters and digits, so between quotes none can be read as syntax.
+    fn expression(&self, search: &Search<'_>) -> String {
+        let shelves: &[bool] = match search.scope {
+            Scope::Current => &[false],
+            Scope::Removed => &[true],
+            Scope::All => &[false, true],
+        };
+        let on_shelf = |&removed: &bool| {
+            let Shelf { prefix } = self.shelf(removed);
+            let terms: Vec<_> =
+                search.query.terms().iter().map(|term| format!("\"{prefix}{term}\"")).collect();
+            format!("({})", terms.join(if search.needs_all { " AND " } else { " OR " }))
+        };
+        shelves.iter().map(on_shelf).collect::<Vec<_>>().join(" OR ")
+    }
+}
+
+/// `last_seq` is the page's revision before this one.
+pub(super) async fn record(
+    db: &mut SqliteConnection,
+    now: &Moment<'_>,
+    last_seq: Seq,
+    parsed: &ParsedRevision,
+) -> Result<()> {
+    if !parsed.outdated_passages.is_empty() {
+        let digests = serde_json::Value::from(parsed.outdated_passages.as_slice()).to_string();
+        let delete = sqlx::query(
+            "DELETE FROM passages WHERE page = ? AND digest IN (SELECT value FROM json_each(?))",
+        );
+        delete.bind(now.page).bind(digests).execute(&mut *db).await?;
+    }
+    for passage in &parsed.new_passages {
+        let if_removed = |seq: Seq| passage.digest.is_none().then_some(seq);
+        let insert = sqlx::query(
+            "INSERT INTO passages (page, digest, last_seq, removed_seq, heading, text,
+                                   heading_terms, path_terms, text_terms, vanished_terms)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        )
+        .bind(now.page)
+        .bind(passage.digest)
+        .bind(if_removed(last_seq))
+        .bind(if_removed(now.seq))
+        .bind(&passage.heading)
+        .bind(&passage.text);
+        passage
+            .terms
+            .iter()
+            .fold(insert, |insert, terms| insert.bind(terms))
+            .execute(&mut *db)
+            .await?;
+    }
+    Ok(())
+}

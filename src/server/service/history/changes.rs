@@ -1,0 +1,112 @@
+//! What happened in a whole repo since a commit or a date, by page and by section.
+
+use std::{cmp::Reverse, collections::HashSet};
+
+use chrono::{DateTime, NaiveDate, NaiveTime};
+
+use crate::server::service::{Batches, View, batches::batches, query::ChangesQuery};
+use crate::{
+    model::{
+        Sha,
+        diff::{Detail, SectionDiff},
+        wire::{ChangedPage, Changes, PageStatus},
+    },
+    server::{
+        error::{Error, Result},
+        index::{Position, Revision, Seq, Span},
+    },
+};
+
+const DEFAULT_LIMIT: usize = 200;
+
+impl View {
+    /// The reply with no pages yet, and its pages.
+    pub async fn changes(&self, query: &ChangesQuery) -> Result<(Changes, Batches<ChangedPage>)> {
+        let head = self.head();
+        let since = self.commit_before_changes(query.since.as_deref()).await?;
+        let [after, up_to] = [since, head].map(|commit| commit.map_or(0, |commit| commit.seq));
+        let mut changed = self.index.changed_between(after, up_to).await?;
+        // A page that moved is told of under its new name.
+        changed.retain(|revision| revision.moved_to.is_none());
+        changed.sort_by_key(|revision| (Reverse(revision.seq), revision.path.clone()));
+        let [since, head] = [since, head]
+            .map(|commit| commit.map(|commit| commit.sha.to_string()).unwrap_or_default());
+        let frame = Changes { since, head, total: changed.len(), pages: Vec::new() };
+
+        let mut pages = Vec::new();
+        for last in changed.into_iter().take(query.limit.unwrap_or(DEFAULT_LIMIT)) {
+            pages.push(self.trace_change(last, after).await?);
+        }
+        let (diffs, detail) = (self.diffs.clone(), query.detail.unwrap_or(Detail::Summary));
+        let pages = batches(&self.git, pages, move |git, (mut page, sides)| {
+            let diff = diffs.diff(git, sides, &mut Default::default())?;
+            page.diff = SectionDiff {
+                from_sha: page.diff.from_sha,
+                to_sha: page.diff.to_sha,
+                ..SectionDiff::clone(&diff)
+            };
+            page.diff.reduce(detail);
+            Ok((page, diff.weight()))
+        });
+        Ok((frame, pages))
+    }
+
+    /// The page's entry with only the shas of its diff, and the two blobs to compare.
+    async fn trace_change(
+        &self,
+        last: Revision,
+        after: Seq,
+    ) -> Result<(ChangedPage, (Option<Sha>, Option<Sha>))> {
+        let trail = self.trail(&last.path, true).await?;
+        let revisions = trail.revisions(Span { after, up_to: last.seq, ..Span::ALL }).await?;
+        let before = trail.revision_at(after).await?.filter(|before| before.blob.is_some());
+        let mut seen = HashSet::new();
+        let authors = revisions
+            .iter()
+            .map(|revision| &revision.commit.author)
+            .filter(|author| seen.insert(*author));
+        let moved_from = before
+            .as_ref()
+            .filter(|before| before.path != last.path)
+            .map(|before| before.path.to_string());
+        let status = match (&before, last.blob, &moved_from) {
+            (_, None, _) => PageStatus::Removed,
+            (None, ..) => PageStatus::Added,
+            (_, _, Some(_)) => PageStatus::Moved,
+            _ => PageStatus::Modified,
+        };
+        let (from_sha, from_blob) =
+            before.map(|before| (before.commit.sha, before.blob)).unwrap_or_default();
+        let page = ChangedPage {
+            path: last.path.to_string(),
+            status,
+            moved_from,
+            commits: revisions.len(),
+            authors: authors.cloned().collect(),
+            diff: SectionDiff {
+                from_sha,
+                to_sha: last.commit.sha.clone(),
+                ..SectionDiff::default()
+            },
+            last_commit: last.commit,
+        };
+        Ok((page, (from_blob, last.blob)))
+    }
+
+    async fn commit_before_changes(&self, since: Option<&str>) -> Result<Option<Position>> {
+        let Some(date) = since.filter(|since| since.contains('-')) else {
+            return self.resolve(since).await;
+        };
+        let midnight =
+            date.parse::<NaiveDate>().map(|day| day.and_time(NaiveTime::MIN).and_utc().timestamp());
+        let time = midnight
+            .or_else(|_| date.parse::<DateTime<chrono::Utc>>().map(|time| time.timestamp()))
+            .map_err(|_| {
+                Error::invalid(
+                    "invalid_date",
+                    format!("invalid date {date:?}: write 2026-07-28 or 2026-07-28T09:00:00Z"),
+                )
+            })?;
+        Ok(self.index.last_commit_before(time).await?)
+    }
+}

@@ -1,0 +1,165 @@
+use serde_json::{Value, json};
+
+use crate::support::{RepoApi, Server, page};
+
+const PROSE: &str = "Invoices are drafted nightly, checked by finance, and sent an hour later.";
+
+fn section(repo: &RepoApi, path: &str) -> Value {
+    repo.get(&format!("sections/{path}")).ok()["sections"][0].clone()
+}
+
+fn commits(repo: &RepoApi, route: &str) -> Vec<String> {
+    let entries = repo.get(route).ok()["entries"].as_array().unwrap().clone();
+    entries.iter().map(|entry| entry["commit"]["sha"].as_str().unwrap().to_owned()).collect()
+}
+
+#[test]
+fn a_section_is_followed_through_two_renames_a_move_a_revert_and_its_removal() {
+    let server = Server::start();
+    let repo = server.repo("r");
+    let text = |heading: &str, more: &str, other: &str| {
+        page(&format!("## {heading}\n{PROSE}{more}\n## Other\n{other}\n"))
+    };
+    let began = repo.by("ann").save("a.md", &text("Idea", "", "x"));
+    let renamed = repo.by("bo").save("a.md", &text("Plan", "", "x"));
+    repo.by("bo").save("a.md", &text("Plan", "", "y"));
+    let edited = repo.by("cy").save("a.md", &text("Decision", " Always.", "y"));
+    repo.by("bo").rename("a.md", "b.md");
+    let reverted = repo.by("ann").save("b.md", &text("Decision", "", "y"));
+
+    let found = section(&repo, "b.md");
+    assert_eq!(
+        [&found["introduced_by"]["sha"], &found["last_changed_by"]["sha"]],
+        [&began, &reverted]
+    );
+    let tally = ["heading", "former_headings", "edits", "reverts", "authors", "standing"]
+        .map(|field| found[field].clone());
+    assert_eq!(
+        json!(tally),
+        json!(["## Decision", ["## Idea", "## Plan"], 2, 1, ["ann", "cy"], "contested"])
+    );
+    let old_name = repo.get("sections/a.md").ok();
+    assert_eq!((&old_name["moved_to"], &old_name["removed"]), (&json!("b.md"), &json!([])));
+
+    let removal = repo.by("di").save("b.md", &page("## Other\ny\n"));
+    let removed = &repo.get("sections/b.md").ok()["removed"][0];
+    let told = [
+        &removed["heading"],
+        &removed["text"],
+        &removed["introduced_by"]["sha"],
+        &removed["removed_by"]["sha"],
+    ];
+    assert_eq!(told, ["## Decision", PROSE, &began, &removal]);
+    assert_eq!(repo.get("sections/b.md?text=false").ok()["removed"][0].get("text"), None);
+    for heading in ["%23%23+Decision", "idea"] {
+        assert_eq!(
+            commits(&repo, &format!("evolution/b.md?section={heading}")),
+            [&*removal, &reverted, &edited, &renamed, &began]
+        );
+    }
+    assert_eq!(
+        commits(&repo, &format!("evolution/b.md?section=Plan&limit=1&before={edited}")),
+        [renamed]
+    );
+    repo.get("evolution/b.md?section=Nothing").refusal(404, "section_not_found");
+    repo.get("sections/c.md").refusal(404, "page_not_found");
+}
+
+#[test]
+fn a_section_that_is_put_back_is_the_same_section() {
+    let server = Server::start();
+    let repo = server.repo("r");
+    repo.by("ann").save("a.md", "## A\none\n");
+    repo.by("bo").remove("a.md");
+    repo.by("cy").save("a.md", "## A\none\n");
+    let found = section(&repo, "a.md");
+    assert_eq!((&found["authors"], &found["reverts"]), (&json!(["ann", "cy"]), &json!(1)));
+    assert_eq!(repo.get("sections/a.md").ok()["removed"], json!([]));
+}
+
+#[test]
+fn rewrites_by_several_people_contest_a_section_until_the_page_moves_on() {
+    let server = Server::start();
+    let repo = server.repo("r");
+    let standings = || repo.column("sections/a.md", "sections", "standing");
+    let mut log = String::new();
+    let mut save = |author: &str, limit: u8| {
+        log += &format!("- entry {}\n", log.len());
+        repo.by(author).save("a.md", &format!("## Limit\nIt is {limit}.\n## Log\n{log}"));
+    };
+    (0..4).for_each(|limit| save("ann", limit));
+    assert_eq!(standings(), ["settled", "settled"], "one person refining their own text");
+    save("bo", 9);
+    assert_eq!(standings(), ["contested", "settled"]);
+    (0..8).for_each(|_| save("cy", 9));
+    assert_eq!(standings(), ["settled", "settled"]);
+}
+
+#[test]
+fn less_detail_keeps_the_changed_lines_or_just_their_count() {
+    let server = Server::start();
+    let repo = server.repo("r");
+    repo.save("a.md", &page("## Same\ns\n## Long\n1\n2\n3\n4\n5\n6\n7\n## Gone\nold\n"));
+    repo.save("a.md", &page("## Same\ns\n## Long\n1\nII\n3\n4\n5\n6\n7\n8\n## New\nfresh\n"));
+    assert_eq!(
+        repo.get("diff/a.md?detail=changes").ok()["sections"],
+        json!([
+            {"heading": "## Long", "status": "modified", "line_diff": "  1\n- 2\n+ II\n  3\n@@\n  7\n+ 8", "lines_added": 2, "lines_removed": 1},
+            {"heading": "## New", "status": "added", "line_diff": "+ fresh", "lines_added": 1, "lines_removed": 0},
+            {"heading": "## Gone", "status": "removed", "line_diff": "- old", "lines_added": 0, "lines_removed": 1},
+        ])
+    );
+    let summary = &repo.get("evolution/a.md?detail=summary").ok()["entries"][0]["diff"]["sections"];
+    assert_eq!(summary[0], json!({"heading": "## Same", "status": "unchanged"}));
+    assert_eq!(
+        summary[1],
+        json!({"heading": "## Long", "status": "modified", "lines_added": 2, "lines_removed": 1})
+    );
+    assert_eq!(repo.column("diff/a.md?section=gone", "sections", "heading"), ["## Gone"]);
+    assert!(repo.get("diff/a.md?detail=brief").refusal(400, "invalid_query").contains("summary"));
+}
+
+#[test]
+fn changes_tell_of_the_whole_repo_by_page_and_section() {
+    let server = Server::start();
+    let repo = server.repo("r");
+    let files: Value = ["edited", "moved", "removed", "same"].iter().map(|name| json!({"path": format!("{name}.md"), "content": page(&format!("## A\n{name}\n"))})).collect();
+    let since = repo.push(files).ok()["new_head"].as_str().unwrap().to_owned();
+    repo.by("ann").save("edited.md", &page("## A\nedited\n## B\nb\n"));
+    repo.by("bo").save("edited.md", &page("## A\nedited\n## B\nb\nc\n"));
+    repo.rename("moved.md", "halfway.md");
+    repo.rename("halfway.md", "there.md");
+    repo.remove("removed.md");
+    let head = repo.save("added.md", &page(""));
+
+    let changes = repo.get(&format!("changes?since={since}")).ok();
+    assert_eq!([&changes["since"], &changes["head"]], [&since, &head]);
+    let rows = changes["pages"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|page| json!([page["path"], page["status"], page["moved_from"], page["commits"]]));
+    let expected = json!([
+        ["added.md", "added", null, 1],
+        ["removed.md", "removed", null, 1],
+        ["there.md", "moved", "moved.md", 2],
+        ["edited.md", "modified", null, 2]
+    ]);
+    assert_eq!(Value::from_iter(rows), expected);
+    assert_eq!(changes["pages"][3]["authors"], json!(["bo", "ann"]));
+    assert_eq!(
+        changes["pages"][3]["diff"]["sections"][1],
+        json!({"heading": "## B", "status": "added", "lines_added": 2, "lines_removed": 0})
+    );
+
+    let all = repo.get("changes?since=2001-01-01&limit=1").ok();
+    assert_eq!(
+        (&all["since"], &all["total"], all["pages"].as_array().unwrap().len()),
+        (&json!(""), &json!(5), 1)
+    );
+    assert_eq!(
+        repo.get("changes?since=2999-01-01T00:00:00Z").ok(),
+        json!({"since": head, "head": head, "total": 0, "pages": []})
+    );
+    repo.get("changes?since=last-week").refusal(400, "invalid_date");
+}
