@@ -51,7 +51,13 @@ impl Service {
             let caller = service.refresh(&caller).await?;
             let access = service.repo(&caller, id.as_str()).map_err(|_| not_a_member(&id))?;
             let writer = access.require(Role::Member)?.writer().await;
-            service.recovering(async || service.apply(&writer, &push).await).await
+            let attempt = async || {
+                let before = writer.view(&service).await?.head();
+                let reply = service.apply(&writer, &push).await?;
+                service.note_push(&caller, &id, before, &reply);
+                Ok(reply)
+            };
+            service.recovering(attempt).await
         })
         .await
     }
