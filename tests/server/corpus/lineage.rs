@@ -6,7 +6,7 @@ use super::{chunks, heading, revisions};
 use crate::support::{RepoApi, Server, corpus, stdout_of};
 
 fn words(text: &str) -> BTreeSet<String> {
-    text.split(|c: char| !c.is_alphabetic())
+    text.split(|c: char| !c.is_alphanumeric())
         .filter(|word| word.len() > 3)
         .map(str::to_lowercase)
         .collect()
@@ -34,7 +34,7 @@ fn recall(
         let reply = repo.get(&format!("search?q={query}&scope={scope}&limit=5")).ok();
         let found = reply["hits"].as_array().unwrap().iter().any(|hit| is_it(at, hit));
         if !found {
-            println!("missed {query}: {:.80?}", texts[at].lines().next());
+            println!("missed: {query}");
         }
         found
     };
@@ -87,8 +87,8 @@ fn the_busiest_page_has_short_answers_and_search_finds_what_is_asked() {
     assert!(routes.map(|route| server.repo("docs").get(route).ok()) == before);
 }
 
-/// Each run of lines that `git log -p` shows deleted, with its commit. A run counts if it has three
-/// words that its commit added nowhere, and its page does not have it today.
+/// Each run of lines that `git log -p` shows deleted and no page has today, with its commit. Words
+/// that the same commit added somewhere may only have moved, so they are left out.
 fn deleted_passages(source: &crate::support::WorkTree, today: &str) -> Vec<(String, String)> {
     let mut passages = Vec::new();
     for commit in
@@ -108,8 +108,9 @@ fn deleted_passages(source: &crate::support::WorkTree, today: &str) -> Vec<(Stri
                 .into_iter()
                 .max_by_key(|chunk| chunk.len())
                 .unwrap();
-            if words(text).difference(&added).count() >= 3 && !today.contains(text) {
-                passages.push((commit[..40].to_owned(), text.to_owned()));
+            if !today.contains(text) {
+                let gone: Vec<_> = words(text).difference(&added).cloned().collect();
+                passages.push((commit[..40].to_owned(), gone.join(" ")));
             }
         }
     }
