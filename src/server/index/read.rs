@@ -24,15 +24,13 @@ pub struct Revision {
 /// Which of a page's revisions to list, newest first.
 #[derive(Clone, Copy)]
 pub struct Span {
-    pub after: Seq,
     pub up_to: Seq,
     pub limit: usize,
     pub with_removals: bool,
 }
 
 impl Span {
-    pub const ALL: Self =
-        Self { after: 0, up_to: Seq::MAX, limit: usize::MAX, with_removals: true };
+    pub const ALL: Self = Self { up_to: Seq::MAX, limit: usize::MAX, with_removals: true };
 }
 
 macro_rules! select_commits {
@@ -137,8 +135,17 @@ impl RepoIndex {
     }
 
     pub async fn revisions(&self, path: &PagePath, span: Span) -> Result<Vec<Revision>> {
+        self.revisions_after(path, 0, span).await
+    }
+
+    pub async fn revisions_after(
+        &self,
+        path: &PagePath,
+        after: Seq,
+        span: Span,
+    ) -> Result<Vec<Revision>> {
         let query =
-            sqlx::query_as(REVISIONS).bind(self.repo).bind(path).bind(span.after).bind(span.up_to);
+            sqlx::query_as(REVISIONS).bind(self.repo).bind(path).bind(after).bind(span.up_to);
         Ok(query
             .bind(span.with_removals)
             .bind(sql_limit(span.limit))

@@ -115,7 +115,7 @@ impl View {
         let trail = self.trail(path, query.follow || query.section.is_some()).await?;
         let up_to = self.last_before(query.before.as_deref()).await?;
         let limit = query.limit.unwrap_or(DEFAULT_EVOLUTION_LIMIT);
-        let span = Span { after: 0, up_to, limit, with_removals: false };
+        let span = Span { up_to, limit, with_removals: false };
         let revisions = match &query.section {
             Some(heading) => self.revisions_of_section(&trail, path, heading, span).await?,
             None => trail.revisions(span).await?,

@@ -45,18 +45,19 @@ impl View {
 impl Trail<'_> {
     /// Newest first. Across a move, a revision's `previous` is the last one under the old name.
     pub async fn revisions(&self, span: Span) -> Result<Vec<Revision>> {
+        self.revisions_after(0, span).await
+    }
+
+    pub async fn revisions_after(&self, after: Seq, span: Span) -> Result<Vec<Revision>> {
         let mut found = Vec::new();
         for (at, leg) in self.legs.iter().enumerate().filter(|(_, leg)| leg.first <= span.up_to) {
-            let span = Span {
-                after: span.after.max(leg.first - 1),
-                up_to: span.up_to.min(leg.last),
-                limit: span.limit - found.len(),
-                ..span
-            };
+            let span =
+                Span { up_to: span.up_to.min(leg.last), limit: span.limit - found.len(), ..span };
             if span.limit == 0 {
                 break;
             }
-            let mut revisions = self.index.revisions(&leg.path, span).await?;
+            let mut revisions =
+                self.index.revisions_after(&leg.path, after.max(leg.first - 1), span).await?;
             if let (Some(arrival), Some(origin)) = (revisions.last_mut(), self.legs.get(at + 1))
                 && arrival.seq == leg.first
             {

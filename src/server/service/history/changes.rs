@@ -58,7 +58,7 @@ impl View {
         after: Seq,
     ) -> Result<(ChangedPage, (Option<Sha>, Option<Sha>))> {
         let trail = self.trail(&last.path, true).await?;
-        let revisions = trail.revisions(Span { after, up_to: last.seq, ..Span::ALL }).await?;
+        let revisions = trail.revisions_after(after, Span { up_to: last.seq, ..Span::ALL }).await?;
         let before = trail.revision_at(after).await?.filter(|before| before.blob.is_some());
         let mut seen = HashSet::new();
         let authors = revisions
