@@ -10,7 +10,7 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Deserializer, Serialize, de};
 
 use super::{Canonical, Digest, digest::Hashing};
-use crate::model::wire::null_as_default;
+use crate::model::wire::{PackObject, null_as_default};
 
 pub(super) const VERSION: &str = "0.2";
 /// ContextSubstrate's, which holds the time of packing and is not masked.
@@ -121,32 +121,55 @@ pub struct Pack {
 }
 
 #[derive(Debug, thiserror::Error)]
-pub enum InvalidManifest {
+pub enum InvalidPack {
     #[error("the manifest {expected} is damaged: its content hashes to {found}")]
     Damaged { expected: Digest, found: Digest },
     #[error("the pack {0} has format {1:?}, and this version reads up to {VERSION}; upgrade it")]
     Newer(Digest, String),
     #[error("{0} is not a pack's manifest: {1:.300}")]
     Malformed(Digest, String),
+    #[error("the object {0} {1}")]
+    Object(Digest, &'static str),
 }
 
 impl Pack {
-    pub fn read(hash: Digest, bytes: &[u8]) -> Result<Self, InvalidManifest> {
+    pub fn read(hash: Digest, bytes: &[u8]) -> Result<Self, InvalidPack> {
         #[derive(Deserialize)]
         struct Versioned {
             version: String,
         }
         let found = Digest::of(bytes);
         if found != hash {
-            return Err(InvalidManifest::Damaged { expected: hash, found });
+            return Err(InvalidPack::Damaged { expected: hash, found });
         }
-        let malformed =
-            |error: serde_json::Error| InvalidManifest::Malformed(hash, error.to_string());
+        let malformed = |error: serde_json::Error| InvalidPack::Malformed(hash, error.to_string());
         let Versioned { version } = serde_json::from_slice(bytes).map_err(malformed)?;
         if version != VERSION && version != FOREIGN_VERSION {
-            return Err(InvalidManifest::Newer(hash, version));
+            return Err(InvalidPack::Newer(hash, version));
         }
         Ok(Self { hash, manifest: serde_json::from_slice(bytes).map_err(malformed)? })
+    }
+
+    /// Like [`Self::read`], checking too that `objects` are exactly the manifest's contents.
+    pub fn with_contents(
+        hash: Digest,
+        bytes: &[u8],
+        objects: Vec<PackObject>,
+    ) -> Result<(Self, BTreeMap<Digest, String>), InvalidPack> {
+        let pack = Self::read(hash, bytes)?;
+        let (named, mut contents) = (pack.manifest.contents(), BTreeMap::new());
+        for PackObject { hash, content } in objects {
+            if Digest::of(&content) != hash {
+                return Err(InvalidPack::Object(hash, "does not match its hash"));
+            } else if !named.contains(&hash) {
+                return Err(InvalidPack::Object(hash, "is not in the manifest"));
+            }
+            contents.insert(hash, content);
+        }
+        match named.into_iter().find(|hash| !contents.contains_key(hash)) {
+            Some(hash) => Err(InvalidPack::Object(hash, "is missing")),
+            None => Ok((pack, contents)),
+        }
     }
 }
 

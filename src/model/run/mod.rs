@@ -11,6 +11,6 @@ mod name;
 pub use digest::Digest;
 pub use json::Canonical;
 pub use log::{LogError, Packed, pack};
-pub use manifest::{InvalidManifest, Manifest, Pack, Step};
+pub use manifest::{InvalidPack, Manifest, Pack, Step};
 pub use mask::holds_secret;
-pub use name::{HashPrefix, InvalidName, Label, PackName};
+pub use name::{Label, PackName};

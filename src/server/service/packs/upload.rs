@@ -117,21 +117,8 @@ fn from_log(log: &[u8]) -> Result<NewPack> {
     Ok(NewPack { hash: packed.manifest.write(&mut manifest)?, manifest, contents })
 }
 
-fn from_bundle(hash: Digest, bundle: PackBundle) -> Result<NewPack> {
-    let invalid = |problem: String| Error::invalid("invalid_pack", problem);
-    let pack = Pack::read(hash, bundle.manifest.as_bytes());
-    let named = pack.map_err(|error| invalid(error.to_string()))?.manifest.contents();
-    let mut contents = BTreeMap::new();
-    for object in bundle.objects {
-        if Digest::of(&object.content) != object.hash {
-            return Err(invalid(format!("the object {} does not match its hash", object.hash)));
-        } else if !named.contains(&object.hash) {
-            return Err(invalid(format!("the manifest does not name the object {}", object.hash)));
-        }
-        contents.insert(object.hash, object.content);
-    }
-    match named.iter().find(|hash| !contents.contains_key(hash)) {
-        Some(missing) => Err(invalid(format!("the object {missing} is missing"))),
-        None => Ok(NewPack { hash, manifest: bundle.manifest.into_bytes(), contents }),
-    }
+fn from_bundle(hash: Digest, PackBundle { manifest, objects }: PackBundle) -> Result<NewPack> {
+    let (_, contents) = Pack::with_contents(hash, manifest.as_bytes(), objects)
+        .map_err(|error| Error::invalid("invalid_pack", error))?;
+    Ok(NewPack { hash, manifest: manifest.into_bytes(), contents })
 }

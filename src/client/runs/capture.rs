@@ -1,0 +1,90 @@
+//! After each turn of an agent, its transcript becomes that conversation's one pack.
+
+use std::{
+    cmp::Reverse,
+    fs::File,
+    path::{Path, PathBuf},
+};
+
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+
+use super::store::{Retention, Store};
+use crate::{
+    client::{
+        error::{Error, IoContext, Result},
+        files,
+    },
+    model::run::Digest,
+};
+
+const FOLDER: &str = "captures";
+
+/// `captures/<hash of the session's id>`: where a conversation stands.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Conversation {
+    pub session: String,
+    pub agent: String,
+    pub transcript: PathBuf,
+    pub time: DateTime<Utc>,
+    pub pack: Option<Digest>,
+    /// Why the last turn could not be packed. The pack is then an earlier turn's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+}
+
+/// Without a session's id, the transcript's path stands for the conversation.
+pub fn turn(store: &Store, agent: &str, session: Option<String>, transcript: &Path) -> Result<()> {
+    let session = session.unwrap_or_else(|| transcript.display().to_string());
+    let name = Digest::of(&session).hex();
+    let record = |pack, error| {
+        let (session, agent, transcript) = (session.clone(), agent.into(), transcript.into());
+        let conversation =
+            Conversation { session, agent, transcript, time: Utc::now(), pack, error };
+        files::write_json(&store.path(FOLDER).join(&name), &conversation)
+    };
+    let staged =
+        open(transcript).and_then(|file| store.stage_log(file, &transcript.display().to_string()));
+    let incoming = match staged {
+        Ok((incoming, _)) => incoming,
+        Err(error) => {
+            store.create()?;
+            let _lock = store.lock()?;
+            record(read(store, &name).pack, Some(error.message.clone()))?;
+            return Err(error);
+        }
+    };
+    let hash = incoming.pack.hash;
+    incoming.commit(Retention::UntilNextTurn, || {
+        let earlier = read(store, &name).pack;
+        record(Some(hash), None)?;
+        match earlier {
+            Some(earlier) if conversations(store)?.iter().all(|c| c.pack != Some(earlier)) => {
+                store.drop_captured(earlier)
+            }
+            _ => Ok(()),
+        }
+    })?;
+    store.sweep()
+}
+
+/// The latest first.
+pub fn conversations(store: &Store) -> Result<Vec<Conversation>> {
+    let mut all: Vec<_> = store.names_in(FOLDER)?.iter().map(|name| read(store, name)).collect();
+    all.sort_by_key(|conversation| Reverse(conversation.time));
+    Ok(all)
+}
+
+/// A record that cannot be read names no pack, so nothing is dropped on its word.
+fn read(store: &Store, name: &str) -> Conversation {
+    files::read_json(&store.path(FOLDER).join(name)).unwrap_or_default()
+}
+
+fn open(transcript: &Path) -> Result<File> {
+    // Opening a pipe could keep the agent waiting for ever.
+    if !transcript.metadata().cannot("read", transcript)?.is_file() {
+        return Err(Error::usage(format!("{} is not a file", transcript.display())));
+    }
+    File::open(transcript).cannot("read", transcript)
+}

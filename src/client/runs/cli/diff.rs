@@ -1,0 +1,39 @@
+use crate::{
+    client::{
+        cli::Ui,
+        error::Result,
+        runs::{compare::compare, store::Store},
+    },
+    model::run::drift::{DriftType, Options, ParamPath},
+};
+
+/// The options of `ctx diff A B`.
+#[derive(clap::Args)]
+#[group(id = "packs")]
+#[command(next_help_heading = "Options for two packs")]
+pub struct Args {
+    /// Print a summary in place of JSON
+    #[arg(long, conflicts_with = "json")]
+    human: bool,
+    /// Show what differs: the text diff of a prompt or output, and the parameters
+    #[arg(short, long)]
+    verbose: bool,
+    /// Compare step N with step N, without aligning them
+    #[arg(long)]
+    positional: bool,
+    /// Leave out a drift type, such as reasoning_drift
+    #[arg(long, value_name = "TYPE", value_delimiter = ',')]
+    ignore: Vec<DriftType>,
+    /// Leave out a step parameter, such as request_id or items[*].time
+    #[arg(long, value_name = "PATH")]
+    ignore_param: Vec<ParamPath>,
+}
+
+/// Returns whether the packs differ.
+pub fn run(names: [&str; 2], args: Args, ui: &Ui) -> Result<bool> {
+    let Args { human, verbose, positional, ignore, ignore_param: ignore_params } = args;
+    let options = Options { positional, ignore, ignore_params };
+    let report = compare(&Store::near(&ui.start)?, names, &options, verbose)?;
+    if human { ui.print(report.human(verbose)) } else { ui.print_json(&report) }?;
+    Ok(report.has_drift)
+}

@@ -1,0 +1,95 @@
+use std::path::Path;
+
+use serde::Serialize;
+
+use crate::client::{
+    cli::Ui,
+    error::Result,
+    runs::{hooks::Agent, store::Store},
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    action: Action,
+    /// The agent; by default Claude Code and each other one that has a folder in the project
+    #[arg(long, global = true, value_delimiter = ',')]
+    tool: Vec<Tool>,
+}
+
+#[derive(Clone, Copy, clap::Subcommand)]
+enum Action {
+    /// Pack the transcript after each turn of an agent
+    Install,
+    /// Remove those hooks; the packs stay
+    Uninstall,
+    /// Say which agents have the hook
+    Status,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Tool {
+    #[value(alias = "claude-code")]
+    Claude,
+    Codex,
+    Cursor,
+    All,
+}
+
+#[derive(Serialize)]
+struct Hook {
+    tool: &'static str,
+    file: &'static str,
+    installed: bool,
+    changed: bool,
+}
+
+pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
+    let store = Store::near(&ui.start)?;
+    let agents = match args.action {
+        _ if !args.tool.is_empty() => {
+            args.tool.iter().flat_map(|tool| tool.agents()).copied().collect()
+        }
+        Action::Install => Agent::used_in(&store.root),
+        Action::Uninstall | Action::Status => Agent::ALL.into(),
+    };
+    let hooks = agents.into_iter().map(|agent| args.action.apply(agent, &store.root));
+    let hooks = hooks.collect::<Result<Vec<_>>>()?;
+    if matches!(args.action, Action::Install) {
+        // A hook captures only where it finds a store or a project.
+        store.create()?;
+    }
+    ui.report(&hooks, |hooks| hooks.iter().map(|hook| args.action.describe(hook)).collect())
+}
+
+impl Tool {
+    fn agents(self) -> &'static [Agent] {
+        match self {
+            Self::Claude => &[Agent::Claude],
+            Self::Codex => &[Agent::Codex],
+            Self::Cursor => &[Agent::Cursor],
+            Self::All => &Agent::ALL,
+        }
+    }
+}
+
+impl Action {
+    fn apply(self, agent: Agent, root: &Path) -> Result<Hook> {
+        let (installed, changed) = match self {
+            Self::Install => (true, agent.install(root)?),
+            Self::Uninstall => (false, agent.uninstall(root)?),
+            Self::Status => (agent.is_installed(root)?, false),
+        };
+        Ok(Hook { tool: agent.name(), file: agent.file(), installed, changed })
+    }
+
+    fn describe(self, hook: &Hook) -> String {
+        let state = match (self, hook.installed, hook.changed) {
+            (Self::Install, _, false) => "already installed",
+            (_, true, _) => "installed",
+            (_, false, true) => "removed",
+            (_, false, false) => "not installed",
+        };
+        format!("{:<8}{state} ({})\n", hook.tool, hook.file)
+    }
+}

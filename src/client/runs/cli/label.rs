@@ -1,0 +1,26 @@
+use serde_json::json;
+
+use crate::{
+    client::{
+        cli::Ui,
+        error::Result,
+        runs::{store::Store, team},
+    },
+    model::run::{Label, PackName},
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The label, which leaves any pack that has it
+    name: Label,
+    /// The pack: its hash, the start of that, or another label
+    pack: PackName,
+}
+
+pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
+    let store = Store::near(&ui.start)?;
+    let hash = team::open(&store, &args.pack)?.hash;
+    store.label(&args.name, hash)?;
+    let label = args.name.as_str();
+    ui.report(&json!({"label": label, "hash": hash}), |_| format!("{label} is {}\n", hash.short()))
+}

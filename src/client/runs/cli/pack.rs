@@ -1,0 +1,57 @@
+use std::{
+    fs::File,
+    io::{self, Read},
+    path::{Path, PathBuf},
+};
+
+use serde_json::json;
+
+use crate::{
+    client::{
+        cli::Ui,
+        error::{Error, Kind, Result},
+        runs::store::Store,
+    },
+    model::run::Label,
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// An execution log, chat messages, or a Claude Code or Codex transcript; - reads standard input
+    file: PathBuf,
+    /// Also name the pack so, taking the name from any other
+    #[arg(long, value_name = "NAME")]
+    label: Vec<Label>,
+}
+
+pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
+    let (log, name): (Box<dyn Read>, _) = if args.file == Path::new("-") {
+        (Box::new(io::stdin().lock()), "standard input".into())
+    } else {
+        (Box::new(open(&args.file, ui)?), args.file.display().to_string())
+    };
+    let store = Store::near(&ui.start)?;
+    let (incoming, remarks) = store.stage_log(log, &name)?;
+    let pack = incoming.keep(&args.label)?;
+    if let Some(line) = remarks.cut_off_line {
+        ui.warn(format_args!("line {line} of {name} is cut off, and was left out"));
+    }
+    if remarks.masked > 0 {
+        ui.warn(format_args!("masked {} secret(s)", remarks.masked));
+    }
+    let steps = pack.manifest.steps.len();
+    let report = json!({"hash": pack.hash, "steps": steps, "masked": remarks.masked});
+    ui.report(&report, |_| format!("ctx://{}\n", pack.hash.hex()))
+}
+
+fn open(file: &Path, ui: &Ui) -> Result<File> {
+    let path = ui.start.join(file);
+    if path.is_dir() {
+        return Err(Error::usage(format!("{} is a folder; name one log", file.display())));
+    }
+    File::open(path).map_err(|cause| {
+        let missing = cause.kind() == io::ErrorKind::NotFound;
+        let kind = if missing { Kind::NotFound } else { Kind::Internal };
+        Error::new(kind, format!("cannot read {}: {cause}", file.display()))
+    })
+}

@@ -1,0 +1,151 @@
+//! Adding a pack. Its objects are written aside and moved in only once all of it has been read, and
+//! it is listed last.
+
+use std::{
+    collections::HashSet,
+    fs::{self, File},
+    io::{self, ErrorKind, Read},
+    mem,
+    path::PathBuf,
+    sync::mpsc,
+    thread,
+};
+
+use tempfile::TempDir;
+
+use super::{Retention, Store};
+use crate::{
+    client::error::{Error, IoContext, Result},
+    model::{
+        run::{self, Digest, Label, LogError, Pack, Packed},
+        wire::PackBundle,
+    },
+};
+
+/// Contents go to the writing thread in batches of about this size, one batch waiting at most.
+const BATCH_BYTES: usize = 512 << 10;
+const MANIFEST: &str = "manifest";
+
+/// A pack that is ready to be moved in. Dropping it leaves the store as it was.
+pub struct Incoming<'s> {
+    pub pack: Pack,
+    staging: Staging<'s>,
+}
+
+/// What became of a log on its way into a pack.
+pub struct Remarks {
+    pub masked: usize,
+    pub cut_off_line: Option<u64>,
+}
+
+struct Staging<'s> {
+    store: &'s Store,
+    folder: TempDir,
+    staged: HashSet<Digest>,
+    _no_sweeping: File,
+}
+
+impl Store {
+    /// Reads a log, which errors call `name`.
+    pub fn stage_log(&self, log: impl Read, name: &str) -> Result<(Incoming<'_>, Remarks)> {
+        let mut staging = Staging::new(self)?;
+        let (packed, written) = thread::scope(|scope| {
+            let (sender, batches) = mpsc::sync_channel::<Vec<(Digest, String)>>(1);
+            let writer = scope.spawn(|| {
+                batches.into_iter().flatten().try_for_each(|(hash, text)| staging.add(hash, &text))
+            });
+            let (mut batch, mut bytes) = (Vec::new(), 0);
+            let packed = run::pack(log, |hash, text| {
+                bytes += text.len() + size_of::<(Digest, String)>();
+                batch.push((hash, text));
+                if bytes >= BATCH_BYTES {
+                    bytes = 0;
+                    sender.send(mem::take(&mut batch)).map_err(io::Error::other)?;
+                }
+                Ok(())
+            });
+            // If the writer is gone, its own error says why.
+            sender.send(batch).ok();
+            drop(sender);
+            (packed, writer.join())
+        });
+        written.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+        let Packed { manifest, masked, cut_off_line } = packed.map_err(|error| match error {
+            LogError::Unreadable(_) => Error::refused(format!("cannot pack {name}: {error}")),
+            _ => Error::internal(format!("cannot read {name}: {error}")),
+        })?;
+        let path = staging.path(MANIFEST);
+        let hash =
+            File::create(&path).and_then(|file| manifest.write(file)).cannot("write", &path)?;
+        Ok((Incoming { pack: Pack { hash, manifest }, staging }, Remarks { masked, cut_off_line }))
+    }
+
+    /// Takes a pack that was made elsewhere, checking every hash.
+    pub fn stage_bundle(&self, bundle: PackBundle) -> Result<Incoming<'_>> {
+        let hash = Digest::of(&bundle.manifest);
+        let (pack, contents) =
+            Pack::with_contents(hash, bundle.manifest.as_bytes(), bundle.objects)
+                .map_err(|error| Error::network(format!("the server sent a bad pack: {error}")))?;
+        let mut staging = Staging::new(self)?;
+        contents.iter().try_for_each(|(&hash, text)| staging.add(hash, text))?;
+        let path = staging.path(MANIFEST);
+        fs::write(&path, bundle.manifest).cannot("write", &path)?;
+        Ok(Incoming { pack, staging })
+    }
+}
+
+impl<'s> Staging<'s> {
+    fn new(store: &'s Store) -> Result<Self> {
+        store.create()?;
+        let no_sweeping = store.hold_off_sweeps()?;
+        let folder = TempDir::new_in(store.path("tmp")).cannot("write in", &store.path("tmp"))?;
+        Ok(Self { store, folder, staged: HashSet::new(), _no_sweeping: no_sweeping })
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    /// Stages a content, unless the store has a sound copy.
+    fn add(&mut self, hash: Digest, text: &str) -> Result<()> {
+        if !fs::read(self.store.object_path(hash)).is_ok_and(|old| old == text.as_bytes()) {
+            let path = self.path(&hash.hex());
+            fs::write(&path, text).cannot("write", &path)?;
+            self.staged.insert(hash);
+        }
+        Ok(())
+    }
+
+    fn move_in(&self, name: &str, hash: Digest) -> Result<()> {
+        let (from, to) = (self.path(name), self.store.object_path(hash));
+        match (fs::rename(&from, &to), to.parent()) {
+            (Err(error), Some(folder)) if error.kind() == ErrorKind::NotFound => {
+                fs::create_dir_all(folder).and_then(|()| fs::rename(&from, &to))
+            }
+            (moved, _) => moved,
+        }
+        .cannot("write", &to)
+    }
+}
+
+impl Incoming<'_> {
+    /// Adds the pack for good, and points these labels at it.
+    pub fn keep(self, labels: &[Label]) -> Result<Pack> {
+        let (store, hash) = (self.staging.store, self.pack.hash);
+        let point = || labels.iter().try_for_each(|label| store.point(label, hash));
+        self.commit(Retention::Always, point)
+    }
+
+    /// Adds the pack, and runs `then` while no other process can change the store's names.
+    pub fn commit(self, keep: Retention, then: impl FnOnce() -> Result<()>) -> Result<Pack> {
+        let Self { pack, staging } = self;
+        for hash in pack.manifest.contents().into_iter().filter(|h| staging.staged.contains(h)) {
+            staging.move_in(&hash.hex(), hash)?;
+        }
+        staging.move_in(MANIFEST, pack.hash)?;
+        let _lock = staging.store.lock()?;
+        staging.store.enlist(&pack, keep)?;
+        then()?;
+        Ok(pack)
+    }
+}
