@@ -2,19 +2,16 @@
 
 mod access;
 mod batches;
-mod changes;
 mod check;
 mod chores;
 mod diff;
 mod history;
 mod indexer;
-mod lineage;
 pub mod packs;
 mod pages;
 mod push;
 pub mod query;
 mod repos;
-mod search;
 mod session;
 mod sign_in;
 mod team;
