@@ -83,6 +83,16 @@ impl Api {
         self.send("POST", target, &[], body.to_string().as_bytes())
     }
 
+    pub fn patch(&self, target: &str, body: &Value) -> Reply {
+        self.send("PATCH", target, &[], body.to_string().as_bytes())
+    }
+
+    /// The id of the user whose token this is.
+    #[track_caller]
+    pub fn user_id(&self) -> String {
+        self.get("/v1/me").string(200, "id")
+    }
+
     pub fn delete(&self, target: &str) -> Reply {
         self.send("DELETE", target, &[], b"")
     }
@@ -113,6 +123,12 @@ impl Reply {
     #[track_caller]
     pub fn ok(&self) -> Value {
         self.expect(200)
+    }
+
+    /// One text field of the body, if the status is this one.
+    #[track_caller]
+    pub fn string(&self, status: u16, field: &str) -> String {
+        self.expect(status)[field].as_str().unwrap().to_owned()
     }
 
     /// The error's text, if the status and the code are these.

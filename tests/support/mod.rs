@@ -32,3 +32,36 @@ pub fn failure_of(command: &mut Command) -> String {
     assert!(!status.success(), "{command:?} succeeded\n{}", String::from_utf8_lossy(&stdout));
     String::from_utf8_lossy(&stderr).into_owned()
 }
+
+/// Runs SQL on a database file with a connection of its own, as another program would.
+pub struct Database {
+    connection: sqlx::SqliteConnection,
+    runtime: tokio::runtime::Runtime,
+}
+
+impl Database {
+    pub fn open(path: &std::path::Path) -> Self {
+        use sqlx::ConnectOptions;
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+        let options = sqlx::sqlite::SqliteConnectOptions::new().filename(path);
+        let connection = runtime.block_on(options.create_if_missing(true).connect()).unwrap();
+        Self { connection, runtime }
+    }
+
+    #[track_caller]
+    pub fn run(&mut self, sql: &str) -> &mut Self {
+        let statements = sqlx::raw_sql(sqlx::AssertSqlSafe(sql));
+        self.runtime.block_on(statements.execute(&mut self.connection)).unwrap();
+        self
+    }
+}
+
+/// Waits for something that the server does by itself.
+#[track_caller]
+pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
+    let started = std::time::Instant::now();
+    while !holds() {
+        assert!(started.elapsed().as_secs() < 300, "waited in vain until {what}");
+        std::thread::sleep(std::time::Duration::from_millis(20));
+    }
+}

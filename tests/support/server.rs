@@ -154,6 +154,21 @@ impl Server {
         ]));
     }
 
+    /// Runs a `ctxd` command that must succeed, and returns what it printed.
+    #[track_caller]
+    pub fn run(&self, arguments: &[&str]) -> String {
+        stdout_of(&mut self.ctxd(arguments))
+    }
+
+    /// Runs a `ctxd` command that must fail, and returns all that it printed.
+    #[track_caller]
+    pub fn fail(&self, arguments: &[&str]) -> String {
+        let output = self.ctxd(arguments).output().unwrap();
+        let printed = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+        assert!(!output.status.success(), "ctxd {arguments:?} succeeded\n{printed}");
+        printed
+    }
+
     pub fn import(&self, source: &std::path::Path, repo: &str) -> String {
         stdout_of(self.ctxd(&["import", "--repo", repo]).arg(source))
     }

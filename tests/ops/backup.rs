@@ -1,0 +1,114 @@
+use std::{
+    fs,
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
+    thread,
+};
+
+use serde_json::json;
+use tempfile::TempDir;
+
+use crate::{
+    load::{self, REPO},
+    support::{Database, Server, git},
+};
+
+fn backup_of(server: &Server) -> (TempDir, String) {
+    let folder = TempDir::new().unwrap();
+    let path = folder.path().join("a 'backup'").to_str().unwrap().to_owned();
+    server.run(&["backup", &path]);
+    (folder, path)
+}
+
+#[test]
+fn a_backup_taken_under_load_restores_whole() {
+    let server = Server::start_with(&[("CTXD_UPKEEP_SECONDS", "0.02")]);
+    let mut writers = load::writers(&server, 8);
+    let ann = server.add_user("ann");
+    let session = ann.post("/v1/sessions", &json!({})).string(201, "access_token");
+    let (before, during) = writers.split_at_mut(2);
+    assert!((0..30).all(|_| before.iter_mut().all(|writer| writer.write(&server.url))));
+
+    let (done, url) = (&AtomicBool::new(false), &server.url);
+    let backups = thread::scope(|scope| {
+        for writer in during {
+            scope.spawn(move || while !done.load(Relaxed) && writer.write(url) {});
+        }
+        let backups = scope.spawn(|| {
+            server.run(&["check"]);
+            [(); 2].map(|()| backup_of(&server))
+        });
+        let backups = backups.join();
+        done.store(true, Relaxed);
+        backups.unwrap()
+    });
+    for (_folder, backup) in backups {
+        let mut restored = Server::stopped(&[]);
+        restored.run(&["restore", &backup]);
+        restored.restart();
+        assert!(load::audit(&restored, before) > 60);
+        assert_eq!(restored.with_token(&session).user_id(), ann.user_id());
+        assert!(before[0].write(&restored.url));
+        before[0].acknowledged.pop();
+        restored.repo(REPO).get("members").ok();
+    }
+}
+
+#[test]
+fn nothing_is_overwritten_and_no_server_starts_on_a_backup_or_on_half_a_restore() {
+    let server = Server::start();
+    let sha = server.repo("r").save("a.md", "x");
+    let (_folder, backup) = backup_of(&server);
+    assert!(server.fail(&["backup", &backup]).contains("is not empty"));
+    assert!(server.fail(&["restore", &backup]).contains("is not empty"));
+    let on_backup = Server::stopped(&[("CONTEXO_DATA_ROOT", &backup)]);
+    assert!(on_backup.fail(&["serve"]).contains("ctxd restore"));
+    let fresh = Server::stopped(&[]);
+    assert!(
+        fresh.fail(&["restore", server.root().to_str().unwrap()]).contains("not a finished backup")
+    );
+
+    fs::remove_file(format!("{backup}/repos/r.git/objects/{}/{}", &sha[..2], &sha[2..])).unwrap();
+    assert!(fresh.fail(&["restore", &backup]).contains("cannot copy r"));
+    assert!(fresh.fail(&["serve"]).contains("did not finish"));
+    fs::write(format!("{backup}/backup.json"), r#"{"format": 2}"#).unwrap();
+    assert!(fresh.fail(&["restore", &backup]).contains("has format 2"));
+}
+
+#[test]
+fn check_finds_what_is_wrong_with_the_index_and_reindex_cures_it() {
+    let mut server = Server::start();
+    let repo = server.repo("r");
+    repo.save("a.md", "1");
+    repo.save("a.md", "2");
+    repo.rename("a.md", "b.md");
+    server.stop();
+    for (damage, finding) in [
+        ("UPDATE commits SET email = 'x' WHERE seq = 2", "commit number 2 differs"),
+        ("UPDATE revisions SET blob = zeroblob(20) WHERE seq = 1", "revisions of a.md differ"),
+        ("UPDATE revisions SET prev_seq = NULL", "revisions of a.md differ"),
+        ("UPDATE pages SET live = 1", "live pages differs"),
+        ("UPDATE commits SET sha = zeroblob(20) WHERE seq = 3", "and git is not"),
+    ] {
+        Database::open(&server.root().join("index.db")).run(damage);
+        let report = server.fail(&["check"]);
+        assert!(report.contains(finding), "{damage}: {report}");
+        server.run(&["reindex"]);
+    }
+    assert!(server.run(&["check"]).contains("ok      r: 8 object(s), 3 commit(s)"));
+}
+
+#[test]
+fn check_and_backup_find_a_damaged_object() {
+    let server = Server::start();
+    server.repo("r").save("a.md", "1");
+    server.repo("r").save("a.md", "2");
+    let file = |revision| {
+        let id = git(&server.git_dir("r"), &["rev-parse", revision]);
+        server.git_dir("r").join(format!("objects/{}/{}", &id[..2], id[2..].trim()))
+    };
+    fs::remove_file(file("main~1:a.md")).unwrap();
+    fs::copy(file("main:a.md"), file("main~1:a.md")).unwrap();
+    assert!(server.fail(&["check"]).contains("FAILED  r: git is damaged"));
+    let target = TempDir::new().unwrap();
+    assert!(server.fail(&["backup", target.path().to_str().unwrap()]).contains("r is damaged"));
+}

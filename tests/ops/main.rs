@@ -1,0 +1,16 @@
+//! Running the server for a team: accounts, limits, storage and faults.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod activity;
+mod backup;
+mod faults;
+mod invites;
+mod issuer;
+mod limits;
+mod load;
+mod oidc;
+mod takeover;
+mod upkeep;
+mod users;
