@@ -46,6 +46,9 @@ pub struct Config {
     pub min_free_bytes: u64,
     pub upkeep_seconds: f64,
     pub metrics_token: Option<String>,
+    /// Set by `serve --demo` alone.
+    #[serde(skip)]
+    pub demo: bool,
 }
 
 impl Config {
@@ -73,6 +76,12 @@ impl Config {
         }
         ensure!((0.0..1e9).contains(&config.upkeep_seconds), "upkeep_seconds is out of range");
         Ok(config)
+    }
+
+    /// A demo takes nothing from the environment, so it is never reachable from elsewhere.
+    pub fn demo() -> Result<Self> {
+        let (listen, log) = ("127.0.0.1:0".into(), "warn".into());
+        Ok(Self { listen, log, demo: true, ..toml::from_str(DEFAULTS)? })
     }
 
     fn from_file(file: &Path) -> Result<Self> {

@@ -15,5 +15,6 @@ mod secret;
 mod service;
 mod sqlite;
 mod store;
+mod web;
 
 pub use admin::main;

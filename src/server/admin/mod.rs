@@ -36,7 +36,11 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Run the server until SIGTERM or SIGINT
-    Serve,
+    Serve {
+        /// Serve made-up sample data on loopback, and keep nothing
+        #[arg(long)]
+        demo: bool,
+    },
     /// Ask the running server whether it is healthy; exit 1 if not
     Health,
     /// Manage accounts, also while the server runs
@@ -71,8 +75,9 @@ pub fn main() -> ExitCode {
 async fn run(cli: Cli) -> Result<()> {
     let config = Config::load(cli.config.as_deref())?;
     let root = || DataRoot::open(config.data_root()?);
-    match cli.command.unwrap_or(Command::Serve) {
-        Command::Serve => serve::run(config.clone(), root()?).await,
+    match cli.command.unwrap_or(Command::Serve { demo: false }) {
+        Command::Serve { demo: true } => serve::demo().await,
+        Command::Serve { demo: false } => serve::run(config.clone(), root()?).await,
         Command::Health => health::run(&config),
         Command::User(command) => user::run(command, &root()?).await,
         Command::Member(command) => member::run(command, &root()?).await,

@@ -13,7 +13,13 @@ use crate::server::{
     data_root::{DataRoot, write_private},
     http,
     service::Service,
+    web,
 };
+
+pub async fn demo() -> Result<()> {
+    let folder = tempfile::Builder::new().prefix("ctxd-demo-").tempdir()?;
+    run(Config::demo()?, DataRoot::open(folder.path().join("data"))?).await
+}
 
 pub async fn run(config: Config, root: DataRoot) -> Result<()> {
     start_logging(&config.log)?;
@@ -26,7 +32,9 @@ pub async fn run(config: Config, root: DataRoot) -> Result<()> {
     let stop = stop_signal()?;
 
     let mut greeting = format!("ctxd keeps its data in {}\n", root.path().display());
-    if service.config.api_key.is_none() && !service.accounts.directory().await?.has_users() {
+    if service.config.demo {
+        greeting = web::demo::fill(&service, address).await?;
+    } else if service.config.api_key.is_none() && !service.accounts.directory().await?.has_users() {
         greeting += &make_administrator(&service, &root, address).await?;
     }
     let server = http::serve(service.clone(), listener, stop)?;

@@ -1,11 +1,11 @@
 //! The HTTP face of the service.
 
-mod body;
+pub mod body;
 mod budget;
 mod envelope;
-mod extract;
+pub mod extract;
 mod gate;
-mod origin;
+pub mod origin;
 mod reply;
 mod routes;
 
@@ -39,6 +39,7 @@ pub fn serve(
             .app_data(replies.clone())
             .app_data(budget.clone())
             .configure(routes::register)
+            .configure(super::web::register)
             .default_service(web::to(routes::unknown))
             .wrap(from_fn(gate::gate))
     };
