@@ -7,8 +7,8 @@ source .ci/lib.sh
 need strace strace
 
 calls=fsync,fdatasync,link,linkat,rename,renameat,renameat2,sendto,write,writev
-# With -D the server stays our child, so that it can be stopped as usual.
-CONTEXO_API_KEY=key start_server strace -D -f -qq -y -s 256 -e "trace=$calls" -o "$scratch/trace" \
+# -z keeps the calls that succeeded. With -D the server stays our child, to be stopped as usual.
+CONTEXO_API_KEY=key start_server strace -D -f -z -qq -y -s 256 -e "trace=$calls" -o "$scratch/trace" \
   "$bin/ctxd" serve
 
 post() { curl -fsS -o /dev/null -H 'Authorization: Bearer key' "$url/v1/repos/r$1" -d "$2"; }
@@ -26,7 +26,7 @@ awk -F '"' '
   /f(data)?sync\(/ { split($0, part, /[<>]/); synced[part[2]] = 1; delete dirty[part[2]] }
   /(link|rename)[a-z0-9]*\(/ && $4 ~ /r\.git\/(objects|refs)/ {
     if (!($2 in synced)) fail($2 " got its name before it was synced")
-    if ($4 ~ /refs\/heads\/main$/) { all_synced("when the branch moves"); moved = 1; delete synced[$2] }
+    if ($4 ~ /refs\/heads\/main$/) { all_synced("when the branch moves"); moved = 1 }
     else files++
     folder = $4; sub(/\/[^\/]*$/, "", folder); dirty[folder] = 1
   }
@@ -34,7 +34,7 @@ awk -F '"' '
     if (!moved || !files) fail("a reply came before its commit")
     all_synced("when the reply is sent")
     print "push " ++replies ": " files " files synced, then the branch, then the reply"
-    moved = files = 0
+    moved = files = 0; split("", synced)
   }
   END { if (failed || replies != 3) exit 1 }
 ' "$scratch/trace"
