@@ -1,15 +1,26 @@
-//! The server's speed, over HTTP with a personal token, beside the git processes it replaces.
+//! The server's speed, over HTTP with a personal token, beside what it replaces.
 //!
 //! `cargo bench --bench server [-- PART...]`; docs/performance.md has the method and the figures.
 
 #[path = "../../tests/support/mod.rs"]
 mod support;
 
-mod blame;
+mod beside_git;
+mod generate;
+mod growth;
 mod large_pages;
+mod load;
+mod many_repos;
 mod measure;
+mod wrk;
 
-const PARTS: &[(&str, fn())] = &[("blame", blame::run), ("large-pages", large_pages::run)];
+const PARTS: &[(&str, fn())] = &[
+    ("beside-git", beside_git::run),
+    ("large-pages", large_pages::run),
+    ("load", load::run),
+    ("many-repos", many_repos::run),
+    ("growth", growth::run),
+];
 
 fn main() {
     let chosen: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();

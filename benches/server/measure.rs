@@ -1,6 +1,9 @@
-use std::time::{Duration, Instant};
+use std::{
+    path::Path,
+    time::{Duration, Instant},
+};
 
-use crate::support::Server;
+use crate::support::{RepoApi, Server};
 
 pub fn time(work: impl FnOnce()) -> Duration {
     let started = Instant::now();
@@ -8,15 +11,60 @@ pub fn time(work: impl FnOnce()) -> Duration {
     started.elapsed()
 }
 
-pub fn median(runs: usize, mut sample: impl FnMut() -> Duration) -> Duration {
-    let mut samples: Vec<_> = (0..runs).map(|_| sample()).collect();
+pub fn median(samples: impl IntoIterator<Item = Duration>) -> Duration {
+    let mut samples = Vec::from_iter(samples);
     samples.sort();
-    samples[runs / 2]
+    samples[samples.len() / 2]
 }
 
-/// The most memory that the server has held, in MiB. Needs Linux.
-pub fn peak_mib(server: &Server) -> u64 {
+pub fn median_of(runs: usize, mut work: impl FnMut()) -> Duration {
+    median((0..runs).map(|_| time(&mut work)))
+}
+
+/// One read, to the last byte of its reply.
+pub fn read(repo: &RepoApi, route: &str) -> Duration {
+    time(|| assert_eq!(repo.get(route).status, 200, "{route}"))
+}
+
+/// A field of the server's `/proc` status in MiB: `VmRSS` now, or `VmHWM` at its peak. Needs Linux.
+pub fn memory(server: &Server, field: &str) -> u64 {
     let status = std::fs::read_to_string(format!("/proc/{}/status", server.pid())).unwrap();
-    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
-    line.trim().trim_end_matches(" kB").parse::<u64>().unwrap() / 1024
+    let line = status.lines().find_map(|line| line.strip_prefix(field)).unwrap();
+    line.trim_matches(|c: char| !c.is_ascii_digit()).parse::<u64>().unwrap() / 1024
+}
+
+/// A server, and a user who owns all that is imported through this.
+pub struct Bench {
+    pub server: Server,
+    token: String,
+}
+
+impl Bench {
+    pub fn start() -> Self {
+        let server = Server::start();
+        Self { token: server.add_user("bench").token, server }
+    }
+
+    pub fn import(&self, source: &Path, id: &str) {
+        self.server.import(source, id);
+        self.server.add_member(id, "bench", "owner");
+    }
+
+    pub fn repo(&self, id: &str) -> RepoApi {
+        self.server.with_token(&self.token).repo(id)
+    }
+
+    /// Empties the server's caches. Reads of the page `other` then open its files and connection.
+    pub fn afresh(&mut self, id: &str, other: &str) -> RepoApi {
+        self.server.stop();
+        self.server.restart();
+        let repo = self.repo(id);
+        for limit in 1..=8 {
+            for route in ["history", "evolution", "sections"] {
+                read(&repo, &format!("{route}/{other}?limit={limit}&blame=true"));
+            }
+            read(&repo, &format!("pages/{other}?at={}", repo.sha_of(other)));
+        }
+        repo
+    }
 }

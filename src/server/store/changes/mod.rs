@@ -1,9 +1,12 @@
 //! Reading commits for the index: who made them, and which pages they changed.
 
-use std::{cmp::Ordering, collections::HashMap};
+mod tree;
 
-use git2::{Delta, DiffFindOptions, DiffOptions, FileMode, ObjectType, Oid, Tree, TreeEntry};
+use std::collections::HashMap;
 
+use git2::{Delta, DiffFindOptions, DiffOptions, FileMode, OdbObject, Oid};
+
+use self::tree::Entry;
 use super::{
     Handle,
     message::{self, Move},
@@ -53,17 +56,14 @@ impl Handle {
     /// A commit, compared with its first parent.
     pub fn describe(&self, id: Sha) -> Result<CommitRecord> {
         let commit = self.git.find_commit(oid(id))?;
-        let old = commit
-            .parent_ids()
-            .next()
-            .map(|parent| self.git.find_commit(parent)?.tree())
-            .transpose()?;
-        let new = commit.tree()?;
+        let parent =
+            commit.parent_ids().next().map(|parent| self.git.find_commit(parent)).transpose()?;
+        let trees = [parent.map(|parent| parent.tree_id()), Some(commit.tree_id())];
         let mut changes = Vec::new();
-        self.compare("", old.as_ref(), Some(&new), &mut changes)?;
+        self.compare("", trees, &mut changes)?;
         let moves = match message::recorded_moves(&commit)? {
             Some(moves) => moves,
-            None => self.detect_moves(old.as_ref(), &new, &changes)?,
+            None => self.detect_moves(trees, &changes)?,
         };
         link_moves(&mut changes, moves);
         let author = commit.author();
@@ -82,70 +82,45 @@ impl Handle {
     fn compare(
         &self,
         folder: &str,
-        old: Option<&Tree<'_>>,
-        new: Option<&Tree<'_>>,
+        trees: [Option<Oid>; 2],
         changes: &mut Vec<PageChange>,
     ) -> Result<()> {
-        let mut olds = old.into_iter().flatten().peekable();
-        let mut news = new.into_iter().flatten().peekable();
-        loop {
-            let (old, new) = match (olds.peek(), news.peek()) {
-                (None, None) => return Ok(()),
-                (Some(old), Some(new)) => match old.cmp(new) {
-                    Ordering::Less => (olds.next(), None),
-                    Ordering::Equal => (olds.next(), news.next()),
-                    Ordering::Greater => (None, news.next()),
-                },
-                _ => (olds.next(), news.next()),
-            };
-            let identity = |entry: &TreeEntry<'_>| (entry.id(), entry.filemode());
-            if old.as_ref().map(identity) != new.as_ref().map(identity) {
-                self.compare_entry(folder, old.as_ref(), new.as_ref(), changes)?;
-            }
-        }
-    }
-
-    fn compare_entry(
-        &self,
-        folder: &str,
-        old: Option<&TreeEntry<'_>>,
-        new: Option<&TreeEntry<'_>>,
-        changes: &mut Vec<PageChange>,
-    ) -> Result<()> {
-        let Some((entry, Ok(name))) = old.or(new).map(|entry| (entry, entry.name())) else {
-            return Ok(());
-        };
-        let path = format!("{folder}{name}");
-        if entry.kind() == Some(ObjectType::Tree) {
-            // Skipping folders that can hold no page also bounds the depth of this recursion.
-            if format!("{path}/x.md").parse::<PagePath>().is_ok() {
-                let open = |entry: Option<&TreeEntry<'_>>| {
-                    entry.map(|e| self.git.find_tree(e.id())).transpose()
-                };
-                self.compare(
-                    &format!("{path}/"),
-                    open(old)?.as_ref(),
-                    open(new)?.as_ref(),
-                    changes,
-                )?;
-            }
-        } else if let Ok(path) = path.parse() {
-            let (old_blob, blob) =
-                (page_blob(old).map(sha).transpose()?, page_blob(new).map(sha).transpose()?);
-            if old_blob.or(blob).is_some() {
-                changes.push(PageChange { path, old_blob, blob, moved_from: None, moved_to: None });
+        let odb = self.git.odb()?;
+        let [old, new] = trees.map(|tree| tree.map(|tree| odb.read(tree)).transpose());
+        let (old, new) = (old?, new?);
+        let [old, new] = [&old, &new].map(|tree| tree.as_ref().map_or(&[][..], OdbObject::data));
+        for pair in tree::differences(old, new)? {
+            let Some(entry) = pair[0].or(pair[1]) else { continue };
+            let Ok(name) = str::from_utf8(entry.name) else { continue };
+            let path = format!("{folder}{name}");
+            if entry.is_folder() {
+                // Skipping folders that can hold no page also bounds the depth of this recursion.
+                if format!("{path}/x.md").parse::<PagePath>().is_ok() {
+                    self.compare(
+                        &format!("{path}/"),
+                        pair.map(|entry| Some(oid(entry?.id))),
+                        changes,
+                    )?;
+                }
+            } else if let Ok(path) = path.parse() {
+                let [old_blob, blob] =
+                    pair.map(|entry| Some(entry.filter(Entry::is_regular_file)?.id));
+                if old_blob.or(blob).is_some() {
+                    changes.push(PageChange {
+                        path,
+                        old_blob,
+                        blob,
+                        moved_from: None,
+                        moved_to: None,
+                    });
+                }
             }
         }
         Ok(())
     }
 
     /// Git's rename detection, among the pages that this commit added and removed.
-    fn detect_moves(
-        &self,
-        old: Option<&Tree<'_>>,
-        new: &Tree<'_>,
-        changes: &[PageChange],
-    ) -> Result<Vec<Move>> {
+    fn detect_moves(&self, trees: [Option<Oid>; 2], changes: &[PageChange]) -> Result<Vec<Move>> {
         if changes.iter().all(|c| c.blob.is_some()) || changes.iter().all(|c| c.old_blob.is_some())
         {
             return Ok(Vec::new());
@@ -155,7 +130,9 @@ impl Handle {
         for change in changes.iter().filter(|c| c.blob.is_none() || c.old_blob.is_none()) {
             options.pathspec(change.path.as_str());
         }
-        let mut diff = self.git.diff_tree_to_tree(old, Some(new), Some(&mut options))?;
+        let [old, new] = trees.map(|tree| tree.map(|tree| self.git.find_tree(tree)).transpose());
+        let mut diff =
+            self.git.diff_tree_to_tree(old?.as_ref(), new?.as_ref(), Some(&mut options))?;
         diff.find_similar(Some(DiffFindOptions::new().renames(true).rename_limit(RENAME_LIMIT)))?;
         let page = |file: git2::DiffFile<'_>| file.path()?.to_str()?.parse().ok();
         let renames = diff.deltas().filter(|delta| delta.status() == Delta::Renamed);
@@ -181,10 +158,6 @@ fn link_moves(changes: &mut [PageChange], moves: Vec<Move>) {
             changes[target].moved_from = Some(from);
         }
     }
-}
-
-fn page_blob(entry: Option<&TreeEntry<'_>>) -> Option<Oid> {
-    entry.filter(|entry| is_regular_file(entry.filemode())).map(TreeEntry::id)
 }
 
 /// Symbolic links and submodules are never pages.
