@@ -41,7 +41,7 @@ impl Query {
     }
 
     /// Calls `found` with the offset of each word of `text` that matches, and its term's index.
-    pub(super) fn for_each_match(&self, text: &str, mut found: impl FnMut(usize, usize)) {
+    pub fn for_each_match(&self, text: &str, mut found: impl FnMut(usize, usize)) {
         let mut analyser = Analyser::new(true);
         // Stemming is the cost here, and never changes a word's first letter.
         let may_match = |word: &str| {

@@ -1,5 +1,6 @@
 //! The history index: SQL tables derived from git, which can be dropped and rebuilt at any time.
 
+pub mod catalogue;
 mod lineage;
 pub mod packs;
 mod parse;

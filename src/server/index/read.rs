@@ -287,6 +287,7 @@ mod tests {
             FIRST_HEADINGS,
             LAST_ARRIVAL,
             BEFORE_TIME,
+            crate::server::index::catalogue::CATALOGUE,
             lineage::LIVE,
             lineage::REMOVED,
             lineage::NAMES,

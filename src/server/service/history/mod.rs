@@ -1,5 +1,6 @@
 //! Who changed a repo or a page, and when.
 
+pub mod catalogue;
 mod changes;
 pub mod lineage;
 mod search;
