@@ -24,6 +24,8 @@ pub fn compare(
     Ok(report)
 }
 
+/// A pack, with all of its contents checked.
 pub fn open(store: &Store, name: &str) -> Result<Pack> {
-    team::open(store, &name.parse().map_err(Error::usage)?)
+    let pack = team::open(store, &name.parse().map_err(Error::usage)?)?;
+    store.verify(&pack).map(|()| pack)
 }

@@ -7,6 +7,8 @@ mod log;
 mod manifest;
 mod mask;
 mod name;
+#[cfg(test)]
+mod tests;
 
 pub use digest::Digest;
 pub use json::Canonical;

@@ -1,0 +1,71 @@
+mod drift;
+mod json;
+mod logs;
+mod mask;
+
+use std::collections::HashMap;
+
+use serde_json::Value;
+
+use super::{Digest, Pack, pack};
+
+/// A log, packed and read back.
+struct Run {
+    pack: Pack,
+    contents: HashMap<Digest, String>,
+    cut_off_line: Option<u64>,
+}
+
+impl Run {
+    #[track_caller]
+    fn of(log: impl AsRef<[u8]>) -> Self {
+        let mut contents = HashMap::new();
+        let packed =
+            pack(log.as_ref(), |hash, text| Ok(drop(contents.insert(hash, text)))).unwrap();
+        let mut bytes = Vec::new();
+        let hash = packed.manifest.write(&mut bytes).unwrap();
+        Self {
+            pack: Pack::read(hash, &bytes).unwrap(),
+            contents,
+            cut_off_line: packed.cut_off_line,
+        }
+    }
+
+    /// A line for each part of the run, with its texts.
+    fn outline(&self) -> String {
+        let run = &self.pack.manifest;
+        let text =
+            |hash: Option<Digest>| hash.map_or("-".into(), |h| format!("{:?}", self.contents[&h]));
+        let (model, runtime) = (&run.model, &run.environment.runtime);
+        let mut lines = vec![
+            format!("model {:?} {} on {runtime:?}", model.identifier, model.parameters.as_str()),
+            format!("system {}", text(run.system_prompt)),
+        ];
+        lines.extend(
+            run.prompts.iter().map(|p| format!("{} {}", p.role, text(Some(p.content_ref)))),
+        );
+        lines.extend(run.steps.iter().map(|step| {
+            format!("step {} {} {}", step.name(), step.parameters.as_str(), text(step.output_ref))
+        }));
+        lines.extend(
+            run.outputs.iter().map(|o| format!("{} {}", o.name, text(Some(o.content_ref)))),
+        );
+        lines.join("\n")
+    }
+}
+
+#[track_caller]
+fn refusal(log: impl AsRef<[u8]>) -> String {
+    let error = pack(log.as_ref(), |_, _| Ok(())).err().expect("the log is refused").to_string();
+    let tried = " (formats tried: execution log, chat messages, Claude Code, Codex)";
+    error.strip_suffix(tried).expect("the formats are named").to_owned()
+}
+
+fn lines(records: &[Value]) -> String {
+    records.iter().map(|record| format!("{record}\n")).collect()
+}
+
+fn seeded() -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(5);
+    proptest::test_runner::Config { rng_seed, failure_persistence: None, ..Default::default() }
+}
