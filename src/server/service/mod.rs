@@ -26,6 +26,7 @@ use parking_lot::RwLock;
 pub use access::{Caller, RepoAccess};
 pub use batches::Batches;
 pub use check::{Checked, check_repo};
+pub use history::catalogue::NamedVersion;
 pub use indexer::catch_up;
 pub use repos::register;
 pub use team::ActivityQuery;
