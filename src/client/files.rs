@@ -40,6 +40,11 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     replace(&target, bytes, mode).cannot("write", path)
 }
 
+/// Replaces whatever is at `path`, a link included.
+pub fn overwrite(path: &Path, bytes: &[u8]) -> Result<()> {
+    replace(path, bytes, None).cannot("write", path)
+}
+
 pub fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
     write(path, pretty(value)?.as_bytes())
 }

@@ -1,13 +1,16 @@
 //! `ctx`: the command line and the MCP server.
 //!
 //! Each use case is in `ops`, which reaches files through `checkout` and the server through
-//! `remote`. `cli` and `mcp` only translate.
+//! `remote`. `cli` and `mcp` only translate, and share the wording in `text`.
 
 mod checkout;
 mod cli;
 mod error;
 mod files;
+mod mcp;
+mod ops;
 mod remote;
 mod runs;
+mod text;
 
 pub use cli::main;

@@ -33,4 +33,9 @@ impl Project {
     pub fn file(&self, name: &str) -> PathBuf {
         self.folder().join(name)
     }
+
+    /// A file in `.contexo/.sync/`.
+    pub(super) fn sync_file(&self, name: &str) -> PathBuf {
+        self.file(".sync").join(name)
+    }
 }

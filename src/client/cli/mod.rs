@@ -1,5 +1,32 @@
 //! The command line: a file per command, each with its `Args` and a `run`.
 
+mod activity;
+mod auth;
+mod blame;
+mod changes;
+mod completion;
+mod detach;
+mod diff;
+mod evolution;
+mod history;
+mod init;
+mod invite;
+mod join;
+mod log;
+mod login;
+mod mcp;
+mod members;
+mod mv;
+mod options;
+mod pull;
+mod push;
+mod remote;
+mod resolve;
+mod restore;
+mod rm;
+mod search;
+mod show;
+mod status;
 mod ui;
 mod version;
 
@@ -9,7 +36,10 @@ use clap::{Parser, Subcommand};
 
 pub use ui::Ui;
 
-use super::error::{Error, Kind, Result};
+use super::{
+    error::{Error, Kind, Result},
+    runs::cli as packs,
+};
 
 /// Share versioned knowledge pages between a team's coding agents.
 #[derive(Parser)]
@@ -27,6 +57,66 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Make this folder a checkout, and connect its agents
+    Init(init::Args),
+    /// Undo init
+    Detach(detach::Args),
+    /// Check a token and save it
+    Login(login::Args),
+    /// Sign in, or see who you are
+    Auth(auth::Args),
+    /// Show or set the server and the repo
+    Remote(remote::Args),
+    /// Show what is unpushed here and what is new on the server
+    Status(status::Args),
+    /// Send local changes to the server, merging with the team's
+    Push(push::Args),
+    /// Bring in the team's changes, merging with local ones
+    Pull(pull::Args),
+    /// Settle a page's conflict
+    Resolve(resolve::Args),
+    /// Remove a page; the next push deletes it
+    Rm(rm::Args),
+    /// Rename a page; its history follows
+    Mv(mv::Args),
+    /// Bring back a page or a section, as a local edit
+    Restore(restore::Args),
+    /// Print a page or a pack
+    Show(show::Args),
+    /// List the repo's commits, and the local packs
+    Log(log::Args),
+    /// List a page's commits
+    History(history::Args),
+    /// Compare two versions of a page by section, or two packs
+    Diff(diff::Args),
+    /// List a page's commits with what each changed
+    Evolution(evolution::Args),
+    /// Show who began and changed each section, and which are contested
+    Blame(blame::Args),
+    /// Find sections, in current or in deleted text
+    Search(search::Args),
+    /// Show what changed in the repo since the last pull
+    Changes(changes::Args),
+    /// Join a repo with an invite key
+    Join(join::Args),
+    /// Make, list and revoke invite keys
+    Invite(invite::Args),
+    /// List or change the repo's members
+    Members(members::Args),
+    /// Show who pushed and pulled
+    Activity(activity::Args),
+    /// Serve agents over MCP, or connect one
+    Mcp(mcp::Args),
+    /// Record an agent's log as a Context Pack
+    Pack(packs::pack::Args),
+    /// Name a pack
+    Label(packs::label::Args),
+    /// Manage the hooks that pack each agent turn
+    Hooks(packs::hooks::Args),
+    /// Pack an agent's latest turn, or list what was captured
+    Capture(packs::capture::Args),
+    /// Print a shell's completion script
+    Completion(completion::Args),
     /// Print the version of ctx
     Version,
 }
@@ -34,6 +124,36 @@ enum Command {
 impl Command {
     fn run(self, ui: &mut Ui) -> Result<()> {
         match self {
+            Self::Init(args) => init::run(args, ui),
+            Self::Detach(args) => detach::run(args, ui),
+            Self::Login(args) => login::run(args, ui),
+            Self::Auth(args) => auth::run(args, ui),
+            Self::Remote(args) => remote::run(args, ui),
+            Self::Status(args) => status::run(args, ui),
+            Self::Push(args) => push::run(args, ui),
+            Self::Pull(args) => pull::run(args, ui),
+            Self::Resolve(args) => resolve::run(args, ui),
+            Self::Rm(args) => rm::run(args, ui),
+            Self::Mv(args) => mv::run(args, ui),
+            Self::Restore(args) => restore::run(args, ui),
+            Self::Show(args) => show::run(args, ui),
+            Self::Log(args) => log::run(args, ui),
+            Self::History(args) => history::run(args, ui),
+            Self::Diff(args) => diff::run(args, ui),
+            Self::Evolution(args) => evolution::run(args, ui),
+            Self::Blame(args) => blame::run(args, ui),
+            Self::Search(args) => search::run(args, ui),
+            Self::Changes(args) => changes::run(args, ui),
+            Self::Join(args) => join::run(args, ui),
+            Self::Invite(args) => invite::run(args, ui),
+            Self::Members(args) => members::run(args, ui),
+            Self::Activity(args) => activity::run(args, ui),
+            Self::Mcp(args) => mcp::run(args, ui),
+            Self::Pack(args) => packs::pack::run(args, ui),
+            Self::Label(args) => packs::label::run(args, ui),
+            Self::Hooks(args) => packs::hooks::run(args, ui),
+            Self::Capture(args) => packs::capture::run(args, ui),
+            Self::Completion(args) => completion::run(args, ui),
             Self::Version => version::run(ui),
         }
     }

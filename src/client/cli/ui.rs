@@ -71,6 +71,15 @@ impl Ui {
         if self.json { self.print_json(value) } else { self.print(text(value)) }
     }
 
+    /// As [`Self::report`], for text that `render` has cleaned and may have coloured.
+    pub fn report_styled<T: Serialize>(
+        &self,
+        value: &T,
+        text: impl FnOnce(&T) -> String,
+    ) -> Result<()> {
+        if self.json { self.print_json(value) } else { self.raw(text(value)) }
+    }
+
     pub fn warn(&self, text: impl Display) {
         complain("warning", AnsiColor::Yellow, &text.to_string());
     }

@@ -1,6 +1,7 @@
 //! The server, over HTTP.
 
 mod call;
+mod pages;
 
 use std::{sync::OnceLock, time::Duration};
 
@@ -11,6 +12,7 @@ use ureq::{
 };
 
 pub use call::Call;
+pub use pages::Version;
 
 use super::error::{Error, Result};
 use crate::model::{RepoId, wire::VERSION};

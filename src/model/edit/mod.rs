@@ -1,1 +1,60 @@
-//! Changes one part of a page and no other byte.
+//! Changes one part of a page and leaves every other byte as it is.
+
+mod fields;
+mod sections;
+#[cfg(test)]
+mod tests;
+
+use std::ops::Range;
+
+pub use fields::{FieldValue, set_field};
+pub use sections::{SectionEdit, edit_section, full_heading, section_body};
+
+use crate::model::page::Page;
+
+#[derive(Debug, PartialEq, thiserror::Error)]
+pub enum EditError {
+    #[error("there is no section {heading:?}; the page has {present:?}")]
+    NoSection { heading: String, present: Vec<String> },
+    #[error("the page has more than one section {0:?}; edit the file itself")]
+    Repeated(String),
+    #[error("the page already has a section {0:?}")]
+    Exists(String),
+    #[error("{0:?} cannot be a heading: it takes one line of text")]
+    BadHeading(String),
+    #[error(
+        "the text would change which sections the page has: use ### for headings inside a section, and close every code fence"
+    )]
+    Restructures,
+    #[error("cannot set {0} in this frontmatter; edit the file itself")]
+    Frontmatter(String),
+}
+
+/// The page with all that follows its frontmatter replaced.
+pub fn replace_body(text: &str, body: &str) -> String {
+    let page = Page::parse(text);
+    let gap = text[page.head_span.end..].len()
+        - text[page.head_span.end..].trim_start_matches(['\r', '\n']).len();
+    let start = page.head_span.end + if body.starts_with(['\r', '\n']) { 0 } else { gap };
+    splice_lines(text, start..text.len(), &ended(body))
+}
+
+fn ended(lines: &str) -> String {
+    if lines.is_empty() || lines.ends_with('\n') { lines.to_owned() } else { format!("{lines}\n") }
+}
+
+/// Puts `new` in place of `span`, with the page's own line ends.
+fn splice(text: &str, span: Range<usize>, new: &str) -> String {
+    let mut new = new.replace("\r\n", "\n");
+    if text.find('\n').is_some_and(|end| text[..end].ends_with('\r')) {
+        new = new.replace('\n', "\r\n");
+    }
+    [&text[..span.start], &new, &text[span.end..]].concat()
+}
+
+/// As [`splice`], first ending the line before if the file stopped short of that.
+fn splice_lines(text: &str, span: Range<usize>, lines: &str) -> String {
+    let before = text[..span.start].trim_start_matches('\u{feff}');
+    let mid_line = !(before.is_empty() || before.ends_with('\n') || lines.is_empty());
+    splice(text, span, &format!("{}{lines}", if mid_line { "\n" } else { "" }))
+}

@@ -1,5 +1,18 @@
 //! Text for people and agents to read.
 
 mod clean;
+mod diff;
+mod history;
+mod patch;
 
 pub use clean::{clean, clean_json, one_line};
+pub use diff::{DiffStyle, changed_parts, diff, indent, summary};
+pub use history::{commit_line, commits_for_agent, date, evolution, evolution_title, short};
+pub use patch::patch;
+
+use anstyle::Style;
+
+/// Text in a style, if there is colour.
+fn paint(text: &str, style: Style, colour: bool) -> String {
+    if colour && !text.is_empty() { format!("{style}{text}{style:#}") } else { text.to_owned() }
+}

@@ -1,0 +1,144 @@
+//! `index.md` and `tags.md`, generated from the pages.
+
+use std::{collections::BTreeMap, fs};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Checkout, Digest, PageType, Scan, slug_of};
+use crate::{
+    client::{
+        error::{Error, IoContext, Result},
+        files,
+    },
+    model::{page::Page, render::one_line},
+};
+
+/// A cache, so its version is in its name, and anything unreadable in it is made again.
+const CACHE: &str = "catalog-1.json";
+const MAX_SUMMARY_CHARS: usize = 160;
+
+pub struct Catalog {
+    pub index: String,
+    pub tags: String,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Row {
+    digest: Digest,
+    line: String,
+    tags: Vec<String>,
+}
+
+impl Checkout {
+    /// Brings the two files up to date.
+    pub fn catalog(&mut self) -> Result<Catalog> {
+        let scan = self.scan()?;
+        self.catalog_of(&scan)
+    }
+
+    pub fn catalog_of(&self, scan: &Scan) -> Result<Catalog> {
+        let cache = self.project.sync_file(CACHE);
+        let mut cached: BTreeMap<String, Row> = files::read_json(&cache).unwrap_or_default();
+        let (mut rows, mut changed) = (BTreeMap::new(), false);
+        for page in scan.pages.iter().filter(|page| page.digest.is_some()) {
+            if let Some(row) =
+                cached.remove(&page.path).filter(|row| Some(row.digest) == page.digest)
+            {
+                rows.insert(page.path.as_str(), row);
+            } else if let Some(file) = self.project.page(&page.path)? {
+                changed = true;
+                rows.insert(
+                    &page.path,
+                    row(&page.path, file.digest, &String::from_utf8_lossy(&file.bytes)),
+                );
+            }
+        }
+        if changed {
+            fs::write(&cache, serde_json::to_vec(&rows).map_err(Error::internal)?)
+                .cannot("write", &cache)?;
+        }
+        let catalog = Catalog { index: index(&rows), tags: tags(&rows) };
+        for (name, text) in [("index.md", &catalog.index), ("tags.md", &catalog.tags)] {
+            let path = self.project.file(name);
+            if files::read(&path)?.as_deref() != Some(text.as_bytes()) {
+                files::overwrite(&path, text.as_bytes())?;
+            }
+        }
+        Ok(catalog)
+    }
+}
+
+fn row(path: &str, digest: Digest, text: &str) -> Row {
+    let page = Page::parse(text);
+    let fields = &page.frontmatter;
+    let heading = page.preamble.text.lines().find_map(|line| line.strip_prefix("# "));
+    let title = heading.map_or_else(|| title_case(slug_of(path)), |title| title.trim().to_owned());
+    let mut line = format!("- {}", link(&title, path));
+
+    let bodies =
+        [&page.preamble].into_iter().chain(page.sections.iter().map(|section| &section.body));
+    let mut lines = bodies.flat_map(|body| body.text.lines()).map(str::trim);
+    let stated = fields.text("reasoning_summary").map(str::trim).filter(|text| !text.is_empty());
+    let is_prose = |line: &&str| !line.is_empty() && !line.starts_with(['#', '`', '~']);
+    if let Some(summary) = stated.or_else(|| lines.find(is_prose)) {
+        line += &match summary.char_indices().nth(MAX_SUMMARY_CHARS) {
+            Some((end, _)) => format!(" — {}…", &summary[..end]),
+            None => format!(" — {summary}"),
+        };
+    }
+    let tags: Vec<_> = fields.strings("tags").into_iter().map(one_line).collect();
+    if !tags.is_empty() {
+        line += &format!(" | tags: {}", tags.join(","));
+    }
+    let updated = fields.field("updated").and_then(|field| field.value.as_instant());
+    let date = updated.map(|time| time.format("%Y-%m-%d").to_string());
+    let credit: Vec<_> = fields.text("author").into_iter().chain(date.as_deref()).collect();
+    if !credit.is_empty() {
+        line += &format!(" | {}", credit.join(" "));
+    }
+    Row { digest, line: one_line(&line), tags }
+}
+
+fn title_case(slug: &str) -> String {
+    let capitalised = slug.split('-').map(|word| {
+        let mut letters = word.chars();
+        letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect::<String>()
+    });
+    capitalised.collect::<Vec<_>>().join(" ")
+}
+
+fn link(text: &str, path: &str) -> String {
+    let text = text.replace('[', "\\[").replace(']', "\\]");
+    if path.contains([' ', '(', ')']) {
+        format!("[{text}](<{path}>)")
+    } else {
+        format!("[{text}]({path})")
+    }
+}
+
+fn index(rows: &BTreeMap<&str, Row>) -> String {
+    let mut text =
+        "# Knowledge Index\n\nOne line per page of the team's knowledge; open the ones you need. \
+        ctx generates this file.\n\n"
+            .to_owned();
+    for (kind, heading) in
+        PageType::ALL.into_iter().zip(["Concepts", "Entities", "Analyses", "Sources"])
+    {
+        let of_kind = rows.iter().filter(|(path, _)| PageType::of(path) == Some(kind));
+        let lines: Vec<_> = of_kind.map(|(_, row)| row.line.as_str()).collect();
+        let list = if lines.is_empty() { "(none yet)".to_owned() } else { lines.join("\n") };
+        text += &format!("## {heading}\n{list}\n\n");
+    }
+    text
+}
+
+fn tags(rows: &BTreeMap<&str, Row>) -> String {
+    let mut tagged: BTreeMap<&str, String> = BTreeMap::new();
+    for (path, row) in rows {
+        for tag in &row.tags {
+            *tagged.entry(tag).or_default() += &format!("- {}\n", link(slug_of(path), path));
+        }
+    }
+    let lists: String = tagged.iter().map(|(tag, list)| format!("## {tag}\n{list}\n")).collect();
+    format!("# Tags\n\n{lists}")
+}

@@ -1,0 +1,330 @@
+//! Changes page files and their entries together.
+//!
+//! New texts are staged and the steps are written to a journal. Each step is then one rename, so
+//! after a crash the staging folder shows which of them happened. Editors do not take our lock:
+//! a step that finds its file changed since it was read leaves that file alone.
+
+use std::{
+    collections::BTreeSet,
+    fs,
+    path::{Path, PathBuf},
+};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Checkout, Digest, Entry, Working, disk, state};
+use crate::client::{
+    error::{Error, IoContext, Result},
+    files,
+};
+
+const JOURNAL: &str = "journal.json";
+const STAGING: &str = "staging";
+
+/// At most one change to a file, and the entries that hold once it is made.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Step {
+    action: Action,
+    /// A path, its sha and the rest of its entry.
+    entries: Vec<(String, Option<(String, Entry)>)>,
+    #[serde(skip)]
+    text: String,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Action {
+    #[default]
+    Keep,
+    Write {
+        path: String,
+        old: Option<Digest>,
+        new: Digest,
+    },
+    Remove {
+        path: String,
+        old: Digest,
+    },
+    Rename {
+        from: String,
+        to: String,
+    },
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Journal {
+    version: u32,
+    steps: Vec<Step>,
+}
+
+impl Step {
+    /// Gives a file this text, if it is still as `old` says.
+    pub fn write(path: &str, old: Option<Digest>, text: String) -> Self {
+        let new = Digest::of(&text);
+        if old == Some(new) {
+            return Self::default();
+        }
+        Self { action: Action::Write { path: path.to_owned(), old, new }, text, ..Self::default() }
+    }
+
+    pub fn remove(file: &Working) -> Self {
+        Self {
+            action: Action::Remove { path: file.path.clone(), old: file.digest },
+            ..Self::default()
+        }
+    }
+
+    pub fn rename(from: &str, to: &str) -> Self {
+        Self { action: Action::Rename { from: from.into(), to: to.into() }, ..Self::default() }
+    }
+
+    pub fn track(mut self, path: &str, entry: Entry) -> Self {
+        self.entries.push((path.to_owned(), Some((entry.sha.clone(), entry))));
+        self
+    }
+
+    pub fn untrack(mut self, path: &str) -> Self {
+        self.entries.push((path.to_owned(), None));
+        self
+    }
+}
+
+impl Action {
+    fn paths(&self) -> Vec<&str> {
+        match self {
+            Self::Keep => Vec::new(),
+            Self::Write { path, .. } | Self::Remove { path, .. } => vec![path],
+            Self::Rename { from, to } => vec![from, to],
+        }
+    }
+}
+
+impl Checkout {
+    /// Takes the steps and saves the state. Says of each step whether it was taken.
+    pub fn apply(&mut self, steps: Vec<Step>) -> Result<Vec<Result<()>>> {
+        if steps.iter().all(|step| matches!(step.action, Action::Keep)) {
+            let outcomes = steps.iter().map(|_| Ok(())).collect();
+            steps.into_iter().for_each(|step| self.record(step));
+            return self.save().map(|()| outcomes);
+        }
+        self.stage(&steps)?;
+        let journal = Journal { version: state::VERSION, steps };
+        let json = serde_json::to_vec(&journal).map_err(Error::internal)?;
+        files::overwrite(&self.project.sync_file(JOURNAL), &json)?;
+        let steps = journal.steps.iter().enumerate();
+        let outcomes: Vec<_> =
+            steps.map(|(n, step)| self.take(&step.action, &self.staged(n))).collect();
+        self.finish(journal.steps, outcomes.iter().map(Result::is_ok).collect())?;
+        Ok(outcomes)
+    }
+
+    pub fn apply_one(&mut self, step: Step) -> Result<()> {
+        self.apply(vec![step])?.into_iter().collect()
+    }
+
+    pub(super) fn recover(&mut self) -> Result<()> {
+        let journal: Journal = files::read_json(&self.project.sync_file(JOURNAL))?;
+        state::check_version(JOURNAL, journal.version)?;
+        if journal.steps.is_empty() {
+            return Ok(());
+        }
+        let steps = journal.steps.iter().enumerate();
+        let taken = steps.map(|(n, step)| self.was_taken(&step.action, &self.staged(n)));
+        let taken = taken.collect::<Result<_>>()?;
+        self.finish(journal.steps, taken)
+    }
+
+    fn staged(&self, step: usize) -> PathBuf {
+        self.project.sync_file(STAGING).join(step.to_string())
+    }
+
+    fn stage(&mut self, steps: &[Step]) -> Result<()> {
+        let folder = self.project.sync_file(STAGING);
+        if folder.exists() {
+            fs::remove_dir_all(&folder).cannot("clear", &folder)?;
+        }
+        fs::create_dir(&folder).cannot("create", &folder)?;
+        for (n, step) in steps.iter().enumerate() {
+            let Action::Write { path, .. } = &step.action else { continue };
+            let staged = self.staged(n);
+            fs::write(&staged, &step.text).cannot("write", &staged)?;
+            if let Ok(old) = self.project.file(path).metadata() {
+                fs::set_permissions(&staged, old.permissions()).cannot("write", &staged)?;
+            }
+            self.unsynced.push(staged);
+        }
+        self.sync_written()
+    }
+
+    fn take(&self, action: &Action, staged: &Path) -> Result<()> {
+        let (path, done) = match action {
+            Action::Keep => return Ok(()),
+            Action::Write { path, old: None, .. } => {
+                let file = self.project.page_file(path)?;
+                (path, disk::rename_new(staged, &file).cannot("write", &file)?)
+            }
+            Action::Write { path, old: Some(old), .. } => {
+                (path, replace(&self.project.page_file(path)?, *old, staged)?)
+            }
+            Action::Remove { path, old } => {
+                (path, remove(&self.project.page_file(path)?, *old, staged)?)
+            }
+            Action::Rename { from, to } => {
+                let (source, target) = (self.project.page_file(from)?, self.project.page_file(to)?);
+                (to, disk::rename_new(&source, &target).cannot("move", &source)?)
+            }
+        };
+        done.then_some(()).ok_or_else(|| {
+            Error::conflict(format!(
+                "{path} changed while ctx was working on it, and was left alone"
+            ))
+            .hint("run the command again")
+        })
+    }
+
+    fn was_taken(&self, action: &Action, staged: &Path) -> Result<bool> {
+        Ok(match action {
+            Action::Keep => true,
+            Action::Write { new, .. } => disk::digest_of(staged)? != Some(*new),
+            Action::Remove { .. } => staged.exists(),
+            Action::Rename { from, to } => {
+                !self.project.file(from).exists() && self.project.file(to).exists()
+            }
+        })
+    }
+
+    fn finish(&mut self, steps: Vec<Step>, taken: Vec<bool>) -> Result<()> {
+        let mut folders = BTreeSet::new();
+        for (n, (step, taken)) in steps.into_iter().zip(taken).enumerate() {
+            self.rescue(&step.action, &self.staged(n))?;
+            if taken {
+                let files = step.action.paths().into_iter().map(|path| self.project.file(path));
+                folders.extend(files.filter_map(|file| Some(file.parent()?.to_owned())));
+                self.record(step);
+            }
+        }
+        self.unsynced.extend(folders.into_iter().filter(|folder| folder.exists()));
+        self.save()?;
+        files::remove(&self.project.sync_file(JOURNAL))?;
+        // A journal that outlived its staging folder would read as if every step were taken.
+        let folder = self.project.sync_file("");
+        files::sync_folder(&folder).cannot("sync", &folder)?;
+        fs::remove_dir_all(self.project.sync_file(STAGING)).ok();
+        Ok(())
+    }
+
+    /// Keeps a staged file that is neither text of its step: a save that raced with the rename.
+    fn rescue(&self, action: &Action, staged: &Path) -> Result<()> {
+        let (path, known) = match action {
+            Action::Write { path, old, new } => (path, [*old, Some(*new)]),
+            Action::Remove { path, old } => (path, [Some(*old), None]),
+            Action::Keep | Action::Rename { .. } => return Ok(()),
+        };
+        match disk::read(staged)? {
+            Some(bytes) if !known.contains(&Some(Digest::of(&bytes))) => {
+                self.project.keep_copy(path, &bytes).map(drop)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn record(&mut self, step: Step) {
+        for (path, entry) in step.entries {
+            match entry {
+                Some((sha, entry)) => self.state.entries.insert(path, Entry { sha, ..entry }),
+                None => self.state.entries.remove(&path),
+            };
+        }
+    }
+}
+
+fn replace(file: &Path, old: Digest, staged: &Path) -> Result<bool> {
+    if disk::digest_of(file)? != Some(old) {
+        return Ok(false);
+    }
+    disk::exchange(staged, file).cannot("write", file)?;
+    if disk::digest_of(staged)?.is_none_or(|replaced| replaced == old) {
+        return Ok(true);
+    }
+    disk::exchange(staged, file).cannot("put back", file).map(|()| false)
+}
+
+fn remove(file: &Path, old: Digest, staged: &Path) -> Result<bool> {
+    if disk::digest_of(file)? != Some(old) {
+        return Ok(false);
+    }
+    fs::rename(file, staged).cannot("remove", file)?;
+    if disk::digest_of(staged)? == Some(old) {
+        return Ok(true);
+    }
+    disk::rename_new(staged, file).cannot("put back", file).map(|_| false)
+}
+
+#[cfg(test)]
+mod tests {
+    use tempfile::TempDir;
+
+    use super::*;
+    use crate::client::checkout::Project;
+
+    const PATHS: [&str; 4] =
+        ["wiki/concepts/a.md", "wiki/concepts/b.md", "wiki/concepts/c.md", "wiki/concepts/d.md"];
+
+    fn checkout_with(files: &[&str]) -> (TempDir, Checkout) {
+        let folder = TempDir::new().unwrap();
+        let mut checkout = Checkout::open(&Project { root: folder.path().into() }).unwrap();
+        for path in files {
+            let entry = Entry::at("1111", Digest::of("old"));
+            checkout.apply_one(Step::write(path, None, "old".into()).track(path, entry)).unwrap();
+        }
+        (folder, checkout)
+    }
+
+    #[test]
+    fn after_a_crash_at_any_step_each_entry_matches_its_file_even_if_that_was_edited() {
+        let [a, b, c, d] = PATHS;
+        for crash_after in 0..=3 {
+            let (_folder, mut checkout) = checkout_with(&[a, b, c]);
+            let project = checkout.project.clone();
+            let new = || Entry::at("2222", Digest::of("new"));
+            let steps = vec![
+                Step::write(a, Some(Digest::of("old")), "new".into()).track(a, new()),
+                Step::remove(&project.existing_page(b).unwrap()).untrack(b),
+                Step::rename(c, d).untrack(c).track(d, new()),
+            ];
+            checkout.stage(&steps).unwrap();
+            for (n, step) in steps.iter().enumerate().take(crash_after) {
+                checkout.take(&step.action, &checkout.staged(n)).unwrap();
+            }
+            files::write_json(&project.sync_file(JOURNAL), &Journal { version: 1, steps }).unwrap();
+            drop(checkout);
+            fs::write(project.file(a), "edited").unwrap();
+
+            let entries = Checkout::open(&project).unwrap().state.entries;
+            assert_eq!(entries[a].sha, if crash_after > 0 { "2222" } else { "1111" });
+            for path in PATHS {
+                assert_eq!(entries.contains_key(path), project.file(path).exists(), "{path}");
+            }
+            assert_eq!(fs::read(project.file(a)).unwrap(), b"edited");
+        }
+    }
+
+    #[test]
+    fn a_file_saved_since_it_was_read_is_neither_replaced_nor_removed() {
+        let [a, b, c, _] = PATHS;
+        let (_folder, mut checkout) = checkout_with(&[a, b]);
+        let steps = vec![
+            Step::write(a, Some(Digest::of("old")), "new".into()).untrack(a),
+            Step::remove(&checkout.project.existing_page(b).unwrap()).untrack(b),
+            Step::write(c, None, "new".into()).track(c, Entry::default()),
+        ];
+        for path in [a, b, c] {
+            fs::write(checkout.project.file(path), "saved").unwrap();
+        }
+        assert!(checkout.apply(steps).unwrap().iter().all(Result::is_err));
+        assert_eq!(Vec::from_iter(checkout.state.entries.keys()), [a, b]);
+        for path in [a, b, c] {
+            assert_eq!(fs::read(checkout.project.file(path)).unwrap(), b"saved");
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! Texts that the sync state refers to, stored by their hash.
+
+use std::fs;
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use sha2::{Digest as _, Sha256};
+
+use super::{Checkout, Project};
+use crate::client::error::{IoContext, Result};
+
+/// The first half of a SHA-256.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Digest(u128);
+
+impl Digest {
+    pub fn of(bytes: impl AsRef<[u8]>) -> Self {
+        let hash = Sha256::digest(bytes);
+        Self(hash.iter().take(16).fold(0, |number, &byte| number << 8 | u128::from(byte)))
+    }
+
+    pub(super) fn hex(self) -> String {
+        format!("{:032x}", self.0)
+    }
+}
+
+impl Serialize for Digest {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&self.hex())
+    }
+}
+
+impl<'de> Deserialize<'de> for Digest {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let digits = String::deserialize(deserializer)?;
+        u128::from_str_radix(&digits, 16).map(Self).map_err(de::Error::custom)
+    }
+}
+
+impl Project {
+    /// `None` if the text is gone or damaged.
+    pub fn object(&self, digest: Digest) -> Option<String> {
+        let text = fs::read_to_string(self.sync_file("objects").join(digest.hex())).ok()?;
+        (Digest::of(&text) == digest).then_some(text)
+    }
+
+    pub(super) fn drop_object(&self, digest: Digest) {
+        // One left behind only takes room.
+        fs::remove_file(self.sync_file("objects").join(digest.hex())).ok();
+    }
+}
+
+impl Checkout {
+    /// Keeps a text for as long as the state refers to it.
+    pub fn store(&mut self, text: &str) -> Result<Digest> {
+        let digest = Digest::of(text);
+        if self.project.object(digest).is_none() {
+            let folder = self.project.sync_file("objects");
+            let path = folder.join(digest.hex());
+            fs::create_dir_all(&folder)
+                .and_then(|()| fs::write(&path, text))
+                .cannot("write", &path)?;
+            self.unsynced.push(path);
+        }
+        self.objects.insert(digest);
+        Ok(digest)
+    }
+}

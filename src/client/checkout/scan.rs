@@ -1,0 +1,181 @@
+//! Compares the page folders with the sync state, reading only the files that may have changed.
+
+use std::{
+    collections::BTreeMap,
+    fs::{self, Metadata},
+    io::ErrorKind,
+    os::unix::fs::MetadataExt,
+    time::{SystemTime, UNIX_EPOCH},
+};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Checkout, Digest, Entry, PageType, Project, disk};
+use crate::{
+    client::error::{IoContext, Result},
+    model::PagePath,
+};
+
+/// A file changed this recently could change again and keep its times, on a coarse clock.
+const SETTLE_SECONDS: i64 = 2;
+
+/// A file's size, inode, and times of last write and last change in nanoseconds.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Stamp(u64, u64, i64, i64);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Change {
+    Same,
+    New,
+    Edited,
+    Moved,
+    /// By `ctx rm`.
+    Deleted,
+    /// The file is gone, and nobody said to delete the page.
+    Missing,
+    Conflict,
+    /// Contexo synced it, and its base has not been fetched yet.
+    Unknown,
+}
+
+/// A page as it stands in the checkout.
+#[derive(Clone, Serialize)]
+pub struct Local {
+    pub path: String,
+    pub change: Change,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub moved_from: Option<String>,
+    #[serde(skip)]
+    pub digest: Option<Digest>,
+}
+
+#[derive(Default)]
+pub struct Scan {
+    /// In order of path.
+    pub pages: Vec<Local>,
+    /// Files that look like pages but cannot be, and why.
+    pub ignored: Vec<String>,
+    /// Whether the state learnt something that is worth saving.
+    pub learnt: bool,
+}
+
+impl Local {
+    /// The page's path on the server.
+    pub fn origin(&self) -> &str {
+        self.moved_from.as_deref().unwrap_or(&self.path)
+    }
+}
+
+impl Stamp {
+    fn of(file: &Metadata) -> Self {
+        let nanos = |seconds: i64, nanos| seconds.wrapping_mul(1_000_000_000).wrapping_add(nanos);
+        let (written, changed) =
+            (nanos(file.mtime(), file.mtime_nsec()), nanos(file.ctime(), file.ctime_nsec()));
+        Self(file.len(), file.ino(), written, changed)
+    }
+}
+
+impl Checkout {
+    pub fn scan(&mut self) -> Result<Scan> {
+        let now = SystemTime::now()
+            .duration_since(UNIX_EPOCH)
+            .map_or(0, |now| now.as_secs().cast_signed());
+        let mut scan = Scan::default();
+        let mut files = self.project.page_files(&mut scan.ignored)?;
+        for (origin, entry) in &mut self.state.entries {
+            let path = entry.file(origin).to_owned();
+            let mut digest = None;
+            if let Some(file) = files.remove(&path) {
+                let stamp = Some(Stamp::of(&file));
+                digest = if stamp == entry.stamp {
+                    entry.base
+                } else {
+                    disk::digest_of(&self.project.file(&path))?
+                };
+                if stamp != entry.stamp
+                    && digest == entry.base
+                    && file.ctime() + SETTLE_SECONDS < now
+                {
+                    (entry.stamp, scan.learnt) = (stamp, true);
+                }
+                // Writing the page again takes back its removal.
+                scan.learnt |= std::mem::take(&mut entry.removed);
+            }
+            let moved_from = entry.moved_to.is_some().then(|| origin.clone());
+            if let Some(change) = change(entry, digest) {
+                scan.pages.push(Local { path, change, moved_from, digest });
+            }
+        }
+        for path in files.into_keys() {
+            let digest = disk::digest_of(&self.project.file(&path))?;
+            scan.pages.push(Local { path, change: Change::New, moved_from: None, digest });
+        }
+        scan.pages.sort_by(|a, b| a.path.cmp(&b.path));
+        Ok(scan)
+    }
+}
+
+fn change(entry: &Entry, file: Option<Digest>) -> Option<Change> {
+    Some(match file {
+        None if entry.sha.is_empty() && entry.conflict.is_none() => return None,
+        None if entry.removed => Change::Deleted,
+        None => Change::Missing,
+        _ if entry.conflict.is_some() => Change::Conflict,
+        _ if entry.sha.is_empty() => Change::New,
+        _ if entry.moved_to.is_some() => Change::Moved,
+        _ if entry.base.is_none() => Change::Unknown,
+        _ if entry.base == file => Change::Same,
+        _ => Change::Edited,
+    })
+}
+
+impl Project {
+    /// Every page file, by path. `ignored` is told of the files that only look like one.
+    pub fn page_files(&self, ignored: &mut Vec<String>) -> Result<BTreeMap<String, Metadata>> {
+        let mut found = Vec::new();
+        let mut folders = vec!["wiki".to_owned(), "raw".to_owned()];
+        while let Some(folder) = folders.pop() {
+            let place = self.file(&folder);
+            if place.is_symlink() {
+                ignored.push(format!("{folder} is not synced: it is a symbolic link"));
+                continue;
+            }
+            let listing = match fs::read_dir(&place) {
+                Err(error) if error.kind() == ErrorKind::NotFound => continue,
+                listing => listing.cannot("list", &place)?,
+            };
+            for item in listing {
+                let item = item.cannot("list", &place)?;
+                let name = item.file_name();
+                let path = format!("{folder}/{}", name.to_string_lossy());
+                let hidden = name.as_encoded_bytes().starts_with(b".");
+                // Editors make and remove their temporary files at any time.
+                let Some(file) = item.metadata().ok().filter(|_| !hidden) else { continue };
+                if file.is_dir() || file.is_symlink() {
+                    folders.push(path);
+                } else if let Some(fault) = fault(&path, name.to_str().is_some() && file.is_file())
+                {
+                    let lower = path.to_lowercase();
+                    if lower.ends_with(".md") || lower.ends_with(".markdown") {
+                        ignored.push(format!("{path} is not synced: {fault}"));
+                    }
+                } else {
+                    found.push((path, file));
+                }
+            }
+        }
+        ignored.sort();
+        Ok(found.into_iter().collect())
+    }
+}
+
+fn fault(path: &str, is_plain: bool) -> Option<String> {
+    if !is_plain {
+        Some("a page is a regular file with a UTF-8 name".into())
+    } else if PageType::of(path).is_none() {
+        Some("pages go in wiki/{concepts,entities,analyses}/ or raw/sessions/".into())
+    } else {
+        path.parse::<PagePath>().err().map(|cause| cause.to_string())
+    }
+}

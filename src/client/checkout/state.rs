@@ -1,0 +1,175 @@
+//! `.sync/state.json`: what each page was when it was last in step with the server.
+//!
+//! Contexo reads `last_pull_sha` and `page_shas`, and drops the rest when it writes. Its commits
+//! are then all that is known, and the bases are fetched again.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Digest, Project, is_page, scan::Stamp};
+use crate::client::{
+    error::{Error, Result},
+    files,
+};
+
+const FILE: &str = "state.json";
+pub(super) const VERSION: u32 = 1;
+
+#[derive(Default)]
+pub struct State {
+    /// Every change up to this commit is in the checkout, or is recorded as a conflict.
+    pub last_pull: String,
+    /// By the page's path on the server.
+    pub entries: BTreeMap<String, Entry>,
+    repo: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Entry {
+    /// The commit of the base. Empty if the page is not known to be on the server.
+    #[serde(skip)]
+    pub sha: String,
+    /// The text that the file descends from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub base: Option<Digest>,
+    /// While the file has this stamp it equals the base, and need not be read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stamp: Option<Stamp>,
+    /// Where `ctx mv` put the file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub moved_to: Option<String>,
+    /// Whether `ctx rm` removed the file.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub removed: bool,
+    /// A text that was pushed with no answer recorded, so the server may have it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sent: Option<Digest>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub conflict: Option<Box<Theirs>>,
+}
+
+/// The server's version of a page, where it does not merge with the file.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Theirs {
+    pub sha: String,
+    /// `None` if the page was deleted.
+    pub text: Option<Digest>,
+    /// The file when the conflict was found, to tell whether anyone has worked on it since.
+    pub mine: Digest,
+    /// The parts decided so far: whether each takes the server's side.
+    #[serde(default)]
+    pub takes_theirs: BTreeMap<String, bool>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Stored<Shas, Entries> {
+    last_pull_sha: Option<String>,
+    page_shas: Option<Shas>,
+    ctx: Option<Extension<Entries>>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Extension<Entries> {
+    version: u32,
+    repo: String,
+    pages: Entries,
+}
+
+impl Entry {
+    pub fn at(sha: &str, base: Digest) -> Self {
+        Self { sha: sha.to_owned(), base: Some(base), ..Self::default() }
+    }
+
+    /// Where the file is of the page that the server has at `path`.
+    pub fn file<'a>(&'a self, path: &'a str) -> &'a str {
+        self.moved_to.as_deref().unwrap_or(path)
+    }
+}
+
+impl State {
+    /// The page whose file is at `file`: its path on the server, and its entry.
+    pub fn owner_of(&self, file: &str) -> Option<(&str, &Entry)> {
+        let own = self.entries.get_key_value(file).filter(|(_, entry)| entry.moved_to.is_none());
+        let moved =
+            || self.entries.iter().find(|(_, entry)| entry.moved_to.as_deref() == Some(file));
+        own.or_else(moved).map(|(path, entry)| (path.as_str(), entry))
+    }
+
+    /// Forgets the server, so that every page counts as new.
+    pub fn forget(&mut self) {
+        self.entries.clear();
+        self.last_pull.clear();
+    }
+
+    /// What was learnt from one repo says nothing about another.
+    pub(super) fn belong_to(&mut self, repo: String) {
+        if !self.repo.is_empty() && !self.repo.eq_ignore_ascii_case(&repo) {
+            self.forget();
+        }
+        self.repo = repo;
+    }
+
+    pub(super) fn digests(&self) -> impl Iterator<Item = Digest> {
+        let of = |entry: &Entry| {
+            [entry.base, entry.sent, entry.conflict.as_ref().and_then(|theirs| theirs.text)]
+        };
+        self.entries.values().flat_map(of).flatten()
+    }
+}
+
+impl Project {
+    /// The state as last saved. To change it, open a [`super::Checkout`].
+    pub fn state(&self) -> Result<State> {
+        #[derive(Default, Deserialize)]
+        struct Versioned {
+            ctx: Option<Version>,
+        }
+        #[derive(Deserialize)]
+        struct Version {
+            version: u32,
+        }
+
+        let path = self.sync_file(FILE);
+        let stored: Stored<BTreeMap<String, String>, BTreeMap<String, Entry>> =
+            files::read_json(&path).or_else(|error| {
+                let newer = files::read_json::<Versioned>(&path).unwrap_or_default().ctx;
+                check_version(FILE, newer.map_or(0, |ctx| ctx.version))?;
+                Err(error
+                    .hint("delete it and run 'ctx pull', which overwrites no page that differs"))
+            })?;
+        let Extension { version, repo, pages: mut entries } = stored.ctx.unwrap_or_default();
+        check_version(FILE, version)?;
+        for (path, sha) in stored.page_shas.unwrap_or_default() {
+            entries.entry(path).or_default().sha = sha;
+        }
+        entries.retain(|path, _| is_page(path));
+        Ok(State { last_pull: stored.last_pull_sha.unwrap_or_default(), entries, repo })
+    }
+
+    pub(super) fn save_state(&self, state: &State) -> Result<()> {
+        let shas = state.entries.iter().map(|(path, entry)| (path, &entry.sha));
+        let stored = Stored {
+            last_pull_sha: Some(state.last_pull.clone()),
+            page_shas: Some(shas.filter(|(_, sha)| !sha.is_empty()).collect::<BTreeMap<_, _>>()),
+            ctx: Some(Extension {
+                version: VERSION,
+                repo: state.repo.clone(),
+                pages: &state.entries,
+            }),
+        };
+        files::overwrite(
+            &self.sync_file(FILE),
+            &serde_json::to_vec(&stored).map_err(Error::internal)?,
+        )
+    }
+}
+
+pub(super) fn check_version(file: &str, version: u32) -> Result<()> {
+    if version <= VERSION {
+        return Ok(());
+    }
+    Err(Error::config(format!(".contexo/.sync/{file} has version {version}, which is too new"))
+        .hint("upgrade ctx"))
+}

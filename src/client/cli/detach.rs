@@ -1,0 +1,62 @@
+use super::Ui;
+use crate::client::{
+    error::{Error, Result},
+    ops::{
+        agents::Agent,
+        setup::{self, Removal},
+    },
+    runs::hooks,
+    text,
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Only disconnect the agents, and keep .contexo/
+    #[arg(long)]
+    keep_knowledge: bool,
+    /// Delete pages even if they have unpushed edits
+    #[arg(long, conflicts_with = "keep_knowledge")]
+    discard_unpushed: bool,
+    /// Do not ask
+    #[arg(short, long)]
+    yes: bool,
+}
+
+pub fn run(args: Args, ui: &Ui) -> Result<()> {
+    let project = ui.project()?;
+    let folder = project.folder();
+    let removal = (!args.keep_knowledge).then(|| Removal::prepare(&project)).transpose()?;
+    if let Some(removal) = &removal {
+        let unpushed = removal.unpushed();
+        ui.print(text::lines(unpushed.iter().map(|path| format!("  unpushed  {path}"))))?;
+        if !unpushed.is_empty() && !args.discard_unpushed {
+            return Err(Error::refused(format!(
+                "{} page(s) have unpushed edits, which would be lost",
+                unpushed.len()
+            ))
+            .hint("run 'ctx push' first, or pass --keep-knowledge or --discard-unpushed"));
+        }
+        if !args.yes {
+            ui.confirm(&format!("Delete {} and disconnect the agents?", folder.display()))?;
+        }
+    }
+    super::mcp::wire_or_warn(&project, &Agent::LOCAL, false, ui)?;
+    for agent in hooks::Agent::ALL {
+        match agent.uninstall(&project.root) {
+            Ok(true) => ui.line(format_args!("Removed the hook from {}", agent.file()))?,
+            Ok(false) => {}
+            Err(error) => ui.warn(error),
+        }
+    }
+    let Some(removal) = removal else {
+        return ui.line(format_args!("Detached, and kept {}", folder.display()));
+    };
+    if removal.carry_out()? {
+        return ui.line(format_args!(
+            "Detached; files that are not pages remain in {}",
+            folder.display()
+        ));
+    }
+    setup::set_ignored(&project, false)?;
+    ui.line(format_args!("Detached, and deleted {}", folder.display()))
+}

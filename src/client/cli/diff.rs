@@ -1,0 +1,58 @@
+use super::{
+    Ui,
+    options::{PageName, ViewOptions},
+    packs,
+};
+use crate::{client::error::Result, model::render};
+
+/// The exit code of `--exit-code` when there is a difference.
+const DIFFERS: u8 = 2;
+
+#[derive(clap::Args)]
+#[command(mut_group("packs", |group| group.requires("second")))]
+pub struct Args {
+    #[command(flatten)]
+    page: PageName,
+    /// With two names, both are packs
+    #[arg(value_name = "PACK", conflicts_with_all = ["kind", "from", "to", "local", "ViewOptions"])]
+    second: Option<String>,
+    /// The old commit; by default the page's one before --to
+    #[arg(long, value_name = "SHA")]
+    from: Option<String>,
+    /// The new commit; by default the page's last
+    #[arg(long, value_name = "SHA")]
+    to: Option<String>,
+    /// Compare the server's latest version with your file
+    #[arg(long, conflicts_with_all = ["from", "to", "blame"])]
+    local: bool,
+    #[command(flatten)]
+    view: ViewOptions,
+    /// Exit with 2 if there is a difference
+    #[arg(long)]
+    exit_code: bool,
+    #[command(flatten)]
+    packs: packs::diff::Args,
+}
+
+pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
+    let differs = match &args.second {
+        Some(second) => packs::diff::run([&args.page.slug, second], args.packs, ui)?,
+        None => compare_versions(&args, ui)?,
+    };
+    if differs && args.exit_code {
+        ui.exit_code = DIFFERS;
+    }
+    Ok(())
+}
+
+/// Says whether they differ.
+fn compare_versions(args: &Args, ui: &Ui) -> Result<bool> {
+    let (subject, view) = (args.page.subject(ui)?, args.view.view());
+    let diff = if args.local {
+        subject.local_diff(&view)
+    } else {
+        subject.diff(args.from.as_deref(), args.to.as_deref(), &view)
+    }?;
+    ui.report_styled(&diff, |diff| render::diff(diff, Some(&args.page.slug), args.view.style(ui)))?;
+    Ok(!render::changed_parts(&diff).is_empty())
+}

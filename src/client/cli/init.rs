@@ -1,0 +1,48 @@
+use super::Ui;
+use crate::client::{
+    error::Result,
+    ops::{agents::Agent, setup},
+    runs::hooks,
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Connect no agent
+    #[arg(long)]
+    no_mcp: bool,
+    /// Leave Cursor's settings alone
+    #[arg(long)]
+    no_cursor: bool,
+    /// Do not add .contexo/ to .gitignore
+    #[arg(long)]
+    no_gitignore: bool,
+    /// Install no hook to record agents' runs
+    #[arg(long)]
+    no_hooks: bool,
+}
+
+pub fn run(args: Args, ui: &Ui) -> Result<()> {
+    let project = setup::create(&ui.start)?;
+    ui.line(format_args!("Initialized {}", project.folder().display()))?;
+    if !args.no_gitignore && setup::set_ignored(&project, true)? {
+        ui.line("Added .contexo/ to .gitignore")?;
+    }
+    let mut agents = Agent::usual(&project.root);
+    agents.retain(|&agent| !(args.no_mcp || args.no_cursor && agent == Agent::Cursor));
+    super::mcp::wire_or_warn(&project, &agents, true, ui)?;
+    let mut hooked = hooks::Agent::used_in(&project.root);
+    hooked.retain(|&agent| !(args.no_hooks || args.no_cursor && agent == hooks::Agent::Cursor));
+    for agent in hooked {
+        match agent.install(&project.root) {
+            Ok(true) => {
+                ui.line(format_args!("Added a hook to {}, to record runs locally", agent.file()))?
+            }
+            Ok(false) => {}
+            Err(error) => ui.warn(error),
+        }
+    }
+    if !project.settings()?.is_complete() {
+        ui.line("Next: ctx login --server URL --repo ID, or ctx join KEY --server URL")?;
+    }
+    Ok(())
+}

@@ -1,0 +1,75 @@
+use super::{Ui, activity::time};
+use crate::{
+    client::{error::Result, ops::team, text},
+    model::wire::{Invite, NewInvite, Role},
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Make a key; it is shown once
+    Mint {
+        /// A note of whom it is for
+        #[arg(long, default_value = "", hide_default_value = true)]
+        label: String,
+        /// reader, member (the default) or owner
+        #[arg(long)]
+        role: Option<Role>,
+        /// Admit one person only
+        #[arg(long)]
+        single_use: bool,
+    },
+    /// List the keys that can still be used
+    List,
+    /// Make a key useless
+    Revoke { id: String },
+}
+
+pub fn run(args: Args, ui: &Ui) -> Result<()> {
+    let project = ui.project()?;
+    match args.action {
+        Action::Mint { label, role, single_use } => {
+            let minted = team::mint_invite(&project, &NewInvite { label, role, single_use })?;
+            let server = project.settings()?.server_url().unwrap_or_default();
+            ui.report(&minted, |minted| {
+                let command = format!(
+                    "  ctx join {} --server {server} --name NAME --email EMAIL",
+                    minted.token
+                );
+                text::lines([
+                    line(&minted.key),
+                    "The key is shown once. To use it:".into(),
+                    command,
+                ])
+            })
+        }
+        Action::List => ui.report(&team::invites(&project)?, |list| match list.keys.as_slice() {
+            [] => "No invites\n".into(),
+            keys => text::lines(keys.iter().map(line)),
+        }),
+        Action::Revoke { id } => {
+            team::revoke_invite(&project, &id)?;
+            ui.report(&serde_json::json!({"revoked": id}), |_| format!("Revoked {id}\n"))
+        }
+    }
+}
+
+fn line(invite: &Invite) -> String {
+    let uses = if invite.single_use {
+        "single use".into()
+    } else {
+        format!("used {} time(s)", invite.uses)
+    };
+    format!(
+        "{}  {:<6}  expires {}  {uses}  {}",
+        invite.id,
+        invite.role,
+        time(invite.expires_at),
+        invite.label
+    )
+}

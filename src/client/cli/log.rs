@@ -1,0 +1,71 @@
+use serde::Serialize;
+
+use super::{Ui, options::Limit, packs};
+use crate::{
+    client::{checkout::Project, error::Result, ops::history},
+    model::{
+        render,
+        wire::{Commit, PackSummary},
+    },
+};
+
+const DEFAULT_LIMIT: usize = 50;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    limit: Limit,
+    /// Only the commits
+    #[arg(long, conflicts_with_all = ["packs", "remote"])]
+    commits: bool,
+    /// Only the packs
+    #[arg(long)]
+    packs: bool,
+    /// The packs that the team has pushed, not the local ones
+    #[arg(long)]
+    remote: bool,
+}
+
+#[derive(Serialize)]
+struct Log {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    commits: Option<Vec<Commit>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    packs: Option<Vec<PackSummary>>,
+}
+
+pub fn run(args: Args, ui: &Ui) -> Result<()> {
+    let given = args.limit.limit.and_then(|limit| usize::try_from(limit).ok());
+    let limit = given.filter(|&limit| limit > 0).unwrap_or(DEFAULT_LIMIT);
+    let has_server = || {
+        Project::find(&ui.start)
+            .map_or(Ok(false), |project| project.settings().map(|settings| settings.is_complete()))
+    };
+    let wants_commits = args.commits || !args.packs && !args.remote && has_server()?;
+    let list = if args.remote { packs::log::team_packs } else { packs::log::packs };
+    let packs = (!args.commits).then(|| list(limit, ui)).transpose()?;
+    let packs = packs.filter(|packs| !(wants_commits && packs.is_empty()));
+    let commits = match wants_commits
+        .then(|| history::timeline(&ui.project()?, args.limit.limit))
+        .transpose()
+    {
+        // Packs need no server.
+        Err(error) if packs.is_some() => {
+            ui.warn(format_args!("the commits are not listed: {error}"));
+            None
+        }
+        commits => commits?,
+    };
+    ui.report(&Log { commits, packs }, text)
+}
+
+fn text(log: &Log) -> String {
+    let commits = log.commits.as_deref().map(|commits| match commits {
+        [] => "No commits yet\n".to_owned(),
+        _ => commits.iter().map(render::commit_line).collect(),
+    });
+    match (commits, log.packs.as_deref().map(packs::log::text)) {
+        (Some(commits), Some(packs)) => format!("Commits:\n{commits}\nPacks:\n{packs}"),
+        (commits, packs) => commits.or(packs).unwrap_or_default(),
+    }
+}

@@ -1,0 +1,18 @@
+use super::{Ui, options::PageName};
+use crate::client::{checkout::PageType, error::Result, ops::arrange, text};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    page: PageName,
+    /// The new slug, or path
+    to: String,
+    /// The new type; by default the same
+    #[arg(long, value_name = "TYPE")]
+    to_type: Option<PageType>,
+}
+
+pub fn run(Args { page, to, to_type }: Args, ui: &Ui) -> Result<()> {
+    let moved = arrange::rename(&ui.project()?, &page.slug, page.kind, &to, to_type)?;
+    ui.report(&moved, |moved| text::arranged("Moved", moved))
+}

@@ -1,0 +1,59 @@
+//! Arguments that several commands take.
+
+use super::Ui;
+use crate::{
+    client::{
+        checkout::PageType,
+        error::Result,
+        ops::history::{Level, Subject, View},
+    },
+    model::render::DiffStyle,
+};
+
+#[derive(clap::Args)]
+pub struct PageName {
+    /// The page's slug, or its path
+    pub slug: String,
+    /// Needed when the slug exists under several types
+    #[arg(long = "type", value_name = "TYPE")]
+    pub kind: Option<PageType>,
+}
+
+#[derive(clap::Args)]
+pub struct Limit {
+    /// List at most this many
+    #[arg(short = 'n', long, value_name = "N", allow_negative_numbers = true)]
+    pub limit: Option<i64>,
+}
+
+#[derive(clap::Args)]
+pub struct ViewOptions {
+    /// Name the commit that introduced each section
+    #[arg(long)]
+    pub blame: bool,
+    /// Show the changed lines, with the changed words highlighted
+    #[arg(short, long)]
+    pub patch: bool,
+    /// How much to give: everything, the changed lines, or line counts
+    #[arg(long)]
+    pub detail: Option<Level>,
+    /// Only this section
+    #[arg(long, value_name = "HEADING")]
+    pub section: Option<String>,
+}
+
+impl PageName {
+    pub fn subject(&self, ui: &Ui) -> Result<Subject> {
+        Subject::of(&ui.project()?, &self.slug, self.kind)
+    }
+}
+
+impl ViewOptions {
+    pub fn view(&self) -> View {
+        View { blame: self.blame, detail: self.detail, section: self.section.clone() }
+    }
+
+    pub fn style(&self, ui: &Ui) -> DiffStyle {
+        DiffStyle { patch: self.patch || self.detail == Some(Level::Changes), colour: ui.colour }
+    }
+}

@@ -1,0 +1,34 @@
+use super::Ui;
+use crate::client::{
+    checkout::slug_of,
+    error::{Error, Result},
+    ops::{conflicts::Conflict, pull::pull},
+    text,
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Fetch every page, and bring back files that are missing
+    #[arg(long)]
+    full: bool,
+}
+
+pub fn run(args: Args, ui: &Ui) -> Result<()> {
+    let project = ui.project()?;
+    let pulled = ui.busy("Pulling", |progress| pull(&project, args.full, progress))?;
+    let printed = ui.report(&pulled, text::pulled);
+    without_conflicts(&pulled.conflicts)?;
+    match pulled.pages.iter().filter(|page| page.failed()).count() {
+        0 => printed,
+        count => Err(Error::refused(format!("{count} page(s) could not be written"))
+            .hint("put that right, then pull again")),
+    }
+}
+
+pub fn without_conflicts(conflicts: &[Conflict]) -> Result<()> {
+    let Some(first) = conflicts.first() else { return Ok(()) };
+    let slug = slug_of(&first.path);
+    Err(Error::conflict(format!("{} page(s) conflict with the server; your files are as you left them", conflicts.len())).hint(format!(
+        "see both sides with 'ctx resolve {slug} --show'; then edit the file and run 'ctx resolve {slug}', or add --ours or --theirs"
+    )))
+}

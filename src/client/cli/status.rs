@@ -1,0 +1,15 @@
+use super::Ui;
+use crate::client::{error::Result, ops::status::status, text};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Do not ask the server
+    #[arg(long, visible_alias = "no-drift")]
+    offline: bool,
+}
+
+pub fn run(args: Args, ui: &Ui) -> Result<()> {
+    let status = status(&ui.project()?, args.offline)?;
+    status.warnings.iter().for_each(|warning| ui.warn(warning));
+    ui.report(&status, text::status)
+}

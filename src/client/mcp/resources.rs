@@ -1,0 +1,79 @@
+use percent_encoding::percent_decode_str;
+use rmcp::model::{Resource, ResourceTemplate};
+
+use super::{Session, blocks};
+use crate::client::{
+    checkout::{Checkout, PageType},
+    error::{Error, Result},
+    ops::lineage::Search,
+    text,
+};
+
+pub const MARKDOWN: &str = "text/markdown";
+
+pub fn fixed() -> Vec<Resource> {
+    let resources = [
+        ("ctx://index", "index", "Every page in a line each. Start here."),
+        ("ctx://tags", "tags", "The pages under each tag."),
+    ];
+    resources
+        .map(|(uri, name, about)| {
+            Resource::new(uri, name).with_description(about).with_mime_type(MARKDOWN)
+        })
+        .into()
+}
+
+pub fn templates() -> Vec<ResourceTemplate> {
+    let templates = [
+        (
+            "ctx://wiki/{slug}",
+            "page",
+            "A page, after a DRIFT_NOTICE if the server has a newer one.",
+        ),
+        ("ctx://raw/{id}", "source", "The raw notes of a session."),
+        ("ctx://search{?q,type,tag}", "search", "The sections that best match some words."),
+    ];
+    templates
+        .map(|(uri, name, about)| {
+            ResourceTemplate::new(uri, name).with_description(about).with_mime_type(MARKDOWN)
+        })
+        .into()
+}
+
+pub fn read(session: &Session, uri: &str) -> Result<String> {
+    let unknown = || Error::not_found(format!("there is no resource {uri}"));
+    let rest = uri.strip_prefix("ctx://").ok_or_else(unknown)?;
+    let (place, query) = rest.split_once('?').unwrap_or((rest, ""));
+    let (group, name) = place.split_once('/').unwrap_or((place, ""));
+    let name = percent_decode_str(name).decode_utf8_lossy();
+    let catalog = || Checkout::open(&session.project)?.catalog();
+    match (group, &*name) {
+        ("index", "") => Ok(blocks::inert(&catalog()?.index)),
+        ("tags", "") => Ok(blocks::inert(&catalog()?.tags)),
+        ("wiki", slug) => session.read_page(slug, wiki_type(session, slug)),
+        ("raw", id) => session.read_page(id, Some(PageType::Source)),
+        ("search", "") => search(session, query),
+        _ => Err(unknown()),
+    }
+}
+
+/// A source page by the same name does not make a wiki page ambiguous.
+fn wiki_type(session: &Session, slug: &str) -> Option<PageType> {
+    let in_wiki = PageType::ALL.into_iter().filter(|&kind| kind != PageType::Source);
+    let found: Vec<_> =
+        in_wiki.filter(|&kind| session.project.resolve(slug, Some(kind)).is_ok()).collect();
+    found.first().copied().filter(|_| found.len() == 1)
+}
+
+fn search(session: &Session, query: &str) -> Result<String> {
+    // A client that fills in the template leaves the arguments that it has no value for empty.
+    let mut given: Vec<_> = query
+        .split('&')
+        .filter(|pair| pair.split_once('=').is_some_and(|(_, value)| !value.is_empty()))
+        .collect();
+    if !given.iter().any(|pair| pair.starts_with("q=")) {
+        given.push("q=");
+    }
+    let search: Search = serde_urlencoded::from_str(&given.join("&")).map_err(Error::usage)?;
+    Ok(blocks::reference("search results", &text::found(&search.run(&session.project, false)?)))
+}

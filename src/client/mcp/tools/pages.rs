@@ -1,0 +1,204 @@
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{Effect, PageName, Session, Tool};
+use crate::{
+    client::{
+        checkout::PageType,
+        error::{Error, Result},
+        mcp::blocks::inert,
+        ops::{
+            arrange::{self, Arranged},
+            pages::{self, Draft},
+        },
+        text,
+    },
+    model::edit::{self, SectionEdit},
+};
+
+const THEN_PUSH: &str = "Call ctx_push to share it.";
+
+#[derive(Deserialize, JsonSchema)]
+pub struct ReadPage {
+    #[serde(flatten)]
+    page: PageName,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct EditSection {
+    #[serde(flatten)]
+    page: PageName,
+    /// The section's heading, with or without its ##; _preamble is the text before the first
+    heading: String,
+    /// What to do with it
+    action: Action,
+    /// For replace, append and add: markdown, without the heading line
+    body: Option<String>,
+    /// For rename
+    new_heading: Option<String>,
+    /// For add: the section to put it after; by default the last
+    after: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Action {
+    Replace,
+    Append,
+    Add,
+    Rename,
+    Remove,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct MovePage {
+    #[serde(flatten)]
+    page: PageName,
+    /// The new slug
+    to: String,
+    /// The new type; by default the same
+    to_type: Option<PageType>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct DeletePage {
+    #[serde(flatten)]
+    page: PageName,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Restore {
+    #[serde(flatten)]
+    page: PageName,
+    /// The commit to take it from; by default, the page as last synced
+    at: Option<String>,
+    /// Only the section with this heading
+    section: Option<String>,
+}
+
+impl Tool for ReadPage {
+    const NAME: &str = "ctx_read_page";
+    const ABOUT: &str = "Read a page. A DRIFT_NOTICE comes first if the server has a newer version. The \
+        slug 'index' lists all pages.";
+    const EFFECT: Effect = Effect::Reads;
+
+    fn call(self, session: &Session) -> Result<String> {
+        match session.read_page(&self.page.slug, self.page.kind) {
+            Err(_) if self.page.slug == "index" => {
+                crate::client::mcp::resources::read(session, "ctx://index")
+            }
+            read => read,
+        }
+    }
+}
+
+impl Tool for Draft {
+    const NAME: &str = "ctx_write_page";
+    const ABOUT: &str = "Create a page, or replace a page's whole body, in the local checkout. Use it to \
+        record a decision or a finding that teammates would otherwise have to work out again. \
+        Frontmatter that you do not give stays as it is. To change part of a page, use ctx_edit_section.";
+    const EFFECT: Effect = Effect::Replaces;
+
+    fn call(self, session: &Session) -> Result<String> {
+        let written =
+            pages::write(&session.project, &self, |path| session.seen.lock().get(path).cloned())?;
+        let verb = if written.is_new { "Created" } else { "Wrote" };
+        let note = if written.merged { ", keeping what came in since you read it" } else { "" };
+        let text = format!("{verb} {}{note}. {THEN_PUSH}", written.path);
+        session.seen.lock().insert(written.path, written.intended);
+        Ok(inert(&text))
+    }
+}
+
+impl Tool for EditSection {
+    const NAME: &str = "ctx_edit_section";
+    const ABOUT: &str = "Replace, append to, add, rename or remove one ## section of a local page, leaving \
+        every other byte alone. The best way to update a page: it is short, and merges with teammates' \
+        edits elsewhere.";
+    const EFFECT: Effect = Effect::Replaces;
+
+    fn call(self, session: &Session) -> Result<String> {
+        let missing = |name| Error::usage(format!("this action needs `{name}`"));
+        let body = self.body.as_deref().ok_or_else(|| missing("body"));
+        let change = match self.action {
+            Action::Replace => SectionEdit::Replace(body?),
+            Action::Append => SectionEdit::Append(body?),
+            Action::Add => SectionEdit::Add {
+                body: body?,
+                after: self.after.as_deref().filter(|after| !after.is_empty()),
+            },
+            Action::Rename => SectionEdit::Rename(
+                self.new_heading.as_deref().ok_or_else(|| missing("new_heading"))?,
+            ),
+            Action::Remove => SectionEdit::Remove,
+        };
+        let seen = |path: &str| session.seen.lock().get(path).cloned();
+        let path = pages::edit_section(
+            &session.project,
+            &self.page.slug,
+            self.page.kind,
+            &self.heading,
+            change,
+            seen,
+        )?;
+        if let Some(seen) = session.seen.lock().get_mut(&path)
+            && let Ok(edited) = edit::edit_section(seen, &self.heading, change)
+        {
+            *seen = edited;
+        }
+        Ok(inert(&format!("Edited {path}. {THEN_PUSH}")))
+    }
+}
+
+impl Tool for MovePage {
+    const NAME: &str = "ctx_move_page";
+    const ABOUT: &str =
+        "Rename a page or change its type. Its history and teammates' unpushed edits follow it.";
+    const EFFECT: Effect = Effect::Adds;
+
+    fn call(self, session: &Session) -> Result<String> {
+        let Self { page, to, to_type } = self;
+        Ok(done(
+            session,
+            "Moved",
+            &arrange::rename(&session.project, &page.slug, page.kind, &to, to_type)?,
+        ))
+    }
+}
+
+impl Tool for DeletePage {
+    const NAME: &str = "ctx_delete_page";
+    const ABOUT: &str = "Remove a page that is wrong or no longer of use; the next push deletes it for \
+        everyone. Its history stays, and ctx_restore can bring it back.";
+    const EFFECT: Effect = Effect::Replaces;
+
+    fn call(self, session: &Session) -> Result<String> {
+        Ok(done(
+            session,
+            "Removed",
+            &arrange::remove(&session.project, &self.page.slug, self.page.kind)?,
+        ))
+    }
+}
+
+impl Tool for Restore {
+    const NAME: &str = "ctx_restore";
+    const ABOUT: &str = "Bring back a page, or one section of it, as it was at a commit, as a local edit. \
+        Use it to undo a mistaken change or removal.";
+    const EFFECT: Effect = Effect::Replaces;
+
+    fn call(self, session: &Session) -> Result<String> {
+        let [at, section] =
+            [&self.at, &self.section].map(|text| text.as_deref().filter(|text| !text.is_empty()));
+        Ok(done(
+            session,
+            "Restored",
+            &arrange::restore(&session.project, &self.page.slug, self.page.kind, at, section)?,
+        ))
+    }
+}
+
+fn done(session: &Session, verb: &str, arranged: &Arranged) -> String {
+    session.seen.lock().remove(&arranged.path);
+    inert(&(text::arranged(verb, arranged) + THEN_PUSH))
+}

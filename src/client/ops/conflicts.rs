@@ -1,0 +1,248 @@
+//! Pages that did not merge: what clashes in each, and settling it.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    client::{
+        checkout::{Checkout, Entry, PageType, Project, Step, Theirs, Working},
+        error::{Error, Result},
+    },
+    model::{
+        edit::full_heading,
+        merge::{Clash, Part, Side, merge, merge_with},
+    },
+};
+
+/// The name of the one part of a conflict that has no common version to merge from.
+const WHOLE_PAGE: &str = "_page";
+
+#[derive(Serialize)]
+pub struct Conflict {
+    pub path: String,
+    pub cause: Cause,
+    pub base_sha: String,
+    pub their_sha: String,
+    /// Those still undecided.
+    pub parts: Vec<Disputed>,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Cause {
+    BothEdited,
+    /// Two people made the page, or what it was is not known.
+    NoCommonVersion,
+    DeletedOnServer,
+}
+
+/// A section or a frontmatter field in its three versions; `None` where one does not have it.
+#[derive(Serialize)]
+pub struct Disputed {
+    pub name: String,
+    pub base: Option<String>,
+    pub theirs: Option<String>,
+    pub mine: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[schemars(inline)]
+pub enum Take {
+    Ours,
+    Theirs,
+    /// The file as it has been edited since the conflict.
+    Edited,
+}
+
+#[derive(Serialize)]
+pub struct Resolution {
+    pub path: String,
+    /// The parts still to decide. Until there are none, the file stays as it is.
+    pub remaining: Vec<String>,
+    /// Where the text that gave way is kept.
+    pub kept: Option<String>,
+}
+
+/// A conflict's three versions.
+struct Versions {
+    entry: Entry,
+    recorded: Theirs,
+    base: Option<String>,
+    theirs: Option<String>,
+    mine: Working,
+}
+
+impl Versions {
+    fn of(checkout: &Checkout, path: &str) -> Result<Option<Self>> {
+        let project = &checkout.project;
+        let Some(entry) = checkout.state.entries.get(path) else { return Ok(None) };
+        let Some(recorded) = entry.conflict.as_deref().cloned() else { return Ok(None) };
+        let Ok(Some(mine)) = project.page(entry.file(path)) else { return Ok(None) };
+        let lost = || {
+            Error::internal(format!("the server's version of {path} is gone from .contexo/.sync"))
+                .hint("run 'ctx pull --full'")
+        };
+        let theirs = recorded.text.map(|text| project.object(text).ok_or_else(lost)).transpose()?;
+        let base = entry.base.and_then(|base| project.object(base));
+        Ok(Some(Self { entry: entry.clone(), recorded, base, theirs, mine }))
+    }
+
+    fn mergeable(&self) -> Option<(&str, &str, &str)> {
+        Some((self.base.as_deref()?, self.theirs.as_deref()?, self.mine.text().ok()?))
+    }
+
+    fn disputed(&self) -> Vec<Disputed> {
+        let Some((base, theirs, mine)) = self.mergeable() else {
+            let mine = Some(String::from_utf8_lossy(&self.mine.bytes).into_owned());
+            return vec![Disputed {
+                name: WHOLE_PAGE.into(),
+                base: self.base.clone(),
+                theirs: self.theirs.clone(),
+                mine,
+            }];
+        };
+        let clashes = merge(base, theirs, mine).err().unwrap_or_default().into_iter();
+        clashes
+            .map(|Clash { part, base, theirs, mine }| Disputed {
+                name: name_of(&part).into(),
+                base,
+                theirs,
+                mine,
+            })
+            .collect()
+    }
+
+    fn undecided(&self) -> Vec<Disputed> {
+        let mut parts = self.disputed();
+        parts.retain(|part| !self.recorded.takes_theirs.contains_key(&part.name));
+        parts
+    }
+
+    /// The page once every part is decided; `None` is no page.
+    fn outcome(&self) -> Result<Option<String>> {
+        let takes_theirs = |name: &str| self.recorded.takes_theirs.get(name) == Some(&true);
+        match self.mergeable() {
+            Some((base, theirs, mine)) => {
+                let choose = |clash: &Clash| {
+                    Some(if takes_theirs(name_of(&clash.part)) { Side::Theirs } else { Side::Mine })
+                };
+                merge_with(base, theirs, mine, choose)
+                    .map(Some)
+                    .map_err(|_| Error::internal("a decided merge failed"))
+            }
+            None if takes_theirs(WHOLE_PAGE) => Ok(self.theirs.clone()),
+            None => Ok(Some(self.mine.text()?.to_owned())),
+        }
+    }
+}
+
+fn name_of(part: &Part) -> &str {
+    let (Part::Section(name) | Part::Field(name)) = part;
+    name
+}
+
+pub fn all(checkout: &Checkout) -> Result<Vec<Conflict>> {
+    let mut conflicts = Vec::new();
+    for (path, _) in checkout.state.entries.iter().filter(|(_, entry)| entry.conflict.is_some()) {
+        let Some(versions) = Versions::of(checkout, path)? else { continue };
+        let cause = match (&versions.base, &versions.theirs) {
+            (_, None) => Cause::DeletedOnServer,
+            (None, _) => Cause::NoCommonVersion,
+            _ => Cause::BothEdited,
+        };
+        let parts = versions.undecided();
+        let Versions { entry, recorded, mine, .. } = versions;
+        conflicts.push(Conflict {
+            path: mine.path,
+            cause,
+            base_sha: entry.sha,
+            their_sha: recorded.sha,
+            parts,
+        });
+    }
+    Ok(conflicts)
+}
+
+pub fn of_page(project: &Project, slug: &str, kind: Option<PageType>) -> Result<Conflict> {
+    let file = project.resolve(slug, kind)?;
+    let found = all(&Checkout::open(project)?)?.into_iter().find(|conflict| conflict.path == file);
+    found.ok_or_else(|| no_conflict(&file))
+}
+
+fn no_conflict(file: &str) -> Error {
+    Error::not_found(format!("{file} has no conflict")).hint("run 'ctx status'")
+}
+
+/// Decides the parts named, or with none named, all that are left.
+pub fn resolve(
+    project: &Project,
+    slug: &str,
+    kind: Option<PageType>,
+    take: Take,
+    parts: &[String],
+) -> Result<Resolution> {
+    let mut checkout = Checkout::open(project)?;
+    let file = project.resolve(slug, kind)?;
+    let resolution = resolve_in(&mut checkout, &file, take, parts)?;
+    checkout.catalog()?;
+    resolution.ok_or_else(|| no_conflict(&file))
+}
+
+/// `None` if the page has no conflict.
+pub(super) fn resolve_in(
+    checkout: &mut Checkout,
+    file: &str,
+    take: Take,
+    parts: &[String],
+) -> Result<Option<Resolution>> {
+    let Some(path) = checkout.state.owner_of(file).map(|(path, _)| path.to_owned()) else {
+        return Ok(None);
+    };
+    let Some(mut versions) = Versions::of(checkout, &path)? else { return Ok(None) };
+    if take == Take::Edited && versions.mine.digest == versions.recorded.mine {
+        return Err(Error::conflict(format!(
+            "{file} has not been edited since its conflict was found"
+        ))
+        .hint("merge the server's changes into it, or choose a side with --ours or --theirs"));
+    }
+    for name in chosen(&versions, parts)? {
+        versions.recorded.takes_theirs.insert(name, take == Take::Theirs);
+    }
+    let remaining: Vec<_> = versions.undecided().into_iter().map(|part| part.name).collect();
+    if !remaining.is_empty() {
+        let entry = Entry { conflict: Some(Box::new(versions.recorded)), ..versions.entry };
+        checkout.apply_one(Step::default().track(&path, entry))?;
+        return Ok(Some(Resolution { path: file.into(), remaining, kept: None }));
+    }
+    let outcome = versions.outcome()?;
+    let Versions { entry, recorded, mine, .. } = versions;
+    let gives_way = recorded.takes_theirs.values().any(|&theirs| theirs);
+    let kept = gives_way.then(|| checkout.project.keep_copy(file, &mine.bytes)).transpose()?;
+    let step = outcome
+        .map_or_else(|| Step::remove(&mine), |text| Step::write(file, Some(mine.digest), text));
+    checkout.apply_one(match recorded.text {
+        Some(base) => {
+            step.track(&path, Entry { moved_to: entry.moved_to, ..Entry::at(&recorded.sha, base) })
+        }
+        None => step.untrack(&path),
+    })?;
+    Ok(Some(Resolution { path: file.into(), remaining, kept }))
+}
+
+fn chosen(versions: &Versions, asked: &[String]) -> Result<Vec<String>> {
+    if asked.is_empty() {
+        return Ok(versions.undecided().into_iter().map(|part| part.name).collect());
+    }
+    let names: Vec<_> = versions.disputed().into_iter().map(|part| part.name).collect();
+    let find = |asked: &String| {
+        let found =
+            [asked.clone(), full_heading(asked)].into_iter().find(|name| names.contains(name));
+        found.ok_or_else(|| {
+            Error::not_found(format!(
+                "{asked:?} is not in conflict; these are: {}",
+                names.join(", ")
+            ))
+        })
+    };
+    asked.iter().map(find).collect()
+}

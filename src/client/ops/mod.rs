@@ -1,0 +1,22 @@
+//! The use cases, each once. Nothing here touches the terminal.
+
+pub mod account;
+pub mod agents;
+pub mod arrange;
+mod bases;
+pub mod conflicts;
+pub mod history;
+mod incoming;
+pub mod lineage;
+pub mod pages;
+pub mod pull;
+pub mod push;
+pub mod read;
+pub mod setup;
+pub mod status;
+pub mod team;
+
+pub use incoming::{Effect, Taken};
+
+/// Told, in a few words, how far a transfer is.
+pub type Progress<'a> = &'a dyn Fn(&str);

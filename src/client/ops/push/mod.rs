@@ -1,0 +1,172 @@
+//! A push in two halves, so that a person can look at it in between.
+
+mod select;
+mod send;
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+
+pub use select::{Item, Selection};
+
+use super::{
+    Progress, bases,
+    conflicts::{self, Conflict, Take},
+    incoming::{Incoming, Taken},
+    pull,
+};
+use crate::client::{
+    checkout::{Change, Checkout, Local, Project},
+    error::{Kind, Result},
+    remote::Remote,
+};
+
+/// How often to catch up and send again, when the server cannot merge for us.
+const MAX_ROUNDS: usize = 10;
+
+/// A push that is ready to go. It holds the checkout's lock, so what is shown is what is sent.
+pub struct Push {
+    checkout: Checkout,
+    remote: Remote,
+    pub plan: Plan,
+    /// The files whose conflicts are this push's to report.
+    selected: BTreeSet<String>,
+}
+
+#[derive(Default, Serialize)]
+pub struct Plan {
+    pub creates_repo: Option<String>,
+    pub items: Vec<Item>,
+    pub same: Vec<String>,
+    /// Pages whose files are gone. They stay on the server.
+    pub missing: Vec<String>,
+    pub conflicted: Vec<String>,
+    pub refused: Vec<Refused>,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Default, Serialize)]
+pub struct Outcome {
+    pub head: String,
+    pub pushed: Vec<Local>,
+    /// What came in from the server on the way.
+    pub taken: Vec<Taken>,
+    pub conflicts: Vec<Conflict>,
+    pub refused: Vec<Refused>,
+}
+
+#[derive(Serialize)]
+pub struct Refused {
+    pub path: String,
+    pub reason: String,
+}
+
+/// The message of a push's commits.
+#[derive(Clone, Copy)]
+pub struct Message<'a> {
+    pub given: Option<&'a str>,
+    /// Who is pushing, for the default: `ctx` or `agent`.
+    pub surface: &'a str,
+}
+
+impl Push {
+    /// With `dry_run`, no page is touched. `resolved` names the files whose conflicts have been
+    /// merged by hand.
+    pub fn prepare(
+        project: &Project,
+        selection: &Selection,
+        resolved: &[String],
+        dry_run: bool,
+    ) -> Result<Self> {
+        let remote = project.remote()?;
+        let mut checkout = Checkout::open(project)?;
+        let exists = remote.exists()?;
+        let mut warnings = Vec::new();
+        if exists {
+            bases::adopt(&mut checkout, &remote)?;
+            if !dry_run {
+                settle(&mut checkout, &remote, resolved, &mut warnings)?;
+            }
+        } else {
+            // Not saved before a push succeeds: to a former member too, the repo looks absent.
+            checkout.state.forget();
+        }
+        let scan = checkout.scan()?;
+        let pages = selection.apply(&checkout, &scan)?;
+        let mut plan = Plan::of(&checkout, &remote, &pages)?;
+        plan.creates_repo = (!exists).then(|| remote.repo.to_string());
+        plan.warnings.extend(warnings.into_iter().chain(scan.ignored.iter().cloned()));
+        let selected = pages
+            .iter()
+            .filter(|page| page.change != Change::Same)
+            .map(|page| page.path.clone())
+            .collect();
+        if !dry_run {
+            checkout.catalog_of(&scan)?;
+        }
+        Ok(Self { checkout, remote, plan, selected })
+    }
+
+    pub fn send(self, message: Message, progress: Progress) -> Result<Outcome> {
+        let Self { mut checkout, remote, plan, mut selected } = self;
+        let outcome = Outcome { refused: plan.refused, ..Outcome::default() };
+        let is_new_repo = plan.creates_repo.is_some();
+        let mut sender = send::Sender {
+            checkout: &mut checkout,
+            remote: &remote,
+            message,
+            progress,
+            is_new_repo,
+            outcome,
+        };
+        let mut items = plan.items;
+        for _ in 0..MAX_ROUNDS {
+            let again = sender.round(std::mem::take(&mut items))?;
+            if again.is_empty() {
+                break;
+            }
+            let scan = sender.checkout.scan()?;
+            let pages: Vec<_> =
+                scan.pages.iter().filter(|page| again.contains(&page.path)).collect();
+            let next = Plan::of(sender.checkout, &remote, &pages)?;
+            sender.outcome.refused.extend(next.refused);
+            items = next.items;
+            selected.extend(again);
+        }
+        let mut outcome = sender.outcome;
+        let reason = "it could not be brought up to date with the server; pull, then push again";
+        outcome.refused.extend(
+            items.into_iter().map(|item| Refused { path: item.page.path, reason: reason.into() }),
+        );
+        outcome.conflicts = conflicts::all(&checkout)?;
+        outcome.conflicts.retain(|conflict| selected.contains(&conflict.path));
+        if !outcome.taken.is_empty() {
+            checkout.catalog()?;
+        }
+        Ok(outcome)
+    }
+}
+
+/// Clears up what earlier runs left open: conflicts since edited, and pushes never answered.
+fn settle(
+    checkout: &mut Checkout,
+    remote: &Remote,
+    resolved: &[String],
+    warnings: &mut Vec<String>,
+) -> Result<()> {
+    for name in resolved {
+        let file = checkout.project.resolve(name, None)?;
+        match conflicts::resolve_in(checkout, &file, Take::Edited, &[]) {
+            Err(error) if error.kind == Kind::Conflict => warnings.push(error.message),
+            other => drop(other?),
+        }
+    }
+    let unanswered = checkout.state.entries.iter().filter(|(_, entry)| entry.sent.is_some());
+    let unanswered: BTreeSet<_> = unanswered.map(|(path, _)| path.clone()).collect();
+    let mut incoming = Incoming::default();
+    if !unanswered.is_empty() {
+        incoming = Incoming::from(pull::fetch(checkout, remote, false, &|_| {})?).only(unanswered);
+    }
+    incoming.retry_conflicts(checkout);
+    incoming.take_into(checkout).map(drop)
+}

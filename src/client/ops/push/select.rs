@@ -1,0 +1,142 @@
+//! Which pages a push is about, and what it would do with each.
+
+use serde::Serialize;
+
+use super::{Plan, Refused};
+use crate::{
+    client::{
+        checkout::{Change, Checkout, Local, PageType, Scan, slug_of},
+        error::{Error, Kind, Result},
+        ops::pages::faults,
+        remote::Remote,
+    },
+    model::{
+        diff::{SectionDiff, diff_pages},
+        page::Page,
+        wire::MAX_PAGE_BYTES,
+    },
+};
+
+/// A page must fit all that is given.
+#[derive(Default)]
+pub struct Selection {
+    /// Slugs or paths.
+    pub names: Vec<String>,
+    /// Its slug, one of its tags or one of its related pages.
+    pub feature: Option<String>,
+    pub tag: Option<String>,
+    pub kind: Option<PageType>,
+}
+
+#[derive(Serialize)]
+pub struct Item {
+    #[serde(flatten)]
+    pub page: Local,
+    /// From the base, for a page that has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub diff: Option<SectionDiff>,
+    /// `None` for a deletion.
+    #[serde(skip)]
+    pub(super) text: Option<String>,
+}
+
+impl Selection {
+    pub(super) fn apply<'s>(&self, checkout: &Checkout, scan: &'s Scan) -> Result<Vec<&'s Local>> {
+        let is_listed =
+            |path: &str| scan.pages.iter().any(|page| page.path == path || page.origin() == path);
+        let mut named = Vec::new();
+        for name in &self.names {
+            let path =
+                checkout.project.resolve_among(name, self.kind, |path| Ok(is_listed(path)))?;
+            if !is_listed(&path) {
+                return Err(Error::not_found(format!("{path} is not a page of this checkout")));
+            }
+            named.push(path);
+        }
+        let mut pages = Vec::new();
+        for page in &scan.pages {
+            let is_named = named.is_empty()
+                || named.iter().any(|path| *path == page.path || path == page.origin());
+            let is_of_kind = self.kind.is_none() || self.kind == PageType::of(&page.path);
+            if is_named && is_of_kind && self.fits_fields(checkout, page)? {
+                pages.push(page);
+            }
+        }
+        Ok(pages)
+    }
+
+    fn fits_fields(&self, checkout: &Checkout, page: &Local) -> Result<bool> {
+        if self.feature.is_none() && self.tag.is_none() {
+            return Ok(true);
+        }
+        let file = page.digest.map_or(Ok(None), |_| checkout.project.page(&page.path))?;
+        let text = file.map(|file| String::from_utf8_lossy(&file.bytes).into_owned());
+        let text = text.or_else(|| base_of(checkout, page)).unwrap_or_default();
+        let fields = Page::parse(&text).frontmatter;
+        let tags = fields.strings("tags");
+        let features =
+            [tags.clone(), fields.strings("related"), vec![slug_of(&page.path)]].concat();
+        let fits = |wanted: &Option<String>, among: &[&str]| {
+            wanted.as_ref().is_none_or(|wanted| {
+                among.iter().any(|name| name.to_lowercase() == wanted.to_lowercase())
+            })
+        };
+        Ok(fits(&self.tag, &tags) && fits(&self.feature, &features))
+    }
+}
+
+impl Plan {
+    pub(super) fn of(checkout: &Checkout, remote: &Remote, pages: &[&Local]) -> Result<Self> {
+        let mut plan = Self::default();
+        for &page in pages {
+            let path = page.path.clone();
+            match page.change {
+                Change::Same => plan.same.push(path),
+                Change::Missing => plan.missing.push(path),
+                Change::Conflict | Change::Unknown => plan.conflicted.push(path),
+                _ => match item(checkout, remote, page) {
+                    Ok(item) => {
+                        plan.warnings.extend(item.text.iter().flat_map(|text| faults(&path, text)));
+                        plan.items.push(item);
+                    }
+                    Err(error) if error.kind == Kind::Network => return Err(error),
+                    Err(error) => plan.refused.push(Refused { path, reason: error.message }),
+                },
+            }
+        }
+        Ok(plan)
+    }
+
+    /// Whether the push changes or removes text that is already shared.
+    pub fn needs_confirmation(&self) -> bool {
+        self.items.iter().any(|item| item.page.change != Change::New)
+    }
+}
+
+fn item(checkout: &Checkout, remote: &Remote, page: &Local) -> Result<Item> {
+    // A server that does not know these would take a deletion for an empty page.
+    if page.change == Change::Deleted {
+        remote.server.require("push.delete", "delete pages")?;
+        return Ok(Item { page: page.clone(), diff: None, text: None });
+    } else if page.change == Change::Moved {
+        remote.server.require("push.move", "move pages")?;
+    }
+    let text = checkout.project.existing_page(&page.path)?.text()?.to_owned();
+    if text.len() > MAX_PAGE_BYTES {
+        return Err(Error::refused(format!(
+            "it has {} bytes, and a page is at most {MAX_PAGE_BYTES}",
+            text.len()
+        )));
+    }
+    let entry = checkout.state.entries.get(page.origin()).filter(|_| page.change != Change::New);
+    let diff = entry.zip(base_of(checkout, page)).map(|(entry, base)| SectionDiff {
+        from_sha: entry.sha.clone(),
+        to_sha: "local".into(),
+        ..diff_pages(&base, &text)
+    });
+    Ok(Item { page: page.clone(), diff, text: Some(text) })
+}
+
+fn base_of(checkout: &Checkout, page: &Local) -> Option<String> {
+    checkout.project.object(checkout.state.entries.get(page.origin())?.base?)
+}

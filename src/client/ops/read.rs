@@ -1,0 +1,121 @@
+//! Reading a page. None of this waits for the checkout's lock.
+
+use std::{
+    env,
+    time::{Duration, Instant},
+};
+
+use crate::{
+    client::{
+        checkout::{Digest, Entry, PageType, Project},
+        error::{Error, Result},
+        remote::Remote,
+    },
+    model::diff::{SectionDiff, diff_pages},
+};
+
+/// How long a read may wait to learn whether the page has moved on, less time for the rest of it.
+const DRIFT_PATIENCE: Duration = Duration::from_millis(900);
+
+pub struct Reading {
+    pub path: String,
+    pub text: String,
+    pub has_conflict: bool,
+    pub drift: Option<PageDrift>,
+}
+
+/// How the server's page differs from the one that the file descends from.
+pub enum PageDrift {
+    Changed(SectionDiff),
+    /// Deleted or moved since this commit.
+    Gone(String),
+}
+
+pub fn read(project: &Project, slug: &str, kind: Option<PageType>) -> Result<Reading> {
+    let file = project.existing_page(&project.resolve(slug, kind)?)?;
+    let text = String::from_utf8_lossy(&file.bytes).into_owned();
+    let state = project.state()?;
+    let untracked = Entry::default();
+    let (origin, entry) = state.owner_of(&file.path).unwrap_or((&file.path, &untracked));
+    let is_off = env::var("CONTEXO_DRIFT_DISABLE")
+        .is_ok_and(|value| !["", "0", "false"].contains(&value.as_str()));
+    let remote = project.remote().ok().filter(|_| !is_off);
+    let drift = remote.and_then(|remote| drift(project, &remote, origin, entry, &text));
+    Ok(Reading { has_conflict: entry.conflict.is_some(), path: file.path, text, drift })
+}
+
+fn drift(
+    project: &Project,
+    remote: &Remote,
+    path: &str,
+    entry: &Entry,
+    mine: &str,
+) -> Option<PageDrift> {
+    let started = Instant::now();
+    let Some(theirs) = remote.page(path, None, Some(DRIFT_PATIENCE)).ok()? else {
+        return (!entry.sha.is_empty()).then(|| PageDrift::Gone(entry.sha.clone()));
+    };
+    let digest = Some(Digest::of(&theirs.text));
+    if theirs.sha == entry.sha
+        || theirs.text == mine
+        || digest == entry.base
+        || digest == entry.sent
+    {
+        return None;
+    }
+    let fetch = || {
+        let left =
+            DRIFT_PATIENCE.checked_sub(started.elapsed()).filter(|_| !entry.sha.is_empty())?;
+        Some(remote.page(path, Some(&entry.sha), Some(left)).ok()??.text)
+    };
+    let base = entry.base.and_then(|base| project.object(base)).or_else(fetch);
+    let base = base.as_deref().unwrap_or(mine);
+    (base != theirs.text).then(|| {
+        let diff = diff_pages(base, &theirs.text);
+        PageDrift::Changed(SectionDiff { from_sha: entry.sha.clone(), to_sha: theirs.sha, ..diff })
+    })
+}
+
+/// A page's path and bytes: the file, or with `at`, another version.
+pub fn show(
+    project: &Project,
+    slug: &str,
+    kind: Option<PageType>,
+    at: Option<&str>,
+) -> Result<(String, Vec<u8>)> {
+    let Some(at) = at else {
+        let file = project.existing_page(&project.resolve(slug, kind)?)?;
+        return Ok((file.path, file.bytes));
+    };
+    let state = project.state()?;
+    let is_known = |path: &str| {
+        Ok(state.owner_of(path).is_some() || at != "base" && fetch(project, path, at)?.is_some())
+    };
+    let path = project.resolve_among(slug, kind, is_known)?;
+    let text = version(project, state.owner_of(&path).map_or(&path, |(origin, _)| origin), at)?;
+    Ok((path, text.into_bytes()))
+}
+
+/// The page that the server has at `path`, as of `base`, `server` or a commit.
+pub(super) fn version(project: &Project, path: &str, at: &str) -> Result<String> {
+    let mut commit = at.to_owned();
+    if at == "base" {
+        let entry = project.state()?.entries.remove(path).filter(|entry| !entry.sha.is_empty());
+        let entry =
+            entry.ok_or_else(|| Error::not_found(format!("{path} has never been synced")))?;
+        if let Some(text) = entry.base.and_then(|base| project.object(base)) {
+            return Ok(text);
+        }
+        commit = entry.sha;
+    }
+    fetch(project, path, &commit)?.ok_or_else(|| {
+        let when = if at == "server" { String::new() } else { format!(" at {commit}") };
+        Error::not_found(format!("the server has no {path}{when}"))
+            .hint(format!("'ctx history {path}' lists its commits"))
+    })
+}
+
+fn fetch(project: &Project, path: &str, at: &str) -> Result<Option<String>> {
+    let found = project.remote()?.page(path, Some(at).filter(|at| *at != "server"), None)?;
+    Ok(found.map(|version| version.text))
+}

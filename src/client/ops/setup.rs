@@ -1,0 +1,102 @@
+//! Making a folder a checkout, and undoing that.
+
+use std::{fs, path::Path};
+
+use super::bases;
+use crate::client::{
+    checkout::{Change, Checkout, Local, PageType, Project},
+    error::{Error, IoContext, Result},
+    files,
+};
+
+const IGNORE_LINE: &str = ".contexo/";
+
+/// Creates what is missing of `.contexo/`, and changes nothing that is there.
+pub fn create(root: &Path) -> Result<Project> {
+    let project = Project { root: root.to_owned() };
+    for folder in PageType::ALL.map(|kind| project.file(kind.folder())) {
+        fs::create_dir_all(&folder).cannot("create", &folder)?;
+    }
+    let mut checkout = Checkout::open(&project)?;
+    if !project.file("config.json").exists() {
+        project.save_config(&project.settings()?.config)?;
+    }
+    // The token stays out of git even where the pages are committed.
+    if !project.file(".gitignore").exists() {
+        files::write(&project.file(".gitignore"), b"credentials.json\n.sync/\n")?;
+    }
+    checkout.catalog()?;
+    Ok(project)
+}
+
+/// Adds `.contexo/` to the project's `.gitignore`, or takes it out. Says whether that changed it.
+pub fn set_ignored(project: &Project, ignored: bool) -> Result<bool> {
+    let path = project.root.join(".gitignore");
+    let old = files::read(&path)?.unwrap_or_default();
+    let is_ours = |line: &&[u8]| {
+        String::from_utf8_lossy(line).trim().trim_matches(['\u{feff}', '/']) == ".contexo"
+    };
+    let lines = old.split_inclusive(|&byte| byte == b'\n');
+    if lines.clone().any(|line| is_ours(&line)) == ignored {
+        return Ok(false);
+    }
+    let mut new = lines.filter(|line| !is_ours(line)).collect::<Vec<_>>().concat();
+    if ignored {
+        let end = if old.ends_with(b"\r\n") { "\r\n" } else { "\n" };
+        let gap = if old.is_empty() || old.ends_with(b"\n") { "" } else { end };
+        new.extend(format!("{gap}{IGNORE_LINE}{end}").bytes());
+    }
+    if new.is_empty() { files::remove(&path) } else { files::write(&path, &new) }.map(|()| true)
+}
+
+/// A checkout about to be deleted. No other `ctx` can write to it meanwhile.
+pub struct Removal {
+    checkout: Checkout,
+    pages: Vec<Local>,
+}
+
+impl Removal {
+    pub fn prepare(project: &Project) -> Result<Self> {
+        let mut checkout = Checkout::open(project)?;
+        // Offline, the pages that Contexo synced stay unknown, and so count as unpushed.
+        project.remote().and_then(|remote| bases::adopt(&mut checkout, &remote)).ok();
+        let mut pages = checkout.scan()?.pages;
+        pages.retain(|page| page.digest.is_some());
+        Ok(Self { checkout, pages })
+    }
+
+    /// The files with text that the server may not have.
+    pub fn unpushed(&self) -> Vec<&str> {
+        self.pages
+            .iter()
+            .filter(|page| page.change != Change::Same)
+            .map(|page| page.path.as_str())
+            .collect()
+    }
+
+    /// Deletes the pages and what `ctx` made. Says whether other files keep `.contexo/` there.
+    pub fn carry_out(self) -> Result<bool> {
+        let project = &self.checkout.project;
+        for page in &self.pages {
+            if project.page(&page.path)?.map(|file| file.digest) != page.digest {
+                return Err(Error::conflict(format!("{} has just changed", page.path))
+                    .hint("run the command again"));
+            }
+        }
+        self.checkout.discard_state()?;
+        let own = ["config.json", "credentials.json", "index.md", "tags.md", ".gitignore"];
+        let pages = self.pages.iter().map(|page| page.path.as_str());
+        pages.chain(own).try_for_each(|name| files::remove(&project.file(name)))?;
+        remove_empty(&project.folder());
+        Ok(project.folder().exists())
+    }
+}
+
+fn remove_empty(folder: &Path) {
+    let items = fs::read_dir(folder).into_iter().flatten().flatten();
+    items
+        .filter(|item| item.file_type().is_ok_and(|kind| kind.is_dir()))
+        .for_each(|item| remove_empty(&item.path()));
+    // Fails, as it should, if anything is left inside.
+    fs::remove_dir(folder).ok();
+}

@@ -1,0 +1,64 @@
+use super::{conflict_line, lines};
+use crate::{
+    client::{
+        checkout::{Change, Local},
+        ops::status::{Drift, Status},
+    },
+    model::render::short,
+};
+
+pub fn status(status: &Status) -> String {
+    let or_unset = |value: &Option<String>| value.clone().unwrap_or_else(|| "(not set)".into());
+    let last_pull =
+        if status.last_pull.is_empty() { "(never)" } else { short(&status.last_pull, 8) };
+    let mut text = lines([
+        format!("Server:    {}", or_unset(&status.server)),
+        format!("Repo:      {}", or_unset(&status.repo)),
+        format!("Pages:     {}", status.pages),
+        format!("Last pull: {last_pull}"),
+    ]);
+    let mut block = |title: &str, body: String| text += &format!("\n{title}\n{body}");
+    if !status.conflicts.is_empty() {
+        block("Conflicts ('ctx resolve'):", lines(status.conflicts.iter().map(conflict_line)));
+    }
+    if !status.local.is_empty() {
+        block("Not pushed:", lines(status.local.iter().map(local)));
+    } else if status.conflicts.is_empty() {
+        block("Nothing to push.", String::new());
+    }
+    match &status.drift {
+        None => block(
+            "Drift is unknown:",
+            lines(status.drift_error.iter().map(|why| format!("  {why}"))),
+        ),
+        Some(pages) if pages.is_empty() => {
+            block("No drift: the server has nothing newer.", String::new())
+        }
+        Some(pages) => block("Drift on the server ('ctx pull'):", lines(pages.iter().map(drift))),
+    }
+    text
+}
+
+fn local(page: &Local) -> String {
+    let path = &page.path;
+    match page.change {
+        Change::New => format!("  new       {path}"),
+        Change::Moved => format!("  moved     {} -> {path}", page.origin()),
+        Change::Deleted => format!("  deleted   {path}"),
+        Change::Missing => {
+            format!("  missing   {path}  ('ctx rm' deletes it, 'ctx restore' brings it back)")
+        }
+        Change::Unknown => {
+            format!("  unknown   {path}  (only the server can tell whether it was edited)")
+        }
+        Change::Edited | Change::Same | Change::Conflict => format!("  edited    {path}"),
+    }
+}
+
+fn drift(Drift { path, change, sha, author }: &Drift) -> String {
+    let by = sha
+        .as_ref()
+        .zip(author.as_ref())
+        .map(|(sha, author)| format!("  ({author} at {})", short(sha, 7)));
+    format!("  {change:<10}{path}{}", by.unwrap_or_default())
+}

@@ -1,0 +1,158 @@
+//! A section diff, in full or as one line.
+
+use anstyle::{AnsiColor, Style};
+use serde_json::Value as Json;
+
+use super::{one_line, paint, patch, short};
+use crate::model::diff::{FrontmatterDiff, SectionChange, SectionDiff, Status};
+
+const SUMMARY_PARTS: usize = 4;
+
+#[derive(Clone, Copy, Default)]
+pub struct DiffStyle {
+    /// Show the changed lines, not only their number.
+    pub patch: bool,
+    pub colour: bool,
+}
+
+pub fn diff(diff: &SectionDiff, slug: Option<&str>, style: DiffStyle) -> String {
+    let name = slug.map(|slug| format!("{slug}   ")).unwrap_or_default();
+    let title =
+        one_line(&format!("diff: {name}{}..{}", short(&diff.from_sha, 7), short(&diff.to_sha, 7)));
+    let preamble = diff.preamble.iter().filter(|change| change.status != Status::Unchanged);
+    let whole = if diff.parse_fallback {
+        "Whole page (its frontmatter is missing or malformed)"
+    } else {
+        "Preamble"
+    };
+    let blocks = [
+        ("Frontmatter", fields(&diff.frontmatter, style.colour)),
+        (whole, preamble.map(|change| section(change, preamble_name(diff), style)).collect()),
+        (
+            "Sections",
+            diff.sections.iter().map(|change| section(change, &change.heading, style)).collect(),
+        ),
+    ];
+    let bold = |text| paint(text, Style::new().bold(), style.colour);
+    let blocks = blocks.iter().filter(|(_, lines)| !lines.is_empty());
+    let body: String =
+        blocks.map(|(heading, lines)| format!("\n{}\n{lines}", bold(heading))).collect();
+    format!("{}\n{}", bold(&title), if body.is_empty() { "\n(no changes)\n" } else { &body })
+}
+
+/// `frontmatter, ~ Concepts, + Webhooks`, cut short after four parts.
+pub fn summary(diff: &SectionDiff) -> String {
+    let mut parts: Vec<_> =
+        changed_parts(diff).iter().map(|part| part.replacen(" ## ", " ", 1)).collect();
+    if parts.len() > SUMMARY_PARTS {
+        let rest = parts.split_off(SUMMARY_PARTS);
+        parts.push(format!("+{} more", rest.len()));
+    }
+    if parts.is_empty() { "(no changes)".to_owned() } else { parts.join(", ") }
+}
+
+/// `frontmatter` if any field changed, then a marker and a heading for each section that did.
+pub fn changed_parts(diff: &SectionDiff) -> Vec<String> {
+    let frontmatter =
+        (diff.frontmatter != FrontmatterDiff::default()).then(|| "frontmatter".to_owned());
+    let preamble = diff.preamble.iter().map(|change| (change.status, preamble_name(diff)));
+    let sections = diff.sections.iter().map(|change| (change.status, change.heading.as_str()));
+    let changed = preamble.chain(sections).filter(|(status, _)| *status != Status::Unchanged);
+    frontmatter
+        .into_iter()
+        .chain(changed.map(|(status, name)| one_line(&format!("{} {name}", marker(status).0))))
+        .collect()
+}
+
+/// Every line ended, and all but the empty ones moved right.
+pub fn indent(text: &str, spaces: usize) -> String {
+    let pad = |line: &str| if line.is_empty() { 0 } else { spaces };
+    text.lines().map(|line| format!("{}{line}\n", " ".repeat(pad(line)))).collect()
+}
+
+fn preamble_name(diff: &SectionDiff) -> &'static str {
+    if diff.parse_fallback { "whole page" } else { "preamble" }
+}
+
+fn marker(status: Status) -> (&'static str, Style) {
+    match status {
+        Status::Unchanged => ("=", Style::new().dimmed()),
+        Status::Added => ("+", AnsiColor::Green.on_default()),
+        Status::Removed => ("-", AnsiColor::Red.on_default()),
+        Status::Modified => ("~", AnsiColor::Yellow.on_default()),
+        Status::Renamed => ("~>", AnsiColor::Cyan.on_default()),
+    }
+}
+
+fn marked(spaces: usize, status: Status, text: &str, colour: bool) -> String {
+    let (marker, style) = marker(status);
+    indent(&paint(one_line(&format!("{marker} {text}")).trim_end(), style, colour), spaces)
+}
+
+fn fields(diff: &FrontmatterDiff, colour: bool) -> String {
+    let mut lines = String::new();
+    for change in &diff.changed {
+        lines += &marked(2, Status::Modified, &change.field, colour);
+        lines += &marked(6, Status::Removed, &value(&change.from), colour);
+        lines += &marked(6, Status::Added, &value(&change.to), colour);
+    }
+    let added = diff.added.iter().map(|added| (Status::Added, &added.field, &added.to));
+    let removed =
+        diff.removed.iter().map(|removed| (Status::Removed, &removed.field, &removed.from));
+    for (status, field, json) in added.chain(removed) {
+        lines += &marked(2, status, &format!("{field}: {}", value(json)), colour);
+    }
+    lines
+}
+
+fn value(json: &Json) -> String {
+    match json {
+        Json::String(text) => text.clone(),
+        Json::Array(items) => {
+            format!("[{}]", items.iter().map(value).collect::<Vec<_>>().join(" "))
+        }
+        other => other.to_string(),
+    }
+}
+
+fn section(change: &SectionChange, name: &str, style: DiffStyle) -> String {
+    let lines = line_diff(change);
+    let stated =
+        change.lines_added.zip(change.lines_removed).map(|(added, removed)| added + removed);
+    let count =
+        stated.unwrap_or_else(|| lines.lines().filter(|line| line.starts_with(['+', '-'])).count());
+    let note = match change.status {
+        Status::Unchanged => String::new(),
+        Status::Added => format!(" ({count} lines added)"),
+        Status::Removed => format!(" ({count} lines removed)"),
+        Status::Modified => format!(" ({count} lines changed)"),
+        Status::Renamed => {
+            let changed =
+                if count > 0 { format!(", {count} lines changed") } else { String::new() };
+            format!(
+                "  (renamed from \"{}\"{changed})",
+                change.old_heading.as_deref().unwrap_or_default()
+            )
+        }
+    };
+    let commit = change.introduced_by.as_ref().filter(|_| change.status != Status::Removed);
+    let blame = commit
+        .map(|commit| format!(" — introduced by {} at {}", commit.author, short(&commit.sha, 7)));
+    let line = marked(
+        2,
+        change.status,
+        &format!("{name}{note}{}", blame.unwrap_or_default()),
+        style.colour,
+    );
+    if style.patch { line + &indent(&patch(&lines, style.colour), 6) } else { line }
+}
+
+/// The change as marked lines, for an added or a removed section too.
+fn line_diff(change: &SectionChange) -> String {
+    let all = |sign, text: &str| text.lines().map(|line| format!("{sign} {line}\n")).collect();
+    match change.status {
+        Status::Added if change.line_diff.is_empty() => all('+', &change.to),
+        Status::Removed if change.line_diff.is_empty() => all('-', &change.from),
+        _ => change.line_diff.to_string(),
+    }
+}
