@@ -14,9 +14,13 @@ fn status_from(api: &Api, address: &str) -> u16 {
     api.send("GET", "/v1/repos", &[("X-Forwarded-For", address)], b"").status
 }
 
+fn connect(server: &Server) -> TcpStream {
+    TcpStream::connect(server.url.trim_start_matches("http://")).unwrap()
+}
+
 /// A push of which only the headers and the first bytes have been sent.
 fn unfinished_push(server: &Server, declared: usize, sent: usize) -> BufReader<TcpStream> {
-    let mut stream = TcpStream::connect(server.url.trim_start_matches("http://")).unwrap();
+    let mut stream = connect(server);
     let headers =
         format!("Host: x\r\nAuthorization: Bearer {SHARED_KEY}\r\nContent-Length: {declared}");
     write!(stream, "POST /v1/repos/r/sync/push HTTP/1.1\r\n{headers}\r\n\r\n{}", " ".repeat(sent))
@@ -47,7 +51,15 @@ fn the_default_limits_let_an_old_client_ask_about_5000_pages() {
     let server = Server::start_with(&[LIMITED, ("CTXD_LOG", "warn")]);
     let ann = server.add_user("ann");
     // Once in `status`, and again in `push`.
-    assert!((0..10_000).all(|_| ann.get("/v1/me").status == 200));
+    const REQUESTS: usize = 2 * 5000;
+    let request =
+        format!("GET /v1/me HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {}\r\n\r\n", ann.token);
+    let stream = connect(&server);
+    let mut writer = stream.try_clone().unwrap();
+    thread::spawn(move || writer.write_all(request.repeat(REQUESTS).as_bytes()));
+    let statuses =
+        BufReader::new(stream).lines().map(Result::unwrap).filter(|line| line.contains("HTTP/1.1"));
+    assert_eq!(statuses.take(REQUESTS).filter(|line| line.ends_with("200 OK")).count(), REQUESTS);
 }
 
 #[test]

@@ -11,6 +11,7 @@ mod issuer;
 mod limits;
 mod load;
 mod oidc;
+mod routes;
 mod takeover;
 mod upkeep;
 mod users;

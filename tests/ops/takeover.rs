@@ -155,6 +155,7 @@ fn a_real_contexo_root_imports_and_its_checkout_goes_on_working() {
         pages.map(|(path, sha)| json!({"path": path, "content": read(path), "parent_sha": sha}));
     server.with_token("ctxp_sample_owner").repo("acme").push(files.collect()).ok();
     let pull = format!("sync/pull?since={}", state["last_pull_sha"].as_str().unwrap());
-    assert_eq!(member.column(&pull, "files", "content"), [read("wiki/concepts/billing.md")]);
+    let pages = ["wiki/concepts/billing.md", "wiki/concepts/retries.md"];
+    assert_eq!(member.column(&pull, "files", "content"), pages.map(read));
     server.run(&["check"]);
 }

@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
+use utoipa::ToSchema;
 
 use crate::model::wire::{Commit, null_as_default};
 
 /// What changed between two versions of a page.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct SectionDiff {
     #[serde(default, deserialize_with = "null_as_default")]
     pub from_sha: String,
@@ -29,7 +30,7 @@ pub struct SectionDiff {
 }
 
 /// Changes to frontmatter, each list ordered by field and then by value.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct FrontmatterDiff {
     #[serde(default, deserialize_with = "null_as_default")]
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -43,7 +44,7 @@ pub struct FrontmatterDiff {
 }
 
 /// A field with different values on the two sides, not both lists.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct ChangedField {
     pub field: String,
     #[serde(default)]
@@ -53,7 +54,7 @@ pub struct ChangedField {
 }
 
 /// A new field, or a new element of a list field.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct AddedField {
     pub field: String,
     #[serde(default)]
@@ -61,7 +62,7 @@ pub struct AddedField {
 }
 
 /// A field that is gone, or an element gone from a list field.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct RemovedField {
     pub field: String,
     #[serde(default)]
@@ -69,7 +70,7 @@ pub struct RemovedField {
 }
 
 /// What became of one section.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct SectionChange {
     pub heading: String,
     pub status: Status,
@@ -94,7 +95,7 @@ pub struct SectionChange {
     pub introduced_by: Option<Commit>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Status {
     Unchanged,

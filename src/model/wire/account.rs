@@ -1,11 +1,14 @@
 use std::{fmt, str::FromStr};
 
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use super::{Commit, is_false, null_as_default};
 
 /// What a member may do. Each role includes the ones before it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum Role {
     Reader,
@@ -43,20 +46,20 @@ impl fmt::Display for Role {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Profile {
     pub id: String,
     pub email: String,
     pub name: String,
 }
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
 pub struct NewToken {
     #[serde(default, deserialize_with = "null_as_default")]
     pub label: String,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct TokenInfo {
     pub id: String,
     pub label: String,
@@ -65,19 +68,19 @@ pub struct TokenInfo {
     pub last_used_at: Option<i64>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct MintedToken {
     pub pat: TokenInfo,
     /// Shown once; the server keeps only its hash.
     pub token: String,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct TokenList {
     pub pats: Vec<TokenInfo>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct RepoSummary {
     pub id: String,
     #[serde(default)]
@@ -88,29 +91,29 @@ pub struct RepoSummary {
     pub role: Option<Role>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct RepoList {
     #[serde(deserialize_with = "null_as_default")]
     pub repos: Vec<RepoSummary>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct NewRepo {
     pub id: String,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct CreatedRepo {
     pub id: String,
     pub role: Role,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct EnsuredRepo {
     pub repo_id: String,
 }
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
 pub struct NewInvite {
     #[serde(default, deserialize_with = "null_as_default")]
     pub label: String,
@@ -122,7 +125,7 @@ pub struct NewInvite {
     pub single_use: bool,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Invite {
     pub id: String,
     pub label: String,
@@ -138,31 +141,31 @@ pub struct Invite {
     pub uses: u32,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct MintedInvite {
     pub key: Invite,
     /// Shown once; the server keeps only its hash.
     pub token: String,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct InviteList {
     #[serde(deserialize_with = "null_as_default")]
     pub keys: Vec<Invite>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Join {
     pub key: String,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Joined {
     pub repo_id: String,
     pub role: Role,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct SignUp {
     /// An invite key.
     pub key: String,
@@ -172,7 +175,7 @@ pub struct SignUp {
     pub name: String,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct SignedUp {
     pub repo_id: String,
     pub role: Role,
@@ -181,7 +184,7 @@ pub struct SignedUp {
     pub user: Profile,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Member {
     pub user_id: String,
     pub email: String,
@@ -191,18 +194,18 @@ pub struct Member {
     pub added_at: i64,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct MemberList {
     #[serde(deserialize_with = "null_as_default")]
     pub members: Vec<Member>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct RoleChange {
     pub role: Role,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Event {
     pub user_id: String,
     pub email: String,
@@ -213,7 +216,7 @@ pub struct Event {
     pub created_at: i64,
 }
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
 pub struct EventDetail {
     /// The first 50 pages that a push changed.
     #[serde(default, deserialize_with = "null_as_default", skip_serializing_if = "Vec::is_empty")]
@@ -223,7 +226,7 @@ pub struct EventDetail {
     pub client: Option<String>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Activity {
     #[serde(deserialize_with = "null_as_default")]
     pub events: Vec<Event>,
@@ -232,7 +235,7 @@ pub struct Activity {
 }
 
 /// Proof from an identity provider: an ID token, or an authorization code that yields one.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
 pub struct SignIn {
     pub id_token: Option<String>,
     pub code: Option<String>,
@@ -244,7 +247,7 @@ pub struct SignIn {
     pub nonce: Option<String>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Session {
     pub access_token: String,
     #[serde(default)]
@@ -253,7 +256,7 @@ pub struct Session {
 }
 
 /// What a browser needs to start a sign-in.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct ProviderInfo {
     pub issuer: String,
     pub client_id: String,

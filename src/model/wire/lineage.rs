@@ -1,10 +1,11 @@
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use super::{Commit, is_false};
 use crate::model::diff::SectionDiff;
 
 /// Where each of a page's sections came from, and the ones that it has lost.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct PageLineage {
     pub path: String,
     /// The page's last commit.
@@ -17,7 +18,7 @@ pub struct PageLineage {
     pub removed: Vec<RemovedSection>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct SectionLineage {
     pub heading: String,
     /// Oldest first.
@@ -34,14 +35,14 @@ pub struct SectionLineage {
     pub standing: Standing,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Standing {
     Settled,
     Contested,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct RemovedSection {
     pub heading: String,
     /// Its last body; left out with `text=false`.
@@ -51,7 +52,7 @@ pub struct RemovedSection {
     pub removed_by: Commit,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Scope {
     #[default]
@@ -60,13 +61,13 @@ pub enum Scope {
     All,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct SearchReply {
     /// Best first.
     pub hits: Vec<Hit>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Hit {
     /// The page's present name.
     pub path: String,
@@ -82,7 +83,7 @@ pub struct Hit {
 }
 
 /// What happened in a whole repo after some point.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Changes {
     /// The last commit before the changes; empty when they begin with the repo.
     pub since: String,
@@ -93,7 +94,7 @@ pub struct Changes {
     pub pages: Vec<ChangedPage>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct ChangedPage {
     pub path: String,
     pub status: PageStatus,
@@ -108,7 +109,7 @@ pub struct ChangedPage {
     pub diff: SectionDiff,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum PageStatus {
     Added,

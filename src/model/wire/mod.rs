@@ -13,6 +13,7 @@ pub use packs::*;
 pub use sync::*;
 
 use serde::{Deserialize, Deserializer, Serialize};
+use utoipa::ToSchema;
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -21,14 +22,14 @@ pub const CAPABILITIES: &str = "pages.at,push.expect_absent,write.path_sha,\
     pages.etag,history.before,history.follow,pull.deleted,push.atomic,push.force,push.delete,push.move,\
     push.merge,diff.detail,sections,search,changes,packs,invite.roles,invite.signup";
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct ErrorBody {
     pub error: String,
     #[serde(default)]
     pub code: String,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Health {
     pub status: String,
     #[serde(default)]

@@ -1,10 +1,11 @@
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use super::{is_false, null_as_default};
 
 pub const MAX_PAGE_BYTES: usize = 4 << 20;
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 pub struct PushRequest {
     #[serde(default, deserialize_with = "null_as_default")]
     pub author_name: String,
@@ -22,7 +23,7 @@ pub struct PushRequest {
     pub merge: bool,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 pub struct PushFile {
     pub path: String,
     /// Needed unless the file is deleted, or moved unchanged.
@@ -47,7 +48,7 @@ pub struct PushFile {
     pub moved_from: Option<String>,
 }
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
 pub struct PushReply {
     pub new_head: String,
     #[serde(default, deserialize_with = "null_as_default")]
@@ -58,7 +59,7 @@ pub struct PushReply {
     pub skipped: Vec<Skipped>,
 }
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
 pub struct Pushed {
     pub path: String,
     /// The page's last commit.
@@ -70,7 +71,7 @@ pub struct Pushed {
     pub content: Option<String>,
 }
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
 #[serde(default)]
 pub struct Conflict {
     pub path: String,
@@ -99,13 +100,13 @@ pub struct Conflict {
     pub fields: Option<Vec<String>>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Skipped {
     pub path: String,
     pub reason: String,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct PullReply {
     pub new_head: String,
     #[serde(default, deserialize_with = "null_as_default")]
@@ -115,14 +116,14 @@ pub struct PullReply {
     pub files: Vec<PulledFile>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct PulledFile {
     pub path: String,
     pub content: String,
     pub sha: String,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct DeletedFile {
     pub path: String,
     pub sha: String,

@@ -53,10 +53,13 @@ pub async fn gate(
     Ok(response)
 }
 
+pub fn needs_token(path: &str) -> bool {
+    (path == "/v1" || path.starts_with("/v1/")) && !path.starts_with("/v1/auth/")
+}
+
 async fn authenticate(request: &ServiceRequest) -> Result<()> {
     // The path as the router will see it, with `%76` already read as `v`.
-    let path = request.match_info().as_str();
-    if !(path == "/v1" || path.starts_with("/v1/")) || path.starts_with("/v1/auth/") {
+    if !needs_token(request.match_info().as_str()) {
         return Ok(());
     }
     let token = bearer_token(request.request()).ok_or_else(|| {

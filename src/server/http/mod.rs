@@ -5,6 +5,7 @@ mod budget;
 mod envelope;
 pub mod extract;
 mod gate;
+mod openapi;
 pub mod origin;
 mod reply;
 mod routes;
@@ -12,6 +13,7 @@ mod routes;
 use std::{io, net::TcpListener, sync::Arc, time::Duration};
 
 use actix_web::{App, HttpServer, dev::Server, middleware::from_fn, web};
+use utoipa_actix_web::service_config::ServiceConfig;
 
 use super::service::Service;
 
@@ -38,7 +40,7 @@ pub fn serve(
             .app_data(web::Data::from(service.clone()))
             .app_data(replies.clone())
             .app_data(budget.clone())
-            .configure(routes::register)
+            .configure(|config| routes::register(&mut ServiceConfig::new(config)))
             .configure(super::web::register)
             .default_service(web::to(routes::unknown))
             .wrap(from_fn(gate::gate))

@@ -6,11 +6,13 @@ use serde::{
     Deserialize, Deserializer,
     de::{DeserializeOwned, IntoDeserializer},
 };
+use utoipa::IntoParams;
 
 use crate::model::{diff::Detail, wire::Scope};
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, IntoParams)]
 #[serde(default)]
+#[into_params(parameter_in = Query)]
 pub struct HistoryQuery {
     /// How many commits at most; 50 by default.
     #[serde(deserialize_with = "limit")]
@@ -23,8 +25,9 @@ pub struct HistoryQuery {
     pub follow: bool,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, IntoParams)]
 #[serde(default)]
+#[into_params(parameter_in = Query)]
 pub struct DiffQuery {
     /// The old side; by default the page's revision before `to`.
     #[serde(deserialize_with = "text")]
@@ -40,14 +43,16 @@ pub struct DiffQuery {
     pub follow: bool,
     /// `full` (the default), `changes` or `summary`.
     #[serde(deserialize_with = "choice")]
+    #[param(value_type = Option<String>, pattern = "^(full|changes|summary)$")]
     pub detail: Option<Detail>,
     /// Only the section with this heading, on either side.
     #[serde(deserialize_with = "text")]
     pub section: Option<String>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, IntoParams)]
 #[serde(default)]
+#[into_params(parameter_in = Query)]
 pub struct EvolutionQuery {
     /// How many entries at most; 20 by default.
     #[serde(deserialize_with = "limit")]
@@ -63,14 +68,16 @@ pub struct EvolutionQuery {
     pub follow: bool,
     /// `full` (the default), `changes` or `summary`.
     #[serde(deserialize_with = "choice")]
+    #[param(value_type = Option<String>, pattern = "^(full|changes|summary)$")]
     pub detail: Option<Detail>,
     /// Only the commits that changed this section, through its renames and the page's moves.
     #[serde(deserialize_with = "text")]
     pub section: Option<String>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, IntoParams)]
 #[serde(default)]
+#[into_params(parameter_in = Query)]
 pub struct SectionsQuery {
     /// Give the last text of each removed section; true by default.
     #[serde(deserialize_with = "flag")]
@@ -83,8 +90,9 @@ impl Default for SectionsQuery {
     }
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, IntoParams)]
 #[serde(default)]
+#[into_params(parameter_in = Query)]
 pub struct SearchQuery {
     /// Words, as people type them.
     pub q: String,
@@ -102,22 +110,25 @@ pub struct SearchQuery {
     pub limit: Option<usize>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, IntoParams)]
 #[serde(default)]
+#[into_params(parameter_in = Query)]
 pub struct ChangesQuery {
     /// A sha, a date (midnight UTC) or an RFC 3339 time; by default the repo's beginning.
     #[serde(deserialize_with = "text")]
     pub since: Option<String>,
     /// `summary` (the default), `changes` or `full`.
     #[serde(deserialize_with = "choice")]
+    #[param(value_type = Option<String>, pattern = "^(full|changes|summary)$")]
     pub detail: Option<Detail>,
     /// How many pages at most; 200 by default.
     #[serde(deserialize_with = "limit")]
     pub limit: Option<usize>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, IntoParams)]
 #[serde(default)]
+#[into_params(parameter_in = Query)]
 pub struct PageQuery {
     /// Read the page as of this commit.
     #[serde(deserialize_with = "text")]
@@ -127,8 +138,9 @@ pub struct PageQuery {
     pub follow: bool,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, IntoParams)]
 #[serde(default)]
+#[into_params(parameter_in = Query)]
 pub struct PullQuery {
     /// Only pages that changed after this commit.
     #[serde(deserialize_with = "text")]

@@ -1,6 +1,7 @@
 //! A repo's people: its members, its invites, and what they did.
 
 use serde::Deserialize;
+use utoipa::IntoParams;
 
 use super::{Caller, RepoAccess, Service, query};
 use crate::{
@@ -18,8 +19,9 @@ const MAX_EVENTS: u32 = 500;
 const MAX_EVENT_PATHS: usize = 50;
 const MAX_CLIENT_CHARS: usize = 64;
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, IntoParams)]
 #[serde(default)]
+#[into_params(parameter_in = Query)]
 pub struct ActivityQuery {
     /// How many events at most; 50 by default, and never over 500.
     #[serde(deserialize_with = "query::limit")]

@@ -1,7 +1,7 @@
 use actix_web::{HttpRequest, HttpResponse, delete, get, post, web};
 
 use crate::{
-    model::wire::{NewToken, Profile, TokenList},
+    model::wire::{MintedToken, NewToken, Profile, Session, TokenList},
     server::{
         error::{Error, Result},
         http::body,
@@ -10,6 +10,7 @@ use crate::{
 };
 
 /// The account that the token belongs to.
+#[utoipa::path(tag = "account", responses((status = 200, body = Profile)))]
 #[get("/v1/me")]
 pub async fn me(caller: Caller) -> Result<web::Json<Profile>> {
     let user =
@@ -18,6 +19,11 @@ pub async fn me(caller: Caller) -> Result<web::Json<Profile>> {
 }
 
 /// Makes a personal token, which is shown this once.
+#[utoipa::path(
+    tag = "account",
+    request_body = NewToken,
+    responses((status = 201, body = MintedToken))
+)]
 #[post("/v1/pats")]
 pub async fn mint_token(
     request: HttpRequest,
@@ -33,6 +39,7 @@ pub async fn mint_token(
 }
 
 /// The caller's personal tokens, newest first.
+#[utoipa::path(tag = "account", responses((status = 200, body = TokenList)))]
 #[get("/v1/pats")]
 pub async fn list_tokens(
     service: web::Data<Service>,
@@ -42,6 +49,7 @@ pub async fn list_tokens(
 }
 
 /// Revokes one of the caller's tokens, from the next request on.
+#[utoipa::path(tag = "account", responses((status = 204)))]
 #[delete("/v1/pats/{token_id}")]
 pub async fn revoke_token(
     service: web::Data<Service>,
@@ -53,6 +61,7 @@ pub async fn revoke_token(
 }
 
 /// Trades a personal token for a session, which lasts 30 days or until that token is revoked.
+#[utoipa::path(tag = "account", responses((status = 201, body = Session)))]
 #[post("/v1/sessions")]
 pub async fn start_session(service: web::Data<Service>, caller: Caller) -> Result<HttpResponse> {
     Ok(HttpResponse::Created().json(service.start_session(&caller)?))

@@ -3,7 +3,7 @@
 use actix_web::{HttpRequest, HttpResponse, get, post, web};
 
 use crate::{
-    model::wire::{Join, Joined, ProviderInfo, Session},
+    model::wire::{Join, Joined, ProviderInfo, Session, SignIn, SignUp, SignedUp},
     server::{
         error::Result,
         http::{body, origin::client_address},
@@ -12,6 +12,12 @@ use crate::{
 };
 
 /// Signs in with a Google ID token.
+#[utoipa::path(
+    tag = "sign-in",
+    operation_id = "sign_in_with_google",
+    request_body = SignIn,
+    responses((status = 200, body = Session))
+)]
 #[post("/v1/auth/google")]
 pub async fn google(
     request: HttpRequest,
@@ -24,6 +30,12 @@ pub async fn google(
 }
 
 /// Signs in with an ID token, or an authorization code, of the configured issuer.
+#[utoipa::path(
+    tag = "sign-in",
+    operation_id = "sign_in",
+    request_body = SignIn,
+    responses((status = 200, body = Session))
+)]
 #[post("/v1/auth/oidc")]
 pub async fn oidc(
     request: HttpRequest,
@@ -36,12 +48,14 @@ pub async fn oidc(
 }
 
 /// The configured issuer, and where a browser starts to sign in with it.
+#[utoipa::path(tag = "sign-in", responses((status = 200, body = ProviderInfo)))]
 #[get("/v1/auth/oidc")]
 pub async fn provider_info(service: web::Data<Service>) -> Result<web::Json<ProviderInfo>> {
     service.providers.main()?.info().await.map(web::Json)
 }
 
 /// What an invite key would grant. The key is not used up.
+#[utoipa::path(tag = "sign-in", request_body = Join, responses((status = 200, body = Joined)))]
 #[post("/v1/auth/invitation")]
 pub async fn invitation(
     request: HttpRequest,
@@ -53,6 +67,7 @@ pub async fn invitation(
 }
 
 /// Makes an account and its membership from an invite key.
+#[utoipa::path(tag = "sign-in", request_body = SignUp, responses((status = 201, body = SignedUp)))]
 #[post("/v1/auth/signup")]
 pub async fn sign_up(
     request: HttpRequest,

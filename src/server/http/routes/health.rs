@@ -4,13 +4,14 @@ use crate::{
     model::wire::{CAPABILITIES, Health, VERSION},
     server::{
         error::{Error, Result},
-        http::gate::bearer_token,
+        http::{gate::bearer_token, openapi::DOCUMENT},
         secret,
         service::Service,
     },
 };
 
 /// Whether the server can store a push right now.
+#[utoipa::path(tag = "server", responses((status = 200, body = Health)))]
 #[route("/health", method = "GET", method = "HEAD")]
 pub async fn health(service: web::Data<Service>) -> Result<web::Json<Health>> {
     service.check_storage().await?;
@@ -19,6 +20,10 @@ pub async fn health(service: web::Data<Service>) -> Result<web::Json<Health>> {
 }
 
 /// Metrics for Prometheus. They name no repo, page or user.
+#[utoipa::path(
+    tag = "server",
+    responses((status = 200, body = String, content_type = "application/openmetrics-text"))
+)]
 #[get("/metrics")]
 pub async fn metrics(request: HttpRequest, service: web::Data<Service>) -> Result<HttpResponse> {
     if let Some(expected) = &service.config.metrics_token
@@ -28,4 +33,11 @@ pub async fn metrics(request: HttpRequest, service: web::Data<Service>) -> Resul
     }
     let format = "application/openmetrics-text; version=1.0.0; charset=utf-8";
     Ok(HttpResponse::Ok().content_type(format).body(service.render_metrics()?))
+}
+
+/// This API, as OpenAPI 3.1.
+#[utoipa::path(tag = "server", responses((status = 200, body = Object)))]
+#[get("/openapi.json")]
+pub async fn openapi() -> HttpResponse {
+    HttpResponse::Ok().json(&*DOCUMENT)
 }

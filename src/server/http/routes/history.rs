@@ -1,7 +1,11 @@
 use actix_web::{HttpRequest, HttpResponse, get};
 
 use crate::{
-    model::{PagePath, wire::Evolution},
+    model::{
+        PagePath,
+        diff::SectionDiff,
+        wire::{CommitList, Evolution},
+    },
     server::{
         error::Result,
         http::{
@@ -16,6 +20,7 @@ use crate::{
 };
 
 /// The repo's commits, newest first.
+#[utoipa::path(tag = "history", params(HistoryQuery), responses((status = 200, body = CommitList)))]
 #[get("/v1/repos/{id}/timeline")]
 pub async fn timeline(
     request: HttpRequest,
@@ -26,6 +31,7 @@ pub async fn timeline(
 }
 
 /// The commits that changed a page, newest first.
+#[utoipa::path(tag = "history", params(HistoryQuery), responses((status = 200, body = CommitList)))]
 #[get("/v1/repos/{id}/history/{path:.*}")]
 pub async fn history(
     request: HttpRequest,
@@ -38,6 +44,7 @@ pub async fn history(
 }
 
 /// What changed between two versions of a page, by field and by section.
+#[utoipa::path(tag = "history", params(DiffQuery), responses((status = 200, body = SectionDiff)))]
 #[get("/v1/repos/{id}/diff/{path:.*}")]
 pub async fn diff(
     request: HttpRequest,
@@ -50,6 +57,11 @@ pub async fn diff(
 }
 
 /// A page's commits, newest first, each with its diff.
+#[utoipa::path(
+    tag = "history",
+    params(EvolutionQuery),
+    responses((status = 200, body = Evolution))
+)]
 #[get("/v1/repos/{id}/evolution/{path:.*}")]
 pub async fn evolution(
     request: HttpRequest,

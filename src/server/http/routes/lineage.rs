@@ -1,7 +1,10 @@
-use actix_web::{HttpRequest, HttpResponse, get, web::ServiceConfig};
+use actix_web::{HttpRequest, HttpResponse, get};
 
 use crate::{
-    model::PagePath,
+    model::{
+        PagePath,
+        wire::{Changes, PageLineage, SearchReply},
+    },
     server::{
         error::Result,
         http::{
@@ -15,11 +18,12 @@ use crate::{
     },
 };
 
-pub fn register(config: &mut ServiceConfig) {
-    config.service(sections).service(search).service(changes);
-}
-
 /// Who began and changed each section of a page, whether it is contested, and what was removed.
+#[utoipa::path(
+    tag = "history",
+    params(SectionsQuery),
+    responses((status = 200, body = PageLineage))
+)]
 #[get("/v1/repos/{id}/sections/{path:.*}")]
 pub async fn sections(
     request: HttpRequest,
@@ -34,6 +38,7 @@ pub async fn sections(
 }
 
 /// Sections that match some words, in current or in deleted text, best first.
+#[utoipa::path(tag = "history", params(SearchQuery), responses((status = 200, body = SearchReply)))]
 #[get("/v1/repos/{id}/search")]
 pub async fn search(
     request: HttpRequest,
@@ -44,6 +49,7 @@ pub async fn search(
 }
 
 /// Every page that changed since a commit or a date, with the sections that did.
+#[utoipa::path(tag = "history", params(ChangesQuery), responses((status = 200, body = Changes)))]
 #[get("/v1/repos/{id}/changes")]
 pub async fn changes(
     request: HttpRequest,

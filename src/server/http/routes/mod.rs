@@ -11,12 +11,13 @@ mod repos;
 mod sync;
 mod team;
 
-use actix_web::{HttpRequest, HttpResponse, web::ServiceConfig};
+use actix_web::{HttpRequest, HttpResponse};
+use utoipa_actix_web::service_config::ServiceConfig;
 
 use crate::server::error::{Error, Kind, Result};
 
 /// The router tries these in order, so the busiest come first.
-pub fn register(config: &mut ServiceConfig) {
+pub fn register(config: &mut ServiceConfig<'_>) {
     config
         .service(history::history)
         .service(history::diff)
@@ -26,10 +27,13 @@ pub fn register(config: &mut ServiceConfig) {
         .service(pages::list)
         .service(sync::pull)
         .service(sync::push)
-        .configure(lineage::register)
-        .configure(packs::register)
+        .service(lineage::sections)
+        .service(lineage::search)
+        .service(lineage::changes)
+        .map(|config| config.configure(packs::register))
         .service(health::health)
         .service(health::metrics)
+        .service(health::openapi)
         .service(account::me)
         .service(account::mint_token)
         .service(account::list_tokens)

@@ -7,7 +7,7 @@ use actix_web::{
 };
 
 use crate::{
-    model::PagePath,
+    model::{PagePath, wire::PageList},
     server::{
         error::Result,
         http::{
@@ -19,12 +19,23 @@ use crate::{
 };
 
 /// The live pages in order of path, each with its last commit.
+#[utoipa::path(
+    tag = "pages",
+    operation_id = "list_pages",
+    responses((status = 200, body = PageList))
+)]
 #[get("/v1/repos/{id}/pages")]
 pub async fn list(request: HttpRequest, repo: RepoAccess) -> Result<HttpResponse> {
     cached(&request, &repo, None, async |view| Json::of(&view.pages().await?)).await
 }
 
 /// A page, byte for byte as it was pushed.
+#[utoipa::path(
+    tag = "pages",
+    operation_id = "read_page",
+    params(PageQuery),
+    responses((status = 200, body = String, content_type = "text/markdown"), (status = 304))
+)]
 #[get("/v1/repos/{id}/pages/{path:.*}")]
 pub async fn read(
     request: HttpRequest,

@@ -13,12 +13,23 @@ use crate::{
 };
 
 /// The repos that the caller reaches.
+#[utoipa::path(
+    tag = "repos",
+    operation_id = "list_repos",
+    responses((status = 200, body = RepoList))
+)]
 #[get("/v1/repos")]
 pub async fn list(service: web::Data<Service>, caller: Caller) -> Result<web::Json<RepoList>> {
     service.list_repos(&caller).await.map(web::Json)
 }
 
 /// Makes a repo that the caller owns.
+#[utoipa::path(
+    tag = "repos",
+    operation_id = "create_repo",
+    request_body = NewRepo,
+    responses((status = 201, body = CreatedRepo))
+)]
 #[post("/v1/repos")]
 pub async fn create(
     request: HttpRequest,
@@ -33,6 +44,11 @@ pub async fn create(
 }
 
 /// Makes a repo, unless the caller is a member of it already.
+#[utoipa::path(
+    tag = "repos",
+    operation_id = "ensure_repo",
+    responses((status = 201, body = EnsuredRepo))
+)]
 #[post("/v1/repos/{id}")]
 pub async fn ensure(
     service: web::Data<Service>,

@@ -1,7 +1,10 @@
 use actix_web::{HttpRequest, HttpResponse, get, http::StatusCode, post, web};
 
 use crate::{
-    model::RepoId,
+    model::{
+        RepoId,
+        wire::{PullReply, PushReply, PushRequest},
+    },
     server::{
         error::Result,
         http::{
@@ -15,6 +18,7 @@ use crate::{
 };
 
 /// The pages that changed or were removed since a commit, or all of them.
+#[utoipa::path(tag = "pages", params(PullQuery), responses((status = 200, body = PullReply)))]
 #[get("/v1/repos/{id}/sync/pull")]
 pub async fn pull(
     request: HttpRequest,
@@ -33,6 +37,11 @@ pub async fn pull(
 }
 
 /// Stores pages as one commit. The first push creates the repo.
+#[utoipa::path(
+    tag = "pages",
+    request_body = PushRequest,
+    responses((status = 200, body = PushReply), (status = 409, body = PushReply))
+)]
 #[post("/v1/repos/{id}/sync/push")]
 pub async fn push(
     request: HttpRequest,

@@ -1,7 +1,9 @@
 use actix_web::{HttpRequest, HttpResponse, delete, get, patch, post, web};
 
 use crate::{
-    model::wire::{Activity, InviteList, Join, Joined, MemberList, RoleChange},
+    model::wire::{
+        Activity, InviteList, Join, Joined, MemberList, MintedInvite, NewInvite, RoleChange,
+    },
     server::{
         error::Result,
         http::{body, extract::Query, origin::client_address},
@@ -10,6 +12,7 @@ use crate::{
 };
 
 /// Joins the repo that an invite key is for.
+#[utoipa::path(tag = "team", request_body = Join, responses((status = 200, body = Joined)))]
 #[post("/v1/repos/join")]
 pub async fn join(
     request: HttpRequest,
@@ -23,6 +26,11 @@ pub async fn join(
 }
 
 /// Makes an invite key, which is shown this once and lasts seven days.
+#[utoipa::path(
+    tag = "team",
+    request_body = NewInvite,
+    responses((status = 201, body = MintedInvite))
+)]
 #[post("/v1/repos/{id}/invite-keys")]
 pub async fn mint_invite(
     request: HttpRequest,
@@ -35,12 +43,14 @@ pub async fn mint_invite(
 }
 
 /// The invite keys that can still be used, newest first.
+#[utoipa::path(tag = "team", responses((status = 200, body = InviteList)))]
 #[get("/v1/repos/{id}/invite-keys")]
 pub async fn list_invites(repo: RepoAccess) -> Result<web::Json<InviteList>> {
     repo.invites().await.map(web::Json)
 }
 
 /// Revokes an invite key. Those who joined with it stay.
+#[utoipa::path(tag = "team", responses((status = 204)))]
 #[delete("/v1/repos/{id}/invite-keys/{key_id}")]
 pub async fn revoke_invite(
     repo: RepoAccess,
@@ -51,12 +61,14 @@ pub async fn revoke_invite(
 }
 
 /// The repo's members, in the order in which they joined.
+#[utoipa::path(tag = "team", responses((status = 200, body = MemberList)))]
 #[get("/v1/repos/{id}/members")]
 pub async fn members(repo: RepoAccess) -> Result<web::Json<MemberList>> {
     repo.members().await.map(web::Json)
 }
 
 /// Changes a member's role.
+#[utoipa::path(tag = "team", request_body = RoleChange, responses((status = 204)))]
 #[patch("/v1/repos/{id}/members/{user_id}")]
 pub async fn change_role(
     request: HttpRequest,
@@ -72,6 +84,7 @@ pub async fn change_role(
 }
 
 /// Removes a member, from their next request on.
+#[utoipa::path(tag = "team", responses((status = 204)))]
 #[delete("/v1/repos/{id}/members/{user_id}")]
 pub async fn remove_member(
     repo: RepoAccess,
@@ -82,6 +95,7 @@ pub async fn remove_member(
 }
 
 /// Who pushed and pulled, newest first.
+#[utoipa::path(tag = "team", params(ActivityQuery), responses((status = 200, body = Activity)))]
 #[get("/v1/repos/{id}/activity")]
 pub async fn activity(
     repo: RepoAccess,

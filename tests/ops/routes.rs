@@ -1,0 +1,139 @@
+//! Every route in the server's own table, tried by every kind of caller.
+
+use std::collections::BTreeSet;
+
+use serde_json::json;
+
+use crate::support::{Api, Reply, Server};
+
+/// In order: each may do all that the ones before may.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+enum Rank {
+    Nobody,
+    NonMember,
+    Reader,
+    Member,
+    Owner,
+}
+
+/// The least rank that a route serves. A new route is held to the rule for its kind.
+fn needs(method: &str, path: &str) -> Rank {
+    let Some(in_repo) = path.strip_prefix("/v1/repos/{id}") else {
+        let open = ["/health", "/metrics", "/openapi.json"].contains(&path);
+        return if open || path.starts_with("/v1/auth/") { Rank::Nobody } else { Rank::NonMember };
+    };
+    match (method, in_repo) {
+        (_, route) if route.starts_with("/invite-keys") => Rank::Owner,
+        ("GET", _) | ("POST", "") => Rank::Reader,
+        ("POST", "/sync/push" | "/packs") | ("PUT", "/packs/{pack}") => Rank::Member,
+        _ => Rank::Owner,
+    }
+}
+
+struct Route {
+    method: String,
+    path: String,
+}
+
+fn routes(server: &Server) -> Vec<Route> {
+    let document = server.with_token("").get("/openapi.json").ok();
+    let (mut routes, mut names) = (Vec::new(), BTreeSet::new());
+    for (path, item) in document["paths"].as_object().unwrap() {
+        for (method, operation) in item.as_object().unwrap() {
+            let method = method.to_uppercase();
+            let open = needs(&method, path) == Rank::Nobody;
+            assert_eq!(operation["security"].is_null(), open, "{method} {path}");
+            assert!(names.insert(operation["operationId"].to_string()), "{method} {path}");
+            routes.push(Route { method, path: path.clone() });
+        }
+    }
+    for reference in document.to_string().split("#/components/schemas/").skip(1) {
+        let name = reference.split('"').next().unwrap();
+        assert!(document["components"]["schemas"][name].is_object(), "{name} is not defined");
+    }
+    assert!(routes.len() >= 35);
+    routes
+}
+
+impl Route {
+    /// The ids name nothing, so that an allowed call changes no one's access.
+    fn call(&self, caller: &Api) -> Reply {
+        let hash = "0".repeat(64);
+        let fill = |part| match part {
+            "{id}" => "team",
+            "{path}" => "a.md",
+            _ if part.starts_with('{') => hash.as_str(),
+            _ => part,
+        };
+        let target = Vec::from_iter(self.path.split('/').map(fill)).join("/");
+        let body =
+            json!({"files": [], "role": "reader", "key": "ctxi_none", "email": "a@example.com"});
+        caller.send(&self.method, &target, &[], body.to_string().as_bytes())
+    }
+
+    #[track_caller]
+    fn expect(&self, caller: &Api, rank: Rank) {
+        let reply = self.call(caller);
+        let code = if reply.status < 400 { json!("") } else { reply.json()["code"].clone() };
+        let got = (reply.status, code.as_str().unwrap());
+        let context = format!("{} {} as {rank:?}: {}", self.method, self.path, reply.text());
+        let refusal = match (rank, needs(&self.method, &self.path)) {
+            (rank, needed) if rank >= needed => {
+                let refused = ["unauthorized", "forbidden", "repo_not_found", "repo_exists"];
+                let lost = ["route_not_found", "method_not_allowed", "internal"];
+                return assert!(!refused.contains(&got.1) && !lost.contains(&got.1), "{context}");
+            }
+            (Rank::Nobody, _) => (401, "unauthorized"),
+            (Rank::NonMember, _) if self.path == "/v1/repos/{id}" => (409, "repo_exists"),
+            (Rank::NonMember, needed) if needed != Rank::Member => (404, "repo_not_found"),
+            _ => (403, "forbidden"),
+        };
+        assert_eq!(got, refusal, "{context}");
+    }
+}
+
+fn team() -> (Server, Api) {
+    let server = Server::start();
+    let owner = server.add_user("owner");
+    owner.repo("team").save("a.md", "1");
+    owner.repo("team").save("a.md", "2");
+    (server, owner)
+}
+
+#[test]
+fn every_route_serves_the_ranks_that_it_should_and_no_other() {
+    let (server, owner) = team();
+    let [outsider, reader, member] = ["outsider", "reader", "member"].map(|it| server.add_user(it));
+    outsider.repo("elsewhere").save("a.md", "x");
+    server.add_member("team", "reader", "reader");
+    server.add_member("team", "member", "member");
+    for route in routes(&server) {
+        // From the top down, so that whatever can be cached is by the time of a refusal.
+        route.expect(&owner, Rank::Owner);
+        route.expect(&member, Rank::Member);
+        route.expect(&reader, Rank::Reader);
+        route.expect(&outsider, Rank::NonMember);
+        route.expect(&server.with_token(""), Rank::Nobody);
+        route.expect(&server.with_token("ctxp_wrong"), Rank::Nobody);
+    }
+}
+
+#[test]
+fn on_every_route_a_removal_or_a_revocation_counts_from_the_very_next_request() {
+    let (server, owner) = team();
+    let bo = server.add_user("bo");
+    let membership = format!("/v1/repos/team/members/{}", bo.user_id());
+    let key =
+        owner.post("/v1/repos/team/invite-keys", &json!({"role": "owner"})).string(201, "token");
+    for route in routes(&server) {
+        bo.post("/v1/repos/join", &json!({"key": key})).ok();
+        let minted = bo.post("/v1/pats", &json!({})).expect(201);
+        let caller = server.with_token(minted["token"].as_str().unwrap());
+        route.expect(&caller, Rank::Owner);
+        assert_eq!(owner.delete(&membership).status, 204);
+        route.expect(&caller, Rank::NonMember);
+        let token = format!("/v1/pats/{}", minted["pat"]["id"].as_str().unwrap());
+        assert_eq!(bo.delete(&token).status, 204);
+        route.expect(&caller, Rank::Nobody);
+    }
+}
