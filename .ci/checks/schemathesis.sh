@@ -25,9 +25,11 @@ cd "$scratch"
 printf '[parameters]\n"path.id" = "r"\n"path.path" = "a.md"\n"path.pack" = "one"\n"query.a" = "one"\n"query.b" = "two"\n' >real.toml
 : >generated.toml
 for names in real generated; do
-  # With no provider configured, these two rightly answer 503.
+  # With no provider configured, two routes rightly answer 503. From the list of tokens, the run
+  # would learn the id of its own and revoke it.
   NO_PROXY=127.0.0.1 timeout 600 schemathesis --config-file "$names.toml" run "$url/openapi.json" \
     --header "Authorization: Bearer $token" --exclude-path-regex '^/v1/auth/(google|oidc)$' \
+    --exclude-operation-id list_tokens \
     --checks not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance \
     --phases coverage,fuzzing --max-examples "${CTX_EXAMPLES:-25}" --seed 1 --generation-database none
 done

@@ -136,6 +136,26 @@ fn large_pushes_take_turns_and_a_stalled_one_gives_its_turn_up() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn clients_that_stop_reading_long_pulls_lose_their_turns() {
+    let server = Server::start_with(&[("CTXD_BODY_TIMEOUT_SECONDS", "1")]);
+    let repo = server.repo("r");
+    // More than the kernel's buffers take.
+    for n in 0..12 {
+        repo.save(&format!("{n}.md"), &"x".repeat(1 << 20));
+    }
+    let stall = |_| {
+        let mut stream = connect(&server);
+        let headers = format!("Host: x\r\nAuthorization: Bearer {SHARED_KEY}");
+        write!(stream, "GET /v1/repos/r/sync/pull HTTP/1.1\r\n{headers}\r\n\r\n").unwrap();
+        stream.peek(&mut [0]).unwrap();
+        stream
+    };
+    let _every_turn: Vec<_> = (0..16).map(stall).collect();
+    assert_eq!(repo.column("sync/pull", "files", "path").len(), 12);
+}
+
+#[test]
 fn metrics_count_requests_and_name_nothing() {
     let server = Server::start();
     let repo = server.add_user("private-user").repo("private-repo");

@@ -6,19 +6,20 @@ use actix_web::{HttpRequest, web};
 use futures_util::StreamExt;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-use crate::server::{
-    error::{Error, Kind, Result},
-    service::Batches,
-};
+use super::reply::Json;
+use crate::server::error::{Error, Kind, Result};
 
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
 /// Each holds a few megabytes, however long it is.
 const STREAMS: usize = 16;
+/// Replies in the making, not yet known to be long.
+const DRAFTS: usize = 8;
 const KIB: usize = 1024;
 
 pub struct Budget {
     body_kib: Arc<Semaphore>,
     total_kib: u32,
+    drafts: Arc<Semaphore>,
     streams: Arc<Semaphore>,
 }
 
@@ -28,6 +29,7 @@ impl Budget {
         Self {
             body_kib: Arc::new(Semaphore::new(total_kib as usize)),
             total_kib,
+            drafts: Arc::new(Semaphore::new(DRAFTS)),
             streams: Arc::new(Semaphore::new(STREAMS)),
         }
     }
@@ -42,13 +44,26 @@ impl Budget {
         take(&self.body_kib, kib.min(self.total_kib)).await
     }
 
-    /// Waits for a turn, which lasts as long as the batches do.
-    pub async fn stream<T: 'static>(&self, batches: Batches<T>) -> Result<Batches<T>> {
-        let turn = take(&self.streams, 1).await?;
-        let holding = batches.inspect(move |_| {
-            let _held = &turn;
-        });
-        Ok(holding.boxed())
+    /// Makes a reply that may be long. A short one never waits behind those being streamed.
+    pub async fn reply(&self, make: impl AsyncFn() -> Result<Json>) -> Result<Json> {
+        let mut turn = None;
+        loop {
+            let drafting = take(&self.drafts, 1).await?;
+            let chunks = match make().await? {
+                Json::Streamed(chunks) => chunks,
+                whole => return Ok(whole),
+            };
+            drop(drafting);
+            if let Some(turn) = turn.or_else(|| self.streams.clone().try_acquire_owned().ok()) {
+                let holding = chunks.inspect(move |_| {
+                    let _until_the_end = &turn;
+                });
+                return Ok(Json::Streamed(holding.boxed()));
+            }
+            // Making its start again is cheap; keeping that while waiting is what must be bounded.
+            drop(chunks);
+            turn = Some(take(&self.streams, 1).await?);
+        }
     }
 }
 

@@ -27,8 +27,11 @@ pub async fn pull(
     Query(query): Query<PullQuery>,
 ) -> Result<HttpResponse> {
     let reply = cached(&request, &repo, None, async |view| {
-        let (frame, files) = view.pull(&query).await?;
-        Json::with_list(&frame, Budget::of(&request).stream(files).await?).await
+        let make = async || {
+            let (frame, files) = view.pull(&query).await?;
+            Json::with_list(&frame, files).await
+        };
+        Budget::of(&request).reply(make).await
     })
     .await?;
     let client = request.headers().get("x-contexo-client").and_then(|name| name.to_str().ok());
