@@ -3,13 +3,17 @@
 set -euo pipefail
 # shellcheck source=.ci/lib.sh
 source .ci/lib.sh
-need jq jq
 
+# CTX_BIN names a folder of installed programs to use in place of the built ones.
+bin="${CTX_BIN:-$bin}"
+PATH="$bin:$PATH"
 export HOME="$scratch" CONTEXO_DATA_ROOT="$scratch/.local/share/ctxd"
 start_server
 # shellcheck disable=SC2016 # The backticks are Markdown's.
 sed -n '/^## Try it/,/^## /p' README.md | sed -n '/^```sh$/,/^```$/p' |
   sed "/^\`\`\`/d; s|http://localhost:8080|$url|" >"$scratch/steps.sh"
 (cd "$scratch" && bash -euo pipefail steps.sh) | tee "$scratch/printed"
-grep -qF -- '- Bill monthly.\n+ Bill yearly.' "$scratch/printed"
-grep -qF '"introduced_by"' "$scratch/printed"
+for expected in 'merged    wiki/concepts/billing.md' '+ Bill yearly.' 'last changed by Bo' 'removed by' \
+  '- One\n+ Two' '"introduced_by"'; do
+  grep -qF -- "$expected" "$scratch/printed"
+done
