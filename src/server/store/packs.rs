@@ -48,6 +48,22 @@ impl GitRepo {
         author: &Author,
         label: Option<&Label>,
     ) -> Result<()> {
+        self.with(|handle| {
+            let id = self.write_pack_commit(parent, pack, author, label)?;
+            self.make_ref_folder()?;
+            let expected = parent.map_or(Oid::ZERO_SHA1, oid);
+            handle.git.reference_matching(REF, id, true, expected, "pack")?;
+            Ok(())
+        })
+    }
+
+    fn write_pack_commit(
+        &self,
+        parent: Option<Sha>,
+        pack: &NewPack,
+        author: &Author,
+        label: Option<&Label>,
+    ) -> Result<Oid> {
         // A memory backend cannot be taken off a handle, so this one is not reused.
         let Handle { git, .. } = Handle::open(&self.path)?;
         let odb = git.odb()?;
@@ -68,24 +84,16 @@ impl GitRepo {
             packfile.insert_object(object, None)?;
         }
         packfile.write(&self.path.join("objects/pack"), 0)?;
-        self.prepare_ref()?;
-        let expected = parent.map_or(Oid::ZERO_SHA1, oid);
-        self.with(|disk| {
-            Ok(disk.git.reference_matching(REF, id, true, expected, "pack").map(drop)?)
-        })
+        Ok(id)
     }
 
-    /// Makes the ref's folder durable, and removes the lock of a writer that was killed.
-    fn prepare_ref(&self) -> io::Result<()> {
-        let file = self.path.join(REF);
-        if let Some(folder) = file.parent().filter(|folder| !folder.exists()) {
+    /// libgit2 would make it too, but not durably.
+    fn make_ref_folder(&self) -> io::Result<()> {
+        if let Some(folder) = self.path.join(REF).parent().filter(|folder| !folder.exists()) {
             fs::create_dir_all(folder)?;
             sync_folder(&self.path.join("refs"))?;
         }
-        match fs::remove_file(file.with_extension("lock")) {
-            Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error),
-            _ => Ok(()),
-        }
+        Ok(())
     }
 }
 

@@ -44,6 +44,7 @@ async fn pack_log(
 ) -> Result<HttpResponse> {
     service.check_push(&caller, &id)?;
     let log = body::read(&request, payload, service.config.max_body_bytes).await?;
+    service.check_space()?;
     Ok(HttpResponse::Ok().json(service.store_pack(&caller, &id, Upload::Log(log), query).await?))
 }
 
