@@ -10,7 +10,7 @@ use std::mem;
 use serde::{Deserialize, Deserializer, Serialize, de};
 use serde_json::value::RawValue;
 
-pub use parser::{ParseError, Parser};
+pub use parser::{ParseError, Parser, Usage};
 pub use utf16::decoded;
 
 #[derive(Clone, Debug, Default, PartialEq)]

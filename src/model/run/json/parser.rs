@@ -23,13 +23,19 @@ pub struct Parser<R> {
     input: R,
     line: u64,
     token_line: u64,
+    used: Usage,
+}
+
+/// How much of a record's limits has been used.
+#[derive(Clone, Copy, Default)]
+pub struct Usage {
     text_bytes: usize,
     values: usize,
 }
 
 impl<R: BufRead> Parser<R> {
     pub fn new(input: R) -> Self {
-        Self { input, line: 1, token_line: 1, text_bytes: 0, values: 0 }
+        Self { input, line: 1, token_line: 1, used: Usage::default() }
     }
 
     /// The line of the last token that was seen.
@@ -85,8 +91,15 @@ impl<R: BufRead> Parser<R> {
     }
 
     pub fn value(&mut self) -> Result<Json> {
-        (self.text_bytes, self.values) = (0, 0);
-        self.nested(0)
+        self.value_within(&mut Usage::default())
+    }
+
+    /// Like [`Self::value`], for one that is held beside others: they share one record's limits.
+    pub fn value_within(&mut self, used: &mut Usage) -> Result<Json> {
+        self.used = *used;
+        let value = self.nested(0);
+        *used = self.used;
+        value
     }
 
     fn has_more(&mut self, index: usize, close: u8, wanted: &str) -> Result<bool> {
@@ -100,10 +113,10 @@ impl<R: BufRead> Parser<R> {
     }
 
     fn nested(&mut self, depth: usize) -> Result<Json> {
-        self.values += 1;
+        self.used.values += 1;
         if depth > MAX_DEPTH {
             return Err(self.error(format!("values are nested over {MAX_DEPTH} deep")));
-        } else if self.values > MAX_VALUES {
+        } else if self.used.values > MAX_VALUES {
             return Err(self.error(format!("one record holds over {MAX_VALUES} values")));
         }
         if self.eat(b'"')? {
@@ -215,8 +228,8 @@ impl<R: BufRead> Parser<R> {
     }
 
     fn count_text(&mut self, bytes: usize) -> Result<()> {
-        self.text_bytes += bytes;
-        if self.text_bytes > MAX_TEXT_BYTES {
+        self.used.text_bytes += bytes;
+        if self.used.text_bytes > MAX_TEXT_BYTES {
             return Err(self.error(format!("one record is over {} MiB", MAX_TEXT_BYTES >> 20)));
         }
         Ok(())

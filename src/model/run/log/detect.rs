@@ -8,11 +8,8 @@ use super::{
 };
 use crate::model::run::{
     Manifest,
-    json::{Json, ParseError, Parser},
+    json::{Json, ParseError, Parser, Usage},
 };
-
-/// Fields past this many at the top of a log are not a run's.
-const MAX_FIELDS: usize = 1000;
 
 pub fn read(mut parser: Parser<impl BufRead>, mut recorder: Recorder) -> Result<Packed> {
     let mut records = Records::default();
@@ -109,13 +106,11 @@ struct Document {
 impl Document {
     fn read(parser: &mut Parser<impl BufRead>, recorder: &mut Recorder) -> Result<Self> {
         let (mut execution, mut has_steps, mut chat) = (None, false, None);
-        let (mut index, mut rest) = (0, Vec::new());
+        let (mut index, mut rest, mut used) = (0, Vec::new(), Usage::default());
         while let Some(key) = parser.key(index)? {
             index += 1;
             let path = format!("$.{key}");
-            if index > MAX_FIELDS {
-                return Err(LogError::new(format!("$: it has over {MAX_FIELDS} fields")));
-            } else if execution::LISTS.contains(&key.as_str()) && parser.eat(b'[')? {
+            if execution::LISTS.contains(&key.as_str()) && parser.eat(b'[')? {
                 has_steps |= key == "steps";
                 let mut run = execution.unwrap_or_else(|| Ok(Manifest::default()));
                 let read = each_item(parser, &path, |item| match &mut run {
@@ -132,7 +127,7 @@ impl Document {
                     each_item(parser, &path, |item| messages::message(&mut talk, recorder, item))?;
                 chat = Some(read.map(|()| talk));
             } else {
-                rest.push((key, parser.value()?));
+                rest.push((key, parser.value_within(&mut used)?));
             }
         }
         Ok(Self { execution, has_steps, chat, rest: Json::Object(rest) })

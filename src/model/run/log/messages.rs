@@ -30,14 +30,20 @@ pub fn message(talk: &mut Conversation, recorder: &mut Recorder, mut message: Js
         }));
     };
     let (content, time) = (message.take("content"), message.take("timestamp"));
-    match role.to_ascii_lowercase().as_str() {
+    // Frameworks name the roles in their own ways, but no call or result may be lost for that.
+    let role = match (message.get("tool_calls"), message.get("tool_call_id")) {
+        (Json::Array(calls), _) if !calls.is_empty() => "assistant".into(),
+        (_, Json::String(id)) if !id.is_empty() => "tool".into(),
+        _ => role.trim().to_ascii_lowercase(),
+    };
+    match role.as_str() {
         "system" | "developer" => talk.instruct(text_of(content)),
         "user" | "human" => {
             if let Some(text) = blocks(talk, recorder, content, &time)? {
                 talk.prompt(recorder, text)?;
             }
         }
-        "assistant" | "ai" | "model" => {
+        "assistant" | "ai" | "model" | "agent" => {
             talk.use_model(message.get("model"));
             let text = blocks(talk, recorder, content, &time)?;
             talk.say(Json::Null, text.unwrap_or_default());

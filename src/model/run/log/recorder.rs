@@ -2,6 +2,8 @@
 
 use std::{collections::HashSet, io};
 
+use chrono::{DateTime, SecondsFormat, Utc};
+
 use super::{LogError, Packed, Result};
 use crate::model::run::{
     Canonical, Digest, Manifest, Step,
@@ -68,7 +70,7 @@ impl<'k> Recorder<'k> {
             parameters: self.parameters(parameters),
             output_ref: None,
             deterministic: None,
-            timestamp: (!time.is_null()).then(|| self.inline(time)),
+            timestamp: (!time.is_null()).then(|| in_utc(self.inline(time))),
         })
     }
 
@@ -95,4 +97,10 @@ impl<'k> Recorder<'k> {
         }
         Ok(())
     }
+}
+
+/// One spelling for each moment. A time that names no zone stays as it is.
+fn in_utc(time: String) -> String {
+    let parsed = time.parse::<DateTime<Utc>>();
+    parsed.map_or(time, |time| time.to_rfc3339_opts(SecondsFormat::AutoSi, true))
 }

@@ -171,6 +171,18 @@ fn a_log_as_windows_saves_it_is_the_same_pack() {
 }
 
 #[test]
+fn roles_and_times_may_be_spelt_in_other_ways() {
+    let log = |caller: &str, answerer: &str, time: &str| {
+        let call =
+            json!({"role": caller, "tool_calls": [{"id": "1", "name": "t"}], "timestamp": time});
+        let result = json!({"role": answerer, "tool_call_id": "1", "content": "done"});
+        Run::of(json!([call, result]).to_string()).pack.hash
+    };
+    let usual = log("assistant", "tool", "2026-05-01T10:00:00Z");
+    assert_eq!(log("planner", "observation", "2026-05-01 15:30:00.000+0530"), usual);
+}
+
+#[test]
 fn a_refusal_names_the_line_or_the_path() {
     let deep = format!("{{\"steps\": [{}", "[".repeat(100_000));
     let logs: [&[u8]; 13] = [
