@@ -1,0 +1,107 @@
+use std::thread;
+
+use serde_json::json;
+
+use crate::{
+    logs::transcript,
+    workspace::{Outcome, Workspace},
+};
+
+fn hooked() -> Workspace {
+    let here = Workspace::empty();
+    here.ok(&["hooks", "install"]);
+    here
+}
+
+/// Runs the hook from outside the project, and returns its complaints.
+#[track_caller]
+fn hook(here: &Workspace, options: &[&str], payload: impl ToString) -> String {
+    let mut command = here.command(&[&["capture", "turn"], options].concat());
+    let outcome = Outcome::of(command.current_dir(here.home()), payload.to_string().as_bytes());
+    assert_eq!((outcome.code, outcome.stdout.as_str()), (0, ""));
+    outcome.stderr
+}
+
+#[track_caller]
+fn turn(here: &Workspace, session: &str, turns: usize) {
+    let file = format!("{session}.jsonl");
+    here.write(&file, transcript(session, turns));
+    let path = here.root().join(file);
+    let payload = json!({"session_id": session, "transcript_path": path, "cwd": here.root()});
+    assert_eq!(hook(here, &[], payload), "");
+}
+
+#[test]
+fn only_the_latest_pack_of_each_conversation_stays_with_only_its_objects() {
+    let (here, fresh) = (hooked(), hooked());
+    for (session, turns) in [("one", 1), ("two", 1), ("one", 2), ("one", 3), ("one", 3)] {
+        turn(&here, session, turns);
+    }
+    fresh.pack(transcript("two", 1), &[]);
+    fresh.pack(transcript("one", 3), &[]);
+    assert_eq!(here.packs(), fresh.packs());
+    assert_eq!(here.files_in(".ctx/objects"), fresh.files_in(".ctx/objects"));
+    let status = here.ok(&["capture", "status"]);
+    assert!(status.starts_with(&here.packs()[0]) && status.ends_with("claude  two\n"), "{status}");
+}
+
+#[test]
+fn a_pack_that_was_labelled_or_made_by_hand_outlives_its_turn() {
+    let here = hooked();
+    turn(&here, "one", 1);
+    here.ok(&["label", "good", &here.packs()[0]]);
+    turn(&here, "one", 2);
+    here.pack(transcript("one", 2), &[]);
+    turn(&here, "one", 3);
+    assert_eq!(here.packs().len(), 3);
+    here.packs().iter().for_each(|hash| drop(here.ok(&["show", hash])));
+}
+
+#[test]
+fn conversations_that_run_at_once_leave_whole_packs() {
+    let here = &hooked();
+    thread::scope(|scope| {
+        for session in ["a", "b", "c", "d"] {
+            scope.spawn(move || (1..=5).for_each(|turns| turn(here, session, turns)));
+        }
+    });
+    assert_eq!(here.packs().len(), 4);
+    for hash in here.packs() {
+        assert_eq!(here.json(&["show", &hash])["steps"].as_array().unwrap().len(), 5);
+    }
+}
+
+#[test]
+fn the_hook_never_fails_and_a_bad_turn_keeps_the_last_good_pack() {
+    let here = hooked();
+    turn(&here, "one", 1);
+    let (before, root) = (here.packs(), here.root());
+    for payload in ["", "{", "[]", r#"{"transcript_path": null, "cwd": 5}"#] {
+        assert_eq!(hook(&here, &[], payload), "");
+    }
+    hook(&here, &["--no-such-flag"], "");
+    here.write("one.jsonl", "plain text");
+    let payload = json!({"session_id": "one", "transcript_path": "one.jsonl", "cwd": root});
+    assert!(hook(&here, &[], payload).contains("cannot pack"));
+    assert_eq!(here.packs(), before);
+    assert!(here.ok(&["capture", "status"]).contains("the last turn failed: cannot pack"));
+}
+
+#[test]
+fn flags_override_the_payload_and_cursor_names_its_fields_its_own_way() {
+    let here = hooked();
+    here.write("t.jsonl", transcript("a", 1).replace(r#"{"type":"user""#, r#"{"role":"user""#));
+    let payload = json!({"conversation_id": "c", "transcript_path": "t.jsonl", "workspace_roots": [here.root()]});
+    hook(&here, &["--agent", "cursor"], &payload);
+    hook(&here, &["--session", "../flag"], &payload);
+    let status = here.json(&["capture", "status"]);
+    assert_eq!([&status[0]["session"], &status[1]["session"]], ["../flag", "c"]);
+    assert_eq!(here.packs().len(), 1);
+}
+
+#[test]
+fn outside_a_project_the_hook_writes_nothing() {
+    let here = Workspace::empty();
+    turn(&here, "one", 1);
+    assert!(!here.has(".ctx") && !here.home().join(".ctx").exists());
+}

@@ -1,0 +1,73 @@
+use serde_json::{Value, json};
+
+use crate::workspace::Workspace;
+
+const CLAUDE: &str = ".claude/settings.json";
+
+fn settings(here: &Workspace, file: &str) -> Value {
+    serde_json::from_str(&here.read(file)).unwrap()
+}
+
+#[test]
+fn each_agent_gets_the_hook_in_its_own_format_and_uninstall_leaves_no_trace() {
+    let here = Workspace::empty();
+    here.ok(&["hooks", "install", "--tool", "all"]);
+    let stop = |command| json!({"hooks": {"Stop": [{"hooks": [{"type": "command", "command": command}]}]}});
+    assert_eq!(settings(&here, CLAUDE), stop("ctx capture turn"));
+    assert_eq!(settings(&here, ".codex/hooks.json"), stop("ctx capture turn --agent codex"));
+    let cursor =
+        json!({"version": 1, "hooks": {"stop": [{"command": "ctx capture turn --agent cursor"}]}});
+    assert_eq!(settings(&here, ".cursor/hooks.json"), cursor);
+    assert_eq!(here.ok(&["hooks", "status"]).matches("  installed").count(), 3);
+    here.ok(&["hooks", "uninstall"]);
+    assert!(![".claude", ".codex", ".cursor"].iter().any(|folder| here.has(folder)));
+}
+
+#[test]
+fn the_rest_of_a_settings_file_stays_as_it_was() {
+    let here = Workspace::empty();
+    let theirs = json!({
+        "permissions": {"allow": ["Bash(ls)"]},
+        "hooks": {"Stop": [{"hooks": [{"command": "lint && ctx capture turn"}]}], "Notification": []},
+        "env": {"Z": "é", "A": "1"},
+    });
+    let text = format!("{theirs:#}\n");
+    here.write(CLAUDE, &text);
+    assert_eq!(here.ok(&["hooks", "install"]), format!("claude  installed ({CLAUDE})\n"));
+    assert!(here.ok(&["hooks", "install"]).contains("already installed"));
+    assert_eq!(settings(&here, CLAUDE)["hooks"]["Stop"].as_array().unwrap().len(), 2);
+    here.ok(&["hooks", "uninstall"]);
+    assert_eq!(here.read(CLAUDE), text);
+}
+
+#[test]
+fn a_hook_that_is_there_already_is_not_doubled_and_only_it_is_removed() {
+    let here = Workspace::empty();
+    let group = |hooks| json!({"hooks": {"Stop": [{"matcher": "", "hooks": hooks}]}});
+    let old = json!({"_contexo": "contexo-capture-turn", "command": "ctx capture turn"});
+    here.write(CLAUDE, format!("\u{feff}{}", group(json!([old, {"command": "say done"}]))));
+    assert!(here.ok(&["hooks", "install"]).contains("already installed"));
+    here.ok(&["hooks", "uninstall", "--tool", "claude"]);
+    assert_eq!(settings(&here, CLAUDE), group(json!([{"command": "say done"}])));
+}
+
+#[test]
+fn a_settings_file_that_cannot_be_understood_is_left_alone() {
+    let here = Workspace::empty();
+    for text in ["{ // mine\n}", r#"{"hooks": {"Stop": "x"}}"#, "[]"] {
+        here.write(CLAUDE, text);
+        assert!(here.fails(5, &["hooks", "install"]).contains(CLAUDE));
+        assert_eq!(here.read(CLAUDE), text);
+    }
+}
+
+#[test]
+fn init_installs_the_hook_unless_told_not_to_and_detach_removes_it() {
+    let (here, other) = (Workspace::empty(), Workspace::empty());
+    other.ok(&["init", "--no-hooks"]);
+    assert!(!other.has(CLAUDE));
+    here.ok(&["init"]);
+    assert!(here.read(CLAUDE).contains("ctx capture turn"));
+    here.ok(&["detach", "--yes"]);
+    assert!(!here.has(CLAUDE));
+}
