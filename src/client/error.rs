@@ -5,8 +5,6 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// What kind of thing went wrong. The number is the exit code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
-    /// Whoever read the output has stopped, as `head` does. Not worth a word.
-    ClosedPipe = 0,
     Internal = 1,
     Usage = 3,
     Auth = 4,

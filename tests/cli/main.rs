@@ -1,6 +1,19 @@
-//! The real `ctx` against a real `ctxd`.
+//! The real `ctx` against a real `ctxd`, and against a stand-in for Contexo's server.
 
+mod agent;
+mod arranging;
+mod contexo;
+mod faults;
+mod files;
+mod lineage;
 mod manners;
+mod mcp;
+mod merging;
+mod mock;
+mod pages;
+mod setup;
+mod simulation;
+mod specification;
 #[path = "../support/mod.rs"]
 mod support;
 mod workspace;

@@ -1,6 +1,77 @@
-use crate::workspace::Workspace;
+use std::io;
+
+use crate::{
+    pages::{assert_has, team},
+    workspace::{Outcome, Workspace},
+};
 
 #[test]
-fn a_usage_error_exits_with_3() {
-    assert!(Workspace::empty().fails(3, &["no-such-command"]).contains("no-such-command"));
+fn errors_have_their_exit_codes_and_a_next_step() {
+    let nowhere = Workspace::empty();
+    assert_has(&nowhere.fails(3, &["no-such-command"]), &["no-such-command"]);
+    nowhere.fails(3, &["diff", "page", "--human"]);
+    assert_has(&nowhere.fails(5, &["status"]), &["hint: run 'ctx init'"]);
+    nowhere.ok(&["capture", "turn", "--from-the-future"]);
+    nowhere.ok(&["init"]);
+    assert_has(&nowhere.fails(5, &["pull"]), &["server not configured"]);
+    assert_has(&nowhere.fails(8, &["show", "nope"]), &["slug \"nope\" not found"]);
+}
+
+#[test]
+fn a_project_is_found_from_below_or_by_root() {
+    let (_server, ann, bo) = team();
+    let below = ann.root().join(".contexo/wiki/concepts");
+    assert_eq!(
+        Outcome::of(ann.command(&["show", "./billing.md"]).current_dir(below), b"").stdout,
+        ann.page("billing")
+    );
+    ann.put("only-here", "x");
+    assert_eq!(bo.ok(&["show", "only-here", "--root", ann.root().to_str().unwrap()]), "x");
+}
+
+#[test]
+fn colour_is_for_terminals_and_yields_to_no_color() {
+    let (_server, ann, _) = team();
+    ann.edit("billing", "monthly", "yearly");
+    let diff = |variables: &[(&str, &str)]| {
+        Outcome::of(
+            ann.command(&["diff", "billing", "--local", "--patch"]).envs(variables.iter().copied()),
+            b"",
+        )
+        .stdout
+    };
+    assert!(!diff(&[]).contains('\x1b'));
+    assert_has(&diff(&[("CLICOLOR_FORCE", "1")]), &["\x1b[7m\x1b[32myearly\x1b[0m"]);
+    assert_eq!(diff(&[("CLICOLOR_FORCE", "1"), ("NO_COLOR", "1")]), diff(&[]));
+}
+
+#[test]
+fn a_closed_pipe_ends_the_output_quietly_and_does_not_stop_a_push() {
+    let (server, ann, _) = team();
+    ann.put("new", "---\n---\n");
+    for arguments in [&["completion", "bash"][..], &["log"], &["push"]] {
+        let (reader, writer) = io::pipe().unwrap();
+        drop(reader);
+        let output = ann.command(arguments).stdout(writer).output().unwrap();
+        assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
+    }
+    assert_eq!(server.repo("acme").paths().len(), 2);
+}
+
+#[test]
+fn the_manual_names_every_command() {
+    let help = Workspace::empty().ok(&["--help"]);
+    let listed = help
+        .lines()
+        .skip_while(|line| *line != "Commands:")
+        .skip(1)
+        .take_while(|line| !line.is_empty());
+    let names: Vec<_> = listed
+        .filter_map(|line| line.split_whitespace().next())
+        .filter(|name| *name != "help")
+        .collect();
+    assert!(names.len() > 20);
+    for name in names {
+        assert!(include_str!("../../docs/cli.md").contains(&format!("`ctx {name}")), "{name}");
+    }
 }

@@ -172,9 +172,7 @@ pub fn main() -> ExitCode {
         }
     };
     ExitCode::from(run(cli).unwrap_or_else(|error| {
-        if error.kind != Kind::ClosedPipe {
-            ui::show_error(&error);
-        }
+        ui::show_error(&error);
         error.kind as u8
     }))
 }

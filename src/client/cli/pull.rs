@@ -16,10 +16,10 @@ pub struct Args {
 pub fn run(args: Args, ui: &Ui) -> Result<()> {
     let project = ui.project()?;
     let pulled = ui.busy("Pulling", |progress| pull(&project, args.full, progress))?;
-    let printed = ui.report(&pulled, text::pulled);
+    ui.report(&pulled, text::pulled)?;
     without_conflicts(&pulled.conflicts)?;
     match pulled.pages.iter().filter(|page| page.failed()).count() {
-        0 => printed,
+        0 => Ok(()),
         count => Err(Error::refused(format!("{count} page(s) could not be written"))
             .hint("put that right, then pull again")),
     }

@@ -79,8 +79,8 @@ pub fn run(args: Args, ui: &Ui) -> Result<()> {
     }
     let message = Message { given: args.message.as_deref(), surface: "ctx" };
     let outcome = ui.busy("Pushing", |progress| push.send(message, progress))?;
-    let printed = ui.report(&outcome, text::pushed);
-    verdict(&outcome).and(printed)
+    ui.report(&outcome, text::pushed)?;
+    verdict(&outcome)
 }
 
 fn verdict(outcome: &Outcome) -> Result<()> {

@@ -15,7 +15,7 @@ use serde::Serialize;
 use crate::{
     client::{
         checkout::Project,
-        error::{Error, Kind, Result},
+        error::{Error, Result},
         files,
     },
     model::render::{clean, clean_json},
@@ -46,11 +46,12 @@ impl Ui {
     /// Prints bytes as they are. They must be clean already, or be bound for a file.
     pub fn raw(&self, bytes: impl AsRef<[u8]>) -> Result<()> {
         let mut stdout = io::stdout().lock();
-        stdout.write_all(bytes.as_ref()).and_then(|()| stdout.flush()).map_err(|cause| {
-            let closed = cause.kind() == ErrorKind::BrokenPipe;
-            let kind = if closed { Kind::ClosedPipe } else { Kind::Internal };
-            Error::new(kind, format!("cannot write the output: {cause}"))
-        })
+        match stdout.write_all(bytes.as_ref()).and_then(|()| stdout.flush()) {
+            // A reader that has had enough, as `head` has, is no reason to leave work half done.
+            Err(cause) if cause.kind() == ErrorKind::BrokenPipe => Ok(()),
+            written => written
+                .map_err(|cause| Error::internal(format!("cannot write the output: {cause}"))),
+        }
     }
 
     /// Prints text, whoever wrote it.

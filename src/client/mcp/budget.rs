@@ -41,12 +41,12 @@ impl Budget {
         if self.fits(&text) {
             return Ok(text);
         }
-        let total = diff.sections.len();
         diff.sections.retain(|section| section.status != Status::Unchanged);
         let sections = std::mem::take(&mut diff.sections);
-        self.longest(sections.len(), |count| {
+        let total = sections.len();
+        self.longest(total, |count| {
             let shown = SectionDiff { sections: sections[..count].to_vec(), frontmatter: Default::default(), ..diff.clone() };
-            let note = format!("left out all text, the frontmatter and {} of {total} sections. Ask for one with section=.", total - count);
+            let note = format!("left out all text, the frontmatter and {} of {total} changed sections. Ask for one with section=.", total - count);
             self.framed(&title, &shown, &note)
         })
     }

@@ -44,13 +44,13 @@ pub struct Disputed {
     pub mine: Option<String>,
 }
 
+/// `Edited` is the file as it has been edited since the conflict.
 #[derive(Clone, Copy, PartialEq, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[schemars(inline)]
 pub enum Take {
     Ours,
     Theirs,
-    /// The file as it has been edited since the conflict.
     Edited,
 }
 

@@ -82,10 +82,11 @@ impl Sender<'_> {
             (Ok(reply), _) => self.record(batch, reply, stale),
             (Err(error), _) if !is_about_a_file(&error, batch) => Err(error),
             (Err(error), [item]) => {
+                self.mark_unsent(item);
                 self.outcome
                     .refused
                     .push(Refused { path: item.page.path.clone(), reason: error.message });
-                Ok(())
+                if self.is_new_repo { Ok(()) } else { self.checkout.save() }
             }
             // One bad file must not hold back the others.
             (Err(_), _) => {
@@ -136,6 +137,12 @@ impl Sender<'_> {
         self.checkout.save()
     }
 
+    fn mark_unsent(&mut self, item: &Item) {
+        if let Some(entry) = self.checkout.state.entries.get_mut(item.page.origin()) {
+            entry.sent = None;
+        }
+    }
+
     fn record(&mut self, batch: &[Item], reply: PushReply, stale: &mut Stale) -> Result<()> {
         self.is_new_repo = false;
         self.outcome.head = reply.new_head;
@@ -158,10 +165,7 @@ impl Sender<'_> {
                 }
                 (conflict, _) => {
                     if conflict.is_some() {
-                        let entries = &mut self.checkout.state.entries;
-                        entries
-                            .entry(page.origin().to_owned())
-                            .and_modify(|entry| entry.sent = None);
+                        self.mark_unsent(item);
                     }
                     stale.add(item, conflict.copied());
                 }

@@ -1,0 +1,146 @@
+//! Lost replies, races with an editor, kills, and a server that has lost its past.
+
+use std::{fs, process::Stdio, thread, time::Duration};
+
+use serde_json::json;
+
+use crate::{
+    mock::{Mock, Response},
+    pages::{BILLING, assert_has, file, path, team},
+    support::{SHARED_KEY, Server},
+};
+
+/// Passes everything on, but loses the reply to the first push.
+fn losing_a_reply(server: &Server) -> Mock {
+    let (url, mut is_first) = (server.url.clone(), true);
+    Mock::start(move |request| {
+        Some(request.forward(&url))
+            .filter(|_| !(request.is_push() && std::mem::take(&mut is_first)))
+    })
+}
+
+#[test]
+fn after_a_lost_reply_a_further_edit_or_an_undo_of_the_same_line_wins() {
+    for (next, pull_first) in
+        [("weekly", false), ("monthly", false), ("monthly", true), ("yearly", false)]
+    {
+        let (server, ann, bo) = team();
+        bo.edit("billing", "Three", "Five").push();
+        losing_a_reply(&server).serve(&ann, "ann");
+        ann.edit("billing", "monthly", "yearly").fails(7, &["push", "-y"]);
+        ann.edit("billing", "yearly", next);
+        if pull_first {
+            ann.pull();
+        }
+        ann.push();
+        let expected = BILLING.replace("monthly", next).replace("Three", "Five");
+        assert_eq!(server.repo("acme").read(&path("billing")), expected);
+        assert_eq!(ann.page("billing"), expected);
+    }
+}
+
+#[test]
+fn after_a_lost_reply_a_new_page_does_not_conflict_with_itself() {
+    let (server, ann, _) = team();
+    losing_a_reply(&server).serve(&ann, "ann");
+    ann.put("idea", "## A\none\n").fails(7, &["push"]);
+    ann.edit("idea", "one", "two").push();
+    assert_eq!(server.repo("acme").read(&path("idea")), "## A\ntwo\n");
+}
+
+#[test]
+fn a_file_saved_during_a_push_is_not_overwritten_by_the_merged_text() {
+    let (server, ann, bo) = team();
+    bo.edit("billing", "Three", "Five").push();
+    let (url, page) = (server.url.clone(), ann.root().join(file("billing")));
+    let saved = BILLING.replace("monthly", "weekly");
+    let mut pending = Some(saved.clone());
+    let mock = Mock::start(move |request| {
+        pending.take_if(|_| request.is_push()).inspect(|text| fs::write(&page, text).unwrap());
+        Some(request.forward(&url))
+    });
+    mock.serve(&ann, "ann");
+    ann.edit("billing", "monthly", "yearly").push();
+    assert_eq!(ann.page("billing"), saved);
+    ann.push();
+    assert_eq!(server.repo("acme").read(&path("billing")), saved.replace("Three", "Five"));
+}
+
+#[test]
+fn a_kill_at_any_moment_of_a_sync_loses_nothing() {
+    let (server, ann, bo) = team();
+    let mut random = fastrand::Rng::with_seed(11);
+    for n in 0..30 {
+        bo.edit("billing", "\n\n## Retries", &format!("\nbo{n}.\n\n## Retries")).push();
+        ann.edit("billing", "- first\n", &format!("- first\n- ann{n}.\n"));
+        let mut command = ann.command(if n % 2 == 0 { &["pull"] } else { &["push", "-y"] });
+        let mut process = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        thread::sleep(Duration::from_micros(random.u64(..40_000)));
+        process.kill().unwrap();
+        process.wait().unwrap();
+        // Returns once the server has finished with whatever the killed push began.
+        server.repo("acme").save(&path("clock"), &n.to_string());
+        ann.push();
+    }
+    let text = server.repo("acme").read(&path("billing"));
+    for word in (0..30).flat_map(|n| [format!("ann{n}."), format!("bo{n}.")]) {
+        assert_eq!(text.matches(&word).count(), 1, "{word} in\n{text}");
+    }
+}
+
+#[test]
+fn work_that_a_restored_server_lacks_is_kept_and_offered_again() {
+    let (_server, ann, _) = team();
+    ann.put("newer", "## A\n").edit("billing", "monthly", "yearly").push();
+    ann.pull();
+    let restored = Server::start();
+    restored.repo("acme").save(&path("billing"), BILLING);
+    ann.connect(&restored.url, SHARED_KEY, "ann");
+    ann.fails(6, &["pull"]);
+    ann.ok(&["resolve", "billing", "--ours"]);
+    assert_has(&ann.push(), &["Pushed 2"]);
+    assert_has(&restored.repo("acme").read(&path("billing")), &["yearly"]);
+}
+
+#[test]
+fn a_lost_or_newer_state_overwrites_nothing() {
+    let (_server, ann, _) = team();
+    let mine = ann.edit("billing", "monthly", "yearly").page("billing");
+    ann.write(".contexo/.sync/state.json", r#"{"ctx": {"version": 2, "pages": 7}}"#);
+    assert_has(&ann.fails(5, &["pull"]), &["too new", "upgrade ctx"]);
+    fs::remove_dir_all(ann.root().join(".contexo/.sync")).unwrap();
+    ann.fails(6, &["pull"]);
+    assert_eq!(ann.page("billing"), mine);
+}
+
+#[test]
+fn offline_status_says_that_it_does_not_know() {
+    let (mut server, ann, bo) = team();
+    ann.edit("billing", "monthly", "yearly").push();
+    assert_has(&bo.ok(&["status"]), &["edited    wiki/concepts/billing.md  (ann at"]);
+    server.kill();
+    assert_has(&bo.ok(&["status"]), &["Drift is unknown", "no answer from"]);
+    assert_eq!(bo.json(&["status"])["drift"], json!(null));
+    assert_has(&bo.fails(7, &["pull"]), &["hint:"]);
+}
+
+#[test]
+fn status_asks_once_and_a_429_is_retried() {
+    let server = Server::start();
+    let (url, mut refusals) = (server.url.clone(), 2);
+    let mock = Mock::start(move |request| {
+        if refusals == 0 {
+            return Some(request.forward(&url));
+        }
+        refusals -= 1;
+        Some(Response::json(429, json!({"error": "slow down"})).with("Retry-After", "0"))
+    });
+    let ann = mock.checkout("ann");
+    for n in 0..30 {
+        ann.put(&format!("p{n}"), "---\n---\n");
+    }
+    ann.push();
+    mock.requests();
+    assert_has(&ann.ok(&["status"]), &["No drift"]);
+    assert_eq!(mock.requests().len(), 1);
+}

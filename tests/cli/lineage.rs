@@ -1,0 +1,76 @@
+use serde_json::{Value, json};
+
+use crate::{
+    agent::Agent,
+    pages::{assert_has, team},
+};
+
+#[test]
+fn blame_search_and_changes_tell_what_was_fought_over_and_dropped() {
+    let (mut server, ann, bo) = team();
+    ann.edit("billing", "monthly", "yearly")
+        .edit("billing", "## Notes", "## Queue\nUse Kafka.\n\n## Notes")
+        .push();
+    ann.edit("billing", "yearly", "monthly")
+        .edit("billing", "## Queue\nUse Kafka.\n\n", "")
+        .edit("billing", "Three", "Four");
+    ann.ok(&["push", "-y", "-m", "Too heavy"]);
+    assert_has(
+        &bo.ok(&["blame", "billing", "--removed-text"]),
+        &["## Decision  [contested]", "## Notes  [settled]", "Too heavy\n    | Use Kafka."],
+    );
+    assert_has(
+        &bo.ok(&["search", "--scope", "removed", "did we try kafka?"]),
+        &["## Queue", "removed by ann"],
+    );
+    assert_eq!(bo.ok(&["search", "kafka"]), "No matches\n");
+    assert_has(
+        &bo.ok(&["changes"]),
+        &["1 page(s) changed", "(2 commit(s) by ann)\n    ~ ## Retries\n"],
+    );
+    assert_has(
+        &bo.ok(&["changes", "--since", "2020-01-01", "--patch"]),
+        &["added", "+ Four tries."],
+    );
+    assert_eq!(
+        bo.json(&["evolution", "billing", "--section", "Retries"]).as_array().unwrap().len(),
+        2
+    );
+    assert_has(
+        &bo.ok(&["diff", "billing", "--detail", "summary"]),
+        &["- ## Queue (1 lines removed)"],
+    );
+    bo.pull();
+    assert_has(&bo.ok(&["changes"]), &["No changes since"]);
+    server.kill();
+    assert_has(
+        &bo.ok(&["search", "billed", "monthly", "--tag", "money"]),
+        &["this checkout only", "## Decision"],
+    );
+    bo.fails(7, &["search", "--scope", "removed", "kafka"]);
+}
+
+#[test]
+fn max_tokens_gives_the_most_detail_that_fits_and_says_what_is_missing() {
+    let (_server, ann, _) = team();
+    let long: String = (0..200).map(|n| format!("Line {n} of a long section.\n")).collect();
+    ann.edit("billing", "Three tries.", &format!("{long}v0")).push();
+    for n in 0..8 {
+        ann.edit("billing", &format!("v{n}"), &format!("v{}", n + 1)).push();
+    }
+    let mut agent = Agent::start(&ann);
+    let cases = [
+        ("ctx_evolution", 200_000, "first):\n\n"),
+        ("ctx_evolution", 6000, "detail=changes"),
+        ("ctx_evolution", 2500, "detail=summary"),
+        ("ctx_evolution", 500, "Go on with before="),
+        ("ctx_diff", 300, "detail=changes"),
+        ("ctx_diff", 110, "1 of 1 changed"),
+    ];
+    for (tool, tokens, says) in cases {
+        let reply = agent.call(tool, json!({"slug": "billing", "max_tokens": tokens}));
+        assert!(reply.len() <= 3 * tokens, "{tokens}: {reply}");
+        assert_has(&reply, &[says]);
+        serde_json::from_str::<Value>(reply.split_once("\n\n").unwrap().1).unwrap();
+    }
+}
