@@ -8,7 +8,7 @@ mod patch;
 pub use clean::{clean, clean_json, one_line};
 pub use diff::{DiffStyle, changed_parts, diff, indent, summary};
 pub use history::{commit_line, commits_for_agent, date, evolution, evolution_title, short};
-pub use patch::patch;
+pub use patch::{highlights, patch};
 
 use anstyle::Style;
 

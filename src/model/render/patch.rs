@@ -33,7 +33,7 @@ pub fn patch(line_diff: &str, colour: bool) -> String {
 }
 
 /// For each line, the spans in which it differs from its counterpart.
-fn highlights(lines: &[&str]) -> Vec<Vec<Range<usize>>> {
+pub fn highlights(lines: &[&str]) -> Vec<Vec<Range<usize>>> {
     let mut marks = vec![Vec::new(); lines.len()];
     let run =
         |from: usize, sign| lines[from..].iter().take_while(|line| line.starts_with(sign)).count();
