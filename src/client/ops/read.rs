@@ -26,7 +26,7 @@ pub struct Reading {
 
 /// How the server's page differs from the one that the file descends from.
 pub enum PageDrift {
-    Changed(SectionDiff),
+    Changed(Box<SectionDiff>),
     /// Deleted or moved since this commit.
     Gone(String),
 }
@@ -72,7 +72,11 @@ fn drift(
     let base = base.as_deref().unwrap_or(mine);
     (base != theirs.text).then(|| {
         let diff = diff_pages(base, &theirs.text);
-        PageDrift::Changed(SectionDiff { from_sha: entry.sha.clone(), to_sha: theirs.sha, ..diff })
+        PageDrift::Changed(Box::new(SectionDiff {
+            from_sha: entry.sha.clone(),
+            to_sha: theirs.sha,
+            ..diff
+        }))
     })
 }
 
