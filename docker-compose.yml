@@ -6,6 +6,9 @@ services:
     environment:
       # Optional. Without it, the first start writes an administrator's token to /data/admin.token.
       CONTEXO_API_KEY: ${CONTEXO_API_KEY:-}
+      # Behind a TLS proxy; config/default.toml lists the other settings.
+      CTXD_PUBLIC_URL: ${CTXD_PUBLIC_URL:-}
+      CONTEXO_TRUSTED_PROXIES: ${CONTEXO_TRUSTED_PROXIES:-}
     volumes:
       - data:/data
     read_only: true
