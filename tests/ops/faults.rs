@@ -1,6 +1,7 @@
 use std::{
     fs,
     path::Path,
+    sync::atomic::{AtomicUsize, Ordering::Relaxed},
     thread,
     time::{Duration, Instant},
 };
@@ -33,12 +34,21 @@ fn no_kill_loses_misattributes_or_halves_a_push() {
     let work_folder = server.git_dir(REPO).join("upkeep.tmp");
     let mut random = fastrand::Rng::with_seed(7);
     for round in 0..kills {
-        let url = &server.url.clone();
+        let (url, answered) = (&server.url.clone(), &AtomicUsize::new(0));
         thread::scope(|scope| {
             for writer in &mut writers {
-                scope.spawn(move || while writer.write(url) {});
+                scope.spawn(move || {
+                    while writer.write(url) {
+                        answered.fetch_add(1, Relaxed);
+                    }
+                });
             }
-            thread::sleep(Duration::from_millis(random.u64(0..300)));
+            // Counted in pushes, so that a slow machine tests as much as a fast one.
+            let (pushes, started) = (random.usize(0..24), Instant::now());
+            while answered.load(Relaxed) < pushes && started.elapsed() < Duration::from_secs(60) {
+                thread::sleep(Duration::from_millis(1));
+            }
+            thread::sleep(Duration::from_micros(random.u64(0..20_000)));
             if round % 4 == 3 {
                 await_pack_swap(&work_folder);
                 thread::sleep(Duration::from_micros(random.u64(0..3000)));

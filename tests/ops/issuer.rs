@@ -26,12 +26,17 @@ struct State {
     key: KeyPair,
     key_id: u32,
     key_fetches: usize,
+    /// How the one good token request begins, and the claims that it gets.
+    grant: (String, Value),
 }
 
 impl Issuer {
     pub fn start() -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let state = Arc::new(Mutex::new(State { key: new_key(), key_id: 1, key_fetches: 0 }));
+        let form = "grant_type=authorization_code&code=good&redirect_uri=back&code_verifier=v";
+        let grant = (form.into(), json!({"nonce": "n"}));
+        let state = State { key: new_key(), key_id: 1, key_fetches: 0, grant };
+        let state = Arc::new(Mutex::new(state));
         let issuer = Self { url: format!("http://{}", listener.local_addr().unwrap()), state };
         let serving = issuer.clone();
         thread::spawn(move || {
@@ -43,6 +48,11 @@ impl Issuer {
     pub fn rotate_key(&self) {
         let mut state = self.state.lock();
         (state.key, state.key_id) = (new_key(), state.key_id + 1);
+    }
+
+    #[allow(dead_code, reason = "the tests of the web view use it")]
+    pub fn grant(&self, form: &str, claims: Value) {
+        self.state.lock().grant = (form.into(), claims);
     }
 
     pub fn key_fetches(&self) -> usize {
@@ -74,17 +84,16 @@ impl Issuer {
         let header = |name: &str| head.iter().find_map(|line| line.strip_prefix(name));
         let mut form = vec![0; header("content-length: ").map_or(0, |n| n.parse().unwrap())];
         client.read_exact(&mut form).unwrap();
-        let good_form =
-            b"grant_type=authorization_code&code=good&redirect_uri=back&code_verifier=v";
+        let (good_form, claims) = self.state.lock().grant.clone();
         let (status, body) = match head[0].split(' ').nth(1).unwrap() {
             "/.well-known/openid-configuration" => (200, self.discovery()),
             "/keys" => (200, self.keys()),
             // The credentials are ctx:secret.
             "/token"
-                if form.starts_with(good_form)
+                if form.starts_with(good_form.as_bytes())
                     && header("authorization: ") == Some("Basic Y3R4OnNlY3JldA==") =>
             {
-                (200, json!({"id_token": self.token(json!({"nonce": "n"}))}))
+                (200, json!({"id_token": self.token(claims)}))
             }
             _ => (400, json!({"error": "invalid_grant"})),
         };

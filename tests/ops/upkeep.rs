@@ -110,9 +110,5 @@ fn a_repo_stays_near_the_size_that_git_gc_gives_it() {
     git(&git_dir, &["gc", "--quiet"]);
     let best = bytes_on_disk(&git_dir);
     println!("{pushes} pushes: {ours} bytes in {packs} pack(s), chains up to {chain}; git: {best}");
-    println!(
-        "{}",
-        Vec::from_iter(server.log().lines().filter(|line| line.contains("packed"))).join("\n")
-    );
     assert!(ours <= 3 * best + if long { 0 } else { SLACK } && chain < 20);
 }
