@@ -2,21 +2,24 @@
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use crate::model::run::{Digest, Manifest, Pack};
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct PackStored {
+    #[schema(value_type = String)]
     pub hash: Digest,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct PackList {
     pub packs: Vec<PackSummary>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct PackSummary {
+    #[schema(value_type = String)]
     pub hash: Digest,
     /// When this store first got the pack.
     pub created: DateTime<Utc>,
@@ -52,15 +55,16 @@ pub struct PackDetail<'m> {
 }
 
 /// A whole pack, as it travels in either direction.
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, ToSchema)]
 pub struct PackBundle {
     /// The manifest's exact text, which the pack's hash is of.
     pub manifest: String,
     pub objects: Vec<PackObject>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, ToSchema)]
 pub struct PackObject {
+    #[schema(value_type = String)]
     pub hash: Digest,
     pub content: String,
 }

@@ -30,7 +30,7 @@ pub fn register(config: &mut ServiceConfig<'_>) {
         .service(lineage::sections)
         .service(lineage::search)
         .service(lineage::changes)
-        .map(|config| config.configure(packs::register))
+        .configure(packs::register)
         .service(health::health)
         .service(health::metrics)
         .service(health::openapi)

@@ -1,13 +1,17 @@
 use actix_web::{
     HttpRequest, HttpResponse, get,
     http::header::{ContentType, X_CONTENT_TYPE_OPTIONS},
-    post, put,
-    web::{self, ServiceConfig},
+    post, put, web,
 };
 use percent_encoding::percent_decode_str;
+use utoipa_actix_web::service_config::ServiceConfig;
 
 use crate::{
-    model::{RepoId, run::Digest, wire::PackDetail},
+    model::{
+        RepoId,
+        run::Digest,
+        wire::{PackBundle, PackDetail, PackList, PackStored},
+    },
     server::{
         error::{Error, Result},
         http::{body, extract::Query, reply::Json},
@@ -18,11 +22,24 @@ use crate::{
     },
 };
 
-pub fn register(config: &mut ServiceConfig) {
-    config.service((list, pack_log, show, store, objects, object, drift));
+pub fn register(config: &mut ServiceConfig<'_>) {
+    config
+        .service(list)
+        .service(pack_log)
+        .service(show)
+        .service(store)
+        .service(objects)
+        .service(object)
+        .service(drift);
 }
 
 /// The repo's packs, newest first.
+#[utoipa::path(
+    tag = "packs",
+    operation_id = "list_packs",
+    params(PackListQuery),
+    responses((status = 200, body = PackList))
+)]
 #[get("/v1/repos/{id}/packs")]
 async fn list(
     service: web::Data<Service>,
@@ -33,6 +50,12 @@ async fn list(
 }
 
 /// Packs a log of any known format.
+#[utoipa::path(
+    tag = "packs",
+    params(UploadQuery),
+    request_body = serde_json::Value,
+    responses((status = 200, body = PackStored))
+)]
 #[post("/v1/repos/{id}/packs")]
 async fn pack_log(
     request: HttpRequest,
@@ -49,6 +72,7 @@ async fn pack_log(
 }
 
 /// A pack's manifest.
+#[utoipa::path(tag = "packs", operation_id = "show_pack", responses((status = 200, body = Object)))]
 #[get("/v1/repos/{id}/packs/{pack}")]
 async fn show(
     request: HttpRequest,
@@ -61,6 +85,13 @@ async fn show(
 }
 
 /// Stores a ready pack, after checking every hash in it.
+#[utoipa::path(
+    tag = "packs",
+    operation_id = "store_pack",
+    params(UploadQuery),
+    request_body = PackBundle,
+    responses((status = 200, body = PackStored))
+)]
 #[put("/v1/repos/{id}/packs/{pack}")]
 async fn store(
     request: HttpRequest,
@@ -76,6 +107,11 @@ async fn store(
 }
 
 /// A whole pack, in the form that `PUT` takes.
+#[utoipa::path(
+    tag = "packs",
+    operation_id = "read_pack",
+    responses((status = 200, body = PackBundle))
+)]
 #[get("/v1/repos/{id}/packs/{pack}/objects")]
 async fn objects(
     request: HttpRequest,
@@ -92,6 +128,11 @@ async fn objects(
 }
 
 /// One prompt, result or file of a pack, as text.
+#[utoipa::path(
+    tag = "packs",
+    operation_id = "read_pack_object",
+    responses((status = 200, body = String))
+)]
 #[get("/v1/repos/{id}/packs/{pack}/objects/{object}")]
 async fn object(
     request: HttpRequest,
@@ -106,6 +147,7 @@ async fn object(
 }
 
 /// Where two packs differ.
+#[utoipa::path(tag = "packs", params(DriftQuery), responses((status = 200, body = Object)))]
 #[get("/v1/repos/{id}/drift")]
 async fn drift(
     service: web::Data<Service>,

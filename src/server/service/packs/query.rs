@@ -3,6 +3,7 @@
 use std::{fmt::Display, str::FromStr};
 
 use serde::Deserialize;
+use utoipa::IntoParams;
 
 use crate::{
     model::run::drift::Options,
@@ -12,8 +13,9 @@ use crate::{
     },
 };
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, IntoParams)]
 #[serde(default)]
+#[into_params(parameter_in = Query)]
 pub struct PackListQuery {
     /// How many packs at most; 50 by default, and never over 1000.
     #[serde(deserialize_with = "limit")]
@@ -23,16 +25,18 @@ pub struct PackListQuery {
     pub before: Option<String>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, IntoParams)]
 #[serde(default)]
+#[into_params(parameter_in = Query)]
 pub struct UploadQuery {
     /// A label to move to the pack.
     #[serde(deserialize_with = "text")]
     pub label: Option<String>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, IntoParams)]
 #[serde(default)]
+#[into_params(parameter_in = Query)]
 pub struct DriftQuery {
     /// The reference pack: a hash, a prefix of one, or a label.
     pub a: String,
