@@ -182,7 +182,7 @@ impl Report {
         let one_line = |entry: &Entry| entry.description.replace(['\n', '\r'], " ");
         for (number, entry) in (1..).zip(&self.entries) {
             let _ = writeln!(out, "  {number}. [{}] {}", entry.kind, one_line(entry));
-            for line in verbose.then(|| entry.details()).unwrap_or_default() {
+            for line in if verbose { entry.details() } else { Vec::new() } {
                 let _ = writeln!(out, "       {line}");
             }
         }

@@ -21,7 +21,7 @@ type Result<T> = std::result::Result<T, ParseError>;
 
 pub struct Parser<R> {
     input: R,
-    line: u64,
+    input_line: u64,
     token_line: u64,
     used: Usage,
 }
@@ -35,7 +35,7 @@ pub struct Usage {
 
 impl<R: BufRead> Parser<R> {
     pub fn new(input: R) -> Self {
-        Self { input, line: 1, token_line: 1, used: Usage::default() }
+        Self { input, input_line: 1, token_line: 1, used: Usage::default() }
     }
 
     /// The line of the last token that was seen.
@@ -47,11 +47,11 @@ impl<R: BufRead> Parser<R> {
     pub fn peek(&mut self) -> Result<Option<u8>> {
         loop {
             match self.byte()? {
-                Some(b'\n') => self.line += 1,
+                Some(b'\n') => self.input_line += 1,
                 Some(b' ' | b'\t' | b'\r') => {}
                 None => return Ok(None),
                 token => {
-                    self.token_line = self.line;
+                    self.token_line = self.input_line;
                     return Ok(token);
                 }
             }

@@ -20,8 +20,11 @@ impl Run {
     #[track_caller]
     fn of(log: impl AsRef<[u8]>) -> Self {
         let mut contents = HashMap::new();
-        let packed =
-            pack(log.as_ref(), |hash, text| Ok(drop(contents.insert(hash, text)))).unwrap();
+        let packed = pack(log.as_ref(), |hash, text| {
+            contents.insert(hash, text);
+            Ok(())
+        })
+        .unwrap();
         let mut bytes = Vec::new();
         let hash = packed.manifest.write(&mut bytes).unwrap();
         Self {
