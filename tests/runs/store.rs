@@ -38,6 +38,19 @@ fn a_log_that_is_refused_leaves_nothing_behind() {
 }
 
 #[test]
+fn only_the_objects_of_a_pack_are_stored_whether_or_not_their_folder_exists() {
+    let here = Workspace::empty();
+    let log = |range: std::ops::Range<u32>| {
+        let steps: Vec<_> = range.map(|n| json!({"tool": "t", "output": n})).collect();
+        json!({"messages": [{"role": "user", "content": "no part of the run"}], "steps": steps})
+    };
+    for hash in [here.pack(log(0..200), &[]), here.pack(log(100..400), &[])] {
+        here.ok(&["show", &hash]);
+    }
+    assert_eq!(here.files_in(".ctx/objects").len(), 400 + 2);
+}
+
+#[test]
 fn what_a_killed_pack_had_staged_is_cleared_by_the_next() {
     let here = Workspace::empty();
     let mut child = here.command(&["pack", "-"]).stdin(Stdio::piped()).spawn().unwrap();

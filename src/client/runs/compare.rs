@@ -17,6 +17,7 @@ pub fn compare(
     verbose: bool,
 ) -> Result<Report> {
     let (a, b) = (open(store, names[0])?, open(store, names[1])?);
+    store.verify(&[&a, &b])?;
     let mut report = drift::compare(&a, &b, options).report;
     if verbose {
         report.add_text_diffs(|_, hash| store.text(hash))?;
@@ -24,8 +25,6 @@ pub fn compare(
     Ok(report)
 }
 
-/// A pack, with all of its contents checked.
 pub fn open(store: &Store, name: &str) -> Result<Pack> {
-    let pack = team::open(store, &name.parse().map_err(Error::usage)?)?;
-    store.verify(&pack).map(|()| pack)
+    team::open(store, &name.parse().map_err(Error::usage)?)
 }

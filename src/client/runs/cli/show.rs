@@ -15,6 +15,7 @@ const EXCERPT_CHARS: usize = 100;
 pub fn run(name: &str, ui: &Ui) -> Result<()> {
     let store = Store::near(&ui.start)?;
     let pack = compare::open(&store, name)?;
+    store.verify(&[&pack])?;
     let created = store.summary(pack.hash)?.created;
     let detail = PackDetail { hash: pack.hash, created, manifest: &pack.manifest };
     if ui.json { ui.print_json(&detail) } else { ui.print(text(&store, &detail)?) }

@@ -2,20 +2,23 @@
 //! it is listed last.
 
 use std::{
-    collections::HashSet,
+    collections::{BTreeMap, BTreeSet},
     fs::{self, File},
     io::{self, ErrorKind, Read},
     mem,
-    path::PathBuf,
+    path::{Path, PathBuf},
     sync::mpsc,
     thread,
 };
 
 use tempfile::TempDir;
 
-use super::{Retention, Store};
+use super::{Retention, Store, place_of};
 use crate::{
-    client::error::{Error, IoContext, Result},
+    client::{
+        error::{Error, IoContext, Result},
+        files,
+    },
     model::{
         run::{self, Digest, Label, LogError, Pack, Packed},
         wire::PackBundle,
@@ -41,7 +44,7 @@ pub struct Remarks {
 struct Staging<'s> {
     store: &'s Store,
     folder: TempDir,
-    staged: HashSet<Digest>,
+    staged: BTreeSet<Digest>,
     _no_sweeping: File,
 }
 
@@ -99,33 +102,59 @@ impl<'s> Staging<'s> {
         store.create()?;
         let no_sweeping = store.hold_off_sweeps()?;
         let folder = TempDir::new_in(store.path("tmp")).cannot("write in", &store.path("tmp"))?;
-        Ok(Self { store, folder, staged: HashSet::new(), _no_sweeping: no_sweeping })
+        Ok(Self { store, folder, staged: BTreeSet::new(), _no_sweeping: no_sweeping })
     }
 
-    fn path(&self, name: &str) -> PathBuf {
+    fn path(&self, name: impl AsRef<Path>) -> PathBuf {
         self.folder.path().join(name)
     }
 
     /// Stages a content, unless the store has a sound copy.
     fn add(&mut self, hash: Digest, text: &str) -> Result<()> {
         if !fs::read(self.store.object_path(hash)).is_ok_and(|old| old == text.as_bytes()) {
-            let path = self.path(&hash.hex());
-            fs::write(&path, text).cannot("write", &path)?;
+            let path = self.path(place_of(hash));
+            in_its_folder(&path, || fs::write(&path, text))?;
             self.staged.insert(hash);
         }
         Ok(())
     }
 
-    fn move_in(&self, name: &str, hash: Digest) -> Result<()> {
-        let (from, to) = (self.path(name), self.store.object_path(hash));
-        match (fs::rename(&from, &to), to.parent()) {
-            (Err(error), Some(folder)) if error.kind() == ErrorKind::NotFound => {
-                fs::create_dir_all(folder).and_then(|()| fs::rename(&from, &to))
+    /// Moves in the staged contents that are `used`. A folder that the store lacks goes as one,
+    /// which spares a rename for each object in it.
+    fn move_contents(&self, used: &BTreeSet<Digest>) -> Result<()> {
+        let mut folders = BTreeMap::<PathBuf, Vec<Digest>>::new();
+        for &hash in &self.staged {
+            let mut place = place_of(hash);
+            if used.contains(&hash) {
+                place.pop();
+                folders.entry(place).or_default().push(hash);
+            } else {
+                files::remove(&self.path(place))?;
             }
-            (moved, _) => moved,
         }
-        .cannot("write", &to)
+        for (folder, hashes) in folders {
+            if fs::rename(self.path(&folder), self.store.path("objects").join(folder)).is_err() {
+                hashes.into_iter().try_for_each(|hash| self.move_in(place_of(hash), hash))?;
+            }
+        }
+        Ok(())
     }
+
+    fn move_in(&self, name: impl AsRef<Path>, hash: Digest) -> Result<()> {
+        let (from, to) = (self.path(name), self.store.object_path(hash));
+        in_its_folder(&to, || fs::rename(&from, &to))
+    }
+}
+
+/// Runs `make`, and if the folder of `path` was missing, once more after creating that.
+fn in_its_folder(path: &Path, make: impl Fn() -> io::Result<()>) -> Result<()> {
+    match (make(), path.parent()) {
+        (Err(error), Some(folder)) if error.kind() == ErrorKind::NotFound => {
+            fs::create_dir_all(folder).and_then(|()| make())
+        }
+        (made, _) => made,
+    }
+    .cannot("write", path)
 }
 
 impl Incoming<'_> {
@@ -139,9 +168,7 @@ impl Incoming<'_> {
     /// Adds the pack, and runs `then` while no other process can change the store's names.
     pub fn commit(self, keep: Retention, then: impl FnOnce() -> Result<()>) -> Result<Pack> {
         let Self { pack, staging } = self;
-        for hash in pack.manifest.contents().into_iter().filter(|h| staging.staged.contains(h)) {
-            staging.move_in(&hash.hex(), hash)?;
-        }
+        staging.move_contents(&pack.manifest.contents())?;
         staging.move_in(MANIFEST, pack.hash)?;
         let _lock = staging.store.lock()?;
         staging.store.enlist(&pack, keep)?;

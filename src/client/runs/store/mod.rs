@@ -5,6 +5,7 @@ mod listing;
 mod sweep;
 
 use std::{
+    collections::BTreeSet,
     fs::{self, DirBuilder, File},
     io::ErrorKind,
     os::unix::fs::DirBuilderExt,
@@ -95,9 +96,11 @@ impl Store {
         text.ok_or_else(|| self.damaged(hash, "does not match its hash"))
     }
 
-    /// Checks every content of a pack.
-    pub fn verify(&self, pack: &Pack) -> Result<()> {
-        pack.manifest.contents().into_iter().try_for_each(|hash| self.text(hash).map(drop))
+    /// Checks every content of these packs.
+    pub fn verify(&self, packs: &[&Pack]) -> Result<()> {
+        let contents: BTreeSet<_> =
+            packs.iter().flat_map(|pack| pack.manifest.contents()).collect();
+        contents.into_iter().try_for_each(|hash| self.text(hash).map(drop))
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -132,8 +135,7 @@ impl Store {
     }
 
     fn object_path(&self, hash: Digest) -> PathBuf {
-        let digits = hash.hex();
-        self.path(&format!("objects/{}/{}", &digits[..2], &digits[2..]))
+        self.path("objects").join(place_of(hash))
     }
 
     fn unverified(&self, hash: Digest) -> Result<Vec<u8>> {
@@ -145,4 +147,11 @@ impl Store {
         Error::internal(format!("damaged object {hash}: {} {how}", path.display()))
             .hint("pack the same log again to repair it")
     }
+}
+
+/// `<2 hex>/<62 hex>`.
+fn place_of(hash: Digest) -> PathBuf {
+    let mut digits = hash.hex();
+    digits.insert(2, '/');
+    digits.into()
 }
