@@ -1,5 +1,33 @@
-//! The web view: HTML made on the server, from the same service as the API.
+//! The web view: HTML made on the server, from the same service as the API. It runs no script.
 
+mod assets;
+mod cookies;
 pub mod demo;
+mod frame;
+mod gate;
+mod grid;
+mod links;
+mod markdown;
+mod patch;
+mod text;
+mod views;
 
-pub fn register(_config: &mut actix_web::web::ServiceConfig) {}
+use actix_web::{
+    guard::{self, GuardContext},
+    middleware::from_fn,
+    web::{ServiceConfig, scope},
+};
+
+/// Must come after the API's routes.
+pub fn register(config: &mut ServiceConfig) {
+    let views = scope("").guard(guard::fn_guard(is_ours)).configure(views::register);
+    config.service(assets::style).service(assets::icon).service(views.wrap(from_fn(gate::gate)));
+}
+
+/// What programs call keeps its JSON errors, and never sees the cookie.
+fn is_ours(request: &GuardContext<'_>) -> bool {
+    !matches!(
+        request.head().uri.path().split('/').nth(1),
+        Some("v1" | "health" | "metrics" | "openapi.json")
+    )
+}

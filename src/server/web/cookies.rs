@@ -1,0 +1,49 @@
+//! The two cookies: the session, and a sign-in that is under way at the identity provider.
+
+use actix_web::{
+    HttpRequest,
+    cookie::{Cookie, SameSite, time::Duration},
+};
+
+use crate::server::http::extract::service;
+
+pub const SESSION: Slot = Slot("ctx_session");
+pub const SIGN_IN: Slot = Slot("ctx_sign_in");
+
+pub struct Slot(&'static str);
+
+impl Slot {
+    /// Not actix's parser: that gives up on all cookies if another program on the host set an odd one.
+    pub fn read(&self, request: &HttpRequest) -> Option<String> {
+        let name = self.name(request);
+        let lines = request.headers().get_all(actix_web::http::header::COOKIE);
+        lines
+            .flat_map(|line| line.as_bytes().split(|&byte| byte == b';'))
+            .filter_map(|pair| str::from_utf8(pair).ok()?.trim().split_once('='))
+            .find_map(|(key, value)| (key == name).then(|| value.to_owned()))
+    }
+
+    /// Lax, so that a link from a chat or from the identity provider arrives signed in.
+    pub fn set(&self, request: &HttpRequest, value: &str, seconds: i64) -> Cookie<'static> {
+        Cookie::build(self.name(request), value.to_owned())
+            .path("/")
+            .http_only(true)
+            .same_site(SameSite::Lax)
+            .secure(is_https(request))
+            .max_age(Duration::seconds(seconds))
+            .finish()
+    }
+
+    pub fn clear(&self, request: &HttpRequest) -> Cookie<'static> {
+        self.set(request, "", 0)
+    }
+
+    /// With the prefix, browsers let no sibling domain set the cookie.
+    fn name(&self, request: &HttpRequest) -> String {
+        format!("{}{}", if is_https(request) { "__Host-" } else { "" }, self.0)
+    }
+}
+
+fn is_https(request: &HttpRequest) -> bool {
+    service(request).config.public_url.as_ref().is_some_and(|url| url.starts_with("https://"))
+}

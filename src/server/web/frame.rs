@@ -1,0 +1,101 @@
+//! What surrounds every view, and the ways to answer with one.
+
+use std::future::{Ready, ready};
+
+use actix_web::{
+    FromRequest, HttpMessage, HttpRequest, HttpResponse, ResponseError,
+    dev::Payload,
+    http::{StatusCode, header},
+    web,
+};
+use askama::Template;
+use serde::de::DeserializeOwned;
+
+use super::{assets, links::Links};
+use crate::server::{
+    blocking,
+    error::{Error, Result},
+    http::{body, extract::service},
+    service::Caller,
+};
+
+pub const HTML: &str = "text/html; charset=utf-8";
+const MAX_FORM_BYTES: usize = 16 << 10;
+
+pub struct Frame {
+    /// The name of who is signed in.
+    pub user: Option<String>,
+    /// Its repo is empty unless the URL names one that the user is in.
+    pub to: Links,
+    pub is_demo: bool,
+    pub assets: &'static str,
+    section: String,
+}
+
+impl Frame {
+    pub fn of(request: &HttpRequest) -> Self {
+        let caller = request.extensions().get::<Caller>().cloned();
+        let repo = (caller.as_ref().zip(request.match_info().get("id")))
+            .and_then(|(caller, id)| service(request).repo(caller, id).ok());
+        Self {
+            user: caller.and_then(|caller| Some(caller.user()?.name.clone())),
+            to: Links { repo: repo.map(|repo| repo.id().to_string()).unwrap_or_default() },
+            is_demo: service(request).config.demo,
+            assets: assets::version(),
+            section: request.path().split('/').nth(3).unwrap_or_default().to_owned(),
+        }
+    }
+
+    /// The repo's tabs: each one's name and URL, and whether this view is under it.
+    pub fn tabs(&self) -> [(&'static str, String, bool); 5] {
+        let tab = |name, sections: &[&str]| {
+            (name, self.to.section(sections[0]), sections.contains(&self.section.as_str()))
+        };
+        [
+            tab("Pages", &["", "pages", "evolution", "diff"]),
+            tab("Changes", &["changes"]),
+            tab("Search", &["search"]),
+            tab("Runs", &["runs", "drift"]),
+            tab("Team", &["team"]),
+        ]
+    }
+}
+
+impl FromRequest for Frame {
+    type Error = Error;
+    type Future = Ready<Result<Self>>;
+
+    fn from_request(request: &HttpRequest, _: &mut Payload) -> Self::Future {
+        ready(Ok(Self::of(request)))
+    }
+}
+
+/// Builds and renders a view off the async workers, since either may take long.
+pub async fn show<T: Template>(build: impl FnOnce() -> T + Send + 'static) -> Result<HttpResponse> {
+    let page = blocking::read(move || build().render().map_err(Error::internal)).await?;
+    Ok(HttpResponse::Ok().content_type(HTML).body(page))
+}
+
+/// Shows a form, with the error of its last sending if that is one for its sender to mend.
+pub async fn show_form<T: Template>(
+    error: Option<Error>,
+    build: impl FnOnce(Option<String>) -> T + Send + 'static,
+) -> Result<HttpResponse> {
+    let (status, problem) = match error {
+        Some(error) if error.status_code().is_server_error() => return Err(error),
+        Some(error) => (error.status_code(), Some(error.message)),
+        None => (StatusCode::OK, None),
+    };
+    let mut response = show(|| build(problem)).await?;
+    *response.status_mut() = status;
+    Ok(response)
+}
+
+pub fn redirect(url: &str) -> HttpResponse {
+    HttpResponse::SeeOther().insert_header((header::LOCATION, url)).finish()
+}
+
+pub async fn form<T: DeserializeOwned>(request: &HttpRequest, payload: web::Payload) -> Result<T> {
+    serde_urlencoded::from_bytes(&body::read(request, payload, MAX_FORM_BYTES).await?)
+        .map_err(|error| Error::invalid("invalid_form", format!("invalid form: {error}")))
+}

@@ -1,0 +1,120 @@
+//! The URLs of the views.
+
+use std::collections::HashMap;
+
+use actix_web::{HttpRequest, http::header, http::uri::Authority};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+
+use crate::{
+    model::{render::short, search::title},
+    server::http::extract::service,
+};
+
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+const SHA_DIGITS: usize = 12;
+const MAX_ANCHOR_CHARS: usize = 80;
+
+/// The views of one repo.
+pub struct Links {
+    pub repo: String,
+}
+
+impl Links {
+    pub fn section(&self, name: &str) -> String {
+        format!("/r/{}/{name}", self.repo).trim_end_matches('/').to_owned()
+    }
+
+    pub fn catalogue(&self, kind: &str, tag: &str) -> String {
+        with_query(&self.section(""), &[("type", kind), ("tag", tag)])
+    }
+
+    pub fn changes(&self, since: &str) -> String {
+        with_query(&self.section("changes"), &[("since", since)])
+    }
+
+    pub fn page(&self, path: &str) -> String {
+        self.version(path, "")
+    }
+
+    pub fn version(&self, path: &str, at: &str) -> String {
+        self.of_page("pages", path, [("at", at)])
+    }
+
+    pub fn evolution(&self, path: &str) -> String {
+        self.stretch(path, "", "")
+    }
+
+    /// The evolution from one commit to another, both included.
+    pub fn stretch(&self, path: &str, first: &str, last: &str) -> String {
+        self.of_page("evolution", path, [("first", first), ("last", last)])
+    }
+
+    /// An empty `from` is the version before `to`, and an empty `to` the latest.
+    pub fn diff(&self, path: &str, from: &str, to: &str) -> String {
+        self.of_page("diff", path, [("from", from), ("to", to)])
+    }
+
+    pub fn run(&self, hash: &str) -> String {
+        self.section(&format!("runs/{hash}"))
+    }
+
+    fn of_page<const N: usize>(&self, view: &str, path: &str, shas: [(&str, &str); N]) -> String {
+        let url = self.section(&format!("{view}/{}", utf8_percent_encode(path, RESERVED)));
+        with_query(&url, &shas.map(|(name, sha)| (name, short(sha, SHA_DIGITS))))
+    }
+}
+
+/// Leaves out the empty arguments.
+pub fn with_query(url: &str, arguments: &[(&str, &str)]) -> String {
+    let mut url = url.to_owned();
+    for (name, value) in arguments.iter().filter(|(_, value)| !value.is_empty()) {
+        let separator = if url.contains('?') { '&' } else { '?' };
+        url += &format!("{separator}{name}={}", utf8_percent_encode(value, RESERVED));
+    }
+    url
+}
+
+pub fn sign_in(next: &str) -> String {
+    with_query("/sign-in", &[("next", if next == "/" { "" } else { next })])
+}
+
+/// `next` if it is a path on this server. Browsers read `\` as `/`, and skip tabs and line ends.
+pub fn local(next: &str) -> &str {
+    let is_plain = next.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'\\');
+    if is_plain && next.starts_with('/') && !next.starts_with("//") { next } else { "/" }
+}
+
+/// Where users reach the server, with no slash at the end.
+pub fn server_url(request: &HttpRequest) -> String {
+    service(request).config.public_url.clone().unwrap_or_else(|| {
+        // This goes into commands to paste, so it must hold nothing that a shell would act on.
+        let is_plain = |c: char| c.is_ascii_alphanumeric() || ".-_:[]".contains(c);
+        let host = request.headers().get(header::HOST).and_then(|host| host.to_str().ok());
+        let host =
+            host.filter(|host| host.chars().all(is_plain) && host.parse::<Authority>().is_ok());
+        format!("http://{}", host.unwrap_or("localhost"))
+    })
+}
+
+/// The id of the first place on a page that has this heading or these words.
+pub fn anchor(heading: &str) -> String {
+    let words = if heading.starts_with("## ") { title(heading) } else { heading };
+    let mut id = String::from("s");
+    let words = words.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    let letters = words.flat_map(|word| ['-'].into_iter().chain(word.chars()));
+    id.extend(letters.flat_map(char::to_lowercase).take(MAX_ANCHOR_CHARS));
+    id
+}
+
+/// Hands out the ids of one page's headings, a repeated heading with a number.
+#[derive(Default)]
+pub struct Anchors(HashMap<String, usize>);
+
+impl Anchors {
+    pub fn next(&mut self, heading: &str) -> String {
+        let id = anchor(heading);
+        let uses = self.0.entry(id.clone()).or_default();
+        *uses += 1;
+        if *uses == 1 { id } else { format!("{id}_{uses}") }
+    }
+}

@@ -1,0 +1,84 @@
+//! Small wordings that the templates share.
+
+use std::fmt::Display;
+
+use chrono::{DateTime, Utc};
+
+use crate::model::{diff::PREAMBLE_HEADING, render, search};
+
+const HUES: u32 = 8;
+
+pub fn sha(sha: &str) -> &str {
+    render::short(sha, 7)
+}
+
+pub fn count(number: impl Display, noun: &str) -> String {
+    let number = number.to_string();
+    format!("{number} {noun}{}", if number == "1" { "" } else { "s" })
+}
+
+pub fn date(time: &DateTime<Utc>) -> String {
+    time.format("%-d %b %Y").to_string()
+}
+
+pub fn moment(time: &DateTime<Utc>) -> String {
+    time.format("%-d %b %Y, %H:%M UTC").to_string()
+}
+
+/// How long ago, or the date once that says more.
+pub fn ago(time: &DateTime<Utc>) -> String {
+    let age = Utc::now() - *time;
+    match age.num_minutes() {
+        0 => "just now".into(),
+        1..60 => format!("{} ago", count(age.num_minutes(), "minute")),
+        60..1440 => format!("{} ago", count(age.num_hours(), "hour")),
+        1440..20_160 => format!("{} ago", count(age.num_days(), "day")),
+        _ => date(time),
+    }
+}
+
+pub fn unix(seconds: &i64) -> DateTime<Utc> {
+    DateTime::from_timestamp(*seconds, 0).unwrap_or_default()
+}
+
+/// A section's name as people would say it.
+pub fn heading(heading: &str) -> &str {
+    match search::title(heading).trim() {
+        _ if heading == PREAMBLE_HEADING => "Introduction",
+        "" => heading,
+        title => title,
+    }
+}
+
+/// A page's folder with its slash, or nothing.
+pub fn folder(path: &str) -> &str {
+    &path[..path.rfind('/').map_or(0, |slash| slash + 1)]
+}
+
+pub fn stem(path: &str) -> &str {
+    let name = &path[folder(path).len()..];
+    name.strip_suffix(".md").unwrap_or(name)
+}
+
+pub fn initials(name: &str) -> String {
+    let words = name.split(|c: char| !c.is_alphanumeric());
+    words.filter_map(|word| word.chars().next()).take(2).flat_map(char::to_uppercase).collect()
+}
+
+/// The same name always gets the same one of the style sheet's hues.
+pub fn hue(name: &str) -> u32 {
+    name.bytes().fold(0, |hash, byte| (hash * 33 + u32::from(byte)) % 65_521) % HUES
+}
+
+/// The service's messages are lower-case phrases.
+pub fn sentence(message: &str) -> String {
+    let mut letters = message.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).chain(['.']).collect()
+}
+
+pub fn clip(text: &str, chars: usize) -> String {
+    match text.char_indices().nth(chars) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}

@@ -1,0 +1,123 @@
+//! A user's repos, and a repo's pages by type and tag.
+
+use std::{cmp::Reverse, collections::BTreeMap};
+
+use actix_web::{HttpRequest, HttpResponse, get};
+use askama::Template;
+use serde::Deserialize;
+
+use crate::{
+    model::wire::RepoSummary,
+    server::{
+        error::Result,
+        http::extract::{Query, service},
+        index::catalogue::ListedPage,
+        service::{Caller, RepoAccess},
+        web::{
+            frame::{Frame, show},
+            links, text,
+        },
+    },
+};
+
+const PAGES_AT_ONCE: usize = 500;
+const MAX_FACETS: usize = 40;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Filter {
+    #[serde(rename = "type")]
+    kind: String,
+    tag: String,
+    skip: usize,
+}
+
+#[derive(Template)]
+#[template(path = "repos.html")]
+struct ReposPage {
+    frame: Frame,
+    repos: Vec<RepoSummary>,
+    server: String,
+}
+
+#[derive(Template)]
+#[template(path = "catalogue.html")]
+struct CataloguePage {
+    frame: Frame,
+    filter: Filter,
+    server: String,
+    total: usize,
+    matching: usize,
+    kinds: Vec<(String, usize)>,
+    tags: Vec<(String, usize)>,
+    groups: Vec<(String, Vec<ListedPage>)>,
+    more: Option<String>,
+}
+
+#[get("/")]
+pub async fn repos(request: HttpRequest, frame: Frame, caller: Caller) -> Result<HttpResponse> {
+    let repos = service(&request).list_repos(&caller).await?.repos;
+    let server = links::server_url(&request);
+    show(|| ReposPage { frame, repos, server }).await
+}
+
+#[get("/r/{id}")]
+pub async fn pages(
+    request: HttpRequest,
+    frame: Frame,
+    repo: RepoAccess,
+    Query(filter): Query<Filter>,
+) -> Result<HttpResponse> {
+    let pages = repo.read(async |view| view.catalogue().await).await?;
+    let server = links::server_url(&request);
+    show(|| CataloguePage::new(frame, filter, server, pages)).await
+}
+
+impl CataloguePage {
+    fn new(frame: Frame, mut filter: Filter, server: String, mut listed: Vec<ListedPage>) -> Self {
+        (filter.kind, filter.tag) = (filter.kind.to_lowercase(), filter.tag.to_lowercase());
+        let is_of_kind = |page: &ListedPage| {
+            filter.kind.is_empty() || page.labels.kind.as_ref() == Some(&filter.kind)
+        };
+        let has_tag =
+            |page: &ListedPage| filter.tag.is_empty() || page.labels.tags.contains(&filter.tag);
+        let kinds =
+            tally(listed.iter().filter(|page| has_tag(page)).flat_map(|page| &page.labels.kind));
+        let tags =
+            tally(listed.iter().filter(|page| is_of_kind(page)).flat_map(|page| &page.labels.tags));
+        let total = listed.len();
+        listed.retain(|page| is_of_kind(page) && has_tag(page));
+        listed.sort_by_cached_key(|page| (page.labels.kind.is_none(), group_of(page).to_owned()));
+
+        let (matching, next) = (listed.len(), filter.skip.saturating_add(PAGES_AT_ONCE));
+        let mut groups: Vec<(String, Vec<_>)> = Vec::new();
+        for page in listed.into_iter().skip(filter.skip).take(PAGES_AT_ONCE) {
+            match groups.last_mut() {
+                Some((name, group)) if name == group_of(&page) => group.push(page),
+                _ => groups.push((group_of(&page).to_owned(), vec![page])),
+            }
+        }
+        let here = frame.to.catalogue(&filter.kind, &filter.tag);
+        let more =
+            (next < matching).then(|| links::with_query(&here, &[("skip", &next.to_string())]));
+        Self { frame, filter, server, total, matching, kinds, tags, groups, more }
+    }
+}
+
+/// A page's type, or without one its folder.
+fn group_of(page: &ListedPage) -> &str {
+    match (&page.labels.kind, text::folder(&page.path)) {
+        (Some(kind), _) => kind,
+        (None, "") => "Top folder",
+        (None, folder) => folder,
+    }
+}
+
+/// The commonest labels first.
+fn tally<'p>(labels: impl Iterator<Item = &'p String>) -> Vec<(String, usize)> {
+    let mut counts = BTreeMap::<_, usize>::new();
+    labels.for_each(|label| *counts.entry(label).or_default() += 1);
+    let mut counts: Vec<_> = counts.into_iter().collect();
+    counts.sort_by_key(|&(_, count)| Reverse(count));
+    counts.into_iter().take(MAX_FACETS).map(|(label, count)| (label.clone(), count)).collect()
+}

@@ -1,0 +1,139 @@
+//! What happened lately in a whole repo.
+
+use actix_web::{HttpResponse, get};
+use askama::Template;
+use chrono::{Days, Utc};
+use futures_util::TryStreamExt;
+
+use crate::{
+    model::{
+        diff::{Detail, FrontmatterDiff},
+        wire::{ChangedPage, Commit, PageStatus},
+    },
+    server::{
+        error::Result,
+        http::extract::Query,
+        service::{
+            RepoAccess,
+            query::{ChangesQuery, HistoryQuery},
+        },
+        web::{
+            frame::{Frame, show},
+            grid::Mark,
+            links::Anchors,
+            text,
+        },
+    },
+};
+
+/// How far back the view looks unless it is told.
+const COMMITS: usize = 20;
+const MAX_PAGES: usize = 100;
+const MAX_PARTS: usize = 12;
+
+#[derive(Template)]
+#[template(path = "changes.html")]
+struct ChangesPage {
+    frame: Frame,
+    since: String,
+    /// Each one's name, and its `since`.
+    spans: [(String, String); 4],
+    total: usize,
+    entries: Vec<Entry>,
+    commits: Vec<Commit>,
+}
+
+struct Entry {
+    page: ChangedPage,
+    mark: Mark,
+    status: &'static str,
+    url: String,
+    parts: Vec<Part>,
+    more_parts: usize,
+}
+
+struct Part {
+    name: String,
+    anchor: String,
+    mark: Mark,
+    lines: [usize; 2],
+}
+
+#[get("/r/{id}/changes")]
+pub async fn changes(
+    frame: Frame,
+    repo: RepoAccess,
+    Query(asked): Query<ChangesQuery>,
+) -> Result<HttpResponse> {
+    let (mut commits, total, pages) = repo
+        .read(async |view| {
+            let latest = HistoryQuery { limit: Some(COMMITS + 1), ..HistoryQuery::default() };
+            let commits = view.timeline(&latest).await?.commits;
+            let since = asked.since.clone().or_else(|| Some(commits.get(COMMITS)?.sha.clone()));
+            let query =
+                ChangesQuery { since, detail: Some(Detail::Summary), limit: Some(MAX_PAGES) };
+            let (changes, pages) = view.changes(&query).await?;
+            Ok((commits, changes.total, pages.try_concat().await?))
+        })
+        .await?;
+    commits.truncate(COMMITS);
+    let back = |days| (Utc::now() - Days::new(days)).date_naive().to_string();
+    let spans = [
+        (format!("Last {COMMITS} commits"), String::new()),
+        ("Today".into(), back(0)),
+        ("7 days".into(), back(7)),
+        ("30 days".into(), back(30)),
+    ];
+    show(move || {
+        let entries = pages.into_iter().map(|page| Entry::new(&frame, page)).collect();
+        ChangesPage {
+            frame,
+            since: asked.since.unwrap_or_default(),
+            spans,
+            total,
+            entries,
+            commits,
+        }
+    })
+    .await
+}
+
+impl Entry {
+    fn new(frame: &Frame, page: ChangedPage) -> Self {
+        let (mark, status) = match page.status {
+            PageStatus::Added => (Mark::Added, "new"),
+            PageStatus::Modified => (Mark::Edited, "edited"),
+            PageStatus::Moved => (Mark::Renamed, "moved"),
+            PageStatus::Removed => (Mark::Removed, "deleted"),
+        };
+        let diff = &page.diff;
+        let (mut parts, mut anchors) = (Vec::new(), Anchors::default());
+        if diff.frontmatter != FrontmatterDiff::default() {
+            let (name, anchor) = ("Frontmatter".into(), "frontmatter".into());
+            parts.push(Part { name, anchor, mark: Mark::Edited, lines: [0, 0] });
+        }
+        for change in diff.preamble.iter().chain(&diff.sections) {
+            let anchor = anchors.next(&change.heading);
+            let name =
+                if diff.parse_fallback { "Whole file" } else { text::heading(&change.heading) };
+            let lines = [change.lines_added, change.lines_removed].map(Option::unwrap_or_default);
+            parts.extend(Mark::of(change.status).map(|mark| Part {
+                name: name.into(),
+                anchor,
+                mark,
+                lines,
+            }));
+        }
+        // Of a new or a deleted page, every part would say the same.
+        if matches!(mark, Mark::Added | Mark::Removed) {
+            parts.clear();
+        }
+        let more_parts = parts.len().saturating_sub(MAX_PARTS);
+        parts.truncate(MAX_PARTS);
+        let url = match mark {
+            Mark::Added => frame.to.page(&page.path),
+            _ => frame.to.diff(&page.path, &diff.from_sha, &diff.to_sha),
+        };
+        Self { page, mark, status, url, parts, more_parts }
+    }
+}

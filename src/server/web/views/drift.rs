@@ -1,0 +1,157 @@
+//! Two runs side by side, with their steps aligned.
+
+use std::collections::HashMap;
+
+use actix_web::{HttpRequest, HttpResponse, get};
+use askama::Template;
+
+use super::runs::{Excerpts, MAX_ROWS, StepCard};
+use crate::{
+    model::{
+        diff::line_diff,
+        run::{
+            Canonical,
+            drift::{Change, DriftType, Entry, Row},
+        },
+        wire::PackSummary,
+    },
+    server::{
+        error::Result,
+        http::extract::{Query, service},
+        service::{
+            RepoAccess,
+            packs::{Comparison, DriftQuery},
+        },
+        web::{
+            frame::{Frame, show},
+            grid::Mark,
+            patch::{Allowance, Patch},
+            text,
+        },
+    },
+};
+
+/// Equal steps that are shown on each side of a difference.
+const CONTEXT_ROWS: usize = 2;
+
+#[derive(Template)]
+#[template(path = "drift.html")]
+struct DriftPage {
+    frame: Frame,
+    runs: [(&'static str, PackSummary); 2],
+    differences: usize,
+    first_divergence: Option<String>,
+    /// The differences outside the steps, under their headings.
+    around: [(&'static str, Vec<(String, Patch)>); 2],
+    lines: Vec<Line>,
+    omitted_lines: usize,
+}
+
+enum Line {
+    Steps(Box<Pair>),
+    /// So many steps that are the same in both runs.
+    Fold(usize),
+}
+
+struct Pair {
+    sides: [Option<StepCard>; 2],
+    change: Option<(Mark, String)>,
+    is_first_divergence: bool,
+    patch: Option<Patch>,
+}
+
+#[get("/r/{id}/drift")]
+pub async fn drift(
+    request: HttpRequest,
+    frame: Frame,
+    repo: RepoAccess,
+    Query(DriftQuery { a, b, .. }): Query<DriftQuery>,
+) -> Result<HttpResponse> {
+    let query = DriftQuery { a, b, verbose: true, ..DriftQuery::default() };
+    let comparison = match service(&request).drift(&repo, &query).await {
+        Err(error) if error.code == "drift_too_large" => {
+            service(&request).drift(&repo, &DriftQuery { verbose: false, ..query }).await?
+        }
+        comparison => comparison?,
+    };
+    let texts = [
+        Excerpts::read(&request, &repo, &frame.to, comparison.a.pack.hash).await?,
+        Excerpts::read(&request, &repo, &frame.to, comparison.b.pack.hash).await?,
+    ];
+    show(move || DriftPage::new(frame, comparison, &texts)).await
+}
+
+impl DriftPage {
+    fn new(frame: Frame, comparison: Comparison, texts: &[Excerpts; 2]) -> Self {
+        let (rows, report) = (&comparison.drift.rows, &comparison.drift.report);
+        let mut allowance = Allowance::default();
+        let (mut setup, mut outputs, mut by_step) = (Vec::new(), Vec::new(), HashMap::new());
+        for entry in &report.entries {
+            let list = if entry.kind == DriftType::Output { &mut outputs } else { &mut setup };
+            match entry.step_index {
+                None => list.push((entry.description.clone(), patch(entry, &mut allowance))),
+                Some(step) if entry.kind != DriftType::Tool => drop(by_step.insert(step, entry)),
+                Some(_) => {}
+            }
+        }
+        let steps = [&comparison.a, &comparison.b].map(|run| &run.pack.manifest.steps);
+        let first = rows.iter().position(|row| row.change != Change::Same);
+        let mut pair = |at: usize| {
+            let row = rows[at];
+            let a = row.a.filter(|_| row.change != Change::MovedHere);
+            let b = row.b.filter(|_| row.change != Change::MovedAway);
+            Line::Steps(Box::new(Pair {
+                sides: [(0, a), (1, b)]
+                    .map(|(side, step)| Some(texts[side].card(step?, &steps[side][step?]))),
+                change: describe(row),
+                is_first_divergence: first == Some(at),
+                patch: a
+                    .and_then(|step| by_step.get(&step))
+                    .map(|entry| patch(entry, &mut allowance)),
+            }))
+        };
+        let is_shown = |at: &usize| {
+            let near =
+                &rows[at.saturating_sub(CONTEXT_ROWS)..rows.len().min(at + CONTEXT_ROWS + 1)];
+            near.iter().any(|row| row.change != Change::Same)
+        };
+        let (mut lines, mut done) = (Vec::new(), 0);
+        let mut shown = (0..rows.len()).filter(is_shown);
+        for at in shown.by_ref().take(MAX_ROWS) {
+            lines.extend((done < at).then_some(Line::Fold(at - done)));
+            lines.push(pair(at));
+            done = at + 1;
+        }
+        let rest = rows.len() - done;
+        let omitted_lines = if shown.next().is_some() { rest } else { 0 };
+        lines.extend((rest > omitted_lines).then_some(Line::Fold(rest)));
+        Self {
+            frame,
+            differences: report.entries.len(),
+            first_divergence: report.first_divergence.as_ref().map(|one| one.description.clone()),
+            runs: [("A", comparison.a.summary), ("B", comparison.b.summary)],
+            around: [("What they were given", setup), ("What they made", outputs)],
+            lines,
+            omitted_lines,
+        }
+    }
+}
+
+fn describe(row: Row) -> Option<(Mark, String)> {
+    Some(match row.change {
+        Change::Same => return None,
+        Change::Output => (Mark::Edited, "other result".into()),
+        Change::Parameters => (Mark::Edited, "other parameters".into()),
+        Change::Tool => (Mark::Edited, "other tool".into()),
+        Change::Added => (Mark::Added, "only in B".into()),
+        Change::Removed => (Mark::Removed, "only in A".into()),
+        Change::MovedAway => (Mark::Renamed, format!("moved to step {} in B", row.b?)),
+        Change::MovedHere => (Mark::Renamed, format!("moved from step {} in A", row.a?)),
+    })
+}
+
+fn patch(entry: &Entry, allowance: &mut Allowance) -> Patch {
+    let [a, b] =
+        [&entry.pack_a, &entry.pack_b].map(|side| side.as_ref().map_or("", Canonical::as_str));
+    Patch::new(&entry.diff.clone().unwrap_or_else(|| line_diff(a, b)), allowance)
+}

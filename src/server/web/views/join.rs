@@ -1,0 +1,91 @@
+//! Invite links. Opening one changes nothing, since chat programs open links to preview them.
+
+use actix_web::{HttpRequest, HttpResponse, get, post, web};
+use askama::Template;
+use serde::Deserialize;
+
+use super::sign_in::{session_for, signed_in};
+use crate::{
+    model::wire::{Joined, SignUp, SignedUp},
+    server::{
+        error::{Error, Result},
+        http::{extract::service, origin::client_address},
+        service::Caller,
+        web::{
+            frame::{Frame, form, show, show_form},
+            links, text,
+        },
+    },
+};
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Acceptance {
+    key: String,
+    name: String,
+    email: String,
+}
+
+#[derive(Template)]
+#[template(path = "join.html")]
+struct InvitationPage {
+    frame: Frame,
+    offer: Joined,
+    typed: Acceptance,
+    may_sign_up: bool,
+    sign_in: String,
+    problem: Option<String>,
+}
+
+#[derive(Template)]
+#[template(path = "joined.html")]
+struct WelcomePage {
+    frame: Frame,
+    joined: Joined,
+    server: String,
+    /// Of a new account.
+    token: Option<String>,
+}
+
+#[get("/join/{key}")]
+pub async fn invitation(request: HttpRequest, key: web::Path<String>) -> Result<HttpResponse> {
+    offer(&request, Acceptance { key: key.into_inner(), ..Acceptance::default() }, None).await
+}
+
+#[post("/join")]
+pub async fn accept(
+    request: HttpRequest,
+    caller: Option<Caller>,
+    payload: web::Payload,
+) -> Result<HttpResponse> {
+    let typed: Acceptance = form(&request, payload).await?;
+    let (service, from) = (service(&request), client_address(&request));
+    let (mut frame, server) = (Frame::of(&request), links::server_url(&request));
+    if let Some(caller) = caller {
+        let joined = service.join(&service.refresh(&caller).await?, &typed.key, from).await?;
+        return show(|| WelcomePage { frame, joined, server, token: None }).await;
+    }
+    let [key, email, name] = [&typed.key, &typed.email, &typed.name].map(String::clone);
+    let SignedUp { repo_id, role, token, user } =
+        match service.sign_up(&SignUp { key, email, name }, from).await {
+            Ok(signed_up) => signed_up,
+            Err(error) => return offer(&request, typed, Some(error)).await,
+        };
+    let session = session_for(&request, &token).await?;
+    frame.user = Some(user.name);
+    let welcome =
+        WelcomePage { frame, joined: Joined { repo_id, role }, server, token: Some(token) };
+    signed_in(&request, &session, show(|| welcome).await?)
+}
+
+async fn offer(
+    request: &HttpRequest,
+    typed: Acceptance,
+    error: Option<Error>,
+) -> Result<HttpResponse> {
+    let offer = service(request).invitation(&typed.key, client_address(request)).await?;
+    let (frame, may_sign_up) = (Frame::of(request), service(request).config.invite_signup);
+    let sign_in = links::sign_in(&format!("/join/{}", typed.key));
+    let view = move |problem| InvitationPage { frame, offer, typed, may_sign_up, sign_in, problem };
+    show_form(error, view).await
+}

@@ -1,0 +1,28 @@
+//! A file for each view: it asks the service, and fills a template.
+
+mod catalogue;
+mod changes;
+mod diff;
+mod drift;
+mod evolution;
+mod join;
+mod oidc;
+mod page;
+mod runs;
+mod search;
+mod sign_in;
+mod team;
+mod tokens;
+
+use actix_web::web::ServiceConfig;
+
+pub fn register(config: &mut ServiceConfig) {
+    config
+        .service((catalogue::repos, catalogue::pages, changes::changes, search::search))
+        .service((page::page, evolution::evolution, diff::diff))
+        .service((runs::list, runs::run, runs::content, drift::drift))
+        .service((team::team, team::mint_invite, team::revoke_invite, team::change_member))
+        .service((tokens::list, tokens::mint, tokens::revoke))
+        .service((sign_in::page, sign_in::with_token, sign_in::to_demo, sign_in::sign_out))
+        .service((oidc::start, oidc::finish, join::invitation, join::accept));
+}

@@ -1,0 +1,195 @@
+//! A repo's packs, and what is in one.
+
+use std::collections::HashMap;
+
+use actix_web::{HttpRequest, HttpResponse, get, web};
+use askama::Template;
+use futures_util::TryStreamExt;
+
+use crate::{
+    model::{
+        run::{Digest, Manifest, Step},
+        wire::PackSummary,
+    },
+    server::{
+        error::{Error, Result},
+        http::extract::{Query, service},
+        service::{
+            RepoAccess,
+            packs::{PackListQuery, StoredPack},
+        },
+        web::{
+            frame::{Frame, show},
+            links::{self, Links},
+            text,
+        },
+    },
+};
+
+const PACKS_AT_ONCE: usize = 100;
+pub const MAX_ROWS: usize = 2000;
+const EXCERPT_CHARS: usize = 280;
+
+#[derive(Template)]
+#[template(path = "runs.html")]
+struct RunsPage {
+    frame: Frame,
+    packs: Vec<PackSummary>,
+    older: Option<String>,
+}
+
+#[derive(Template)]
+#[template(path = "run.html")]
+struct RunPage {
+    frame: Frame,
+    summary: PackSummary,
+    facts: Vec<(String, String)>,
+    /// Prompts and files, under their headings.
+    before: Vec<(String, Excerpt)>,
+    steps: Vec<StepCard>,
+    after: Vec<(String, Excerpt)>,
+    omitted_steps: usize,
+}
+
+/// The beginning of each text in a pack.
+pub struct Excerpts {
+    run: String,
+    texts: HashMap<Digest, String>,
+}
+
+pub struct Excerpt {
+    pub text: String,
+    /// Where all of it is, if this is not.
+    pub whole: Option<String>,
+}
+
+pub struct StepCard {
+    pub number: usize,
+    pub name: String,
+    pub parameters: String,
+    pub result: Option<Excerpt>,
+}
+
+#[get("/r/{id}/runs")]
+pub async fn list(
+    request: HttpRequest,
+    frame: Frame,
+    repo: RepoAccess,
+    Query(PackListQuery { before, .. }): Query<PackListQuery>,
+) -> Result<HttpResponse> {
+    let query = PackListQuery { before, limit: Some(PACKS_AT_ONCE + 1) };
+    let mut packs = service(&request).list_packs(&repo, &query).await?.packs;
+    let older = (packs.len() > PACKS_AT_ONCE).then(|| {
+        let last = packs[PACKS_AT_ONCE - 1].hash.short();
+        links::with_query(&frame.to.section("runs"), &[("before", &last)])
+    });
+    packs.truncate(PACKS_AT_ONCE);
+    show(|| RunsPage { frame, packs, older }).await
+}
+
+#[get("/r/{id}/runs/{name}")]
+pub async fn run(
+    request: HttpRequest,
+    frame: Frame,
+    repo: RepoAccess,
+    names: web::Path<(String, String)>,
+) -> Result<HttpResponse> {
+    let StoredPack { summary, pack } = service(&request).pack(&repo, &names.1).await?;
+    let texts = Excerpts::read(&request, &repo, &frame.to, pack.hash).await?;
+    show(move || RunPage::new(frame, summary, &pack.manifest, &texts)).await
+}
+
+/// One of a pack's texts in full, as plain text.
+#[get("/r/{id}/runs/{name}/{content}")]
+pub async fn content(
+    request: HttpRequest,
+    repo: RepoAccess,
+    names: web::Path<(String, String, String)>,
+) -> Result<HttpResponse> {
+    let unknown = || Error::not_found("content_not_found", "the run has no such text");
+    let hash = names.2.parse().map_err(|_| unknown())?;
+    let StoredPack { pack, .. } = service(&request).pack(&repo, &names.1).await?;
+    if !pack.manifest.contents().contains(&hash) {
+        return Err(unknown());
+    }
+    let whole = service(&request).pack_content(&repo, &pack.hash.hex(), hash).await?;
+    Ok(HttpResponse::Ok().content_type("text/plain; charset=utf-8").body(whole))
+}
+
+impl RunPage {
+    fn new(frame: Frame, summary: PackSummary, manifest: &Manifest, texts: &Excerpts) -> Self {
+        let Manifest { model, environment, prompts, inputs, outputs, steps, .. } = manifest;
+        let known = [
+            ("model", model.identifier.as_str()),
+            ("parameters", model.parameters.as_str()),
+            ("os", &environment.os),
+            ("runtime", &environment.runtime),
+        ];
+        let tools = environment.tool_versions.iter().map(|(tool, version)| (&**tool, &**version));
+        let facts = known.into_iter().chain(tools).filter(|(_, value)| !is_blank(value));
+        let system = manifest.system_prompt.map(|hash| ("System prompt".to_owned(), hash));
+        let prompts = prompts.iter().map(|one| (format!("Prompt ({})", one.role), one.content_ref));
+        let inputs = inputs.iter().map(|file| (format!("Input {}", file.name), file.content_ref));
+        let outputs =
+            outputs.iter().map(|file| (format!("Output {}", file.name), file.content_ref));
+        let excerpt = |(name, hash)| (name, texts.of(hash));
+        Self {
+            frame,
+            summary,
+            facts: facts.map(|(name, value)| (name.to_owned(), value.to_owned())).collect(),
+            before: system
+                .into_iter()
+                .chain(prompts)
+                .chain(inputs)
+                .take(MAX_ROWS)
+                .map(excerpt)
+                .collect(),
+            steps: steps
+                .iter()
+                .enumerate()
+                .take(MAX_ROWS)
+                .map(|(at, step)| texts.card(at, step))
+                .collect(),
+            after: outputs.take(MAX_ROWS).map(excerpt).collect(),
+            omitted_steps: steps.len().saturating_sub(MAX_ROWS),
+        }
+    }
+}
+
+impl Excerpts {
+    pub async fn read(
+        request: &HttpRequest,
+        repo: &RepoAccess,
+        to: &Links,
+        pack: Digest,
+    ) -> Result<Self> {
+        let (_, mut batches) = service(request).pack_bundle(repo, &pack.hex()).await?;
+        let mut texts = HashMap::new();
+        while let Some(batch) = batches.try_next().await? {
+            texts.extend(
+                batch.iter().map(|one| (one.hash, text::clip(&one.content, EXCERPT_CHARS))),
+            );
+        }
+        Ok(Self { run: to.run(&pack.short()), texts })
+    }
+
+    pub fn card(&self, number: usize, step: &Step) -> StepCard {
+        let parameters = Some(step.parameters.as_str()).filter(|json| !is_blank(json));
+        StepCard {
+            number,
+            name: step.name().to_owned(),
+            parameters: text::clip(parameters.unwrap_or_default(), 4 * EXCERPT_CHARS),
+            result: step.output_ref.map(|hash| self.of(hash)),
+        }
+    }
+
+    fn of(&self, hash: Digest) -> Excerpt {
+        let text = self.texts.get(&hash).cloned().unwrap_or_default();
+        let is_clipped = text.chars().count() > EXCERPT_CHARS;
+        Excerpt { text, whole: is_clipped.then(|| format!("{}/{}", self.run, hash.hex())) }
+    }
+}
+
+fn is_blank(json: &str) -> bool {
+    matches!(json, "" | "{}" | "null")
+}

@@ -1,0 +1,85 @@
+//! Search, of what stands and of what was removed.
+
+use actix_web::{HttpResponse, get};
+use askama::Template;
+
+use crate::{
+    model::{
+        diff::is_unspaced,
+        search::Query as Words,
+        wire::{Hit, Scope},
+    },
+    server::{
+        error::Result,
+        http::extract::Query,
+        service::{RepoAccess, query::SearchQuery},
+        web::{
+            frame::{Frame, show},
+            grid::Mark,
+            links::anchor,
+            patch::{Piece, pieces},
+            text,
+        },
+    },
+};
+
+const HITS: usize = 50;
+
+#[derive(Template)]
+#[template(path = "search.html")]
+struct SearchPage {
+    frame: Frame,
+    query: SearchQuery,
+    /// Each one's value and name, and whether it is chosen.
+    scopes: [(&'static str, &'static str, bool); 3],
+    found: Vec<Found>,
+    is_cut_short: bool,
+}
+
+struct Found {
+    hit: Hit,
+    url: String,
+    snippet: Vec<Piece>,
+}
+
+#[get("/r/{id}/search")]
+pub async fn search(
+    frame: Frame,
+    repo: RepoAccess,
+    Query(mut query): Query<SearchQuery>,
+) -> Result<HttpResponse> {
+    let scope = *query.scope.get_or_insert(Scope::All);
+    query.limit = Some(HITS);
+    let hits = repo.read(async |view| view.search(&query).await).await?.hits;
+    let scopes = [
+        ("all", "Everything", scope == Scope::All),
+        ("current", "Current text", scope == Scope::Current),
+        ("removed", "Removed text", scope == Scope::Removed),
+    ];
+    show(move || {
+        let words = Words::parse(&query.q);
+        let present = |hit: Hit| {
+            let at = if hit.removed_by.is_some() { &hit.sha } else { "" };
+            let url = format!("{}#{}", frame.to.version(&hit.path, at), anchor(&hit.heading));
+            Found { url, snippet: highlighted(&hit.snippet, &words), hit }
+        };
+        let found: Vec<_> = hits.into_iter().map(present).collect();
+        SearchPage { is_cut_short: found.len() == HITS, frame, query, scopes, found }
+    })
+    .await
+}
+
+fn highlighted(snippet: &str, words: &Words) -> Vec<Piece> {
+    let mut marks = Vec::new();
+    words.for_each_match(snippet, |start, term| {
+        let rest = &snippet[start..];
+        let length = if rest.starts_with(is_unspaced) {
+            words.terms()[term].len()
+        } else {
+            rest.find(|c: char| !c.is_alphanumeric() || is_unspaced(c)).unwrap_or(rest.len())
+        };
+        marks.push(start..start + length);
+    });
+    marks.sort_by_key(|mark| mark.start);
+    pieces(snippet, 0, &marks)
+}

@@ -1,0 +1,107 @@
+//! Signing in with a token, and out.
+
+use actix_web::{HttpRequest, HttpResponse, get, post, web};
+use askama::Template;
+use serde::Deserialize;
+
+use crate::{
+    model::wire::Session,
+    server::{
+        error::{Error, Result},
+        http::{
+            extract::{Query, service},
+            origin::client_address,
+        },
+        web::{
+            cookies::SESSION,
+            demo,
+            frame::{Frame, form, redirect, show_form},
+            links, text,
+        },
+    },
+};
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Destination {
+    /// Where to go once signed in.
+    pub next: String,
+}
+
+#[derive(Deserialize)]
+struct Credentials {
+    token: String,
+    #[serde(default)]
+    next: String,
+}
+
+#[derive(Template)]
+#[template(path = "sign_in.html")]
+struct SignInPage {
+    frame: Frame,
+    next: String,
+    has_provider: bool,
+    problem: Option<String>,
+}
+
+#[get("/sign-in")]
+pub async fn page(request: HttpRequest, Query(to): Query<Destination>) -> Result<HttpResponse> {
+    ask(&request, &to.next, None).await
+}
+
+#[post("/sign-in")]
+pub async fn with_token(request: HttpRequest, payload: web::Payload) -> Result<HttpResponse> {
+    let Credentials { token, next } = form(&request, payload).await?;
+    match session_for(&request, token.trim()).await {
+        Ok(session) => signed_in(&request, &session, redirect(links::local(&next))),
+        Err(error) => ask(&request, &next, Some(error)).await,
+    }
+}
+
+/// Only a demo signs in by a link: elsewhere, one could put its reader into a stranger's account.
+#[get("/demo/{token}")]
+pub async fn to_demo(request: HttpRequest, token: web::Path<String>) -> Result<HttpResponse> {
+    if !service(&request).config.demo {
+        return Err(Error::not_found("no_demo", "this server is not a demo"));
+    }
+    match session_for(&request, &token).await {
+        Ok(session) => signed_in(&request, &session, redirect(&demo::front_page())),
+        Err(error) => ask(&request, "/", Some(error)).await,
+    }
+}
+
+#[post("/sign-out")]
+pub async fn sign_out(request: HttpRequest) -> Result<HttpResponse> {
+    let mut response = redirect("/sign-in");
+    response.add_cookie(&SESSION.clear(&request)).map_err(Error::internal)?;
+    Ok(response)
+}
+
+/// The sign-in page, with what went wrong if anything did.
+pub async fn ask(request: &HttpRequest, next: &str, error: Option<Error>) -> Result<HttpResponse> {
+    let (frame, next) = (Frame::of(request), links::local(next).to_owned());
+    let has_provider = service(request).providers.main().is_ok();
+    show_form(error, move |problem| SignInPage { frame, next, has_provider, problem }).await
+}
+
+/// The cookie gets a session rather than the token, which would not expire.
+pub async fn session_for(request: &HttpRequest, token: &str) -> Result<Session> {
+    let caller = service(request).authenticate(token, client_address(request)).await?;
+    if caller.user().is_none() {
+        let advice = "the shared key is for programs; `ctxd user add EMAIL --admin` makes a token \
+            that reaches as much";
+        return Err(Error::forbidden(advice));
+    }
+    service(request).start_session(&caller)
+}
+
+pub fn signed_in(
+    request: &HttpRequest,
+    session: &Session,
+    mut response: HttpResponse,
+) -> Result<HttpResponse> {
+    let seconds = session.expires_at - chrono::Utc::now().timestamp();
+    let cookie = SESSION.set(request, &session.access_token, seconds);
+    response.add_cookie(&cookie).map_err(Error::internal)?;
+    Ok(response)
+}

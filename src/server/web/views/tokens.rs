@@ -1,0 +1,78 @@
+//! A user's personal tokens.
+
+use actix_web::{HttpRequest, HttpResponse, get, post, web};
+use askama::Template;
+use serde::Deserialize;
+
+use crate::{
+    model::wire::{NewToken, TokenInfo},
+    server::{
+        error::Result,
+        http::extract::service,
+        service::Caller,
+        web::{
+            frame::{Frame, form, redirect, show},
+            links, text,
+        },
+    },
+};
+
+#[derive(Deserialize)]
+pub struct Revocation {
+    pub id: String,
+}
+
+#[derive(Template)]
+#[template(path = "tokens.html")]
+struct TokensPage {
+    frame: Frame,
+    email: String,
+    tokens: Vec<TokenInfo>,
+    minted: Option<String>,
+    server: String,
+}
+
+#[get("/tokens")]
+pub async fn list(request: HttpRequest, caller: Caller) -> Result<HttpResponse> {
+    tokens_page(&request, &caller, None).await
+}
+
+#[post("/tokens")]
+pub async fn mint(
+    request: HttpRequest,
+    caller: Caller,
+    body: web::Payload,
+) -> Result<HttpResponse> {
+    let NewToken { label } = form(&request, body).await?;
+    let caller = service(&request).refresh(&caller).await?;
+    let minted = service(&request).accounts.mint_token(caller.require_user()?, &label).await?;
+    tokens_page(&request, &caller, Some(minted.token)).await
+}
+
+#[post("/tokens/revoke")]
+pub async fn revoke(
+    request: HttpRequest,
+    caller: Caller,
+    body: web::Payload,
+) -> Result<HttpResponse> {
+    let Revocation { id } = form(&request, body).await?;
+    let caller = service(&request).refresh(&caller).await?;
+    service(&request).accounts.revoke_token(caller.require_user()?, &id).await?;
+    Ok(redirect("/tokens"))
+}
+
+async fn tokens_page(
+    request: &HttpRequest,
+    caller: &Caller,
+    minted: Option<String>,
+) -> Result<HttpResponse> {
+    let user = caller.require_user()?;
+    let view = TokensPage {
+        frame: Frame::of(request),
+        email: user.email.clone(),
+        tokens: service(request).accounts.tokens_of(user).await?,
+        minted,
+        server: links::server_url(request),
+    };
+    show(|| view).await
+}
