@@ -120,6 +120,20 @@ fn a_resolution_does_not_cover_a_change_that_came_after_it() {
 }
 
 #[test]
+fn an_edit_made_while_resolving_does_not_overrule_a_change_that_was_never_shown() {
+    let (server, _, bo) = clash();
+    bo.fails(6, &["pull"]);
+    bo.edit("billing", "weekly", "daily").edit("billing", "first", "foremost");
+    assert_eq!(bo.json(&["resolve", "billing"])["remaining"], json!(["## Notes"]));
+    bo.fails(6, &["resolve", "billing"]);
+    bo.fails(6, &["push", "-y"]);
+    bo.edit("billing", "foremost", "1st and foremost").ok(&["resolve", "billing"]);
+    bo.push();
+    let expected = billing("daily", "Five").replace("1st", "1st and foremost");
+    assert_eq!(server.repo("acme").read(&path("billing")), expected);
+}
+
+#[test]
 fn the_second_to_create_a_slug_does_not_replace_the_first() {
     let (server, ann, bo) = team();
     ann.put("idea", "## A\nAnn's\n").push();

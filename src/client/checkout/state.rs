@@ -58,6 +58,9 @@ pub struct Theirs {
     pub text: Option<Digest>,
     /// The file when the conflict was found, to tell whether anyone has worked on it since.
     pub mine: Digest,
+    /// The sections and fields that clashed then.
+    #[serde(default)]
+    pub parts: Vec<String>,
     /// The parts decided so far: whether each takes the server's side.
     #[serde(default)]
     pub takes_theirs: BTreeMap<String, bool>,
@@ -85,6 +88,12 @@ impl Entry {
     /// Where the file is of the page that the server has at `path`.
     pub fn file<'a>(&'a self, path: &'a str) -> &'a str {
         self.moved_to.as_deref().unwrap_or(path)
+    }
+}
+
+impl Theirs {
+    pub fn new(sha: &str, text: Option<Digest>, mine: Digest) -> Self {
+        Self { sha: sha.to_owned(), text, mine, parts: Vec::new(), takes_theirs: BTreeMap::new() }
     }
 }
 

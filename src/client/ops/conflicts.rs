@@ -136,7 +136,7 @@ impl Versions {
     }
 }
 
-fn name_of(part: &Part) -> &str {
+pub(super) fn name_of(part: &Part) -> &str {
     let (Part::Section(name) | Part::Field(name)) = part;
     name
 }
@@ -206,10 +206,19 @@ pub(super) fn resolve_in(
         .hint("merge the server's changes into it, or choose a side with --ours or --theirs"));
     }
     for name in chosen(&versions, parts)? {
-        versions.recorded.takes_theirs.insert(name, take == Take::Theirs);
+        // The edit itself may have caused a clash, with a change that its author has not seen.
+        let is_unseen = name != WHOLE_PAGE && !versions.recorded.parts.contains(&name);
+        if !(take == Take::Edited && is_unseen) {
+            versions.recorded.takes_theirs.insert(name, take == Take::Theirs);
+        }
     }
     let remaining: Vec<_> = versions.undecided().into_iter().map(|part| part.name).collect();
     if !remaining.is_empty() {
+        if remaining.iter().any(|name| !versions.recorded.parts.contains(name)) {
+            versions.recorded.parts =
+                versions.disputed().into_iter().map(|part| part.name).collect();
+            versions.recorded.mine = versions.mine.digest;
+        }
         let entry = Entry { conflict: Some(Box::new(versions.recorded)), ..versions.entry };
         checkout.apply_one(Step::default().track(&path, entry))?;
         return Ok(Some(Resolution { path: file.into(), remaining, kept: None }));

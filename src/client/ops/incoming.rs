@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
+use super::conflicts::name_of;
 use crate::{
     client::{
-        checkout::{Checkout, Digest, Entry, Step, Theirs, Working, is_page},
+        checkout::{Checkout, Digest, Entry, Step, Theirs, is_page},
         error::Result,
         remote::Version,
     },
@@ -199,7 +200,9 @@ fn deletion(checkout: &Checkout, path: &str, entry: &Entry, sha: &str) -> Result
         Some(mine) if !entry.sha.is_empty() && entry.base == Some(mine.digest) => {
             (Step::remove(&mine).untrack(path), Some(Effect::Deleted))
         }
-        Some(mine) if !entry.sha.is_empty() => conflict(path, entry.clone(), sha, None, &mine),
+        Some(mine) if !entry.sha.is_empty() => {
+            conflict(path, entry.clone(), Theirs::new(sha, None, mine.digest))
+        }
         _ => (Step::default().untrack(path), None),
     })
 }
@@ -237,13 +240,15 @@ fn update(
         return Ok(write(Some(mine.digest), theirs.text.clone(), Effect::Updated));
     }
     let base_text = base.and_then(|base| checkout.project.object(base));
-    let merged = base_text
-        .zip(mine.text().ok())
-        .and_then(|(base, mine)| merge(&base, &theirs.text, mine).ok());
-    Ok(match merged {
-        Some(text) => write(Some(mine.digest), text, Effect::Merged),
-        None => conflict(path, Entry { base, ..entry.clone() }, &theirs.sha, Some(digest), &mine),
-    })
+    let texts = base_text.zip(mine.text().ok());
+    let clashes = match texts.map(|(base, mine)| merge(&base, &theirs.text, mine)) {
+        Some(Ok(text)) => return Ok(write(Some(mine.digest), text, Effect::Merged)),
+        Some(Err(clashes)) => clashes,
+        None => Vec::new(),
+    };
+    let parts = clashes.iter().map(|clash| name_of(&clash.part).to_owned()).collect();
+    let found = Theirs { parts, ..Theirs::new(&theirs.sha, Some(digest), mine.digest) };
+    Ok(conflict(path, Entry { base, ..entry.clone() }, found))
 }
 
 /// If an unanswered push did reach the server, what it sent is what both sides descend from.
@@ -259,19 +264,14 @@ fn base_after_push(checkout: &Checkout, entry: &Entry, theirs: &str) -> Option<D
     }
 }
 
-fn conflict(
-    path: &str,
-    mut entry: Entry,
-    sha: &str,
-    text: Option<Digest>,
-    mine: &Working,
-) -> Planned {
-    let known = entry.conflict.take().filter(|known| known.text == text);
-    let (mine, takes_theirs) =
-        known.map_or((mine.digest, BTreeMap::new()), |known| (known.mine, known.takes_theirs));
-    let conflict = Some(Box::new(Theirs { sha: sha.to_owned(), text, mine, takes_theirs }));
-    (
-        Step::default().track(path, Entry { conflict, sent: None, stamp: None, ..entry }),
-        Some(Effect::Conflict),
-    )
+fn conflict(path: &str, entry: Entry, mut found: Theirs) -> Planned {
+    if let Some(known) = entry.conflict.as_deref().filter(|known| known.text == found.text) {
+        found.takes_theirs.clone_from(&known.takes_theirs);
+        // Only an edit made after a clash was reported can be an answer to it.
+        if found.parts.iter().all(|part| known.parts.contains(part)) {
+            found.mine = known.mine;
+        }
+    }
+    let entry = Entry { conflict: Some(Box::new(found)), sent: None, stamp: None, ..entry };
+    (Step::default().track(path, entry), Some(Effect::Conflict))
 }

@@ -75,7 +75,7 @@ impl<'a> Call<'a> {
         Self { accepted: Some(status), ..self }
     }
 
-    /// Gives up after this long in all, and does not retry.
+    /// Gives up on an attempt after this long, and waits out only a much shorter 429.
     pub fn within(self, deadline: Duration) -> Self {
         Self { deadline: Some(deadline), ..self }
     }
@@ -102,10 +102,10 @@ impl<'a> Call<'a> {
                 Error::network(format!("sync: {what}: no answer from {}: {cause}", server.url))
                     .hint("check that the server is up and 'ctx remote get' is right, then retry")
             })?;
-            if reply.status == 429 && retries < MAX_RETRIES && self.deadline.is_none() {
+            if reply.status == 429 && retries < MAX_RETRIES {
                 let asked = reply.header("retry-after").and_then(|text| text.parse().ok());
                 let wait: u64 = asked.unwrap_or(1 << retries);
-                if wait <= MAX_WAIT_SECONDS {
+                if wait < self.deadline.map_or(MAX_WAIT_SECONDS + 1, |limit| limit.as_secs() / 3) {
                     thread::sleep(Duration::from_secs(wait));
                     retries += 1;
                     continue;
