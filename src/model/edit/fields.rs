@@ -46,9 +46,10 @@ pub fn set_field(text: &str, name: &str, value: FieldValue) -> Result<String, Ed
 fn scalar(text: &str) -> String {
     let probe = format!("---\nkey: {text}\n---\n");
     let read = Page::parse(&probe).frontmatter.field("key").map(|field| field.value.to_json());
-    // YAML 1.1 readers take these for booleans.
-    let is_word = ["y", "n", "yes", "no", "on", "off"].contains(&text.to_lowercase().as_str());
-    if read == Some(Json::from(text)) && !is_word && !text.contains(char::is_control) {
+    // Other YAML readers take these for booleans or numbers, even where we keep the text.
+    let is_typed = ["y", "n", "yes", "no", "on", "off"].contains(&text.to_lowercase().as_str())
+        || text.parse::<f64>().is_ok();
+    if read == Some(Json::from(text)) && !is_typed && !text.contains(char::is_control) {
         text.to_owned()
     } else {
         Json::from(text).to_string()
