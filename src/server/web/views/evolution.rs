@@ -105,7 +105,7 @@ fn find<'c>(mut commits: impl Iterator<Item = &'c Commit>, sha: &str) -> Result<
     if sha.is_empty() {
         return Ok(None);
     }
-    let unknown = || Error::not_found("sha_not_found", format!("{sha} is no version of this page"));
+    let unknown = || Error::not_found("sha_not_found", format!("this page has no version {sha}"));
     commits.position(|commit| commit.sha.starts_with(sha)).map(Some).ok_or_else(unknown)
 }
 
