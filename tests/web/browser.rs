@@ -1,0 +1,84 @@
+//! As much of a browser as the tests need: one cookie, and forms.
+
+use regex::Regex;
+
+use crate::support::{Api, Reply, RepoApi, Server};
+
+pub struct Browser {
+    api: Api,
+    pub cookie: String,
+}
+
+/// A server, its repo `acme`, and that repo's owner Ann, signed in.
+pub fn team() -> (Server, RepoApi, Browser) {
+    let server = Server::start();
+    let ann = server.add_user("ann");
+    ann.post("/v1/repos", &serde_json::json!({"id": "acme"})).expect(201);
+    let (repo, browser) = (server.repo("acme"), Browser::signed_in(&ann));
+    (server, repo, browser)
+}
+
+impl Browser {
+    pub fn new(url: &str) -> Self {
+        Self { api: Api::new(url, ""), cookie: String::new() }
+    }
+
+    pub fn signed_in(user: &Api) -> Self {
+        let mut browser = Self::new(&user.url);
+        browser.keep(&browser.post("/sign-in", &[("token", &user.token)]));
+        browser
+    }
+
+    /// Keeps the reply's first cookie.
+    #[track_caller]
+    pub fn keep(&mut self, reply: &Reply) {
+        self.cookie = reply.header("set-cookie").split(';').next().unwrap().to_owned();
+    }
+
+    pub fn get(&self, target: &str) -> Reply {
+        self.api.send("GET", target, &[("Cookie", &self.cookie), ("Accept", "text/html")], b"")
+    }
+
+    /// The page at a URL as it stands in a link.
+    #[track_caller]
+    pub fn read(&self, link: &str) -> String {
+        let reply = self.get(link.replace("&#38;", "&").split('#').next().unwrap());
+        assert_eq!(reply.status, 200, "{link}: {}", reply.text());
+        reply.text().to_owned()
+    }
+
+    pub fn post(&self, target: &str, form: &[(&str, &str)]) -> Reply {
+        self.post_with(target, &[("Origin", &self.api.url)], form)
+    }
+
+    pub fn post_with(
+        &self,
+        target: &str,
+        headers: &[(&str, &str)],
+        form: &[(&str, &str)],
+    ) -> Reply {
+        let headers = [headers, &[("Cookie", &self.cookie)]].concat();
+        self.api.send(
+            "POST",
+            target,
+            &headers,
+            serde_urlencoded::to_string(form).unwrap().as_bytes(),
+        )
+    }
+}
+
+/// What the pattern's first group matches, each time.
+pub fn all(pattern: &str, html: &str) -> Vec<String> {
+    Regex::new(pattern).unwrap().captures_iter(html).map(|found| found[1].to_owned()).collect()
+}
+
+#[track_caller]
+pub fn first(pattern: &str, html: &str) -> String {
+    all(pattern, html).into_iter().next().unwrap_or_else(|| panic!("no {pattern} in {html}"))
+}
+
+/// The words of some HTML, with single spaces.
+pub fn words(html: &str) -> String {
+    let text = Regex::new("<[^>]*>").unwrap().replace_all(html, " ");
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}

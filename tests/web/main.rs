@@ -1,0 +1,15 @@
+//! The web view as a browser meets it: the real binary, over HTTP.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+#[path = "../ops/issuer.rs"]
+#[allow(dead_code, reason = "the tests of the API use the rest")]
+mod issuer;
+
+mod access;
+mod browser;
+mod escaping;
+mod grid;
+mod sessions;
+mod views;

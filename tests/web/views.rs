@@ -1,0 +1,91 @@
+use serde_json::json;
+
+use crate::{
+    browser::{all, first, team, words},
+    support::page,
+};
+
+#[test]
+fn a_page_names_who_began_and_last_changed_each_section_and_keeps_every_version() {
+    let (_server, repo, ann) = team();
+    let old = repo
+        .by("bo")
+        .save("a.md", "\u{feff}# Billing\r\n\r\n## Plan\r\nmonthly\r\n## Tax\r\nnone\r\n");
+    repo.by("cy").save("a.md", "# Billing\n\n## Plan\nyearly\n## Tax\nnone\n");
+    let html = ann.read("/r/acme/pages/a.md");
+    assert_eq!(all("<h[12][^>]*>([^<]*)", &html), ["Billing", "Plan", "Tax"]);
+    let origins: Vec<_> =
+        all("(?s)(<aside.*?</aside>)", &html).iter().map(|one| words(one)).collect();
+    assert!(origins[0].starts_with("Begun by bo") && origins[0].contains("Last changed by cy"));
+    assert!(origins[1].starts_with("Begun by bo") && !origins[1].contains("cy"));
+
+    let earlier = ann.read(&format!("/r/acme/pages/a.md?at={old}"));
+    assert_eq!(all("<h[12][^>]*>([^<]*)", &earlier), ["Billing", "Plan", "Tax"]);
+    assert!(earlier.contains("monthly") && earlier.contains("earlier version"));
+    assert!(!earlier.contains("<aside"));
+    repo.remove("a.md");
+    let deleted = ann.read("/r/acme/pages/a.md");
+    assert!(deleted.contains("was deleted") && deleted.contains("yearly"));
+    assert!(ann.read("/r/acme/diff/a.md").contains("<del>yearly</del>"));
+    assert_eq!(ann.get("/r/acme/pages/never.md").status, 404);
+}
+
+#[test]
+fn a_diff_marks_changed_words_and_folds_what_stayed() {
+    let (_server, repo, ann) = team();
+    let lines = "same\n".repeat(10);
+    let version = |plan| page(&format!("## Plan\n{lines}We bill {plan} in euros.\n## Tax\nnone\n"));
+    let shas = ["monthly", "weekly", "upfront"].map(|plan| repo.save("a.md", &version(plan)));
+    let html = ann.read(&format!("/r/acme/diff/a.md?from={}&to={}", shas[0], shas[2]));
+    assert_eq!(all("<mark>(.*?)</mark>", &html), ["monthly", "upfront"]);
+    assert!(html.contains("<summary>7 unchanged lines</summary>") && html.contains("2 commits"));
+    assert_eq!(
+        words(&first(r#"(?s)(<details class="unchanged".*?</details>)"#, &html)),
+        "Tax unchanged none"
+    );
+}
+
+#[test]
+fn pages_are_listed_by_type_and_tag_and_search_leads_to_removed_text() {
+    let (_server, repo, ann) = team();
+    assert!(
+        ann.read("/r/acme").contains("ctx push") && ann.read("/r/acme/runs").contains("ctx pack")
+    );
+    repo.save("wiki/concepts/queue.md", "---\ntags: [Infra]\n---\n## Kafka\nWe tried brokers.\n");
+    repo.save("wiki/concepts/queue.md", "---\ntags: [Infra]\n---\n## Postgres\nA table.\n");
+    repo.save("wiki/entities/bank.md", &page("## Fees\n"));
+    let listed = |query: &str| {
+        all(r#"href="/r/acme/pages/[^"]*/(\w+)\.md"#, &ann.read(&format!("/r/acme?{query}")))
+    };
+    assert_eq!(listed(""), ["queue", "bank"]);
+    assert_eq!(listed("type=entity"), ["bank"]);
+    assert_eq!(listed("tag=INFRA"), ["queue"]);
+    assert!(listed("type=entity&tag=infra").is_empty());
+
+    let found = ann.read("/r/acme/search?q=broker");
+    assert!(found.contains("<mark>brokers</mark>") && found.contains("badge removed"));
+    assert!(
+        ann.read(&first(r#"class="name" href="([^"]+)"#, &found)).contains("We tried brokers.")
+    );
+    assert!(ann.read("/r/acme/search?q=broker&scope=current").contains("Nothing here"));
+    let since = &repo.shas("timeline")[2];
+    let changes = words(&ann.read(&format!("/r/acme/changes?since={since}")));
+    assert!(changes.contains("+ Postgres +1 −0 × Kafka +0 −1"), "{changes}");
+}
+
+#[test]
+fn two_runs_are_aligned_and_their_first_divergence_is_marked() {
+    let (_server, repo, ann) = team();
+    for (label, tools) in [("one", "a b c d e f"), ("two", "a b c d x e f")] {
+        let step = |tool| json!({"tool": tool, "output": if tool == "f" { label } else { "ok" }});
+        let log = json!({"model": "m", "steps": tools.split(' ').map(step).collect::<Vec<_>>()});
+        assert!(repo.api.post(&repo.target(&format!("packs?label={label}")), &log).status < 300);
+    }
+    let html = ann.read("/r/acme/drift?a=one&b=two");
+    assert_eq!(
+        words(&first(r#"(?s)(<p class="fold">.*)</main>"#, &html)),
+        "2 identical steps 2 c ok 2 c ok 3 d ok 3 d ok + only in B First divergence 4 x ok \
+         4 e ok 5 e ok ~ other result 5 f one 6 f two one two"
+    );
+    assert!(ann.read("/r/acme/drift?a=one&b=one").contains("do not differ"));
+}

@@ -1,0 +1,153 @@
+"""Walks through the demo in headless Chromium. Usage: walk.py SIGN_IN_LINK"""
+
+import shutil
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from playwright.sync_api import Browser, ConsoleMessage, Page, expect, sync_playwright
+
+OFFLINE = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+
+
+class Elsewhere(ThreadingHTTPServer):
+    """Another site, on loopback, which notes each path that it is asked for and its Referer."""
+
+    def __init__(self, html: str) -> None:
+        visits: dict[str, str | None] = {}
+
+        class Handler(BaseHTTPRequestHandler):
+            def do_GET(self) -> None:
+                visits[self.path] = self.headers["Referer"]
+                self.send_response(200)
+                self.send_header("Content-Type", "text/html")
+                self.end_headers()
+                self.wfile.write(html.encode())
+
+            def log_message(self, format: str, *args: object) -> None:
+                pass
+
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.visits = visits
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        threading.Thread(target=self.serve_forever, daemon=True).start()
+
+
+@contextmanager
+def visitor(browser: Browser, width: int = 1280) -> Iterator[Page]:
+    """A fresh profile, in which any complaint on the console is a failure."""
+    page = browser.new_page(viewport={"width": width, "height": 800})
+    complaints: list[str] = []
+
+    def note(message: ConsoleMessage) -> None:
+        if message.type in ("error", "warning"):
+            complaints.append(message.text)
+
+    page.on("console", note)
+    page.on("pageerror", lambda error: complaints.append(error.message))
+    yield page
+    assert not complaints, complaints
+    page.close()
+
+
+def follow(page: Page, name: str) -> None:
+    page.get_by_role("link", name=name).first.click()
+    page.wait_for_load_state()
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), page.url
+
+
+def press(page: Page, name: str) -> None:
+    page.get_by_role("button", name=name).click()
+
+
+def browse(page: Page, server: str, token: str) -> str:
+    """Returns an invite link."""
+    page.goto(f"{server}/r/sample/search")
+    page.get_by_label("Personal token").fill(token)
+    press(page, "Sign in")
+    page.get_by_role("searchbox").fill("did we try Kafka?")
+    page.keyboard.press("Enter")
+    expect(page.locator(".rows li").first).to_contain_text("removed")
+    assert page.evaluate("document.cookie") == ""
+
+    follow(page, "Kafka queue")
+    follow(page, "Read the latest")
+    expect(page.locator("#s-retry-schedule aside")).to_contain_text("contested")
+    follow(page, "payment-gateway")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Payment gateway")
+    page.go_back()
+
+    follow(page, "Evolution")
+    page.get_by_role("link", name="Retry schedule: reverted by review-agent").press("Enter")
+    expect(page.locator(":target del mark")).to_have_text(["5", "72"])
+    expect(page.locator(":target ins mark")).to_have_text(["3", "24"])
+
+    follow(page, "Runs")
+    press(page, "Compare A with B")
+    follow(page, "pull_pages removed")
+    expect(page.locator(":target")).to_contain_text("First divergence")
+
+    follow(page, "Changes")
+    follow(page, "Team")
+    press(page, "Make an invite")
+    return page.locator("#invite-link").inner_text()
+
+
+def join(page: Page, invite: str, name: str) -> None:
+    page.goto(invite)
+    page.get_by_label("Name").fill(name)
+    page.get_by_label("Email").fill(f"{name}@example.com")
+    press(page, "Make my account")
+    expect(page.locator("pre")).to_contain_text("--repo sample --token ctxp_")
+    follow(page, "Browse the pages")
+    follow(page, "invoice-retries")
+
+
+def read_hostile_page(page: Page, link: str, server: str, token: str) -> None:
+    form = f'<form method="post" action="{server}/tokens"><button>Win</button></form>'
+    other = Elsewhere(form)
+    text = (
+        f"<script src='{other.url}/script'></script>\n\n<img src='{other.url}/raw'>\n\n"
+        f"![picture]({other.url}/image) [away]({other.url}/link) [run](javascript:alert(1))\n"
+    )
+    pushed = page.request.post(
+        f"{server}/v1/repos/sample/sync/push",
+        headers={"Authorization": f"Bearer {token}"},
+        data={"files": [{"path": "hostile.md", "content": text}]},
+    )
+    assert pushed.ok, pushed.text()
+    page.goto(link)
+    page.goto(f"{server}/r/sample/pages/hostile.md")
+    expect(page.locator("article")).to_contain_text("<script src=")
+    expect(page.locator("article a")).to_have_text(["picture", "away"])
+    assert not other.visits, other.visits
+    follow(page, "away")
+    assert other.visits["/link"] is None
+    press(page, "Win")
+    expect(page.locator("main")).to_contain_text("nothing was done")
+
+
+def main(link: str) -> None:
+    server, token = link.split("/demo/")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=OFFLINE)
+        for width in (1280, 360):
+            with visitor(browser, width) as page:
+                invite = browse(page, server, token)
+            with visitor(browser, width) as page:
+                join(page, invite, f"guest-{width}")
+        # Not a visitor: the refused form is rightly an error on the console.
+        read_hostile_page(browser.new_page(), link, server, token)
+    print("the walk through the web view passed")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])
