@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 
-use crate::support::{Server, git, page};
+use crate::support::{Server, git, page, stdout_of};
 
 #[test]
 fn plain_git_reads_what_was_pushed_and_finds_no_fault() {
@@ -115,4 +115,42 @@ fn replies_too_long_to_hold_are_streamed_whole() {
     let evolution = repo.get("evolution/a.md");
     assert_eq!(evolution.header("transfer-encoding"), "chunked");
     assert_eq!(evolution.ok()["entries"].as_array().unwrap().len(), 7);
+}
+
+#[test]
+fn replies_are_compressed_for_other_hosts_only() {
+    let server = Server::start_with(&[("CONTEXO_TRUSTED_PROXIES", "127.0.0.1")]);
+    let repo = server.repo("r");
+    for n in 0..4 {
+        repo.save(&format!("{n}.md"), &"compressible\n".repeat(80_000));
+    }
+    // Ureq would undo the compression unseen.
+    let fetch = |route: &str, from: &str| {
+        let headers = [
+            format!("Authorization: Bearer {}", repo.api.token),
+            format!("X-Forwarded-For: {from}"),
+        ];
+        let url = format!("{}{}", server.url, repo.target(route));
+        let mut curl = std::process::Command::new("curl");
+        curl.args([
+            "--silent",
+            "--noproxy",
+            "*",
+            "--compressed",
+            "--write-out",
+            "\n%{size_download}",
+            &url,
+        ]);
+        let printed = stdout_of(curl.args(headers.iter().flat_map(|header| ["--header", header])));
+        let (body, sent) = printed.rsplit_once('\n').unwrap();
+        assert!(body == repo.get(route).text());
+        sent.parse::<usize>().unwrap() < body.len()
+    };
+    for route in ["timeline", "timeline", "sync/pull"] {
+        assert_eq!(
+            [fetch(route, "192.0.2.1"), fetch(route, "127.0.0.1")],
+            [true, false],
+            "{route}"
+        );
+    }
 }

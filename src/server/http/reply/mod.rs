@@ -1,6 +1,12 @@
 //! JSON replies to reads: short ones are kept for the next asker, long ones are streamed.
 
-use actix_web::{HttpRequest, HttpResponse, http::header::ContentType, web};
+mod gzip;
+
+use actix_web::{
+    HttpRequest, HttpResponse,
+    http::header::{ContentEncoding, HeaderValue, VARY},
+    web,
+};
 use bytes::Bytes;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use serde::Serialize;
@@ -16,8 +22,8 @@ use crate::{
 /// A reply is streamed once it has grown past this, and is then not cached.
 const WHOLE_REPLY_BYTES: usize = 2 << 20;
 
-/// A repo's or a page's version, and the URL that was asked.
-type Key = (Version, String);
+/// A repo's or a page's version, the URL that was asked, and whether the asker takes gzip.
+type Key = (Version, String, bool);
 
 /// An entry is never stale: after a push the key is another.
 pub struct ReplyCache(moka::sync::Cache<Key, Bytes>);
@@ -25,7 +31,7 @@ pub struct ReplyCache(moka::sync::Cache<Key, Bytes>);
 impl ReplyCache {
     pub fn new(bytes: u64) -> Self {
         const BOOKKEEPING: usize = 256;
-        let weigh = |(_, url): &Key, body: &Bytes| {
+        let weigh = |(_, url, _): &Key, body: &Bytes| {
             (BOOKKEEPING + url.len() + body.len()).try_into().unwrap_or(u32::MAX)
         };
         Self(moka::sync::Cache::builder().max_capacity(bytes).weigher(weigh).build())
@@ -102,13 +108,17 @@ pub async fn cached(
     let cache =
         &request.app_data::<web::Data<ReplyCache>>().expect("the app is built with a cache").0;
     let url = request.uri().path_and_query().map_or("", |url| url.as_str());
+    let takes_gzip = gzip::is_wanted(request);
     let json = repo
         .read(async |view| {
-            let key = (view.version(page), url.to_owned());
+            let key = (view.version(page), url.to_owned(), takes_gzip);
             if let Some(body) = cache.get(&key) {
                 return Ok(Json::Whole(body));
             }
-            let json = make(view).await?;
+            let mut json = make(view).await?;
+            if takes_gzip {
+                json = gzip::compress(json).await?;
+            }
             if let Json::Whole(body) = &json {
                 cache.insert(key, body.clone());
             }
@@ -116,7 +126,10 @@ pub async fn cached(
         })
         .await?;
     let mut response = HttpResponse::Ok();
-    response.content_type(ContentType::json());
+    response.content_type(HeaderValue::from_static("application/json"));
+    if takes_gzip {
+        response.insert_header(ContentEncoding::Gzip).insert_header((VARY, "Accept-Encoding"));
+    }
     Ok(match json {
         Json::Whole(body) => response.body(body),
         Json::Streamed(chunks) => response.streaming(chunks),
