@@ -34,7 +34,7 @@ pub fn write(path: &Path, bytes: usize, result_bytes: Range<usize>) -> usize {
     let (mut out, mut rng) = (BufWriter::new(File::create(path).unwrap()), Rng::with_seed(1));
     let (mut written, mut steps) = (0, 0);
     while written < bytes {
-        let (id, file) = (format!("toolu_{steps:020}"), format!("/work/app/src/part{steps}.rs"));
+        let (id, file) = (format!("toolu_{steps:020}"), format!("/srv/app/src/part{steps}.rs"));
         let (name, input) = match steps % 5 {
             0 => ("Edit", json!({"file_path": file, "new_string": code(&mut rng, 600)})),
             _ => ("Read", json!({"file_path": file})),
@@ -55,7 +55,7 @@ pub fn write(path: &Path, bytes: usize, result_bytes: Range<usize>) -> usize {
 fn record(role: &str, block: Value, rng: &mut Rng) -> String {
     let mut id = || format!("{:032x}", rng.u128(..));
     let record = json!({
-        "parentUuid": id(), "isSidechain": false, "cwd": "/work/app", "sessionId": "bench",
+        "parentUuid": id(), "isSidechain": false, "cwd": "/srv/app", "sessionId": "bench",
         "version": "2.0.0", "type": role, "uuid": id(), "timestamp": "2026-01-01T00:00:00.000Z",
         "message": {"id": id(), "role": role, "model": "model", "content": [block]},
     });
