@@ -29,7 +29,7 @@ pub struct Args {
 pub fn run(Args { server, token, repo, name, email, .. }: Args, ui: &Ui) -> Result<()> {
     let login = Login { server, repo, name, email };
     let url = login.server_url(&ui.start)?;
-    let token = token.map_or_else(|| ui.ask(&format!("Token for {url}:")), Ok)?;
+    let token = token.map_or_else(|| ui.ask_secret(&format!("Token for {url}:")), Ok)?;
     if token.trim().is_empty() {
         return Err(Error::usage("no token was given")
             .hint("add --token TOKEN, or use an invite with 'ctx join'"));

@@ -99,6 +99,16 @@ impl Ui {
         Ok(answer.trim().to_owned())
     }
 
+    /// Like [`Self::ask`], but what a person types is not shown.
+    pub fn ask_secret(&self, prompt: &str) -> Result<String> {
+        let terminal = console::Term::stderr();
+        if !(self.is_interactive() && terminal.is_term()) {
+            return self.ask(prompt);
+        }
+        write!(io::stderr(), "{} ", clean(prompt)).ok();
+        terminal.read_secure_line().map_err(Error::usage)
+    }
+
     /// Fails unless a person agrees.
     pub fn confirm(&self, question: &str) -> Result<()> {
         if !self.is_interactive() {

@@ -16,9 +16,7 @@ use std::sync::Arc;
 pub use detail::Detail;
 pub use lines::{LineEdit, line_diff, line_edits};
 pub use pairing::{Pairing, pair_sections};
-pub use types::{
-    AddedField, ChangedField, FrontmatterDiff, RemovedField, SectionChange, SectionDiff, Status,
-};
+pub use types::{FrontmatterDiff, SectionChange, SectionDiff, Status};
 pub use words::is_unspaced;
 
 use crate::model::page::Page;

@@ -18,7 +18,7 @@ use std::ops::Range;
 
 use memchr::memmem;
 
-pub use frontmatter::{Field, Frontmatter, Malformed};
+pub use frontmatter::{Field, Frontmatter};
 pub use value::Value;
 
 const BOM: char = '\u{feff}';

@@ -143,14 +143,7 @@ impl Handle {
 
     /// The ref's commits after `known`, oldest first; `None` if it no longer holds that one.
     pub fn pack_commits_after(&self, known: Option<Sha>) -> Result<Option<Vec<Sha>>> {
-        let (mut next, mut commits) = (self.packs_head()?, Vec::new());
-        while next != known {
-            let Some(commit) = next else { return Ok(None) };
-            commits.push(commit);
-            next = self.git.find_commit(oid(commit))?.parent_ids().next().map(sha).transpose()?;
-        }
-        commits.reverse();
-        Ok(Some(commits))
+        self.commits_between(known, self.packs_head()?)
     }
 
     pub fn pack_commit(&self, id: Sha) -> Result<PackCommit> {

@@ -42,8 +42,15 @@ pub struct PageChange {
 impl Handle {
     /// The first-parent commits after `known`, oldest first; `None` if `known` is not among them.
     pub fn commits_after(&self, known: Option<Sha>) -> Result<Option<Vec<Sha>>> {
-        let mut commits = Vec::new();
-        let mut next = self.head()?;
+        self.commits_between(known, self.head()?)
+    }
+
+    pub(super) fn commits_between(
+        &self,
+        known: Option<Sha>,
+        tip: Option<Sha>,
+    ) -> Result<Option<Vec<Sha>>> {
+        let (mut commits, mut next) = (Vec::new(), tip);
         while next != known {
             let Some(commit) = next else { return Ok(None) };
             commits.push(commit);
