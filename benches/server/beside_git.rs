@@ -6,7 +6,8 @@ use serde_json::json;
 
 use crate::{
     generate::Wiki,
-    measure::{Bench, median, median_of, read, time},
+    measure::{Bench, median, median_of, time},
+    reader::Reader,
     support::{WorkTree, corpus},
 };
 
@@ -27,9 +28,9 @@ pub fn run() {
     }
     println!("| Request | git | First | | Repeated | |\n|---|--:|--:|--:|--:|--:|");
     let mut row = |name, id, route: &str, baseline: Duration| {
-        let first = median((0..15).map(|_| read(&bench.afresh(id, OTHER), route)));
-        let repo = bench.repo(id);
-        let repeated = median((0..301).map(|_| read(&repo, route)));
+        let first = median((0..15).map(|_| Reader::new(bench.afresh(id, OTHER)).read(route)));
+        let mut reader = Reader::new(bench.repo(id));
+        let repeated = median((0..301).map(|_| reader.read(route)));
         println!(
             "| {name} | {baseline:.1?} | {} | {} |",
             beside(baseline, first),

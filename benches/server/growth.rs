@@ -10,6 +10,7 @@ use crate::{
     generate::{FOUR_FOLDERS, Wiki, word},
     load::while_writing,
     measure::{Bench, median, median_of, memory, read, time},
+    reader::Reader,
     support::{git, stdout_of},
 };
 
@@ -65,8 +66,9 @@ pub fn run() {
         }),
     ];
     let repos = sizes.each_ref().map(|size| size.bench.repo("r"));
+    let mut readers = repos.clone().map(Reader::new);
     for (name, route) in reads {
-        row(name, in_turns(|size, n| read(&repos[size], &route(&sizes[size], n))));
+        row(name, in_turns(|size, n| readers[size].read(&route(&sizes[size], n))));
     }
     row("`grep -ri`, one word", sizes.each_ref().map(|size| median_of(9, || grep(&size.source))));
     let samples: Vec<_> = (0..SAMPLES)
@@ -76,7 +78,7 @@ pub fn run() {
                 let (path, text) = (sizes[size].wiki.path(n), sizes[size].wiki.edit(n));
                 (
                     time(|| drop(repo.save(&path, &text))),
-                    read(repo, &format!("sync/pull?since={since}")),
+                    readers[size].read(&format!("sync/pull?since={since}")),
                 )
             })
         })
@@ -93,7 +95,7 @@ pub fn run() {
     println!("| Memory, peak under load | {} MiB | {} MiB | |", peak[0], peak[1]);
 }
 
-fn in_turns(sample: impl Fn(usize, usize) -> Duration) -> [Duration; 2] {
+fn in_turns(mut sample: impl FnMut(usize, usize) -> Duration) -> [Duration; 2] {
     let samples: Vec<_> = (0..SAMPLES).map(|n| [sample(0, n), sample(1, n)]).collect();
     [0, 1].map(|size| median(samples.iter().map(|pair| pair[size])))
 }

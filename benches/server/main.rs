@@ -12,6 +12,7 @@ mod large_pages;
 mod load;
 mod many_repos;
 mod measure;
+mod reader;
 mod wrk;
 
 const PARTS: &[(&str, fn())] = &[

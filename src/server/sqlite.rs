@@ -21,6 +21,14 @@ pub type Transaction = sqlx::Transaction<'static, Sqlite>;
 /// How long a write waits for another process to release the database.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(3);
 
+/// Turns off SQLite's count of its memory, for which every allocation takes one global lock.
+/// Call it before any thread or database is started.
+#[expect(unsafe_code, reason = "sqlx has no way to set SQLite's global options")]
+pub fn configure() {
+    // SAFETY: this option takes one int, and no other thread can be inside SQLite yet.
+    unsafe { libsqlite3_sys::sqlite3_config(libsqlite3_sys::SQLITE_CONFIG_MEMSTATUS, 0) };
+}
+
 /// A database in WAL mode: many readers, and one writer that never blocks them.
 pub struct Db {
     pub readers: SqlitePool,

@@ -77,6 +77,7 @@ impl Server {
         let process = self.ctxd(&["serve"]).stdout(Stdio::piped()).stderr(log).spawn().unwrap();
         let stdout = self.process.insert(process).stdout.take().unwrap();
         self.greeting.clear();
+        self.url.clear();
         for line in BufReader::new(stdout).lines().map(Result::unwrap) {
             match line.strip_prefix("ctxd is listening on ") {
                 Some(url) => return self.url = url.to_owned(),
@@ -118,8 +119,19 @@ impl Server {
         self.root().join(format!("repos/{repo}.git"))
     }
 
+    /// The log, with every request that has been answered so far.
     pub fn log(&self) -> String {
-        fs::read_to_string(self.folder.path().join("log")).unwrap()
+        let read = || fs::read_to_string(self.folder.path().join("log")).unwrap();
+        // Lines are written in batches, in order: wait for that of one more request.
+        let markers = || read().matches(r#""method":"other""#).count();
+        let before = markers();
+        if self.process.is_some()
+            && self.with_token("").try_send("TRACE", "/health", &[], b"").is_ok()
+        {
+            let late = (0..3000).take_while(|_| markers() == before);
+            late.for_each(|_| std::thread::sleep(std::time::Duration::from_millis(10)));
+        }
+        read()
     }
 
     pub fn with_token(&self, token: &str) -> Api {

@@ -4,6 +4,7 @@ mod backup;
 mod check;
 mod health;
 mod import;
+mod log;
 mod member;
 mod progress;
 mod reindex;
@@ -63,6 +64,7 @@ enum Command {
 
 /// Runs `ctxd` with this process's arguments and environment.
 pub fn main() -> ExitCode {
+    super::sqlite::configure();
     match actix_web::rt::System::new().block_on(run(Cli::parse())) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {

@@ -1,5 +1,5 @@
 use std::{
-    io::{self, IsTerminal, Write},
+    io::{self, Write},
     net::{SocketAddr, TcpListener},
 };
 
@@ -22,7 +22,7 @@ pub async fn demo() -> Result<()> {
 }
 
 pub async fn run(config: Config, root: DataRoot) -> Result<()> {
-    start_logging(&config.log)?;
+    let _log = super::log::start(&config.log)?;
     #[cfg(target_env = "gnu")]
     give_large_blocks_back();
     let service = Service::start(config, root.clone()).await?;
@@ -99,21 +99,4 @@ fn give_large_blocks_back() {
     }
     mallopt(M_MMAP_THRESHOLD, 1 << 20);
     mallopt(M_TRIM_THRESHOLD, 8 << 20);
-}
-
-/// Logs go to standard error: JSON lines, or plain ones on a terminal.
-fn start_logging(level: &str) -> Result<()> {
-    use tracing_subscriber::{filter::Targets, fmt, prelude::*};
-
-    let level: tracing::Level =
-        level.parse().with_context(|| format!("{level:?} is not a log level"))?;
-    let filter =
-        Targets::new().with_target("ctx_sync", level).with_default(level.min(tracing::Level::WARN));
-    let lines = fmt::layer().with_writer(io::stderr).with_target(false).log_internal_errors(false);
-    let lines = if io::stderr().is_terminal() {
-        lines.boxed()
-    } else {
-        lines.json().flatten_event(true).boxed()
-    };
-    Ok(tracing_subscriber::registry().with(lines).with(filter).try_init()?)
 }
