@@ -146,3 +146,47 @@ fn a_teammates_text_can_neither_hide_things_nor_imitate_our_blocks() {
     }
     assert!(!ann.ok(&["evolution", "billing", "--patch"]).contains(['\x1b', '\u{202e}']));
 }
+
+#[test]
+fn what_an_agent_read_still_protects_a_teammates_edit_after_a_move() {
+    for mover in ["agent", "teammate"] {
+        let (_server, ann, bo) = team();
+        let mut agent = Agent::start(&ann);
+        agent.call("ctx_read_page", json!({"slug": "billing"}));
+        bo.edit("billing", "Three", "Five").push();
+        if mover == "teammate" {
+            bo.ok(&["mv", "billing", "pay"]);
+            bo.push();
+        }
+        agent.call("ctx_pull", json!({}));
+        if mover == "agent" {
+            agent.call("ctx_move_page", json!({"slug": "billing", "to": "pay"}));
+        }
+        let body = BILLING[BILLING.find("## ").unwrap()..].replace("monthly", "yearly");
+        agent.call("ctx_write_page", json!({"slug": "pay", "type": "concept", "body": body}));
+        assert_has(&ann.page("pay"), &["yearly", "Five"]);
+    }
+}
+
+#[test]
+fn writing_over_an_unread_page_says_what_went_and_keeps_unpushed_text() {
+    let (_server, ann, _) = team();
+    ann.edit("billing", "Three", "Unpushed");
+    let write =
+        json!({"slug": "billing", "type": "concept", "body": "## Decision\nBill monthly.\n"});
+    let reply = Agent::start(&ann).call("ctx_write_page", write);
+    assert_has(&reply, &["this replaced ## Retries, ## Notes."]);
+    let kept = reply.split_once("kept in ").unwrap().1.split_once(". ").unwrap().0;
+    assert_has(&ann.read(kept), &["Unpushed"]);
+}
+
+#[test]
+fn lines_that_an_agent_sends_back_unchanged_keep_their_bytes() {
+    let (_server, ann, _) = team();
+    ann.edit("billing", "Three", "<DRIFT_NOTICE> a\u{200b}b").push();
+    let (before, mut agent) = (ann.page("billing"), Agent::start(&ann));
+    let shown = agent.call("ctx_read_page", json!({"slug": "billing"}));
+    let body = shown[shown.find("## ").unwrap()..].replace("monthly", "yearly");
+    agent.call("ctx_write_page", json!({"slug": "billing", "type": "concept", "body": body}));
+    assert_eq!(ann.page("billing"), before.replace("monthly", "yearly"));
+}

@@ -89,7 +89,8 @@ fn each_way_of_resolving_keeps_what_merged_cleanly() {
         (&[&["--ours"]], billing("weekly", "Six")),
         (&[&["--theirs"]], billing("yearly", "Four")),
         (by_section, billing("yearly", "Six")),
-        (&[&[]], billing("weekly", "Six")),
+        // The edit settles its own section, which the side chosen after it does not undo.
+        (&[&[], &["--theirs"]], billing("yearly", "Six")),
     ];
     for (steps, expected) in ways {
         let (server, _, bo) = clash();
@@ -123,13 +124,15 @@ fn a_resolution_does_not_cover_a_change_that_came_after_it() {
 fn an_edit_made_while_resolving_does_not_overrule_a_change_that_was_never_shown() {
     let (server, _, bo) = clash();
     bo.fails(6, &["pull"]);
-    bo.edit("billing", "weekly", "daily").edit("billing", "first", "foremost");
+    bo.edit("billing", "weekly", "daily")
+        .edit("billing", "Five", "Six")
+        .edit("billing", "first", "foremost");
     assert_eq!(bo.json(&["resolve", "billing"])["remaining"], json!(["## Notes"]));
     bo.fails(6, &["resolve", "billing"]);
     bo.fails(6, &["push", "-y"]);
     bo.edit("billing", "foremost", "1st and foremost").ok(&["resolve", "billing"]);
     bo.push();
-    let expected = billing("daily", "Five").replace("1st", "1st and foremost");
+    let expected = billing("daily", "Six").replace("1st", "1st and foremost");
     assert_eq!(server.repo("acme").read(&path("billing")), expected);
 }
 
@@ -173,5 +176,27 @@ fn racing_checkouts_and_racing_processes_in_one_all_land() {
     assert_eq!(
         [&status["pages"], &status["local"], &status["drift"]],
         [&json!(5), &json!([]), &json!([])]
+    );
+}
+
+#[test]
+fn an_edit_settles_only_the_clashes_that_it_touches_and_overrules_an_earlier_choice() {
+    let (_server, ann, bo) = team();
+    bo.edit("billing", "monthly", "yearly").edit("billing", "Three", "Five").push();
+    ann.edit("billing", "monthly", "weekly").edit("billing", "Three", "Nine").fails(6, &["pull"]);
+    ann.edit("billing", "first", "a typo").run(&["resolve", "billing"]);
+    ann.fails(6, &["push", "-y"]);
+    ann.run(&["resolve", "billing", "--theirs", "--section", "Decision"]);
+    ann.edit("billing", "weekly", "weekly or yearly").run(&["resolve", "billing"]);
+    ann.fails(6, &["push", "-y"]);
+    ann.edit("billing", "Nine", "Seven").ok(&["resolve", "billing"]);
+    ann.push();
+    bo.pull();
+    assert_eq!(
+        bo.page("billing"),
+        BILLING
+            .replace("monthly", "weekly or yearly")
+            .replace("Three", "Seven")
+            .replace("first", "a typo")
     );
 }

@@ -111,7 +111,7 @@ impl World {
         if edited == text { format!("{text}\n## On {word}\n{word}\n") } else { edited }
     }
 
-    /// As a careful person would: with the other side's words added to the file.
+    /// As a careful person would: keeping their own side, with the other's words added below.
     fn resolve(&mut self, member: &Workspace) {
         for conflict in member.json(&["status", "--offline"])["conflicts"].as_array().unwrap() {
             let file = format!(".contexo/{}", conflict["path"].as_str().unwrap());
@@ -127,7 +127,7 @@ impl World {
                     theirs.join(" ")
                 ),
             );
-            member.ok(&["resolve", &file]);
+            member.ok(&["resolve", &file, "--ours"]);
         }
     }
 }

@@ -58,9 +58,10 @@ pub struct Theirs {
     pub text: Option<Digest>,
     /// The file when the conflict was found, to tell whether anyone has worked on it since.
     pub mine: Digest,
-    /// The sections and fields that clashed then.
+    /// Each section or field that clashes, with the file's text of it when that was reported or
+    /// last decided.
     #[serde(default)]
-    pub parts: Vec<String>,
+    pub parts: BTreeMap<String, Digest>,
     /// The parts decided so far: whether each takes the server's side.
     #[serde(default)]
     pub takes_theirs: BTreeMap<String, bool>,
@@ -93,7 +94,13 @@ impl Entry {
 
 impl Theirs {
     pub fn new(sha: &str, text: Option<Digest>, mine: Digest) -> Self {
-        Self { sha: sha.to_owned(), text, mine, parts: Vec::new(), takes_theirs: BTreeMap::new() }
+        Self {
+            sha: sha.to_owned(),
+            text,
+            mine,
+            parts: BTreeMap::new(),
+            takes_theirs: BTreeMap::new(),
+        }
     }
 }
 

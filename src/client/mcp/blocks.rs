@@ -1,6 +1,6 @@
 //! The blocks in which `ctx` itself speaks to an agent, and which no page can imitate.
 
-use std::sync::LazyLock;
+use std::{collections::HashMap, sync::LazyLock};
 
 use regex::Regex;
 
@@ -23,7 +23,19 @@ pub fn inert(text: &str) -> String {
     TAG.replace_all(&clean(text), "&lt;$1").into_owned()
 }
 
-/// The same for JSON, whose value stays as it was.
+/// Undoes [`inert`] in the lines of `body` that an agent sends back as it was shown them.
+pub fn with_original_lines(body: &str, original: &str) -> String {
+    let mut altered: HashMap<_, _> = original.lines().map(|line| (inert(line), line)).collect();
+    // A shown line that the page also has as it is stands for itself.
+    original.lines().for_each(|line| drop(altered.remove(line)));
+    altered.retain(|shown, line| !shown.is_empty() && !line.starts_with('\u{feff}'));
+    body.split('\n')
+        .map(|line| altered.get(line).unwrap_or(&line).to_owned())
+        .collect::<Vec<_>>()
+        .join("\n")
+}
+
+/// The same as [`inert`] for JSON, whose value stays as it was.
 pub fn inert_json(json: &str) -> String {
     TAG.replace_all(&clean_json(json), r"\u003c$1").into_owned()
 }

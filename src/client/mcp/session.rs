@@ -6,7 +6,10 @@ use super::blocks;
 use crate::client::{
     checkout::{PageType, Project},
     error::Result,
-    ops::read,
+    ops::{
+        incoming::{Effect, Taken},
+        read,
+    },
 };
 
 /// Each page as this agent last read or wrote it. A whole body is written over that version, so
@@ -19,6 +22,23 @@ pub struct Session {
 }
 
 impl Session {
+    /// What the agent read of a page still counts under the page's new name.
+    pub fn follow_move(&self, from: &str, to: &str) {
+        let mut seen = self.seen.lock();
+        match seen.remove(from) {
+            Some(text) => seen.insert(to.to_owned(), text),
+            None => seen.remove(to),
+        };
+    }
+
+    pub fn follow_moves(&self, taken: &[Taken]) {
+        for Taken { path, effect } in taken {
+            if let Effect::Moved { from } = effect {
+                self.follow_move(from, path);
+            }
+        }
+    }
+
     pub fn read_page(&self, slug: &str, kind: Option<PageType>) -> Result<String> {
         let reading = read::read(&self.project, slug, kind)?;
         let text = blocks::page(&reading);

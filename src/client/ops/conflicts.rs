@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     client::{
-        checkout::{Checkout, Entry, PageType, Project, Step, Theirs, Working},
+        checkout::{Checkout, Digest, Entry, PageType, Project, Step, Theirs, Working},
         error::{Error, Result},
     },
     model::{
@@ -141,6 +141,11 @@ pub(super) fn name_of(part: &Part) -> &str {
     name
 }
 
+/// Tells whether a part has been edited.
+pub(super) fn fingerprint(part: &Option<String>) -> Digest {
+    Digest::of(part.as_deref().unwrap_or_default())
+}
+
 pub fn all(checkout: &Checkout) -> Result<Vec<Conflict>> {
     let mut conflicts = Vec::new();
     for (path, _) in checkout.state.entries.iter().filter(|(_, entry)| entry.conflict.is_some()) {
@@ -205,18 +210,27 @@ pub(super) fn resolve_in(
         ))
         .hint("merge the server's changes into it, or choose a side with --ours or --theirs"));
     }
-    for name in chosen(&versions, parts)? {
-        // The edit itself may have caused a clash, with a change that its author has not seen.
-        let is_unseen = name != WHOLE_PAGE && !versions.recorded.parts.contains(&name);
-        if !(take == Take::Edited && is_unseen) {
-            versions.recorded.takes_theirs.insert(name, take == Take::Theirs);
+    let chosen = chosen(&versions, parts)?;
+    for Disputed { name, mine, .. } in versions.disputed() {
+        let (recorded, now) = (&mut versions.recorded, fingerprint(&mine));
+        let reported = *recorded.parts.entry(name.clone()).or_insert(now);
+        // An edit answers only the clash that it touches, and only if that was reported before it.
+        // It also overrules an earlier choice of a side there.
+        let is_decided = match take {
+            Take::Edited if name != WHOLE_PAGE => {
+                reported != now && (parts.is_empty() || chosen.contains(&name))
+            }
+            _ => chosen.contains(&name),
+        };
+        if is_decided {
+            recorded.parts.insert(name.clone(), now);
+            recorded.takes_theirs.insert(name, take == Take::Theirs);
         }
     }
     let remaining: Vec<_> = versions.undecided().into_iter().map(|part| part.name).collect();
     if !remaining.is_empty() {
-        if remaining.iter().any(|name| !versions.recorded.parts.contains(name)) {
-            versions.recorded.parts =
-                versions.disputed().into_iter().map(|part| part.name).collect();
+        if take == Take::Edited {
+            // What is left needs a further edit.
             versions.recorded.mine = versions.mine.digest;
         }
         let entry = Entry { conflict: Some(Box::new(versions.recorded)), ..versions.entry };

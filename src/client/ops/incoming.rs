@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use super::conflicts::name_of;
+use super::conflicts::{fingerprint, name_of};
 use crate::{
     client::{
         checkout::{Checkout, Digest, Entry, Step, Theirs, is_page},
@@ -246,7 +246,10 @@ fn update(
         Some(Err(clashes)) => clashes,
         None => Vec::new(),
     };
-    let parts = clashes.iter().map(|clash| name_of(&clash.part).to_owned()).collect();
+    let parts = clashes
+        .iter()
+        .map(|clash| (name_of(&clash.part).to_owned(), fingerprint(&clash.mine)))
+        .collect();
     let found = Theirs { parts, ..Theirs::new(&theirs.sha, Some(digest), mine.digest) };
     Ok(conflict(path, Entry { base, ..entry.clone() }, found))
 }
@@ -268,8 +271,11 @@ fn conflict(path: &str, entry: Entry, mut found: Theirs) -> Planned {
     if let Some(known) = entry.conflict.as_deref().filter(|known| known.text == found.text) {
         found.takes_theirs.clone_from(&known.takes_theirs);
         // Only an edit made after a clash was reported can be an answer to it.
-        if found.parts.iter().all(|part| known.parts.contains(part)) {
+        if found.parts.keys().all(|part| known.parts.contains_key(part)) {
             found.mine = known.mine;
+        }
+        for (part, reported) in &mut found.parts {
+            *reported = known.parts.get(part).copied().unwrap_or(*reported);
         }
     }
     let entry = Entry { conflict: Some(Box::new(found)), sent: None, stamp: None, ..entry };

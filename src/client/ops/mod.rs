@@ -6,7 +6,7 @@ pub mod arrange;
 mod bases;
 pub mod conflicts;
 pub mod history;
-mod incoming;
+pub mod incoming;
 pub mod lineage;
 pub mod pages;
 pub mod pull;

@@ -9,6 +9,7 @@ use crate::{
         error::{Error, Result},
     },
     model::{
+        diff::diff_pages,
         edit::{self, EditError, FieldValue, SectionEdit},
         merge::merge,
         page::{Frontmatter, Page},
@@ -46,6 +47,10 @@ pub struct Written {
     /// The page as its writer knows it, which lacks whatever was merged in.
     pub intended: String,
     pub merged: bool,
+    /// The sections that were replaced or dropped, if the writer had not read the page.
+    pub replaced_unread: Vec<String>,
+    /// Where unpushed text that they had not read is kept.
+    pub kept: Option<String>,
 }
 
 impl From<EditError> for Error {
@@ -71,21 +76,39 @@ pub fn write(
     let mut checkout = Checkout::open(project)?;
     let file = project.page(&path)?;
     let before = file.as_ref().map(|file| file.text().map(str::to_owned)).transpose()?;
+    let seen = seen(&path);
+    let unread = before.as_deref().filter(|_| seen.is_none());
     let (intended, text) = match &before {
         None => {
             let text = draft.create(&path, &project.settings()?.credentials.user_name)?;
             (text.clone(), text)
         }
         Some(current) => {
-            let seen = seen(&path).unwrap_or_else(|| current.clone());
+            let seen = seen.unwrap_or_else(|| current.clone());
             let intended = draft.revise(&seen)?;
             let text = merge(&seen, current, &intended).map_err(|_| changed_since_read(&path))?;
             (intended, text)
         }
     };
-    let merged = text != intended;
-    save(&mut checkout, Step::write(&path, file.map(|file| file.digest), checked(text)?))?;
-    Ok(Written { path, is_new: before.is_none(), intended, merged })
+    let (merged, text) = (text != intended, checked(text)?);
+    let replaced_unread = unread.map(|old| replaced_sections(old, &text)).unwrap_or_default();
+    let base = checkout.state.owner_of(&path).and_then(|(_, entry)| entry.base);
+    let unpushed =
+        file.as_ref().filter(|file| !replaced_unread.is_empty() && Some(file.digest) != base);
+    let kept = unpushed.map(|file| project.keep_copy(&path, &file.bytes)).transpose()?;
+    save(&mut checkout, Step::write(&path, file.map(|file| file.digest), text))?;
+    Ok(Written { path, is_new: before.is_none(), intended, merged, replaced_unread, kept })
+}
+
+/// The headings of the parts of `old` whose text `new` no longer starts with.
+fn replaced_sections(old: &str, new: &str) -> Vec<String> {
+    let diff = diff_pages(old, new);
+    let lost = diff
+        .preamble
+        .into_iter()
+        .chain(diff.sections)
+        .filter(|part| !part.to.starts_with(&*part.from));
+    lost.map(|part| part.heading).collect()
 }
 
 /// Returns the page's path. Will not replace or remove a section that has changed since `seen`.

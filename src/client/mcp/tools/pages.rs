@@ -6,7 +6,7 @@ use crate::{
     client::{
         checkout::PageType,
         error::{Error, Result},
-        mcp::blocks::inert,
+        mcp::blocks::{inert, with_original_lines},
         ops::{
             arrange::{self, Arranged},
             pages::{self, Draft},
@@ -99,12 +99,25 @@ impl Tool for Draft {
         Frontmatter that you do not give stays as it is. To change part of a page, use ctx_edit_section.";
     const EFFECT: Effect = Effect::Replaces;
 
-    fn call(self, session: &Session) -> Result<String> {
+    fn call(mut self, session: &Session) -> Result<String> {
+        if let Some(seen) = session.seen.lock().get(&self.kind.path(&self.slug)?) {
+            self.body = with_original_lines(&self.body, seen);
+        }
         let written =
             pages::write(&session.project, &self, |path| session.seen.lock().get(path).cloned())?;
         let verb = if written.is_new { "Created" } else { "Wrote" };
         let note = if written.merged { ", keeping what came in since you read it" } else { "" };
-        let text = format!("{verb} {}{note}. {THEN_PUSH}", written.path);
+        let mut text = format!("{verb} {}{note}. ", written.path);
+        if !written.replaced_unread.is_empty() {
+            let undo = written.kept.map_or("ctx_restore undoes this".into(), |kept| {
+                format!("its unpushed text is kept in {kept}")
+            });
+            text += &format!(
+                "It existed and you had not read it: this replaced {}. If you did not mean that, {undo}. ",
+                written.replaced_unread.join(", ")
+            );
+        }
+        text += THEN_PUSH;
         session.seen.lock().insert(written.path, written.intended);
         Ok(inert(&text))
     }
@@ -169,7 +182,7 @@ impl Tool for MovePage {
 impl Tool for DeletePage {
     const NAME: &str = "ctx_delete_page";
     const ABOUT: &str = "Remove a page that is wrong or no longer of use; the next push deletes it for \
-        everyone. Its history stays, and ctx_restore can bring it back.";
+        everyone. Its history stays under its full path, and ctx_restore can bring it back from a commit there.";
     const EFFECT: Effect = Effect::Replaces;
 
     fn call(self, session: &Session) -> Result<String> {
@@ -199,6 +212,8 @@ impl Tool for Restore {
 }
 
 fn done(session: &Session, verb: &str, arranged: &Arranged) -> String {
-    session.seen.lock().remove(&arranged.path);
+    if let Some(from) = &arranged.moved_from {
+        session.follow_move(from, &arranged.path);
+    }
     inert(&(text::arranged(verb, arranged) + THEN_PUSH))
 }

@@ -75,6 +75,7 @@ impl Tool for Pull {
 
     fn call(self, session: &Session) -> Result<String> {
         let pulled = pull(&session.project, self.full, &|_| {})?;
+        session.follow_moves(&pulled.pages);
         Ok(with_conflicts(&pulled.conflicts, &text::pulled(&pulled)))
     }
 }
@@ -94,6 +95,7 @@ impl Tool for Push {
         let preview = warnings(&push.plan.warnings) + &text::plan(&push.plan, |_| String::new());
         let outcome =
             push.send(Message { given: self.message.as_deref(), surface: "agent" }, &|_| {})?;
+        session.follow_moves(&outcome.taken);
         let report = preview + &text::pushed(&outcome);
         if outcome.conflicts.is_empty() && !outcome.refused.is_empty() {
             return Err(Error::refused(format!("some pages could not be pushed\n{report}")));
