@@ -27,7 +27,9 @@ pub fn inert(text: &str) -> String {
 pub fn with_original_lines(body: &str, original: &str) -> String {
     let mut altered: HashMap<_, _> = original.lines().map(|line| (inert(line), line)).collect();
     // A shown line that the page also has as it is stands for itself.
-    original.lines().for_each(|line| drop(altered.remove(line)));
+    for line in original.lines() {
+        altered.remove(line);
+    }
     altered.retain(|shown, line| !shown.is_empty() && !line.starts_with('\u{feff}'));
     body.split('\n')
         .map(|line| altered.get(line).unwrap_or(&line).to_owned())
