@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use serde_json::json;
+use sqlx::Connection;
 
 use super::{Accounts, User, now};
 use crate::{
@@ -81,7 +82,8 @@ impl Accounts {
         offset: u32,
     ) -> Result<Activity> {
         self.flush_activity().await?;
-        let mut tx = self.db.readers.begin().await?;
+        let mut reader = self.db.reader().await?;
+        let mut tx = reader.begin().await?;
         let query = sqlx::query_as(
             "SELECT u.id, u.email, a.action, a.detail, a.created_at FROM activity a
              JOIN users u ON u.id = a.user_id WHERE a.repo_id = ?

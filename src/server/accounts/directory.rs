@@ -5,6 +5,8 @@ use std::{
     sync::{Arc, atomic::AtomicI64},
 };
 
+use sqlx::Connection;
+
 use crate::{
     model::{
         RepoId,
@@ -57,7 +59,8 @@ pub struct Directory {
 
 impl Directory {
     pub(super) async fn load(db: &Db, stamp: u64) -> Result<Self> {
-        let mut tx = db.readers.begin().await?;
+        let mut reader = db.reader().await?;
+        let mut tx = reader.begin().await?;
         let members: Vec<(String, RepoId, Role)> =
             sqlx::query_as("SELECT user_id, repo_id, role FROM members")
                 .fetch_all(&mut *tx)

@@ -67,7 +67,7 @@ impl Accounts {
             "SELECT id, label, created_at, expires_at, role, single_use, uses FROM invites
              WHERE repo_id = ? AND expires_at > ? AND NOT (single_use AND uses) ORDER BY rowid DESC",
         );
-        let rows = query.bind(repo).bind(now()).fetch_all(&self.db.readers).await?;
+        let rows = query.bind(repo).bind(now()).fetch_all(&mut *self.db.reader().await?).await?;
         let invite = |(id, label, created_at, expires_at, role, single_use, uses)| Invite {
             id,
             label,
@@ -91,7 +91,7 @@ impl Accounts {
 
     /// What a key would grant, without using it.
     pub async fn invitation(&self, key: &str) -> Result<Joined> {
-        let invite = find(&mut *self.db.readers.acquire().await?, key).await?;
+        let invite = find(&mut *self.db.reader().await?, key).await?;
         Ok(Joined { repo_id: invite.repo.to_string(), role: invite.role })
     }
 

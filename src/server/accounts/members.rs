@@ -16,7 +16,7 @@ impl Accounts {
             "SELECT u.id, u.email, u.name, m.role, m.added_at FROM members m
              JOIN users u ON u.id = m.user_id WHERE m.repo_id = ? ORDER BY m.added_at, m.rowid",
         );
-        let rows = query.bind(repo).fetch_all(&self.db.readers).await?;
+        let rows = query.bind(repo).fetch_all(&mut *self.db.reader().await?).await?;
         let member = |(user_id, email, name, role, added_at)| Member {
             user_id,
             email,

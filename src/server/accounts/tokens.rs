@@ -36,7 +36,7 @@ impl Accounts {
         let rows: Vec<(String, String, i64, Option<i64>)> =
             sqlx::query_as("SELECT id, label, created_at, last_used_at FROM tokens WHERE user_id = ? ORDER BY rowid DESC")
                 .bind(&user.id)
-                .fetch_all(&self.db.readers)
+                .fetch_all(&mut *self.db.reader().await?)
                 .await?;
         let info = |(id, label, created_at, stored): (String, String, i64, Option<i64>)| {
             let seen = directory.token_by_id(&id).map(|token| token.last_used_at.load(Relaxed));

@@ -29,6 +29,10 @@ impl RepoIndex {
                 revisions: row.try_get(8)?,
             })
         };
-        Ok(sqlx::query(CATALOGUE).bind(self.repo).try_map(read).fetch_all(&self.db.readers).await?)
+        Ok(sqlx::query(CATALOGUE)
+            .bind(self.repo)
+            .try_map(read)
+            .fetch_all(&mut *self.db.reader().await?)
+            .await?)
     }
 }

@@ -103,7 +103,7 @@ impl Index {
 
     async fn parser_version(&self) -> Result<i64> {
         let stored = sqlx::query_scalar("SELECT version FROM parser")
-            .fetch_optional(&self.0.readers)
+            .fetch_optional(&mut *self.0.reader().await?)
             .await?;
         if stored.is_none() {
             let mut tx = self.0.begin().await?;
@@ -118,7 +118,8 @@ impl Index {
 
     pub async fn repo(&self, id: &RepoId) -> Result<RepoIndex> {
         let known = sqlx::query_scalar("SELECT id FROM repos WHERE name = ?").bind(id);
-        let repo = match known.fetch_optional(&self.0.readers).await? {
+        let known = known.fetch_optional(&mut *self.0.reader().await?).await?;
+        let repo = match known {
             Some(repo) => repo,
             None => {
                 let mut tx = self.0.begin().await?;

@@ -36,7 +36,10 @@ impl RepoIndex {
     /// The last commit of the packs' ref that is indexed.
     pub async fn packs_head(&self) -> Result<Option<Position>> {
         let last = "SELECT seq, sha FROM pack_commits WHERE repo = ? ORDER BY seq DESC LIMIT 1";
-        let row = sqlx::query_as(last).bind(self.repo).fetch_optional(&self.db.readers).await?;
+        let row = sqlx::query_as(last)
+            .bind(self.repo)
+            .fetch_optional(&mut *self.db.reader().await?)
+            .await?;
         Ok(row.map(|(seq, sha)| Position { seq, sha }))
     }
 
@@ -96,7 +99,7 @@ impl RepoIndex {
         ));
         let query = query.bind(self.repo).bind(before.map(|pack| pack.summary.hash.hex()));
         let query = query.bind(Seq::MAX).bind(i64::try_from(limit).unwrap_or(i64::MAX));
-        Ok(query.try_map(indexed_pack).fetch_all(&self.db.readers).await?)
+        Ok(query.try_map(indexed_pack).fetch_all(&mut *self.db.reader().await?).await?)
     }
 
     pub async fn packs_named(&self, name: &PackName) -> Result<Vec<IndexedPack>> {
@@ -112,7 +115,7 @@ impl RepoIndex {
             ),
         };
         let query = sqlx::query(sql).bind(self.repo).bind(text).bind(MATCHES);
-        Ok(query.try_map(indexed_pack).fetch_all(&self.db.readers).await?)
+        Ok(query.try_map(indexed_pack).fetch_all(&mut *self.db.reader().await?).await?)
     }
 }
 

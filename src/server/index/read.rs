@@ -21,6 +21,14 @@ pub struct Revision {
     pub moved_to: Option<PagePath>,
 }
 
+/// The little of a [`Revision`] that a pull needs, since it may hold one for every page.
+pub struct PulledRevision {
+    pub path: PagePath,
+    pub commit: Sha,
+    pub blob: Option<Sha>,
+    pub moved_to: Option<PagePath>,
+}
+
 /// Which of a page's revisions to list, newest first.
 #[derive(Clone, Copy)]
 pub struct Span {
@@ -66,6 +74,11 @@ const BEFORE_TIME: &str = "
 const TIMELINE: &str =
     select_commits!(" FROM commits c WHERE repo = ? AND seq <= ? ORDER BY seq DESC LIMIT ?");
 
+const HISTORY: &str = select_commits!(
+    " FROM pages p CROSS JOIN revisions r ON r.page = p.id CROSS JOIN commits c ON c.repo = p.repo AND c.seq = r.seq
+     WHERE p.repo = ? AND p.path = ? AND r.seq BETWEEN ? AND ? ORDER BY r.seq DESC LIMIT ?"
+);
+
 const REVISIONS: &str = select_revisions!(
     "pages p CROSS JOIN revisions r ON r.page = p.id",
     "WHERE p.repo = ? AND p.path = ? AND r.seq > ? AND r.seq <= ? AND (? OR r.blob IS NOT NULL) ORDER BY r.seq DESC LIMIT ?"
@@ -82,6 +95,13 @@ const CHANGED: &str = select_revisions!(
          AND r.seq = (SELECT max(seq) FROM revisions WHERE page = p.id AND seq <= ?3)",
     "WHERE p.repo = ?1 AND p.seq > ?2 AND r.seq > ?2"
 );
+
+const PULLED: &str = "
+    SELECT p.path, c.sha, r.blob, r.moved_to FROM pages p INDEXED BY pages_by_seq
+    CROSS JOIN revisions r ON r.page = p.id
+        AND r.seq = iif(p.seq <= ?3, p.seq, (SELECT max(seq) FROM revisions WHERE page = p.id AND seq <= ?3))
+    CROSS JOIN commits c ON c.repo = p.repo AND c.seq = r.seq
+    WHERE p.repo = ?1 AND p.seq > ?2 AND r.seq > ?2";
 
 const LIVE_PAGES: &str = select_commits!(
     ", p.path FROM pages p CROSS JOIN commits c ON c.repo = p.repo AND c.seq = p.seq
@@ -111,13 +131,16 @@ const LAST_ARRIVAL: &str = "
 impl RepoIndex {
     /// The commit that the index has reached.
     pub async fn head(&self) -> Result<Option<Position>> {
-        Ok(sqlx::query_as(HEAD).bind(self.repo).fetch_optional(&self.db.readers).await?)
+        Ok(sqlx::query_as(HEAD)
+            .bind(self.repo)
+            .fetch_optional(&mut *self.db.reader().await?)
+            .await?)
     }
 
     /// At most two commits in a range of shas: enough to tell that a prefix is ambiguous.
     pub async fn commits_in(&self, shas: RangeInclusive<Sha>) -> Result<Vec<Position>> {
         let query = sqlx::query_as(BY_SHA).bind(self.repo).bind(shas.start()).bind(shas.end());
-        Ok(query.fetch_all(&self.db.readers).await?)
+        Ok(query.fetch_all(&mut *self.db.reader().await?).await?)
     }
 
     /// The last commit before all those made at or after a Unix time.
@@ -125,13 +148,25 @@ impl RepoIndex {
         Ok(sqlx::query_as(BEFORE_TIME)
             .bind(self.repo)
             .bind(time)
-            .fetch_optional(&self.db.readers)
+            .fetch_optional(&mut *self.db.reader().await?)
             .await?)
     }
 
     pub async fn timeline(&self, up_to: Seq, limit: usize) -> Result<Vec<Commit>> {
         let query = sqlx::query(TIMELINE).bind(self.repo).bind(up_to).bind(sql_limit(limit));
-        Ok(query.try_map(|row| commit_at(&row, 0)).fetch_all(&self.db.readers).await?)
+        Ok(query.try_map(|row| commit_at(&row, 0)).fetch_all(&mut *self.db.reader().await?).await?)
+    }
+
+    /// The commits among these that changed a page, newest first.
+    pub async fn history(
+        &self,
+        path: &PagePath,
+        among: RangeInclusive<Seq>,
+        limit: usize,
+    ) -> Result<Vec<Commit>> {
+        let query = sqlx::query(HISTORY).bind(self.repo).bind(path);
+        let query = query.bind(among.start()).bind(among.end()).bind(sql_limit(limit));
+        Ok(query.try_map(|row| commit_at(&row, 0)).fetch_all(&mut *self.db.reader().await?).await?)
     }
 
     pub async fn revisions(&self, path: &PagePath, span: Span) -> Result<Vec<Revision>> {
@@ -149,7 +184,7 @@ impl RepoIndex {
         Ok(query
             .bind(span.with_removals)
             .bind(sql_limit(span.limit))
-            .fetch_all(&self.db.readers)
+            .fetch_all(&mut *self.db.reader().await?)
             .await?)
     }
 
@@ -167,7 +202,7 @@ impl RepoIndex {
         Ok(sqlx::query_as(LAST_REVISIONS)
             .bind(self.repo)
             .bind(paths)
-            .fetch_all(&self.db.readers)
+            .fetch_all(&mut *self.db.reader().await?)
             .await?)
     }
 
@@ -177,8 +212,18 @@ impl RepoIndex {
             .bind(self.repo)
             .bind(after)
             .bind(up_to)
-            .fetch_all(&self.db.readers)
+            .fetch_all(&mut *self.db.reader().await?)
             .await?)
+    }
+
+    /// The same pages as [`Self::changed_between`].
+    pub async fn pulled_between(&self, after: Seq, up_to: Seq) -> Result<Vec<PulledRevision>> {
+        let read = |row: SqliteRow| {
+            let (path, commit, blob, moved_to) = FromRow::from_row(&row)?;
+            Ok(PulledRevision { path, commit, blob, moved_to })
+        };
+        let query = sqlx::query(PULLED).bind(self.repo).bind(after).bind(up_to);
+        Ok(query.try_map(read).fetch_all(&mut *self.db.reader().await?).await?)
     }
 
     /// The paths of the live pages in order, each with its last commit.
@@ -186,12 +231,15 @@ impl RepoIndex {
         Ok(sqlx::query(LIVE_PAGES)
             .bind(self.repo)
             .try_map(named_commit)
-            .fetch_all(&self.db.readers)
+            .fetch_all(&mut *self.db.reader().await?)
             .await?)
     }
 
     pub async fn page_count(&self) -> Result<u64> {
-        Ok(sqlx::query_scalar(PAGE_COUNT).bind(self.repo).fetch_one(&self.db.readers).await?)
+        Ok(sqlx::query_scalar(PAGE_COUNT)
+            .bind(self.repo)
+            .fetch_one(&mut *self.db.reader().await?)
+            .await?)
     }
 
     /// The live pages whose folded path is one of `names`, or lies in a folder of such a name.
@@ -199,7 +247,7 @@ impl RepoIndex {
         let query = sqlx::query_scalar(NEAR_FOLDED)
             .bind(self.repo)
             .bind(serde_json::Value::from(names).to_string());
-        Ok(query.fetch_all(&self.db.readers).await?)
+        Ok(query.fetch_all(&mut *self.db.reader().await?).await?)
     }
 
     /// Every heading that a page had up to a commit, with the commit where it first appeared.
@@ -209,7 +257,7 @@ impl RepoIndex {
         up_to: Seq,
     ) -> Result<Vec<(String, Commit)>> {
         let query = sqlx::query(FIRST_HEADINGS).bind(self.repo).bind(path).bind(up_to);
-        Ok(query.try_map(named_commit).fetch_all(&self.db.readers).await?)
+        Ok(query.try_map(named_commit).fetch_all(&mut *self.db.reader().await?).await?)
     }
 
     /// The last time, up to a commit, that a page was moved to `path`, and from where.
@@ -219,7 +267,7 @@ impl RepoIndex {
         up_to: Seq,
     ) -> Result<Option<(Seq, PagePath)>> {
         let query = sqlx::query_as(LAST_ARRIVAL).bind(self.repo).bind(path).bind(up_to);
-        Ok(query.fetch_optional(&self.db.readers).await?)
+        Ok(query.fetch_optional(&mut *self.db.reader().await?).await?)
     }
 }
 
@@ -268,7 +316,7 @@ impl FromRow<'_, SqliteRow> for Revision {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::server::index::{Index, lineage::read as lineage};
+    use crate::server::index::{Index, lineage, write};
 
     #[tokio::test]
     async fn no_lookup_scans_a_table_or_sorts() {
@@ -278,9 +326,11 @@ mod tests {
             HEAD,
             BY_SHA,
             TIMELINE,
+            HISTORY,
             REVISIONS,
             LAST_REVISIONS,
             CHANGED,
+            PULLED,
             LIVE_PAGES,
             PAGE_COUNT,
             NEAR_FOLDED,
@@ -293,10 +343,10 @@ mod tests {
             lineage::NAMES,
             lineage::EVENTS,
         ];
-        for sql in lookups {
+        for sql in lookups.into_iter().chain(write::LOOKUPS) {
             let explain = sqlx::raw_sql(sqlx::AssertSqlSafe(format!("EXPLAIN QUERY PLAN {sql}")));
             let plan: Vec<String> = explain
-                .fetch_all(&index.0.readers)
+                .fetch_all(&mut *index.0.reader().await.unwrap())
                 .await
                 .unwrap()
                 .iter()

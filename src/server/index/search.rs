@@ -1,11 +1,9 @@
 //! Full-text search on FTS5. Terms are made in `model::search`; SQLite only stores and ranks them.
 
-use sqlx::{Row, SqliteConnection, sqlite::SqliteRow};
+use sqlx::{Row, sqlite::SqliteRow};
 
 use super::{
-    RepoIndex, Result, Seq,
-    lineage::Moment,
-    parse::ParsedRevision,
+    RepoIndex, Result,
     read::{commit_at, sql_limit},
 };
 use crate::model::{
@@ -99,7 +97,7 @@ impl RepoIndex {
             .bind(PATH_WEIGHT)
             .bind(VANISHED_WEIGHT)
             .bind(if search.scope == Scope::Current { 0 } else { SPARE });
-        Ok(query.try_map(read).fetch_all(&self.db.readers).await?)
+        Ok(query.try_map(read).fetch_all(&mut *self.db.reader().await?).await?)
     }
 
     /// Terms hold only letters and digits, so between quotes none can be read as syntax.
@@ -117,41 +115,4 @@ impl RepoIndex {
         };
         shelves.iter().map(on_shelf).collect::<Vec<_>>().join(" OR ")
     }
-}
-
-/// `last_seq` is the page's revision before this one.
-pub(super) async fn record(
-    db: &mut SqliteConnection,
-    now: &Moment<'_>,
-    last_seq: Seq,
-    parsed: &ParsedRevision,
-) -> Result<()> {
-    if !parsed.outdated_passages.is_empty() {
-        let digests = serde_json::Value::from(parsed.outdated_passages.as_slice()).to_string();
-        let delete = sqlx::query(
-            "DELETE FROM passages WHERE page = ? AND digest IN (SELECT value FROM json_each(?))",
-        );
-        delete.bind(now.page).bind(digests).execute(&mut *db).await?;
-    }
-    for passage in &parsed.new_passages {
-        let if_removed = |seq: Seq| passage.digest.is_none().then_some(seq);
-        let insert = sqlx::query(
-            "INSERT INTO passages (page, digest, last_seq, removed_seq, heading, text,
-                                   heading_terms, path_terms, text_terms, vanished_terms)
-             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        )
-        .bind(now.page)
-        .bind(passage.digest)
-        .bind(if_removed(last_seq))
-        .bind(if_removed(now.seq))
-        .bind(&passage.heading)
-        .bind(&passage.text);
-        passage
-            .terms
-            .iter()
-            .fold(insert, |insert, terms| insert.bind(terms))
-            .execute(&mut *db)
-            .await?;
-    }
-    Ok(())
 }

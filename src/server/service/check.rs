@@ -50,7 +50,7 @@ async fn compare_commits(rows: &RepoIndex, git: &GitRepo, history: &[Sha]) -> Re
     let mut revisions = Revisions::new();
     for ((seq, &sha), row) in (1..).zip(history).zip(timeline.into_iter().rev()) {
         let CommitRecord { author, email, time, subject, changes, .. } =
-            git.with(|git| git.describe(sha))?;
+            git.with(|git| git.commit_reader().describe(sha))?;
         // The index answers with the nearest time that RFC 3339 can spell.
         let same_time = row.time.timestamp() == time || !(0..1 << 37).contains(&time);
         let same = (row.sha, row.author, row.email, row.message)

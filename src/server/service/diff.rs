@@ -88,8 +88,9 @@ impl View {
         if from_blob.or(to_blob).is_none() {
             return Err(Error::not_found("page_not_found", "path not present at either sha"));
         }
-        let diff = self.diff_blobs((from_blob, to_blob)).await?;
-        let mut diff = annotated(&diff, from_sha, to_sha, &blame(&trail, query.blame).await?);
+        let (diff, blame) =
+            tokio::try_join!(self.diff_blobs((from_blob, to_blob)), blame(&trail, query.blame))?;
+        let mut diff = annotated(&diff, from_sha, to_sha, &blame);
         if let Some(heading) = &query.section {
             narrow(&mut diff, heading)?;
         }

@@ -8,12 +8,12 @@ use crate::{
         blocking,
         error::Result,
         index::{Index, ParsedCommit, Position, RepoIndex},
-        store::{GitRepo, Handle, PageChange},
+        store::{CommitRecord, GitRepo, Handle, PageChange},
     },
 };
 
 /// The most that one transaction takes on. Other repos' pushes get their turn in between.
-const BATCH_COMMITS: usize = 128;
+const BATCH_COMMITS: usize = 1000;
 const BATCH_BYTES: usize = 4 << 20;
 
 /// Indexes the commits that git has and the index lacks, reporting `(done, total)` on the way.
@@ -37,14 +37,20 @@ pub async fn catch_up(
             index.forget(id).await?;
             continue;
         };
-        let mut done = 0;
-        while done < missing.len() {
+        let read_from = async |start: usize| {
             let (reader, parser) = (git.clone(), rows.clone());
-            let shas = missing[done..missing.len().min(done + BATCH_COMMITS)].to_vec();
-            let batch =
-                blocking::write(move || reader.with(|git| parse_some(git, &parser, &shas))).await?;
-            head = rows.append(head, &batch).await?;
+            let shas = Vec::from_iter(missing[start..].iter().copied().take(BATCH_COMMITS));
+            if shas.is_empty() {
+                return Ok(Vec::new());
+            }
+            blocking::write(move || reader.with(|git| parse_some(git, &parser, &shas))).await
+        };
+        let (mut batch, mut done) = (read_from(0).await?, 0);
+        while !batch.is_empty() {
             done += batch.len();
+            // Git and SQLite each keep a core busy.
+            let (next, appended) = tokio::join!(read_from(done), rows.append(head, &batch));
+            (head, batch) = (appended?, next?);
             report(done, missing.len());
         }
         return Ok((rows, head));
@@ -53,9 +59,9 @@ pub async fn catch_up(
 
 /// The first of `commits`, and as many more as fit in a batch.
 fn parse_some(git: &Handle, index: &RepoIndex, commits: &[Sha]) -> Result<Vec<ParsedCommit>> {
-    let (mut batch, mut bytes) = (Vec::new(), 0);
+    let (mut reader, mut batch, mut bytes) = (git.commit_reader(), Vec::new(), 0);
     for &commit in commits {
-        let parsed = parse(git, index, commit)?;
+        let parsed = parse(git, index, reader.describe(commit)?)?;
         bytes += parsed.bytes;
         batch.push(parsed);
         if bytes > BATCH_BYTES {
@@ -65,8 +71,7 @@ fn parse_some(git: &Handle, index: &RepoIndex, commits: &[Sha]) -> Result<Vec<Pa
     Ok(batch)
 }
 
-pub fn parse(git: &Handle, index: &RepoIndex, commit: Sha) -> Result<ParsedCommit> {
-    let record = git.describe(commit)?;
+pub fn parse(git: &Handle, index: &RepoIndex, record: CommitRecord) -> Result<ParsedCommit> {
     let old_blobs: HashMap<_, _> =
         record.changes.iter().map(|change| (&change.path, change.old_blob)).collect();
     let texts_of = |change: &PageChange| {

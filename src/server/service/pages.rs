@@ -69,7 +69,7 @@ impl View {
         }
         let head = self.head();
         let mut changed = match head {
-            Some(head) if head.seq > after => self.index.changed_between(after, head.seq).await?,
+            Some(head) if head.seq > after => self.index.pulled_between(after, head.seq).await?,
             _ => Vec::new(),
         };
         changed.sort_unstable_by(|a, b| a.path.cmp(&b.path));
@@ -77,7 +77,7 @@ impl View {
             changed.into_iter().partition(|revision| revision.blob.is_some());
         let deleted = gone.into_iter().map(|revision| DeletedFile {
             path: revision.path.to_string(),
-            sha: revision.commit.sha,
+            sha: revision.commit.to_string(),
             moved_to: revision.moved_to.map(|path| path.to_string()),
         });
         let new_head = head.map(|head| head.sha.to_string()).unwrap_or_default();
@@ -85,7 +85,11 @@ impl View {
             let content = git.text(revision.blob)?;
             let size = content.len();
             Ok((
-                PulledFile { path: revision.path.to_string(), content, sha: revision.commit.sha },
+                PulledFile {
+                    path: revision.path.to_string(),
+                    content,
+                    sha: revision.commit.to_string(),
+                },
                 size,
             ))
         });

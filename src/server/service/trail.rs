@@ -43,6 +43,18 @@ impl View {
 }
 
 impl Trail<'_> {
+    /// The commits that changed the page, newest first.
+    pub async fn commits(&self, up_to: Seq, limit: usize) -> Result<Vec<Commit>> {
+        let mut found = Vec::new();
+        for Leg { path, first, last } in &self.legs {
+            if *first <= up_to && found.len() < limit {
+                let among = *first..=up_to.min(*last);
+                found.extend(self.index.history(path, among, limit - found.len()).await?);
+            }
+        }
+        Ok(found)
+    }
+
     /// Newest first. Across a move, a revision's `previous` is the last one under the old name.
     pub async fn revisions(&self, span: Span) -> Result<Vec<Revision>> {
         self.revisions_after(0, span).await

@@ -4,8 +4,10 @@ mod changes;
 mod commit;
 mod import;
 mod message;
+mod objects;
 pub mod packs;
 mod staging;
+mod tree;
 mod upkeep;
 mod verify;
 
@@ -98,9 +100,9 @@ fn configure_libgit2() -> Result<(), git2::Error> {
         }
         // Volumes and import sources often belong to another user.
         opts::set_verify_owner_validation(false)?;
-        // By default a folder of over a hundred pages is inflated anew on every use.
-        opts::set_cache_object_limit(ObjectType::Tree, 1 << 20)?;
-        opts::set_cache_max_size(8 << 20)?;
+        // `Handle::object` makes this check.
+        opts::strict_hash_verification(false);
+        opts::set_cache_max_size(1 << 20)?;
         opts::set_mwindow_size(8 << 20)?;
         opts::set_mwindow_mapped_limit(32 << 20)?;
         opts::set_mwindow_file_limit(128)
@@ -138,7 +140,7 @@ impl GitRepo {
 
     /// Removes what a killed writer leaves. Only the one writer of this repo may call it.
     pub fn clear_leftovers(&self) -> Result<()> {
-        let temporary = [("objects", "tmp_object_git2_"), ("objects/pack", "pack_git2_")];
+        let temporary = [("objects", commit::TEMPORARY_PREFIX), ("objects/pack", "pack_git2_")];
         for (folder, prefix) in temporary {
             for entry in entries(&self.path.join(folder))? {
                 if entry.file_name().to_string_lossy().starts_with(prefix) {
@@ -184,17 +186,6 @@ impl Handle {
             Err(error) if error.code() == ErrorCode::NotFound => Ok(None),
             found => sha(found?).map(Some),
         }
-    }
-
-    pub fn blob(&self, blob: Sha) -> Result<Vec<u8>> {
-        Ok(self.git.odb()?.read(oid(blob))?.data().to_vec())
-    }
-
-    /// A blob as text; no blob is an empty page. Only imported pages can hold invalid UTF-8.
-    pub fn text(&self, blob: Option<Sha>) -> Result<String> {
-        let bytes = blob.map_or(Ok(Vec::new()), |blob| self.blob(blob))?;
-        Ok(String::from_utf8(bytes)
-            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
     }
 }
 

@@ -1,11 +1,11 @@
 //! Packs, kept under a ref of their own. Each commit's tree is one pack, `manifest.json` and
 //! `objects/<2 hex>/<62 hex>`, so a write costs the same however many packs there are.
 
-use std::{collections::BTreeMap, fs, io, path::Path};
+use std::{collections::BTreeMap, fs, io};
 
 use git2::{ErrorCode, FileMode, ObjectType, Oid, Repository, Signature};
 
-use super::{Author, GitRepo, Handle, message, oid, sha};
+use super::{Author, GitRepo, Handle, message, oid, sha, tree};
 use crate::{
     model::{
         Sha,
@@ -147,7 +147,7 @@ impl Handle {
     }
 
     pub fn pack_commit(&self, id: Sha) -> Result<PackCommit> {
-        let commit = self.git.find_commit(oid(id))?;
+        let commit = self.find_commit(id)?;
         let text = String::from_utf8_lossy(commit.message_bytes());
         let trailer = |key: &str| text.lines().find_map(|line| line.strip_prefix(key));
         if trailer(FORMAT_TRAILER) != Some(FORMAT) {
@@ -181,9 +181,13 @@ impl Handle {
     }
 
     fn pack_file(&self, commit: Sha, path: &str) -> Result<Option<Vec<u8>>> {
-        match self.git.find_commit(oid(commit))?.tree()?.get_path(Path::new(path)) {
-            Err(error) if error.code() == ErrorCode::NotFound => Ok(None),
-            entry => self.blob(sha(entry?.id())?).map(Some),
+        let mut id = sha(self.find_commit(commit)?.tree_id())?;
+        for name in path.split('/') {
+            match tree::read(&self.tree(Some(id))?)?.get(name.as_bytes()) {
+                Some(entry) => id = entry.id,
+                None => return Ok(None),
+            }
         }
+        self.blob(id).map(Some)
     }
 }

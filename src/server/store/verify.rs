@@ -4,25 +4,30 @@ use std::collections::HashSet;
 
 use git2::{ObjectType, Oid};
 
-use super::Handle;
+use super::{Handle, oid, sha, tree};
 use crate::server::error::Result;
 
 impl Handle {
-    /// Reads every object that any ref leads to, which checks its hash, and counts them.
+    /// Reads every object that any ref leads to, checks its hash, and counts them.
     pub fn verify(&self) -> Result<usize> {
         let mut pending: Vec<_> = self.refs()?.into_iter().map(|(_, tip)| tip).collect();
         let mut seen: HashSet<_> = pending.iter().copied().collect();
         while let Some(id) = pending.pop() {
-            let object = self.git.find_object(id, None)?;
+            let (kind, bytes) = self.object(sha(id)?)?;
             let mut follow = |id: Oid| pending.extend(seen.insert(id).then_some(id));
-            if let Some(commit) = object.as_commit() {
-                commit.parent_ids().chain([commit.tree_id()]).for_each(follow);
-            } else if let Some(tree) = object.as_tree() {
-                // A submodule's commit is in another repository.
-                let own = tree.iter().filter(|entry| entry.kind() != Some(ObjectType::Commit));
-                own.for_each(|entry| follow(entry.id()));
-            } else if let Some(tag) = object.as_tag() {
-                follow(tag.target_id());
+            match kind {
+                ObjectType::Commit => {
+                    let commit = self.git.find_commit(id)?;
+                    commit.parent_ids().chain([commit.tree_id()]).for_each(follow);
+                }
+                ObjectType::Tree => {
+                    // A submodule's commit is in another repository.
+                    let own =
+                        tree::read(&bytes)?.into_values().filter(|entry| !entry.is_submodule());
+                    own.for_each(|entry| follow(oid(entry.id)));
+                }
+                ObjectType::Tag => follow(self.git.find_tag(id)?.target_id()),
+                ObjectType::Blob | ObjectType::Any => {}
             }
         }
         Ok(seen.len())

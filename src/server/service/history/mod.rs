@@ -8,10 +8,7 @@ mod search;
 use super::{View, query::HistoryQuery, trail::LATEST};
 use crate::{
     model::{PagePath, wire::CommitList},
-    server::{
-        error::Result,
-        index::{Seq, Span},
-    },
+    server::{error::Result, index::Seq},
 };
 
 const DEFAULT_LIMIT: usize = 50;
@@ -26,9 +23,10 @@ impl View {
 
     pub async fn history(&self, path: &PagePath, query: &HistoryQuery) -> Result<CommitList> {
         let up_to = self.last_before(query.before.as_deref()).await?;
-        let span = Span { up_to, limit: query.limit.unwrap_or(DEFAULT_LIMIT), ..Span::ALL };
-        let revisions = self.trail(path, query.follow).await?.revisions(span).await?;
-        Ok(CommitList { commits: revisions.into_iter().map(|revision| revision.commit).collect() })
+        let trail = self.trail(path, query.follow).await?;
+        Ok(CommitList {
+            commits: trail.commits(up_to, query.limit.unwrap_or(DEFAULT_LIMIT)).await?,
+        })
     }
 
     /// Where a listing that pages on from `before` starts.

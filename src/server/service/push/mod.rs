@@ -166,7 +166,7 @@ async fn commit_and_index(writer: &Writer<'_>, view: &View, commit: NewCommit) -
     let (git, index) = (view.git.clone(), view.index.clone());
     let stored = blocking::write(move || {
         let sha = git.commit(&commit)?;
-        Ok((sha, git.with(|git| indexer::parse(git, &index, sha))))
+        Ok((sha, git.with(|git| indexer::parse(git, &index, git.commit_reader().describe(sha)?))))
     });
     // A failure can come after the branch moved, from the sync of its folder.
     let (sha, parsed) = stored.await.inspect_err(|_| writer.distrust_index())?;

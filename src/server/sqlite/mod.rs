@@ -1,9 +1,13 @@
 //! What the two SQLite databases share: connecting, migrating and naming failures.
 
-use std::{os::unix::fs::OpenOptionsExt, path::Path, time::Duration};
+mod readers;
+mod rows;
+
+use std::{ffi::c_int, os::unix::fs::OpenOptionsExt, path::Path, time::Duration};
 
 use sqlx::{
-    ConnectOptions, Connection, Database, Decode, Encode, SqlSafeStr, Sqlite, SqlitePool, Type,
+    ConnectOptions, Connection, Database, Decode, Encode, SqlSafeStr, Sqlite, SqliteConnection,
+    SqlitePool, Type,
     encode::IsNull,
     error::BoxDynError,
     migrate::{MigrateError, Migration, MigrationType, Migrator},
@@ -13,6 +17,10 @@ use sqlx::{
     },
 };
 
+pub use readers::Reader;
+pub use rows::write_rows;
+
+use self::readers::Readers;
 use super::error::Error;
 use crate::model::{PagePath, RepoId, Sha, wire::Role};
 
@@ -29,9 +37,22 @@ pub fn configure() {
     unsafe { libsqlite3_sys::sqlite3_config(libsqlite3_sys::SQLITE_CONFIG_MEMSTATUS, 0) };
 }
 
+/// Left to itself, SQLite compiles a statement again whenever a value such as its `LIMIT` is bound,
+/// which takes longer than our lookups do. This also makes the plan that is tested the one in use.
+#[expect(unsafe_code, reason = "sqlx has no way to set this option")]
+async fn keep_plans(connection: &mut SqliteConnection) -> sqlx::Result<()> {
+    use libsqlite3_sys::{SQLITE_DBCONFIG_ENABLE_QPSG, sqlite3_db_config};
+
+    let mut handle = connection.lock_handle().await?;
+    let (db, no_reply) = (handle.as_raw_handle().as_ptr(), std::ptr::null_mut::<c_int>());
+    // SAFETY: the lock keeps the connection's thread out, and this option takes an int and a pointer.
+    unsafe { sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_QPSG, 1 as c_int, no_reply) };
+    Ok(())
+}
+
 /// A database in WAL mode: many readers, and one writer that never blocks them.
 pub struct Db {
-    pub readers: SqlitePool,
+    readers: Readers,
     writer: SqlitePool,
 }
 
@@ -49,20 +70,27 @@ impl Db {
             .busy_timeout(BUSY_TIMEOUT)
             .row_buffer_size(512)
             .disable_statement_logging();
-        let pool = |size| {
-            let pool = SqlitePoolOptions::new().max_connections(size).test_before_acquire(false);
-            pool.idle_timeout(None).max_lifetime(None)
-        };
+        let writer = SqlitePoolOptions::new()
+            .max_connections(1)
+            .test_before_acquire(false)
+            .idle_timeout(None)
+            .max_lifetime(None)
+            .after_connect(|connection, _| Box::pin(keep_plans(connection)));
         let writing = options.clone().create_if_missing(true).journal_mode(SqliteJournalMode::Wal);
         let db = Self {
-            writer: pool(1).connect_with(writing).await?,
-            readers: pool(readers).connect_lazy_with(options.pragma("query_only", "ON")),
+            writer: writer.connect_with(writing).await?,
+            readers: Readers::new(options.pragma("query_only", "ON"), readers),
         };
         if let Err(error) = migrator(migrations).run(&db.writer).await {
             db.close().await;
             return Err(error);
         }
         Ok(db)
+    }
+
+    /// Drop it before asking for another: there are only a few.
+    pub async fn reader(&self) -> sqlx::Result<Reader<'_>> {
+        self.readers.take().await
     }
 
     /// Takes the write lock up front: a deferred transaction that meets another writer cannot wait.
@@ -108,7 +136,7 @@ pub async fn check_integrity(path: &Path) -> anyhow::Result<()> {
     Ok(db.close().await?)
 }
 
-async fn connect(path: &Path) -> sqlx::Result<sqlx::SqliteConnection> {
+async fn connect(path: &Path) -> sqlx::Result<SqliteConnection> {
     SqliteConnectOptions::new().filename(path).busy_timeout(BUSY_TIMEOUT).connect().await
 }
 

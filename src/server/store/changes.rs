@@ -1,16 +1,14 @@
 //! Reading commits for the index: who made them, and which pages they changed.
 
-mod tree;
-
 use std::collections::HashMap;
 
-use git2::{Delta, DiffFindOptions, DiffOptions, FileMode, OdbObject, Oid};
+use git2::{Delta, DiffFindOptions, DiffOptions};
 
-use self::tree::Entry;
 use super::{
     Handle,
     message::{self, Move},
     oid, sha,
+    tree::{self, Entry},
 };
 use crate::{
     model::{PagePath, Sha},
@@ -30,6 +28,13 @@ pub struct CommitRecord {
     pub changes: Vec<PageChange>,
 }
 
+impl CommitRecord {
+    /// From where, to where.
+    pub fn moves(&self) -> impl Iterator<Item = (&PagePath, &PagePath)> {
+        self.changes.iter().filter_map(|change| Some((change.moved_from.as_ref()?, &change.path)))
+    }
+}
+
 pub struct PageChange {
     pub path: PagePath,
     pub old_blob: Option<Sha>,
@@ -39,7 +44,18 @@ pub struct PageChange {
     pub moved_to: Option<PagePath>,
 }
 
+/// Reads commits fastest in their order.
+pub struct CommitReader<'h> {
+    git: &'h Handle,
+    /// Each folder's tree as of the last commit that changed it: the old side for the next one.
+    folders: HashMap<String, (Sha, Vec<u8>)>,
+}
+
 impl Handle {
+    pub fn commit_reader(&self) -> CommitReader<'_> {
+        CommitReader { git: self, folders: HashMap::new() }
+    }
+
     /// The first-parent commits after `known`, oldest first; `None` if `known` is not among them.
     pub fn commits_after(&self, known: Option<Sha>) -> Result<Option<Vec<Sha>>> {
         self.commits_between(known, self.head()?)
@@ -54,18 +70,20 @@ impl Handle {
         while next != known {
             let Some(commit) = next else { return Ok(None) };
             commits.push(commit);
-            next = self.git.find_commit(oid(commit))?.parent_ids().next().map(sha).transpose()?;
+            next = self.find_commit(commit)?.parent_ids().next().map(sha).transpose()?;
         }
         commits.reverse();
         Ok(Some(commits))
     }
+}
 
+impl CommitReader<'_> {
     /// A commit, compared with its first parent.
-    pub fn describe(&self, id: Sha) -> Result<CommitRecord> {
-        let commit = self.git.find_commit(oid(id))?;
-        let parent =
-            commit.parent_ids().next().map(|parent| self.git.find_commit(parent)).transpose()?;
-        let trees = [parent.map(|parent| parent.tree_id()), Some(commit.tree_id())];
+    pub fn describe(&mut self, id: Sha) -> Result<CommitRecord> {
+        let commit = self.git.find_commit(id)?;
+        let tree_of = |parent| sha(self.git.find_commit(sha(parent)?)?.tree_id());
+        let old_tree = commit.parent_ids().next().map(tree_of).transpose()?;
+        let trees = [old_tree, Some(sha(commit.tree_id())?)];
         let mut changes = Vec::new();
         self.compare("", trees, &mut changes)?;
         let moves = match message::recorded_moves(&commit)? {
@@ -87,27 +105,22 @@ impl Handle {
 
     /// libgit2's own diff visits every file. This one opens only the folders that differ.
     fn compare(
-        &self,
+        &mut self,
         folder: &str,
-        trees: [Option<Oid>; 2],
+        [old_id, new_id]: [Option<Sha>; 2],
         changes: &mut Vec<PageChange>,
     ) -> Result<()> {
-        let odb = self.git.odb()?;
-        let [old, new] = trees.map(|tree| tree.map(|tree| odb.read(tree)).transpose());
-        let (old, new) = (old?, new?);
-        let [old, new] = [&old, &new].map(|tree| tree.as_ref().map_or(&[][..], OdbObject::data));
-        for pair in tree::differences(old, new)? {
+        let remembered = self.folders.remove(folder).filter(|(id, _)| Some(*id) == old_id);
+        let old = remembered.map_or_else(|| self.git.tree(old_id), |(_, tree)| Ok(tree))?;
+        let new = self.git.tree(new_id)?;
+        for pair in tree::differences(&old, &new)? {
             let Some(entry) = pair[0].or(pair[1]) else { continue };
             let Ok(name) = str::from_utf8(entry.name) else { continue };
             let path = format!("{folder}{name}");
             if entry.is_folder() {
                 // Skipping folders that can hold no page also bounds the depth of this recursion.
                 if format!("{path}/x.md").parse::<PagePath>().is_ok() {
-                    self.compare(
-                        &format!("{path}/"),
-                        pair.map(|entry| Some(oid(entry?.id))),
-                        changes,
-                    )?;
+                    self.compare(&format!("{path}/"), pair.map(|entry| Some(entry?.id)), changes)?;
                 }
             } else if let Ok(path) = path.parse() {
                 let [old_blob, blob] =
@@ -123,11 +136,12 @@ impl Handle {
                 }
             }
         }
+        self.folders.extend(new_id.map(|id| (folder.to_owned(), (id, new))));
         Ok(())
     }
 
     /// Git's rename detection, among the pages that this commit added and removed.
-    fn detect_moves(&self, trees: [Option<Oid>; 2], changes: &[PageChange]) -> Result<Vec<Move>> {
+    fn detect_moves(&self, trees: [Option<Sha>; 2], changes: &[PageChange]) -> Result<Vec<Move>> {
         if changes.iter().all(|c| c.blob.is_some()) || changes.iter().all(|c| c.old_blob.is_some())
         {
             return Ok(Vec::new());
@@ -137,9 +151,9 @@ impl Handle {
         for change in changes.iter().filter(|c| c.blob.is_none() || c.old_blob.is_none()) {
             options.pathspec(change.path.as_str());
         }
-        let [old, new] = trees.map(|tree| tree.map(|tree| self.git.find_tree(tree)).transpose());
-        let mut diff =
-            self.git.diff_tree_to_tree(old?.as_ref(), new?.as_ref(), Some(&mut options))?;
+        let Handle { git, .. } = self.git;
+        let [old, new] = trees.map(|tree| tree.map(|tree| git.find_tree(oid(tree))).transpose());
+        let mut diff = git.diff_tree_to_tree(old?.as_ref(), new?.as_ref(), Some(&mut options))?;
         diff.find_similar(Some(DiffFindOptions::new().renames(true).rename_limit(RENAME_LIMIT)))?;
         let page = |file: git2::DiffFile<'_>| file.path()?.to_str()?.parse().ok();
         let renames = diff.deltas().filter(|delta| delta.status() == Delta::Renamed);
@@ -165,9 +179,4 @@ fn link_moves(changes: &mut [PageChange], moves: Vec<Move>) {
             changes[target].moved_from = Some(from);
         }
     }
-}
-
-/// Symbolic links and submodules are never pages.
-pub(super) fn is_regular_file(mode: i32) -> bool {
-    mode == i32::from(FileMode::Blob) || mode == i32::from(FileMode::BlobExecutable)
 }

@@ -1,3 +1,5 @@
+//! Each section's identity through renames and moves, and the tally of what was done to it.
+
 use sqlx::{Row, sqlite::SqliteRow};
 
 use crate::{
@@ -70,7 +72,7 @@ impl RepoIndex {
             })
         };
         let query = sqlx::query(LIVE).bind(self.repo).bind(path).bind(WINDOW).bind(REWRITES);
-        Ok(query.try_map(read).fetch_all(&self.db.readers).await?)
+        Ok(query.try_map(read).fetch_all(&mut *self.db.reader().await?).await?)
     }
 
     /// Most recently removed first.
@@ -93,14 +95,17 @@ impl RepoIndex {
             .bind(path)
             .bind(with_text)
             .try_map(read)
-            .fetch_all(&self.db.readers)
+            .fetch_all(&mut *self.db.reader().await?)
             .await?)
     }
 
     /// The live sections, oldest first, then the removed ones, most recently removed first.
     pub async fn traced_sections(&self, path: &PagePath) -> Result<Vec<TracedSection>> {
-        let mut rows: Vec<(i64, String, String, Option<Seq>)> =
-            sqlx::query_as(NAMES).bind(self.repo).bind(path).fetch_all(&self.db.readers).await?;
+        let mut rows: Vec<(i64, String, String, Option<Seq>)> = sqlx::query_as(NAMES)
+            .bind(self.repo)
+            .bind(path)
+            .fetch_all(&mut *self.db.reader().await?)
+            .await?;
         rows.sort_by_key(|(.., removed)| removed.map(std::cmp::Reverse));
         let traced = |(id, heading, former, _): (_, _, String, _)| {
             Ok(TracedSection { id, heading, former_headings: from_json(&former)? })
@@ -119,7 +124,7 @@ impl RepoIndex {
             .bind(section.id)
             .bind(up_to)
             .bind(sql_limit(limit))
-            .fetch_all(&self.db.readers)
+            .fetch_all(&mut *self.db.reader().await?)
             .await?)
     }
 }

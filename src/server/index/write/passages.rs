@@ -1,0 +1,76 @@
+//! What a run of commits adds to the search index, and takes from it.
+
+use std::collections::HashMap;
+
+use sqlx::SqliteConnection;
+
+use super::Moment;
+use crate::server::{
+    index::{
+        Result, Seq,
+        parse::{Digest, ParsedRevision, Passage},
+    },
+    sqlite::write_rows,
+};
+
+// By row id, because FTS5 starts a new segment whenever it is given a lower one.
+pub const DELETE_OUTDATED: &str = "
+    DELETE FROM passages WHERE id IN (
+        SELECT a.id FROM json_each(?) CROSS JOIN passages a ON a.page = value ->> 0 AND a.digest = value ->> 1
+    )";
+
+/// A page, and the digest of one of its current passages.
+type Key = (i64, Digest);
+
+#[derive(Default)]
+pub struct Passages<'c> {
+    /// Stored before this run.
+    outdated: Vec<Key>,
+    /// In order of age; `None` for those that this run has outdated again.
+    added: Vec<Option<Added<'c>>>,
+    places: HashMap<Key, usize>,
+}
+
+struct Added<'c> {
+    page: i64,
+    /// For removed text, the last revision that had it and the one that removed it.
+    removal: Option<(Seq, Seq)>,
+    passage: &'c Passage,
+}
+
+impl<'c> Passages<'c> {
+    /// `last_seq` is the page's revision before this one.
+    pub fn record(&mut self, now: Moment<'_>, last_seq: Seq, parsed: &'c ParsedRevision) {
+        let page = now.page;
+        for &digest in &parsed.outdated_passages {
+            match self.places.remove(&(page, digest)) {
+                Some(place) => self.added[place] = None,
+                None => self.outdated.push((page, digest)),
+            }
+        }
+        for passage in &parsed.new_passages {
+            self.places.extend(passage.digest.map(|digest| ((page, digest), self.added.len())));
+            let removal = passage.digest.is_none().then_some((last_seq, now.seq));
+            self.added.push(Some(Added { page, removal, passage }));
+        }
+    }
+
+    pub async fn write(self, db: &mut SqliteConnection) -> Result<()> {
+        if !self.outdated.is_empty() {
+            let keys = serde_json::json!(self.outdated).to_string();
+            sqlx::query(DELETE_OUTDATED).bind(keys).execute(&mut *db).await?;
+        }
+        let sql = "INSERT INTO passages (page, digest, last_seq, removed_seq, heading, text,
+                       heading_terms, path_terms, text_terms, vanished_terms) VALUES ...";
+        let added = Vec::from_iter(self.added.into_iter().flatten());
+        let written = write_rows(db, sql, &added, |row, Added { page, removal, passage }| {
+            let (last_seq, removed_seq) = removal.unzip();
+            row.push_bind(page).push_bind(passage.digest);
+            row.push_bind(last_seq).push_bind(removed_seq);
+            for text in [&passage.heading, &passage.text].into_iter().chain(&passage.terms) {
+                row.push_bind(text);
+            }
+        });
+        Ok(written.await?)
+    }
+}

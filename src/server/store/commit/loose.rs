@@ -1,0 +1,63 @@
+//! Storing a few objects as loose files, with two waits for the disk.
+//!
+//! libgit2 would sync each file and then its folder, one after another. Syncs that are made at the
+//! same time share a commit of the file system's journal.
+
+use std::{
+    collections::BTreeSet,
+    fs::{self, File, Permissions},
+    io::{self, Write},
+    os::unix::fs::PermissionsExt,
+    path::Path,
+    thread,
+};
+
+use flate2::{Compression, write::ZlibEncoder};
+use git2::ObjectType;
+use tempfile::NamedTempFile;
+
+use super::Object;
+use crate::server::store::objects::header;
+
+/// libgit2's own, so that one sweep clears what either writer leaves.
+pub const TEMPORARY_PREFIX: &str = "tmp_object_git2_";
+
+/// A file gets its name only once it is synced, so no crash leaves half an object.
+pub fn store(root: &Path, objects: &[Object<'_>]) -> io::Result<()> {
+    let files = objects.iter().map(|object| write(root, object)).collect::<io::Result<Vec<_>>>()?;
+    sync_together(files.iter().map(NamedTempFile::as_file))?;
+    let mut folders = BTreeSet::new();
+    for (file, object) in files.into_iter().zip(objects) {
+        let digits = object.id.to_string();
+        let folder = root.join(&digits[..2]);
+        if !folder.exists() {
+            fs::create_dir_all(&folder)?;
+            folders.insert(root.to_owned());
+        }
+        file.persist(folder.join(&digits[2..]))?;
+        folders.insert(folder);
+    }
+    sync_together(folders.iter().map(File::open).collect::<io::Result<Vec<_>>>()?.iter())
+}
+
+fn write(root: &Path, Object { kind, bytes, .. }: &Object<'_>) -> io::Result<NamedTempFile> {
+    // Half of a tree is hashes, and upkeep soon makes it a delta of a few bytes.
+    let level = if *kind == ObjectType::Tree { Compression::none() } else { Compression::fast() };
+    let mut deflated = ZlibEncoder::new(Vec::new(), level);
+    deflated.write_all(header(*kind, bytes.len()).as_bytes())?;
+    deflated.write_all(bytes)?;
+    let mut file = tempfile::Builder::new()
+        .prefix(TEMPORARY_PREFIX)
+        .permissions(Permissions::from_mode(0o444))
+        .tempfile_in(root)?;
+    file.write_all(&deflated.finish()?)?;
+    Ok(file)
+}
+
+fn sync_together<'f>(files: impl Iterator<Item = &'f File>) -> io::Result<()> {
+    thread::scope(|scope| {
+        let start = |file: &'f File| thread::Builder::new().spawn_scoped(scope, || file.sync_all());
+        let syncs = files.map(start).collect::<io::Result<Vec<_>>>()?;
+        syncs.into_iter().try_for_each(|sync| sync.join().expect("a sync does not panic"))
+    })
+}

@@ -1,0 +1,53 @@
+//! Reading objects, each checked against its id.
+//!
+//! libgit2's own check is off: it also searches for crafted collisions, which makes it several
+//! times slower than the processor's SHA-1. That search is made where an object is written.
+
+use anyhow::anyhow;
+use git2::{Commit, ObjectType};
+use sha1::{Digest, Sha1};
+
+use super::{Handle, oid};
+use crate::{
+    model::Sha,
+    server::error::{Error, Result},
+};
+
+impl Handle {
+    pub(super) fn object(&self, id: Sha) -> Result<(ObjectType, Vec<u8>)> {
+        let odb = self.git.odb()?;
+        let object = odb.read(oid(id))?;
+        let hash = Sha1::new_with_prefix(header(object.kind(), object.len()));
+        if hash.chain_update(object.data()).finalize().as_slice() != id.as_bytes() {
+            return Err(Error::internal(anyhow!("the object {id} does not match its hash")));
+        }
+        Ok((object.kind(), object.data().to_vec()))
+    }
+
+    pub(super) fn find_commit(&self, id: Sha) -> Result<Commit<'_>> {
+        // libgit2 then parses it from its cache.
+        self.object(id)?;
+        Ok(self.git.find_commit(oid(id))?)
+    }
+
+    /// A tree in its stored form; no tree is an empty one.
+    pub(super) fn tree(&self, tree: Option<Sha>) -> Result<Vec<u8>> {
+        tree.map_or(Ok(Vec::new()), |tree| Ok(self.object(tree)?.1))
+    }
+
+    pub fn blob(&self, blob: Sha) -> Result<Vec<u8>> {
+        Ok(self.object(blob)?.1)
+    }
+
+    /// A blob as text; no blob is an empty page. Only imported pages can hold invalid UTF-8.
+    pub fn text(&self, blob: Option<Sha>) -> Result<String> {
+        let bytes = blob.map_or(Ok(Vec::new()), |blob| self.blob(blob))?;
+        Ok(String::from_utf8(bytes)
+            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
+    }
+}
+
+/// What precedes an object's bytes in its hash, and in its file while it is loose.
+pub(super) fn header(kind: ObjectType, length: usize) -> String {
+    format!("{} {length}\0", kind.str())
+}
