@@ -6,6 +6,7 @@ pub mod lineage;
 pub mod merge;
 pub mod page;
 mod page_path;
+mod page_type;
 pub mod render;
 mod repo_id;
 pub mod run;
@@ -14,5 +15,6 @@ mod sha;
 pub mod wire;
 
 pub use page_path::{InvalidPath, PagePath};
+pub use page_type::PageType;
 pub use repo_id::{InvalidRepoId, RepoId};
 pub use sha::{Sha, ShaPrefix};

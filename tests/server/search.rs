@@ -101,4 +101,11 @@ fn hits_are_ranked_filtered_and_of_one_repo() {
     ] {
         assert_eq!(narrowed, [notes]);
     }
+
+    // A page's folder says what it is, also from above; elsewhere its frontmatter does.
+    let claims_entity = "---\ntype: Entity\n---\n## Fees\nsurcharge\n";
+    repo.save("wiki/concepts/deep/c.md", claims_entity);
+    repo.save("wiki/concepts-old/d.md", claims_entity);
+    assert_eq!(places(&repo, "surcharge", "&type=concept"), ["wiki/concepts/deep/c.md ## Fees"]);
+    assert_eq!(places(&repo, "surcharge", "&type=entity"), ["wiki/concepts-old/d.md ## Fees"]);
 }

@@ -1,47 +1,14 @@
 //! Where pages live, and how a slug names one.
 
-use std::{fmt, path::Path};
-
-use serde::{Deserialize, Serialize};
+use std::path::Path;
 
 use super::Project;
 use crate::{
     client::error::{Error, Result},
-    model::PagePath,
+    model::{PagePath, PageType},
 };
 
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum, schemars::JsonSchema,
-)]
-#[serde(rename_all = "lowercase")]
-#[schemars(inline)]
-pub enum PageType {
-    Concept,
-    Entity,
-    Analysis,
-    Source,
-}
-
 impl PageType {
-    pub const ALL: [Self; 4] = [Self::Concept, Self::Entity, Self::Analysis, Self::Source];
-
-    /// Under `.contexo/`.
-    pub fn folder(self) -> &'static str {
-        match self {
-            Self::Concept => "wiki/concepts",
-            Self::Entity => "wiki/entities",
-            Self::Analysis => "wiki/analyses",
-            Self::Source => "raw/sessions",
-        }
-    }
-
-    pub fn of(path: &str) -> Option<Self> {
-        let holds = |kind: &Self| {
-            path.strip_prefix(kind.folder()).is_some_and(|rest| rest.starts_with('/'))
-        };
-        Self::ALL.into_iter().find(holds)
-    }
-
     /// Where the page with this slug is, or would be.
     pub fn path(self, slug: &str) -> Result<String> {
         let path = format!("{}/{}.md", self.folder(), slug.strip_suffix(".md").unwrap_or(slug));
@@ -55,17 +22,6 @@ impl PageType {
     pub fn candidates(slug: &str, kind: Option<Self>) -> Vec<String> {
         let kinds = Self::ALL.into_iter().filter(|each| kind.is_none_or(|kind| kind == *each));
         kinds.filter_map(|kind| kind.path(slug).ok()).collect()
-    }
-}
-
-impl fmt::Display for PageType {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Concept => "concept",
-            Self::Entity => "entity",
-            Self::Analysis => "analysis",
-            Self::Source => "source",
-        })
     }
 }
 

@@ -19,9 +19,10 @@ use std::{
     path::PathBuf,
 };
 
+pub use crate::model::PageType;
 pub use disk::Working;
 pub use journal::Step;
-pub use layout::{PageType, is_page, slug_of};
+pub use layout::{is_page, slug_of};
 pub use objects::Digest;
 pub use project::Project;
 pub use scan::{Change, Local, Scan};

@@ -13,7 +13,7 @@ pub use terms::for_each_term;
 
 use std::borrow::Cow;
 
-use crate::model::{diff::PREAMBLE_HEADING, page::Page};
+use crate::model::{PageType, diff::PREAMBLE_HEADING, page::Page};
 
 /// Sections past this many on one page are neither searched nor traced.
 pub const MAX_SECTIONS: usize = 5000;
@@ -32,15 +32,10 @@ pub struct Labels {
 impl Labels {
     pub fn of(path: &str, page: &Page<'_>) -> Self {
         // A page's place says what it is, whatever its frontmatter claims.
-        let kind = match path.rsplit_once('/').map(|(folder, _)| folder) {
-            Some("wiki/concepts") => Some("concept"),
-            Some("wiki/entities") => Some("entity"),
-            Some("wiki/analyses") => Some("analysis"),
-            Some("raw/sessions") => Some("source"),
-            _ => page.frontmatter.text("type"),
-        };
+        let claimed = || page.frontmatter.text("type").map(str::to_lowercase);
+        let kind = PageType::of(path).map(|kind| kind.to_string()).or_else(claimed);
         let tags = page.frontmatter.strings("tags").into_iter().map(str::to_lowercase).collect();
-        Self { kind: kind.map(str::to_lowercase), tags }
+        Self { kind, tags }
     }
 }
 

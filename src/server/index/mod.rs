@@ -30,7 +30,7 @@ const MIGRATIONS: &[&str] = &[
 ];
 
 /// Raise this whenever the same commits would be indexed differently.
-const PARSER_VERSION: i64 = 1;
+const PARSER_VERSION: i64 = 2;
 
 const READERS: u32 = 4;
 

@@ -1,0 +1,47 @@
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum, schemars::JsonSchema,
+)]
+#[serde(rename_all = "lowercase")]
+#[schemars(inline)]
+pub enum PageType {
+    Concept,
+    Entity,
+    Analysis,
+    Source,
+}
+
+impl PageType {
+    pub const ALL: [Self; 4] = [Self::Concept, Self::Entity, Self::Analysis, Self::Source];
+
+    /// In a repo, and under a checkout's `.contexo/`.
+    pub fn folder(self) -> &'static str {
+        match self {
+            Self::Concept => "wiki/concepts",
+            Self::Entity => "wiki/entities",
+            Self::Analysis => "wiki/analyses",
+            Self::Source => "raw/sessions",
+        }
+    }
+
+    pub fn of(path: &str) -> Option<Self> {
+        let holds = |kind: &Self| {
+            path.strip_prefix(kind.folder()).is_some_and(|rest| rest.starts_with('/'))
+        };
+        Self::ALL.into_iter().find(holds)
+    }
+}
+
+impl fmt::Display for PageType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Concept => "concept",
+            Self::Entity => "entity",
+            Self::Analysis => "analysis",
+            Self::Source => "source",
+        })
+    }
+}
