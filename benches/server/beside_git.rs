@@ -87,6 +87,8 @@ pub fn run() {
     let pushes = (0..101).map(|page| {
         let (path, text) = (wiki.path(page), wiki.edit(page));
         baseline.push(time(|| Baseline(&padded).push(&path, &text)));
+        // Untimed. Each commit that the graph lacks would slow the next `git log` down.
+        padded.git(&["commit-graph", "write", "--reachable", "--changed-paths", "--split"]);
         let files = json!([{"path": path, "content": text, "parent_sha": repo.sha_of(&path)}]);
         time(|| assert_eq!(repo.push(files).status, 200))
     });

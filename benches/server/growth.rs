@@ -27,9 +27,11 @@ struct Size {
 }
 
 pub fn run() {
+    let forty_folders = Vec::from_iter((0..40).map(|n| format!("wiki/{}", word(n))));
+    let wide = generated("wiki-wide", 10_000, &forty_folders);
     let mut sizes = [1000, 10_000].map(|pages| Size {
         pages,
-        source: generated(pages),
+        source: generated(&format!("wiki-{pages}"), pages, FOUR_FOLDERS),
         wiki: Wiki::new(pages, FOUR_FOLDERS),
         bench: Bench::start(),
     });
@@ -39,7 +41,16 @@ pub fn run() {
     let row = |name, [small, large]: [Duration; 2]| {
         println!("| {name} | {small:.2?} | {large:.2?} | {:.2} |", large.div_duration_f64(small))
     };
-    row("Import", sizes.each_ref().map(|size| time(|| size.bench.import(&size.source, "r"))));
+    let imports = sizes.each_ref().map(|size| time(|| size.bench.import(&size.source, "r")));
+    row("Import", imports);
+    let bench = Bench::start();
+    row(
+        "Import, with folders that stay at 250 pages",
+        [imports[0], time(|| bench.import(&wide, "r"))],
+    );
+    drop(bench);
+    let list_changes = |size: &Size| time(|| drop(git(&size.source, &["log", "--raw"])));
+    row("`git log --raw` over the source", sizes.each_ref().map(list_changes));
     sizes.iter_mut().for_each(|size| size.bench.server.stop());
     row(
         "Reindex",
@@ -101,13 +112,13 @@ fn in_turns(mut sample: impl FnMut(usize, usize) -> Duration) -> [Duration; 2] {
 }
 
 /// Kept between runs, since the large one takes minutes to make.
-fn generated(pages: usize) -> PathBuf {
-    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("wiki-{pages}"));
+fn generated(name: &str, pages: usize, folders: &[impl ToString]) -> PathBuf {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
     if !folder.join("wiki").exists() {
         let _ = std::fs::remove_dir_all(&folder);
         std::fs::create_dir_all(&folder).unwrap();
         git(&folder, &["init", "--initial-branch=main"]);
-        Wiki::new(pages, FOUR_FOLDERS).commit_into(&folder, 10 * pages);
+        Wiki::new(pages, folders).commit_into(&folder, 10 * pages);
     }
     folder
 }

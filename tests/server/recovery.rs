@@ -128,6 +128,57 @@ fn a_branch_moved_behind_the_servers_back_is_not_overwritten() {
 }
 
 #[test]
+fn an_object_with_the_content_of_another_is_neither_served_nor_built_on() {
+    let mut server = Server::start();
+    server.repo("r").save("a.md", "one");
+    let head = server.repo("r").save("a.md", "two");
+    server.stop();
+    let file = |revision: &str| {
+        let id = git(&server.git_dir("r"), &["rev-parse", revision]);
+        server.git_dir("r").join(format!("objects/{}/{}", &id[..2], id[2..].trim()))
+    };
+    for object in [":a.md", "^{tree}"] {
+        let [old, new] = ["main~1", "main"].map(|commit| file(&format!("{commit}{object}")));
+        fs::remove_file(&new).unwrap();
+        fs::copy(old, new).unwrap();
+    }
+    server.restart();
+    let repo = server.repo("r");
+    for route in ["pages/a.md", "diff/a.md", "sync/pull"] {
+        assert_eq!(repo.get(route).status, 500, "{route}");
+    }
+    assert_eq!(repo.push(json!([{"path": "b.md", "content": "new"}])).status, 500);
+    assert_eq!(git(&server.git_dir("r"), &["rev-parse", "main"]).trim(), head);
+    assert!(server.log().contains("does not match its hash"));
+}
+
+#[test]
+fn a_long_history_is_indexed_in_batches_as_it_was_push_by_push() {
+    let mut server = Server::start();
+    let repo = server.repo("r");
+    let mut random = fastrand::Rng::with_seed(3);
+    // Each push has more sections than one statement writes, and all are several batches.
+    let filler = "=".repeat(200);
+    for _ in 0..14 {
+        let section = |n| format!("## H{n}\nword{} {filler}\n", random.u8(..3));
+        let mut sections = Vec::from_iter((0..1100).map(section));
+        sections.retain(|_| random.u8(..20) > 0);
+        repo.save("a.md", &page(&sections.concat()));
+    }
+    let answers = |repo: RepoApi| {
+        let routes = ["sections/a.md", "diff/a.md?blame=true", "search?q=h1099&scope=all"];
+        routes.map(|route| repo.get(route).ok())
+    };
+    let before = answers(repo);
+    let sections = before[0]["sections"].as_array().unwrap();
+    assert!(sections.len() > 1000 && sections.iter().any(|section| section["reverts"] != 0));
+    server.stop();
+    server.run(&["reindex"]);
+    server.restart();
+    assert!(answers(server.repo("r")) == before);
+}
+
+#[test]
 fn histories_outlive_the_accounts() {
     let mut server = Server::start();
     server.repo("r").save("a.md", "one");

@@ -1,5 +1,7 @@
 //! The `ctxd` command line: a file per command.
 
+#[cfg(target_env = "gnu")]
+mod allocator;
 mod backup;
 mod check;
 mod health;

@@ -22,9 +22,9 @@ pub async fn demo() -> Result<()> {
 }
 
 pub async fn run(config: Config, root: DataRoot) -> Result<()> {
-    let _log = super::log::start(&config.log)?;
     #[cfg(target_env = "gnu")]
-    give_large_blocks_back();
+    super::allocator::configure();
+    let _log = super::log::start(&config.log)?;
     let service = Service::start(config, root.clone()).await?;
     let listen = &service.config.listen;
     let listener = TcpListener::bind(listen).with_context(|| {
@@ -82,21 +82,4 @@ fn stop_signal() -> io::Result<impl Future<Output = ()> + Send + 'static> {
         }
         tracing::info!("stopping once the requests in flight are answered");
     })
-}
-
-/// Once glibc has freed a large block, it keeps later ones in each thread's own heap. The memory of
-/// a burst of large pushes would then add up across threads, and never return to the system.
-#[cfg(target_env = "gnu")]
-#[expect(unsafe_code, reason = "the allocator has no other way to be told from within")]
-fn give_large_blocks_back() {
-    use std::ffi::c_int;
-
-    const M_TRIM_THRESHOLD: c_int = -1;
-    const M_MMAP_THRESHOLD: c_int = -3;
-    // SAFETY: this is glibc's signature, and the function checks both of its numbers.
-    unsafe extern "C" {
-        safe fn mallopt(parameter: c_int, value: c_int) -> c_int;
-    }
-    mallopt(M_MMAP_THRESHOLD, 1 << 20);
-    mallopt(M_TRIM_THRESHOLD, 8 << 20);
 }

@@ -37,8 +37,11 @@ pub struct DiffCache(moka::sync::Cache<Sides, Arc<SectionDiff>>);
 
 impl DiffCache {
     pub fn new(bytes: u64) -> Self {
-        let weigh =
-            |_: &Sides, diff: &Arc<SectionDiff>| diff.weight().try_into().unwrap_or(u32::MAX);
+        // The cache's own entry, and the allocator's header and padding on each of a diff's parts.
+        const BOOKKEEPING: usize = 1024;
+        let weigh = |_: &Sides, diff: &Arc<SectionDiff>| {
+            (BOOKKEEPING + diff.weight()).try_into().unwrap_or(u32::MAX)
+        };
         Self(moka::sync::Cache::builder().max_capacity(bytes).weigher(weigh).build())
     }
 

@@ -95,7 +95,12 @@ impl Db {
 
     /// Takes the write lock up front: a deferred transaction that meets another writer cannot wait.
     pub async fn begin(&self) -> sqlx::Result<Transaction> {
-        self.writer.begin_with("BEGIN IMMEDIATE").await
+        self.writer.begin_with("PRAGMA cache_size = -2000; BEGIN IMMEDIATE").await
+    }
+
+    /// With 32 MiB of cache in place of the usual 2, which the next [`Self::begin`] gives back.
+    pub async fn begin_bulk(&self) -> sqlx::Result<Transaction> {
+        self.writer.begin_with("PRAGMA cache_size = -32000; BEGIN IMMEDIATE").await
     }
 
     /// Fails if another process holds the write lock.

@@ -6,13 +6,15 @@ mod import;
 mod message;
 mod objects;
 pub mod packs;
+mod pool;
 mod staging;
 mod tree;
 mod upkeep;
 mod verify;
 
 use std::{
-    collections::{HashMap, VecDeque},
+    cell::Cell,
+    collections::HashMap,
     ffi::OsStr,
     fs, io,
     path::{Path, PathBuf},
@@ -27,6 +29,7 @@ pub use commit::{Author, Edit, NewCommit};
 pub use import::{Source, Standing};
 pub use staging::StagedRepo;
 
+use self::pool::Pool;
 use super::{
     data_root::DataRoot,
     error::{Error, Result},
@@ -34,25 +37,20 @@ use super::{
 use crate::model::{RepoId, Sha};
 
 const BRANCH: &str = "refs/heads/main";
-/// Open repositories kept for reuse, over all repos. This bounds file handles.
-const IDLE_HANDLES: usize = 32;
 
 #[derive(Clone)]
 pub struct Store {
     root: DataRoot,
-    idle: Arc<IdleHandles>,
+    pool: Arc<Pool>,
     repos: Arc<Mutex<HashMap<RepoId, GitRepo>>>,
 }
-
-/// Least recently used first.
-type IdleHandles = Mutex<VecDeque<Handle>>;
 
 /// One repository. Cheap to clone, and holds nothing open itself.
 #[derive(Clone)]
 pub struct GitRepo {
     path: Arc<Path>,
-    idle: Arc<IdleHandles>,
-    /// Shared by every use of a handle. Upkeep takes it alone for the instant of removing packs.
+    pool: Arc<Pool>,
+    /// Shared by every use of a handle. It is taken alone for the instant of closing them all.
     in_use: Arc<RwLock<()>>,
 }
 
@@ -60,16 +58,18 @@ pub struct GitRepo {
 pub struct Handle {
     path: Arc<Path>,
     git: Repository,
+    /// Of pages, since it left the pool.
+    bytes_read: Cell<usize>,
 }
 
 impl Store {
     pub fn new(root: DataRoot) -> Self {
         configure();
-        Self { root, idle: Arc::default(), repos: Arc::default() }
+        Self { root, pool: Arc::default(), repos: Arc::default() }
     }
 
     pub fn repo(&self, id: &RepoId) -> GitRepo {
-        let new = || GitRepo::at(&self.path_of(id), self.idle.clone());
+        let new = || GitRepo::at(&self.path_of(id), self.pool.clone());
         self.repos.lock().entry(id.clone()).or_insert_with(new).clone()
     }
 
@@ -110,32 +110,25 @@ fn configure_libgit2() -> Result<(), git2::Error> {
 }
 
 impl GitRepo {
-    fn at(path: &Path, idle: Arc<IdleHandles>) -> Self {
-        Self { path: path.into(), idle, in_use: Arc::default() }
+    fn at(path: &Path, pool: Arc<Pool>) -> Self {
+        Self { path: path.into(), pool, in_use: Arc::default() }
     }
 
     /// Runs `work` on an open handle, reusing an idle one if there is any.
     pub fn with<T>(&self, work: impl FnOnce(&Handle) -> Result<T>) -> Result<T> {
         // Unlike `read`, this does not queue behind upkeep while that waits for its turn.
-        let _in_use = self.in_use.read_recursive();
-        let reused = {
-            let mut idle = self.idle.lock();
-            idle.iter().rposition(|handle| handle.path == self.path).and_then(|at| idle.remove(at))
-        };
-        let handle = reused.map_or_else(|| Handle::open(&self.path), Ok)?;
+        let in_use = self.in_use.read_recursive();
+        let handle = self.pool.take(&self.path).map_or_else(|| Handle::open(&self.path), Ok)?;
         let result = work(&handle)?;
-        let mut idle = self.idle.lock();
-        idle.push_back(handle);
-        let evicted = (idle.len() > IDLE_HANDLES).then(|| idle.pop_front());
-        drop((idle, evicted));
+        self.pool.put(handle);
+        drop(in_use);
+        // A pack stays open while any handle knows it, so this waits for a moment when none is in use.
+        if self.pool.is_due_for_closing()
+            && let Some(_alone) = self.in_use.try_write()
+        {
+            self.pool.close_all();
+        }
         Ok(result)
-    }
-
-    fn take_idle_handles(&self) -> VecDeque<Handle> {
-        let mut idle = self.idle.lock();
-        let (own, others) = idle.drain(..).partition(|handle| handle.path == self.path);
-        *idle = others;
-        own
     }
 
     /// Removes what a killed writer leaves. Only the one writer of this repo may call it.
@@ -170,15 +163,15 @@ impl Handle {
             | RepositoryOpenFlags::NO_SEARCH
             | RepositoryOpenFlags::NO_DOTGIT;
         let open = || Repository::open_ext(path, flags, [] as [&OsStr; 0]);
-        let git = open()?;
+        let mut git = open()?;
         // libgit2 syncs nothing without this, and a repository may have been put here by hand.
         let mut config = git.config()?;
         if !config.get_bool("core.fsyncObjectFiles").unwrap_or(false) {
             config.set_bool("core.fsyncObjectFiles", true)?;
             // The setting counts only for handles opened after it.
-            return Ok(Self { path: path.clone(), git: open()? });
+            git = open()?;
         }
-        Ok(Self { path: path.clone(), git })
+        Ok(Self { path: path.clone(), git, bytes_read: Cell::new(0) })
     }
 
     pub fn head(&self) -> Result<Option<Sha>> {

@@ -36,7 +36,9 @@ impl Handle {
     }
 
     pub fn blob(&self, blob: Sha) -> Result<Vec<u8>> {
-        Ok(self.object(blob)?.1)
+        let (_, bytes) = self.object(blob)?;
+        self.bytes_read.update(|read| read + bytes.len());
+        Ok(bytes)
     }
 
     /// A blob as text; no blob is an empty page. Only imported pages can hold invalid UTF-8.

@@ -30,7 +30,7 @@ pub struct ReplyCache(moka::sync::Cache<Key, Bytes>);
 
 impl ReplyCache {
     pub fn new(bytes: u64) -> Self {
-        const BOOKKEEPING: usize = 256;
+        const BOOKKEEPING: usize = 512;
         let weigh = |(_, url, _): &Key, body: &Bytes| {
             (BOOKKEEPING + url.len() + body.len()).try_into().unwrap_or(u32::MAX)
         };

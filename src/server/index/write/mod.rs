@@ -14,6 +14,9 @@ use self::{lineage::Lineage, pages::Pages, passages::Passages};
 use super::{ParsedCommit, Position, RepoIndex, Result, Seq};
 use crate::server::sqlite::write_rows;
 
+/// From this much text on, the rows that change no longer fit in SQLite's usual cache.
+const BULK_BYTES: usize = 1 << 20;
+
 #[cfg(test)]
 pub(super) const LOOKUPS: [&str; 3] =
     [lineage::SECTIONS, lineage::KNOWN_BODIES, passages::DELETE_OUTDATED];
@@ -35,7 +38,8 @@ impl RepoIndex {
         commits: &[ParsedCommit],
     ) -> Result<Option<Position>> {
         let numbered: Vec<_> = (head.map_or(1, |head| head.seq + 1)..).zip(commits).collect();
-        let mut tx = self.db.begin().await?;
+        let is_bulk = commits.iter().map(|commit| commit.bytes).sum::<usize>() > BULK_BYTES;
+        let mut tx = if is_bulk { self.db.begin_bulk().await? } else { self.db.begin().await? };
         // A move hands rows over in SQL, so it starts a run of its own.
         for run in numbered.chunk_by(|_, (_, next)| next.record.moves().next().is_none()) {
             self.insert_commits(&mut tx, run).await?;

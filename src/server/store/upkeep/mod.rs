@@ -81,7 +81,7 @@ impl GitRepo {
     fn retire<'p>(&self, packs: impl Iterator<Item = &'p PathBuf>, trash: &Path) -> Result<()> {
         let folder = self.path.join("objects/pack");
         let alone = self.in_use.write();
-        let stale = self.take_idle_handles();
+        let stale = self.pool.take_all(&self.path);
         // Left by an operator's `git gc`, it would name packs that are gone.
         remove_file(&folder.join("multi-pack-index"))?;
         for pack in packs {
