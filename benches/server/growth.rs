@@ -41,9 +41,12 @@ pub fn run() {
     let row = |name, [small, large]: [Duration; 2]| {
         println!("| {name} | {small:.2?} | {large:.2?} | {:.2} |", large.div_duration_f64(small))
     };
+    // Beside a running server, an import would pause for its pushes.
+    sizes.iter_mut().for_each(|size| size.bench.server.stop());
     let imports = sizes.each_ref().map(|size| time(|| size.bench.import(&size.source, "r")));
     row("Import", imports);
-    let bench = Bench::start();
+    let mut bench = Bench::start();
+    bench.server.stop();
     row(
         "Import, with folders that stay at 250 pages",
         [imports[0], time(|| bench.import(&wide, "r"))],
@@ -51,7 +54,6 @@ pub fn run() {
     drop(bench);
     let list_changes = |size: &Size| time(|| drop(git(&size.source, &["log", "--raw"])));
     row("`git log --raw` over the source", sizes.each_ref().map(list_changes));
-    sizes.iter_mut().for_each(|size| size.bench.server.stop());
     row(
         "Reindex",
         sizes

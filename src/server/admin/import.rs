@@ -2,7 +2,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
-use super::{progress::index_repo, takeover};
+use super::{
+    progress::{Pace, index_repo},
+    takeover,
+};
 use crate::{
     model::RepoId,
     server::{
@@ -26,6 +29,16 @@ pub struct Args {
     owner: Option<String>,
 }
 
+/// The data root that is imported into.
+pub struct Target<'r> {
+    pub root: &'r DataRoot,
+    pub store: Store,
+    pub accounts: Accounts,
+    pub index: Index,
+    /// No server runs on it, so an existing repo may be written to.
+    pub alone: bool,
+}
+
 pub async fn run(args: Args, root: &DataRoot) -> Result<()> {
     let accounts = Accounts::open(root).await?;
     let no_server = root.lock().ok();
@@ -34,51 +47,46 @@ pub async fn run(args: Args, root: &DataRoot) -> Result<()> {
         Some(_) => Index::open(&root.index()).await?,
         None => Index::open_as_is(&root.index()).await?,
     };
+    let store = Store::new(root.clone());
+    let target = Target { root, store, accounts, index, alone: no_server.is_some() };
     let imported = match &args.repo {
-        Some(id) => one_repo(&args.dir, id, args.owner.as_deref(), root, &accounts, &index).await,
-        None => takeover::run(&args.dir, root, &accounts, &index, no_server.is_some()).await,
+        Some(id) => one_repo(&args.dir, id, args.owner.as_deref(), &target).await,
+        None => takeover::run(&args.dir, &target).await,
     };
-    index.close().await;
-    accounts.close().await;
+    target.index.close().await;
+    target.accounts.close().await;
     imported
 }
 
-async fn one_repo(
-    from: &Path,
-    id: &RepoId,
-    owner: Option<&str>,
-    root: &DataRoot,
-    accounts: &Accounts,
-    index: &Index,
-) -> Result<()> {
-    let directory = accounts.directory().await?;
+async fn one_repo(from: &Path, id: &RepoId, owner: Option<&str>, into: &Target<'_>) -> Result<()> {
+    let directory = into.accounts.directory().await?;
     let owner = owner.map(|email| super::find_user(&directory, email)).transpose()?;
     if let Some(taken) =
         directory.repos().find(|other| other.as_str().eq_ignore_ascii_case(id.as_str()))
     {
         bail!("repo already exists: {taken}");
     }
-    let store = Store::new(root.clone());
-    let staged = store.stage_copy(&Source::open(from)?)?;
-    println!("Imported {}", adopt(accounts, &store, index, staged, id, owner).await?);
+    let staged = into.store.stage_copy(&Source::open(from)?)?;
+    println!("Imported {}", into.adopt(staged, id, owner).await?);
     Ok(())
 }
 
-/// Indexes a copy and makes it a repo, and says what it holds.
-pub async fn adopt(
-    accounts: &Accounts,
-    store: &Store,
-    index: &Index,
-    staged: StagedRepo,
-    id: &RepoId,
-    owner: Option<&User>,
-) -> Result<String> {
-    // Indexing reads every page, so a source with missing objects fails before anyone sees it.
-    let summary = index_repo(index, id, &staged.repo()).await;
-    if summary.is_err() {
-        index.forget(id).await?;
+impl Target<'_> {
+    /// Indexes a copy and makes it a repo, and says what it holds.
+    pub async fn adopt(
+        &self,
+        staged: StagedRepo,
+        id: &RepoId,
+        owner: Option<&User>,
+    ) -> Result<String> {
+        let pace = if self.alone { Pace::Full } else { Pace::BesideServer };
+        // Indexing reads every page, so a source with missing objects fails before anyone sees it.
+        let summary = index_repo(&self.index, id, &staged.repo(), pace).await;
+        if summary.is_err() {
+            self.index.forget(id).await?;
+        }
+        let summary = summary.with_context(|| format!("cannot read the history of {id}"))?;
+        service::register(&self.accounts, &self.store, staged, id, owner).await?;
+        Ok(summary)
     }
-    let summary = summary.with_context(|| format!("cannot read the history of {id}"))?;
-    service::register(accounts, store, staged, id, owner).await?;
-    Ok(summary)
 }

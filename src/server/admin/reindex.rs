@@ -1,6 +1,6 @@
 use anyhow::{Context, Result};
 
-use super::progress::index_repo;
+use super::progress::{Pace, index_repo};
 use crate::server::{data_root::DataRoot, index::Index, store::Store};
 
 pub async fn run(root: &DataRoot) -> Result<()> {
@@ -9,7 +9,7 @@ pub async fn run(root: &DataRoot) -> Result<()> {
     let mut repos = store.list()?;
     repos.sort();
     for id in &repos {
-        let summary = index_repo(&index, id, &store.repo(id))
+        let summary = index_repo(&index, id, &store.repo(id), Pace::Full)
             .await
             .with_context(|| format!("cannot index {id}"))?;
         println!("Indexed {summary}");

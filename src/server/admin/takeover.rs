@@ -4,33 +4,21 @@ use std::{collections::BTreeSet, path::Path};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::{import::adopt, progress::index_repo};
+use super::{
+    import::Target,
+    progress::{Pace, index_repo},
+};
 use crate::{
     model::RepoId,
     server::{
-        accounts::{Accounts, ContexoAccounts, Taken},
-        data_root::{DataRoot, contexo_repos, is_contexo_root},
-        index::Index,
-        store::{Source, Standing, Store},
+        accounts::{ContexoAccounts, Taken},
+        data_root::{contexo_repos, is_contexo_root},
+        store::{Source, Standing},
     },
 };
 
-struct Takeover<'t> {
-    from: &'t Path,
-    store: Store,
-    accounts: &'t Accounts,
-    index: &'t Index,
-    /// No server runs on the data root, so an existing repo may be written to.
-    alone: bool,
-}
-
-pub async fn run(
-    from: &Path,
-    root: &DataRoot,
-    accounts: &Accounts,
-    index: &Index,
-    alone: bool,
-) -> Result<()> {
+pub async fn run(from: &Path, target: &Target<'_>) -> Result<()> {
+    let Target { root, accounts, .. } = target;
     ensure!(
         is_contexo_root(from),
         "{} is not a Contexo data root; to import one git repository, name it with --repo",
@@ -40,11 +28,10 @@ pub async fn run(
     let source = ContexoAccounts::read(from, &root.staging()).await.with_context(unusable)?;
     accounts.check_importable(&source).await.with_context(unusable)?;
 
-    let takeover = Takeover { from, store: Store::new(root.clone()), accounts, index, alone };
     let names: BTreeSet<_> = contexo_repos(from).chain(source.repos()).collect();
     let mut repos = BTreeSet::new();
     for name in &names {
-        match takeover.repo(name).await {
+        match target.take_over(from, name).await {
             Ok(id) => drop(repos.insert(id)),
             Err(error) => eprintln!("Left out {name:?}: {error:#}"),
         }
@@ -63,14 +50,14 @@ pub async fn run(
     Ok(())
 }
 
-impl Takeover<'_> {
-    async fn repo(&self, name: &str) -> Result<RepoId> {
+impl Target<'_> {
+    async fn take_over(&self, from: &Path, name: &str) -> Result<RepoId> {
         let id: RepoId = name.parse()?;
         ensure!(
             self.accounts.claim_for_import(&id).await?,
             "another repo here has that id; import it under a new one with --repo"
         );
-        let folder = self.from.join(name);
+        let folder = from.join(name);
         let source = folder.exists().then(|| Source::open(&folder)).transpose()?;
         let source = source.filter(Source::has_commits);
         if !self.accounts.directory().await?.has_repo(&id) {
@@ -78,7 +65,7 @@ impl Takeover<'_> {
                 Some(source) => self.store.stage_copy(source)?,
                 None => self.store.stage()?,
             };
-            let summary = adopt(self.accounts, &self.store, self.index, staged, &id, None).await?;
+            let summary = self.adopt(staged, &id, None).await?;
             println!("Imported {summary}");
             return Ok(id);
         }
@@ -88,7 +75,7 @@ impl Takeover<'_> {
             Some((Standing::Ahead, source)) => {
                 ensure!(self.alone, "it has new commits; stop ctxd to take them");
                 self.store.fast_forward(&git, &source)?;
-                println!("Updated {}", index_repo(self.index, &id, &git).await?);
+                println!("Updated {}", index_repo(&self.index, &id, &git, Pace::Full).await?);
             }
             Some((Standing::Diverged, _)) => {
                 bail!("both servers took pushes; import Contexo's under a new id with --repo")

@@ -56,21 +56,25 @@ impl Json {
     /// `frame`, whose last field is an empty list, with `items` in that list.
     pub async fn with_list<T: Serialize + Send + 'static>(
         frame: &impl Serialize,
-        mut items: Batches<T>,
+        items: Batches<T>,
     ) -> Result<Self> {
         const END: &[u8] = b"]}";
         let mut body = serde_json::to_vec(frame)?;
         debug_assert!(body.ends_with(b"[]}"));
         body.truncate(body.len() - END.len());
         let mut list = ListWriter::default();
+        let mut items = items.fuse();
+        let mut next = items.try_next().await?;
         while body.len() <= WHOLE_REPLY_BYTES {
-            let Some(batch) = items.try_next().await? else {
+            let Some(batch) = next else {
                 body.extend_from_slice(END);
                 return Ok(Self::whole(body));
             };
-            body = list.append(body, &batch)?;
+            // Asked for first, the next batch is read on another core while this one is written.
+            (next, body) = tokio::try_join!(items.try_next(), async { list.append(body, &batch) })?;
         }
-        let rest = items.map(move |batch| Ok(list.append(Vec::new(), &batch?)?.into()));
+        let rest = stream::iter(next.map(Ok)).chain(items);
+        let rest = rest.map(move |batch| Ok(list.append(Vec::new(), &batch?)?.into()));
         // The status has gone out by now, so a failure can only cut the reply short.
         let rest = rest.inspect_err(|error| tracing::error!(%error, "a streamed reply failed"));
         let (start, end) = (stream::iter([Ok(body.into())]), stream::iter([Ok(END.into())]));
