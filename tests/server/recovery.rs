@@ -153,6 +153,29 @@ fn an_object_with_the_content_of_another_is_neither_served_nor_built_on() {
 }
 
 #[test]
+fn a_push_stores_its_own_bytes_whatever_lies_under_their_id() {
+    // As loose objects, and as a pack.
+    for pages in [1, 30] {
+        let mut server = Server::start();
+        for text in ["one", "two", "three"] {
+            server.repo("r").save("a.md", text);
+        }
+        let folder = server.git_dir("r");
+        let [one, two] = ["main~2:a.md", "main~1:a.md"].map(|revision| {
+            let id = git(&folder, &["rev-parse", revision]);
+            folder.join(format!("objects/{}/{}", &id[..2], id[2..].trim()))
+        });
+        server.stop();
+        fs::remove_file(&one).unwrap();
+        fs::copy(two, one).unwrap();
+        server.restart();
+        let files = (0..pages).map(|n| json!({"path": format!("{n}.md"), "content": "one"}));
+        assert_eq!(server.repo("r").push(files.collect()).status, 200);
+        assert_eq!(server.repo("r").get("pages/0.md").body, b"one", "{pages}");
+    }
+}
+
+#[test]
 fn a_long_history_is_indexed_in_batches_as_it_was_push_by_push() {
     let mut server = Server::start();
     let repo = server.repo("r");

@@ -92,8 +92,8 @@ impl View {
             return Err(Error::not_found("page_not_found", "path not present at either sha"));
         }
         let (diff, blame) =
-            tokio::try_join!(self.diff_blobs((from_blob, to_blob)), blame(&trail, query.blame))?;
-        let mut diff = annotated(&diff, from_sha, to_sha, &blame);
+            tokio::join!(self.diff_blobs((from_blob, to_blob)), blame(&trail, query.blame));
+        let mut diff = annotated(&*diff?, from_sha, to_sha, &blame?);
         if let Some(heading) = &query.section {
             narrow(&mut diff, heading)?;
         }

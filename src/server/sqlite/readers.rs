@@ -4,11 +4,16 @@
 //! hands connections out in turn, so that each lookup meets the coldest page cache. This one reuses
 //! the last that was returned.
 
-use std::ops::{Deref, DerefMut};
+use std::{
+    ops::{Deref, DerefMut},
+    time::Duration,
+};
 
 use parking_lot::Mutex;
 use sqlx::{Connection, SqliteConnection, sqlite::SqliteConnectOptions};
 use tokio::sync::{Semaphore, SemaphorePermit};
+
+const LONGEST_WAIT: Duration = Duration::from_secs(30);
 
 pub struct Readers {
     options: SqliteConnectOptions,
@@ -32,7 +37,8 @@ impl Readers {
     }
 
     pub async fn take(&self) -> sqlx::Result<Reader<'_>> {
-        let turn = self.turns.acquire().await.map_err(|_| sqlx::Error::PoolClosed)?;
+        let turn = tokio::time::timeout(LONGEST_WAIT, self.turns.acquire()).await;
+        let turn = turn.or(Err(sqlx::Error::PoolTimedOut))?.or(Err(sqlx::Error::PoolClosed))?;
         let idle = self.idle.lock().pop();
         let connection = match idle {
             Some(connection) => connection,

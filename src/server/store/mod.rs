@@ -11,6 +11,7 @@ mod staging;
 mod tree;
 mod upkeep;
 mod verify;
+mod write;
 
 use std::{
     cell::Cell,
@@ -58,7 +59,7 @@ pub struct GitRepo {
 pub struct Handle {
     path: Arc<Path>,
     git: Repository,
-    /// Of pages, since it left the pool.
+    /// Since it left the pool.
     bytes_read: Cell<usize>,
 }
 
@@ -122,7 +123,7 @@ impl GitRepo {
         let result = work(&handle)?;
         self.pool.put(handle);
         drop(in_use);
-        // A pack stays open while any handle knows it, so this waits for a moment when none is in use.
+        // A pack stays open while any handle knows it, so wait until this repo has none in use.
         if self.pool.is_due_for_closing()
             && let Some(_alone) = self.in_use.try_write()
         {
@@ -133,7 +134,7 @@ impl GitRepo {
 
     /// Removes what a killed writer leaves. Only the one writer of this repo may call it.
     pub fn clear_leftovers(&self) -> Result<()> {
-        let temporary = [("objects", commit::TEMPORARY_PREFIX), ("objects/pack", "pack_git2_")];
+        let temporary = [("objects", write::TEMPORARY_PREFIX), ("objects/pack", "pack_git2_")];
         for (folder, prefix) in temporary {
             for entry in entries(&self.path.join(folder))? {
                 if entry.file_name().to_string_lossy().starts_with(prefix) {

@@ -1,7 +1,7 @@
 //! Reading objects, each checked against its id.
 //!
 //! libgit2's own check is off: it also searches for crafted collisions, which makes it several
-//! times slower than the processor's SHA-1. That search is made where an object is written.
+//! times slower than the processor's SHA-1. That search is left to pushes and to `verify`.
 
 use anyhow::anyhow;
 use git2::{Commit, ObjectType};
@@ -17,6 +17,7 @@ impl Handle {
     pub(super) fn object(&self, id: Sha) -> Result<(ObjectType, Vec<u8>)> {
         let odb = self.git.odb()?;
         let object = odb.read(oid(id))?;
+        self.bytes_read.update(|read| read + object.len());
         let hash = Sha1::new_with_prefix(header(object.kind(), object.len()));
         if hash.chain_update(object.data()).finalize().as_slice() != id.as_bytes() {
             return Err(Error::internal(anyhow!("the object {id} does not match its hash")));
@@ -36,9 +37,7 @@ impl Handle {
     }
 
     pub fn blob(&self, blob: Sha) -> Result<Vec<u8>> {
-        let (_, bytes) = self.object(blob)?;
-        self.bytes_read.update(|read| read + bytes.len());
-        Ok(bytes)
+        Ok(self.object(blob)?.1)
     }
 
     /// A blob as text; no blob is an empty page. Only imported pages can hold invalid UTF-8.

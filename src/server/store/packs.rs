@@ -3,9 +3,13 @@
 
 use std::{collections::BTreeMap, fs, io};
 
-use git2::{ErrorCode, FileMode, ObjectType, Oid, Repository, Signature};
+use git2::{ErrorCode, OdbLookupFlags, Oid};
 
-use super::{Author, GitRepo, Handle, message, oid, sha, tree};
+use super::{
+    Author, GitRepo, Handle, blob_id, message, oid, sha,
+    tree::{self, Entry},
+    write::NewObjects,
+};
 use crate::{
     model::{
         Sha,
@@ -49,42 +53,22 @@ impl GitRepo {
         label: Option<&Label>,
     ) -> Result<()> {
         self.with(|handle| {
-            let id = self.write_pack_commit(parent, pack, author, label)?;
+            let mut objects = NewObjects::default();
+            let tree = add_tree(handle, pack, &mut objects)?;
+            let mut text = format!("Pack {}\n\n{FORMAT_TRAILER}{FORMAT}\n", pack.hash.hex());
+            text.extend(label.map(|label| format!("{LABEL_TRAILER}{}\n", label.as_str())));
+            let server = Author {
+                name: message::COMMITTER_NAME.into(),
+                email: message::COMMITTER_EMAIL.into(),
+            };
+            let author = if author.as_in_commit().is_some() { author } else { &server };
+            let id = objects.commit(tree, parent, author, &text)?;
+            objects.store(self)?;
             self.make_ref_folder()?;
             let expected = parent.map_or(Oid::ZERO_SHA1, oid);
-            handle.git.reference_matching(REF, id, true, expected, "pack")?;
+            handle.git.reference_matching(REF, oid(id), true, expected, "pack")?;
             Ok(())
         })
-    }
-
-    fn write_pack_commit(
-        &self,
-        parent: Option<Sha>,
-        pack: &NewPack,
-        author: &Author,
-        label: Option<&Label>,
-    ) -> Result<Oid> {
-        // A memory backend cannot be taken off a handle, so this one is not reused.
-        let Handle { git, .. } = Handle::open(&self.path)?;
-        let odb = git.odb()?;
-        odb.add_new_mempack_backend(i32::MAX)?;
-        let mut written = Vec::new();
-        let tree = git.find_tree(write_tree(&git, pack, &mut written)?)?;
-
-        let mut text = format!("Pack {}\n\n{FORMAT_TRAILER}{FORMAT}\n", pack.hash.hex());
-        text.extend(label.map(|label| format!("{LABEL_TRAILER}{}\n", label.as_str())));
-        let now = git2::Time::new(chrono::Utc::now().timestamp(), 0);
-        let committer = Signature::new(message::COMMITTER_NAME, message::COMMITTER_EMAIL, &now)?;
-        let author = Signature::new(&author.name, &author.email, &now).unwrap_or(committer.clone());
-        let parents = parent.map(|parent| git.find_commit(oid(parent))).transpose()?;
-        let id = git.commit(None, &author, &committer, &text, &tree, &Vec::from_iter(&parents))?;
-
-        let mut packfile = git.packbuilder()?;
-        for object in written.into_iter().chain([id]) {
-            packfile.insert_object(object, None)?;
-        }
-        packfile.write(&self.path.join("objects/pack"), 0)?;
-        Ok(id)
     }
 
     /// libgit2 would make it too, but not durably.
@@ -97,40 +81,26 @@ impl GitRepo {
     }
 }
 
-/// Adds to `written` the objects that the repository may lack.
-fn write_tree(git: &Repository, pack: &NewPack, written: &mut Vec<Oid>) -> Result<Oid> {
-    let odb = git.odb()?;
-    let mut blob = |bytes: &[u8]| -> Result<Oid> {
-        let id = Oid::hash_object(ObjectType::Blob, bytes)?;
-        if !odb.exists_ext(id, git2::OdbLookupFlags::NO_REFRESH) {
-            written.push(git.blob(bytes)?);
+/// Leaves out the contents that the repository holds, and holds whole.
+fn add_tree<'p>(git: &Handle, pack: &'p NewPack, objects: &mut NewObjects<'p>) -> Result<Sha> {
+    let odb = git.git.odb()?;
+    let names = Vec::from_iter(pack.contents.keys().map(Digest::hex));
+    let mut folders = BTreeMap::<&str, Vec<Entry<'_>>>::new();
+    for (name, content) in names.iter().zip(pack.contents.values()) {
+        let id = blob_id(content)?;
+        if !odb.exists_ext(oid(id), OdbLookupFlags::NO_REFRESH) || git.blob(id).is_err() {
+            objects.blob(content.as_bytes())?;
         }
-        Ok(id)
-    };
-    let mut root = git.treebuilder(None)?;
-    root.insert(MANIFEST, blob(&pack.manifest)?, FileMode::Blob.into())?;
-    let mut folders = BTreeMap::<String, Vec<(String, Oid)>>::new();
-    for (hash, content) in &pack.contents {
-        let mut folder = hash.hex();
-        let name = folder.split_off(2);
-        folders.entry(folder).or_default().push((name, blob(content.as_bytes())?));
+        let (folder, name) = name.split_at(2);
+        folders.entry(folder).or_default().push(Entry::file(name, id));
     }
-    let mut keep = |tree: Oid| {
-        written.push(tree);
-        tree
-    };
-    let mut objects = git.treebuilder(None)?;
-    for (name, files) in folders {
-        let mut folder = git.treebuilder(None)?;
-        for (name, id) in files {
-            folder.insert(name, id, FileMode::Blob.into())?;
-        }
-        objects.insert(name, keep(folder.write()?), FileMode::Tree.into())?;
+    let mut root = vec![Entry::file(MANIFEST, objects.blob(&pack.manifest)?)];
+    if !folders.is_empty() {
+        let add = |(name, files)| Ok(Entry::folder(name, objects.tree(files)?));
+        let folders = folders.into_iter().map(add).collect::<Result<Vec<_>>>()?;
+        root.push(Entry::folder("objects", objects.tree(folders)?));
     }
-    if !objects.is_empty() {
-        root.insert("objects", keep(objects.write()?), FileMode::Tree.into())?;
-    }
-    Ok(keep(root.write()?))
+    objects.tree(root)
 }
 
 impl Handle {

@@ -12,8 +12,8 @@ use super::Handle;
 
 /// This bounds file handles.
 const IDLE_HANDLES: usize = 32;
-/// This bounds memory: libgit2 keeps up to 16 MiB of delta bases for each pack that is open, and
-/// has no setting for it. Opening a repository again costs far less than reading this much did.
+/// libgit2 keeps up to 16 MiB of delta bases for each open pack, and has no setting for it. Closing
+/// frees those of all repos that are not in use, and costs far less than reading this much did.
 const CLOSE_AFTER_BYTES: usize = 8 << 20;
 
 #[derive(Default)]

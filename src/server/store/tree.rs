@@ -42,7 +42,12 @@ impl<'t> Entry<'t> {
             label[..label.len() - 1].split_at(label.iter().position(|&byte| byte == b' ')?);
         // Some old tools wrote a leading zero.
         let mode = mode.strip_prefix(b"0").unwrap_or(mode);
-        Some(Self { mode, name: &name[1..], id: id.try_into().ok()? })
+        let is_octal = !mode.is_empty() && mode.iter().all(|digit| matches!(digit, b'0'..=b'7'));
+        (is_octal && name.len() > 1).then_some(Self {
+            mode,
+            name: &name[1..],
+            id: id.try_into().ok()?,
+        })
     }
 
     pub fn is_folder(&self) -> bool {
@@ -76,19 +81,19 @@ fn malformed() -> Error {
     Error::internal(anyhow!("a tree is malformed"))
 }
 
-/// A tree's entries by name.
+/// A tree's entries by name. Of two with one name, writing the tree again would lose one.
 pub fn read(mut tree: &[u8]) -> Result<BTreeMap<&[u8], Entry<'_>>> {
-    let entries = std::iter::from_fn(|| {
-        let bytes = first(tree)?;
-        let entry = Entry::parse(bytes)?;
+    let mut entries = Vec::new();
+    while !tree.is_empty() {
+        let bytes = first(tree).ok_or_else(malformed)?;
+        entries.push(Entry::parse(bytes).ok_or_else(malformed)?);
         tree = &tree[bytes.len()..];
-        Some((entry.name, entry))
-    });
-    let entries = entries.collect();
-    if tree.is_empty() { Ok(entries) } else { Err(malformed()) }
+    }
+    let by_name = BTreeMap::from_iter(entries.iter().map(|entry| (entry.name, *entry)));
+    if by_name.len() == entries.len() { Ok(by_name) } else { Err(malformed()) }
 }
 
-pub fn write<'t>(entries: impl Iterator<Item = Entry<'t>>) -> Vec<u8> {
+pub fn write<'t>(entries: impl IntoIterator<Item = Entry<'t>>) -> Vec<u8> {
     let mut entries = Vec::from_iter(entries);
     entries.sort_by(Entry::order);
     let mut tree = Vec::new();
@@ -181,9 +186,15 @@ mod tests {
     }
 
     #[test]
-    fn a_tree_that_is_cut_short_is_refused() {
+    fn a_malformed_tree_is_refused() {
         let id = Sha::try_from(&[7; ID_BYTES][..]).unwrap();
-        let tree = write([Entry::file("a.md", id)].into_iter());
+        let [file, folder] = [Entry::file("a", id), Entry::folder("a", id)];
+        let odd_mode = Entry { mode: b"10064x", ..file };
+        for entries in [&[file, folder][..], &[folder, folder], &[odd_mode], &[Entry::file("", id)]]
+        {
+            assert!(read(&write(entries.iter().copied())).is_err(), "{entries:?}");
+        }
+        let tree = write([file]);
         for length in 1..tree.len() {
             assert!(read(&tree[..length]).is_err() && differences(b"", &tree[..length]).is_err());
         }

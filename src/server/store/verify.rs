@@ -14,6 +14,8 @@ impl Handle {
         let mut seen: HashSet<_> = pending.iter().copied().collect();
         while let Some(id) = pending.pop() {
             let (kind, bytes) = self.object(sha(id)?)?;
+            // This fails on a crafted collision.
+            Oid::hash_object(kind, &bytes)?;
             let mut follow = |id: Oid| pending.extend(seen.insert(id).then_some(id));
             match kind {
                 ObjectType::Commit => {

@@ -26,14 +26,12 @@ pub const TEMPORARY_PREFIX: &str = "tmp_object_git2_";
 pub fn store(root: &Path, objects: &[Object<'_>]) -> io::Result<()> {
     let files = objects.iter().map(|object| write(root, object)).collect::<io::Result<Vec<_>>>()?;
     sync_together(files.iter().map(NamedTempFile::as_file))?;
-    let mut folders = BTreeSet::new();
+    // The root even if no folder is new in it: a push that failed may have made one.
+    let mut folders = BTreeSet::from([root.to_owned()]);
     for (file, object) in files.into_iter().zip(objects) {
         let digits = object.id.to_string();
         let folder = root.join(&digits[..2]);
-        if !folder.exists() {
-            fs::create_dir_all(&folder)?;
-            folders.insert(root.to_owned());
-        }
+        fs::create_dir_all(&folder)?;
         file.persist(folder.join(&digits[2..]))?;
         folders.insert(folder);
     }

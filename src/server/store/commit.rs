@@ -1,0 +1,119 @@
+//! Writing one durable commit of pages.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use anyhow::anyhow;
+use git2::Oid;
+
+use super::{
+    BRANCH, GitRepo, Handle, message, oid, sha,
+    tree::{self, Entry},
+    write::NewObjects,
+};
+use crate::{
+    model::{InvalidPath, PagePath, Sha},
+    server::error::{Error, Result},
+};
+
+#[derive(Clone, Debug)]
+pub struct Author {
+    pub name: String,
+    pub email: String,
+}
+
+pub struct NewCommit {
+    pub parent: Option<Sha>,
+    pub author: Author,
+    pub message: String,
+    pub edits: Vec<Edit>,
+}
+
+pub struct Edit {
+    pub path: PagePath,
+    /// `None` removes the page.
+    pub content: Option<Arc<String>>,
+    /// Recorded as the page's origin. Removing that path is an edit of its own.
+    pub moved_from: Option<PagePath>,
+}
+
+impl GitRepo {
+    /// Syncs the commit's objects, then moves the branch if it is still at the parent.
+    /// That move is the commit point: before it nothing is visible, after it nothing can be lost.
+    pub fn commit(&self, commit: &NewCommit) -> Result<Sha> {
+        self.with(|handle| {
+            let mut builder = Builder { git: handle, objects: NewObjects::default() };
+            let id = builder.commit(commit)?;
+            builder.objects.store(self)?;
+            // The zero id stands for "the branch must not exist yet".
+            let expected = commit.parent.map_or(Oid::ZERO_SHA1, oid);
+            handle.git.reference_matching(BRANCH, oid(id), true, expected, "push")?;
+            Ok(id)
+        })
+    }
+}
+
+struct Builder<'c> {
+    git: &'c Handle,
+    objects: NewObjects<'c>,
+}
+
+/// An edit, and what remains of its path below the folder being built.
+type Pending<'c> = (&'c str, &'c Edit);
+
+impl<'c> Builder<'c> {
+    fn commit(&mut self, commit: &'c NewCommit) -> Result<Sha> {
+        let NewCommit { parent, author, message, edits } = commit;
+        let base = parent.map(|parent| sha(self.git.find_commit(parent)?.tree_id())).transpose()?;
+        let pending = edits.iter().map(|edit| (edit.path.as_str(), edit)).collect();
+        let tree = self.folder(base, pending)?.map_or_else(|| self.objects.tree([]), Ok)?;
+        let moves = edits.iter().filter_map(|edit| Some((edit.moved_from.as_ref()?, &edit.path)));
+        self.objects.commit(tree, *parent, author, &message::compose(message, moves))
+    }
+
+    /// Adds `base` with `edits` applied, or returns `None` if that leaves it empty.
+    fn folder(&mut self, base: Option<Sha>, edits: Vec<Pending<'c>>) -> Result<Option<Sha>> {
+        let base = self.git.tree(base)?;
+        let mut entries = tree::read(&base)?;
+        let mut subfolders = BTreeMap::<&str, Vec<Pending<'_>>>::new();
+        let mut files = Vec::new();
+        // Removals, then folders, then files: one commit may turn a file into a folder, or back.
+        for (rest, edit) in edits {
+            match (rest.split_once('/'), &edit.content) {
+                (Some((name, below)), _) => subfolders.entry(name).or_default().push((below, edit)),
+                (None, Some(content)) => files.push((rest, edit, content)),
+                (None, None) => {
+                    let absent = || Error::internal(anyhow!("git has no {} to remove", edit.path));
+                    entries.remove(rest.as_bytes()).ok_or_else(absent)?;
+                }
+            }
+        }
+        for (name, edits) in subfolders {
+            let existing = entries.remove(name.as_bytes());
+            if existing.is_some_and(|entry| !entry.is_folder()) {
+                return Err(occupied(edits[0].1, name));
+            }
+            if let Some(tree) = self.folder(existing.map(|entry| entry.id), edits)? {
+                entries.insert(name.as_bytes(), Entry::folder(name, tree));
+            }
+        }
+        for (name, edit, content) in files {
+            let blob = self.objects.blob(content.as_bytes())?;
+            let entry = match entries.get(name.as_bytes()) {
+                None => Entry::file(name, blob),
+                Some(existing) if existing.is_regular_file() => existing.with_id(blob),
+                Some(_) => return Err(occupied(edit, name)),
+            };
+            entries.insert(entry.name, entry);
+        }
+        if entries.is_empty() {
+            return Ok(None);
+        }
+        self.objects.tree(entries.into_values()).map(Some)
+    }
+}
+
+/// An imported history can hold files that are not pages, which the index does not know.
+fn occupied(edit: &Edit, name: &str) -> Error {
+    InvalidPath::new(edit.path.as_str(), format!("it clashes with the file or folder {name}"))
+        .into()
+}
