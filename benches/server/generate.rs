@@ -16,7 +16,7 @@ const VOCABULARY: f64 = 30_000.0;
 
 pub struct Wiki {
     random: Rng,
-    folders: Vec<String>,
+    folders: &'static [&'static str],
     /// Each page's sections, as a heading and lines.
     pages: Vec<Vec<(String, Vec<String>)>>,
     edits: usize,
@@ -35,8 +35,7 @@ pub fn word(rank: usize) -> String {
 }
 
 impl Wiki {
-    pub fn new(pages: usize, folders: &[impl ToString]) -> Self {
-        let folders = folders.iter().map(ToString::to_string).collect();
+    pub fn new(pages: usize, folders: &'static [&'static str]) -> Self {
         let mut wiki = Self { random: Rng::with_seed(1), folders, pages: Vec::new(), edits: 0 };
         wiki.pages = (0..pages)
             .map(|_| (0..wiki.random.usize(3..8)).map(|_| wiki.section()).collect())

@@ -27,11 +27,10 @@ struct Size {
 }
 
 pub fn run() {
-    let forty_folders = Vec::from_iter((0..40).map(|n| format!("wiki/{}", word(n))));
-    let wide = generated("wiki-wide", 10_000, &forty_folders);
+    let long = generated(1000, 100_000);
     let mut sizes = [1000, 10_000].map(|pages| Size {
         pages,
-        source: generated(&format!("wiki-{pages}"), pages, FOUR_FOLDERS),
+        source: generated(pages, 10 * pages),
         wiki: Wiki::new(pages, FOUR_FOLDERS),
         bench: Bench::start(),
     });
@@ -47,10 +46,7 @@ pub fn run() {
     row("Import", imports);
     let mut bench = Bench::start();
     bench.server.stop();
-    row(
-        "Import, with folders that stay at 250 pages",
-        [imports[0], time(|| bench.import(&wide, "r"))],
-    );
+    row("Import, if only the commits grow", [imports[0], time(|| bench.import(&long, "r"))]);
     drop(bench);
     let list_changes = |size: &Size| time(|| drop(git(&size.source, &["log", "--raw"])));
     row("`git log --raw` over the source", sizes.each_ref().map(list_changes));
@@ -114,13 +110,13 @@ fn in_turns(mut sample: impl FnMut(usize, usize) -> Duration) -> [Duration; 2] {
 }
 
 /// Kept between runs, since the large one takes minutes to make.
-fn generated(name: &str, pages: usize, folders: &[impl ToString]) -> PathBuf {
-    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
+fn generated(pages: usize, commits: usize) -> PathBuf {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("wiki-{pages}-{commits}"));
     if !folder.join("wiki").exists() {
         let _ = std::fs::remove_dir_all(&folder);
         std::fs::create_dir_all(&folder).unwrap();
         git(&folder, &["init", "--initial-branch=main"]);
-        Wiki::new(pages, folders).commit_into(&folder, 10 * pages);
+        Wiki::new(pages, FOUR_FOLDERS).commit_into(&folder, commits);
     }
     folder
 }

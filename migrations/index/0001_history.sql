@@ -42,6 +42,12 @@ CREATE TABLE revisions (
     prev_seq   INTEGER, -- the revision before, under the same path
     moved_from TEXT,
     moved_to   TEXT,
+    -- Copied from the commit, so that a page's history lies in one place however large the repo is.
+    sha        BLOB NOT NULL,
+    author     TEXT NOT NULL,
+    email      TEXT NOT NULL,
+    time       INTEGER NOT NULL,
+    subject    TEXT,    -- NULL when it is too long to repeat for every page
     PRIMARY KEY (page, seq)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX arrivals ON revisions (page, seq) WHERE moved_from IS NOT NULL;

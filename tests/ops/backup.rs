@@ -86,6 +86,7 @@ fn check_finds_what_is_wrong_with_the_index_and_reindex_cures_it() {
         ("UPDATE commits SET email = 'x' WHERE seq = 2", "commit number 2 differs"),
         ("UPDATE revisions SET blob = zeroblob(20) WHERE seq = 1", "revisions of a.md differ"),
         ("UPDATE revisions SET prev_seq = NULL", "revisions of a.md differ"),
+        ("UPDATE revisions SET author = 'x' WHERE seq = 2", "revisions of a.md differ"),
         ("UPDATE pages SET live = 1", "live pages differs"),
         ("UPDATE commits SET sha = zeroblob(20) WHERE seq = 3", "and git is not"),
     ] {

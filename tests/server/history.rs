@@ -29,6 +29,21 @@ fn listings_page_on_with_before() {
 }
 
 #[test]
+fn a_subject_of_any_length_is_given_whole() {
+    let server = Server::start();
+    let repo = server.repo("r");
+    for length in [256, 257, 16_000] {
+        let (path, subject) = (format!("{length}.md"), "s".repeat(length));
+        let files = json!([{"path": path, "content": page("## A\ntext")}]);
+        repo.push_with(files, json!({"message": subject})).ok();
+        assert_eq!(repo.column(&format!("history/{path}"), "commits", "message"), [&*subject]);
+        let entry = &repo.get(&format!("evolution/{path}?blame=true")).ok()["entries"][0];
+        assert_eq!(entry["commit"]["message"], subject);
+        assert_eq!(entry["diff"]["sections"][0]["introduced_by"]["message"], subject);
+    }
+}
+
+#[test]
 fn a_diff_to_an_unrelated_commit_shows_the_last_change_before_it() {
     let server = Server::start();
     let repo = server.repo("r");

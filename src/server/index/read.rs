@@ -47,15 +47,26 @@ macro_rules! select_commits {
     };
 }
 
+/// The same five columns, of the commit that made the revision `r` of the page `p`.
+macro_rules! select_revision_commits {
+    ($rest:literal) => {
+        concat!(
+            "SELECT r.sha, r.author, r.email, r.time,
+                 coalesce(r.subject, (SELECT subject FROM commits WHERE repo = p.repo AND seq = r.seq))",
+            $rest
+        )
+    };
+}
+
 /// Selects a [`Revision`] from each row of `pages p` and `revisions r` that `$from` joins.
 macro_rules! select_revisions {
     ($from:literal, $rest:literal) => {
         concat!(
-            select_commits!(", p.path, r.seq, r.blob, prev_c.sha, prev.blob, r.moved_to FROM "),
+            select_revision_commits!(
+                ", p.path, r.seq, r.blob, prev.sha, prev.blob, r.moved_to FROM "
+            ),
             $from,
-            " CROSS JOIN commits c ON c.repo = p.repo AND c.seq = r.seq
-              LEFT JOIN revisions prev ON prev.page = p.id AND prev.seq = r.prev_seq
-              LEFT JOIN commits prev_c ON prev_c.repo = p.repo AND prev_c.seq = r.prev_seq ",
+            " LEFT JOIN revisions prev ON prev.page = p.id AND prev.seq = r.prev_seq ",
             $rest
         )
     };
@@ -74,8 +85,8 @@ const BEFORE_TIME: &str = "
 const TIMELINE: &str =
     select_commits!(" FROM commits c WHERE repo = ? AND seq <= ? ORDER BY seq DESC LIMIT ?");
 
-const HISTORY: &str = select_commits!(
-    " FROM pages p CROSS JOIN revisions r ON r.page = p.id CROSS JOIN commits c ON c.repo = p.repo AND c.seq = r.seq
+const HISTORY: &str = select_revision_commits!(
+    " FROM pages p CROSS JOIN revisions r ON r.page = p.id
      WHERE p.repo = ? AND p.path = ? AND r.seq BETWEEN ? AND ? ORDER BY r.seq DESC LIMIT ?"
 );
 
@@ -97,10 +108,9 @@ const CHANGED: &str = select_revisions!(
 );
 
 const PULLED: &str = "
-    SELECT p.path, c.sha, r.blob, r.moved_to FROM pages p INDEXED BY pages_by_seq
+    SELECT p.path, r.sha, r.blob, r.moved_to FROM pages p INDEXED BY pages_by_seq
     CROSS JOIN revisions r ON r.page = p.id
         AND r.seq = iif(p.seq <= ?3, p.seq, (SELECT max(seq) FROM revisions WHERE page = p.id AND seq <= ?3))
-    CROSS JOIN commits c ON c.repo = p.repo AND c.seq = r.seq
     WHERE p.repo = ?1 AND p.seq > ?2 AND r.seq > ?2";
 
 const LIVE_PAGES: &str = select_commits!(
@@ -118,9 +128,9 @@ const NEAR_FOLDED: &str = "
     SELECT p.path FROM json_each(?2) name
     CROSS JOIN pages p ON p.repo = ?1 AND p.live AND p.folded > name.value || '/' AND p.folded < name.value || '0'";
 
-const FIRST_HEADINGS: &str = select_commits!(
+const FIRST_HEADINGS: &str = select_revision_commits!(
     ", h.heading FROM pages p CROSS JOIN headings h ON h.page = p.id
-     CROSS JOIN commits c ON c.repo = p.repo AND c.seq = h.seq
+     CROSS JOIN revisions r ON r.page = p.id AND r.seq = h.seq
      WHERE p.repo = ? AND p.path = ? AND h.seq <= ?"
 );
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result, ensure};
 
 use crate::{
-    model::{PagePath, RepoId, Sha},
+    model::{PagePath, RepoId, Sha, wire::Commit},
     server::{
         index::{Index, Position, RepoIndex, Seq, Span},
         store::{CommitRecord, GitRepo},
@@ -33,14 +33,19 @@ pub async fn check_repo(index: &Index, id: &RepoId, git: &GitRepo) -> Result<Che
         let known = history.get(..indexed).filter(|known| known.last() == Some(&head.sha));
         let known =
             known.with_context(|| format!("the index is at {}, and git is not", head.sha))?;
-        let revisions = compare_commits(&rows, git, known).await.context("the index is wrong")?;
-        compare_pages(&rows, head, &revisions).await.context("the index is wrong")?;
+        compare(&rows, git, head, known).await.context("the index is wrong")?;
     }
     Ok(Checked { objects, commits: history.len(), unindexed: history.len() - indexed })
 }
 
-async fn compare_commits(rows: &RepoIndex, git: &GitRepo, history: &[Sha]) -> Result<Revisions> {
-    let timeline = rows.timeline(history.len() as Seq, usize::MAX).await?;
+async fn compare(rows: &RepoIndex, git: &GitRepo, head: Position, history: &[Sha]) -> Result<()> {
+    let mut timeline = rows.timeline(head.seq, usize::MAX).await?;
+    timeline.reverse();
+    let revisions = compare_commits(&timeline, git, history)?;
+    compare_pages(rows, head, &timeline, &revisions).await
+}
+
+fn compare_commits(timeline: &[Commit], git: &GitRepo, history: &[Sha]) -> Result<Revisions> {
     ensure!(
         timeline.len() == history.len(),
         "it has {} of {} commits",
@@ -48,13 +53,13 @@ async fn compare_commits(rows: &RepoIndex, git: &GitRepo, history: &[Sha]) -> Re
         history.len()
     );
     let mut revisions = Revisions::new();
-    for ((seq, &sha), row) in (1..).zip(history).zip(timeline.into_iter().rev()) {
+    for ((seq, &sha), row) in (1..).zip(history).zip(timeline) {
         let CommitRecord { author, email, time, subject, changes, .. } =
             git.with(|git| git.commit_reader().describe(sha))?;
         // The index answers with the nearest time that RFC 3339 can spell.
         let same_time = row.time.timestamp() == time || !(0..1 << 37).contains(&time);
-        let same = (row.sha, row.author, row.email, row.message)
-            == (sha.to_string(), author, email, subject);
+        let same = [&row.sha, &row.author, &row.email, &row.message]
+            == [&sha.to_string(), &author, &email, &subject];
         ensure!(same && same_time, "its commit number {seq} differs from {sha}");
         for change in changes {
             revisions.entry(change.path).or_default().push((seq, change.blob, change.moved_to));
@@ -63,13 +68,19 @@ async fn compare_commits(rows: &RepoIndex, git: &GitRepo, history: &[Sha]) -> Re
     Ok(revisions)
 }
 
-async fn compare_pages(rows: &RepoIndex, head: Position, expected: &Revisions) -> Result<()> {
+async fn compare_pages(
+    rows: &RepoIndex,
+    head: Position,
+    timeline: &[Commit],
+    expected: &Revisions,
+) -> Result<()> {
     let span = Span { up_to: head.seq, limit: usize::MAX, with_removals: true };
     for (path, expected) in expected {
         let found = rows.revisions(path, span).await?;
         let linked = found.iter().enumerate().all(|(at, revision)| {
             let before = found.get(at + 1).map(|before| (before.commit.sha.clone(), before.blob));
-            revision.previous == before
+            let commit = usize::try_from(revision.seq - 1).ok().and_then(|at| timeline.get(at));
+            revision.previous == before && Some(&revision.commit) == commit
         });
         let found = found.into_iter().rev().map(|row| (row.seq, row.blob, row.moved_to));
         ensure!(linked && found.eq(expected.iter().cloned()), "the revisions of {path} differ");

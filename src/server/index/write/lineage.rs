@@ -139,7 +139,7 @@ impl<'c> Lineage<'c> {
             digest: body,
             introduced_seq: now.seq,
             edited_seq: now.seq,
-            authors: vec![now.author.to_owned()],
+            authors: vec![now.commit.author.clone()],
             ..Section::default()
         };
         self.sections.insert(self.last_id, section);
@@ -238,8 +238,8 @@ impl Section<'_> {
     fn edit(&mut self, now: Moment<'_>, body: Digest) {
         (self.digest, self.edited_seq) = (body, now.seq);
         self.edits += 1;
-        if !self.authors.iter().any(|author| author == now.author) {
-            self.authors.push(now.author.to_owned());
+        if !self.authors.contains(&now.commit.author) {
+            self.authors.push(now.commit.author.clone());
         }
     }
 }

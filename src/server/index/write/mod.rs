@@ -12,7 +12,7 @@ use sqlx::SqliteConnection;
 
 use self::{lineage::Lineage, pages::Pages, passages::Passages};
 use super::{ParsedCommit, Position, RepoIndex, Result, Seq};
-use crate::server::sqlite::write_rows;
+use crate::server::{sqlite::write_rows, store::CommitRecord};
 
 /// From this much text on, the rows that change no longer fit in SQLite's usual cache.
 const BULK_BYTES: usize = 1 << 20;
@@ -27,7 +27,7 @@ struct Moment<'c> {
     page: i64,
     seq: Seq,
     ordinal: i64,
-    author: &'c str,
+    commit: &'c CommitRecord,
 }
 
 impl RepoIndex {
@@ -86,7 +86,7 @@ impl RepoIndex {
                 let own = pages.get(&change.path);
                 let before = change.moved_from.as_ref().map_or(own, |source| pages.get(source));
                 let ordinal = own.ordinal.max(before.ordinal) + 1;
-                let now = Moment { page: own.id, seq, ordinal, author: &record.author };
+                let now = Moment { page: own.id, seq, ordinal, commit: record };
                 let section_ids = lineage.record(now, &before.section_ids, parsed)?;
                 passages.record(now, before.seq, parsed);
                 pages.record(now, change, parsed, section_ids);

@@ -11,9 +11,12 @@ use crate::{
     server::{
         index::{Result, Seq, from_json, parse::ParsedRevision},
         sqlite::write_rows,
-        store::PageChange,
+        store::{CommitRecord, PageChange},
     },
 };
+
+/// A push may have 50,000 pages and a message of 16 KiB, so only a short subject is copied.
+const COPIED_SUBJECT_BYTES: usize = 256;
 
 pub struct Pages<'c> {
     heads: BTreeMap<PagePath, Head<'c>>,
@@ -111,11 +114,14 @@ impl<'c> Pages<'c> {
         })
         .await?;
 
-        let sql =
-            "INSERT INTO revisions (page, seq, blob, prev_seq, moved_from, moved_to) VALUES ...";
+        let sql = "INSERT INTO revisions (page, seq, blob, prev_seq, moved_from, moved_to,
+                       sha, author, email, time, subject) VALUES ...";
         write_rows(db, sql, &self.revisions, |row, Revision { at, previous, change }| {
+            let CommitRecord { sha, author, email, time, subject, .. } = at.commit;
             row.push_bind(at.page).push_bind(at.seq).push_bind(change.blob).push_bind(previous);
             row.push_bind(&change.moved_from).push_bind(&change.moved_to);
+            row.push_bind(sha).push_bind(author).push_bind(email).push_bind(time);
+            row.push_bind((subject.len() <= COPIED_SUBJECT_BYTES).then_some(subject));
         })
         .await?;
 
