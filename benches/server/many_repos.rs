@@ -1,10 +1,20 @@
-//! What a thousand repos cost in file handles and memory.
+//! What many repos cost in file handles and memory.
 
-use crate::measure::{Bench, memory, read, time};
+use std::collections::BTreeSet;
+
+use crate::{
+    measure::{Bench, memory, read, time},
+    support::{corpus, encode},
+};
 
 const REPOS: usize = 1000;
 
 pub fn run() {
+    many_small();
+    all_of_many_histories();
+}
+
+fn many_small() {
     let mut bench = Bench::start();
     println!("Idle and empty: {} MiB", memory(&bench.server, "VmRSS"));
     // Enough pages that each repo has a pack to keep open.
@@ -24,5 +34,26 @@ pub fn run() {
     println!(
         "{REPOS} repos: start-up {start_up:.0?}, at most {most} file handles, peak {} MiB",
         memory(&bench.server, "VmHWM")
+    );
+}
+
+/// Reading an old revision fills libgit2's cache for its pack, of which each repo has its own.
+fn all_of_many_histories() {
+    let (source, mut bench) = (corpus(), Bench::start());
+    let ids = Vec::from_iter((0..32).map(|n| format!("r{n}")));
+    bench.server.stop();
+    ids.iter().for_each(|id| bench.import(source.path(), id));
+    bench.server.restart();
+    let log = source.git(&["log", "--name-only", "--format="]);
+    let paths = BTreeSet::from_iter(log.lines().filter(|path| !path.is_empty()));
+    for repo in ids.iter().map(|id| bench.repo(id)) {
+        for path in &paths {
+            read(&repo, &format!("evolution/{}?limit=1000", encode(path)));
+        }
+    }
+    let peak = memory(&bench.server, "VmHWM");
+    println!(
+        "Every diff of every page in {} copies of the corpus: {peak} MiB at the peak",
+        ids.len()
     );
 }
