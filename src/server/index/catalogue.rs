@@ -1,14 +1,33 @@
-//! The live pages with their labels, for browsing.
+//! Looking up the pages that are live.
 
 use sqlx::{Row, sqlite::SqliteRow};
 
-use super::{RepoIndex, Result, from_json, read::commit_at};
-use crate::model::{search::Labels, wire::Commit};
+use super::{
+    RepoIndex, Result,
+    commits::{commit_at, named_commit},
+    from_json,
+};
+use crate::model::{PagePath, search::Labels, wire::Commit};
 
 pub const CATALOGUE: &str = "
     SELECT c.sha, c.author, c.email, c.time, c.subject, p.path, p.kind, p.tags, p.ordinal
     FROM pages p CROSS JOIN commits c ON c.repo = p.repo AND c.seq = p.seq
     WHERE p.repo = ? AND p.live ORDER BY p.path";
+
+pub const LIVE_PAGES: &str = "
+    SELECT c.sha, c.author, c.email, c.time, c.subject, p.path
+    FROM pages p CROSS JOIN commits c ON c.repo = p.repo AND c.seq = p.seq
+    WHERE p.repo = ? AND p.live ORDER BY p.path";
+
+pub const PAGE_COUNT: &str = "SELECT count(*) FROM pages WHERE repo = ? AND live";
+
+// '0' follows '/', so the second range is everything in a folder of that name.
+pub const NEAR_FOLDED: &str = "
+    SELECT p.path FROM json_each(?2) name
+    CROSS JOIN pages p ON p.repo = ?1 AND p.live AND p.folded = name.value
+    UNION ALL
+    SELECT p.path FROM json_each(?2) name
+    CROSS JOIN pages p ON p.repo = ?1 AND p.live AND p.folded > name.value || '/' AND p.folded < name.value || '0'";
 
 pub struct ListedPage {
     pub path: String,
@@ -19,6 +38,30 @@ pub struct ListedPage {
 }
 
 impl RepoIndex {
+    /// The paths of the live pages in order, each with its last commit.
+    pub async fn live_pages(&self) -> Result<Vec<(String, Commit)>> {
+        Ok(sqlx::query(LIVE_PAGES)
+            .bind(self.repo)
+            .try_map(named_commit)
+            .fetch_all(&mut *self.db.reader().await?)
+            .await?)
+    }
+
+    pub async fn page_count(&self) -> Result<u64> {
+        Ok(sqlx::query_scalar(PAGE_COUNT)
+            .bind(self.repo)
+            .fetch_one(&mut *self.db.reader().await?)
+            .await?)
+    }
+
+    /// The live pages whose folded path is one of `names`, or lies in a folder of such a name.
+    pub async fn live_pages_at_or_below(&self, names: Vec<&str>) -> Result<Vec<PagePath>> {
+        let query = sqlx::query_scalar(NEAR_FOLDED)
+            .bind(self.repo)
+            .bind(serde_json::Value::from(names).to_string());
+        Ok(query.fetch_all(&mut *self.db.reader().await?).await?)
+    }
+
     /// In order of path.
     pub async fn catalogue(&self) -> Result<Vec<ListedPage>> {
         let read = |row: SqliteRow| {

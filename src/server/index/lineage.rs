@@ -8,8 +8,9 @@ use crate::{
         wire::{RemovedSection, SectionLineage, Standing},
     },
     server::index::{
-        RepoIndex, Result, Seq, from_json,
-        read::{commit_at, sql_limit},
+        RepoIndex, Result, Seq,
+        commits::{commit_at, sql_limit},
+        from_json,
     },
 };
 

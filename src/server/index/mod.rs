@@ -1,10 +1,15 @@
 //! The history index: SQL tables derived from git, which can be dropped and rebuilt at any time.
+//!
+//! Each lookup is one statement, and a test holds that none scans a table.
 
 pub mod catalogue;
+mod commits;
 mod lineage;
 pub mod packs;
 mod parse;
-mod read;
+#[cfg(test)]
+mod query_plans;
+mod revisions;
 mod search;
 mod write;
 
@@ -14,7 +19,7 @@ use sqlx::{migrate::MigrateError, sqlite::SqliteSynchronous};
 
 pub use lineage::TracedSection;
 pub use parse::ParsedCommit;
-pub use read::{Revision, Span};
+pub use revisions::{Revision, Span};
 pub use search::{Found, Search};
 
 use super::{

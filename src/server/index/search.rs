@@ -4,7 +4,7 @@ use sqlx::{Row, sqlite::SqliteRow};
 
 use super::{
     RepoIndex, Result,
-    read::{commit_at, sql_limit},
+    commits::{commit_at, sql_limit},
 };
 use crate::model::{
     Sha,

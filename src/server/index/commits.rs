@@ -1,0 +1,81 @@
+//! Looking up a repo's commits.
+
+use std::ops::RangeInclusive;
+
+use chrono::DateTime;
+use sqlx::{FromRow, Row, sqlite::SqliteRow};
+
+use super::{Position, RepoIndex, Result, Seq};
+use crate::model::{Sha, wire::Commit};
+
+pub const HEAD: &str = "SELECT seq, sha FROM commits WHERE repo = ? ORDER BY seq DESC LIMIT 1";
+
+pub const BY_SHA: &str =
+    "SELECT seq, sha FROM commits WHERE repo = ? AND sha BETWEEN ? AND ? LIMIT 2";
+
+// Imported times need not rise, so this is the commit before the earliest that is recent enough.
+pub const BEFORE_TIME: &str = "
+    SELECT seq, sha FROM commits WHERE repo = ?1 AND seq < coalesce(
+        (SELECT min(seq) FROM commits INDEXED BY commits_by_time WHERE repo = ?1 AND time >= ?2), 1 << 62
+    ) ORDER BY seq DESC LIMIT 1";
+
+pub const TIMELINE: &str = "
+    SELECT sha, author, email, time, subject FROM commits WHERE repo = ? AND seq <= ? ORDER BY seq DESC LIMIT ?";
+
+impl RepoIndex {
+    /// The commit that the index has reached.
+    pub async fn head(&self) -> Result<Option<Position>> {
+        Ok(sqlx::query_as(HEAD)
+            .bind(self.repo)
+            .fetch_optional(&mut *self.db.reader().await?)
+            .await?)
+    }
+
+    /// At most two commits in a range of shas: enough to tell that a prefix is ambiguous.
+    pub async fn commits_in(&self, shas: RangeInclusive<Sha>) -> Result<Vec<Position>> {
+        let query = sqlx::query_as(BY_SHA).bind(self.repo).bind(shas.start()).bind(shas.end());
+        Ok(query.fetch_all(&mut *self.db.reader().await?).await?)
+    }
+
+    /// The last commit before all those made at or after a Unix time.
+    pub async fn last_commit_before(&self, time: i64) -> Result<Option<Position>> {
+        Ok(sqlx::query_as(BEFORE_TIME)
+            .bind(self.repo)
+            .bind(time)
+            .fetch_optional(&mut *self.db.reader().await?)
+            .await?)
+    }
+
+    pub async fn timeline(&self, up_to: Seq, limit: usize) -> Result<Vec<Commit>> {
+        let query = sqlx::query(TIMELINE).bind(self.repo).bind(up_to).bind(sql_limit(limit));
+        Ok(query.try_map(|row| commit_at(&row, 0)).fetch_all(&mut *self.db.reader().await?).await?)
+    }
+}
+
+pub(super) fn sql_limit(limit: usize) -> i64 {
+    limit.try_into().unwrap_or(i64::MAX)
+}
+
+/// The commit in the five columns from `first` on.
+pub(super) fn commit_at(row: &SqliteRow, first: usize) -> sqlx::Result<Commit> {
+    // Git accepts any number as a time; RFC 3339 ends with the year 9999.
+    const LAST_SECOND: i64 = 253_402_300_799;
+    let time = row.try_get::<i64, _>(first + 3)?.clamp(0, LAST_SECOND);
+    Ok(Commit {
+        sha: row.try_get::<Sha, _>(first)?.to_string(),
+        author: row.try_get(first + 1)?,
+        email: row.try_get(first + 2)?,
+        time: DateTime::from_timestamp(time, 0).unwrap_or_default(),
+        message: row.try_get(first + 4)?,
+    })
+}
+
+pub(super) fn named_commit(row: SqliteRow) -> sqlx::Result<(String, Commit)> {
+    Ok((row.try_get(5)?, commit_at(&row, 0)?))
+}
+
+impl FromRow<'_, SqliteRow> for Position {
+    fn from_row(row: &SqliteRow) -> sqlx::Result<Self> {
+        Ok(Self { seq: row.try_get(0)?, sha: row.try_get(1)? })
+    }
+}
