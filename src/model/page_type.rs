@@ -2,11 +2,9 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum, schemars::JsonSchema,
-)]
+/// What a page is about, which its folder says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-#[schemars(inline)]
 pub enum PageType {
     Concept,
     Entity,
@@ -16,6 +14,15 @@ pub enum PageType {
 
 impl PageType {
     pub const ALL: [Self; 4] = [Self::Concept, Self::Entity, Self::Analysis, Self::Source];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Concept => "concept",
+            Self::Entity => "entity",
+            Self::Analysis => "analysis",
+            Self::Source => "source",
+        }
+    }
 
     /// In a repo, and under a checkout's `.contexo/`.
     pub fn folder(self) -> &'static str {
@@ -37,11 +44,6 @@ impl PageType {
 
 impl fmt::Display for PageType {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Concept => "concept",
-            Self::Entity => "entity",
-            Self::Analysis => "analysis",
-            Self::Source => "source",
-        })
+        f.write_str(self.name())
     }
 }

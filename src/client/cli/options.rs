@@ -57,3 +57,13 @@ impl ViewOptions {
         DiffStyle { patch: self.patch || self.detail == Some(Level::Changes), colour: ui.colour }
     }
 }
+
+impl clap::ValueEnum for PageType {
+    fn value_variants<'a>() -> &'a [Self] {
+        &Self::ALL
+    }
+
+    fn to_possible_value(&self) -> Option<clap::builder::PossibleValue> {
+        Some(self.name().into())
+    }
+}

@@ -126,3 +126,17 @@ fn schema<T: JsonSchema>() -> JsonObject {
         .chain(required)
         .collect()
 }
+
+impl schemars::JsonSchema for PageType {
+    fn inline_schema() -> bool {
+        true
+    }
+
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        "PageType".into()
+    }
+
+    fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        schemars::json_schema!({"type": "string", "enum": Self::ALL})
+    }
+}
