@@ -16,6 +16,7 @@ pub const BUSY: &str = "content/docs/instrumenting/exporters.md";
 pub const LAST_TEXT: &str = "7e48d8b";
 const OTHER: &str = "README.md";
 const ENTRIES: usize = 10;
+const SAMPLES: usize = 51;
 
 pub fn run() {
     let (plain, padded) = (corpus(), corpus());
@@ -28,7 +29,7 @@ pub fn run() {
     }
     println!("| Request | git | First | | Repeated | |\n|---|--:|--:|--:|--:|--:|");
     let mut row = |name, id, route: &str, baseline: Duration| {
-        let first = median((0..15).map(|_| Reader::new(bench.afresh(id, OTHER)).read(route)));
+        let first = median((0..SAMPLES).map(|_| Reader::new(bench.afresh(id, OTHER)).read(route)));
         let mut reader = Reader::new(bench.repo(id));
         let repeated = median((0..301).map(|_| reader.read(route)));
         println!(
@@ -43,16 +44,21 @@ pub fn run() {
         "History, 50",
         "padded",
         &format!("history/{BUSY}"),
-        median_of(15, || drop(git.log(50, "main", BUSY))),
+        median_of(SAMPLES, || drop(git.log(50, "main", BUSY))),
     );
     row(
         "Sections (git: that history)",
         "padded",
         "sections/docs/instrumenting/exporters.md",
-        median_of(15, || drop(git.log(50, "main", BUSY))),
+        median_of(SAMPLES, || drop(git.log(50, "main", BUSY))),
     );
     let typical = "docs/concepts/data_model.md";
-    row("Diff", "padded", &format!("diff/{typical}"), median_of(15, || git.diff("main", typical)));
+    row(
+        "Diff",
+        "padded",
+        &format!("diff/{typical}"),
+        median_of(SAMPLES, || git.diff("main", typical)),
+    );
     let evolving = "content/docs/introduction/faq.md";
     let route = format!("evolution/{evolving}?limit={ENTRIES}");
     row(
