@@ -9,7 +9,7 @@ use tempfile::TempDir;
 
 use crate::{
     load::{self, REPO},
-    support::{Database, Server, git},
+    support::{Database, Server},
 };
 
 fn backup_of(server: &Server) -> (TempDir, String) {
@@ -103,12 +103,7 @@ fn check_and_backup_find_a_damaged_object() {
     let server = Server::start();
     server.repo("r").save("a.md", "1");
     server.repo("r").save("a.md", "2");
-    let file = |revision| {
-        let id = git(&server.git_dir("r"), &["rev-parse", revision]);
-        server.git_dir("r").join(format!("objects/{}/{}", &id[..2], id[2..].trim()))
-    };
-    fs::remove_file(file("main~1:a.md")).unwrap();
-    fs::copy(file("main:a.md"), file("main~1:a.md")).unwrap();
+    server.overwrite_object("r", "main~1:a.md", "main:a.md");
     assert!(server.fail(&["check"]).contains("FAILED  r: git is damaged"));
     let target = TempDir::new().unwrap();
     assert!(server.fail(&["backup", target.path().to_str().unwrap()]).contains("r is damaged"));

@@ -133,15 +133,8 @@ fn an_object_with_the_content_of_another_is_neither_served_nor_built_on() {
     server.repo("r").save("a.md", "one");
     let head = server.repo("r").save("a.md", "two");
     server.stop();
-    let file = |revision: &str| {
-        let id = git(&server.git_dir("r"), &["rev-parse", revision]);
-        server.git_dir("r").join(format!("objects/{}/{}", &id[..2], id[2..].trim()))
-    };
-    for object in [":a.md", "^{tree}"] {
-        let [old, new] = ["main~1", "main"].map(|commit| file(&format!("{commit}{object}")));
-        fs::remove_file(&new).unwrap();
-        fs::copy(old, new).unwrap();
-    }
+    server.overwrite_object("r", "main:a.md", "main~1:a.md");
+    server.overwrite_object("r", "main^{tree}", "main~1^{tree}");
     server.restart();
     let repo = server.repo("r");
     for route in ["pages/a.md", "diff/a.md", "sync/pull"] {
@@ -160,14 +153,8 @@ fn a_push_stores_its_own_bytes_whatever_lies_under_their_id() {
         for text in ["one", "two", "three"] {
             server.repo("r").save("a.md", text);
         }
-        let folder = server.git_dir("r");
-        let [one, two] = ["main~2:a.md", "main~1:a.md"].map(|revision| {
-            let id = git(&folder, &["rev-parse", revision]);
-            folder.join(format!("objects/{}/{}", &id[..2], id[2..].trim()))
-        });
         server.stop();
-        fs::remove_file(&one).unwrap();
-        fs::copy(two, one).unwrap();
+        server.overwrite_object("r", "main~2:a.md", "main~1:a.md");
         server.restart();
         let files = (0..pages).map(|n| json!({"path": format!("{n}.md"), "content": "one"}));
         assert_eq!(server.repo("r").push(files.collect()).status, 200);

@@ -8,7 +8,7 @@ use std::{
 use rustix::process::{Pid, Signal, kill_process};
 use tempfile::TempDir;
 
-use super::{Api, RepoApi, stdout_of};
+use super::{Api, RepoApi, git, stdout_of};
 
 pub const SHARED_KEY: &str = "key-for-tests";
 
@@ -117,6 +117,17 @@ impl Server {
 
     pub fn git_dir(&self, repo: &str) -> PathBuf {
         self.root().join(format!("repos/{repo}.git"))
+    }
+
+    /// Damages a loose object by giving it the file of another. Both are git revisions.
+    pub fn overwrite_object(&self, repo: &str, object: &str, with: &str) {
+        let folder = self.git_dir(repo);
+        let [object, with] = [object, with].map(|revision| {
+            let id = git(&folder, &["rev-parse", revision]);
+            folder.join(format!("objects/{}/{}", &id[..2], id[2..].trim()))
+        });
+        fs::remove_file(&object).unwrap();
+        fs::copy(with, object).unwrap();
     }
 
     /// The log, with every request that has been answered so far.

@@ -56,7 +56,7 @@ macro_rules! select_revision_commits {
 
 /// Selects a [`Revision`] from each row of `pages p` and `revisions r` that `$from` joins.
 macro_rules! select_revisions {
-    ($from:literal, $rest:literal) => {
+    ($from:expr, $rest:literal) => {
         concat!(
             select_revision_commits!(
                 ", p.path, r.seq, r.blob, prev.sha, prev.blob, r.moved_to FROM "
@@ -84,17 +84,19 @@ pub const LAST_REVISIONS: &str = select_revisions!(
     ""
 );
 
-pub const CHANGED: &str = select_revisions!(
-    "pages p INDEXED BY pages_by_seq CROSS JOIN revisions r ON r.page = p.id
-         AND r.seq = (SELECT max(seq) FROM revisions WHERE page = p.id AND seq <= ?3)",
-    "WHERE p.repo = ?1 AND p.seq > ?2 AND r.seq > ?2"
-);
+/// Each page `p` of the repo `?1` that changed after `?2`, with its revision `r` as of `?3`.
+macro_rules! changed_pages {
+    () => {
+        "pages p INDEXED BY pages_by_seq CROSS JOIN revisions r
+         ON p.repo = ?1 AND p.seq > ?2 AND r.page = p.id AND r.seq > ?2
+             AND r.seq = (SELECT max(seq) FROM revisions WHERE page = p.id AND seq <= ?3)"
+    };
+}
 
-pub const PULLED: &str = "
-    SELECT p.path, r.sha, r.blob, r.moved_to FROM pages p INDEXED BY pages_by_seq
-    CROSS JOIN revisions r ON r.page = p.id
-        AND r.seq = iif(p.seq <= ?3, p.seq, (SELECT max(seq) FROM revisions WHERE page = p.id AND seq <= ?3))
-    WHERE p.repo = ?1 AND p.seq > ?2 AND r.seq > ?2";
+pub const CHANGED: &str = select_revisions!(changed_pages!(), "");
+
+pub const PULLED: &str =
+    concat!("SELECT p.path, r.sha, r.blob, r.moved_to FROM ", changed_pages!());
 
 pub const FIRST_HEADINGS: &str = select_revision_commits!(
     ", h.heading FROM pages p CROSS JOIN headings h ON h.page = p.id

@@ -8,7 +8,7 @@ use crate::{
     model::{PagePath, RepoId, Sha, wire::Commit},
     server::{
         index::{Index, Position, RepoIndex, Seq, Span},
-        store::{CommitRecord, GitRepo},
+        store::{CommitRecord, GitRepo, Handle},
     },
 };
 
@@ -41,21 +41,20 @@ pub async fn check_repo(index: &Index, id: &RepoId, git: &GitRepo) -> Result<Che
 async fn compare(rows: &RepoIndex, git: &GitRepo, head: Position, history: &[Sha]) -> Result<()> {
     let mut timeline = rows.timeline(head.seq, usize::MAX).await?;
     timeline.reverse();
-    let revisions = compare_commits(&timeline, git, history)?;
+    let revisions = git.with(|git| Ok(compare_commits(&timeline, git, history)))??;
     compare_pages(rows, head, &timeline, &revisions).await
 }
 
-fn compare_commits(timeline: &[Commit], git: &GitRepo, history: &[Sha]) -> Result<Revisions> {
+fn compare_commits(timeline: &[Commit], git: &Handle, history: &[Sha]) -> Result<Revisions> {
     ensure!(
         timeline.len() == history.len(),
         "it has {} of {} commits",
         timeline.len(),
         history.len()
     );
-    let mut revisions = Revisions::new();
+    let (mut reader, mut revisions) = (git.commit_reader(), Revisions::new());
     for ((seq, &sha), row) in (1..).zip(history).zip(timeline) {
-        let CommitRecord { author, email, time, subject, changes, .. } =
-            git.with(|git| git.commit_reader().describe(sha))?;
+        let CommitRecord { author, email, time, subject, changes, .. } = reader.describe(sha)?;
         // The index answers with the nearest time that RFC 3339 can spell.
         let same_time = row.time.timestamp() == time || !(0..1 << 37).contains(&time);
         let same = [&row.sha, &row.author, &row.email, &row.message]

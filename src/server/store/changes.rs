@@ -81,7 +81,7 @@ impl CommitReader<'_> {
     /// A commit, compared with its first parent.
     pub fn describe(&mut self, id: Sha) -> Result<CommitRecord> {
         let commit = self.git.find_commit(id)?;
-        let tree_of = |parent| sha(self.git.find_commit(sha(parent)?)?.tree_id());
+        let tree_of = |parent| self.git.tree_of(sha(parent)?);
         let old_tree = commit.parent_ids().next().map(tree_of).transpose()?;
         let trees = [old_tree, Some(sha(commit.tree_id())?)];
         let mut changes = Vec::new();

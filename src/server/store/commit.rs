@@ -6,7 +6,7 @@ use anyhow::anyhow;
 use git2::Oid;
 
 use super::{
-    BRANCH, GitRepo, Handle, message, oid, sha,
+    BRANCH, GitRepo, Handle, message, oid,
     tree::{self, Entry},
     write::NewObjects,
 };
@@ -63,7 +63,7 @@ type Pending<'c> = (&'c str, &'c Edit);
 impl<'c> Builder<'c> {
     fn commit(&mut self, commit: &'c NewCommit) -> Result<Sha> {
         let NewCommit { parent, author, message, edits } = commit;
-        let base = parent.map(|parent| sha(self.git.find_commit(parent)?.tree_id())).transpose()?;
+        let base = parent.map(|parent| self.git.tree_of(parent)).transpose()?;
         let pending = edits.iter().map(|edit| (edit.path.as_str(), edit)).collect();
         let tree = self.folder(base, pending)?.map_or_else(|| self.objects.tree([]), Ok)?;
         let moves = edits.iter().filter_map(|edit| Some((edit.moved_from.as_ref()?, &edit.path)));

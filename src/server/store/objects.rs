@@ -7,7 +7,7 @@ use anyhow::anyhow;
 use git2::{Commit, ObjectType};
 use sha1::{Digest, Sha1};
 
-use super::{Handle, oid};
+use super::{Handle, oid, sha};
 use crate::{
     model::Sha,
     server::error::{Error, Result},
@@ -29,6 +29,10 @@ impl Handle {
         // libgit2 then parses it from its cache.
         self.object(id)?;
         Ok(self.git.find_commit(oid(id))?)
+    }
+
+    pub(super) fn tree_of(&self, commit: Sha) -> Result<Sha> {
+        sha(self.find_commit(commit)?.tree_id())
     }
 
     /// A tree in its stored form; no tree is an empty one.

@@ -151,7 +151,7 @@ impl Handle {
     }
 
     fn pack_file(&self, commit: Sha, path: &str) -> Result<Option<Vec<u8>>> {
-        let mut id = sha(self.find_commit(commit)?.tree_id())?;
+        let mut id = self.tree_of(commit)?;
         for name in path.split('/') {
             match tree::read(&self.tree(Some(id))?)?.get(name.as_bytes()) {
                 Some(entry) => id = entry.id,

@@ -32,7 +32,6 @@ pub struct Lineage<'c> {
     sections: HashMap<i64, Section<'c>>,
     /// The removed ones, by page, heading and last body.
     removed: HashMap<(i64, String, Digest), BTreeSet<i64>>,
-    changed: BTreeSet<i64>,
     last_id: i64,
     events: Vec<Event<'c>>,
 }
@@ -155,7 +154,6 @@ impl<'c> Lineage<'c> {
         body: Option<Digest>,
         is_rewrite: bool,
     ) -> Result<&mut Section<'c>> {
-        self.changed.insert(section);
         self.events.push(Event { section, at, body, is_rewrite, is_revert: false });
         Ok(self.sections.get_mut(&section).ok_or_else(missing_section)?)
     }
@@ -187,7 +185,8 @@ impl<'c> Lineage<'c> {
                 edited_seq = excluded.edited_seq, removed_seq = excluded.removed_seq,
                 removed_text = excluded.removed_text, edits = excluded.edits, reverts = excluded.reverts,
                 former_headings = excluded.former_headings, authors = excluded.authors";
-        write_rows(db, sql, &Vec::from_iter(self.changed), |row, id| {
+        let changed = BTreeSet::from_iter(self.events.iter().map(|event| event.section));
+        write_rows(db, sql, &Vec::from_iter(changed), |row, id| {
             let section = &self.sections[id];
             row.push_bind(id).push_bind(section.page);
             row.push_bind(&section.heading).push_bind(section.digest);
