@@ -103,7 +103,7 @@ impl Versions {
         };
         let clashes = merge(base, theirs, mine).err().unwrap_or_default().into_iter();
         clashes
-            .map(|Clash { part, base, theirs, mine }| Disputed {
+            .map(|Clash { part, base, theirs, mine, .. }| Disputed {
                 name: name_of(&part).into(),
                 base,
                 theirs,

@@ -14,10 +14,10 @@ mod words;
 use std::sync::Arc;
 
 pub use detail::Detail;
-pub use lines::{LineEdit, line_diff, line_edits};
+pub use lines::{line_diff, line_edits};
 pub use pairing::{Pairing, pair_sections};
 pub use types::{FrontmatterDiff, SectionChange, SectionDiff, Status};
-pub use words::is_unspaced;
+pub use words::{is_unspaced, set_of as word_set};
 
 use crate::model::page::Page;
 

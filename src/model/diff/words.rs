@@ -3,7 +3,7 @@
 use std::hash::{DefaultHasher, Hasher};
 
 /// The distinct words of a body as sorted hashes, which take far less room than the words.
-pub(super) fn set_of(body: &str) -> Box<[u64]> {
+pub fn set_of(body: &str) -> Box<[u64]> {
     let lower = body.to_lowercase();
     let mut words = Vec::new();
     for mut token in lower.split_whitespace() {

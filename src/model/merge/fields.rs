@@ -3,10 +3,7 @@
 use std::collections::HashMap;
 
 use super::{
-    Part, Referee, Side, Three, WHOLE_FRONTMATTER,
-    lines::{self, append},
-    order::{Order, Places},
-    sets,
+    Part, Referee, Side, Three, WHOLE_FRONTMATTER, body::merge_lines, endings::append, sets,
 };
 use crate::model::page::{Frontmatter, Page, Value};
 
@@ -40,12 +37,12 @@ pub fn merge(pages: Three<&Page<'_>>, referee: &mut Referee<'_>) -> String {
     let both_parse = parses(heads.theirs) && parses(heads.mine);
     let merged = match pages.map(Block::of).all().filter(|_| both_parse) {
         Some(blocks) => merge_blocks(blocks.as_ref(), referee),
-        None => lines::merge(heads),
+        None => merge_lines(heads),
     };
     // Two sound edits can be unsound together: one drops an anchor, say, and the other uses it.
     merged.filter(|head| !both_parse || parses(head)).unwrap_or_else(|| {
         let texts = heads.map(|head| Some(head).filter(|head| !head.is_empty()));
-        heads.side(referee.decide(Part::Field(WHOLE_FRONTMATTER.into()), texts)).to_owned()
+        heads.side(referee.decide(Part::Field(WHOLE_FRONTMATTER.into()), 1, texts)).to_owned()
     })
 }
 
@@ -84,27 +81,18 @@ impl<'a> Block<'a> {
 }
 
 fn merge_blocks(blocks: Three<&Block<'_>>, referee: &mut Referee<'_>) -> Option<String> {
-    let closing = lines::merge(blocks.map(|block| block.closing))?;
+    let closing = merge_lines(blocks.map(|block| block.closing))?;
     let by_name = blocks.map(|block| {
         block.entries.iter().map(|entry| entry.name).zip(0..).collect::<HashMap<_, _>>()
     });
-    let only_mine =
-        blocks.mine.entries.iter().filter(|entry| !by_name.theirs.contains_key(entry.name));
-    let names: Vec<_> =
-        blocks.theirs.entries.iter().chain(only_mine).map(|entry| entry.name).collect();
-    let places: Vec<Places> =
-        names.iter().map(|name| by_name.as_ref().map(|at| at.get(name).copied())).collect();
-    let order = Order::new(&places);
-    let mut in_order: Vec<_> = (0..names.len()).collect();
-    in_order.sort_by_key(|&field| order.key(field, None));
-
     let mut text = blocks.map(|block| block.opening).either().to_owned();
-    for field in in_order {
-        let versions = blocks.zip(places[field]).map(|(block, at)| Some(block.entries[at?]));
+    for name in merged_names(blocks, by_name.as_ref()) {
+        let places = by_name.as_ref().map(|places| places.get(name));
+        let versions = blocks.zip(places).map(|(block, at)| Some(block.entries[*at?]));
         let merged = merge_entry(versions).unwrap_or_else(|| {
             let texts = versions.map(|entry| Some(entry?.whole));
             texts
-                .side(referee.decide(Part::Field(names[field].to_owned()), texts))
+                .side(referee.decide(Part::Field(name.to_owned()), 1, texts))
                 .unwrap_or_default()
                 .to_owned()
         });
@@ -114,9 +102,36 @@ fn merge_blocks(blocks: Three<&Block<'_>>, referee: &mut Referee<'_>) -> Option<
     Some(text)
 }
 
+/// In the order of the side that changed it, or theirs. A field that only the other side has comes
+/// after the one that it follows there, and at one place theirs come first.
+fn merged_names<'a>(
+    blocks: Three<&Block<'a>>,
+    places: Three<&HashMap<&str, usize>>,
+) -> Vec<&'a str> {
+    let is_in_all = |name: &&str| places.map(|places| places.get(name)).all().is_some();
+    let names = blocks.map(|block| Vec::from_iter(block.entries.iter().map(|entry| entry.name)));
+    let orders =
+        names.as_ref().map(|names| Vec::from_iter(names.iter().copied().filter(is_in_all)));
+    let leader = places.side(orders.winner().unwrap_or(Side::Theirs));
+    let mut keyed = Vec::new();
+    for side in Side::BOTH {
+        let mut anchor = None;
+        for &name in names.as_ref().side(side) {
+            if is_in_all(&name) {
+                anchor = Some(leader[name]);
+            }
+            if side == Side::Theirs || !places.theirs.contains_key(name) {
+                keyed.push((anchor, name));
+            }
+        }
+    }
+    keyed.sort_by_key(|&(anchor, _)| anchor);
+    keyed.into_iter().map(|(_, name)| name).collect()
+}
+
 /// The field's merged lines, empty if it is gone; `None` is a clash.
 fn merge_entry(versions: Three<Option<Entry<'_>>>) -> Option<String> {
-    let above = lines::merge(versions.map(|entry| entry.map_or("", |entry| entry.above)))?;
+    let above = merge_lines(versions.map(|entry| entry.map_or("", |entry| entry.above)))?;
     let texts = versions.map(|entry| entry.map_or("", |entry| entry.lines));
     let own = match texts.agreed() {
         Some(own) => own.to_owned(),
@@ -133,7 +148,7 @@ fn merge_values(versions: Three<Option<Entry<'_>>>, texts: Three<&str>) -> Optio
     let winner = values.map(|value| value.map(Value::to_json)).winner();
     if let Some(side) = winner {
         // The other side changed only the spelling or a comment.
-        return Some(lines::merge(texts).unwrap_or_else(|| texts.side(side).to_owned()));
+        return Some(merge_lines(texts).unwrap_or_else(|| texts.side(side).to_owned()));
     }
     match (versions.theirs?.name, values.theirs?, values.mine?) {
         ("updated", theirs, mine) => {
@@ -141,7 +156,7 @@ fn merge_values(versions: Three<Option<Entry<'_>>>, texts: Three<&str>) -> Optio
                 if mine.as_instant()? > theirs.as_instant()? { Side::Mine } else { Side::Theirs };
             Some(texts.side(later).to_owned())
         }
-        (_, Value::Map(_), Value::Map(_)) => lines::merge(texts),
+        (_, Value::Map(_), Value::Map(_)) => merge_lines(texts),
         _ => None,
     }
 }

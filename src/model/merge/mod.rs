@@ -2,25 +2,49 @@
 //!
 //! The result is put together from spans of the three texts and never re-serialised, so a byte
 //! that neither side touched comes out as it went in.
+//!
+//! Below the frontmatter, each side is first aligned with the base (`headings`, `align`) and read
+//! as a `revision`. `fit` finds the changes that collide, `weave` writes the rest, and `review`
+//! looks at the result for what no two changes show by themselves. `body` runs those steps.
 
+mod align;
+mod body;
+mod endings;
 mod fields;
+mod fit;
+mod headings;
 mod items;
-mod lines;
+mod layout;
+mod links;
 mod order;
-mod sections;
+mod review;
+mod revision;
 mod sets;
+mod sides;
 #[cfg(test)]
 mod tests;
+mod weave;
 
 use crate::model::page::Page;
 
 /// The field that a clash names when the frontmatter cannot be merged field by field.
 pub const WHOLE_FRONTMATTER: &str = "_frontmatter";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Side {
     Theirs,
     Mine,
+}
+
+impl Side {
+    const BOTH: [Self; 2] = [Self::Theirs, Self::Mine];
+
+    fn other(self) -> Self {
+        match self {
+            Self::Theirs => Self::Mine,
+            Self::Mine => Self::Theirs,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -35,6 +59,8 @@ pub enum Part {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Clash {
     pub part: Part,
+    /// Which of the base's sections with its heading it is, from 1.
+    pub occurrence: usize,
     pub base: Option<String>,
     pub theirs: Option<String>,
     pub mine: Option<String>,
@@ -60,12 +86,13 @@ pub fn merge_with(
     let pages = bare.map(Page::parse);
     let mut referee = Referee { choose: &mut choose, undecided: Vec::new() };
     let mut merged = fields::merge(pages.as_ref(), &mut referee);
-    sections::merge(pages.as_ref(), &mut referee, &mut merged);
+    let bodies = pages.as_ref().map(|page| &page.text[page.head_span.end..]);
+    endings::append(&mut merged, &body::merge(bodies, &mut referee));
     if !referee.undecided.is_empty() {
         return Err(referee.undecided);
     }
     let bom = texts.zip(bare).map(|(text, bare)| &text[..text.len() - bare.len()]).either();
-    Ok(bom.to_owned() + &lines::with_agreed_endings(merged, bare))
+    Ok(bom.to_owned() + &endings::made_alike(merged, bare))
 }
 
 /// One thing in each of the three versions.
@@ -136,10 +163,10 @@ struct Referee<'a> {
 
 impl Referee<'_> {
     /// An undecided clash gets a side too, so that the merge goes on to find the others.
-    fn decide(&mut self, part: Part, texts: Three<Option<&str>>) -> Side {
+    fn decide(&mut self, part: Part, occurrence: usize, texts: Three<Option<&str>>) -> Side {
         let Three { base, theirs, mine } =
             texts.map(|text| text.map(|text| text.trim_end().to_owned()));
-        let clash = Clash { part, base, theirs, mine };
+        let clash = Clash { part, occurrence, base, theirs, mine };
         (self.choose)(&clash).unwrap_or_else(|| {
             self.undecided.push(clash);
             Side::Theirs

@@ -1,84 +1,41 @@
-//! Merges the order of sections, or of fields.
+//! Merges the order of the base's lines. An order gives for each line the one that follows it.
 
-use super::{Side, Three};
-
-/// A part's index in each version that has it.
-pub type Places = Three<Option<usize>>;
-
-/// Where each side would put each part.
-pub struct Order<'a> {
-    parts: &'a [Places],
-    theirs: SideOrder,
-    mine: SideOrder,
-}
-
-struct SideOrder {
-    moved: Vec<bool>,
-    /// For each part, the base index of the last part at or before it that neither side moved.
-    anchor: Vec<Option<usize>>,
-}
-
-impl<'a> Order<'a> {
-    pub fn new(parts: &'a [Places]) -> Self {
-        let sequences = [Side::Theirs, Side::Mine].map(|side| {
-            let mut present: Vec<_> =
-                (0..parts.len()).filter(|&part| parts[part].side(side).is_some()).collect();
-            present.sort_unstable_by_key(|&part| parts[part].side(side));
-            present
-        });
-        let [they_moved, i_moved] = sequences.each_ref().map(|sequence| moved(parts, sequence));
-        let [their_anchors, my_anchors] = sequences.map(|sequence| {
-            let (mut anchors, mut last) = (vec![None; parts.len()], None);
-            for part in sequence {
-                if parts[part].all().is_some() && !they_moved[part] && !i_moved[part] {
-                    last = parts[part].base;
-                }
-                anchors[part] = last;
-            }
-            anchors
-        });
-        Self {
-            parts,
-            theirs: SideOrder { moved: they_moved, anchor: their_anchors },
-            mine: SideOrder { moved: i_moved, anchor: my_anchors },
-        }
+/// Every line once, or the lines whose followers the two orders do not agree on.
+pub fn merge(theirs: &[usize], mine: &[usize]) -> Result<Vec<usize>, Vec<usize>> {
+    let changed = |next: &[usize], line: usize| next[line] != line + 1;
+    let lines = 0..theirs.len();
+    let is_disputed =
+        |&line: &usize| changed(theirs, line) && changed(mine, line) && theirs[line] != mine[line];
+    let disputed: Vec<_> = lines.clone().filter(is_disputed).collect();
+    if !disputed.is_empty() {
+        return Err(disputed);
     }
-
-    /// Whether the two sides moved this part to different places.
-    pub fn is_disputed(&self, part: usize) -> bool {
-        self.theirs.moved[part]
-            && self.mine.moved[part]
-            && self.theirs.anchor[part] != self.mine.anchor[part]
-    }
-
-    /// Sorts a part into its merged place. What both sides put at one place has theirs first.
-    pub fn key(&self, part: usize, chosen: Option<Side>) -> impl Ord + use<> {
-        let places = self.parts[part];
-        let i_moved_it =
-            self.mine.moved[part] && (!self.theirs.moved[part] || chosen == Some(Side::Mine));
-        if i_moved_it || places.theirs.is_none() {
-            (self.mine.anchor[part], 1, places.mine)
-        } else {
-            (self.theirs.anchor[part], 0, places.theirs)
-        }
+    let next: Vec<_> = lines
+        .clone()
+        .map(|line| if changed(mine, line) { mine[line] } else { theirs[line] })
+        .collect();
+    let order = follow(&next);
+    // Moves that cross each other leave some lines in a ring of their own.
+    if order.len() == next.len() && order.last() == Some(&(next.len() - 1)) {
+        Ok(order)
+    } else {
+        Err(lines.filter(|&line| line > 0 && changed(mine, line)).collect())
     }
 }
 
-/// The fewest parts whose moving explains a side's order: all but a longest increasing run.
-fn moved(parts: &[Places], sequence: &[usize]) -> Vec<bool> {
-    let mut moved = vec![false; parts.len()];
-    let (mut run_ends, mut previous) = (Vec::<usize>::new(), vec![None; parts.len()]);
-    for &part in sequence.iter().filter(|&&part| parts[part].all().is_some()) {
-        moved[part] = true;
-        let length = run_ends.partition_point(|&end| parts[end].base < parts[part].base);
-        previous[part] = length.checked_sub(1).map(|shorter| run_ends[shorter]);
-        match run_ends.get_mut(length) {
-            Some(end) => *end = part,
-            None => run_ends.push(part),
+pub fn follow(next: &[usize]) -> Vec<usize> {
+    let onward = |&line: &usize| Some(next[line]).filter(|&next_line| next_line < next.len());
+    std::iter::successors(Some(0), onward).take(next.len()).collect()
+}
+
+/// Takes back each move that gave another follower to a line for which `unwanted` holds.
+pub fn without_moves(next: &[usize], unwanted: impl Fn(usize) -> bool) -> Vec<usize> {
+    let mut next = next.to_vec();
+    for mut line in (0..next.len()).filter(|&line| unwanted(line)) {
+        // The follower that it took was taken from another line, and so on round.
+        while next[line] != line + 1 {
+            line = std::mem::replace(&mut next[line], line + 1) - 1;
         }
     }
-    for part in std::iter::successors(run_ends.last().copied(), |&part| previous[part]) {
-        moved[part] = false;
-    }
-    moved
+    next
 }

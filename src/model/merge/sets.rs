@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{Side, Three, fields::Entry, lines::bare};
+use super::{Side, Three, endings::bare, fields::Entry};
 use crate::model::page::{Page, Value};
 
 /// The field's merged lines, empty if it is gone; `None` if it is not a list that can be edited.

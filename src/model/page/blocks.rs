@@ -1,4 +1,4 @@
-//! As much of CommonMark's block structure as decides where a fence opens and closes.
+//! As much of CommonMark's block structure as decides what is code and what is a heading.
 //!
 //! One departure: a fence directly under a tag such as `<details>` counts, as its author means it
 //! to. Only comments and verbatim elements (`<pre>`, `<script>`) switch fences off.
@@ -60,6 +60,20 @@ enum Leaf {
     },
 }
 
+/// What a line turns out to be. A heading inside a quote or a list item is `Other`.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Reading {
+    /// It opens a top-level fence, and the caller deals with that block.
+    Fence(Fence),
+    /// Code in a container or by indent, or verbatim HTML.
+    Verbatim,
+    Heading(u8),
+    /// The first line of a top-level paragraph, which an underline may yet make a heading.
+    Paragraph,
+    Underline(u8),
+    Other,
+}
+
 /// The blocks that are open between two lines.
 #[derive(Default)]
 pub(super) struct Structure {
@@ -68,8 +82,8 @@ pub(super) struct Structure {
 }
 
 impl Structure {
-    /// Takes the next line. If it opens a top-level fence, the caller deals with that block.
-    pub fn read(&mut self, mut line: Cursor) -> Option<Fence> {
+    /// Takes the next line.
+    pub fn read(&mut self, mut line: Cursor) -> Reading {
         let mut depth = self.enter_containers(&mut line);
         let continues = depth == self.containers.len();
         match self.leaf {
@@ -77,11 +91,11 @@ impl Structure {
                 if fence.is_closed_by(line) {
                     self.leaf = Leaf::None;
                 }
-                return None;
+                return Reading::Verbatim;
             }
             Leaf::Html { end } if continues => {
                 self.leaf = line.html_until(end);
-                return None;
+                return Reading::Verbatim;
             }
             _ => {}
         }
@@ -95,20 +109,30 @@ impl Structure {
             interrupts = false;
             depth += 1;
         }
-        let leaf = match line.open_leaf(interrupts) {
-            Some(leaf) => leaf,
+        let (leaf, reading) = match line.open_leaf(interrupts) {
+            Some(opened) => opened,
             // A paragraph runs on even where the line leaves out its containers' markers.
-            None if self.leaf == Leaf::Paragraph => return None,
-            None if line.indent >= CODE_INDENT => Leaf::None,
-            None => Leaf::Paragraph,
+            None if self.leaf == Leaf::Paragraph => return Reading::Other,
+            None if line.indent >= CODE_INDENT => (Leaf::None, Reading::Verbatim),
+            None => (Leaf::Paragraph, Reading::Paragraph),
         };
         self.containers.truncate(depth);
-        if let (Leaf::NestedFence(fence), 0) = (leaf, depth) {
-            self.leaf = Leaf::None;
-            return Some(fence);
-        }
         self.leaf = leaf;
-        None
+        match (leaf, reading) {
+            (Leaf::NestedFence(fence), _) if depth == 0 => {
+                self.leaf = Leaf::None;
+                Reading::Fence(fence)
+            }
+            _ if depth == 0 || reading == Reading::Verbatim => reading,
+            _ => Reading::Other,
+        }
+    }
+
+    /// Gives up on open verbatim HTML if `can_end` says that its end never comes.
+    pub fn drop_endless_html(&mut self, can_end: impl FnOnce(&'static str) -> bool) {
+        if matches!(self.leaf, Leaf::Html { end } if !can_end(end)) {
+            self.leaf = Leaf::None;
+        }
     }
 
     /// Moves past the markers of the containers that the line continues, and counts them.
@@ -201,21 +225,24 @@ impl<'a> Cursor<'a> {
         Some(Container::Item { indent, is_empty })
     }
 
-    /// What the line leaves open, or `None` if it is plain text.
-    fn open_leaf(self, interrupts: bool) -> Option<Leaf> {
+    /// What the line leaves open and what it is, or `None` if it is plain text.
+    fn open_leaf(self, interrupts: bool) -> Option<(Leaf, Reading)> {
         let Some(&first) = self.rest.first() else {
-            return Some(Leaf::None);
+            return Some((Leaf::None, Reading::Other));
         };
-        let after_run = || self.after(self.run_of(first));
+        let run = self.run_of(first);
+        let after_run = || self.after(run);
+        let verbatim = |leaf| (leaf, Reading::Verbatim);
         match first {
             _ if self.indent >= CODE_INDENT => None,
-            b'`' | b'~' => Fence::opening(self).map(Leaf::NestedFence),
-            b'#' if self.run_of(first) <= 6 => {
-                (after_run().is_blank() || after_run().indent > 0).then_some(Leaf::None)
+            b'`' | b'~' => Fence::opening(self).map(Leaf::NestedFence).map(verbatim),
+            b'#' if run <= 6 => (after_run().is_blank() || after_run().indent > 0)
+                .then_some((Leaf::None, Reading::Heading(run as u8))),
+            b'=' | b'-' if interrupts && after_run().is_blank() => {
+                Some((Leaf::None, Reading::Underline(if first == b'=' { 1 } else { 2 })))
             }
-            b'=' | b'-' if interrupts && after_run().is_blank() => Some(Leaf::None),
-            b'<' => self.verbatim_html_end().map(|end| self.html_until(end)),
-            _ => self.is_rule().then_some(Leaf::None),
+            b'<' => self.verbatim_html_end().map(|end| verbatim(self.html_until(end))),
+            _ => self.is_rule().then_some((Leaf::None, Reading::Other)),
         }
     }
 

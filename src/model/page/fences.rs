@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use memchr::memmem;
 
-use super::blocks::{Cursor, Fence, Structure};
+use super::blocks::{Cursor, Fence, Reading, Structure};
 use super::lines;
 
 /// The spans, in order, of the closed top-level fenced blocks in the markdown that begins at `from`.
@@ -25,7 +25,7 @@ pub(super) fn closed_blocks(text: &str, from: usize) -> Vec<Range<usize>> {
     while !rest.is_empty() {
         let line = lines::first(text, rest.clone());
         rest.start = line.span.end;
-        let Some(fence) = structure.read(Cursor::new(line.text)) else {
+        let Reading::Fence(fence) = structure.read(Cursor::new(line.text)) else {
             continue;
         };
         let may_close = |closers: &Closers| closers.any_for(fence, rest.start);

@@ -7,6 +7,7 @@ mod blocks;
 mod fences;
 mod frontmatter;
 mod lines;
+mod outline;
 mod scalar;
 #[cfg(test)]
 mod tests;
@@ -19,6 +20,7 @@ use std::ops::Range;
 use memchr::memmem;
 
 pub use frontmatter::{Field, Frontmatter};
+pub use outline::{OutlineLine, Role, definition_label, outline};
 pub use value::Value;
 
 const BOM: char = '\u{feff}';

@@ -63,17 +63,29 @@ fn float(text: &str) -> Option<f64> {
 }
 
 /// A YAML timestamp. A bare date means midnight, and a time with no zone is in UTC.
-pub(super) fn instant(text: &str) -> Option<DateTime<Utc>> {
+fn instant(text: &str) -> Option<DateTime<Utc>> {
+    instant_in(text, "%Y-%m-%d", "%H:%M:%S%.f")
+}
+
+/// As [`instant`], and also as editors write times, which YAML leaves as text.
+pub(super) fn written_instant(text: &str) -> Option<DateTime<Utc>> {
+    const DATES: [&str; 3] = ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d"];
+    const CLOCKS: [&str; 4] = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p"];
+    let text = text.strip_suffix("UTC").or(text.strip_suffix("GMT")).unwrap_or(text).trim_end();
+    DATES.iter().find_map(|date| CLOCKS.iter().find_map(|clock| instant_in(text, date, clock)))
+}
+
+fn instant_in(text: &str, date_format: &str, clock_format: &str) -> Option<DateTime<Utc>> {
     if !text.get(..4)?.bytes().all(|byte| byte.is_ascii_digit()) {
         return None;
     }
-    let (date, rest) = NaiveDate::parse_and_remainder(text, "%Y-%m-%d").ok()?;
+    let (date, rest) = NaiveDate::parse_and_remainder(text, date_format).ok()?;
     if rest.is_empty() {
         let is_padded = text.len() == "2026-01-02".len();
         return is_padded.then(|| date.and_time(NaiveTime::MIN).and_utc());
     }
     let clock = rest.strip_prefix(['T', 't', ' ', '\t'])?.trim_ascii_start();
-    let (time, zone) = NaiveTime::parse_and_remainder(clock, "%H:%M:%S%.f").ok()?;
+    let (time, zone) = NaiveTime::parse_and_remainder(clock, clock_format).ok()?;
     let offset = zone_offset(zone.trim_ascii_start())?;
     Some(date.and_time(time).checked_sub_signed(offset)?.and_utc())
 }

@@ -50,9 +50,9 @@ impl Value {
         }
     }
 
-    /// A timestamp, quoted or not.
+    /// A time in any usual spelling, quoted or not.
     pub fn as_instant(&self) -> Option<DateTime<Utc>> {
-        scalar::instant(self.as_text()?)
+        scalar::written_instant(self.as_text()?)
     }
 
     /// How many lists and mappings nest here.

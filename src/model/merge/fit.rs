@@ -1,0 +1,172 @@
+//! Finds the changes that collide with what the other side did, or whose place is now a guess.
+
+use std::{
+    collections::{BTreeSet, HashMap},
+    ops::Range,
+};
+
+use super::{
+    Side, items,
+    layout::Line,
+    revision::{Change, Leaning, Revision},
+    sides::{Section, Sides},
+};
+
+/// The sections that have such a change.
+pub fn collisions(sides: &Sides) -> BTreeSet<Section> {
+    let mut sections = BTreeSet::new();
+    for side in Side::BOTH {
+        let (own, other) = (sides.of(side), sides.of(side.other()));
+        for change in own.changes.iter().filter(|change| !change.is_agreed) {
+            let fits = if own.adds_section(change) {
+                section_fits(own, other, change)
+            } else if change.old.is_empty() {
+                insertion_fits(own, other, change)
+            } else {
+                replacement_fits(own, other, change)
+            };
+            if !fits {
+                sections.insert(sides.section_of(side, change));
+            }
+        }
+        for heading in sides.base.headings().filter(|&heading| own.renames(heading)) {
+            let titles = sides.layouts().zip(sides.places(heading));
+            if titles.map(|(layout, at)| Some(layout[at?].text())).winner().is_none() {
+                sections.insert(sides.section_at(heading));
+            }
+        }
+    }
+    sections
+}
+
+/// Two sections to which the sides, by adding or renaming, gave one new heading.
+pub fn rivals(sides: &Sides) -> Vec<[Section; 2]> {
+    let claims = |side: Side| {
+        let (own, other) = (sides.of(side), sides.of(side.other()));
+        let added =
+            own.changes.iter().filter(|change| own.adds_section(change) && !change.is_agreed);
+        let added = added.map(move |change| (change.new.start, sides.section_of(side, change)));
+        let renamed = sides.base.headings().filter(|&at| own.renames(at) && !other.renames(at));
+        let renamed = renamed.filter_map(|at| Some((own.links.to[at]?, sides.section_at(at))));
+        let claim =
+            move |(at, section)| ((sides.old_ancestor(side, at), own.text[at].text()), section);
+        added.chain(renamed).map(claim)
+    };
+    let theirs: HashMap<_, _> = claims(Side::Theirs).collect();
+    claims(Side::Mine).filter_map(|(claim, mine)| Some([*theirs.get(&claim)?, mine])).collect()
+}
+
+/// Also judges a removal, which replaces lines with none.
+fn replacement_fits(own: &Revision, other: &Revision, change: &Change) -> bool {
+    let old = &change.old;
+    if !other.changes_in(old).is_empty() || old.clone().any(|line| other.doubtful[line]) {
+        return false;
+    }
+    let is_torn = (old.start + 1..old.end).any(|line| other.parts_above(line));
+    let cuts = [old.start, old.end].map(|line| other.parts_above(line));
+    if change.new.is_empty() {
+        // Whoever moved these very lines wanted them kept.
+        let is_taken = |line: usize| other.took_away(line) && !other.base[line].is_heading();
+        return !((is_torn || cuts == [true; 2]) && old.clone().any(is_taken));
+    }
+    // Lines added at the edge of text that was taken away may be meant for the place that it left.
+    let adds_at_a_cut = change.grows() && other.took_away(old.start) && cuts.contains(&true);
+    let below = other.change_of(old.end).filter(|_| other.base[old.end].gap.is_empty());
+    !is_torn
+        && !adds_at_a_cut
+        && is_recognisable(other, old)
+        && below.is_none_or(|below| can_meet(own, change, other, below))
+}
+
+/// Lines that the page has several times are known only by their neighbours.
+fn is_recognisable(revision: &Revision, lines: &Range<usize>) -> bool {
+    let is_lost = |neighbour: usize, lower: usize| {
+        revision.base[lower].gap.is_empty()
+            && !revision.base[neighbour].is_heading()
+            && revision
+                .change_of(neighbour)
+                .is_some_and(|taken| !revision.rewords(neighbour, taken))
+    };
+    !lines.clone().all(|line| revision.is_repeated[line])
+        || !is_lost(lines.start - 1, lines.start) && !is_lost(lines.end, lines.end)
+}
+
+fn insertion_fits(own: &Revision, other: &Revision, change: &Change) -> bool {
+    let (above, below) = (change.old.start - 1, change.old.start);
+    let leaning = own.leaning(change);
+    !is_amid_change(other, below)
+        && (leaning == Leaning::Below || is_held_by(above, own, other, change))
+        && (leaning == Leaning::Above || is_held_by(below, own, other, change))
+        && is_clear_of(above, own, other, change)
+        && (other.base[below].is_heading() || is_clear_of(below, own, other, change))
+        && has_a_place(own, other, change)
+}
+
+/// Whether a line that inserted text belongs with is still there to hold it.
+fn is_held_by(line: usize, own: &Revision, other: &Revision, change: &Change) -> bool {
+    match other.change_of(line) {
+        Some(taken) if other.may_have_moved(line, taken) => false,
+        // An item belongs to its list, for as long as there is one.
+        Some(taken) if !other.rewords(line, taken) => {
+            let (base, added) = (other.base, own.lines(change));
+            let is_of_list = |line: &Line| {
+                items::shape(line) == items::shape(&added[0]) || items::indent(line) > 0
+            };
+            let list_remains = is_of_list(&base[taken.old.start - 1])
+                || is_of_list(&base[taken.old.end])
+                || items::are_siblings(added, other.lines(taken));
+            list_remains && items::are_siblings(added, &base[taken.old.clone()])
+        }
+        _ => !other.doubtful[line],
+    }
+}
+
+/// Beside a line that was rewritten and added to, it is not known which addition comes first.
+fn is_clear_of(line: usize, own: &Revision, other: &Revision, change: &Change) -> bool {
+    let Some(rewrite) = other.change_of(line) else { return true };
+    if own.is_joined(if line < change.old.start { change.new.start } else { change.new.end }) {
+        return can_meet(own, change, other, rewrite);
+    }
+    let (heading, next) = (other.base[line].parent, &other.text[rewrite.new.end]);
+    let gains_subsection = heading != 0
+        && other.links.from[rewrite.new.end].is_none()
+        && next.is_heading()
+        && other.links.from[next.parent] == Some(heading);
+    let gains_paragraph = other.text.paragraphs(rewrite.new.clone()).len()
+        > other.base.paragraphs(rewrite.old.clone()).len();
+    !gains_subsection && (!gains_paragraph || can_meet(own, change, other, rewrite))
+}
+
+/// Where the other side has parted the lines around inserted text, it must belong with one of them.
+fn has_a_place(own: &Revision, other: &Revision, change: &Change) -> bool {
+    let (above, below) = (change.old.start - 1, change.old.start);
+    let is_parted = other.parts_above(below) && !own.parts_above(below);
+    match own.leaning(change) {
+        Leaning::Both => !is_parted && !other.splits_above(below),
+        Leaning::Below => !is_parted || !other.took_away(below),
+        Leaning::Above if is_parted => {
+            let still_ends_section = other.base[other.next[above]].is_heading();
+            let stayed = other.base[above].is_heading() || !other.took_away(above);
+            stayed && (own.is_joined(change.new.start) || still_ends_section)
+        }
+        Leaning::Above => true,
+    }
+}
+
+fn section_fits(own: &Revision, other: &Revision, change: &Change) -> bool {
+    let below = change.old.start;
+    let both_split = own.splits(change) && other.splits_above(below);
+    !both_split && !is_amid_change(other, below)
+}
+
+/// Whether the lines on both sides of a place within a section were changed.
+fn is_amid_change(revision: &Revision, below: usize) -> bool {
+    let is_changed = |line| revision.change_of(line).is_some();
+    !revision.base[below].is_heading() && is_changed(below - 1) && is_changed(below)
+}
+
+/// Changes of neighbouring lines both apply, unless both add there and not just items.
+fn can_meet(own: &Revision, change: &Change, other: &Revision, neighbour: &Change) -> bool {
+    !(change.grows() && neighbour.grows())
+        || items::are_distinct(own.lines(change), other.lines(neighbour))
+}
