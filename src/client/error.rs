@@ -23,8 +23,18 @@ pub struct Error {
     pub kind: Kind,
     pub message: String,
     pub hint: Option<String>,
-    /// The HTTP status, if the server answered.
-    pub status: Option<u16>,
+    /// Set if the server answered.
+    pub refusal: Option<Box<Refusal>>,
+}
+
+/// What a program may go by in a server's error. Its text is for people.
+#[derive(Debug)]
+pub struct Refusal {
+    pub status: u16,
+    /// Empty from a proxy, and from an older server.
+    pub code: String,
+    /// The file at fault.
+    pub path: Option<String>,
 }
 
 macro_rules! constructors {
@@ -37,11 +47,19 @@ macro_rules! constructors {
 
 impl Error {
     pub fn new(kind: Kind, message: impl fmt::Display) -> Self {
-        Self { kind, message: message.to_string(), hint: None, status: None }
+        Self { kind, message: message.to_string(), hint: None, refusal: None }
     }
 
     constructors!(internal: Internal, usage: Usage, auth: Auth, config: Config, conflict: Conflict,
         network: Network, not_found: NotFound, refused: Refused, unsupported: Unsupported);
+
+    pub fn status(&self) -> Option<u16> {
+        Some(self.refusal.as_ref()?.status)
+    }
+
+    pub fn has_code(&self, code: &str) -> bool {
+        self.refusal.as_ref().is_some_and(|refusal| refusal.code == code)
+    }
 
     pub fn hint(self, hint: impl Into<String>) -> Self {
         Self { hint: Some(hint.into()), ..self }

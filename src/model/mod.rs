@@ -4,6 +4,7 @@ pub mod diff;
 pub mod edit;
 pub mod lineage;
 pub mod merge;
+mod names;
 pub mod page;
 mod page_path;
 mod page_type;
@@ -14,6 +15,7 @@ pub mod search;
 mod sha;
 pub mod wire;
 
+pub use names::{Heading, fold};
 pub use page_path::{InvalidPath, PagePath};
 pub use page_type::PageType;
 pub use repo_id::{InvalidRepoId, RepoId};

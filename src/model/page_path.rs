@@ -1,6 +1,6 @@
 use std::{fmt, str::FromStr, sync::Arc};
 
-use unicode_normalization::UnicodeNormalization;
+use super::fold;
 
 const MAX_PATH_BYTES: usize = 1024;
 /// The longest file name that common file systems hold.
@@ -13,7 +13,7 @@ pub struct PagePath(Arc<str>);
 #[derive(Debug, thiserror::Error)]
 #[error("invalid file path: {path} ({reason})")]
 pub struct InvalidPath {
-    path: String,
+    pub path: String,
     reason: String,
 }
 
@@ -33,11 +33,7 @@ impl PagePath {
 
     /// Equal for two paths that a case-insensitive or normalising file system takes for one file.
     pub fn folded(&self) -> String {
-        if self.0.is_ascii() {
-            return self.0.to_ascii_lowercase();
-        }
-        // Going through upper case joins the forms that lower-casing leaves apart, such as σ and ς.
-        self.0.nfd().flat_map(char::to_uppercase).flat_map(char::to_lowercase).nfc().collect()
+        fold(&self.0)
     }
 
     /// Whether this is the name that Contexo's clients give to every page without a slug.

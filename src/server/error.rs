@@ -33,12 +33,14 @@ pub struct Error {
     pub code: &'static str,
     /// Fit for the caller: it never holds a server path or SQL.
     pub message: String,
+    /// The one file that is at fault.
+    pub path: Option<String>,
     pub cause: Option<anyhow::Error>,
 }
 
 impl Error {
     pub fn new(kind: Kind, code: &'static str, message: impl fmt::Display) -> Self {
-        Self { kind, code, message: message.to_string(), cause: None }
+        Self { kind, code, message: message.to_string(), path: None, cause: None }
     }
 
     pub fn invalid(code: &'static str, message: impl fmt::Display) -> Self {
@@ -87,6 +89,10 @@ impl Error {
             .because(cause)
     }
 
+    pub fn about(self, path: impl fmt::Display) -> Self {
+        Self { path: Some(path.to_string()), ..self }
+    }
+
     pub fn because(self, cause: impl Into<anyhow::Error>) -> Self {
         Self { cause: Some(cause.into()), ..self }
     }
@@ -122,7 +128,7 @@ impl From<serde_json::Error> for Error {
 
 impl From<InvalidPath> for Error {
     fn from(error: InvalidPath) -> Self {
-        Self::invalid("invalid_path", error)
+        Self::invalid("invalid_path", &error).about(error.path)
     }
 }
 

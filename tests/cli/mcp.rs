@@ -175,8 +175,8 @@ fn writing_over_an_unread_page_says_what_went_and_keeps_unpushed_text() {
     let write =
         json!({"slug": "billing", "type": "concept", "body": "## Decision\nBill monthly.\n"});
     let reply = Agent::start(&ann).call("ctx_write_page", write);
-    assert_has(&reply, &["this replaced ## Retries, ## Notes."]);
-    let kept = reply.split_once("kept in ").unwrap().1.split_once(". ").unwrap().0;
+    assert_has(&reply, &["Sections removed: ## Retries, ## Notes\n", "You had not read"]);
+    let kept = reply.split_once("kept in ").unwrap().1.lines().next().unwrap();
     assert_has(&ann.read(kept), &["Unpushed"]);
 }
 

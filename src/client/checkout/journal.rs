@@ -12,7 +12,7 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use super::{Checkout, Digest, Entry, Working, disk, state};
+use super::{Checkout, Departure, Digest, Entry, Working, disk, state};
 use crate::client::{
     error::{Error, IoContext, Result},
     files,
@@ -27,6 +27,8 @@ pub struct Step {
     action: Action,
     /// A path, its sha and the rest of its entry.
     entries: Vec<(String, Option<(String, Entry)>)>,
+    #[serde(default)]
+    departure: Option<Departure>,
     #[serde(skip)]
     text: String,
 }
@@ -72,10 +74,17 @@ impl Step {
             action: Action::Remove { path: file.path.clone(), old: file.digest },
             ..Self::default()
         }
+        .departs(&file.path, None)
     }
 
     pub fn rename(from: &str, to: &str) -> Self {
         Self { action: Action::Rename { from: from.into(), to: to.into() }, ..Self::default() }
+            .departs(from, Some(to))
+    }
+
+    /// Notes that the page which was at `from` is there no longer, whatever file is.
+    pub fn departs(self, from: &str, to: Option<&str>) -> Self {
+        Self { departure: Some(Departure { from: from.into(), to: to.map(Into::into) }), ..self }
     }
 
     pub fn track(mut self, path: &str, entry: Entry) -> Self {
@@ -229,6 +238,7 @@ impl Checkout {
     }
 
     fn record(&mut self, step: Step) {
+        self.state.departures.extend(step.departure);
         for (path, entry) in step.entries {
             match entry {
                 Some((sha, entry)) => self.state.entries.insert(path, Entry { sha, ..entry }),

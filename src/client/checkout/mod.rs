@@ -7,6 +7,7 @@ mod catalog;
 mod disk;
 mod journal;
 mod layout;
+mod names;
 mod objects;
 mod project;
 mod scan;
@@ -23,11 +24,12 @@ pub use crate::model::PageType;
 pub use disk::Working;
 pub use journal::Step;
 pub use layout::{is_page, slug_of};
+pub use names::Named;
 pub use objects::Digest;
 pub use project::Project;
 pub use scan::{Change, Local, Scan};
 pub use settings::{Settings, server_url};
-pub use state::{Entry, State, Theirs};
+pub use state::{Departure, Entry, SentIn, State, Theirs};
 
 use super::error::{IoContext, Result};
 

@@ -13,7 +13,7 @@ pub struct Project {
 impl Project {
     /// The nearest project at or above `start`.
     pub fn find(start: &Path) -> Option<Self> {
-        let root = start.ancestors().find(|folder| folder.join(FOLDER).is_dir())?;
+        let root = start.ancestors().find(|folder| is_checkout(&folder.join(FOLDER)))?;
         Some(Self { root: root.to_owned() })
     }
 
@@ -38,4 +38,11 @@ impl Project {
     pub(super) fn sync_file(&self, name: &str) -> PathBuf {
         self.file(".sync").join(name)
     }
+}
+
+/// Newer versions of Contexo keep a login at home, in a folder by the same name.
+fn is_checkout(folder: &Path) -> bool {
+    let has = |name: &str| folder.join(name).exists();
+    folder.is_dir()
+        && (!has("credentials.json") || ["config.json", "wiki", "raw"].into_iter().any(has))
 }

@@ -20,6 +20,10 @@ pub(super) const VERSION: u32 = 1;
 pub struct State {
     /// Every change up to this commit is in the checkout, or is recorded as a conflict.
     pub last_pull: String,
+    /// No commit that is recorded here is newer. While the server has this one, it has them all.
+    pub newest: String,
+    /// Each move or deletion that this checkout has seen, oldest first.
+    pub departures: Vec<Departure>,
     /// By the page's path on the server.
     pub entries: BTreeMap<String, Entry>,
     repo: String,
@@ -46,8 +50,27 @@ pub struct Entry {
     /// A text that was pushed with no answer recorded, so the server may have it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sent: Option<Digest>,
+    /// The push that sent it, or that sent the page's deletion.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sent_in: Option<SentIn>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub conflict: Option<Box<Theirs>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SentIn {
+    pub push_id: String,
+    /// Where that push put the page.
+    pub path: String,
+}
+
+/// A page's file left its place.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Departure {
+    pub from: String,
+    /// `None` if the page was deleted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub to: Option<String>,
 }
 
 /// The server's version of a page, where it does not merge with the file.
@@ -78,12 +101,24 @@ struct Stored<Shas, Entries> {
 struct Extension<Entries> {
     version: u32,
     repo: String,
+    #[serde(default)]
+    newest: String,
+    #[serde(default)]
+    departures: Vec<Departure>,
     pages: Entries,
 }
 
 impl Entry {
     pub fn at(sha: &str, base: Digest) -> Self {
         Self { sha: sha.to_owned(), base: Some(base), ..Self::default() }
+    }
+
+    pub fn is_unanswered(&self) -> bool {
+        self.sent.is_some() || self.sent_in.is_some()
+    }
+
+    pub fn answered(self) -> Self {
+        Self { sent: None, sent_in: None, ..self }
     }
 
     /// Where the file is of the page that the server has at `path`.
@@ -113,10 +148,20 @@ impl State {
         own.or_else(moved).map(|(path, entry)| (path.as_str(), entry))
     }
 
+    /// Where the file is now that was at `file` before the departure numbered `since`.
+    pub fn whereabouts<'a>(&'a self, file: &'a str, since: usize) -> Option<&'a str> {
+        let mut later = self.departures.iter().skip(since);
+        later.try_fold(
+            file,
+            |file, left| if left.from == file { left.to.as_deref() } else { Some(file) },
+        )
+    }
+
     /// Forgets the server, so that every page counts as new.
     pub fn forget(&mut self) {
         self.entries.clear();
         self.last_pull.clear();
+        self.newest.clear();
     }
 
     /// What was learnt from one repo says nothing about another.
@@ -155,13 +200,20 @@ impl Project {
                 Err(error
                     .hint("delete it and run 'ctx pull', which overwrites no page that differs"))
             })?;
-        let Extension { version, repo, pages: mut entries } = stored.ctx.unwrap_or_default();
+        let Extension { version, repo, newest, departures, pages: mut entries } =
+            stored.ctx.unwrap_or_default();
         check_version(FILE, version)?;
         for (path, sha) in stored.page_shas.unwrap_or_default() {
             entries.entry(path).or_default().sha = sha;
         }
         entries.retain(|path, _| is_page(path));
-        Ok(State { last_pull: stored.last_pull_sha.unwrap_or_default(), entries, repo })
+        Ok(State {
+            last_pull: stored.last_pull_sha.unwrap_or_default(),
+            newest,
+            departures,
+            entries,
+            repo,
+        })
     }
 
     pub(super) fn save_state(&self, state: &State) -> Result<()> {
@@ -172,6 +224,8 @@ impl Project {
             ctx: Some(Extension {
                 version: VERSION,
                 repo: state.repo.clone(),
+                newest: state.newest.clone(),
+                departures: state.departures.clone(),
                 pages: &state.entries,
             }),
         };

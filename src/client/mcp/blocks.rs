@@ -42,10 +42,12 @@ pub fn inert_json(json: &str) -> String {
     TAG.replace_all(&clean_json(json), r"\u003c$1").into_owned()
 }
 
-pub fn page(Reading { path, text, has_conflict, drift }: &Reading) -> String {
+pub fn page(Reading { path, former, text, has_conflict, drift }: &Reading) -> String {
     let notice =
         drift.as_ref().map(|drift| drift_notice(path, drift, *has_conflict)).unwrap_or_default();
-    notice + &reference(path, text)
+    let source =
+        former.as_ref().map_or(path.clone(), |former| format!("{path}, moved from {former}"));
+    notice + &reference(&source, text)
 }
 
 pub fn reference(source: &str, text: &str) -> String {

@@ -23,6 +23,7 @@ use self::session::Session;
 use super::{
     checkout::Project,
     error::{Error, Kind, Result},
+    ops::reads::Reads,
 };
 use crate::model::wire::VERSION;
 
@@ -33,7 +34,7 @@ const INSTRUCTIONS: &str = "This project's team keeps what it has learnt in shar
 
 struct Handler {
     start: PathBuf,
-    seen: Arc<session::Seen>,
+    reads: Arc<Reads>,
 }
 
 /// Serves until the agent closes standard input.
@@ -43,7 +44,7 @@ pub fn serve(start: PathBuf) -> Result<()> {
         .build()
         .map_err(Error::internal)?;
     runtime.block_on(async {
-        let handler = Handler { start, seen: Arc::default() };
+        let handler = Handler { start, reads: Arc::default() };
         let running = handler.serve(rmcp::transport::stdio()).await.map_err(|cause| {
             Error::usage(format!("no MCP client is speaking: {cause}"))
                 .hint("agents start this command; see 'ctx mcp install'")
@@ -63,7 +64,8 @@ impl Handler {
         &self,
         work: impl FnOnce(&Session) -> Result<String> + Send + 'static,
     ) -> Result<String> {
-        let session = Session { project: Project::require(&self.start)?, seen: self.seen.clone() };
+        let session =
+            Session { project: Project::require(&self.start)?, reads: self.reads.clone() };
         tokio::task::spawn_blocking(move || work(&session)).await.map_err(Error::internal)?
     }
 

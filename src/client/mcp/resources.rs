@@ -60,8 +60,11 @@ pub fn read(session: &Session, uri: &str) -> Result<String> {
 /// A source page by the same name does not make a wiki page ambiguous.
 fn wiki_type(session: &Session, slug: &str) -> Option<PageType> {
     let in_wiki = PageType::ALL.into_iter().filter(|&kind| kind != PageType::Source);
-    let found: Vec<_> =
-        in_wiki.filter(|&kind| session.project.resolve(slug, Some(kind)).is_ok()).collect();
+    let found: Vec<_> = in_wiki
+        .filter(|&kind| {
+            session.project.resolve(slug, Some(kind)).is_ok_and(|named| named.former.is_none())
+        })
+        .collect();
     found.first().copied().filter(|_| found.len() == 1)
 }
 

@@ -86,7 +86,7 @@ impl Login {
         let request = SignUp { key, email, name: self.name.unwrap_or_default() };
         let reply = server.call("sign up", Method::POST, "/v1/auth/signup").body(&request)?.json();
         let SignedUp { repo_id, role, token, user } =
-            reply.map_err(|error| match error.status {
+            reply.map_err(|error| match error.status() {
                 Some(409) => error
                     .hint("if the account is yours, run 'ctx login', then join without --email"),
                 _ => error,
@@ -132,7 +132,7 @@ fn list_repos(server: &Server) -> Result<Vec<RepoSummary>> {
 fn identify(server: &Server, settings: &Settings, repo: Option<String>) -> Result<Identity> {
     let found = list_repos(server)?.into_iter().find(|each| Some(&each.id) == repo.as_ref());
     let profile = match server.call("profile", Method::GET, "/v1/me").json::<Profile>() {
-        Err(error) if matches!(error.status, Some(401 | 403 | 404)) => None,
+        Err(error) if matches!(error.status(), Some(401 | 403 | 404)) => None,
         profile => Some(profile?),
     };
     let shared_key = profile.is_none();

@@ -1,12 +1,12 @@
 //! Puts right what the checkout believes about the server.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 use super::incoming::Incoming;
 use crate::client::{
     checkout::{Checkout, Digest, Entry},
     error::{Kind, Result},
-    remote::{Remote, Version},
+    remote::{Presence, Remote, Version},
 };
 
 /// Fetches the bases of the pages that Contexo synced, for which it keeps only a commit.
@@ -20,6 +20,7 @@ pub fn adopt(checkout: &mut Checkout, remote: &Remote) -> Result<()> {
     }
     let now = Incoming::from(remote.pull("", &|_| {})?);
     let mut lost = BTreeSet::new();
+    checkout.state.newest.clear();
     for (path, entry) in lacking {
         let current = now.files.get(&path);
         let file = checkout.project.page(entry.file(&path)).ok().flatten().map(|file| file.digest);
@@ -54,29 +55,52 @@ fn as_of(
     sha: &str,
     current: Option<&Version>,
 ) -> Result<Option<Version>> {
-    let found = match remote.page(path, Some(sha), None) {
+    let found = match remote.page_that_was_at(path, sha) {
         Err(error) if error.kind == Kind::Unsupported => remote.pull(sha, &|_| {}).map(|since| {
             current.filter(|_| since.files.iter().all(|file| file.path != path)).cloned()
         }),
         found => found,
     };
     match found {
-        Err(error) if error.status == Some(400) => Ok(None),
+        Err(error) if error.status() == Some(400) => Ok(None),
         found => found,
     }
+}
+
+/// Makes sure that the server still has the commits that the checkout rests on. Says whether the
+/// repo is there at all.
+pub fn verify(checkout: &mut Checkout, remote: &Remote) -> Result<bool> {
+    let state = &checkout.state;
+    let is_sound = match remote.find(&state.newest)? {
+        Presence::NoRepo => return Ok(false),
+        Presence::There => !state.newest.is_empty(),
+        Presence::NoCommit | Presence::Unsaid => false,
+    };
+    if !is_sound {
+        forget_lost_commits(checkout, remote)?;
+    }
+    Ok(true)
 }
 
 /// Drops each base whose commit the server does not have, as after a restore from a backup. The
 /// file may then be the only copy of newer work, and must not pass for merely out of date.
 pub fn forget_lost_commits(checkout: &mut Checkout, remote: &Remote) -> Result<()> {
-    if checkout.state.entries.is_empty() {
+    let state = &mut checkout.state;
+    if state.entries.is_empty() && state.last_pull.is_empty() {
+        state.newest.clear();
         return Ok(());
     }
-    let known = remote.shas()?;
-    let state = &mut checkout.state;
+    let commits = remote.shas()?;
+    let known: HashSet<_> = commits.iter().collect();
+    let before = state.entries.len();
     state.entries.retain(|_, entry| entry.sha.is_empty() || known.contains(&entry.sha));
-    if !known.contains(&state.last_pull) {
+    let mut has_lost = state.entries.len() < before || !known.contains(&state.last_pull);
+    for entry in state.entries.values_mut() {
+        has_lost |= entry.conflict.take_if(|theirs| !known.contains(&theirs.sha)).is_some();
+    }
+    if has_lost {
         state.last_pull.clear();
     }
+    state.newest = commits.first().cloned().unwrap_or_default();
     Ok(())
 }

@@ -2,13 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::guard::{self, Displaced};
 use crate::{
     client::{
         checkout::{Checkout, Digest, Entry, PageType, Project, Step, Theirs, Working},
         error::{Error, Result},
     },
     model::{
-        edit::full_heading,
+        Heading,
         merge::{Clash, Part, Side, merge, merge_with},
     },
 };
@@ -59,8 +60,8 @@ pub struct Resolution {
     pub path: String,
     /// The parts still to decide. Until there are none, the file stays as it is.
     pub remaining: Vec<String>,
-    /// Where the text that gave way is kept.
-    pub kept: Option<String>,
+    #[serde(flatten)]
+    pub displaced: Displaced,
 }
 
 /// A conflict's three versions.
@@ -103,11 +104,11 @@ impl Versions {
         };
         let clashes = merge(base, theirs, mine).err().unwrap_or_default().into_iter();
         clashes
-            .map(|Clash { part, base, theirs, mine, .. }| Disputed {
-                name: name_of(&part).into(),
-                base,
-                theirs,
-                mine,
+            .map(|clash| Disputed {
+                name: name_of(&clash),
+                base: clash.base,
+                theirs: clash.theirs,
+                mine: clash.mine,
             })
             .collect()
     }
@@ -124,7 +125,7 @@ impl Versions {
         match self.mergeable() {
             Some((base, theirs, mine)) => {
                 let choose = |clash: &Clash| {
-                    Some(if takes_theirs(name_of(&clash.part)) { Side::Theirs } else { Side::Mine })
+                    Some(if takes_theirs(&name_of(clash)) { Side::Theirs } else { Side::Mine })
                 };
                 merge_with(base, theirs, mine, choose)
                     .map(Some)
@@ -136,9 +137,13 @@ impl Versions {
     }
 }
 
-pub(super) fn name_of(part: &Part) -> &str {
-    let (Part::Section(name) | Part::Field(name)) = part;
-    name
+/// Sections under one heading are decided one by one, so each needs a name of its own.
+pub(super) fn name_of(clash: &Clash) -> String {
+    let (Part::Section(name) | Part::Field(name)) = &clash.part;
+    match clash.occurrence {
+        1 => name.clone(),
+        nth => format!("{name} ({nth})"),
+    }
 }
 
 /// Tells whether a part has been edited.
@@ -169,7 +174,7 @@ pub fn all(checkout: &Checkout) -> Result<Vec<Conflict>> {
 }
 
 pub fn of_page(project: &Project, slug: &str, kind: Option<PageType>) -> Result<Conflict> {
-    let file = project.resolve(slug, kind)?;
+    let file = project.resolve(slug, kind)?.path;
     let found = all(&Checkout::open(project)?)?.into_iter().find(|conflict| conflict.path == file);
     found.ok_or_else(|| no_conflict(&file))
 }
@@ -187,7 +192,7 @@ pub fn resolve(
     parts: &[String],
 ) -> Result<Resolution> {
     let mut checkout = Checkout::open(project)?;
-    let file = project.resolve(slug, kind)?;
+    let file = project.resolve(slug, kind)?.present()?;
     let resolution = resolve_in(&mut checkout, &file, take, parts)?;
     checkout.catalog()?;
     resolution.ok_or_else(|| no_conflict(&file))
@@ -235,21 +240,26 @@ pub(super) fn resolve_in(
         }
         let entry = Entry { conflict: Some(Box::new(versions.recorded)), ..versions.entry };
         checkout.apply_one(Step::default().track(&path, entry))?;
-        return Ok(Some(Resolution { path: file.into(), remaining, kept: None }));
+        return Ok(Some(Resolution {
+            path: file.into(),
+            remaining,
+            displaced: Displaced::default(),
+        }));
     }
     let outcome = versions.outcome()?;
     let Versions { entry, recorded, mine, .. } = versions;
-    let gives_way = recorded.takes_theirs.values().any(|&theirs| theirs);
-    let kept = gives_way.then(|| checkout.project.keep_copy(file, &mine.bytes)).transpose()?;
-    let step = outcome
-        .map_or_else(|| Step::remove(&mine), |text| Step::write(file, Some(mine.digest), text));
+    let (step, mut displaced) = guard::replace(checkout, &mine, outcome)?;
+    // What gave way may have been a removal, which leaves no text for the guard to miss.
+    if displaced.kept.is_none() && recorded.takes_theirs.values().any(|&theirs| theirs) {
+        displaced.kept = Some(checkout.project.keep_copy(file, &mine.bytes)?);
+    }
     checkout.apply_one(match recorded.text {
         Some(base) => {
             step.track(&path, Entry { moved_to: entry.moved_to, ..Entry::at(&recorded.sha, base) })
         }
         None => step.untrack(&path),
     })?;
-    Ok(Some(Resolution { path: file.into(), remaining, kept }))
+    Ok(Some(Resolution { path: file.into(), remaining, displaced }))
 }
 
 fn chosen(versions: &Versions, asked: &[String]) -> Result<Vec<String>> {
@@ -258,8 +268,12 @@ fn chosen(versions: &Versions, asked: &[String]) -> Result<Vec<String>> {
     }
     let names: Vec<_> = versions.disputed().into_iter().map(|part| part.name).collect();
     let find = |asked: &String| {
-        let found =
-            [asked.clone(), full_heading(asked)].into_iter().find(|name| names.contains(name));
+        let matches = Heading::parse(asked).find(names.iter().map(|name| Heading::parse(name)));
+        let found = names
+            .iter()
+            .find(|name| *name == asked)
+            .or(matches.first().map(|&at| &names[at]))
+            .cloned();
         found.ok_or_else(|| {
             Error::not_found(format!(
                 "{asked:?} is not in conflict; these are: {}",

@@ -5,12 +5,11 @@ use serde::{Deserialize, Serialize};
 use crate::{
     client::{
         checkout::{PageType, Project},
-        error::Result,
+        error::{Error, Result},
         remote::{Call, Remote},
     },
     model::{
         diff::{Detail, SectionDiff, diff_pages},
-        edit::full_heading,
         wire::{Commit, CommitList, Evolution},
     },
 };
@@ -70,7 +69,7 @@ impl View {
 impl Subject {
     pub fn of(project: &Project, slug: &str, kind: Option<PageType>) -> Result<Self> {
         let remote = project.remote()?;
-        let file = project.resolve(slug, kind)?;
+        let file = project.resolve(slug, kind)?.path;
         let path =
             project.state()?.owner_of(&file).map_or(file.as_str(), |(path, _)| path).to_owned();
         Ok(Self { path, remote, file, project: project.clone() })
@@ -100,12 +99,10 @@ impl Subject {
             theirs.map(|version| (version.sha, version.text)).unwrap_or_default();
         let mut diff =
             SectionDiff { from_sha, to_sha: "local".into(), ..diff_pages(&from, file.text()?) };
-        if let Some(heading) = view.section.as_deref().map(full_heading) {
-            diff.frontmatter = Default::default();
-            diff.preamble.take_if(|preamble| preamble.heading != heading);
-            diff.sections.retain(|section| {
-                section.heading == heading || section.old_heading.as_ref() == Some(&heading)
-            });
+        if let Some(heading) = &view.section
+            && !diff.narrow(heading)
+        {
+            return Err(Error::not_found(format!("the page has no section {heading:?}")));
         }
         view.reduce(&mut diff);
         Ok(diff)

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::conflicts::{fingerprint, name_of};
 use crate::{
     client::{
-        checkout::{Checkout, Digest, Entry, Step, Theirs, is_page},
+        checkout::{Checkout, Entry, Step, Theirs, is_page},
         error::Result,
         remote::Version,
     },
@@ -19,6 +19,8 @@ use crate::{
 
 #[derive(Default)]
 pub struct Incoming {
+    /// The commit as of which the rest is.
+    pub head: String,
     pub files: BTreeMap<String, Version>,
     pub deleted: BTreeMap<String, DeletedFile>,
     /// Whether to write a page whose file is missing even if the server has not changed it.
@@ -55,7 +57,7 @@ pub enum Effect {
     },
 }
 
-type Planned = (Step, Option<Effect>);
+pub(super) type Planned = (Step, Option<Effect>);
 
 impl From<PullReply> for Incoming {
     fn from(reply: PullReply) -> Self {
@@ -64,15 +66,19 @@ impl From<PullReply> for Incoming {
             (file.path, Version { sha, text: file.content })
         });
         let deleted = reply.deleted.into_iter().map(|gone| (gone.path.clone(), gone));
-        Self { files: files.collect(), deleted: deleted.collect(), refill: false }
+        let files = files.collect();
+        Self { head: reply.new_head, files, deleted: deleted.collect(), refill: false }
     }
 }
 
 impl Incoming {
     /// Only these pages, and the places that they moved to.
     pub fn only(mut self, mut paths: BTreeSet<String>) -> Self {
-        let trails: Vec<_> = paths.iter().flat_map(|path| self.trail(path)).cloned().collect();
-        paths.extend(trails);
+        let mut pending = Vec::from_iter(paths.iter().cloned());
+        while let Some(path) = pending.pop() {
+            let to = self.deleted.get(&path).and_then(|gone| gone.moved_to.clone());
+            pending.extend(to.filter(|to| paths.insert(to.clone())));
+        }
         self.files.retain(|path, _| paths.contains(path));
         self.deleted.retain(|path, _| paths.contains(path));
         self
@@ -95,30 +101,22 @@ impl Incoming {
         }
     }
 
-    /// The names that a page had after `path`, in order.
-    fn trail(&self, path: &str) -> impl Iterator<Item = &String> {
-        let next = |path: &str| self.deleted.get(path)?.moved_to.as_ref();
-        std::iter::successors(next(path), move |path| next(path)).take(self.deleted.len())
-    }
-
-    pub fn take_into(self, checkout: &mut Checkout) -> Result<Vec<Taken>> {
-        let mut taken = self.follow_moves(checkout)?;
-        // A page that failed to move must not then be taken for deleted.
-        let stuck: BTreeSet<_> =
-            taken.iter().filter(|taken| taken.failed()).map(|taken| taken.path.clone()).collect();
-        let gone = self.deleted.iter().filter(|(path, _)| !stuck.contains(*path));
-        let planned = gone.filter_map(|(path, gone)| {
-            let entry = checkout.state.entries.get(path)?;
-            Some((entry.file(path).to_owned(), deletion(checkout, path, entry, &gone.sha)))
-        });
-        let planned = planned.collect();
-        taken.extend(carry_out(checkout, planned)?);
+    pub fn take_into(mut self, checkout: &mut Checkout) -> Result<Vec<Taken>> {
+        let mut taken = self.follow_departures(checkout)?;
+        // A page that failed to leave must not then be taken for the one that has its name.
+        let is_stuck = |path: &String| {
+            let entry = checkout.state.entries.get(path);
+            entry.is_some_and(|entry| !entry.sha.is_empty()) && self.deleted.contains_key(path)
+        };
+        if taken.iter().any(Taken::failed) {
+            self.files.retain(|path, _| !is_stuck(path));
+        }
 
         // A move cannot end on a name that the server has given to another page.
         let entries = checkout.state.entries.values_mut();
-        entries.for_each(|entry| {
-            drop(entry.moved_to.take_if(|target| self.files.contains_key(target)))
-        });
+        for entry in entries {
+            entry.moved_to.take_if(|target| self.files.contains_key(target));
+        }
         let mut planned = Vec::new();
         for (path, theirs) in &self.files {
             let entry = checkout.state.entries.get(path).cloned().unwrap_or_default();
@@ -132,39 +130,6 @@ impl Incoming {
         taken.extend(carry_out(checkout, planned)?);
         Ok(taken)
     }
-
-    /// Gives each moved page's file and entry its new name, so that an edit follows the page.
-    fn follow_moves(&self, checkout: &mut Checkout) -> Result<Vec<Taken>> {
-        let (mut steps, mut moves) = (Vec::new(), BTreeMap::new());
-        for from in self.deleted.keys() {
-            let entries = &checkout.state.entries;
-            let Some(entry) = entries.get(from).filter(|entry| !entry.sha.is_empty()) else {
-                continue;
-            };
-            let Some(to) = self.trail(from).last() else { continue };
-            let is_free = checkout.state.owner_of(to).is_none_or(|(owner, _)| owner == from)
-                && !entries.contains_key(to)
-                && (entry.moved_to.is_some() || matches!(checkout.project.page(to), Ok(None)));
-            if !is_free || !is_page(to) || !self.files.contains_key(to) || moves.contains_key(to) {
-                continue;
-            }
-            let has_file = entry.moved_to.is_none() && checkout.project.file(from).exists();
-            let step = if has_file { Step::rename(from, to) } else { Step::default() };
-            let moved_to = entry.moved_to.clone().filter(|target| target != to);
-            steps.push(
-                step.untrack(from).track(to, Entry { moved_to, stamp: None, ..entry.clone() }),
-            );
-            moves.insert(to, (steps.len() - 1, from));
-        }
-        let outcomes = if steps.is_empty() { Vec::new() } else { checkout.apply(steps)? };
-        let taken = moves.into_iter().map(|(to, (step, from))| match &outcomes[step] {
-            Ok(()) => Taken { path: to.clone(), effect: Effect::Moved { from: from.clone() } },
-            Err(error) => {
-                Taken { path: from.clone(), effect: Effect::Failed { reason: error.to_string() } }
-            }
-        });
-        Ok(taken.collect())
-    }
 }
 
 impl Taken {
@@ -173,7 +138,7 @@ impl Taken {
     }
 }
 
-fn carry_out(
+pub(super) fn carry_out(
     checkout: &mut Checkout,
     planned: Vec<(String, Result<Planned>)>,
 ) -> Result<Vec<Taken>> {
@@ -194,19 +159,6 @@ fn carry_out(
     Ok(taken.collect())
 }
 
-fn deletion(checkout: &Checkout, path: &str, entry: &Entry, sha: &str) -> Result<Planned> {
-    Ok(match checkout.project.page(entry.file(path))? {
-        // With no sha, the file never was the page that is gone.
-        Some(mine) if !entry.sha.is_empty() && entry.base == Some(mine.digest) => {
-            (Step::remove(&mine).untrack(path), Some(Effect::Deleted))
-        }
-        Some(mine) if !entry.sha.is_empty() => {
-            conflict(path, entry.clone(), Theirs::new(sha, None, mine.digest))
-        }
-        _ => (Step::default().untrack(path), None),
-    })
-}
-
 fn update(
     checkout: &mut Checkout,
     path: &str,
@@ -221,7 +173,7 @@ fn update(
     let write = |old, text, effect| {
         (Step::write(file, old, text).track(path, rebased.clone()), Some(effect))
     };
-    let base = base_after_push(checkout, entry, &theirs.text);
+    let base = entry.base;
     let Some(mine) = mine else {
         return Ok(if base == Some(digest) && (entry.removed || !refill) {
             (Step::default().track(path, Entry { removed: entry.removed, ..rebased }), None)
@@ -246,28 +198,12 @@ fn update(
         Some(Err(clashes)) => clashes,
         None => Vec::new(),
     };
-    let parts = clashes
-        .iter()
-        .map(|clash| (name_of(&clash.part).to_owned(), fingerprint(&clash.mine)))
-        .collect();
+    let parts = clashes.iter().map(|clash| (name_of(clash), fingerprint(&clash.mine))).collect();
     let found = Theirs { parts, ..Theirs::new(&theirs.sha, Some(digest), mine.digest) };
-    Ok(conflict(path, Entry { base, ..entry.clone() }, found))
+    Ok(conflict(path, entry.clone(), found))
 }
 
-/// If an unanswered push did reach the server, what it sent is what both sides descend from.
-fn base_after_push(checkout: &Checkout, entry: &Entry, theirs: &str) -> Option<Digest> {
-    let text = |digest: Option<Digest>| checkout.project.object(digest?);
-    let Some(sent) = text(entry.sent) else { return entry.base };
-    let is_in_theirs =
-        |base: String| merge(&base, theirs, &sent).is_ok_and(|merged| merged == theirs);
-    if sent == theirs || text(entry.base).is_some_and(is_in_theirs) {
-        entry.sent
-    } else {
-        entry.base
-    }
-}
-
-fn conflict(path: &str, entry: Entry, mut found: Theirs) -> Planned {
+pub(super) fn conflict(path: &str, entry: Entry, mut found: Theirs) -> Planned {
     if let Some(known) = entry.conflict.as_deref().filter(|known| known.text == found.text) {
         found.takes_theirs.clone_from(&known.takes_theirs);
         // Only an edit made after a clash was reported can be an answer to it.
@@ -278,6 +214,6 @@ fn conflict(path: &str, entry: Entry, mut found: Theirs) -> Planned {
             *reported = known.parts.get(part).copied().unwrap_or(*reported);
         }
     }
-    let entry = Entry { conflict: Some(Box::new(found)), sent: None, stamp: None, ..entry };
+    let entry = Entry { conflict: Some(Box::new(found)), stamp: None, ..entry.answered() };
     (Step::default().track(path, entry), Some(Effect::Conflict))
 }

@@ -94,7 +94,7 @@ impl Search {
         let call =
             call.query("tag", self.tag.as_ref()).query("scope", scope).query("limit", self.limit);
         match call.within(SEARCH_PATIENCE).json::<SearchReply>() {
-            Err(error) if error.status == Some(404) => {
+            Err(error) if error.status() == Some(404) => {
                 remote.server.require("search", "search").and(Err(error))
             }
             reply => Ok(reply?.hits),
@@ -139,7 +139,7 @@ pub fn changes(
         .query("since", since)
         .query("detail", detail.map(Level::name));
     match call.query("limit", limit).json() {
-        Err(error) if error.status == Some(404) => {
+        Err(error) if error.status() == Some(404) => {
             remote.server.require("changes", "list changes").and(Err(error))
         }
         reply => reply,

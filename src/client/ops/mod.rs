@@ -5,6 +5,8 @@ pub mod agents;
 pub mod arrange;
 mod bases;
 pub mod conflicts;
+mod departures;
+mod guard;
 pub mod history;
 pub mod incoming;
 pub mod lineage;
@@ -12,10 +14,13 @@ pub mod pages;
 pub mod pull;
 pub mod push;
 pub mod read;
+pub mod reads;
 pub mod setup;
 pub mod status;
 pub mod team;
+mod unanswered;
 
+pub use guard::Displaced;
 pub use incoming::{Effect, Taken};
 
 /// Told, in a few words, how far a transfer is.

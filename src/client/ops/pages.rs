@@ -3,13 +3,16 @@
 use chrono::{SecondsFormat, Utc};
 use serde::Deserialize;
 
+use super::{
+    guard::{self, Displaced},
+    reads::Reads,
+};
 use crate::{
     client::{
-        checkout::{Checkout, PageType, Project, Step, slug_of},
+        checkout::{Checkout, Named, PageType, Project, Step, slug_of},
         error::{Error, Result},
     },
     model::{
-        diff::diff_pages,
         edit::{self, EditError, FieldValue, SectionEdit},
         merge::merge,
         page::{Frontmatter, Page},
@@ -41,16 +44,17 @@ pub struct Draft {
 }
 
 /// A change to a page's file.
+#[derive(Default)]
 pub struct Written {
     pub path: String,
     pub is_new: bool,
-    /// The page as its writer knows it, which lacks whatever was merged in.
-    pub intended: String,
+    /// For a new page, where the one that had its name is now.
+    pub namesake: Option<String>,
+    /// Whether the writer had read the page.
+    pub was_read: bool,
+    /// Whether the file also holds what has come in since then.
     pub merged: bool,
-    /// The sections that were replaced or dropped, if the writer had not read the page.
-    pub replaced_unread: Vec<String>,
-    /// Where unpushed text that they had not read is kept.
-    pub kept: Option<String>,
+    pub displaced: Displaced,
 }
 
 impl From<EditError> for Error {
@@ -62,78 +66,87 @@ impl From<EditError> for Error {
     }
 }
 
-/// `seen` gives the page as the writer last read it. What has come in since then is kept.
+/// Keeps what has come into the page since the writer read it. `as_sent` gives the body that the
+/// writer meant, knowing the text that they read.
 pub fn write(
     project: &Project,
-    draft: &Draft,
-    seen: impl FnOnce(&str) -> Option<String>,
+    mut draft: Draft,
+    reads: &Reads,
+    as_sent: fn(&str, &str) -> String,
 ) -> Result<Written> {
-    let path = draft.kind.path(&draft.slug)?;
-    if !Page::parse(&draft.body).frontmatter.fields().is_empty() {
+    if opens_with_frontmatter(&draft.body) {
         return Err(Error::usage("the body starts with frontmatter")
             .hint("leave it out, and give tags and the like as arguments"));
     }
     let mut checkout = Checkout::open(project)?;
-    let file = project.page(&path)?;
-    let before = file.as_ref().map(|file| file.text().map(str::to_owned)).transpose()?;
-    let seen = seen(&path);
-    let unread = before.as_deref().filter(|_| seen.is_none());
-    let (intended, text) = match &before {
-        None => {
-            let text = draft.create(&path, &project.settings()?.credentials.user_name)?;
-            (text.clone(), text)
-        }
-        Some(current) => {
-            let seen = seen.unwrap_or_else(|| current.clone());
-            let intended = draft.revise(&seen)?;
-            let text = merge(&seen, current, &intended).map_err(|_| changed_since_read(&path))?;
-            (intended, text)
-        }
+    reads.check_name(project, &draft.slug, Some(draft.kind))?;
+    let (path, namesake) = match project.look_up(&draft.slug, Some(draft.kind))? {
+        Some(Named { path, former: None }) => (path, None),
+        moved => (project.place_for(&draft.slug, draft.kind)?, moved.map(|named| named.path)),
     };
-    let (merged, text) = (text != intended, checked(text)?);
-    let replaced_unread = unread.map(|old| replaced_sections(old, &text)).unwrap_or_default();
-    let base = checkout.state.owner_of(&path).and_then(|(_, entry)| entry.base);
-    let unpushed =
-        file.as_ref().filter(|file| !replaced_unread.is_empty() && Some(file.digest) != base);
-    let kept = unpushed.map(|file| project.keep_copy(&path, &file.bytes)).transpose()?;
-    save(&mut checkout, Step::write(&path, file.map(|file| file.digest), text))?;
-    Ok(Written { path, is_new: before.is_none(), intended, merged, replaced_unread, kept })
+    let Some(file) = project.page(&path)? else {
+        let text = checked(draft.create(&path, &project.settings()?.credentials.user_name)?)?;
+        save(&mut checkout, Step::write(&path, None, text.clone()))?;
+        reads.note(&checkout.state, &path, &path, text);
+        return Ok(Written { path, is_new: true, namesake, ..Written::default() });
+    };
+    let (current, read) = (file.text()?, reads.text_of(&checkout.state, &path));
+    let seen = read.as_deref().unwrap_or(current);
+    draft.body = as_sent(&draft.body, seen);
+    let intended = draft.revise(seen)?;
+    let text = checked(merge(seen, current, &intended).map_err(|_| changed_since_read(&path))?)?;
+    let merged = text != intended;
+    let (step, displaced) = guard::replace(&checkout, &file, Some(text))?;
+    save(&mut checkout, step)?;
+    reads.note(&checkout.state, &path, &path, intended);
+    Ok(Written { path, was_read: read.is_some(), merged, displaced, ..Written::default() })
 }
 
-/// The headings of the parts of `old` whose text `new` no longer starts with.
-fn replaced_sections(old: &str, new: &str) -> Vec<String> {
-    let diff = diff_pages(old, new);
-    let lost = diff
-        .preamble
-        .into_iter()
-        .chain(diff.sections)
-        .filter(|part| !part.to.starts_with(&*part.from));
-    lost.map(|part| part.heading).collect()
+/// Valid or not. A rule with a blank line below it is only a rule.
+fn opens_with_frontmatter(body: &str) -> bool {
+    match Page::parse(body).frontmatter {
+        Frontmatter::Missing => false,
+        Frontmatter::Parsed(_) => true,
+        Frontmatter::Malformed(_) => {
+            body.trim_start().lines().nth(1).is_some_and(|line| line.contains(':'))
+        }
+    }
 }
 
-/// Returns the page's path. Will not replace or remove a section that has changed since `seen`.
+/// Will not replace or remove a section that has changed since the writer read it.
 pub fn edit_section(
     project: &Project,
     slug: &str,
     kind: Option<PageType>,
     heading: &str,
     change: SectionEdit,
-    seen: impl FnOnce(&str) -> Option<String>,
-) -> Result<String> {
+    reads: &Reads,
+) -> Result<Written> {
     let mut checkout = Checkout::open(project)?;
-    let file = project.existing_page(&project.resolve(slug, kind)?)?;
+    reads.check_name(project, slug, kind)?;
+    let path = project.resolve(slug, kind)?.present()?;
+    let (file, read) = (project.existing_page(&path)?, reads.text_of(&checkout.state, &path));
     let current = file.text()?;
     let edited = checked(edit::edit_section(current, heading, change)?)?;
-    let is_stale = |seen: String| {
-        edit::section_body(&seen, heading).ok() != edit::section_body(current, heading).ok()
+    let is_stale = |seen: &String| {
+        edit::section_body(seen, heading).ok() != edit::section_body(current, heading).ok()
     };
-    if matches!(change, SectionEdit::Replace(_) | SectionEdit::Remove)
-        && seen(&file.path).is_some_and(is_stale)
-    {
-        return Err(changed_since_read(&file.path));
+    let replaces = matches!(change, SectionEdit::Replace(_) | SectionEdit::Remove);
+    if replaces && read.as_ref().is_some_and(is_stale) {
+        return Err(changed_since_read(&path));
     }
-    save(&mut checkout, Step::write(&file.path, Some(file.digest), edited))?;
-    Ok(file.path)
+    let (step, displaced) = if replaces {
+        guard::replace(&checkout, &file, Some(edited))?
+    } else {
+        (Step::write(&path, Some(file.digest), edited), Displaced::default())
+    };
+    save(&mut checkout, step)?;
+    if let Some(seen) =
+        read.as_ref().and_then(|seen| edit::edit_section(seen, heading, change).ok())
+    {
+        reads.note(&checkout.state, &path, &path, seen);
+    }
+    Ok(Written { path, was_read: read.is_some(), displaced, ..Written::default() })
 }
 
 fn changed_since_read(path: &str) -> Error {
@@ -159,7 +172,7 @@ fn checked(text: String) -> Result<String> {
 
 impl Draft {
     fn create(&self, path: &str, user: &str) -> Result<String> {
-        let kind = self.kind.to_string();
+        let kind = PageType::of(path).unwrap_or(self.kind).to_string();
         let identity = [
             ("schema", "ctx.page.v1"),
             ("slug", slug_of(path)),

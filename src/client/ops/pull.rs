@@ -6,14 +6,12 @@ use super::{
     Progress, bases,
     conflicts::{self, Conflict},
     incoming::{Effect, Incoming, Taken},
+    unanswered,
 };
-use crate::{
-    client::{
-        checkout::{Checkout, Project},
-        error::Result,
-        remote::Remote,
-    },
-    model::wire::PullReply,
+use crate::client::{
+    checkout::{Checkout, Entry, Project},
+    error::{Error, Result},
+    remote::Remote,
 };
 
 #[derive(Serialize)]
@@ -37,18 +35,27 @@ impl Pulled {
 pub fn pull(project: &Project, full: bool, progress: Progress) -> Result<Pulled> {
     let remote = project.remote()?;
     let mut checkout = Checkout::open(project)?;
+    // The pull itself asks after the commit that it starts from.
+    let state = &checkout.state;
+    let newest = state.newest.clone();
+    let is_at_last_pull = !state.newest.is_empty() && state.newest == state.last_pull;
+    if !is_at_last_pull && !state.entries.is_empty()
+        || state.entries.values().any(Entry::is_unanswered)
+    {
+        bases::verify(&mut checkout, &remote)?;
+    }
     bases::adopt(&mut checkout, &remote)?;
-    let reply = fetch(&mut checkout, &remote, full, progress)?;
-    let head = reply.new_head.clone();
-    let mut incoming = Incoming { refill: full, ..reply.into() };
+    let mut pages = unanswered::settle(&mut checkout, &remote)?;
+    let mut incoming = Incoming { refill: full, ..fetch(&mut checkout, &remote, full, progress)? };
+    let head = incoming.head.clone();
     incoming.retry_conflicts(&checkout);
-    let pages = incoming.take_into(&mut checkout)?;
+    pages.extend(incoming.take_into(&mut checkout)?);
     let scan = checkout.scan()?;
     let advances = checkout.state.last_pull != head && !pages.iter().any(Taken::failed);
     if advances {
         checkout.state.last_pull.clone_from(&head);
     }
-    if advances || full || scan.learnt {
+    if advances || newest != head || full || scan.learnt {
         checkout.save()?;
     }
     checkout.catalog_of(&scan)?;
@@ -61,13 +68,17 @@ pub(super) fn fetch(
     remote: &Remote,
     full: bool,
     progress: Progress,
-) -> Result<PullReply> {
-    if !full {
-        match remote.pull(&checkout.state.last_pull, progress) {
-            Err(error) if error.status == Some(400) => {}
-            reply => return reply,
+) -> Result<Incoming> {
+    let since_last = (!full).then(|| remote.pull(&checkout.state.last_pull, progress));
+    let reply = match since_last {
+        Some(reply) if reply.as_ref().err().and_then(Error::status) != Some(400) => reply?,
+        _ => {
+            bases::forget_lost_commits(checkout, remote)?;
+            remote.pull("", progress)?
         }
-    }
-    bases::forget_lost_commits(checkout, remote)?;
-    remote.pull("", progress)
+    };
+    let mut incoming = Incoming::from(reply);
+    checkout.state.newest.clone_from(&incoming.head);
+    incoming.trace(checkout, remote)?;
+    Ok(incoming)
 }

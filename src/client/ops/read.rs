@@ -5,9 +5,10 @@ use std::{
     time::{Duration, Instant},
 };
 
+use super::reads::Reads;
 use crate::{
     client::{
-        checkout::{Digest, Entry, PageType, Project},
+        checkout::{Digest, Entry, Named, PageType, Project},
         error::{Error, Result},
         remote::Remote,
     },
@@ -19,6 +20,8 @@ const DRIFT_PATIENCE: Duration = Duration::from_millis(900);
 
 pub struct Reading {
     pub path: String,
+    /// The path that was asked for, if the page has moved from there.
+    pub former: Option<String>,
     pub text: String,
     pub has_conflict: bool,
     pub drift: Option<PageDrift>,
@@ -31,17 +34,25 @@ pub enum PageDrift {
     Gone(String),
 }
 
-pub fn read(project: &Project, slug: &str, kind: Option<PageType>) -> Result<Reading> {
-    let file = project.existing_page(&project.resolve(slug, kind)?)?;
-    let text = String::from_utf8_lossy(&file.bytes).into_owned();
+pub fn read(
+    project: &Project,
+    slug: &str,
+    kind: Option<PageType>,
+    reads: &Reads,
+) -> Result<Reading> {
+    // Read first, so that a move in between makes a later write be refused, not misplaced.
     let state = project.state()?;
+    let Named { path, former } = project.resolve(slug, kind)?;
+    let file = project.existing_page(&path)?;
+    let text = String::from_utf8_lossy(&file.bytes).into_owned();
+    reads.note(&state, former.as_ref().unwrap_or(&path), &path, text.clone());
     let untracked = Entry::default();
     let (origin, entry) = state.owner_of(&file.path).unwrap_or((&file.path, &untracked));
     let is_off = env::var("CONTEXO_DRIFT_DISABLE")
         .is_ok_and(|value| !["", "0", "false"].contains(&value.as_str()));
     let remote = project.remote().ok().filter(|_| !is_off);
     let drift = remote.and_then(|remote| drift(project, &remote, origin, entry, &text));
-    Ok(Reading { has_conflict: entry.conflict.is_some(), path: file.path, text, drift })
+    Ok(Reading { has_conflict: entry.conflict.is_some(), path, former, text, drift })
 }
 
 fn drift(
@@ -88,14 +99,12 @@ pub fn show(
     at: Option<&str>,
 ) -> Result<(String, Vec<u8>)> {
     let Some(at) = at else {
-        let file = project.existing_page(&project.resolve(slug, kind)?)?;
+        let file = project.existing_page(&project.resolve(slug, kind)?.path)?;
         return Ok((file.path, file.bytes));
     };
     let state = project.state()?;
-    let is_known = |path: &str| {
-        Ok(state.owner_of(path).is_some() || at != "base" && fetch(project, path, at)?.is_some())
-    };
-    let path = project.resolve_among(slug, kind, is_known)?;
+    let is_on_server = |path: &str| Ok(at != "base" && fetch(project, path, at)?.is_some());
+    let path = project.resolve_or_ask(slug, kind, is_on_server)?.path;
     let text = version(project, state.owner_of(&path).map_or(&path, |(origin, _)| origin), at)?;
     Ok((path, text.into_bytes()))
 }

@@ -12,7 +12,7 @@ use ureq::{
 
 use super::Server;
 use crate::{
-    client::error::{Error, Kind, Result},
+    client::error::{Error, Kind, Refusal, Result},
     model::wire::ErrorBody,
 };
 
@@ -151,13 +151,14 @@ impl<'a> Call<'a> {
     }
 
     fn refusal(&self, reply: &Reply) -> Error {
-        let (said, code) = match serde_json::from_slice::<ErrorBody>(&reply.body) {
-            Ok(body) => (json!({"error": body.error}).to_string(), body.code),
-            Err(_) => {
-                let text = String::from_utf8_lossy(&reply.body);
-                (text.trim().chars().take(200).collect(), String::new())
-            }
-        };
+        let (said, ErrorBody { code, path, .. }) =
+            match serde_json::from_slice::<ErrorBody>(&reply.body) {
+                Ok(body) => (json!({"error": body.error}).to_string(), body),
+                Err(_) => {
+                    let text = String::from_utf8_lossy(&reply.body);
+                    (text.trim().chars().take(200).collect(), ErrorBody::default())
+                }
+            };
         let (kind, hint) = match (reply.status, code.as_str()) {
             (300..400, _) => (Kind::Config, "give 'ctx remote set' the address it redirects to"),
             (401, _) => (Kind::Auth, "run 'ctx login' with a valid token"),
@@ -175,7 +176,7 @@ impl<'a> Call<'a> {
             kind,
             message: format!("sync: {} ({}): {said}", self.what, reply.status),
             hint: (!hint.is_empty()).then(|| hint.to_owned()),
-            status: Some(reply.status),
+            refusal: Some(Box::new(Refusal { status: reply.status, code, path })),
         }
     }
 }

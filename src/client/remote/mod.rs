@@ -12,7 +12,7 @@ use ureq::{
 };
 
 pub use call::Call;
-pub use pages::Version;
+pub use pages::{Presence, Version};
 
 use super::error::{Error, Result};
 use crate::model::{RepoId, wire::VERSION};

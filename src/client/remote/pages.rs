@@ -1,14 +1,20 @@
 //! The routes that move pages.
 
-use std::{collections::HashSet, time::Duration};
+use std::time::Duration;
 
 use ureq::http::Method;
 
-use super::Remote;
+use super::{Call, Remote};
 use crate::{
     client::error::{Error, Result},
-    model::wire::{CommitList, PullReply, PushReply, PushRequest},
+    model::wire::{
+        CommitList, DeletedFile, OutcomeRequest, PullReply, PushReply, PushRequest, SeenPage,
+        TraceReply, TraceRequest,
+    },
 };
+
+/// Half of what a server takes in a body that is not a push, since JSON may double a path.
+const TRACE_BYTES: usize = 32 << 10;
 
 /// A page as one commit left it.
 #[derive(Clone)]
@@ -17,23 +23,40 @@ pub struct Version {
     pub text: String,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Presence {
+    NoRepo,
+    NoCommit,
+    There,
+    /// The repo is there, but its server cannot look up a commit.
+    Unsaid,
+}
+
 impl Remote {
-    /// The page now or as of a commit; `None` if there was none.
+    /// The page now, or as of a commit under whatever name it then had; `None` if there was none.
     pub fn page(
         &self,
         path: &str,
         at: Option<&str>,
         deadline: Option<Duration>,
     ) -> Result<Option<Version>> {
-        let mut call = self
-            .get("read page", &format!("pages/{path}"))
-            .query("at", at)
-            .flag("follow", at.is_some());
+        let mut call = self.get("read page", &format!("pages/{path}")).flag("follow", at.is_some());
         if let Some(deadline) = deadline {
             call = call.within(deadline);
         }
-        let reply = match call.send() {
-            Err(error) if error.status == Some(404) => return Ok(None),
+        self.version(call, at)
+    }
+
+    /// Whichever page had this path at a commit.
+    pub fn page_that_was_at(&self, path: &str, sha: &str) -> Result<Option<Version>> {
+        self.version(self.get("read page", &format!("pages/{path}")), Some(sha))
+    }
+
+    fn version(&self, call: Call, at: Option<&str>) -> Result<Option<Version>> {
+        let reply = match call.query("at", at).send() {
+            Err(error) if error.status() == Some(404) && !error.has_code("repo_not_found") => {
+                return Ok(None);
+            }
             reply => reply?,
         };
         // An older server ignores `at` and answers with the latest text.
@@ -60,14 +83,41 @@ impl Remote {
         self.call("push", Method::POST, "sync/push").body(request)?.accept(409).json()
     }
 
-    /// Whether the repo is there for this caller. The reply also tells what the server supports.
-    pub fn exists(&self) -> Result<bool> {
-        Ok(self.get("find repo", "timeline").query("limit", Some(1)).accept(404).send()?.status
-            != 404)
+    /// What a push changed. After this it can no longer land.
+    pub fn outcome(&self, push_id: &str) -> Result<PullReply> {
+        let request = OutcomeRequest { push_id: push_id.to_owned() };
+        self.call("find push", Method::POST, "sync/outcome").body(&request)?.json()
     }
 
-    /// Every commit that the repo has.
-    pub fn shas(&self) -> Result<HashSet<String>> {
+    /// Those of the pages that had left their paths by the commit `to`.
+    pub fn trace(&self, pages: Vec<SeenPage>, to: &str) -> Result<Vec<DeletedFile>> {
+        let row_bytes =
+            |page: &SeenPage| page.path.len() + page.sha.len() + r#"{"path":"","sha":""},"#.len();
+        let longest = pages.iter().map(row_bytes).max().unwrap_or(1);
+        let mut departed = Vec::new();
+        for pages in pages.chunks(TRACE_BYTES.div_ceil(longest)) {
+            let request = TraceRequest { pages: pages.to_vec(), to: Some(to.to_owned()) };
+            let call = self.call("trace pages", Method::POST, "sync/trace").body(&request)?;
+            departed.extend(call.json::<TraceReply>()?.departed);
+        }
+        Ok(departed)
+    }
+
+    /// Whether the repo is there for this caller, and with `commit` not empty, whether it has that
+    /// commit. The reply also tells what the server supports.
+    pub fn find(&self, commit: &str) -> Result<Presence> {
+        let call = self.get("find repo", "timeline").query("limit", Some(1));
+        match call.query("before", Some(commit).filter(|sha| !sha.is_empty())).send() {
+            Err(error) if error.status() == Some(404) => Ok(Presence::NoRepo),
+            Err(error) if error.has_code("unknown_sha") => Ok(Presence::NoCommit),
+            Err(error) => Err(error),
+            Ok(_) if self.server.supports("history.before")? => Ok(Presence::There),
+            Ok(_) => Ok(Presence::Unsaid),
+        }
+    }
+
+    /// Every commit that the repo has, newest first.
+    pub fn shas(&self) -> Result<Vec<String>> {
         let all: CommitList =
             self.get("timeline", "timeline").query("limit", Some(i32::MAX)).json()?;
         Ok(all.commits.into_iter().map(|commit| commit.sha).collect())

@@ -24,7 +24,7 @@ pub fn open(store: &Store, name: &PackName) -> Result<Pack> {
     }
     let remote = remote(store)?.ok_or_else(|| not_found(name))?;
     let fetched = remote.get("fetch pack", &format!("packs/{name}/objects")).json();
-    let bundle = fetched.map_err(|error| match error.status {
+    let bundle = fetched.map_err(|error| match error.status() {
         Some(404) => not_found(name),
         _ => Error { message: format!("{name} is not in .ctx/, and {}", error.message), ..error },
     })?;
@@ -42,7 +42,7 @@ pub fn open(store: &Store, name: &PackName) -> Result<Pack> {
 pub fn list(store: &Store, limit: usize) -> Result<Vec<PackSummary>> {
     let Some(remote) = remote(store)? else { return Ok(Vec::new()) };
     match remote.get("list packs", "packs").query("limit", Some(limit)).json::<PackList>() {
-        Err(error) if error.status == Some(404) => Ok(Vec::new()),
+        Err(error) if error.status() == Some(404) => Ok(Vec::new()),
         listed => Ok(listed?.packs),
     }
 }

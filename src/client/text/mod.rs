@@ -6,7 +6,7 @@ mod sync;
 
 pub use lineage::{changes, found, sections};
 pub use status::status;
-pub use sync::{arranged, conflict_line, plan, pulled, pushed, resolution};
+pub use sync::{arranged, conflict_line, displaced, plan, pulled, pushed, resolution};
 
 use crate::model::render::one_line;
 

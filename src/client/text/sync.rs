@@ -3,7 +3,7 @@ use crate::{
     client::{
         checkout::Change,
         ops::{
-            Effect, Taken,
+            Displaced, Effect, Taken,
             arrange::Arranged,
             conflicts::{Cause, Conflict, Resolution},
             pull::Pulled,
@@ -111,20 +111,24 @@ pub fn conflict_line(conflict: &Conflict) -> String {
     format!("  conflict  {}: {what}", conflict.path)
 }
 
-pub fn resolution(Resolution { path, remaining, kept }: &Resolution) -> String {
+pub fn resolution(Resolution { path, remaining, displaced: gone }: &Resolution) -> String {
     let line = match remaining.as_slice() {
         [] => format!("Resolved {path}"),
         _ => format!("Noted. Still in conflict in {path}: {}", remaining.join(", ")),
     };
-    lines([line].into_iter().chain(kept_line(kept)))
+    lines([line]) + &displaced(gone)
 }
 
 /// `verb` is what was done, as in `Removed`.
-pub fn arranged(verb: &str, Arranged { path, moved_from, kept }: &Arranged) -> String {
+pub fn arranged(verb: &str, Arranged { path, moved_from, displaced: gone }: &Arranged) -> String {
     let from = moved_from.as_ref().map(|from| format!("{from} to ")).unwrap_or_default();
-    lines([format!("{verb} {from}{path} in this checkout")].into_iter().chain(kept_line(kept)))
+    lines([format!("{verb} {from}{path} in this checkout")]) + &displaced(gone)
 }
 
-fn kept_line(kept: &Option<String>) -> Option<String> {
-    kept.as_ref().map(|copy| format!("Your unpushed text is kept in {copy}"))
+pub fn displaced(Displaced { kept, removed_sections, replaced_sections }: &Displaced) -> String {
+    let sections =
+        [("Sections removed", removed_sections), ("Text replaced in", replaced_sections)];
+    let named = sections.into_iter().filter(|(_, names)| !names.is_empty());
+    let kept = kept.iter().map(|copy| format!("Your unpushed text is kept in {copy}"));
+    lines(named.map(|(what, names)| format!("{what}: {}", names.join(", "))).chain(kept))
 }

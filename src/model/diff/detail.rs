@@ -1,10 +1,11 @@
 //! Shorter forms of a diff, for readers who pay by the token.
 
-use std::sync::Arc;
+use std::{collections::HashSet, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
 use super::{SectionChange, SectionDiff, Status, line_diff};
+use crate::model::Heading;
 
 /// Stands for unchanged lines that were left out between two changes.
 const GAP: &str = "@@";
@@ -21,6 +22,25 @@ pub enum Detail {
 }
 
 impl SectionDiff {
+    /// Leaves only the sections that have this heading on either side, and says if there are any.
+    pub fn narrow(&mut self, typed: &str) -> bool {
+        // With no sections to tell apart, the whole file is the answer.
+        if self.parse_fallback {
+            return true;
+        }
+        let names = |part: &SectionChange| {
+            part.old_heading.clone().into_iter().chain([part.heading.clone()])
+        };
+        let all: Vec<_> = self.preamble.iter().chain(&self.sections).flat_map(names).collect();
+        let found = Heading::parse(typed).find(all.iter().map(|name| Heading::parse(name)));
+        let found: HashSet<_> = found.into_iter().map(|at| &all[at]).collect();
+        let is_named = |part: &SectionChange| names(part).any(|name| found.contains(&name));
+        self.frontmatter = Default::default();
+        self.preamble.take_if(|preamble| !is_named(preamble));
+        self.sections.retain(is_named);
+        !found.is_empty()
+    }
+
     /// Drops detail. A diff may be reduced again, from `Changes` to `Summary`.
     pub fn reduce(&mut self, detail: Detail) {
         if detail == Detail::Full {

@@ -1,6 +1,9 @@
 //! Changes one part of a page and leaves every other byte as it is.
 
+mod definitions;
 mod fields;
+mod losses;
+mod map;
 mod sections;
 #[cfg(test)]
 mod tests;
@@ -8,7 +11,8 @@ mod tests;
 use std::ops::Range;
 
 pub use fields::{FieldValue, set_field};
-pub use sections::{SectionEdit, edit_section, full_heading, section_body};
+pub use losses::{Losses, loses_own_text};
+pub use sections::{SectionEdit, edit_section, restore_section, section_body};
 
 use crate::model::page::Page;
 
@@ -16,14 +20,18 @@ use crate::model::page::Page;
 pub enum EditError {
     #[error("there is no section {heading:?}; the page has {present:?}")]
     NoSection { heading: String, present: Vec<String> },
-    #[error("the page has more than one section {0:?}; edit the file itself")]
+    #[error(
+        "the page has more than one section {0:?}; write the whole page, or edit the file itself"
+    )]
     Repeated(String),
     #[error("the page already has a section {0:?}")]
     Exists(String),
     #[error("{0:?} cannot be a heading: it takes one line of text")]
     BadHeading(String),
+    #[error("{0:?} is of another level; a rename keeps the level")]
+    OtherLevel(String),
     #[error(
-        "the text would change which sections the page has: use ### for headings inside a section, and close every code fence"
+        "the text would change which sections the page has: give the body without its own heading, use deeper headings inside it, and close every code fence and comment"
     )]
     Restructures,
     #[error("cannot set {0} in this frontmatter; edit the file itself")]

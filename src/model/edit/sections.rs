@@ -1,10 +1,13 @@
 use std::ops::Range;
 
-use super::{EditError, ended, splice, splice_lines};
-use crate::model::{
-    diff::PREAMBLE_HEADING,
-    page::{Body, Page},
+use pulldown_cmark::{Event, Options, Parser, Tag};
+
+use super::{
+    EditError, definitions, ended,
+    map::{Map, Placed, Target},
+    splice, splice_lines,
 };
+use crate::model::{Heading, diff::PREAMBLE_HEADING, page::Page};
 
 #[derive(Clone, Copy)]
 pub enum SectionEdit<'a> {
@@ -19,120 +22,198 @@ pub enum SectionEdit<'a> {
     Remove,
 }
 
-/// A heading as pages spell it, whether or not it was given with its `##`.
-pub fn full_heading(heading: &str) -> String {
-    match heading.trim() {
-        PREAMBLE_HEADING => PREAMBLE_HEADING.to_owned(),
-        heading => format!("## {}", heading.strip_prefix("## ").unwrap_or(heading)),
-    }
-}
-
+/// With LF line ends, and no blank lines around it.
 pub fn section_body(text: &str, heading: &str) -> Result<String, EditError> {
-    let page = Page::parse(text);
-    Ok(body_of(&page, find(&page, heading)?).text.to_string())
+    let map = Map::of(text);
+    let lines = map.filled(map.body(map.find(heading)?));
+    Ok(map.slice(lines).trim_end().replace("\r\n", "\n"))
 }
 
 pub fn edit_section(text: &str, heading: &str, edit: SectionEdit) -> Result<String, EditError> {
-    let page = Page::parse(text);
-    let mut headings: Vec<String> =
-        page.sections.iter().map(|section| section.heading.into()).collect();
-    let edited = match edit {
+    let map = Map::of(text);
+    match edit {
         SectionEdit::Replace(body) => {
-            put(text, filled(text, body_of(&page, find(&page, heading)?)), body)
+            let target = map.find(heading)?;
+            let (old, new) = (map.filled(map.body(target)), inner(body, level_of(&map, target))?);
+            let kept = definitions::still_needed(&map, old.clone(), &new);
+            put(&map, old, &parted(&new, &kept))
         }
         SectionEdit::Append(more) => {
-            let end = filled(text, body_of(&page, find(&page, heading)?)).end;
-            splice_lines(text, end..end, &ended(more.trim_end()))
+            let target = map.find(heading)?;
+            let (old, new) = (map.filled(map.body(target)), inner(more, level_of(&map, target))?);
+            let is_parted =
+                more.starts_with(['\r', '\n']) || !carries_on(map.slice(old.clone()), &new);
+            let gap = if is_parted && !new.is_empty() { "\n" } else { "" };
+            put(&map, old.end..old.end, &format!("{gap}{new}"))
         }
-        SectionEdit::Add { body, after } => {
-            let heading = unused(&page, heading)?;
-            let previous =
-                after.map_or(Ok(page.sections.len().checked_sub(1)), |after| find(&page, after))?;
-            let neighbour = body_of(&page, previous);
-            let is_first = previous.is_none() && neighbour.text.is_empty();
-            let section = format!("{heading}\n{}", ended(trimmed(body)));
-            headings.insert(previous.map_or(0, |index| index + 1), heading);
-            let end = if is_first { neighbour.span.end } else { filled(text, neighbour).end };
-            let lines = match (is_first, end < text.len()) {
-                (true, true) => format!("{section}\n"),
-                (true, false) => section,
-                (false, _) => format!("\n{section}"),
-            };
-            splice_lines(text, end..end, &lines)
-        }
-        SectionEdit::Rename(new) => {
-            let index = find(&page, heading)?.ok_or(EditError::BadHeading(heading.to_owned()))?;
-            let (section, new) = (&page.sections[index], unused(&page, new)?);
-            let start = section.heading_span.start;
-            headings[index].clone_from(&new);
-            splice(text, start..start + section.heading.len(), &new)
-        }
-        SectionEdit::Remove => match find(&page, heading)? {
-            None => splice(text, page.preamble.span.clone(), ""),
-            Some(index) => {
-                headings.remove(index);
-                let section = &page.sections[index];
-                splice(text, section.heading_span.start..section.body.span.end, "")
+        SectionEdit::Add { body, after } => add(&map, heading, body, after),
+        SectionEdit::Rename(new) => rename(&map, heading, new),
+        SectionEdit::Remove => {
+            let target = map.find(heading)?;
+            let old = target.map_or(0, |at| map.headings[at].lines.start)..map.body(target).end;
+            let mut kept = definitions::still_needed(&map, old.clone(), "");
+            if !kept.is_empty() {
+                let follows_text = !map.filled(old.start.saturating_sub(1)..old.start).is_empty();
+                let [above, below] = [follows_text, old.end < map.lines.len()]
+                    .map(|gap| if gap { "\n" } else { "" });
+                kept = format!("{above}{kept}{below}");
             }
-        },
-    };
-    let result = Page::parse(&edited);
-    let intact = result.sections.iter().map(|section| section.heading).eq(&headings)
-        && result.yaml_span == page.yaml_span;
-    intact.then_some(edited).ok_or(EditError::Restructures)
-}
-
-/// A section's index; `None` is the preamble.
-fn find(page: &Page, heading: &str) -> Result<Option<usize>, EditError> {
-    let heading = full_heading(heading);
-    if heading == PREAMBLE_HEADING {
-        return Ok(None);
-    }
-    let mut matches =
-        (0..page.sections.len()).filter(|&index| page.sections[index].heading == heading);
-    match (matches.next(), matches.next()) {
-        (Some(index), None) => Ok(Some(index)),
-        (Some(_), Some(_)) => Err(EditError::Repeated(heading)),
-        (None, _) => {
-            let present = page.sections.iter().map(|section| section.heading.into()).collect();
-            Err(EditError::NoSection { heading, present })
+            put(&map, old, &kept)
         }
     }
 }
 
-fn unused(page: &Page, heading: &str) -> Result<String, EditError> {
-    let full = full_heading(heading);
-    if full == PREAMBLE_HEADING
-        || full.contains(['\n', '\r'])
-        || full.trim_matches(['#', ' ']).is_empty()
-    {
-        Err(EditError::BadHeading(heading.to_owned()))
-    } else if page.sections.iter().any(|section| section.heading == full) {
-        Err(EditError::Exists(full))
-    } else {
-        Ok(full)
+/// `current` with one section as `old` has it, placed as it was there if it is gone.
+pub fn restore_section(current: &str, old: &str, heading: &str) -> Result<String, EditError> {
+    let (map, body) = (Map::of(old), section_body(old, heading)?);
+    let Some(at) = map.find(heading)? else {
+        return edit_section(current, heading, SectionEdit::Replace(&body));
+    };
+    let (name, now) = (map.headings[at].name(), Map::of(current));
+    match edit_section(current, &name, SectionEdit::Replace(&body)) {
+        Err(EditError::NoSection { .. }) => {
+            let is_no_parent = |heading: &&Placed| heading.level > 1;
+            let mut earlier =
+                map.headings[..at].iter().rev().filter(is_no_parent).map(Placed::name);
+            let after = earlier.find(|name| now.find(name).is_ok());
+            add(&now, &name, &body, Some(after.as_deref().unwrap_or(PREAMBLE_HEADING)))
+        }
+        replaced => replaced,
     }
 }
 
-fn body_of<'p, 'a>(page: &'p Page<'a>, section: Option<usize>) -> &'p Body<'a> {
-    section.map_or(&page.preamble, |index| &page.sections[index].body)
-}
-
-/// A body's whole lines, without the blank ones around them.
-fn filled(text: &str, body: &Body) -> Range<usize> {
-    let (start, raw) = (body.span.start, &text[body.span.clone()]);
-    let last = raw.trim_end().len();
-    if last == 0 {
-        return start..start;
+/// A heading that is given without its level gets that of the one it follows, or `##`.
+fn add(map: &Map, heading: &str, body: &str, after: Option<&str>) -> Result<String, EditError> {
+    let after = after.map(|after| map.find(after)).transpose()?;
+    let after_level = after.map_or(2, |target| level_of(map, target));
+    let level = Heading::parse(heading).level.unwrap_or(after_level.max(2));
+    // It goes after all that it would otherwise take over from the heading before it.
+    let previous =
+        after.map_or(0..map.lines.len(), |target| map.reach(target, after_level.min(level)));
+    let end = map.filled(previous.clone()).end;
+    let section = format!("{}\n{}", unused(map, heading, level, end..end)?, inner(body, level)?);
+    match (end, previous.end) {
+        (0, start) if start < map.lines.len() => put(map, start..start, &format!("{section}\n")),
+        (0, start) => put(map, start..start, &section),
+        _ => put(map, end..end, &format!("\n{section}")),
     }
-    let first = raw.len() - raw.trim_start_matches(['\r', '\n']).len();
-    start + first..start + raw[last..].find('\n').map_or(raw.len(), |end| last + end + 1)
 }
 
-fn trimmed(body: &str) -> &str {
-    body.trim_start_matches(['\r', '\n']).trim_end()
+fn rename(map: &Map, heading: &str, new: &str) -> Result<String, EditError> {
+    let at = map.find(heading)?.ok_or_else(|| EditError::BadHeading(heading.to_owned()))?;
+    let (old, wanted) = (&map.headings[at], Heading::parse(new));
+    if wanted.level.is_some_and(|level| level != old.level) {
+        return Err(EditError::OtherLevel(new.to_owned()));
+    }
+    let name = unused(map, new, old.level, old.lines.clone())?;
+    let (lines, new) = match old.lines.len() {
+        1 => (old.lines.clone(), name.as_str()),
+        _ => (old.lines.start..old.lines.end - 1, wanted.title),
+    };
+    let start = map.bytes(lines.clone()).start;
+    let edited = splice(map.text, start..start + map.slice(lines).trim_end().len(), new);
+    let mut names = map.names_in(0..map.lines.len());
+    names[at] = name;
+    is_intact(map, &edited, &names).then_some(edited).ok_or(EditError::Restructures)
 }
 
-fn put(text: &str, span: Range<usize>, body: &str) -> String {
-    splice_lines(text, span, &ended(trimmed(body)))
+/// The name of a heading to stand in place of some lines. Deeper ones need only differ from their siblings.
+fn unused(map: &Map, typed: &str, level: u8, lines: Range<usize>) -> Result<String, EditError> {
+    let heading = Heading::parse(typed);
+    if heading.is_preamble() || heading.title.is_empty() || heading.title.contains(['\n', '\r']) {
+        return Err(EditError::BadHeading(typed.to_owned()));
+    }
+    let family = map.headings.chunk_by(|_, next| level <= 2 || next.level >= level);
+    let family = family
+        .rev()
+        .find(|family| level <= 2 || family[0].lines.start < lines.end)
+        .unwrap_or_default();
+    let new = Placed { level, title: heading.title.to_owned(), lines };
+    // A rename may change nothing but a heading's case.
+    let others = Vec::from_iter(
+        family.iter().filter(|other| other.lines != new.lines || other.title == new.title),
+    );
+    match new.heading().find(others.iter().map(|other| other.heading())).first() {
+        Some(&at) => Err(EditError::Exists(others[at].name())),
+        None => Ok(new.name()),
+    }
+}
+
+fn level_of(map: &Map, target: Target) -> u8 {
+    target.map_or(2, |at| map.headings[at].level)
+}
+
+/// Text to go under a heading of this level, in whole lines.
+fn inner(body: &str, level: u8) -> Result<String, EditError> {
+    let body = ended(body.trim_start_matches(['\r', '\n']).trim_end());
+    let is_sibling =
+        |heading: &Placed| heading.lines.len() == 1 && (2..=level).contains(&heading.level);
+    if as_markdown(&body, |map| map.headings.iter().any(is_sibling)) {
+        return Err(EditError::Restructures);
+    }
+    Ok(body)
+}
+
+/// Reads text from the middle of a page, where `---` opens no frontmatter.
+fn as_markdown<T>(text: &str, read: impl FnOnce(&Map) -> T) -> T {
+    read(&Map::of(&format!("---\n---\n{text}")))
+}
+
+fn parted(above: &str, below: &str) -> String {
+    [above, if above.is_empty() || below.is_empty() { "" } else { "\n" }, below].concat()
+}
+
+/// Puts text in place of some lines, unless that changes what the page's other lines are.
+fn put(map: &Map, old: Range<usize>, new: &str) -> Result<String, EditError> {
+    let names = [
+        map.names_in(0..old.start),
+        as_markdown(new, |new| new.names_in(0..new.lines.len())),
+        map.names_in(old.end..map.lines.len()),
+    ]
+    .concat();
+    // With no blank line between, text would become part of an underlined heading below it.
+    let attempts = [new.to_owned(), format!("{new}\n")];
+    let edited = attempts.iter().map(|new| splice_lines(map.text, map.bytes(old.clone()), new));
+    edited.into_iter().find(|edited| is_intact(map, edited, &names)).ok_or(EditError::Restructures)
+}
+
+fn is_intact(map: &Map, edited: &str, names: &[String]) -> bool {
+    let after = Map::of(edited);
+    after.names_in(0..after.lines.len()) == names
+        && Page::parse(edited).yaml_span == Page::parse(map.text).yaml_span
+}
+
+/// Whether `more` may go right under `body`: as more of its last paragraph, list or table.
+fn carries_on(body: &str, more: &str) -> bool {
+    let is_row = |line: &str| line.trim_start().starts_with('|');
+    let first = blocks(more).next().filter(|(_, span)| more[..span.start].trim().is_empty());
+    match (last_block(body), first) {
+        (None, _) => body.is_empty(),
+        (Some(Tag::Paragraph), Some((Tag::Paragraph | Tag::List(None | Some(1)), _))) => {
+            !more.starts_with('=')
+        }
+        (Some(Tag::List(old)), Some((Tag::List(new), _))) if old.is_some() == new.is_some() => true,
+        (Some(Tag::List(_)), _) => more.starts_with([' ', '\t']),
+        (Some(Tag::Table(_)), Some((Tag::Paragraph, _))) => {
+            is_row(more) || !body.lines().any(is_row) && more.contains('|')
+        }
+        _ => false,
+    }
+}
+
+/// `None` if the text ends in something else, such as a link's definition.
+fn last_block(text: &str) -> Option<Tag<'_>> {
+    blocks(text).last().filter(|(_, span)| span.end >= text.trim_end().len()).map(|(tag, _)| tag)
+}
+
+fn blocks(text: &str) -> impl Iterator<Item = (Tag<'_>, Range<usize>)> {
+    let mut end = 0;
+    let events = Parser::new_ext(text, Options::ENABLE_TABLES | Options::ENABLE_FOOTNOTES);
+    events.into_offset_iter().filter_map(move |(event, span)| match event {
+        Event::Start(tag) if span.start >= end => {
+            end = span.end;
+            Some((tag, span))
+        }
+        _ => None,
+    })
 }

@@ -53,3 +53,132 @@ fn any_text_set_in_a_field_reads_back_the_same() {
         assert_eq!(Page::parse(&edited).frontmatter.text("note"), Some(text.as_str()));
     }
 }
+
+#[track_caller]
+fn edited(text: &str, heading: &str, edit: SectionEdit) -> String {
+    edit_section(text, heading, edit).unwrap()
+}
+
+#[test]
+fn a_section_ends_at_a_heading_in_any_form() {
+    for next in ["# Two", "#", "  ## Two", "##\tTwo ##", "Two\n===", "Two\nlines\n---"] {
+        let page = |body| format!("## A\n{body}\n\n{next}\nkeep\n");
+        assert_eq!(edited(&page("old\n### Deep\nold"), "A", Replace("new")), page("new"));
+        assert_eq!(edited(&page("old"), "A", Remove), format!("{next}\nkeep\n"));
+    }
+}
+
+#[test]
+fn what_only_looks_like_a_heading_ends_no_section() {
+    for inside in
+        ["```\n# x\n```", "    # x", "> # x", "- a\n---", "|a|\n|-|\n---", "<!--\n## x\n-->", "#x"]
+    {
+        let page = |body: &str| format!("## A\n{body}\n\n## B\n");
+        assert_eq!(edited(&page(&format!("{inside}\nold")), "A", Replace("new")), page("new"));
+    }
+}
+
+#[test]
+fn a_comment_or_a_fence_that_never_ends_hides_no_section() {
+    for open in ["<!--", "<pre>", "```"] {
+        assert_eq!(
+            edited(&format!("## A\n{open}\n## B\nb\n"), "A", Replace("x")),
+            "## A\nx\n## B\nb\n"
+        );
+    }
+}
+
+#[test]
+fn a_subsection_can_be_named() {
+    let page = "## A\na\n\n### X\nx\n#### Deep\nd\n\n### Y\ny\n\n## B\n";
+    assert_eq!(edited(page, "x", Replace("new")), page.replace("x\n#### Deep\nd", "new"));
+    assert_eq!(edited(page, "### Y", Rename("Z")), page.replace('Y', "Z"));
+    assert_eq!(edit_section(page, "Y", Rename("## Z")), Err(EditError::OtherLevel("## Z".into())));
+    assert_eq!(edit_section(page, "Y", Replace("### Y\nagain")), Err(EditError::Restructures));
+}
+
+#[test]
+fn a_new_heading_takes_over_no_other_section() {
+    let page = "## A\n### X\nx\n\n### Y\ny\n\n## B\n### N\n";
+    let add = |heading, after| edited(page, heading, Add { body: "n", after: Some(after) });
+    assert_eq!(add("N", "X"), page.replace("### Y", "### N\nn\n\n### Y"));
+    assert_eq!(add("### N", "A"), page.replace("## B", "### N\nn\n\n## B"));
+    assert_eq!(add("## N", "X"), page.replace("## B", "## N\nn\n\n## B"));
+    let twice = edit_section(page, "y", Add { body: "", after: Some("X") });
+    assert_eq!(twice, Err(EditError::Exists("### Y".into())));
+}
+
+#[test]
+fn an_underlined_heading_stays_one() {
+    assert_eq!(edited("Old\n---\nx\n", "Old", Rename("New")), "New\n---\nx\n");
+    assert_eq!(edited("## A\nB\n---\n", "A", Replace("x")), "## A\nx\n\nB\n---\n");
+}
+
+#[test]
+fn the_preamble_takes_in_the_title_but_no_further_part() {
+    assert_eq!(
+        edited("# T\nold\n\n# Two\nkeep\n", "_preamble", Replace("# T\nnew")),
+        "# T\nnew\n\n# Two\nkeep\n"
+    );
+}
+
+#[test]
+fn no_html_element_is_cut_in_two() {
+    let page = "## A\nold\n\n<details>\n\n## B\nb\n\n</details>\n\nafter\n";
+    assert_eq!(edited(page, "A", Replace("new")), page.replace("old", "new"));
+    assert_eq!(edited(page, "B", Remove), page.replace("## B\nb\n\n", ""));
+    assert_eq!(edited("## A\n`<div>`\n## B\n`</div>`\n", "A", Remove), "## B\n`</div>`\n");
+}
+
+#[test]
+fn definitions_that_are_still_used_stay() {
+    let used = "[^1]: See [Docs].\n\n    More.\n[docs]: /d\n";
+    let page = format!("## A\nx[^1]\n\n## B\nold [b]\n\n[b]: /b\n{used}");
+    assert_eq!(edited(&page, "B", Replace("new")), format!("## A\nx[^1]\n\n## B\nnew\n\n{used}"));
+    assert_eq!(edited(&page, "B", Remove), format!("## A\nx[^1]\n\n{used}"));
+    assert_eq!(edited(&page, "B", Replace("[^1]: Own.")), "## A\nx[^1]\n\n## B\n[^1]: Own.\n");
+}
+
+#[test]
+fn appended_text_joins_only_a_block_of_its_own_kind() {
+    let (table, list) = ("| a |\n|---|\n| 1 |", "- a\n  on");
+    for (body, more, gap) in [
+        (table, "| 2 |", ""),
+        (table, "Words.", "\n"),
+        (table, table, "\n"),
+        (table, "- b", "\n"),
+        (list, "- b", ""),
+        (list, "  - b", ""),
+        (list, "Words.", "\n"),
+        (list, "1. b", "\n"),
+        ("1. a", "2. b", ""),
+        ("> quote", "Words.", "\n"),
+        ("<div>x</div>", "Words.", "\n"),
+        ("[^1]: note", "Words.", "\n"),
+        ("Words:", "- b", ""),
+        ("Words.", "---\nMore.", "\n"),
+    ] {
+        let page = format!("## A\n{body}\n");
+        assert_eq!(edited(&page, "A", Append(more)), format!("{page}{gap}{more}\n"));
+    }
+}
+
+#[test]
+fn a_restored_subsection_returns_to_its_parent() {
+    let old = "# T\n\n## A\n\n### X\nx\n\n### Y\ny\n\n## B\n";
+    assert_eq!(restore_section(&old.replace("### Y\ny\n\n", ""), old, "y").unwrap(), old);
+}
+
+#[test]
+fn losses_name_what_went_at_any_level() {
+    let losses =
+        Losses::between("i\n## A\na\n### X\nTBD\n## B\nTBD\n", "i\n## A\nA\n## B\nTBD\nmore\n");
+    assert_eq!(losses, Losses { removed: vec!["### X".into()], replaced: vec!["## A".into()] });
+}
+
+#[test]
+fn only_text_that_the_base_lacks_is_ones_own() {
+    let (base, old) = ("## A\na\n## B\nb\n", "## A\na\n## B\nmine\n");
+    assert!(!loses_own_text(base, old, "## A\nnew\n## B\nmine\n"));
+    assert!(loses_own_text(base, old, "## A\na\n## B\nnew\n"));
+}

@@ -20,13 +20,16 @@ pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// The features that a client can detect, as `X-Contexo-Capabilities` lists them.
 pub const CAPABILITIES: &str = "pages.at,push.expect_absent,write.path_sha,\
     pages.etag,history.before,history.follow,pull.deleted,push.atomic,push.force,push.delete,push.move,\
-    push.merge,diff.detail,sections,search,changes,packs,invite.roles,invite.signup";
+    push.merge,diff.detail,sections,search,changes,packs,invite.roles,invite.signup,sync.outcome,sync.trace";
 
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
 pub struct ErrorBody {
     pub error: String,
     #[serde(default)]
     pub code: String,
+    /// The file that a push was refused for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]

@@ -21,6 +21,9 @@ pub struct PushRequest {
     /// Merge a file whose parent is stale, where the two edits do not clash.
     #[serde(default, skip_serializing_if = "is_false")]
     pub merge: bool,
+    /// A random name for this push, by which to ask for its outcome if the reply is lost.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub push_id: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
@@ -92,6 +95,9 @@ pub struct Conflict {
     /// Where `current_sha` moved the page.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub moved_to: Option<String>,
+    /// The page that the sender saw was moved or deleted, and this is another by its name.
+    #[serde(skip_serializing_if = "is_false")]
+    pub replaced: bool,
     /// After a failed merge, the headings of the sections that clash.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sections: Option<Vec<String>>,
@@ -106,7 +112,7 @@ pub struct Skipped {
     pub reason: String,
 }
 
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
 pub struct PullReply {
     pub new_head: String,
     #[serde(default, deserialize_with = "null_as_default")]
@@ -123,10 +129,36 @@ pub struct PulledFile {
     pub sha: String,
 }
 
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct DeletedFile {
     pub path: String,
     pub sha: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub moved_to: Option<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct OutcomeRequest {
+    pub push_id: String,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct TraceRequest {
+    pub pages: Vec<SeenPage>,
+    /// Follow them as far as this commit; by default, the last.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub to: Option<String>,
+}
+
+/// The page that had a path at a commit.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct SeenPage {
+    pub path: String,
+    pub sha: String,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
+pub struct TraceReply {
+    /// Those that no longer have their paths. `moved_to` is where the last of the moves led.
+    pub departed: Vec<DeletedFile>,
 }

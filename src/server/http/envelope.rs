@@ -36,6 +36,7 @@ impl ResponseError for Error {
         if let Kind::RateLimited { seconds } = self.kind {
             response.insert_header((header::RETRY_AFTER, seconds));
         }
-        response.json(ErrorBody { error: self.message.clone(), code: self.code.into() })
+        let (error, path) = (self.message.clone(), self.path.clone());
+        response.json(ErrorBody { error, code: self.code.into(), path })
     }
 }

@@ -13,6 +13,9 @@ pub const HEAD: &str = "SELECT seq, sha FROM commits WHERE repo = ? ORDER BY seq
 pub const BY_SHA: &str =
     "SELECT seq, sha FROM commits WHERE repo = ? AND sha BETWEEN ? AND ? LIMIT 2";
 
+pub const BY_PUSH_ID: &str = "
+    SELECT seq, sha FROM commits INDEXED BY commits_by_push_id WHERE repo = ? AND push_id = ? LIMIT 1";
+
 // Imported times need not rise, so this is the commit before the earliest that is recent enough.
 pub const BEFORE_TIME: &str = "
     SELECT seq, sha FROM commits WHERE repo = ?1 AND seq < coalesce(
@@ -35,6 +38,11 @@ impl RepoIndex {
     pub async fn commits_in(&self, shas: RangeInclusive<Sha>) -> Result<Vec<Position>> {
         let query = sqlx::query_as(BY_SHA).bind(self.repo).bind(shas.start()).bind(shas.end());
         Ok(query.fetch_all(&mut *self.db.reader().await?).await?)
+    }
+
+    pub async fn commit_of_push(&self, push_id: &str) -> Result<Option<Position>> {
+        let query = sqlx::query_as(BY_PUSH_ID).bind(self.repo).bind(push_id);
+        Ok(query.fetch_optional(&mut *self.db.reader().await?).await?)
     }
 
     /// The last commit before all those made at or after a Unix time.

@@ -32,6 +32,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../../migrations/index/0001_history.sql"),
     include_str!("../../../migrations/index/0002_packs.sql"),
     include_str!("../../../migrations/index/0003_lineage.sql"),
+    include_str!("../../../migrations/index/0004_push_ids.sql"),
 ];
 
 /// Raise this whenever the same commits would be indexed differently.

@@ -9,9 +9,11 @@ async fn no_lookup_scans_a_table_or_sorts() {
     let lookups = [
         commits::HEAD,
         commits::BY_SHA,
+        commits::BY_PUSH_ID,
         commits::TIMELINE,
         revisions::HISTORY,
         revisions::REVISIONS,
+        revisions::NEXT_REVISION,
         revisions::LAST_REVISIONS,
         revisions::CHANGED,
         revisions::PULLED,

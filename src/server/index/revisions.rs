@@ -78,6 +78,11 @@ pub const REVISIONS: &str = select_revisions!(
     "WHERE p.repo = ? AND p.path = ? AND r.seq > ? AND r.seq <= ? AND (? OR r.blob IS NOT NULL) ORDER BY r.seq DESC LIMIT ?"
 );
 
+pub const NEXT_REVISION: &str = select_revisions!(
+    "pages p CROSS JOIN revisions r ON r.page = p.id",
+    "WHERE p.repo = ? AND p.path = ? AND r.seq > ? AND r.seq <= ? AND (r.blob IS NULL) = ? ORDER BY r.seq LIMIT 1"
+);
+
 pub const LAST_REVISIONS: &str = select_revisions!(
     "json_each(?2) wanted CROSS JOIN pages p ON p.repo = ?1 AND p.path = wanted.value
      CROSS JOIN revisions r ON r.page = p.id AND r.seq = p.seq",
@@ -143,6 +148,19 @@ impl RepoIndex {
     /// The revision of a page that is visible at a commit.
     pub async fn revision_at(&self, path: &PagePath, at: Seq) -> Result<Option<Revision>> {
         Ok(self.revisions(path, Span { up_to: at, limit: 1, ..Span::ALL }).await?.pop())
+    }
+
+    /// The first commit, after one and up to another, that emptied a path, or else that filled it.
+    pub async fn next_revision(
+        &self,
+        path: &PagePath,
+        after: Seq,
+        up_to: Seq,
+        is_removal: bool,
+    ) -> Result<Option<Revision>> {
+        let query =
+            sqlx::query_as(NEXT_REVISION).bind(self.repo).bind(path).bind(after).bind(up_to);
+        Ok(query.bind(is_removal).fetch_optional(&mut *self.db.reader().await?).await?)
     }
 
     /// The last revision of each of these pages that ever existed.

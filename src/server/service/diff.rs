@@ -94,8 +94,10 @@ impl View {
         let (diff, blame) =
             tokio::join!(self.diff_blobs((from_blob, to_blob)), blame(&trail, query.blame));
         let mut diff = annotated(&*diff?, from_sha, to_sha, &blame?);
-        if let Some(heading) = &query.section {
-            narrow(&mut diff, heading)?;
+        if let Some(heading) = &query.section
+            && !diff.narrow(heading)
+        {
+            return Err(lineage::no_such_section(heading));
         }
         diff.reduce(query.detail.unwrap_or_default());
         Ok(diff)
@@ -140,28 +142,6 @@ impl View {
             entry.diff.reduce(detail);
             Ok((entry, diff.weight()))
         }))
-    }
-}
-
-/// Leaves only the sections that have this heading on either side.
-fn narrow(diff: &mut SectionDiff, heading: &str) -> Result<()> {
-    // With no sections to tell apart, the whole file is the answer.
-    if diff.parse_fallback {
-        return Ok(());
-    }
-    diff.frontmatter = Default::default();
-    diff.preamble.take_if(|preamble| preamble.heading != heading);
-    diff.sections.retain(|section| {
-        section
-            .old_heading
-            .iter()
-            .chain([&section.heading])
-            .any(|name| lineage::names(heading, name))
-    });
-    if diff.sections.is_empty() && diff.preamble.is_none() {
-        Err(lineage::no_such_section(heading))
-    } else {
-        Ok(())
     }
 }
 

@@ -15,6 +15,7 @@ mod repos;
 mod session;
 mod sign_in;
 mod team;
+mod trace;
 mod trail;
 mod upkeep;
 mod view;

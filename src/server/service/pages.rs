@@ -14,7 +14,7 @@ use crate::{
     server::{
         blocking,
         error::{Error, Result},
-        index::Revision,
+        index::{Position, Revision, Seq},
     },
 };
 
@@ -67,7 +67,14 @@ impl View {
                 .ok_or_else(|| Error::invalid("unknown_sha", advice))?
                 .seq;
         }
-        let head = self.head();
+        self.changes_between(after, self.head()).await
+    }
+
+    pub(super) async fn changes_between(
+        &self,
+        after: Seq,
+        head: Option<Position>,
+    ) -> Result<(PullReply, Batches<PulledFile>)> {
         let mut changed = match head {
             Some(head) if head.seq > after => self.index.pulled_between(after, head.seq).await?,
             _ => Vec::new(),

@@ -1,7 +1,7 @@
 //! A repo's state in this process: its one writer, and whether its index can be trusted.
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, VecDeque},
     sync::{
         Arc,
         atomic::{AtomicU64, Ordering},
@@ -22,10 +22,14 @@ use crate::{
     },
 };
 
+/// A withdrawn push can only be in a queue or on the wire, so few need to be remembered.
+const MAX_WITHDRAWN: usize = 256;
+
 pub struct Repo {
     pub id: RepoId,
     git: GitRepo,
-    writer: Mutex<()>,
+    /// Guards the ids of the pushes that may no longer land.
+    writer: Mutex<VecDeque<String>>,
     /// `None` until the index is known to have reached git's head.
     view: RwLock<Option<Arc<View>>>,
 }
@@ -33,7 +37,7 @@ pub struct Repo {
 /// The right to change a repo, held by one task at a time.
 pub struct Writer<'r> {
     repo: &'r Repo,
-    _turn: MutexGuard<'r, ()>,
+    withdrawn: MutexGuard<'r, VecDeque<String>>,
 }
 
 /// A repo whose index agrees with git. The reads are its methods.
@@ -83,7 +87,7 @@ impl Service {
 
 impl Repo {
     pub async fn writer(&self) -> Writer<'_> {
-        Writer { repo: self, _turn: self.writer.lock().await }
+        Writer { repo: self, withdrawn: self.writer.lock().await }
     }
 
     fn current_view(&self) -> Option<Arc<View>> {
@@ -111,6 +115,15 @@ impl Writer<'_> {
         });
         *self.repo.view.write() = Some(view.clone());
         Ok(view)
+    }
+
+    pub fn withdraw(&mut self, push_id: &str) {
+        self.withdrawn.truncate(MAX_WITHDRAWN - 1);
+        self.withdrawn.push_front(push_id.to_owned());
+    }
+
+    pub fn is_withdrawn(&self, push_id: &str) -> bool {
+        self.withdrawn.iter().any(|id| id == push_id)
     }
 
     /// Git may be ahead of the index: the next request must look before it answers.

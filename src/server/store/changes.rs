@@ -6,7 +6,7 @@ use git2::{Delta, DiffFindOptions, DiffOptions};
 
 use super::{
     Handle,
-    message::{self, Move},
+    message::{self, Move, Trailers},
     oid, sha,
     tree::{self, Entry},
 };
@@ -25,6 +25,7 @@ pub struct CommitRecord {
     /// The author time, in Unix seconds.
     pub time: i64,
     pub subject: String,
+    pub push_id: Option<String>,
     pub changes: Vec<PageChange>,
 }
 
@@ -86,9 +87,9 @@ impl CommitReader<'_> {
         let trees = [old_tree, Some(sha(commit.tree_id())?)];
         let mut changes = Vec::new();
         self.compare("", trees, &mut changes)?;
-        let moves = match message::recorded_moves(&commit)? {
-            Some(moves) => moves,
-            None => self.detect_moves(trees, &changes)?,
+        let Trailers { push_id, moves } = match message::trailers(&commit)? {
+            Some(trailers) => trailers,
+            None => Trailers { push_id: None, moves: self.detect_moves(trees, &changes)? },
         };
         link_moves(&mut changes, moves);
         let author = commit.author();
@@ -99,6 +100,7 @@ impl CommitReader<'_> {
             email: text(author.email_bytes()),
             time: author.when().seconds(),
             subject: text(commit.summary_bytes().unwrap_or_default()),
+            push_id,
             changes,
         })
     }

@@ -25,6 +25,7 @@ pub struct NewCommit {
     pub parent: Option<Sha>,
     pub author: Author,
     pub message: String,
+    pub push_id: Option<String>,
     pub edits: Vec<Edit>,
 }
 
@@ -62,12 +63,17 @@ type Pending<'c> = (&'c str, &'c Edit);
 
 impl<'c> Builder<'c> {
     fn commit(&mut self, commit: &'c NewCommit) -> Result<Sha> {
-        let NewCommit { parent, author, message, edits } = commit;
+        let NewCommit { parent, author, message, push_id, edits } = commit;
         let base = parent.map(|parent| self.git.tree_of(parent)).transpose()?;
         let pending = edits.iter().map(|edit| (edit.path.as_str(), edit)).collect();
         let tree = self.folder(base, pending)?.map_or_else(|| self.objects.tree([]), Ok)?;
         let moves = edits.iter().filter_map(|edit| Some((edit.moved_from.as_ref()?, &edit.path)));
-        self.objects.commit(tree, *parent, author, &message::compose(message, moves))
+        self.objects.commit(
+            tree,
+            *parent,
+            author,
+            &message::compose(message, push_id.as_deref(), moves),
+        )
     }
 
     /// Adds `base` with `edits` applied, or returns `None` if that leaves it empty.

@@ -4,6 +4,7 @@
 //! the user's message
 //!
 //! Ctx-Format: 1
+//! Ctx-Push: 9f2c41d07be5
 //! Ctx-Moved: ["wiki/old.md","wiki/new.md"]
 //! ```
 //!
@@ -19,24 +20,32 @@ pub const COMMITTER_EMAIL: &str = "ctxd@ctx-sync.invalid";
 
 const FORMAT: u32 = 1;
 const FORMAT_KEY: &str = "Ctx-Format: ";
+const PUSH_KEY: &str = "Ctx-Push: ";
 const MOVED_KEY: &str = "Ctx-Moved: ";
 
 /// From where, to where.
 pub type Move = (PagePath, PagePath);
 
+pub struct Trailers {
+    pub push_id: Option<String>,
+    pub moves: Vec<Move>,
+}
+
 pub fn compose<'a>(
     message: &str,
+    push_id: Option<&str>,
     moves: impl Iterator<Item = (&'a PagePath, &'a PagePath)>,
 ) -> String {
     let mut text = format!("{message}\n\n{FORMAT_KEY}{FORMAT}\n");
+    text.extend(push_id.map(|id| format!("{PUSH_KEY}{id}\n")));
     for (from, to) in moves {
         text += &format!("{MOVED_KEY}{}\n", serde_json::json!([from.as_str(), to.as_str()]));
     }
     text
 }
 
-/// The moves that a commit records, or `None` if ctxd did not write it.
-pub fn recorded_moves(commit: &git2::Commit<'_>) -> Result<Option<Vec<Move>>> {
+/// `None` if ctxd did not write the commit.
+pub fn trailers(commit: &git2::Commit<'_>) -> Result<Option<Trailers>> {
     if commit.committer().email_bytes() != COMMITTER_EMAIL.as_bytes() {
         return Ok(None);
     }
@@ -48,7 +57,13 @@ pub fn recorded_moves(commit: &git2::Commit<'_>) -> Result<Option<Vec<Move>>> {
             "commit {} has format {format}, and this ctxd knows only format {FORMAT}; upgrade ctxd",
             commit.id()
         ))),
-        Some(_) => Ok(Some(trailers.filter_map(parse_move).collect())),
+        Some(_) => Ok(Some(Trailers {
+            push_id: trailers
+                .clone()
+                .find_map(|line| line.strip_prefix(PUSH_KEY))
+                .map(str::to_owned),
+            moves: trailers.filter_map(parse_move).collect(),
+        })),
     }
 }
 

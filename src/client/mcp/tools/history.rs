@@ -59,10 +59,7 @@ struct Amount {
 impl Amount {
     fn split(self) -> (View, Budget) {
         let Self { blame, detail, section, max_tokens } = self;
-        (
-            View { blame, detail, section: section.filter(|heading| !heading.is_empty()) },
-            Budget { max_tokens, detail },
-        )
+        (View { blame, detail, section }, Budget { max_tokens, detail })
     }
 }
 
@@ -105,11 +102,7 @@ impl Tool for Evolution {
 
     fn call(self, session: &Session) -> Result<String> {
         let (subject, (view, budget)) = (self.page.subject(session)?, self.amount.split());
-        let evolution = subject.evolution(
-            self.limit,
-            self.before.as_deref().filter(|sha| !sha.is_empty()),
-            &view,
-        )?;
+        let evolution = subject.evolution(self.limit, self.before.as_deref(), &view)?;
         if evolution.entries.is_empty() {
             return Ok(inert(&format!("No evolution found for {}", subject.path)));
         }

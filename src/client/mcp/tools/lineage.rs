@@ -57,9 +57,8 @@ impl Tool for Changes {
     const EFFECT: Effect = Effect::Reads;
 
     fn call(self, session: &Session) -> Result<String> {
-        let since = self.since.as_deref().filter(|since| !since.is_empty());
         Ok(inert(&text::changes(
-            &lineage::changes(&session.project, since, None, self.limit)?,
+            &lineage::changes(&session.project, self.since.as_deref(), None, self.limit)?,
             None,
         )))
     }

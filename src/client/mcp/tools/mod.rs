@@ -1,5 +1,6 @@
 //! A tool is the type of its arguments, with an implementation of [`Tool`].
 
+mod arguments;
 mod history;
 mod lineage;
 mod pages;
@@ -80,6 +81,11 @@ impl PageName {
     fn subject(&self, session: &Session) -> Result<Subject> {
         Subject::of(&session.project, &self.slug, self.kind)
     }
+
+    /// Comes before any change to the page.
+    fn check(&self, session: &Session) -> Result<()> {
+        session.reads.check_name(&session.project, &self.slug, self.kind)
+    }
 }
 
 fn listed<T: Tool>() -> Listed {
@@ -90,10 +96,11 @@ fn listed<T: Tool>() -> Listed {
         description: rmcp::model::Tool::new(T::NAME, T::ABOUT, schema::<T>())
             .with_annotations(annotations.open_world(false)),
         gives_hints: T::GIVES_HINTS,
-        call: |mut arguments, session| {
-            // Agents often fill in what they mean to leave out.
-            arguments.retain(|name, value| !(value.is_null() || name == "type" && *value == ""));
-            let tool: T = serde_json::from_value(arguments.into())
+        call: |given, session| {
+            let tool: T = arguments::as_meant(given, &schema::<T>())
+                .and_then(|meant| {
+                    serde_json::from_value(meant.into()).map_err(|cause| cause.to_string())
+                })
                 .map_err(|cause| Error::usage(format!("invalid arguments: {cause}")))?;
             tool.call(session)
         },

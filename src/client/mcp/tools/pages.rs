@@ -9,11 +9,11 @@ use crate::{
         mcp::blocks::{inert, with_original_lines},
         ops::{
             arrange::{self, Arranged},
-            pages::{self, Draft},
+            pages::{self, Draft, Written},
         },
         text,
     },
-    model::edit::{self, SectionEdit},
+    model::edit::SectionEdit,
 };
 
 const THEN_PUSH: &str = "Call ctx_push to share it.";
@@ -28,7 +28,7 @@ pub struct ReadPage {
 pub struct EditSection {
     #[serde(flatten)]
     page: PageName,
-    /// The section's heading, with or without its ##; _preamble is the text before the first
+    /// The section's heading of any level, with or without its # marks; _preamble is the text before the first
     heading: String,
     /// What to do with it
     action: Action,
@@ -99,33 +99,32 @@ impl Tool for Draft {
         Frontmatter that you do not give stays as it is. To change part of a page, use ctx_edit_section.";
     const EFFECT: Effect = Effect::Replaces;
 
-    fn call(mut self, session: &Session) -> Result<String> {
-        if let Some(seen) = session.seen.lock().get(&self.kind.path(&self.slug)?) {
-            self.body = with_original_lines(&self.body, seen);
-        }
-        let written =
-            pages::write(&session.project, &self, |path| session.seen.lock().get(path).cloned())?;
-        let verb = if written.is_new { "Created" } else { "Wrote" };
-        let note = if written.merged { ", keeping what came in since you read it" } else { "" };
-        let mut text = format!("{verb} {}{note}. ", written.path);
-        if !written.replaced_unread.is_empty() {
-            let undo = written.kept.map_or("ctx_restore undoes this".into(), |kept| {
-                format!("its unpushed text is kept in {kept}")
-            });
-            text += &format!(
-                "It existed and you had not read it: this replaced {}. If you did not mean that, {undo}. ",
-                written.replaced_unread.join(", ")
-            );
-        }
-        text += THEN_PUSH;
-        session.seen.lock().insert(written.path, written.intended);
-        Ok(inert(&text))
+    fn call(self, session: &Session) -> Result<String> {
+        let written = pages::write(&session.project, self, &session.reads, with_original_lines)?;
+        Ok(report(if written.is_new { "Created" } else { "Wrote" }, &written))
     }
+}
+
+fn report(
+    verb: &str,
+    Written { path, namesake, was_read, merged, displaced, .. }: &Written,
+) -> String {
+    let note = if *merged { ", keeping what came in since you read it" } else { "" };
+    let mut text = format!("{verb} {path}{note}. {THEN_PUSH}");
+    if let Some(moved) = namesake {
+        text += &format!("\nThis is a new page. The one that had its name has moved to {moved}.");
+    }
+    let losses = text::displaced(displaced);
+    if !losses.is_empty() {
+        let unread = if *was_read { "" } else { "You had not read the page. " };
+        text += &format!("\n{losses}{unread}ctx_restore brings back text that was pushed.");
+    }
+    inert(&text)
 }
 
 impl Tool for EditSection {
     const NAME: &str = "ctx_edit_section";
-    const ABOUT: &str = "Replace, append to, add, rename or remove one ## section of a local page, leaving \
+    const ABOUT: &str = "Replace, append to, add, rename or remove one section or subsection of a local page, leaving \
         every other byte alone. The best way to update a page: it is short, and merges with teammates' \
         edits elsewhere.";
     const EFFECT: Effect = Effect::Replaces;
@@ -136,30 +135,22 @@ impl Tool for EditSection {
         let change = match self.action {
             Action::Replace => SectionEdit::Replace(body?),
             Action::Append => SectionEdit::Append(body?),
-            Action::Add => SectionEdit::Add {
-                body: body?,
-                after: self.after.as_deref().filter(|after| !after.is_empty()),
-            },
+            Action::Add => SectionEdit::Add { body: body?, after: self.after.as_deref() },
             Action::Rename => SectionEdit::Rename(
                 self.new_heading.as_deref().ok_or_else(|| missing("new_heading"))?,
             ),
             Action::Remove => SectionEdit::Remove,
         };
-        let seen = |path: &str| session.seen.lock().get(path).cloned();
-        let path = pages::edit_section(
+        let PageName { slug, kind } = &self.page;
+        let written = pages::edit_section(
             &session.project,
-            &self.page.slug,
-            self.page.kind,
+            slug,
+            *kind,
             &self.heading,
             change,
-            seen,
+            &session.reads,
         )?;
-        if let Some(seen) = session.seen.lock().get_mut(&path)
-            && let Ok(edited) = edit::edit_section(seen, &self.heading, change)
-        {
-            *seen = edited;
-        }
-        Ok(inert(&format!("Edited {path}. {THEN_PUSH}")))
+        Ok(report("Edited", &written))
     }
 }
 
@@ -171,11 +162,10 @@ impl Tool for MovePage {
 
     fn call(self, session: &Session) -> Result<String> {
         let Self { page, to, to_type } = self;
-        Ok(done(
-            session,
-            "Moved",
-            &arrange::rename(&session.project, &page.slug, page.kind, &to, to_type)?,
-        ))
+        page.check(session)?;
+        let moved = arrange::rename(&session.project, &page.slug, page.kind, &to, to_type)?;
+        session.reads.release(moved.moved_from.as_deref().unwrap_or_default(), Some(&moved.path));
+        Ok(done("Moved", &moved))
     }
 }
 
@@ -186,11 +176,10 @@ impl Tool for DeletePage {
     const EFFECT: Effect = Effect::Replaces;
 
     fn call(self, session: &Session) -> Result<String> {
-        Ok(done(
-            session,
-            "Removed",
-            &arrange::remove(&session.project, &self.page.slug, self.page.kind)?,
-        ))
+        self.page.check(session)?;
+        let removed = arrange::remove(&session.project, &self.page.slug, self.page.kind)?;
+        session.reads.release(&removed.path, None);
+        Ok(done("Removed", &removed))
     }
 }
 
@@ -201,19 +190,19 @@ impl Tool for Restore {
     const EFFECT: Effect = Effect::Replaces;
 
     fn call(self, session: &Session) -> Result<String> {
-        let [at, section] =
-            [&self.at, &self.section].map(|text| text.as_deref().filter(|text| !text.is_empty()));
-        Ok(done(
-            session,
-            "Restored",
-            &arrange::restore(&session.project, &self.page.slug, self.page.kind, at, section)?,
-        ))
+        let Self { page, at, section } = self;
+        page.check(session)?;
+        let restored = arrange::restore(
+            &session.project,
+            &page.slug,
+            page.kind,
+            at.as_deref(),
+            section.as_deref(),
+        )?;
+        Ok(done("Restored", &restored))
     }
 }
 
-fn done(session: &Session, verb: &str, arranged: &Arranged) -> String {
-    if let Some(from) = &arranged.moved_from {
-        session.follow_move(from, &arranged.path);
-    }
+fn done(verb: &str, arranged: &Arranged) -> String {
     inert(&(text::arranged(verb, arranged) + THEN_PUSH))
 }

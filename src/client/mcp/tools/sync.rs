@@ -75,7 +75,6 @@ impl Tool for Pull {
 
     fn call(self, session: &Session) -> Result<String> {
         let pulled = pull(&session.project, self.full, &|_| {})?;
-        session.follow_moves(&pulled.pages);
         Ok(with_conflicts(&pulled.conflicts, &text::pulled(&pulled)))
     }
 }
@@ -87,15 +86,13 @@ impl Tool for Push {
     const EFFECT: Effect = Effect::Replaces;
 
     fn call(self, session: &Session) -> Result<String> {
-        let [feature, tag] =
-            [self.feature, self.tag].map(|text| text.filter(|text| !text.is_empty()));
-        let selection = Selection { names: Vec::new(), feature, tag, kind: self.kind };
+        let selection =
+            Selection { names: Vec::new(), feature: self.feature, tag: self.tag, kind: self.kind };
         let mut push = push::Push::prepare(&session.project, &selection, &self.resolved, false)?;
         push.plan.same.clear();
         let preview = warnings(&push.plan.warnings) + &text::plan(&push.plan, |_| String::new());
         let outcome =
             push.send(Message { given: self.message.as_deref(), surface: "agent" }, &|_| {})?;
-        session.follow_moves(&outcome.taken);
         let report = preview + &text::pushed(&outcome);
         if outcome.conflicts.is_empty() && !outcome.refused.is_empty() {
             return Err(Error::refused(format!("some pages could not be pushed\n{report}")));
@@ -111,6 +108,7 @@ impl Tool for Resolve {
     const EFFECT: Effect = Effect::Replaces;
 
     fn call(self, session: &Session) -> Result<String> {
+        self.page.check(session)?;
         let resolution = conflicts::resolve(
             &session.project,
             &self.page.slug,

@@ -13,7 +13,7 @@ use super::{
     Progress, bases,
     conflicts::{self, Conflict, Take},
     incoming::{Incoming, Taken},
-    pull,
+    unanswered,
 };
 use crate::client::{
     checkout::{Change, Checkout, Local, Project},
@@ -31,6 +31,8 @@ pub struct Push {
     pub plan: Plan,
     /// The files whose conflicts are this push's to report.
     selected: BTreeSet<String>,
+    taken: Vec<Taken>,
+    may_save: bool,
 }
 
 #[derive(Default, Serialize)]
@@ -80,12 +82,13 @@ impl Push {
     ) -> Result<Self> {
         let remote = project.remote()?;
         let mut checkout = Checkout::open(project)?;
-        let exists = remote.exists()?;
-        let mut warnings = Vec::new();
+        let exists = bases::verify(&mut checkout, &remote)?;
+        let (mut warnings, mut taken) = (Vec::new(), Vec::new());
+        let may_save = exists || checkout.state.entries.values().all(|entry| entry.sha.is_empty());
         if exists {
             bases::adopt(&mut checkout, &remote)?;
             if !dry_run {
-                settle(&mut checkout, &remote, resolved, &mut warnings)?;
+                taken = settle(&mut checkout, &remote, resolved, &mut warnings)?;
             }
         } else {
             // Not saved before a push succeeds: to a former member too, the repo looks absent.
@@ -104,19 +107,18 @@ impl Push {
         if !dry_run {
             checkout.catalog_of(&scan)?;
         }
-        Ok(Self { checkout, remote, plan, selected })
+        Ok(Self { checkout, remote, plan, selected, taken, may_save })
     }
 
     pub fn send(self, message: Message, progress: Progress) -> Result<Outcome> {
-        let Self { mut checkout, remote, plan, mut selected } = self;
-        let outcome = Outcome { refused: plan.refused, ..Outcome::default() };
-        let is_new_repo = plan.creates_repo.is_some();
+        let Self { mut checkout, remote, plan, mut selected, taken, may_save } = self;
+        let outcome = Outcome { refused: plan.refused, taken, ..Outcome::default() };
         let mut sender = send::Sender {
             checkout: &mut checkout,
             remote: &remote,
             message,
             progress,
-            is_new_repo,
+            may_save,
             outcome,
         };
         let mut items = plan.items;
@@ -153,20 +155,17 @@ fn settle(
     remote: &Remote,
     resolved: &[String],
     warnings: &mut Vec<String>,
-) -> Result<()> {
+) -> Result<Vec<Taken>> {
     for name in resolved {
-        let file = checkout.project.resolve(name, None)?;
+        let file = checkout.project.resolve(name, None)?.path;
         match conflicts::resolve_in(checkout, &file, Take::Edited, &[]) {
             Err(error) if error.kind == Kind::Conflict => warnings.push(error.message),
             other => drop(other?),
         }
     }
-    let unanswered = checkout.state.entries.iter().filter(|(_, entry)| entry.sent.is_some());
-    let unanswered: BTreeSet<_> = unanswered.map(|(path, _)| path.clone()).collect();
+    let mut taken = unanswered::settle(checkout, remote)?;
     let mut incoming = Incoming::default();
-    if !unanswered.is_empty() {
-        incoming = Incoming::from(pull::fetch(checkout, remote, false, &|_| {})?).only(unanswered);
-    }
     incoming.retry_conflicts(checkout);
-    incoming.take_into(checkout).map(drop)
+    taken.extend(incoming.take_into(checkout)?);
+    Ok(taken)
 }

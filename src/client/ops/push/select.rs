@@ -47,7 +47,7 @@ impl Selection {
         let mut named = Vec::new();
         for name in &self.names {
             let path =
-                checkout.project.resolve_among(name, self.kind, |path| Ok(is_listed(path)))?;
+                checkout.project.resolve_or_ask(name, self.kind, |path| Ok(is_listed(path)))?.path;
             if !is_listed(&path) {
                 return Err(Error::not_found(format!("{path} is not a page of this checkout")));
             }

@@ -7,7 +7,7 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use super::{Item, Message, Outcome, Refused};
 use crate::{
     client::{
-        checkout::{Change, Checkout, Digest, Entry, Step},
+        checkout::{Change, Checkout, Digest, Entry, SentIn, Step},
         error::{Error, Result},
         ops::{
             Progress, bases,
@@ -32,7 +32,8 @@ pub struct Sender<'a> {
     pub remote: &'a Remote,
     pub message: Message<'a>,
     pub progress: Progress<'a>,
-    pub is_new_repo: bool,
+    /// Off while the state has forgotten a repo that may only be hidden from this user.
+    pub may_save: bool,
     pub outcome: Outcome,
 }
 
@@ -51,7 +52,7 @@ impl Sender<'_> {
     /// Sends the items once. Returns the files that are worth another look.
     pub fn round(&mut self, items: Vec<Item>) -> Result<BTreeSet<String>> {
         // A new page cannot take a name until the page that had it has moved away.
-        let (waiting, ready): (Vec<_>, Vec<_>) = items.into_iter().partition(|item| {
+        let (waiting, ready): (Vec<_>, Vec<_>) = items.iter().partition(|item| {
             let entry = self.checkout.state.entries.get(&item.page.path);
             item.page.change == Change::New && entry.is_some_and(|entry| entry.moved_to.is_some())
         });
@@ -69,33 +70,40 @@ impl Sender<'_> {
             rest = later;
         }
         let mut again = self.catch_up(stale)?;
-        again.extend(waiting.into_iter().map(|item| item.page.path));
+        again.extend(waiting.into_iter().map(|item| item.page.path.clone()));
         Ok(again)
     }
 
-    fn send(&mut self, batch: &[Item], stale: &mut Stale) -> Result<()> {
-        let request = self.request(batch)?;
-        if !self.is_new_repo {
-            self.mark_sent(batch)?;
+    fn send(&mut self, batch: &[&Item], stale: &mut Stale) -> Result<()> {
+        let mut batch = batch.to_vec();
+        // One bad file must not hold back the others.
+        while !batch.is_empty() {
+            let push_id = new_push_id()?;
+            let request = self.request(&batch, &push_id)?;
+            self.mark_sent(&batch, &push_id)?;
+            let error = match self.remote.push(&request) {
+                Ok(reply) => return self.record(&batch, reply, stale),
+                Err(error) if is_about_files(&error) => error,
+                Err(error) => return Err(error),
+            };
+            batch.iter().for_each(|item| self.mark_answered(item));
+            self.save()?;
+            let Some(at) = culprit(&error, &batch) else {
+                return batch
+                    .chunks(batch.len().div_ceil(2))
+                    .try_for_each(|half| self.send(half, stale));
+            };
+            let path = batch.remove(at).page.path.clone();
+            self.outcome.refused.push(Refused { path, reason: error.message });
         }
-        match (self.remote.push(&request), batch) {
-            (Ok(reply), _) => self.record(batch, reply, stale),
-            (Err(error), _) if !is_about_a_file(&error, batch) => Err(error),
-            (Err(error), [item]) => {
-                self.mark_unsent(item);
-                self.outcome
-                    .refused
-                    .push(Refused { path: item.page.path.clone(), reason: error.message });
-                if self.is_new_repo { Ok(()) } else { self.checkout.save() }
-            }
-            // One bad file must not hold back the others.
-            (Err(_), _) => {
-                batch.chunks(batch.len().div_ceil(2)).try_for_each(|half| self.send(half, stale))
-            }
-        }
+        Ok(())
     }
 
-    fn request(&self, batch: &[Item]) -> Result<PushRequest> {
+    fn save(&mut self) -> Result<()> {
+        if self.may_save { self.checkout.save() } else { Ok(()) }
+    }
+
+    fn request(&self, batch: &[&Item], push_id: &str) -> Result<PushRequest> {
         let server = &self.remote.server;
         let no_parent = if server.supports("push.expect_absent")? { "" } else { NO_COMMIT };
         let files = batch.iter().map(|Item { page, text, .. }| {
@@ -123,28 +131,33 @@ impl Sender<'_> {
                 .map_or_else(default, str::to_owned),
             files: files.collect(),
             merge: server.supports("push.merge")?,
+            push_id: Some(push_id.to_owned()),
             ..PushRequest::default()
         })
     }
 
-    /// If the answer never comes, the next sync can then tell our own change from a teammate's.
-    fn mark_sent(&mut self, batch: &[Item]) -> Result<()> {
+    /// If the answer never comes, the next sync can then ask what became of the push.
+    fn mark_sent(&mut self, batch: &[&Item], push_id: &str) -> Result<()> {
         for Item { page, text, .. } in batch {
-            let Some(text) = text else { continue };
-            let sent = Some(self.checkout.store(text)?);
-            self.checkout.state.entries.entry(page.origin().to_owned()).or_default().sent = sent;
+            let sent = text.as_ref().map(|text| self.checkout.store(text)).transpose()?;
+            let entry = self.checkout.state.entries.entry(page.origin().to_owned()).or_default();
+            entry.sent = sent;
+            entry.sent_in = Some(SentIn { push_id: push_id.to_owned(), path: page.path.clone() });
         }
-        self.checkout.save()
+        self.save()
     }
 
-    fn mark_unsent(&mut self, item: &Item) {
-        if let Some(entry) = self.checkout.state.entries.get_mut(item.page.origin()) {
-            entry.sent = None;
+    fn mark_answered(&mut self, item: &Item) {
+        let entries = &mut self.checkout.state.entries;
+        let path = item.page.origin();
+        if let Some(entry) = entries.remove(path).filter(|entry| !entry.sha.is_empty()) {
+            entries.insert(path.to_owned(), entry.answered());
         }
     }
 
-    fn record(&mut self, batch: &[Item], reply: PushReply, stale: &mut Stale) -> Result<()> {
-        self.is_new_repo = false;
+    fn record(&mut self, batch: &[&Item], reply: PushReply, stale: &mut Stale) -> Result<()> {
+        self.may_save = true;
+        self.checkout.state.newest.clone_from(&reply.new_head);
         self.outcome.head = reply.new_head;
         let pushed: HashMap<_, _> =
             reply.pushed.iter().map(|pushed| (&pushed.path, pushed)).collect();
@@ -164,15 +177,13 @@ impl Sender<'_> {
                     steps.push(Step::default().untrack(&page.path))
                 }
                 (conflict, _) => {
-                    if conflict.is_some() {
-                        self.mark_unsent(item);
-                    }
+                    self.mark_answered(item);
                     stale.add(item, conflict.copied());
                 }
             }
         }
         let outcomes = self.checkout.apply(steps)?;
-        // A file that changed meanwhile keeps its `sent`, from which the next sync merges.
+        // A file that changed meanwhile stays unanswered, and the next sync merges it.
         let written = merged.into_iter().filter(|(step, _)| outcomes[*step].is_ok());
         self.outcome
             .taken
@@ -206,8 +217,8 @@ impl Sender<'_> {
             bases::forget_lost_commits(self.checkout, self.remote)?;
         }
         if needs_pull {
-            let reply = pull::fetch(self.checkout, self.remote, false, self.progress)?;
-            let newer = Incoming::from(reply).only(paths.clone());
+            let newer =
+                pull::fetch(self.checkout, self.remote, false, self.progress)?.only(paths.clone());
             told.files.retain(|path, _| !newer.deleted.contains_key(path));
             told.files.extend(newer.files);
             told.deleted = newer.deleted;
@@ -222,9 +233,12 @@ impl Sender<'_> {
 impl Stale {
     fn add(&mut self, Item { page, .. }: &Item, conflict: Option<&Conflict>) {
         self.paths.extend([page.path.clone(), page.origin().to_owned()]);
-        let has_no_ancestor = conflict.is_some_and(|conflict| conflict.ancestor_content.is_none());
+        let has_no_ancestor = conflict
+            .is_some_and(|conflict| conflict.ancestor_content.is_none() && !conflict.replaced);
         self.doubts_parent |= has_no_ancestor && page.change != Change::New;
-        let plain = conflict.filter(|conflict| !conflict.deleted && page.moved_from.is_none());
+        let plain = conflict.filter(|conflict| {
+            !conflict.deleted && !conflict.replaced && page.moved_from.is_none()
+        });
         let version =
             plain.filter(|conflict| !conflict.current_content.is_empty()).and_then(|conflict| {
                 let bytes = BASE64_STANDARD.decode(&conflict.current_content).ok()?;
@@ -240,15 +254,25 @@ impl Stale {
     }
 }
 
-fn is_about_a_file(error: &Error, batch: &[Item]) -> bool {
-    let names_a_file = || {
-        batch.iter().any(|item| {
-            error.message.contains(item.page.origin()) || error.message.contains(&item.page.path)
-        })
-    };
-    match error.status {
-        Some(413) => names_a_file() || !error.message.contains("message"),
-        Some(400 | 404) => names_a_file(),
-        _ => false,
-    }
+fn new_push_id() -> Result<String> {
+    let mut bytes = [0; 16];
+    getrandom::fill(&mut bytes).map_err(Error::internal)?;
+    Ok(hex::encode(bytes))
+}
+
+/// Whether the push might go through with fewer files. A proxy or an older server gives no code.
+fn is_about_files(error: &Error) -> bool {
+    const CODES: [&str; 6] =
+        ["", "invalid_path", "invalid_file", "page_too_large", "body_too_large", "too_many_files"];
+    error.refusal.as_ref().is_some_and(|refusal| {
+        refusal.path.is_some()
+            || matches!(refusal.status, 400 | 413) && CODES.contains(&refusal.code.as_str())
+    })
+}
+
+fn culprit(error: &Error, batch: &[&Item]) -> Option<usize> {
+    let named = error.refusal.as_ref().and_then(|refusal| refusal.path.as_deref());
+    let is_named =
+        |item: &&Item| named == Some(&item.page.path) || named == Some(item.page.origin());
+    batch.iter().position(is_named).or((batch.len() == 1).then_some(0))
 }

@@ -3,7 +3,7 @@
 mod gzip;
 
 use actix_web::{
-    HttpRequest, HttpResponse,
+    HttpRequest, HttpResponse, HttpResponseBuilder,
     http::header::{ContentEncoding, HeaderValue, VARY},
     web,
 };
@@ -44,6 +44,14 @@ pub enum Json {
 }
 
 impl Json {
+    pub fn into_response(self, mut response: HttpResponseBuilder) -> HttpResponse {
+        response.content_type(HeaderValue::from_static("application/json"));
+        match self {
+            Self::Whole(body) => response.body(body),
+            Self::Streamed(chunks) => response.streaming(chunks),
+        }
+    }
+
     pub fn of(value: &impl Serialize) -> Result<Self> {
         Ok(Self::whole(serde_json::to_vec(value)?))
     }
@@ -130,12 +138,8 @@ pub async fn cached(
         })
         .await?;
     let mut response = HttpResponse::Ok();
-    response.content_type(HeaderValue::from_static("application/json"));
     if takes_gzip {
         response.insert_header(ContentEncoding::Gzip).insert_header((VARY, "Accept-Encoding"));
     }
-    Ok(match json {
-        Json::Whole(body) => response.body(body),
-        Json::Streamed(chunks) => response.streaming(chunks),
-    })
+    Ok(json.into_response(response))
 }

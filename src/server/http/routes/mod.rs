@@ -27,6 +27,8 @@ pub fn register(config: &mut ServiceConfig<'_>) {
         .service(pages::list)
         .service(sync::pull)
         .service(sync::push)
+        .service(sync::trace)
+        .service(sync::outcome)
         .service(lineage::sections)
         .service(lineage::search)
         .service(lineage::changes)

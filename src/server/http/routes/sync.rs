@@ -3,7 +3,7 @@ use actix_web::{HttpRequest, HttpResponse, get, http::StatusCode, post, web};
 use crate::{
     model::{
         RepoId,
-        wire::{PullReply, PushReply, PushRequest},
+        wire::{OutcomeRequest, PullReply, PushReply, PushRequest, TraceReply, TraceRequest},
     },
     server::{
         error::Result,
@@ -57,4 +57,37 @@ pub async fn push(
     let reply = service.push(&caller, &id, body::large_json(&request, payload).await?).await?;
     let status = if reply.conflicts.is_empty() { StatusCode::OK } else { StatusCode::CONFLICT };
     Ok(HttpResponse::build(status).json(reply))
+}
+
+/// What a push with this `push_id` changed, in the shape of a pull. `new_head` is its commit, or
+/// empty if it made none, and then it never will.
+#[utoipa::path(tag = "pages", request_body = OutcomeRequest, responses((status = 200, body = PullReply)))]
+#[post("/v1/repos/{id}/sync/outcome")]
+pub async fn outcome(
+    request: HttpRequest,
+    repo: RepoAccess,
+    caller: Caller,
+    payload: web::Payload,
+) -> Result<HttpResponse> {
+    let OutcomeRequest { push_id } = body::small_json(&request, payload).await?;
+    let (_, repo) = repo.refreshed(&caller).await?;
+    let make = async || {
+        let (frame, files) = repo.outcome(&push_id).await?;
+        Json::with_list(&frame, files).await
+    };
+    Ok(Budget::of(&request).reply(make).await?.into_response(HttpResponse::Ok()))
+}
+
+/// Which of the pages that a client holds have been moved or deleted since it saw them.
+#[utoipa::path(tag = "pages", request_body = TraceRequest, responses((status = 200, body = TraceReply)))]
+#[post("/v1/repos/{id}/sync/trace")]
+pub async fn trace(
+    request: HttpRequest,
+    repo: RepoAccess,
+    caller: Caller,
+    payload: web::Payload,
+) -> Result<HttpResponse> {
+    let asked: TraceRequest = body::small_json(&request, payload).await?;
+    let (_, repo) = repo.refreshed(&caller).await?;
+    Ok(HttpResponse::Ok().json(repo.read(async |view| view.trace(&asked).await).await?))
 }

@@ -54,11 +54,11 @@ impl RepoIndex {
         db: &mut SqliteConnection,
         run: &[(Seq, &ParsedCommit)],
     ) -> Result<()> {
-        let sql = "INSERT INTO commits (repo, seq, sha, author, email, time, subject) VALUES ...";
+        let sql = "INSERT INTO commits (repo, seq, sha, author, email, time, subject, push_id) VALUES ...";
         let written = write_rows(db, sql, run, |row, (seq, ParsedCommit { record, .. })| {
             row.push_bind(self.repo).push_bind(seq).push_bind(record.sha);
             row.push_bind(&record.author).push_bind(&record.email);
-            row.push_bind(record.time).push_bind(&record.subject);
+            row.push_bind(record.time).push_bind(&record.subject).push_bind(&record.push_id);
         });
         Ok(written.await?)
     }

@@ -7,7 +7,7 @@ use crate::server::service::{
     trail::{LATEST, Trail},
 };
 use crate::{
-    model::{PagePath, search::title, wire::PageLineage},
+    model::{Heading, PagePath, wire::PageLineage},
     server::{
         error::{Error, Result},
         index::{Revision, Span, TracedSection},
@@ -64,21 +64,15 @@ impl View {
     }
 }
 
-/// A present heading goes before a former one, and an exact spelling before a loose one.
-fn find<'s>(sections: &'s [TracedSection], wanted: &str) -> Option<&'s TracedSection> {
-    let by = |matches: &dyn Fn(&String) -> bool| {
-        let by_present = sections.iter().find(|section| matches(&section.heading));
-        by_present
-            .or_else(|| sections.iter().find(|section| section.former_headings.iter().any(matches)))
-    };
-    by(&|heading| heading == wanted || title(heading) == wanted)
-        .or_else(|| by(&|heading| names(wanted, heading)))
-}
-
-/// Whether what someone typed, with or without the `##` and in any case, is this heading.
-pub fn names(typed: &str, heading: &str) -> bool {
-    let plain = |text: &str| text.trim().trim_start_matches("##").trim_start().to_lowercase();
-    plain(typed) == plain(heading)
+/// Of two that match alike, a present heading goes before a former one.
+fn find<'s>(sections: &'s [TracedSection], typed: &str) -> Option<&'s TracedSection> {
+    let present = sections.iter().map(|section| (&section.heading, section));
+    let former = sections
+        .iter()
+        .flat_map(|section| section.former_headings.iter().map(move |name| (name, section)));
+    let names: Vec<_> = present.chain(former).collect();
+    let found = Heading::parse(typed).find(names.iter().map(|(name, _)| Heading::parse(name)));
+    found.first().map(|&at| names[at].1)
 }
 
 pub fn no_such_section(heading: &str) -> Error {

@@ -67,6 +67,9 @@ async fn for_each_conflict<T: Send + 'static>(
 }
 
 fn try_merge(git: &Handle, file: Incoming, stale: Stale) -> Result<Verdict> {
+    if stale.is_replaced {
+        return Ok(Verdict::Conflict(stale.into()));
+    }
     // Text that is not UTF-8 would not come back byte for byte, so it is never merged.
     let text = |blob: Option<Sha>| {
         blob.map_or(Ok(None), |blob| git.blob(blob).map(|bytes| String::from_utf8(bytes).ok()))
@@ -82,7 +85,7 @@ fn try_merge(git: &Handle, file: Incoming, stale: Stale) -> Result<Verdict> {
         Ok(text) if text.len() > MAX_PAGE_BYTES => {
             let message =
                 format!("merged, {} would be over the limit of {MAX_PAGE_BYTES} bytes", file.path);
-            return Err(Error::too_large("page_too_large", message));
+            return Err(Error::too_large("page_too_large", message).about(file.path));
         }
         Ok(text) if text == theirs && moved_from.is_none() => {
             Verdict::AlreadyThere { sha: stale.current.commit.sha, merged: Some(text) }
@@ -103,7 +106,7 @@ fn try_merge(git: &Handle, file: Incoming, stale: Stale) -> Result<Verdict> {
 fn describe(
     git: &Handle,
     file: Incoming,
-    Stale { current, ancestor, clashes }: Stale,
+    Stale { current, ancestor, is_replaced, clashes }: Stale,
 ) -> Result<Conflict> {
     let encoded = |blob: Option<Sha>| {
         blob.map(|blob| git.blob(blob).map(|bytes| BASE64_STANDARD.encode(bytes))).transpose()
@@ -120,7 +123,9 @@ fn describe(
         current_sha: current.commit.sha,
         current_content: encoded(current.blob)?.unwrap_or_default(),
         expected_parent_sha: file.parent.unwrap_or_default(),
-        ancestor_content: encoded(ancestor)?,
+        // Two different pages have no common ancestor to merge from.
+        ancestor_content: encoded(ancestor.filter(|_| !is_replaced))?,
+        replaced: is_replaced,
         moved_from: (current.path != file.path).then(|| current.path.to_string()),
         deleted: current.blob.is_none(),
         moved_to: current.moved_to.map(|path| path.to_string()),

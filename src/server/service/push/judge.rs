@@ -9,7 +9,7 @@ use crate::{
         blocking,
         error::{Error, Result},
         index::Revision,
-        service::View,
+        service::{View, trace::Departure, trail::LATEST},
     },
 };
 
@@ -39,6 +39,8 @@ pub struct Stale {
     pub current: Revision,
     /// The page as of the sender's parent, if that commit is known and had it.
     pub ancestor: Option<Sha>,
+    /// That page has left the path, and `current` is of another that took it since.
+    pub is_replaced: bool,
     /// What clashed, if a merge was tried.
     pub clashes: Option<Vec<Part>>,
 }
@@ -100,10 +102,14 @@ impl Judge<'_> {
         let Some(last) = self.last.get(&file.path) else {
             return Ok(Verdict::Skip { reason: "there is no such page to delete" });
         };
-        if last.blob.is_none() && last.moved_to.is_none() {
+        let parent = file.parent.as_deref().unwrap_or_default();
+        if last.blob.is_none()
+            && last.moved_to.is_none()
+            && self.moved_to(&file.path, parent).await?.is_none()
+        {
             return Ok(already_there(last));
         }
-        Ok(match self.staleness(last, file.parent.as_deref().unwrap_or_default()).await? {
+        Ok(match self.staleness(last, parent).await? {
             Some(stale) => Verdict::Conflict(stale),
             None if last.blob.is_none() => already_there(last),
             None => Verdict::Remove,
@@ -112,10 +118,12 @@ impl Judge<'_> {
 
     async fn relocate(&self, file: &Incoming, from: &PagePath) -> Result<Verdict> {
         let source = self.last.get(from).ok_or_else(|| nothing_to_move(from))?;
-        let stale = self.staleness(source, file.parent.as_deref().unwrap_or_default()).await?;
+        let parent = file.parent.as_deref().unwrap_or_default();
+        let stale = self.staleness(source, parent).await?;
         if let Some(target) = self.last.get(&file.path).filter(|target| target.blob.is_some()) {
             // Moved there already, by a teammate or by this push's first attempt.
-            let Some(stale) = stale.filter(|_| source.moved_to.as_ref() == Some(&file.path)) else {
+            let is_there = self.moved_to(from, parent).await?.as_ref() == Some(&file.path);
+            let Some(stale) = stale.filter(|_| is_there) else {
                 return Ok(conflict(target, None));
             };
             let wanted = file.content.as_ref().map(|content| content.blob).or(stale.ancestor);
@@ -140,17 +148,25 @@ impl Judge<'_> {
         if last.commit.sha.eq_ignore_ascii_case(parent) {
             return Ok(None);
         }
-        let ancestor = match self.view.find_commit(parent).await? {
-            Some(parent) if parent.seq >= last.seq => return Ok(None),
-            Some(parent) => self
-                .view
-                .index
-                .revision_at(&last.path, parent.seq)
-                .await?
-                .and_then(|seen| seen.blob),
-            None => None,
-        };
-        Ok(Some(Box::new(Stale { current: last.clone(), ancestor, clashes: None })))
+        let mut stale =
+            Stale { current: last.clone(), ancestor: None, is_replaced: false, clashes: None };
+        if let Some(parent) = self.view.find_commit(parent).await? {
+            if parent.seq >= last.seq {
+                return Ok(None);
+            }
+            let seen = self.view.index.revision_at(&last.path, parent.seq).await?;
+            stale.ancestor = seen.and_then(|seen| seen.blob);
+            let departure = self.view.departure(&last.path, parent.seq, LATEST).await?;
+            stale.is_replaced = last.blob.is_some() && departure.is_some();
+        }
+        Ok(Some(Box::new(stale)))
+    }
+
+    /// The path that the page now has which the sender saw at another.
+    async fn moved_to(&self, path: &PagePath, parent: &str) -> Result<Option<PagePath>> {
+        let Some(parent) = self.view.find_commit(parent).await? else { return Ok(None) };
+        let departure = self.view.departure(path, parent.seq, LATEST).await?;
+        Ok(departure.and_then(|Departure { moved_to, .. }| moved_to))
     }
 
     async fn exact_text(&self, path: &PagePath, blob: Sha) -> Result<String> {
@@ -161,6 +177,7 @@ impl Judge<'_> {
                     "invalid_file",
                     format!("{path} is not UTF-8; move it with its content"),
                 )
+                .about(path)
             },
         )
     }
@@ -168,10 +185,16 @@ impl Judge<'_> {
 
 pub fn nothing_to_move(source: &PagePath) -> Error {
     Error::not_found("page_not_found", format!("cannot move {source}: path not present in repo"))
+        .about(source)
 }
 
 fn conflict(current: &Revision, ancestor: Option<Sha>) -> Verdict {
-    Verdict::Conflict(Box::new(Stale { current: current.clone(), ancestor, clashes: None }))
+    Verdict::Conflict(Box::new(Stale {
+        current: current.clone(),
+        ancestor,
+        is_replaced: false,
+        clashes: None,
+    }))
 }
 
 fn already_there(last: &Revision) -> Verdict {

@@ -3,6 +3,7 @@
 mod clash;
 mod conflict;
 mod judge;
+mod outcome;
 mod validate;
 
 use std::sync::Arc;
@@ -51,6 +52,11 @@ impl Service {
             let caller = service.refresh(&caller).await?;
             let access = service.repo(&caller, id.as_str()).map_err(|_| not_a_member(&id))?;
             let writer = access.require(Role::Member)?.writer().await;
+            if push.id.as_ref().is_some_and(|id| writer.is_withdrawn(id)) {
+                let message =
+                    "this push came after its outcome was asked for; give it a new push_id";
+                return Err(Error::new(Kind::Gone, "push_withdrawn", message));
+            }
             let attempt = async || {
                 let before = writer.view(&service).await?.head();
                 let reply = service.apply(&writer, &push).await?;
@@ -101,6 +107,7 @@ impl Service {
                 parent,
                 author: push.author.clone(),
                 message: push.message.clone(),
+                push_id: push.id.clone(),
                 edits,
             };
             commit = Some(commit_and_index(writer, &view, new).await?);

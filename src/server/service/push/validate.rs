@@ -17,8 +17,10 @@ use crate::{
 const MAX_FILES: usize = 50_000;
 const MAX_MESSAGE_BYTES: usize = 16 << 10;
 const MAX_AUTHOR_CHARS: usize = 254;
+const MAX_PUSH_ID_BYTES: usize = 64;
 
 pub struct ValidPush {
+    pub id: Option<String>,
     pub author: Author,
     pub message: String,
     pub files: Vec<Incoming>,
@@ -83,6 +85,8 @@ pub fn validate(request: PushRequest, user: Option<&User>) -> Result<ValidPush> 
         },
     };
     let message = message(&request.message)?;
+    let id = request.push_id.filter(|id| !id.is_empty());
+    id.as_deref().map(check_push_id).transpose()?;
     let (nameless, named): (Vec<_>, Vec<_>) =
         request.files.into_iter().partition(|file| PagePath::is_nameless(&file.path));
     let files = named.into_iter().map(incoming).collect::<Result<Vec<_>>>()?;
@@ -92,12 +96,31 @@ pub fn validate(request: PushRequest, user: Option<&User>) -> Result<ValidPush> 
         return Err(InvalidPath::new(repeated.as_str(), "the push names it twice").into());
     }
     let nameless = nameless.into_iter().map(|file| file.path).collect();
-    Ok(ValidPush { author, message, files, nameless, atomic: request.atomic, merge: request.merge })
+    Ok(ValidPush {
+        id,
+        author,
+        message,
+        files,
+        nameless,
+        atomic: request.atomic,
+        merge: request.merge,
+    })
+}
+
+/// It goes into a commit's trailers as it is.
+pub fn check_push_id(id: &str) -> Result<()> {
+    let is_plain = id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
+    if is_plain && (1..=MAX_PUSH_ID_BYTES).contains(&id.len()) {
+        return Ok(());
+    }
+    let rule = format!("a push_id is 1 to {MAX_PUSH_ID_BYTES} letters, digits, '-' or '_'");
+    Err(Error::invalid("invalid_push_id", rule))
 }
 
 fn incoming(file: PushFile) -> Result<Incoming> {
     let path: PagePath = file.path.parse()?;
-    let refuse = |why: &str| Err(Error::invalid("invalid_file", format!("{path}: {why}")));
+    let refuse =
+        |why: &str| Err(Error::invalid("invalid_file", format!("{path}: {why}")).about(&path));
     let parent = Some(file.parent_sha).filter(|sha| !sha.is_empty());
     let (action, text) = match (file.delete, file.moved_from.filter(|source| !source.is_empty())) {
         (true, Some(_)) => return refuse("a file is deleted or moved, not both"),
@@ -109,7 +132,7 @@ fn incoming(file: PushFile) -> Result<Incoming> {
     };
     if let Some(size) = text.as_ref().map(String::len).filter(|&size| size > MAX_PAGE_BYTES) {
         let message = format!("{path} has {size} bytes; a page has at most {MAX_PAGE_BYTES}");
-        return Err(Error::too_large("page_too_large", message));
+        return Err(Error::too_large("page_too_large", message).about(path));
     }
     let content = text
         .map(|text| store::blob_id(&text).map(|blob| Content { blob, text: Arc::new(text) }))

@@ -1,0 +1,9 @@
+#!/usr/bin/env bash
+# Known faults with their right results, and what earlier releases stored and offered.
+set -euo pipefail
+# shellcheck source=.ci/lib.sh
+source .ci/lib.sh
+
+export CTX_BIN="$bin"
+python3 "$CTX_FIXTURES/tools/cases.py" merges sync edits
+python3 "$CTX_FIXTURES/tools/released.py"

@@ -1,0 +1,139 @@
+//! Follows the pages that were moved or deleted on the server, whoever has their old names now.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::incoming::{Effect, Incoming, Planned, Taken, carry_out, conflict};
+use crate::{
+    client::{
+        checkout::{Checkout, Departure, Entry, Step, Theirs, is_page},
+        error::Result,
+        remote::Remote,
+    },
+    model::wire::{DeletedFile, SeenPage},
+};
+
+impl Incoming {
+    /// Makes `deleted` say where each of the checkout's own pages went. A pull tells only of paths:
+    /// one that is in use again looks merely edited.
+    pub fn trace(&mut self, checkout: &Checkout, remote: &Remote) -> Result<()> {
+        let differs = |path: &String, entry: &Entry| {
+            self.deleted.contains_key(path)
+                || self.files.get(path).is_some_and(|now| now.sha != entry.sha)
+        };
+        let held = checkout
+            .state
+            .entries
+            .iter()
+            .filter(|(path, entry)| !entry.sha.is_empty() && differs(path, entry));
+        let held: Vec<_> = held
+            .map(|(path, entry)| SeenPage { path: path.clone(), sha: entry.sha.clone() })
+            .collect();
+        let last_names: Vec<_> =
+            self.deleted.keys().map(|path| self.trail(path).last().cloned()).collect();
+        self.deleted.values_mut().zip(last_names).for_each(|(gone, name)| gone.moved_to = name);
+        if !held.is_empty() && remote.server.supports("sync.trace")? {
+            self.deleted.extend(
+                remote.trace(held, &self.head)?.into_iter().map(|gone| (gone.path.clone(), gone)),
+            );
+        }
+        Ok(())
+    }
+
+    /// The names that a page had after `path`, in order.
+    fn trail(&self, path: &str) -> impl Iterator<Item = &String> {
+        let next = |path: &str| self.deleted.get(path)?.moved_to.as_ref();
+        std::iter::successors(next(path), move |path| next(path)).take(self.deleted.len())
+    }
+
+    /// Afterwards no entry is left at a path that now belongs to another page, but where it failed.
+    pub(super) fn follow_departures(&self, checkout: &mut Checkout) -> Result<Vec<Taken>> {
+        let (mut moving, mut gone, mut unheld) = (BTreeMap::new(), Vec::new(), Vec::new());
+        for (path, left) in &self.deleted {
+            let to =
+                left.moved_to.as_ref().filter(|to| is_page(to) && self.files.contains_key(*to));
+            match (checkout.state.entries.get(path), to) {
+                (Some(entry), Some(to)) if !entry.sha.is_empty() => _ = moving.insert(path, to),
+                (Some(_), _) => gone.push(left),
+                (None, to) => unheld.extend(to.map(|to| (path, to))),
+            }
+        }
+        let mut taken = self.take_away(checkout, gone)?;
+        // One page may be waiting for the name of another.
+        while let moves = free_moves(checkout, &mut moving)
+            && !moves.is_empty()
+        {
+            taken.extend(carry_out(checkout, moves)?);
+        }
+        taken.extend(
+            self.take_away(checkout, moving.into_keys().map(|path| &self.deleted[path]).collect())?,
+        );
+        note_old_names(checkout, unheld);
+        Ok(taken)
+    }
+
+    fn take_away(&self, checkout: &mut Checkout, gone: Vec<&DeletedFile>) -> Result<Vec<Taken>> {
+        let planned = gone.into_iter().filter_map(|gone| {
+            let entry = checkout.state.entries.get(&gone.path)?;
+            let is_replaced = self.files.contains_key(&gone.path);
+            Some((entry.file(&gone.path).to_owned(), deletion(checkout, gone, entry, is_replaced)))
+        });
+        let planned = planned.collect();
+        carry_out(checkout, planned)
+    }
+}
+
+/// A read follows an old name even if the page was never here under it.
+fn note_old_names(checkout: &mut Checkout, mut moves: Vec<(&String, &String)>) {
+    let known: BTreeSet<_> = checkout.state.departures.iter().map(|left| &left.from).collect();
+    moves.retain(|(from, _)| !known.contains(from) && !checkout.project.file(from).exists());
+    let departure =
+        |(from, to): (&String, &String)| Departure { from: from.clone(), to: Some(to.clone()) };
+    checkout.state.departures.extend(moves.into_iter().map(departure));
+}
+
+/// Takes out the moves whose new names are free, each with the step that makes an edit follow.
+fn free_moves(
+    checkout: &Checkout,
+    moving: &mut BTreeMap<&String, &String>,
+) -> Vec<(String, Result<Planned>)> {
+    let (state, mut claimed) = (&checkout.state, BTreeSet::new());
+    let free = moving.extract_if(.., |&from, &mut to| {
+        let has_own_file = state.entries[from].moved_to.is_some();
+        state.owner_of(to).is_none_or(|(owner, _)| owner == from)
+            && !state.entries.contains_key(to)
+            && (has_own_file || matches!(checkout.project.page(to), Ok(None)))
+            && claimed.insert(to)
+    });
+    let plan = |(from, to): (&String, &String)| {
+        let entry = &state.entries[from];
+        let step = match &entry.moved_to {
+            Some(_) => Step::default(),
+            None if checkout.project.file(from).exists() => Step::rename(from, to),
+            None => Step::default().departs(from, Some(to)),
+        };
+        let moved_to = entry.moved_to.clone().filter(|target| target != to);
+        let step = step.untrack(from).track(to, Entry { moved_to, stamp: None, ..entry.clone() });
+        (to.clone(), Ok((step, Some(Effect::Moved { from: from.clone() }))))
+    };
+    free.map(plan).collect()
+}
+
+fn deletion(
+    checkout: &Checkout,
+    gone: &DeletedFile,
+    entry: &Entry,
+    is_replaced: bool,
+) -> Result<Planned> {
+    let (path, file) = (&gone.path, entry.file(&gone.path));
+    Ok(match checkout.project.page(file)? {
+        // With no sha, the file never was the page that is gone.
+        Some(mine) if !entry.sha.is_empty() && entry.base == Some(mine.digest) => {
+            (Step::remove(&mine).untrack(path), Some(Effect::Deleted))
+        }
+        // As a page of its own, the file then conflicts with the one that has taken its name.
+        Some(mine) if !entry.sha.is_empty() && !is_replaced => {
+            conflict(path, entry.clone(), Theirs::new(&gone.sha, None, mine.digest))
+        }
+        _ => (Step::default().untrack(path), None),
+    })
+}

@@ -1,0 +1,44 @@
+//! The one way in which a command or a tool replaces a page's text, or removes it.
+
+use serde::Serialize;
+
+use crate::{
+    client::{
+        checkout::{Checkout, Step, Working},
+        error::Result,
+    },
+    model::edit::{Losses, loses_own_text},
+};
+
+/// What gave way.
+#[derive(Default, Serialize)]
+pub struct Displaced {
+    /// Where the file is kept, if that had text which was never pushed.
+    pub kept: Option<String>,
+    pub removed_sections: Vec<String>,
+    /// Those that are still there, without some of their text.
+    pub replaced_sections: Vec<String>,
+}
+
+/// The step that gives a file a new text, or with `None` removes it.
+pub(super) fn replace(
+    checkout: &Checkout,
+    file: &Working,
+    new: Option<String>,
+) -> Result<(Step, Displaced)> {
+    let (old, text) = (String::from_utf8_lossy(&file.bytes), new.as_deref().unwrap_or_default());
+    let base = checkout.state.owner_of(&file.path).and_then(|(_, entry)| entry.base);
+    let base_text = base.and_then(|base| checkout.project.object(base)).unwrap_or_default();
+    // Going back to the base also undoes removals and moves, which leave no text of their own.
+    let loses_work = new.is_none() || text == base_text || loses_own_text(&base_text, &old, text);
+    let is_kept = loses_work && base != Some(file.digest) && text.as_bytes() != file.bytes;
+    let Losses { removed, replaced } = Losses::between(&old, text);
+    let displaced = Displaced {
+        kept: is_kept.then(|| checkout.project.keep_copy(&file.path, &file.bytes)).transpose()?,
+        removed_sections: removed,
+        replaced_sections: replaced,
+    };
+    let step = new
+        .map_or_else(|| Step::remove(file), |new| Step::write(&file.path, Some(file.digest), new));
+    Ok((step, displaced))
+}

@@ -1,0 +1,153 @@
+//! Where each of a page's headings is, and how far its section reaches.
+
+use std::{collections::HashMap, ops::Range, sync::LazyLock};
+
+use regex::Regex;
+
+use super::EditError;
+use crate::model::{
+    Heading,
+    page::{OutlineLine, Page, Role, outline},
+};
+
+/// All ranges and places here count lines.
+pub struct Map<'a> {
+    pub text: &'a str,
+    pub lines: Vec<OutlineLine<'a>>,
+    pub headings: Vec<Placed>,
+    /// The first and last lines of each HTML element that has several.
+    elements: Vec<(usize, usize)>,
+}
+
+pub struct Placed {
+    pub level: u8,
+    pub title: String,
+    /// Several, if it is underlined.
+    pub lines: Range<usize>,
+}
+
+/// A heading's place among the headings; `None` is the preamble.
+pub type Target = Option<usize>;
+
+impl Placed {
+    pub fn heading(&self) -> Heading<'_> {
+        Heading { level: Some(self.level), title: &self.title }
+    }
+
+    pub fn name(&self) -> String {
+        format!("{} {}", "#".repeat(self.level.into()), self.title)
+    }
+}
+
+impl<'a> Map<'a> {
+    pub fn of(text: &'a str) -> Self {
+        let lines = outline(text, Page::parse(text).head_span.end);
+        let mut headings = Vec::new();
+        for (at, line) in lines.iter().enumerate() {
+            let Role::Heading(level) = line.role else { continue };
+            let more =
+                lines[at + 1..].iter().take_while(|line| line.role == Role::HeadingRest).count();
+            let title = match more {
+                0 => Heading::parse(line.text).title.to_owned(),
+                _ => Vec::from_iter(lines[at..at + more].iter().map(|line| line.text.trim()))
+                    .join(" "),
+            };
+            headings.push(Placed { level, title, lines: at..at + more + 1 });
+        }
+        Self { text, elements: elements(&lines), lines, headings }
+    }
+
+    pub fn find(&self, typed: &str) -> Result<Target, EditError> {
+        let wanted = Heading::parse(typed);
+        if wanted.is_preamble() {
+            return Ok(None);
+        }
+        match wanted.find(self.headings.iter().map(Placed::heading))[..] {
+            [only] => Ok(Some(only)),
+            [first, ..] => Err(EditError::Repeated(self.headings[first].name())),
+            [] => Err(EditError::NoSection {
+                heading: Placed {
+                    level: wanted.level.unwrap_or(2),
+                    title: wanted.title.into(),
+                    lines: 0..0,
+                }
+                .name(),
+                present: self.headings.iter().map(Placed::name).collect(),
+            }),
+        }
+    }
+
+    /// From below a heading to the next one of the same or a higher level.
+    pub fn body(&self, target: Target) -> Range<usize> {
+        self.reach(target, target.map_or(2, |at| self.headings[at].level))
+    }
+
+    /// From below a heading to the next one of at most `level`, but never into or out of an
+    /// HTML element. The preamble takes in the page's title.
+    pub fn reach(&self, target: Target, level: u8) -> Range<usize> {
+        let has_title = self.headings.first().is_some_and(|first| first.level == 1);
+        let (start, later) =
+            target.map_or((0, usize::from(has_title)), |at| (self.headings[at].lines.end, at + 1));
+        let next = self.headings[later..].iter().find(|heading| heading.level <= level);
+        let mut end = next.map_or(self.lines.len(), |next| next.lines.start);
+        let closers = self.elements.iter().filter(|&&(first, last)| first < start && last >= start);
+        end = closers.fold(end, |end, &(_, last)| end.min(last));
+        for &(first, last) in self.elements.iter().rev() {
+            if (start..end).contains(&first) && last >= end {
+                end = first;
+            }
+        }
+        start..end
+    }
+
+    /// Without the blank lines at its ends.
+    pub fn filled(&self, lines: Range<usize>) -> Range<usize> {
+        let mut filled = lines.clone().filter(|&at| !self.lines[at].text.trim().is_empty());
+        match filled.next() {
+            Some(first) => first..filled.next_back().unwrap_or(first) + 1,
+            None => lines.start..lines.start,
+        }
+    }
+
+    pub fn bytes(&self, lines: Range<usize>) -> Range<usize> {
+        let start_of =
+            |at: usize| self.lines.get(at).map_or(self.text.len(), |line| line.span.start);
+        start_of(lines.start)..start_of(lines.end)
+    }
+
+    pub fn slice(&self, lines: Range<usize>) -> &'a str {
+        &self.text[self.bytes(lines)]
+    }
+
+    /// The names of the headings that begin among these lines.
+    pub fn names_in(&self, lines: Range<usize>) -> Vec<String> {
+        self.headings
+            .iter()
+            .filter(|heading| lines.contains(&heading.lines.start))
+            .map(Placed::name)
+            .collect()
+    }
+}
+
+/// In order of their first lines. Markdown may go on inside one, headings and all.
+fn elements(lines: &[OutlineLine]) -> Vec<(usize, usize)> {
+    // A code span comes first, so that a tag in it is passed over.
+    static TAG: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"`[^`]*`|<(/?)([a-zA-Z][a-zA-Z0-9-]*)(?:[\s>]|$)|<!--|-->")
+            .expect("a valid pattern")
+    });
+    let (mut open, mut elements) = (HashMap::<String, Vec<usize>>::new(), Vec::new());
+    for (at, line) in lines.iter().enumerate().filter(|(_, line)| line.role != Role::Verbatim) {
+        for tag in TAG.captures_iter(line.text).filter(|tag| !tag[0].starts_with('`')) {
+            let name = tag.get(2).map_or("", |name| name.as_str()).to_lowercase();
+            let starts = open.entry(name).or_default();
+            if tag[0].starts_with("</") || &tag[0] == "-->" {
+                elements.extend(starts.pop().filter(|&first| first < at).map(|first| (first, at)));
+            } else {
+                starts.push(at);
+            }
+        }
+    }
+    elements.sort_unstable();
+    elements
+}

@@ -1,0 +1,93 @@
+//! When two spellings are one name.
+
+use unicode_normalization::UnicodeNormalization;
+
+use super::diff::PREAMBLE_HEADING;
+
+/// Equal for two texts that differ only in letter case or Unicode form.
+pub fn fold(text: &str) -> String {
+    if text.is_ascii() {
+        return text.to_ascii_lowercase();
+    }
+    // Going through upper case joins the forms that lower-casing leaves apart, such as σ and ς.
+    text.nfd().flat_map(char::to_uppercase).flat_map(char::to_lowercase).nfc().collect()
+}
+
+/// A heading, as a page has it or as someone typed it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Heading<'a> {
+    /// `None` if it came without its `#` marks.
+    pub level: Option<u8>,
+    pub title: &'a str,
+}
+
+impl<'a> Heading<'a> {
+    pub fn parse(text: &'a str) -> Self {
+        let text = text.trim();
+        let rest = text.trim_start_matches('#');
+        let level = text.len() - rest.len();
+        if !(1..=6).contains(&level) || rest.starts_with(|c: char| !c.is_whitespace()) {
+            return Self { level: None, title: text };
+        }
+        let unclosed = Some(rest.trim_end_matches('#')).filter(|rest| rest.ends_with([' ', '\t']));
+        Self { level: Some(level as u8), title: unclosed.unwrap_or(rest).trim() }
+    }
+
+    pub fn is_preamble(self) -> bool {
+        self == Heading { level: None, title: PREAMBLE_HEADING }
+    }
+
+    /// The places of the headings that this one, as typed, stands for.
+    ///
+    /// Exact spellings go before those in another case, Unicode form or spacing. With no level
+    /// given, `##` goes before deeper ones, and a `#`, which may span the page, is never meant.
+    pub fn find<'h>(self, among: impl IntoIterator<Item = Heading<'h>>) -> Vec<usize> {
+        let loose = |title: &str| {
+            Vec::from_iter(fold(title.trim_start_matches('#')).split_whitespace()).join(" ")
+        };
+        let wanted = loose(self.title);
+        let rank = |heading: Heading| {
+            let is_of_level =
+                self.level.map_or(heading.level != Some(1), |_| self.level == heading.level);
+            (is_of_level && loose(heading.title) == wanted)
+                .then(|| (heading.title != self.title, heading.level > Some(2)))
+        };
+        let ranks: Vec<_> = among.into_iter().map(rank).collect();
+        let best = ranks.iter().flatten().min();
+        (0..ranks.len()).filter(|&at| best.is_some() && ranks[at].as_ref() == best).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const PAGE: [&str; 7] = [
+        "# Plan",
+        "## Notes",
+        "### Notes",
+        "## notes",
+        "## Café  au lait ##",
+        "### C#",
+        "_preamble",
+    ];
+
+    #[test]
+    fn a_typed_heading_finds_its_closest_match() {
+        for (typed, expected) in [
+            ("Notes", &[1][..]),
+            ("notes", &[3]),
+            ("NOTES", &[1, 3]),
+            ("### notes", &[2]),
+            ("##Notes", &[1, 3]),
+            (" cafe\u{301} au lait", &[4]),
+            ("c#", &[5]),
+            ("_preamble", &[6]),
+            ("# Plan", &[0]),
+            ("Plan", &[]),
+            ("## C#", &[]),
+        ] {
+            assert_eq!(Heading::parse(typed).find(PAGE.map(Heading::parse)), expected, "{typed}");
+        }
+    }
+}
