@@ -15,7 +15,7 @@ pub mod search;
 mod sha;
 pub mod wire;
 
-pub use names::{Heading, fold};
+pub use names::{Heading, fold, fold_spaced};
 pub use page_path::{InvalidPath, PagePath};
 pub use page_type::PageType;
 pub use repo_id::{InvalidRepoId, RepoId};

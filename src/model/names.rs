@@ -13,6 +13,11 @@ pub fn fold(text: &str) -> String {
     text.nfd().flat_map(char::to_uppercase).flat_map(char::to_lowercase).nfc().collect()
 }
 
+/// As [`fold`], with all white space alike.
+pub fn fold_spaced(text: &str) -> String {
+    Vec::from_iter(fold(text).split_whitespace()).join(" ")
+}
+
 /// A heading, as a page has it or as someone typed it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Heading<'a> {
@@ -39,18 +44,16 @@ impl<'a> Heading<'a> {
 
     /// The places of the headings that this one, as typed, stands for.
     ///
-    /// Exact spellings go before those in another case, Unicode form or spacing. With no level
-    /// given, `##` goes before deeper ones, and a `#`, which may span the page, is never meant.
+    /// With no level given, `##` goes before deeper ones, and a `#`, which may span the page, is
+    /// never meant. Then exact spellings go before those in another case, Unicode form or spacing.
     pub fn find<'h>(self, among: impl IntoIterator<Item = Heading<'h>>) -> Vec<usize> {
-        let loose = |title: &str| {
-            Vec::from_iter(fold(title.trim_start_matches('#')).split_whitespace()).join(" ")
-        };
+        let loose = |title: &str| fold_spaced(title.trim_start_matches('#'));
         let wanted = loose(self.title);
         let rank = |heading: Heading| {
             let is_of_level =
                 self.level.map_or(heading.level != Some(1), |_| self.level == heading.level);
             (is_of_level && loose(heading.title) == wanted)
-                .then(|| (heading.title != self.title, heading.level > Some(2)))
+                .then(|| (heading.level > Some(2), heading.title != self.title))
         };
         let ranks: Vec<_> = among.into_iter().map(rank).collect();
         let best = ranks.iter().flatten().min();

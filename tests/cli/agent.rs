@@ -47,11 +47,19 @@ impl Agent {
         serde_json::from_str(&line).unwrap()
     }
 
+    /// The reply's text, and whether it is an error.
+    pub fn attempt(&mut self, tool: &str, arguments: Value) -> (String, bool) {
+        let reply = self.request("tools/call", json!({"name": tool, "arguments": arguments}));
+        let text =
+            reply["result"]["content"][0]["text"].as_str().unwrap_or_else(|| panic!("{reply}"));
+        (text.to_owned(), reply["result"]["isError"] == true)
+    }
+
     #[track_caller]
     fn outcome(&mut self, tool: &str, arguments: Value, is_error: bool) -> String {
-        let reply = self.request("tools/call", json!({"name": tool, "arguments": arguments}));
-        assert_eq!(reply["result"]["isError"], is_error, "{reply}");
-        reply["result"]["content"][0]["text"].as_str().unwrap().to_owned()
+        let (text, failed) = self.attempt(tool, arguments);
+        assert_eq!(failed, is_error, "{text}");
+        text
     }
 
     #[track_caller]

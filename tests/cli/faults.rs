@@ -1,4 +1,4 @@
-//! Lost replies, races with an editor, kills, and a server that has lost its past.
+//! Races with an editor, kills, lost state, and a server that does not answer.
 
 use std::{fs, process::Stdio, thread, time::Duration};
 
@@ -7,46 +7,8 @@ use serde_json::json;
 use crate::{
     mock::{Mock, Response},
     pages::{BILLING, assert_has, file, path, team},
-    support::{SHARED_KEY, Server},
+    support::Server,
 };
-
-/// Passes everything on, but loses the reply to the first push.
-fn losing_a_reply(server: &Server) -> Mock {
-    let (url, mut is_first) = (server.url.clone(), true);
-    Mock::start(move |request| {
-        Some(request.forward(&url))
-            .filter(|_| !(request.is_push() && std::mem::take(&mut is_first)))
-    })
-}
-
-#[test]
-fn after_a_lost_reply_a_further_edit_or_an_undo_of_the_same_line_wins() {
-    for (next, pull_first) in
-        [("weekly", false), ("monthly", false), ("monthly", true), ("yearly", false)]
-    {
-        let (server, ann, bo) = team();
-        bo.edit("billing", "Three", "Five").push();
-        losing_a_reply(&server).serve(&ann, "ann");
-        ann.edit("billing", "monthly", "yearly").fails(7, &["push", "-y"]);
-        ann.edit("billing", "yearly", next);
-        if pull_first {
-            ann.pull();
-        }
-        ann.push();
-        let expected = BILLING.replace("monthly", next).replace("Three", "Five");
-        assert_eq!(server.repo("acme").read(&path("billing")), expected);
-        assert_eq!(ann.page("billing"), expected);
-    }
-}
-
-#[test]
-fn after_a_lost_reply_a_new_page_does_not_conflict_with_itself() {
-    let (server, ann, _) = team();
-    losing_a_reply(&server).serve(&ann, "ann");
-    ann.put("idea", "## A\none\n").fails(7, &["push"]);
-    ann.edit("idea", "one", "two").push();
-    assert_eq!(server.repo("acme").read(&path("idea")), "## A\ntwo\n");
-}
 
 #[test]
 fn a_file_saved_during_a_push_is_not_overwritten_by_the_merged_text() {
@@ -89,17 +51,26 @@ fn a_kill_at_any_moment_of_a_sync_loses_nothing() {
 }
 
 #[test]
-fn work_that_a_restored_server_lacks_is_kept_and_offered_again() {
-    let (_server, ann, _) = team();
-    ann.put("newer", "## A\n").edit("billing", "monthly", "yearly").push();
-    ann.pull();
-    let restored = Server::start();
-    restored.repo("acme").save(&path("billing"), BILLING);
-    ann.connect(&restored.url, SHARED_KEY, "ann");
-    ann.fails(6, &["pull"]);
-    ann.ok(&["resolve", "billing", "--ours"]);
-    assert_has(&ann.push(), &["Pushed 2"]);
-    assert_has(&restored.repo("acme").read(&path("billing")), &["yearly"]);
+fn a_file_that_the_server_refuses_holds_back_no_other() {
+    let (server, ann, _) = team();
+    server.repo("acme").save(&path("Say \"hi\""), "x");
+    ann.put("say \"hi\"", "y").put("one", "1").put("two", "2");
+    assert_has(&ann.fails(9, &["push"]), &["refused   wiki/concepts/say", "Pushed 2 page(s)"]);
+    let repo = server.repo("acme");
+    assert_eq!(repo.sha_of(&path("one")), repo.sha_of(&path("two")));
+}
+
+#[test]
+fn a_refusal_with_no_code_is_narrowed_down_to_its_file() {
+    let (server, ann, _) = team();
+    let url = server.url.clone();
+    let proxy = Mock::start(move |request| match request.body.len() {
+        0..2000 => Some(request.forward(&url)),
+        _ => Some(Response::json(413, json!("this message is too large"))),
+    });
+    proxy.serve(&ann, "ann");
+    ann.put("large", "x".repeat(2000)).put("small", "x");
+    assert_has(&ann.fails(9, &["push"]), &["refused   wiki/concepts/large.md", "Pushed 1 page(s)"]);
 }
 
 #[test]

@@ -6,14 +6,18 @@ mod contexo;
 mod faults;
 mod files;
 mod lineage;
+mod lost_replies;
 mod manners;
 mod mcp;
 mod merging;
 mod mock;
+mod names;
 mod pages;
+mod restored;
 mod setup;
 mod simulation;
 mod specification;
 #[path = "../support/mod.rs"]
 mod support;
+mod tools;
 mod workspace;

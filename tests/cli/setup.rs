@@ -12,6 +12,15 @@ use crate::{
 };
 
 #[test]
+fn a_login_at_home_is_no_project() {
+    let home = Workspace::empty();
+    home.write(".contexo/credentials.json", r#"{"token": "ctxp_x"}"#);
+    home.write(".contexo/.sync/lock", "");
+    home.fails(5, &["detach", "-y"]);
+    assert!(home.has(".contexo/credentials.json"));
+}
+
+#[test]
 fn init_adds_to_agents_settings_and_detach_leaves_them_as_they_were() {
     let project = Workspace::empty();
     let theirs = [

@@ -12,6 +12,7 @@ mod lifecycle;
 mod lineage;
 mod merge;
 mod moves;
+mod outcome;
 mod push;
 mod recovery;
 mod search;

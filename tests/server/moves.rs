@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use crate::support::{Server, page};
+use crate::support::{SHARED_KEY, Server, page};
 
 #[test]
 fn a_deleted_page_keeps_its_history_but_has_no_evolution_entry() {
@@ -68,6 +68,51 @@ fn an_edit_to_a_moved_page_is_told_where_it_went() {
     let retried =
         repo.push(json!([{"path": "A.md", "moved_from": "a.md", "parent_sha": old}])).ok();
     assert_eq!(retried["pushed"], json!([{"path": "A.md", "sha": moved}]));
+}
+
+#[test]
+fn an_edit_never_merges_into_another_page_by_its_name() {
+    let server = Server::start();
+    let repo = server.repo("r");
+    let old = repo.save("a.md", "## A\n");
+    repo.rename("a.md", "b.md");
+    repo.save("a.md", "## A\n## Other\n");
+    let edit = json!([{"path": "a.md", "content": "## Mine\n## A\n", "parent_sha": old}]);
+    let conflict = &repo.push_with(edit, json!({"merge": true})).expect(409)["conflicts"][0];
+    assert_eq!(
+        (&conflict["replaced"], &conflict["ancestor_content"]),
+        (&json!(true), &json!(null))
+    );
+}
+
+#[test]
+fn a_trace_follows_each_page_whoever_has_its_name() {
+    let server = Server::start();
+    let repo = server.repo("r");
+    let seen = ["moved.md", "deleted.md", "restored.md", "back.md"]
+        .map(|path| json!({"path": path, "sha": repo.save(path, "one")}));
+    let first_move = repo.rename("moved.md", "b.md");
+    let (last_move, deletion) = (repo.rename("b.md", "c.md"), repo.remove("deleted.md"));
+    repo.remove("restored.md");
+    repo.rename("back.md", "away.md");
+    repo.rename("away.md", "back.md");
+    for (path, text) in [("moved.md", "two"), ("deleted.md", "two"), ("restored.md", "one")] {
+        repo.save(path, text);
+    }
+    let trace = |to| {
+        server
+            .with_token(SHARED_KEY)
+            .post("/v1/repos/r/sync/trace", &json!({"pages": seen, "to": to}))
+            .ok()
+    };
+    assert_eq!(
+        trace(None)["departed"],
+        json!([{"path": "moved.md", "sha": last_move, "moved_to": "c.md"}, {"path": "deleted.md", "sha": deletion}])
+    );
+    assert_eq!(
+        trace(Some(&first_move))["departed"],
+        json!([{"path": "moved.md", "sha": first_move, "moved_to": "b.md"}])
+    );
 }
 
 #[test]

@@ -192,6 +192,16 @@ impl Server {
         printed
     }
 
+    /// Another server, started from a backup that is made now.
+    pub fn restored_copy(&self) -> Self {
+        let mut copy = Self::stopped(&[]);
+        let backup = copy.folder.path().join("backup");
+        stdout_of(self.ctxd(&["backup"]).arg(&backup));
+        stdout_of(copy.ctxd(&["restore"]).arg(&backup));
+        copy.restart();
+        copy
+    }
+
     pub fn import(&self, source: &std::path::Path, repo: &str) -> String {
         stdout_of(self.ctxd(&["import", "--repo", repo]).arg(source))
     }

@@ -11,7 +11,7 @@ use rustix::{
     io::Errno,
 };
 
-use super::{Checkout, Digest, Project, is_page};
+use super::{Checkout, Digest, Entry, Project, is_page};
 use crate::client::{
     error::{Error, IoContext, Result},
     files,
@@ -43,6 +43,11 @@ impl Project {
     pub fn page(&self, path: &str) -> Result<Option<Working>> {
         let bytes = read(&self.page_file(path)?)?;
         Ok(bytes.map(|bytes| Working { path: path.to_owned(), digest: Digest::of(&bytes), bytes }))
+    }
+
+    /// The file of the page that the server has at `path`.
+    pub fn file_of(&self, path: &str, entry: &Entry) -> Result<Option<Working>> {
+        Ok(self.page(entry.file(path))?.filter(|file| entry.owns(Some(file.digest))))
     }
 
     pub fn existing_page(&self, path: &str) -> Result<Working> {

@@ -84,7 +84,8 @@ impl Project {
         self.as_page(name).map_or_else(|| kind.path(name), Ok)
     }
 
-    fn candidates(&self, name: &str, kind: Option<PageType>) -> Vec<String> {
+    /// The paths that a name may stand for, but for their case.
+    pub fn candidates(&self, name: &str, kind: Option<PageType>) -> Vec<String> {
         let kinds = PageType::ALL.into_iter().filter(|each| kind.is_none_or(|kind| kind == *each));
         // Earlier versions took a path for a slug, and may have left a page at such a place.
         let slugs = kinds.filter_map(|kind| kind.path(name).ok());
@@ -119,6 +120,7 @@ impl Project {
         let inside =
             on_disk.as_ref().and_then(|file| file.strip_prefix(self.folder()).ok()?.to_str());
         let path = inside.unwrap_or_else(|| name.rsplit(".contexo/").next().unwrap_or(name));
+        let path = path.trim_start_matches("./");
         (path.contains('/') && path.parse::<PagePath>().is_ok()).then(|| path.to_owned())
     }
 }

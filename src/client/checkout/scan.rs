@@ -86,7 +86,9 @@ impl Checkout {
         for (origin, entry) in &mut self.state.entries {
             let path = entry.file(origin).to_owned();
             let mut digest = None;
-            if let Some(file) = files.remove(&path) {
+            let is_another =
+                entry.removed && !entry.owns(disk::digest_of(&self.project.file(&path))?);
+            if !is_another && let Some(file) = files.remove(&path) {
                 let stamp = Some(Stamp::of(&file));
                 digest = if stamp == entry.stamp {
                     entry.base
@@ -99,7 +101,7 @@ impl Checkout {
                 {
                     (entry.stamp, scan.learnt) = (stamp, true);
                 }
-                // Writing the page again takes back its removal.
+                // Putting the page back as it was takes back its removal.
                 scan.learnt |= std::mem::take(&mut entry.removed);
             }
             let moved_from = entry.moved_to.is_some().then(|| origin.clone());

@@ -117,6 +117,11 @@ impl Entry {
         self.sent.is_some() || self.sent_in.is_some()
     }
 
+    /// After `ctx rm`, a file by the same name is a new page, unless it is the old one put back.
+    pub fn owns(&self, file: Option<Digest>) -> bool {
+        !self.removed || file == self.base
+    }
+
     pub fn answered(self) -> Self {
         Self { sent: None, sent_in: None, ..self }
     }

@@ -89,6 +89,10 @@ fn verdict(outcome: &Outcome) -> Result<()> {
         return Err(Error::conflict("a page was not deleted, since it has changed")
             .hint("read it, and if it is still to go, run 'ctx rm' again"));
     }
+    if outcome.taken.iter().any(|taken| matches!(taken.effect, Effect::Unmoved { .. })) {
+        return Err(Error::conflict("a page was not moved, since its new name is taken")
+            .hint("run 'ctx mv' again with another name"));
+    }
     match outcome.refused.len() {
         0 => Ok(()),
         count => Err(Error::refused(format!("{count} page(s) could not be pushed"))),

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     client::{
-        checkout::{Checkout, Entry, PageType, Project, Step, slug_of},
+        checkout::{Checkout, Entry, PageType, Project, Step, Working, slug_of},
         error::{Error, Kind, Result},
     },
     model::{
@@ -57,7 +57,6 @@ pub fn rename(
     let from = project.existing_page(&project.resolve(slug, kind)?.present()?)?.path;
     let usual_kind = new_kind.or(PageType::of(&from)).unwrap_or(PageType::Concept);
     let to = project.place_for(to, usual_kind)?;
-    let new_kind = PageType::of(&to).unwrap_or(usual_kind);
     let shared = shared_page(&mut checkout, &from, "push.move", "move pages")?;
     let origin = shared.as_ref().map(|(origin, _)| origin.as_str());
 
@@ -74,26 +73,28 @@ pub fn rename(
     let mut step = Step::rename(&from, &to);
     if let Some((origin, entry)) = origin.zip(shared.as_ref().map(|(_, entry)| entry.clone())) {
         let moved_to = (origin != to).then(|| to.clone());
-        step = step.track(origin, Entry { moved_to, stamp: None, ..entry });
+        step = step.track(origin, Entry { moved_to, removed: false, stamp: None, ..entry });
     }
     checkout.apply_one(step)?;
 
-    // Contexo's clients take a page's name from these fields.
-    let file = project.existing_page(&to)?;
-    let mut step = Step::default();
-    if let Ok(text) = file.text() {
-        let fields = [("slug", slug_of(&to)), ("type", &new_kind.to_string())];
-        let renamed = fields.into_iter().fold(text.to_owned(), |text, (name, value)| {
-            let is_there = Page::parse(&text).frontmatter.field(name).is_some();
-            is_there
-                .then(|| edit::set_field(&text, name, FieldValue::Text(value)).ok())
-                .flatten()
-                .unwrap_or(text)
-        });
-        step = Step::write(&to, Some(file.digest), renamed);
-    }
-    save(&mut checkout, step)?;
+    save(&mut checkout, name_in_fields(&project.existing_page(&to)?))?;
     Ok(Arranged { path: to, moved_from: Some(from), displaced: Displaced::default() })
+}
+
+/// Brings `slug` and `type` in line with a file's place. Contexo's clients take its name from them.
+pub(super) fn name_in_fields(file: &Working) -> Step {
+    let (Ok(text), Some(kind)) = (file.text(), PageType::of(&file.path)) else {
+        return Step::default();
+    };
+    let fields = [("slug", slug_of(&file.path)), ("type", kind.name())];
+    let renamed = fields.into_iter().fold(text.to_owned(), |text, (name, value)| {
+        let is_there = Page::parse(&text).frontmatter.field(name).is_some();
+        is_there
+            .then(|| edit::set_field(&text, name, FieldValue::Text(value)).ok())
+            .flatten()
+            .unwrap_or(text)
+    });
+    Step::write(&file.path, Some(file.digest), renamed)
 }
 
 /// Brings back a page or one section as of a commit, or with none given, as it was last synced.
@@ -109,6 +110,9 @@ pub fn restore(
         |path: &str| Ok(at.is_some() && project.remote()?.page(path, at, None)?.is_some());
     let path = project.resolve_or_ask(slug, kind, is_on_server)?.present()?;
     let owner = checkout.state.owner_of(&path);
+    if owner.is_none() && at.is_none() {
+        return Err(Error::not_found(format!("{path} has never been synced")));
+    }
     let origin = owner.map_or(path.as_str(), |(origin, _)| origin);
     let old = super::read::version(project, origin, at.unwrap_or("base"))?;
     let file = project.page(&path)?;
@@ -137,6 +141,14 @@ fn shared_page(
     capability: &str,
     what: &str,
 ) -> Result<Option<(String, Entry)>> {
+    let digest = checkout.project.page(file)?.map(|file| file.digest);
+    if checkout
+        .state
+        .owner_of(file)
+        .is_some_and(|(_, entry)| digest.is_some() && !entry.owns(digest))
+    {
+        return Ok(None);
+    }
     let may_be_shared = |entry: &Entry| !entry.sha.is_empty() || entry.is_unanswered();
     let is_shared = checkout.state.owner_of(file).is_some_and(|(_, entry)| may_be_shared(entry));
     if let Some(remote) = checkout.project.remote().ok().filter(|_| is_shared) {

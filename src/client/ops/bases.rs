@@ -92,11 +92,20 @@ pub fn forget_lost_commits(checkout: &mut Checkout, remote: &Remote) -> Result<(
     }
     let commits = remote.shas()?;
     let known: HashSet<_> = commits.iter().collect();
-    let before = state.entries.len();
-    state.entries.retain(|_, entry| entry.sha.is_empty() || known.contains(&entry.sha));
-    let mut has_lost = state.entries.len() < before || !known.contains(&state.last_pull);
+    let is_lost = |sha: &String| !sha.is_empty() && !known.contains(sha);
+    let mut has_lost = is_lost(&state.newest) || is_lost(&state.last_pull);
+    for (path, entry) in state.entries.extract_if(.., |_, entry| is_lost(&entry.sha)) {
+        has_lost = true;
+        // The text may have been replaced here in the belief that the server had it.
+        let file = checkout.project.page(entry.file(&path)).ok().flatten().map(|file| file.digest);
+        let base = entry
+            .base
+            .filter(|&base| Some(base) != file)
+            .and_then(|base| checkout.project.object(base));
+        base.map(|text| checkout.project.keep_copy(&path, text.as_bytes())).transpose()?;
+    }
     for entry in state.entries.values_mut() {
-        has_lost |= entry.conflict.take_if(|theirs| !known.contains(&theirs.sha)).is_some();
+        has_lost |= entry.conflict.take_if(|theirs| is_lost(&theirs.sha)).is_some();
     }
     if has_lost {
         state.last_pull.clear();

@@ -58,15 +58,22 @@ impl Incoming {
             }
         }
         let mut taken = self.take_away(checkout, gone)?;
-        // One page may be waiting for the name of another.
-        while let moves = free_moves(checkout, &mut moving)
-            && !moves.is_empty()
-        {
-            taken.extend(carry_out(checkout, moves)?);
+        taken.extend(self.follow_moves(checkout, &mut moving)?);
+        let mut blocked = Vec::new();
+        for (&from, &to) in &moving {
+            let entry = &checkout.state.entries[from];
+            let file = checkout.project.file_of(from, entry).ok().flatten();
+            // With no edit to carry along, the page is simply fetched again.
+            if file.is_none_or(|file| entry.base == Some(file.digest) && entry.moved_to.is_none()) {
+                blocked.push(&self.deleted[from]);
+            } else {
+                let reason = format!(
+                    "it has moved to {to}, which you have in use; move, push or resolve that first"
+                );
+                taken.push(Taken { path: from.clone(), effect: Effect::Failed { reason } });
+            }
         }
-        taken.extend(
-            self.take_away(checkout, moving.into_keys().map(|path| &self.deleted[path]).collect())?,
-        );
+        taken.extend(self.take_away(checkout, blocked)?);
         note_old_names(checkout, unheld);
         Ok(taken)
     }
@@ -91,41 +98,14 @@ fn note_old_names(checkout: &mut Checkout, mut moves: Vec<(&String, &String)>) {
     checkout.state.departures.extend(moves.into_iter().map(departure));
 }
 
-/// Takes out the moves whose new names are free, each with the step that makes an edit follow.
-fn free_moves(
-    checkout: &Checkout,
-    moving: &mut BTreeMap<&String, &String>,
-) -> Vec<(String, Result<Planned>)> {
-    let (state, mut claimed) = (&checkout.state, BTreeSet::new());
-    let free = moving.extract_if(.., |&from, &mut to| {
-        let has_own_file = state.entries[from].moved_to.is_some();
-        state.owner_of(to).is_none_or(|(owner, _)| owner == from)
-            && !state.entries.contains_key(to)
-            && (has_own_file || matches!(checkout.project.page(to), Ok(None)))
-            && claimed.insert(to)
-    });
-    let plan = |(from, to): (&String, &String)| {
-        let entry = &state.entries[from];
-        let step = match &entry.moved_to {
-            Some(_) => Step::default(),
-            None if checkout.project.file(from).exists() => Step::rename(from, to),
-            None => Step::default().departs(from, Some(to)),
-        };
-        let moved_to = entry.moved_to.clone().filter(|target| target != to);
-        let step = step.untrack(from).track(to, Entry { moved_to, stamp: None, ..entry.clone() });
-        (to.clone(), Ok((step, Some(Effect::Moved { from: from.clone() }))))
-    };
-    free.map(plan).collect()
-}
-
 fn deletion(
     checkout: &Checkout,
     gone: &DeletedFile,
     entry: &Entry,
     is_replaced: bool,
 ) -> Result<Planned> {
-    let (path, file) = (&gone.path, entry.file(&gone.path));
-    Ok(match checkout.project.page(file)? {
+    let path = &gone.path;
+    Ok(match checkout.project.file_of(path, entry)? {
         // With no sha, the file never was the page that is gone.
         Some(mine) if !entry.sha.is_empty() && entry.base == Some(mine.digest) => {
             (Step::remove(&mine).untrack(path), Some(Effect::Deleted))

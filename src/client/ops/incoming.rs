@@ -48,6 +48,10 @@ pub enum Effect {
     Deleted,
     /// It was to be deleted, but someone has changed it since.
     Revived,
+    /// It was to be moved to `from`, but the server has given that name to another page.
+    Unmoved {
+        from: String,
+    },
     Conflict,
     /// It has no place in a checkout.
     Skipped,
@@ -112,11 +116,7 @@ impl Incoming {
             self.files.retain(|path, _| !is_stuck(path));
         }
 
-        // A move cannot end on a name that the server has given to another page.
-        let entries = checkout.state.entries.values_mut();
-        for entry in entries {
-            entry.moved_to.take_if(|target| self.files.contains_key(target));
-        }
+        taken.extend(self.undo_blocked_moves(checkout)?);
         let mut planned = Vec::new();
         for (path, theirs) in &self.files {
             let entry = checkout.state.entries.get(path).cloned().unwrap_or_default();
@@ -167,8 +167,16 @@ fn update(
     refill: bool,
 ) -> Result<Planned> {
     let file = entry.file(path);
-    let mine = checkout.project.page(file)?;
+    let mine = checkout.project.file_of(path, entry)?;
     let digest = checkout.store(&theirs.text)?;
+    // The removal is undone, but a new page has the name here. The two conflict.
+    if entry.removed
+        && entry.base != Some(digest)
+        && mine.is_none()
+        && checkout.project.file(file).exists()
+    {
+        return update(checkout, path, &Entry::default(), theirs, refill);
+    }
     let rebased = Entry { moved_to: entry.moved_to.clone(), ..Entry::at(&theirs.sha, digest) };
     let write = |old, text, effect| {
         (Step::write(file, old, text).track(path, rebased.clone()), Some(effect))

@@ -10,6 +10,7 @@ mod guard;
 pub mod history;
 pub mod incoming;
 pub mod lineage;
+mod moves;
 pub mod pages;
 pub mod pull;
 pub mod push;

@@ -50,6 +50,8 @@ pub struct Written {
     pub is_new: bool,
     /// For a new page, where the one that had its name is now.
     pub namesake: Option<String>,
+    /// For a new page, whether one that the writer read under its name has been deleted.
+    pub revives: bool,
     /// Whether the writer had read the page.
     pub was_read: bool,
     /// Whether the file also holds what has come in since then.
@@ -86,9 +88,10 @@ pub fn write(
     };
     let Some(file) = project.page(&path)? else {
         let text = checked(draft.create(&path, &project.settings()?.credentials.user_name)?)?;
+        let revives = reads.is_deleted(&checkout.state, &path);
         save(&mut checkout, Step::write(&path, None, text.clone()))?;
         reads.note(&checkout.state, &path, &path, text);
-        return Ok(Written { path, is_new: true, namesake, ..Written::default() });
+        return Ok(Written { path, is_new: true, namesake, revives, ..Written::default() });
     };
     let (current, read) = (file.text()?, reads.text_of(&checkout.state, &path));
     let seen = read.as_deref().unwrap_or(current);

@@ -9,7 +9,7 @@ use super::{
     unanswered,
 };
 use crate::client::{
-    checkout::{Checkout, Entry, Project},
+    checkout::{Checkout, Entry, Project, State},
     error::{Error, Result},
     remote::Remote,
 };
@@ -35,13 +35,11 @@ impl Pulled {
 pub fn pull(project: &Project, full: bool, progress: Progress) -> Result<Pulled> {
     let remote = project.remote()?;
     let mut checkout = Checkout::open(project)?;
+    let State { newest, last_pull, entries, .. } = &checkout.state;
+    let newest = newest.clone();
     // The pull itself asks after the commit that it starts from.
-    let state = &checkout.state;
-    let newest = state.newest.clone();
-    let is_at_last_pull = !state.newest.is_empty() && state.newest == state.last_pull;
-    if !is_at_last_pull && !state.entries.is_empty()
-        || state.entries.values().any(Entry::is_unanswered)
-    {
+    let is_vouched_for = newest == *last_pull && (!newest.is_empty() || entries.is_empty());
+    if !is_vouched_for || entries.values().any(Entry::is_unanswered) {
         bases::verify(&mut checkout, &remote)?;
     }
     bases::adopt(&mut checkout, &remote)?;

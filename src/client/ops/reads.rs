@@ -3,21 +3,23 @@
 //! A whole body is written over that version, so that it cannot undo what has come into the file
 //! since. What the agent knows follows the page through moves, whichever process saw them.
 
-use std::collections::HashMap;
-
 use parking_lot::Mutex;
 
-use crate::client::{
-    checkout::{PageType, Project, State},
-    error::{Error, Result},
+use crate::{
+    client::{
+        checkout::{PageType, Project, State},
+        error::{Error, Result},
+    },
+    model::{fold, merge::merge},
 };
 
-/// By the path under which the agent knows each page.
 #[derive(Default)]
-pub struct Reads(Mutex<HashMap<String, Read>>);
+pub struct Reads(Mutex<Vec<Read>>);
 
 struct Read {
     text: String,
+    /// The paths by which the agent has known the page, folded.
+    names: Vec<String>,
     /// Where the page was, and how many departures the checkout had seen by then.
     file: String,
     departures: usize,
@@ -32,40 +34,77 @@ impl Read {
 impl Reads {
     /// The agent has this text of the page at `file`, and calls that page `name`.
     pub fn note(&self, state: &State, name: &str, file: &str, text: String) {
-        let read = Read { text, file: file.to_owned(), departures: state.departures.len() };
-        let mut reads = self.0.lock();
-        reads.retain(|_, earlier| earlier.file_now(state) != Some(file));
-        reads.insert(name.to_owned(), read);
+        let (mut reads, name) = (self.0.lock(), fold(name));
+        reads.iter_mut().for_each(|read| read.names.retain(|other| *other != name));
+        let earlier = reads.extract_if(.., |read| read.file_now(state) == Some(file));
+        let names = earlier.flat_map(|read| read.names).chain([name]).collect();
+        reads.push(Read { text, names, file: file.to_owned(), departures: state.departures.len() });
     }
 
     pub fn text_of(&self, state: &State, file: &str) -> Option<String> {
         let reads = self.0.lock();
-        Some(reads.values().find(|read| read.file_now(state) == Some(file))?.text.clone())
+        Some(reads.iter().find(|read| read.file_now(state) == Some(file))?.text.clone())
+    }
+
+    /// The agent has itself changed a file from `before` to `after`, without reading it again.
+    pub fn note_change(&self, state: &State, file: &str, before: &str, after: &str) {
+        let known = self.text_of(state, file).and_then(|read| merge(before, after, &read).ok());
+        if let Some(text) = known {
+            self.note(state, file, file, text);
+        }
     }
 
     /// The agent has itself moved or removed the page that it called `name`.
     pub fn release(&self, name: &str, new_name: Option<&str>) {
-        let mut reads = self.0.lock();
-        if let Some((new_name, read)) = new_name.zip(reads.remove(name)) {
-            reads.insert(new_name.to_owned(), read);
+        let name = fold(name);
+        for read in self.0.lock().iter_mut().filter(|read| read.names.contains(&name)) {
+            read.names.retain(|other| *other != name);
+            read.names.extend(new_name.map(fold));
         }
+    }
+
+    /// Whether the page that the agent knows by this path has been deleted since.
+    pub fn is_deleted(&self, state: &State, path: &str) -> bool {
+        let name = fold(path);
+        self.0
+            .lock()
+            .iter()
+            .any(|read| read.names.contains(&name) && read.file_now(state).is_none())
     }
 
     /// Refuses a name that led to another page when the agent read it.
     pub fn check_name(&self, project: &Project, slug: &str, kind: Option<PageType>) -> Result<()> {
         let Some(named) = project.look_up(slug, kind)? else { return Ok(()) };
-        let (state, reads) = (project.state()?, self.0.lock());
-        let name = named.former.unwrap_or(named.path);
-        match reads.get(&name).map(|read| read.file_now(&state)) {
-            Some(Some(now)) if now != name => {
-                Err(Error::conflict(format!("the page that you read as {name} has moved to {now}"))
-                    .hint("use its new name; or to mean another page, read that one first"))
-            }
-            Some(None) if project.file(&name).exists() => Err(Error::conflict(format!(
-                "the page that you read as {name} was deleted, and another has its name"
-            ))
-            .hint("read it again, then write")),
-            _ => Ok(()),
+        let state = project.state()?;
+        let holder = named.former.is_none().then_some(named.path.as_str());
+        let reads = self.0.lock();
+        let is_called_so = |read: &Read, path: &str| read.names.contains(&fold(path));
+        if holder.is_some_and(|path| {
+            reads.iter().any(|read| is_called_so(read, path) && read.file_now(&state) == holder)
+        }) {
+            return Ok(());
         }
+        for name in project.candidates(slug, kind) {
+            match reads
+                .iter()
+                .find(|read| is_called_so(read, &name))
+                .map(|read| read.file_now(&state))
+            {
+                Some(Some(now)) if Some(now) != holder => {
+                    return Err(Error::conflict(format!(
+                        "the page that you read as {name} has moved to {now}"
+                    ))
+                    .hint("use its new name; or to mean another page, read that one first"));
+                }
+                Some(None) if holder.is_some_and(|path| project.file(path).exists()) => {
+                    return Err(Error::conflict(format!(
+                        "the page that you read as {name} was deleted, and another has its name"
+                    ))
+                    .hint("read it again, then write"));
+                }
+                _ => {}
+            }
+        }
+        Ok(())
     }
 }

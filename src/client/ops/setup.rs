@@ -59,7 +59,11 @@ impl Removal {
     pub fn prepare(project: &Project) -> Result<Self> {
         let mut checkout = Checkout::open(project)?;
         // Offline, the pages that Contexo synced stay unknown, and so count as unpushed.
-        project.remote().and_then(|remote| bases::adopt(&mut checkout, &remote)).ok();
+        if let Ok(remote) = project.remote() {
+            bases::verify(&mut checkout, &remote)
+                .and_then(|_| bases::adopt(&mut checkout, &remote))
+                .ok();
+        }
         let mut pages = checkout.scan()?.pages;
         pages.retain(|page| page.digest.is_some());
         Ok(Self { checkout, pages })

@@ -50,7 +50,8 @@ fn record(checkout: &mut Checkout, paths: Vec<String>, mut landed: Incoming) -> 
             (Some(sent), Some(version)) => {
                 stored.files.insert(target.clone(), version);
                 // It stays unanswered until the file has taken in what the server merged.
-                let moved_to = Some(entry.file(&path).to_owned()).filter(|file| *file != target);
+                let moved_to = Some(entry.file(&path).to_owned())
+                    .filter(|file| *file != target && !entry.removed);
                 let sent_in =
                     entry.sent_in.clone().map(|sent_in| SentIn { path: target.clone(), ..sent_in });
                 step.track(

@@ -91,6 +91,9 @@ fn taken(Taken { path, effect }: &Taken) -> Option<String> {
         Effect::Revived => {
             format!("  kept      {path}: it has changed on the server, so your removal is undone")
         }
+        Effect::Unmoved { from } => format!(
+            "  kept      {path}: the server has another page at {from}, so yours is here instead"
+        ),
         Effect::Skipped => format!("  skipped   {path}: it is outside the page folders"),
         Effect::Failed { reason } => format!("  failed    {path}: {reason}"),
         // Listed with what clashes, by the caller.

@@ -129,11 +129,12 @@ impl<'a> Map<'a> {
     }
 }
 
-/// In order of their first lines. Markdown may go on inside one, headings and all.
+/// In order of their first lines. Markdown may go on inside one, headings and all. A tag that opens
+/// in the middle of prose does not count: that is more often a placeholder, such as `<name>`.
 fn elements(lines: &[OutlineLine]) -> Vec<(usize, usize)> {
     // A code span comes first, so that a tag in it is passed over.
     static TAG: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"`[^`]*`|<(/?)([a-zA-Z][a-zA-Z0-9-]*)(?:[\s>]|$)|<!--|-->")
+        Regex::new(r"`[^`]*`|<(/?)([a-zA-Z][a-zA-Z0-9-]*)(?:[\s>]|$)|<!--|^\s*-->|-->\s*$")
             .expect("a valid pattern")
     });
     let (mut open, mut elements) = (HashMap::<String, Vec<usize>>::new(), Vec::new());
@@ -141,9 +142,9 @@ fn elements(lines: &[OutlineLine]) -> Vec<(usize, usize)> {
         for tag in TAG.captures_iter(line.text).filter(|tag| !tag[0].starts_with('`')) {
             let name = tag.get(2).map_or("", |name| name.as_str()).to_lowercase();
             let starts = open.entry(name).or_default();
-            if tag[0].starts_with("</") || &tag[0] == "-->" {
+            if tag[0].starts_with("</") || tag[0].contains("-->") {
                 elements.extend(starts.pop().filter(|&first| first < at).map(|first| (first, at)));
-            } else {
+            } else if &tag[0] == "<!--" || line.text.trim_start().starts_with('<') {
                 starts.push(at);
             }
         }

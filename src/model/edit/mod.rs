@@ -31,7 +31,7 @@ pub enum EditError {
     #[error("{0:?} is of another level; a rename keeps the level")]
     OtherLevel(String),
     #[error(
-        "the text would change which sections the page has: give the body without its own heading, use deeper headings inside it, and close every code fence and comment"
+        "the text would change which sections the page has: give the body without its own heading, use deeper headings inside it, put a blank line above ---, and close every code fence and comment"
     )]
     Restructures,
     #[error("cannot set {0} in this frontmatter; edit the file itself")]

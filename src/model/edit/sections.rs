@@ -1,4 +1,4 @@
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use pulldown_cmark::{Event, Options, Parser, Tag};
 
@@ -34,13 +34,15 @@ pub fn edit_section(text: &str, heading: &str, edit: SectionEdit) -> Result<Stri
     match edit {
         SectionEdit::Replace(body) => {
             let target = map.find(heading)?;
-            let (old, new) = (map.filled(map.body(target)), inner(body, level_of(&map, target))?);
+            let (old, new) =
+                (map.filled(map.body(target)), inner(body, ending_levels(&map, target))?);
             let kept = definitions::still_needed(&map, old.clone(), &new);
             put(&map, old, &parted(&new, &kept))
         }
         SectionEdit::Append(more) => {
             let target = map.find(heading)?;
-            let (old, new) = (map.filled(map.body(target)), inner(more, level_of(&map, target))?);
+            let (old, new) =
+                (map.filled(map.body(target)), inner(more, ending_levels(&map, target))?);
             let is_parted =
                 more.starts_with(['\r', '\n']) || !carries_on(map.slice(old.clone()), &new);
             let gap = if is_parted && !new.is_empty() { "\n" } else { "" };
@@ -85,13 +87,14 @@ pub fn restore_section(current: &str, old: &str, heading: &str) -> Result<String
 /// A heading that is given without its level gets that of the one it follows, or `##`.
 fn add(map: &Map, heading: &str, body: &str, after: Option<&str>) -> Result<String, EditError> {
     let after = after.map(|after| map.find(after)).transpose()?;
-    let after_level = after.map_or(2, |target| level_of(map, target));
+    let after_level = after.flatten().map_or(2, |at| map.headings[at].level);
     let level = Heading::parse(heading).level.unwrap_or(after_level.max(2));
     // It goes after all that it would otherwise take over from the heading before it.
     let previous =
         after.map_or(0..map.lines.len(), |target| map.reach(target, after_level.min(level)));
     let end = map.filled(previous.clone()).end;
-    let section = format!("{}\n{}", unused(map, heading, level, end..end)?, inner(body, level)?);
+    let section =
+        format!("{}\n{}", unused(map, heading, level, end..end)?, inner(body, 1..=level)?);
     match (end, previous.end) {
         (0, start) if start < map.lines.len() => put(map, start..start, &format!("{section}\n")),
         (0, start) => put(map, start..start, &section),
@@ -139,16 +142,16 @@ fn unused(map: &Map, typed: &str, level: u8, lines: Range<usize>) -> Result<Stri
     }
 }
 
-fn level_of(map: &Map, target: Target) -> u8 {
-    target.map_or(2, |at| map.headings[at].level)
+/// The levels of the headings that would end a section. The preamble may have the page's title.
+fn ending_levels(map: &Map, target: Target) -> RangeInclusive<u8> {
+    target.map_or(2..=2, |at| 1..=map.headings[at].level)
 }
 
-/// Text to go under a heading of this level, in whole lines.
-fn inner(body: &str, level: u8) -> Result<String, EditError> {
+/// Text to go in a section, in whole lines.
+fn inner(body: &str, ending: RangeInclusive<u8>) -> Result<String, EditError> {
     let body = ended(body.trim_start_matches(['\r', '\n']).trim_end());
-    let is_sibling =
-        |heading: &Placed| heading.lines.len() == 1 && (2..=level).contains(&heading.level);
-    if as_markdown(&body, |map| map.headings.iter().any(is_sibling)) {
+    if as_markdown(&body, |map| map.headings.iter().any(|heading| ending.contains(&heading.level)))
+    {
         return Err(EditError::Restructures);
     }
     Ok(body)
@@ -185,7 +188,6 @@ fn is_intact(map: &Map, edited: &str, names: &[String]) -> bool {
 
 /// Whether `more` may go right under `body`: as more of its last paragraph, list or table.
 fn carries_on(body: &str, more: &str) -> bool {
-    let is_row = |line: &str| line.trim_start().starts_with('|');
     let first = blocks(more).next().filter(|(_, span)| more[..span.start].trim().is_empty());
     match (last_block(body), first) {
         (None, _) => body.is_empty(),
@@ -195,7 +197,9 @@ fn carries_on(body: &str, more: &str) -> bool {
         (Some(Tag::List(old)), Some((Tag::List(new), _))) if old.is_some() == new.is_some() => true,
         (Some(Tag::List(_)), _) => more.starts_with([' ', '\t']),
         (Some(Tag::Table(_)), Some((Tag::Paragraph, _))) => {
-            is_row(more) || !body.lines().any(is_row) && more.contains('|')
+            let bars = |line: Option<&str>| line.map(|line| line.matches('|').count());
+            more.trim_start().starts_with('|')
+                || bars(more.lines().next()) == bars(body.lines().next_back())
         }
         _ => false,
     }

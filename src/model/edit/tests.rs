@@ -182,3 +182,30 @@ fn only_text_that_the_base_lacks_is_ones_own() {
     assert!(!loses_own_text(base, old, "## A\nnew\n## B\nmine\n"));
     assert!(loses_own_text(base, old, "## A\na\n## B\nnew\n"));
 }
+
+#[test]
+fn angle_brackets_and_arrows_in_prose_end_no_section() {
+    let page = "## A\nuse <name> and <!-- here\nold\n\n## B\nthen </name>, A --> B\n";
+    assert_eq!(
+        edited(page, "A", Replace("new")),
+        page.replace("use <name> and <!-- here\nold", "new")
+    );
+}
+
+#[test]
+fn a_definition_stays_however_it_is_written() {
+    for (used, definition) in
+        [("[A\nb]", "[a  B]: /x"), ("[a]", "[a]:\n/x\n'Title'"), ("[STRASSE]", "[straße]: /x")]
+    {
+        let page = |body: &str| format!("## A\n{used}\n\n## B\n{body}\n\n{definition}\n");
+        let code = format!("```\n{definition}\n```");
+        assert_eq!(edited(&page("old"), "B", Replace(&code)), page(&code));
+    }
+}
+
+#[test]
+fn a_body_cannot_end_its_own_section() {
+    for body in ["# Top", "Sibling\n---"] {
+        assert_eq!(edit_section(PAGE, "A", Replace(body)), Err(EditError::Restructures));
+    }
+}

@@ -3,18 +3,24 @@
 //! Lines that a text has just once are the landmarks, and repeated lines go with the landmarks
 //! beside them. A line that could be either of two is left unlinked, so an edit to it conflicts.
 
-use std::collections::HashMap;
+use std::{
+    collections::{HashMap, HashSet},
+    ops::Range,
+};
 
 use super::{
-    headings::{self, Pairing, TELLING_WORDS},
-    layout::Layout,
+    headings::{self, Pairing},
+    layout::{Layout, Line},
     links::{Links, Pair, balanced_pairs, in_order, linked_above, unique_pairs},
+    votes::TELLING_WORDS,
 };
 
 pub struct Alignment {
     pub links: Links,
     /// By line of the base: whether it may as well be gone, and its like written anew.
     pub doubtful: Vec<bool>,
+    /// By line of the base: whether text that is added there could be meant for two headings.
+    pub is_closed: Vec<bool>,
     /// By line of the base: whether it is anything but a line that each text has just once.
     pub is_repeated: Vec<bool>,
 }
@@ -31,7 +37,7 @@ pub fn align(old: &Layout, new: &Layout) -> Alignment {
     telling.retain(|&(from, to)| old[from].is_heading() == new[to].is_heading());
     let mut is_repeated = vec![true; old.len()];
     telling.iter().for_each(|&(from, _)| is_repeated[from] = false);
-    let Pairing { links, doubtful: guessed } = headings::pair(old, new, &telling);
+    let Pairing { links, doubtful: guessed, emptied } = headings::pair(old, new, &telling);
     let mut aligner = Aligner { old, new, links, doubtful: vec![false; old.len()] };
     aligner.links.extend(telling.into_iter().filter(|&(from, _)| !old[from].is_heading()));
     aligner.spread(false);
@@ -41,19 +47,30 @@ pub fn align(old: &Layout, new: &Layout) -> Alignment {
     aligner.cut_guessed_moves();
     aligner.link_between_neighbours();
 
-    let mut doubtful: Vec<_> =
-        (0..old.len()).map(|at| aligner.doubtful[at] || aligner.may_be_a_copy(at)).collect();
+    aligner.doubt_copies();
+
+    let (Aligner { links, mut doubtful, .. }, mut is_closed) = (aligner, vec![false; old.len()]);
     for heading in guessed {
         doubtful[heading..old.body(heading).end].fill(true);
     }
-    Alignment { links: aligner.links, doubtful, is_repeated }
+    for heading in emptied {
+        is_closed[heading..old.descendants(heading).end].fill(true);
+    }
+    Alignment { links, doubtful, is_closed, is_repeated }
+}
+
+fn contents<'a>(
+    layout: &Layout<'a>,
+    lines: Range<usize>,
+) -> impl Iterator<Item = (&'a str, usize)> {
+    layout[lines.clone()].iter().map(Line::content).zip(lines)
 }
 
 fn landmarks<'a>(
     layout: &Layout<'a>,
-    lines: std::ops::Range<usize>,
+    lines: Range<usize>,
 ) -> impl Iterator<Item = (&'a str, usize)> {
-    layout.texts(lines.clone()).zip(lines).filter(|(text, _)| text.contains(char::is_alphanumeric))
+    contents(layout, lines).filter(|(text, _)| text.contains(char::is_alphanumeric))
 }
 
 impl Aligner<'_, '_> {
@@ -98,7 +115,7 @@ impl Aligner<'_, '_> {
         };
         let next = |&(from, to): &Pair| {
             let pair = (onward(self.old, from)?, onward(self.new, to)?);
-            let is_equal = self.old[pair.0].text() == self.new[pair.1].text();
+            let is_equal = self.old[pair.0].content() == self.new[pair.1].content();
             (is_equal && self.links.is_free(pair)).then_some(pair)
         };
         std::iter::successors(next(&start), next).collect()
@@ -155,8 +172,22 @@ impl Aligner<'_, '_> {
             is_clear && (is_in_place || words() >= TELLING_WORDS)
         };
         let runs = moved.chunk_by(|a, b| (a.0 + 1, a.1 + 1) == *b);
-        let guesses: Vec<_> = runs.filter(|run| !is_followed(run)).flatten().copied().collect();
-        guesses.into_iter().for_each(|pair| self.links.cut(pair));
+        let guesses: Vec<_> = runs.filter(|run| !is_followed(run)).collect();
+        for run in guesses {
+            run.iter().for_each(|&pair| self.links.cut(pair));
+            // Of two short runs that changed places, it is chance which one seems to have stayed.
+            let ((from, to), (last, _)) = (run[0], run[run.len() - 1]);
+            let landing = unmoved.from[new_above[to]].unwrap_or(0);
+            let passed = if landing < from { landing + 1..from } else { last + 1..landing + 1 };
+            let is_near = passed.len() <= run.len() + 2
+                && old[passed.clone()].iter().all(|line| !line.is_heading());
+            if is_near
+                && old[passed.clone()].iter().map(|line| line.words().len()).sum::<usize>()
+                    < TELLING_WORDS
+            {
+                self.doubtful[passed].fill(true);
+            }
+        }
     }
 
     /// Between two links, repeated lines pair in order unless one of them came or went.
@@ -169,28 +200,39 @@ impl Aligner<'_, '_> {
         for (from, to) in self.links.pairs() {
             let (olds, news) = (free(old, &self.links.to, from), free(new, &self.links.from, to));
             if !olds.is_empty() && !news.is_empty() {
-                let pairs = balanced_pairs(
-                    old.texts(olds.clone()).zip(olds),
-                    new.texts(news.clone()).zip(news),
-                );
+                let pairs = balanced_pairs(contents(old, olds), contents(new, news));
                 self.links.extend(in_order(&pairs));
             }
         }
     }
 
-    /// `status: open` may have become `status: done`, with a new record below it that is open.
-    fn may_be_a_copy(&self, at: usize) -> bool {
-        let label =
-            |layout: &Layout, at: usize| Some(layout[at].text().split_once(": ")?.0.to_owned());
-        let (Some(to), Some(&Some(above))) =
-            (self.links.to[at], self.links.to.get(at.wrapping_sub(1)))
-        else {
-            return false;
-        };
-        above + 2 < to
-            && self.links.from[above + 1].is_none()
-            && label(self.old, at).is_some_and(|own| Some(own) == label(self.new, above + 1))
+    /// `state: open` may have become `state: done`, with a new record below it that is open. So a
+    /// line is in doubt if new lines have come in above it, and one of them is of its form.
+    fn doubt_copies(&mut self) {
+        let (mut forms, mut copy_end, mut next) = (HashSet::new(), 0, (0, 0));
+        for (from, to) in self.links.pairs() {
+            let new_lines = (next.1..to)
+                .take_while(|&at| self.links.from[at].is_none() && !self.new[at].is_heading());
+            let new_lines: Vec<_> = new_lines.map(|at| form(&self.new[at])).collect();
+            if self.old[from].is_heading() || next != (from, to) || from >= copy_end {
+                forms.clear();
+            }
+            // Those that stand in for lines of the base are edits of those.
+            if new_lines.len() > 1 + from - next.0 {
+                copy_end = next.0 + new_lines.len();
+                forms.extend(new_lines);
+            }
+            self.doubtful[from] |= !forms.is_empty() && forms.contains(&form(&self.old[from]));
+            next = (from + 1, to + 1);
+        }
     }
+}
+
+/// What a line has in common with itself once its value is changed or its box is ticked.
+fn form(line: &Line) -> String {
+    let text = line.content();
+    let label = text.split_once(": ").or(text.split_once('=')).map_or(text, |(label, _)| label);
+    label.replace("[x]", "[ ]").replace("[X]", "[ ]")
 }
 
 /// By heading, how many of the lines right under it are not linked.

@@ -1,9 +1,6 @@
 //! Finds the changes that collide with what the other side did, or whose place is now a guess.
 
-use std::{
-    collections::{BTreeSet, HashMap},
-    ops::Range,
-};
+use std::{collections::BTreeSet, ops::Range};
 
 use super::{
     Side, items,
@@ -29,31 +26,14 @@ pub fn collisions(sides: &Sides) -> BTreeSet<Section> {
                 sections.insert(sides.section_of(side, change));
             }
         }
-        for heading in sides.base.headings().filter(|&heading| own.renames(heading)) {
-            let titles = sides.layouts().zip(sides.places(heading));
-            if titles.map(|(layout, at)| Some(layout[at?].text())).winner().is_none() {
-                sections.insert(sides.section_at(heading));
+        for line in (0..sides.base.len()).filter(|&line| own.renames(line)) {
+            let versions = sides.layouts().zip(sides.places(line));
+            if versions.map(|(layout, at)| Some(layout[at?].text())).winner().is_none() {
+                sections.insert(sides.section_at(line));
             }
         }
     }
     sections
-}
-
-/// Two sections to which the sides, by adding or renaming, gave one new heading.
-pub fn rivals(sides: &Sides) -> Vec<[Section; 2]> {
-    let claims = |side: Side| {
-        let (own, other) = (sides.of(side), sides.of(side.other()));
-        let added =
-            own.changes.iter().filter(|change| own.adds_section(change) && !change.is_agreed);
-        let added = added.map(move |change| (change.new.start, sides.section_of(side, change)));
-        let renamed = sides.base.headings().filter(|&at| own.renames(at) && !other.renames(at));
-        let renamed = renamed.filter_map(|at| Some((own.links.to[at]?, sides.section_at(at))));
-        let claim =
-            move |(at, section)| ((sides.old_ancestor(side, at), own.text[at].text()), section);
-        added.chain(renamed).map(claim)
-    };
-    let theirs: HashMap<_, _> = claims(Side::Theirs).collect();
-    claims(Side::Mine).filter_map(|(claim, mine)| Some([*theirs.get(&claim)?, mine])).collect()
 }
 
 /// Also judges a removal, which replaces lines with none.
@@ -70,10 +50,11 @@ fn replacement_fits(own: &Revision, other: &Revision, change: &Change) -> bool {
         return !((is_torn || cuts == [true; 2]) && old.clone().any(is_taken));
     }
     // Lines added at the edge of text that was taken away may be meant for the place that it left.
-    let adds_at_a_cut = change.grows() && other.took_away(old.start) && cuts.contains(&true);
+    let is_unsettled =
+        other.took_away(old.start) && cuts.contains(&true) || other.is_closed[old.start];
     let below = other.change_of(old.end).filter(|_| other.base[old.end].gap.is_empty());
     !is_torn
-        && !adds_at_a_cut
+        && !(change.grows() && is_unsettled)
         && is_recognisable(other, old)
         && below.is_none_or(|below| can_meet(own, change, other, below))
 }
@@ -94,7 +75,8 @@ fn is_recognisable(revision: &Revision, lines: &Range<usize>) -> bool {
 fn insertion_fits(own: &Revision, other: &Revision, change: &Change) -> bool {
     let (above, below) = (change.old.start - 1, change.old.start);
     let leaning = own.leaning(change);
-    !is_amid_change(other, below)
+    !other.is_closed[above]
+        && !is_amid_change(other, below)
         && (leaning == Leaning::Below || is_held_by(above, own, other, change))
         && (leaning == Leaning::Above || is_held_by(below, own, other, change))
         && is_clear_of(above, own, other, change)
@@ -104,20 +86,33 @@ fn insertion_fits(own: &Revision, other: &Revision, change: &Change) -> bool {
 
 /// Whether a line that inserted text belongs with is still there to hold it.
 fn is_held_by(line: usize, own: &Revision, other: &Revision, change: &Change) -> bool {
-    match other.change_of(line) {
-        Some(taken) if other.may_have_moved(line, taken) => false,
+    let Some(taken) = other.change_of(line) else { return !other.doubtful[line] };
+    let (base, added, written) = (other.base, own.lines(change), other.lines(taken));
+    let shape = items::shape(&added[0]);
+    let is_child = line < change.old.start
+        && items::shape(&base[line]).is_some()
+        && items::indent(&added[0]) > items::indent(&base[line]);
+    if other.may_have_moved(line, taken) {
+        false
+    } else if is_child {
+        other.ends_like(line, taken)
+    } else if shape.is_some() && shape == items::shape(&base[line]) {
         // An item belongs to its list, for as long as there is one.
-        Some(taken) if !other.rewords(line, taken) => {
-            let (base, added) = (other.base, own.lines(change));
-            let is_of_list = |line: &Line| {
-                items::shape(line) == items::shape(&added[0]) || items::indent(line) > 0
-            };
-            let list_remains = is_of_list(&base[taken.old.start - 1])
-                || is_of_list(&base[taken.old.end])
-                || items::are_siblings(added, other.lines(taken));
-            list_remains && items::are_siblings(added, &base[taken.old.clone()])
+        let is_of_list = |line: &Line| items::shape(line) == shape || items::indent(line) > 0;
+        match written {
+            [] => {
+                items::are_siblings(added, &base[taken.old.clone()])
+                    && (is_of_list(&base[taken.old.start - 1]) || is_of_list(&base[taken.old.end]))
+            }
+            [first, ..] if line == change.old.start => is_of_list(first),
+            [.., last] => {
+                is_of_list(last)
+                    || written.iter().any(|new| items::shape(new) == shape)
+                        && other.rewords(line, taken)
+            }
         }
-        _ => !other.doubtful[line],
+    } else {
+        other.rewords(line, taken)
     }
 }
 
@@ -156,7 +151,10 @@ fn has_a_place(own: &Revision, other: &Revision, change: &Change) -> bool {
 fn section_fits(own: &Revision, other: &Revision, change: &Change) -> bool {
     let below = change.old.start;
     let both_split = own.splits(change) && other.splits_above(below);
-    !both_split && !is_amid_change(other, below)
+    let parent = own.links.from[own.text[change.new.start].parent];
+    !both_split
+        && !parent.is_some_and(|parent| other.is_closed[parent])
+        && !is_amid_change(other, below)
 }
 
 /// Whether the lines on both sides of a place within a section were changed.

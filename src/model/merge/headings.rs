@@ -9,38 +9,23 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use super::{
     layout::{Layout, Line},
     links::{Links, Pair, balanced_pairs, linked_above, unique_pairs},
+    titles::{self, are_alike, stem, title, titled},
+    votes::{Shared, TELLING_WORDS, Votes},
 };
-
-/// Fewer words than this could well have been written twice, as placeholders are.
-pub const TELLING_WORDS: usize = 8;
-
-/// For text that has also kept its place, this many words will do, or two lines.
-const TELLING_WORDS_IN_PLACE: usize = 6;
+use crate::model::diff::word_set;
 
 pub struct Pairing {
     pub links: Links,
     /// Headings of the base whose pair is a guess.
     pub doubtful: HashSet<usize>,
-}
-
-/// The lines that a heading of the base and one of the side have in common, and nothing else has.
-#[derive(Clone, Copy, Default)]
-struct Shared {
-    words: usize,
-    lines: usize,
-}
-
-impl Shared {
-    fn is_telling(&self) -> bool {
-        self.lines > 1 || self.words >= TELLING_WORDS_IN_PLACE
-    }
+    /// Those whose text has all gone to another, as that of `Unreleased` goes to a release.
+    pub emptied: HashSet<usize>,
 }
 
 struct Pairer<'l, 'a> {
     old: &'l Layout<'a>,
     new: &'l Layout<'a>,
     shared: BTreeMap<Pair, Shared>,
-    /// The headings that each got most of their text from the other.
     partners: Vec<Pair>,
     /// By heading of the base, the words under it in lines that the side has nowhere.
     lost: Vec<usize>,
@@ -64,7 +49,7 @@ pub fn pair(old: &Layout, new: &Layout, telling: &[Pair]) -> Pairing {
     let weak_renames = pairer.by_text();
     pairer.by_name_under_one_parent();
     pairer.by_place();
-    Pairing { doubtful: pairer.doubtful(weak_renames), links: pairer.links }
+    pairer.finish(weak_renames)
 }
 
 impl Pairer<'_, '_> {
@@ -73,7 +58,7 @@ impl Pairer<'_, '_> {
         let (old, new) = (self.old, self.new);
         let mut series = BTreeMap::<_, Vec<Pair>>::new();
         for &(from, to) in &self.partners {
-            let stem = stem(&old[from]).filter(|&stem| Some(stem) == self::stem(&new[to]));
+            let stem = stem(&old[from]).filter(|&stem| Some(stem) == titles::stem(&new[to]));
             if let Some(stem) = stem.filter(|_| title(&old[from]) != title(&new[to])) {
                 series.entry((old[from].parent, stem)).or_default().push((from, to));
             }
@@ -88,7 +73,8 @@ impl Pairer<'_, '_> {
         });
         let (old_kept, new_kept): (HashSet<_>, HashSet<_>) = kept_name.into_iter().unzip();
         for pairs in series.into_values() {
-            let is_telling = pairs.len() > 1 || self.is_substantial(pairs[0]);
+            let is_telling =
+                pairs.len() > 1 || self.is_substantial(pairs[0]) || self.says_something(pairs[0].0);
             if is_telling
                 && !pairs.iter().any(|(from, to)| old_kept.contains(from) || new_kept.contains(to))
             {
@@ -169,25 +155,36 @@ impl Pairer<'_, '_> {
         }
     }
 
-    /// Adds the headings whose text has all gone to another, as that of `Unreleased` goes to a
-    /// release, and those that are known by nothing but a parent in such a state.
-    fn doubtful(&self, mut doubtful: HashSet<usize>) -> HashSet<usize> {
+    /// A heading that is known by nothing but its parent is no surer than that parent.
+    fn finish(self, mut doubtful: HashSet<usize>) -> Pairing {
         let (old, to) = (self.old, &self.links.to);
         let elsewhere = self.partners.iter().filter(|&&(from, partner)| {
             old[from].level == self.new[partner].level && to[from] != Some(partner)
         });
         let contested: HashSet<_> = elsewhere.map(|&(from, _)| from).collect();
-        for pair @ (from, _) in old.headings().filter_map(|from| Some((from, to[from]?))) {
-            let parent = old[from].parent;
-            let is_contested = contested.contains(&from) || contested.contains(&parent);
-            if is_contested && !self.shared.contains_key(&pair)
-                || doubtful.contains(&parent)
-                    && !self.shared.get(&pair).is_some_and(Shared::is_telling)
+        let (mut emptied, page_title) =
+            (HashSet::new(), old.title().filter(|&at| old.descendants(at).end == old.end()));
+        for (from, mate) in old.headings().filter_map(|from| Some((from, to[from]?))) {
+            let (parent, shared) = (old[from].parent, self.shared.get(&(from, mate)));
+            if contested.contains(&from) && shared.is_none() && page_title != Some(from) {
+                emptied.insert(from);
+            } else if page_title != Some(parent)
+                && (contested.contains(&parent) && shared.is_none()
+                    || doubtful.contains(&parent) && !shared.is_some_and(Shared::is_telling))
             {
                 doubtful.insert(from);
             }
         }
-        doubtful
+        Pairing { links: self.links, doubtful, emptied }
+    }
+
+    /// Whether there is more under a heading than a note that something is to come.
+    fn says_something(&self, heading: usize) -> bool {
+        const FEW_WORDS: usize = 2;
+        const TO_COME: &str =
+            "tbd tbc todo wip none nothing yet later soon decided determined written filled";
+        let words = body_words(self.old, heading);
+        words.len() > FEW_WORDS && !word_set(TO_COME).iter().any(|word| words.contains(word))
     }
 
     fn is_substantial(&self, pair: Pair) -> bool {
@@ -197,78 +194,12 @@ impl Pairer<'_, '_> {
     }
 }
 
-/// What the telling lines say about the headings over them.
-struct Votes {
-    shared: BTreeMap<Pair, Shared>,
-    /// By heading of the base, and of the side: the words that vote under it.
-    gave: Vec<usize>,
-    got: Vec<usize>,
-}
-
-impl Votes {
-    fn count(old: &Layout, new: &Layout, telling: &[Pair]) -> Self {
-        let mut votes =
-            Self { shared: BTreeMap::new(), gave: vec![0; old.len()], got: vec![0; new.len()] };
-        for &(from, to) in telling {
-            let vote = Shared {
-                words: old[from].words().len(),
-                lines: usize::from(!old[from].is_heading()),
-            };
-            let (olds, news) =
-                (Vec::from_iter(old.ancestors(from)), Vec::from_iter(new.ancestors(to)));
-            // At one depth, headings go by that depth, since all their levels may have changed.
-            let correspond = |a: usize, b: usize| {
-                if olds.len() == news.len() {
-                    a == b
-                } else {
-                    old[olds[a]].level == new[news[b]].level || (a, b, vote.lines) == (0, 0, 1)
-                }
-            };
-            for (a, b) in (0..olds.len()).flat_map(|a| (0..news.len()).map(move |b| (a, b))) {
-                if correspond(a, b) {
-                    let shared = votes.shared.entry((olds[a], news[b])).or_default();
-                    shared.words += vote.words;
-                    shared.lines += vote.lines;
-                }
-            }
-            olds.iter().for_each(|&heading| votes.gave[heading] += vote.words);
-            news.iter().for_each(|&heading| votes.got[heading] += vote.words);
-        }
-        // Common lines can still make up a section that is the only one of its kind.
-        for pair @ (from, to) in unique_pairs(whole_sections(old), whole_sections(new)) {
-            if votes.gave[from] + votes.got[to] == 0 {
-                votes.shared.insert(pair, Shared { words: 1, lines: 1 });
-            }
-        }
-        votes
-    }
-
-    /// Pairs of one level come first.
-    fn partners(&self, old: &Layout, new: &Layout) -> Vec<Pair> {
-        let mut twins = vec![0; old.len()];
-        for &(from, to) in self.shared.keys() {
-            twins[from] += usize::from(old[from].text() == new[to].text());
-        }
-        // Text that went to two headings of its own name does not say which is the old one.
-        let clear = self.shared.iter().filter(|&(&(from, to), shared)| {
-            shared.words * 2 > self.gave[from].max(self.got[to]) && twins[from] < 2
-        });
-        let mut partners: Vec<_> = clear.map(|(&pair, _)| pair).collect();
-        partners.sort_by_key(|&(from, to)| old[from].level != new[to].level);
-        partners
-    }
-}
-
-/// Each heading that has text, with that text.
-fn whole_sections<'a>(layout: &Layout<'a>) -> impl Iterator<Item = (Vec<&'a str>, usize)> {
-    let filled = layout.headings().filter(|&at| !layout[at + 1].is_heading());
-    filled.map(|at| (layout.texts(at..layout.body(at).end).collect(), at))
-}
-
 fn lost_words(old: &Layout, new: &Layout) -> Vec<usize> {
-    let kept: HashSet<_> = new.texts(0..new.len()).collect();
+    let kept: HashSet<_> = new.iter().map(Line::content).collect();
     let mut lost = vec![0; old.len()];
-    for at in (0..old.len()).filter(|&at| !old[at].is_heading() && !kept.contains(old[at].text())) {
+    for at in
+        (0..old.len()).filter(|&at| !old[at].is_heading() && !kept.contains(old[at].content()))
+    {
         let words = old[at].words().len();
         old.ancestors(at).for_each(|heading| lost[heading] += words);
     }
@@ -277,29 +208,4 @@ fn lost_words(old: &Layout, new: &Layout) -> Vec<usize> {
 
 fn body_words(layout: &Layout, heading: usize) -> HashSet<u64> {
     layout[layout.body(heading)].iter().flat_map(Line::words).collect()
-}
-
-fn titled<'a>(layout: &Layout<'a>) -> impl Iterator<Item = (&'a str, usize)> {
-    layout.headings().map(|at| (title(&layout[at]), at))
-}
-
-fn title<'a>(heading: &Line<'a>) -> &'a str {
-    heading.text().trim_matches(['#', ' ', '\t'])
-}
-
-/// What stands before and after the one small number in a title. A date or a version has several.
-fn stem<'a>(heading: &Line<'a>) -> Option<(&'a str, &'a str)> {
-    let (title, is_digit) = (title(heading), |c: char| c.is_ascii_digit());
-    let (before, rest) = title.split_at(title.find(is_digit)?);
-    let after = rest.trim_start_matches(is_digit);
-    (rest.len() - after.len() <= 2 && !after.contains(is_digit)).then_some((before, after))
-}
-
-/// Whether one title is the other with words added, or with another number in front of its words.
-fn are_alike(old: &Line, new: &Line) -> bool {
-    let (before, after) = (old.words(), new.words());
-    let holds = |all: &[u64], some: &[u64]| some.iter().all(|word| all.binary_search(word).is_ok());
-    let is_renumbered = stem(old).is_some_and(|(_, words)| words.contains(char::is_alphabetic))
-        && stem(old) == stem(new);
-    holds(&before, &after) || holds(&after, &before) || is_renumbered
 }

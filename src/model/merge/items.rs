@@ -23,9 +23,9 @@ pub fn shape(line: &Line) -> Option<Shape> {
     let text = line.text().trim_start();
     let kind = if line.is_verbatim {
         return None;
-    } else if text.strip_prefix(['-', '*', '+']).is_some_and(opens_item) {
+    } else if text.strip_prefix(['-', '*', '+']).is_some_and(|rest| rest.starts_with([' ', '\t'])) {
         Kind::Bullet
-    } else if number(line).is_some() {
+    } else if line.number().is_some() {
         Kind::Numbered
     } else if text.starts_with('|') && !is_table_rule(line) {
         // The row of dashes belongs to a new table, and two new tables are not one.
@@ -34,13 +34,6 @@ pub fn shape(line: &Line) -> Option<Shape> {
         return None;
     };
     Some(Shape { kind, indent: indent(line) })
-}
-
-/// The number of a numbered item.
-pub fn number<'a>(line: &Line<'a>) -> Option<&'a str> {
-    let (digits, rest) = line.text().trim_start().split_once(['.', ')'])?;
-    let is_number = !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit());
-    (is_number && opens_item(rest) && !line.is_verbatim).then_some(digits)
 }
 
 /// Whether the line is an item or a row, or carries one on.
@@ -98,7 +91,7 @@ pub fn tables(layout: &Layout) -> Vec<Range<usize>> {
 pub fn numbered_lists(text: &Layout) -> Vec<Vec<usize>> {
     let (mut lists, mut open) = (Vec::<Vec<_>>::new(), Vec::<(usize, usize)>::new());
     for (at, line) in text.iter().enumerate() {
-        let (indent, number) = (indent(line), number(line));
+        let (indent, number) = (indent(line), line.number());
         let runs_on = line.gap.is_empty() && !line.is_heading() && shape(line).is_none();
         if runs_on || line.is_verbatim {
             continue;
@@ -125,7 +118,7 @@ pub fn numbered_lists(text: &Layout) -> Vec<Vec<usize>> {
 
 /// A row's cells, in lower case and without emphasis.
 pub fn cells(row: &Line) -> Vec<String> {
-    let text = row.text().trim_start().replace("\\|", "").to_lowercase();
+    let text = row.text().trim_start_matches([' ', '\t', '>']).replace("\\|", "").to_lowercase();
     let inside = text.strip_prefix('|').unwrap_or(&text);
     let cells = inside.strip_suffix('|').unwrap_or(inside).split('|');
     cells.map(|cell| cell.trim_matches([' ', '\t', '*', '_', '`']).to_owned()).collect()
@@ -133,11 +126,7 @@ pub fn cells(row: &Line) -> Vec<String> {
 
 fn is_table_rule(line: &Line) -> bool {
     let text = line.text();
-    text.contains('-') && text.chars().all(|c| "|-: \t".contains(c))
-}
-
-fn opens_item(after_marker: &str) -> bool {
-    after_marker.starts_with([' ', '\t'])
+    text.contains('-') && text.chars().all(|c| "|-: \t>".contains(c))
 }
 
 type Items = Vec<Range<usize>>;

@@ -33,13 +33,28 @@ impl<'a> Line<'a> {
         self.raw.trim_ascii_end()
     }
 
+    /// What it is recognised by: a numbered item stays itself when its number changes.
+    pub fn content(&self) -> &'a str {
+        self.number().map_or(self.text(), |number| &self.text().trim_start()[number.len()..])
+    }
+
+    /// The number of a numbered item.
+    pub fn number(&self) -> Option<&'a str> {
+        let text = self.text().trim_start();
+        let rest = text.trim_start_matches(|c: char| c.is_ascii_digit());
+        let is_item =
+            rest.strip_prefix(['.', ')']).is_some_and(|rest| rest.starts_with([' ', '\t']));
+        Some(&text[..text.len() - rest.len()])
+            .filter(|digits| is_item && !digits.is_empty() && !self.is_verbatim)
+    }
+
     pub fn is_heading(&self) -> bool {
         self.level.is_some()
     }
 
     /// Its distinct words, less any marker of a heading, an item or a quote.
     pub fn words(&self) -> Box<[u64]> {
-        word_set(self.text().trim_start_matches(|c: char| !c.is_alphanumeric()))
+        word_set(self.content().trim_start_matches(|c: char| !c.is_alphanumeric()))
     }
 }
 
@@ -83,6 +98,11 @@ impl<'a> Layout<'a> {
         (1..self.end()).filter(|&at| self[at].is_heading())
     }
 
+    /// The first heading, if it is of the first level.
+    pub fn title(&self) -> Option<usize> {
+        self.headings().next().filter(|&first| self[first].level == Some(1))
+    }
+
     /// The real headings over a line, nearest first.
     pub fn ancestors(&self, at: usize) -> impl Iterator<Item = usize> + Clone {
         successors(Some(self[at].parent), |&at| Some(self[at].parent)).take_while(|&at| at != 0)
@@ -92,6 +112,12 @@ impl<'a> Layout<'a> {
     pub fn body(&self, heading: usize) -> Range<usize> {
         let rest = self[heading + 1..].iter();
         heading + 1..heading + 1 + rest.take_while(|line| !line.is_heading()).count()
+    }
+
+    /// As [`Self::body`], with the deeper headings and their text.
+    pub fn descendants(&self, heading: usize) -> Range<usize> {
+        let rest = self[heading + 1..].iter();
+        heading + 1..heading + 1 + rest.take_while(|line| line.parent >= heading).count()
     }
 
     pub fn texts(&self, lines: Range<usize>) -> impl Iterator<Item = &'a str> + Clone {

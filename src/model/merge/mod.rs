@@ -9,9 +9,12 @@
 
 mod align;
 mod body;
+mod choices;
+mod clashes;
 mod endings;
 mod fields;
 mod fit;
+mod gaps;
 mod headings;
 mod items;
 mod layout;
@@ -19,10 +22,13 @@ mod links;
 mod order;
 mod review;
 mod revision;
+mod rivals;
 mod sets;
 mod sides;
 #[cfg(test)]
 mod tests;
+mod titles;
+mod votes;
 mod weave;
 
 use crate::model::page::Page;
@@ -59,7 +65,7 @@ pub enum Part {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Clash {
     pub part: Part,
-    /// Which of the base's sections with its heading it is, from 1.
+    /// Which of the sections with its heading it is, from 1. No two clashes share both.
     pub occurrence: usize,
     pub base: Option<String>,
     pub theirs: Option<String>,

@@ -3,18 +3,20 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{
-    Side, items,
+    Side,
+    choices::Choices,
+    items,
     layout::{Layout, Line},
     sides::{Section, Sides},
     weave::{Origin, Woven},
 };
-use crate::model::page::definition_label;
+use crate::model::fold_spaced;
 
 struct Review<'r, 'l, 'a> {
     sides: &'r Sides<'l, 'a>,
     text: &'r Layout<'r>,
     origins: &'r [Origin],
-    is_partial: bool,
+    choices: &'r Choices,
 }
 
 /// A line, whichever version it is seen in.
@@ -27,9 +29,9 @@ enum Identity {
 /// What no two lines of one table, list or page should share.
 type Key = fn(&Line) -> Option<String>;
 
-/// The sections that have a fault. A text `is_partial` if it lacks changes that clashed.
-pub fn faults(sides: &Sides, woven: &Woven, text: &Layout, is_partial: bool) -> Vec<Section> {
-    let review = Review { sides, text, origins: &woven.origins, is_partial };
+/// The sections that have a fault. The text lacks the changes that `choices` overrule.
+pub fn faults(sides: &Sides, woven: &Woven, text: &Layout, choices: &Choices) -> Vec<Section> {
+    let review = Review { sides, text, origins: &woven.origins, choices };
     let lines = [review.strays(), review.echoes(), review.repeated_keys(), review.ragged_rows()];
     lines.into_iter().flatten().map(|line| woven.origins[line].section).collect()
 }
@@ -63,7 +65,10 @@ impl Review<'_, '_, '_> {
                     let was = Some(Identity::Old(self.sides.base[old].parent));
                     let is_given = |own, other: Option<_>| {
                         now == own
-                            && (own != was || other == was || other.is_none() || self.is_partial)
+                            && (own != was
+                                || other == was
+                                || other.is_none()
+                                || !self.choices.is_empty())
                     };
                     is_given(theirs, mine) || is_given(mine, theirs)
                 }
@@ -91,11 +96,16 @@ impl Review<'_, '_, '_> {
             counts
         }
         let (counts, merged) = (self.sides.layouts().map(count), count(self.text));
+        let base = self.sides.base;
+        let in_dispute = (0..base.len())
+            .filter(|&line| self.choices.winner(self.sides.section_at(line)).is_some());
+        let in_dispute: HashSet<_> = in_dispute.map(|line| base[line].text()).collect();
         let is_echo = |&line: &usize| {
             let text = self.text[line].text();
             let counts = counts.as_ref().map(|counts| counts.get(text).copied().unwrap_or(0));
             self.origins[line].author.is_some()
                 && !self.text[line].is_heading()
+                && !in_dispute.contains(text)
                 && counts.base == 1
                 && counts.theirs.max(counts.mine) == 1
                 && merged[text] > counts.theirs.min(counts.mine)
@@ -110,7 +120,7 @@ impl Review<'_, '_, '_> {
         let text = self.text;
         let first_cell: Key =
             |row| items::cells(row).into_iter().next().filter(|cell| !cell.is_empty());
-        let number: Key = |item| items::number(item).map(str::to_owned);
+        let number: Key = |item| item.number().map(str::to_owned);
         let label: Key = |line| definition_label(line.text()).filter(|_| !line.is_verbatim);
         let tables =
             items::tables(text).into_iter().map(|table| (table.skip(2).collect(), first_cell));
@@ -125,15 +135,14 @@ impl Review<'_, '_, '_> {
         );
         keyed.sort_unstable();
         let repeats = keyed.chunk_by(|a, b| a.0 == b.0).filter(|same| same.len() > 1);
-        let coiner = |(own, line): &(String, usize)| {
-            let Origin { places, author, .. } = self.origins[*line];
-            author.filter(|_| {
-                places.base.and_then(|old| key(&self.sides.base[old])).as_ref() != Some(own)
-            })
+        let is_own_repeat = |same: &[(String, usize)], side: Side| {
+            let lines = same.iter().filter_map(|&(_, line)| self.origins[line].places.side(side));
+            let alike =
+                lines.filter(|&at| key(&self.sides.of(side).text[at]).as_ref() == Some(&same[0].0));
+            HashSet::<_>::from_iter(alike).len() > 1
         };
-        let is_one_each = |same: &[(String, usize)]| matches!(Vec::from_iter(same.iter().map(coiner))[..], [Some(a), Some(b)] if a != b);
         // Where one side has a repeat of its own, as in a list numbered 1, 1, 1, these are no keys.
-        if repeats.clone().all(is_one_each) {
+        if !repeats.clone().any(|same| Side::BOTH.iter().any(|&side| is_own_repeat(same, side))) {
             repeats.map(|same| same[1].1).collect()
         } else {
             Vec::new()
@@ -158,8 +167,13 @@ impl Review<'_, '_, '_> {
                 };
                 let (then, now) =
                     (items::cells(&own[own_table.start]), items::cells(&self.text[table.start]));
+                let names: HashSet<_> = then.iter().collect();
                 // With the rows below it left alone, a header was only reworded.
-                let is_reworded = then.len() == now.len() && rows_by(side.other()).next().is_none();
+                let is_in_place =
+                    |(old, new): (&String, &String)| old == new || !names.contains(new);
+                let is_reworded = then.len() == now.len()
+                    && rows_by(side.other()).next().is_none()
+                    && then.iter().zip(&now).all(is_in_place);
                 if then != now && !is_reworded {
                     ragged.push(row);
                 }
@@ -167,4 +181,10 @@ impl Review<'_, '_, '_> {
         }
         ragged
     }
+}
+
+/// The label of a line that defines a link or a footnote.
+fn definition_label(line: &str) -> Option<String> {
+    let (label, _) = line.trim_start_matches(' ').strip_prefix('[')?.split_once("]:")?;
+    (!label.trim().is_empty() && !label.contains(['[', ']'])).then(|| fold_spaced(label))
 }

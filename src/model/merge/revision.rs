@@ -42,6 +42,7 @@ pub struct Revision<'l, 'a> {
     pub text: &'l Layout<'a>,
     pub links: Links,
     pub doubtful: Vec<bool>,
+    pub is_closed: Vec<bool>,
     pub is_repeated: Vec<bool>,
     /// In the base's order.
     pub changes: Vec<Change>,
@@ -54,7 +55,7 @@ pub struct Revision<'l, 'a> {
 
 impl<'l, 'a> Revision<'l, 'a> {
     pub fn new(base: &'l Layout<'a>, text: &'l Layout<'a>) -> Self {
-        let Alignment { links, doubtful, is_repeated } = align(base, text);
+        let Alignment { links, doubtful, is_closed, is_repeated } = align(base, text);
         let (mut changes, mut next) = (Vec::new(), Vec::from_iter(1..=base.len()));
         let pairs = links.pairs();
         let (staying, mut moved) = (in_order(&pairs), vec![false; base.len()]);
@@ -71,6 +72,7 @@ impl<'l, 'a> Revision<'l, 'a> {
             text,
             links,
             doubtful,
+            is_closed,
             is_repeated,
             changes,
             next,
@@ -157,6 +159,18 @@ impl<'l, 'a> Revision<'l, 'a> {
         let kept = words.iter().filter(|word| new_words.contains_key(word)).count();
         change.old.len() == change.new.len() && words.len() <= FEW_WORDS
             || kept * 2 >= words.len().max(1)
+    }
+
+    /// Whether, of all that `change` wrote, the last line is the one that is most like this one.
+    pub fn ends_like(&self, line: usize, change: &Change) -> bool {
+        let words = self.base[line].words();
+        let likeness = |new: &Line| {
+            new.words().iter().filter(|word| words.binary_search(word).is_ok()).count()
+        };
+        self.lines(change).split_last().is_some_and(|(last, others)| {
+            let best = likeness(last);
+            best * 2 >= words.len() && others.iter().all(|other| likeness(other) < best)
+        })
     }
 
     /// Whether a line that `change` took out lives on elsewhere, more than in what replaced it.

@@ -8,6 +8,9 @@ use super::{
     revision::{Change, Revision},
 };
 
+/// Where a line is in each version.
+pub type Places = Three<Option<usize>>;
+
 pub struct Sides<'l, 'a> {
     pub base: &'l Layout<'a>,
     theirs: Revision<'l, 'a>,
@@ -28,9 +31,9 @@ pub struct Section {
 impl<'l, 'a> Sides<'l, 'a> {
     pub fn new(layouts: Three<&'l Layout<'a>>) -> Self {
         let base = layouts.base;
-        let mut start = 0;
+        let (mut start, title) = (0, base.title());
         let section_starts = base.iter().enumerate().map(|(at, line)| {
-            if starts_section(line) {
+            if starts_section(line) && Some(at) != title {
                 start = at;
             }
             start
@@ -58,7 +61,7 @@ impl<'l, 'a> Sides<'l, 'a> {
     }
 
     /// Where a line of the base is in each version.
-    pub fn places(&self, line: usize) -> Three<Option<usize>> {
+    pub fn places(&self, line: usize) -> Places {
         Three {
             base: Some(line),
             theirs: self.theirs.links.to[line],
@@ -72,8 +75,7 @@ impl<'l, 'a> Sides<'l, 'a> {
 
     pub fn section_of(&self, side: Side, change: &Change) -> Section {
         let revision = self.of(side);
-        let is_section = |line: &Line| line.level.is_some_and(|level| level <= 2);
-        if revision.lines(change).first().is_some_and(is_section) && !revision.splits(change) {
+        if revision.lines(change).first().is_some_and(starts_section) && !revision.splits(change) {
             Section { line: change.old.start - 1, added: Some((side, change.new.start)) }
         } else {
             self.section_at(change.old.end - 1)
@@ -111,14 +113,9 @@ impl<'l, 'a> Sides<'l, 'a> {
             (split(&self.theirs, &self.mine), split(&self.mine, &self.theirs));
     }
 
-    /// A new section is the same one wherever under its parent each side put it.
     fn mark_agreed(&mut self) {
         let key = |side: Side, change: &Change| {
-            let revision = self.of(side);
-            let stands_alone = revision.adds_section(change) && !revision.splits(change);
-            let parent = stands_alone.then(|| self.old_ancestor(side, change.new.start));
-            let place = (!stands_alone).then(|| change.old.clone());
-            (parent, place, Vec::from_iter(revision.text.texts(change.new.clone())))
+            (change.old.clone(), Vec::from_iter(self.of(side).text.texts(change.new.clone())))
         };
         let mut theirs = HashMap::<_, Vec<usize>>::new();
         for (at, change) in self.theirs.changes.iter().enumerate().rev() {
@@ -135,9 +132,9 @@ impl<'l, 'a> Sides<'l, 'a> {
     }
 }
 
-/// A clash is named as a diff names sections.
+/// Deeper headings are part of the section that they stand in, as they are in a diff.
 pub fn starts_section(line: &Line) -> bool {
-    line.is_heading() && line.raw.starts_with("## ")
+    matches!(line.level, Some(1 | 2))
 }
 
 fn same(a: &[Line], b: &[Line]) -> bool {

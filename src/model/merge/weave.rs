@@ -1,20 +1,15 @@
 //! Writes the base's lines in a given order, with both sides' changes.
 
-use std::{cmp::Reverse, collections::BTreeMap};
+use std::cmp::Reverse;
 
 use super::{
     Side, Three,
+    choices::Choices,
     endings::append,
-    items,
+    gaps, items,
     revision::{Change, Leaning},
-    sides::{Section, Sides},
+    sides::{Places, Section, Sides},
 };
-
-/// The side that has its way in each section that clashed.
-pub type Choices = BTreeMap<Section, Side>;
-
-/// Where a line is in each version, or the line that it replaces.
-pub type Places = Three<Option<usize>>;
 
 #[derive(Default)]
 pub struct Woven {
@@ -27,6 +22,7 @@ pub struct Woven {
 
 #[derive(Clone, Copy)]
 pub struct Origin {
+    /// Of the line itself, or of the one that it replaces.
     pub places: Places,
     /// `None` for a line that both sides have.
     pub author: Option<Side>,
@@ -55,7 +51,7 @@ impl Weaver<'_, '_, '_> {
         if change.is_agreed {
             return side == Side::Theirs;
         }
-        self.choices.get(&self.sides.section_of(side, change)) != Some(&side.other())
+        !self.choices.overrules(self.sides, side, change)
     }
 
     fn line(&mut self, line: usize) {
@@ -75,7 +71,7 @@ impl Weaver<'_, '_, '_> {
             .zip(places)
             .map(|(layout, at)| at.map_or(&sides.base[line], |at| &layout[at]));
         let (texts, raws) = (lines.map(|line| line.text()), lines.map(|line| line.raw));
-        let writer = self.choices.get(&section).copied().or(raws.winner()).or(texts.winner());
+        let writer = self.choices.winner(section).or(raws.winner()).or(texts.winner());
         let author = writer.filter(|_| texts.theirs != texts.mine);
         self.write(
             raws.side(writer.unwrap_or(Side::Theirs)),
@@ -102,13 +98,20 @@ impl Weaver<'_, '_, '_> {
             let is_last = !own.adds_section(change) && own.leaning(change) == Leaning::Below;
             let level = own.lines(change)[0].level.map(Reverse);
             let joints = (!own.is_joined(change.new.start), own.is_joined(change.new.end));
-            (is_last, own.splits(change), level, level.is_none().then_some(joints))
+            (
+                is_last,
+                own.splits(change),
+                level,
+                level.is_none().then(|| (Reverse(self.nesting(side, change)), joints)),
+            )
         });
         let texts = changes.iter().filter(|&&(side, change)| !sides.of(side).adds_section(change));
         let mut pruned = None;
         if let [&(first, a), &(second, b)] = Vec::from_iter(texts)[..] {
             let lacking = items::lacking(sides.of(first).lines(a), sides.of(second).lines(b));
-            if lacking.is_none() && self.depth_in_gap(first, a) == self.depth_in_gap(second, b) {
+            let place =
+                |side, change| (self.nesting(side, change), self.depth_in_gap(side, change));
+            if lacking.is_none() && place(first, a) == place(second, b) {
                 self.woven.collisions.push(sides.section_of(first, a));
             }
             pruned = lacking.map(|lines| (second, b.new.start, lines));
@@ -121,6 +124,14 @@ impl Weaver<'_, '_, '_> {
                 None => self.write_change(side, change, change.new.clone()),
             }
         }
+    }
+
+    /// What is indented under an item goes before the next item.
+    fn nesting(&self, side: Side, change: &Change) -> usize {
+        let own = self.sides.of(side);
+        let above = &own.base[change.old.start - 1];
+        let is_in_list = items::shape(above).is_some();
+        if is_in_list { items::indent(&own.lines(change)[0]) } else { 0 }
     }
 
     /// Between two paragraphs there are three places: on the end of one, on its own, and on the
@@ -178,64 +189,10 @@ impl Weaver<'_, '_, '_> {
 
     fn write(&mut self, raw: &str, origin: Origin, bottom: Places) {
         if let Some(above) = self.last.replace(bottom) {
-            let gap = gap_between(self.sides, above, origin.places);
+            let gap = gaps::between(self.sides, above, origin.places);
             append(&mut self.woven.text, gap);
         }
         append(&mut self.woven.text, raw);
         self.woven.origins.push(origin);
     }
-}
-
-/// The blank lines between two lines: as the versions have them in which the two are neighbours.
-fn gap_between<'a>(sides: &Sides<'_, 'a>, above: Places, below: Places) -> &'a str {
-    let layouts = sides.layouts();
-    let between = layouts.zip(above.zip(below)).map(|(layout, (above, below))| {
-        below.filter(|&below| above == Some(below - 1)).map(|below| layout[below].gap)
-    });
-    // A side that has another line above the lower one may still have respaced that line.
-    let own = layouts.zip(below).map(|(layout, below)| Some(layout[below?].gap));
-    let respaced = |side: Side| {
-        let (old, new) = (below.base?, below.side(side)?);
-        let follows_same_line = sides.of(side).links.to[old - 1] == Some(new - 1);
-        own.side(side).filter(|_| {
-            follows_same_line && above.base != Some(0) && between.side(side.other()) == own.base
-        })
-    };
-    let known =
-        between.all().map(Three::either).or_else(|| Side::BOTH.into_iter().find_map(respaced));
-    if let Some(gap) = known.or(between.theirs).or(between.mine).or(between.base) {
-        return gap;
-    }
-    // Of a line that both sides have, the version counts that gave it a new neighbour.
-    let writer = |places: Places, step: isize| {
-        let versions = Side::BOTH.map(|side| Some((sides.of(side), places.side(side)?)));
-        versions.into_iter().flatten().min_by_key(|(revision, at)| {
-            let neighbour = revision.links.from[at.saturating_add_signed(step)];
-            neighbour == places.base.map(|old| old.saturating_add_signed(step))
-        })
-    };
-    let Some(((first, above), (second, below))) = writer(above, 1).zip(writer(below, -1)) else {
-        return "";
-    };
-    let (upper, lower) = (first.text, second.text);
-    let (after, before) = (upper[above + 1].gap, lower[below].gap);
-    if above == 0 || upper[above].is_heading() && !lower[below].is_heading() {
-        after
-    } else if below == lower.end() {
-        before
-    } else if items::is_listed(&upper[above]) && items::shape(&lower[below]).is_some() {
-        // Below an item a blank line parts two items. Below prose it opens the list, just once.
-        if items::is_listed(&lower[below - 1]) { before } else { "" }
-    } else {
-        let was = first.links.from[above + 1].map_or("", |next| sides.base[next].gap);
-        both_respaced(was, after, before)
-    }
-}
-
-/// With the blank lines that each side added or took away, but within what the two have.
-fn both_respaced<'a>(was: &str, one: &'a str, other: &'a str) -> &'a str {
-    let [was, a, b] = [was, one, other].map(|gap| gap.lines().count());
-    let count = (a + b).saturating_sub(was).clamp(a.min(b), a.max(b)).max(1);
-    let longer = if a > b { one } else { other };
-    &longer[..longer.split_inclusive('\n').take(count).map(str::len).sum()]
 }

@@ -20,7 +20,7 @@ use std::ops::Range;
 use memchr::memmem;
 
 pub use frontmatter::{Field, Frontmatter};
-pub use outline::{OutlineLine, Role, definition_label, outline};
+pub use outline::{OutlineLine, Role, outline};
 pub use value::Value;
 
 const BOM: char = '\u{feff}';

@@ -77,9 +77,3 @@ fn is_heading(underlined: &str) -> bool {
     let first = Parser::new_ext(underlined, Options::ENABLE_TABLES).next();
     matches!(first, Some(Event::Start(Tag::Heading { .. })))
 }
-
-/// The label, in lower case, of a line that defines a link or a footnote.
-pub fn definition_label(line: &str) -> Option<String> {
-    let (label, _) = line.trim_start_matches(' ').strip_prefix('[')?.split_once("]:")?;
-    (!label.trim().is_empty() && !label.contains(['[', ']'])).then(|| label.to_lowercase())
-}

@@ -10,7 +10,17 @@ use crate::support::WorkTree;
 fn revisions(source: &WorkTree) -> Vec<(String, Vec<String>)> {
     let mut pages = std::collections::BTreeMap::<String, Vec<String>>::new();
     for line in source
-        .git(&["log", "--reverse", "--format=", "--raw", "--no-abbrev", "--no-renames"])
+        .git(&[
+            "log",
+            "--first-parent",
+            "--reverse",
+            "--format=",
+            "--raw",
+            "--no-abbrev",
+            "--no-renames",
+            "--",
+            "*.md",
+        ])
         .lines()
     {
         let Some((status, path)) = line.split_once('\t').filter(|(_, path)| !path.starts_with('.'))

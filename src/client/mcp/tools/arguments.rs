@@ -1,7 +1,11 @@
 //! Arguments as agents send them: filled in where they should be left out, and all as text.
 
+use std::fmt::Display;
+
 use rmcp::model::JsonObject;
 use serde_json::Value;
+
+use crate::client::mcp::blocks::inert;
 
 /// Gives each argument the type that the tool's schema has for it, or says which one is wrong.
 pub fn as_meant(given: JsonObject, schema: &JsonObject) -> Result<JsonObject, String> {
@@ -16,6 +20,10 @@ pub fn as_meant(given: JsonObject, schema: &JsonObject) -> Result<JsonObject, St
         {
             continue;
         }
+        // A heading's commas are its own.
+        let is_heading =
+            name == "sections" && value.as_str().is_some_and(|text| !text.starts_with('['));
+        let value = if is_heading { Value::from([value]) } else { value };
         let value = match schema["properties"].get(&name) {
             Some(property) => convert(&value, property).ok_or_else(|| {
                 format!("`{name}` must be {}, not {:.80}", expected(property), value.to_string())
@@ -25,6 +33,11 @@ pub fn as_meant(given: JsonObject, schema: &JsonObject) -> Result<JsonObject, St
         meant.insert(name, value);
     }
     Ok(meant)
+}
+
+/// A line for each argument that had no effect.
+pub fn not_used(names: impl IntoIterator<Item = impl Display>) -> String {
+    inert(&names.into_iter().map(|name| format!("\n`{name}` was not used.")).collect::<String>())
 }
 
 fn convert(value: &Value, property: &Value) -> Option<Value> {
@@ -55,13 +68,11 @@ fn text(value: &Value) -> Option<String> {
     }
 }
 
-/// JSON, or items between commas. A heading's commas are its own.
+/// JSON, or items between commas.
 fn list(text: &str) -> Value {
     let text = text.trim();
     if let Ok(items) = serde_json::from_str::<Vec<Value>>(text) {
         return items.into();
-    } else if text.starts_with("## ") {
-        return [text].into();
     }
     let inside = text.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')).unwrap_or(text);
     let items = inside.split(',').map(|item| item.trim().trim_matches(['\'', '"']));

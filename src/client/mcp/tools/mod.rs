@@ -16,7 +16,7 @@ use super::Session;
 use crate::client::{
     checkout::PageType,
     error::{Error, Result},
-    ops::{history::Subject, lineage::Search, pages::Draft},
+    ops::{history::Subject, lineage::Search, pages::Draft, read},
     runs::DriftArgs,
 };
 
@@ -27,6 +27,8 @@ pub trait Tool: DeserializeOwned + JsonSchema {
     const EFFECT: Effect;
     /// Off where the specification fixes an error's whole text.
     const GIVES_HINTS: bool = true;
+    /// On where a misspelt argument, if it were passed over, would make a section mean the page.
+    const IS_STRICT: bool = false;
 
     /// Other people's text in the reply must have been through `blocks::inert`.
     fn call(self, session: &Session) -> Result<String>;
@@ -82,6 +84,11 @@ impl PageName {
         Subject::of(&session.project, &self.slug, self.kind)
     }
 
+    fn local_text(&self, session: &Session) -> Option<String> {
+        let (_, bytes) = read::show(&session.project, &self.slug, self.kind, None).ok()?;
+        String::from_utf8(bytes).ok()
+    }
+
     /// Comes before any change to the page.
     fn check(&self, session: &Session) -> Result<()> {
         session.reads.check_name(&session.project, &self.slug, self.kind)
@@ -96,15 +103,25 @@ fn listed<T: Tool>() -> Listed {
         description: rmcp::model::Tool::new(T::NAME, T::ABOUT, schema::<T>())
             .with_annotations(annotations.open_world(false)),
         gives_hints: T::GIVES_HINTS,
-        call: |given, session| {
-            let tool: T = arguments::as_meant(given, &schema::<T>())
-                .and_then(|meant| {
-                    serde_json::from_value(meant.into()).map_err(|cause| cause.to_string())
-                })
-                .map_err(|cause| Error::usage(format!("invalid arguments: {cause}")))?;
-            tool.call(session)
-        },
+        call: call::<T>,
     }
+}
+
+fn call<T: Tool>(given: JsonObject, session: &Session) -> Result<String> {
+    let invalid = |cause: String| Error::usage(format!("invalid arguments: {cause}"));
+    let schema = schema::<T>();
+    let meant = arguments::as_meant(given, &schema).map_err(invalid)?;
+    let unknown = Vec::from_iter(
+        meant.keys().filter(|name| schema["properties"].get(name).is_none()).cloned(),
+    );
+    if let Some(name) = unknown.first().filter(|_| T::IS_STRICT) {
+        return Err(invalid(format!("there is no argument `{name}`")));
+    }
+    let tool: T =
+        serde_json::from_value(meant.into()).map_err(|cause| invalid(cause.to_string()))?;
+    let reply = tool.call(session)?;
+    // The specification fixes the whole reply of some tools that only read.
+    Ok(if T::EFFECT == Effect::Reads { reply } else { reply + &arguments::not_used(unknown) })
 }
 
 /// In the plainest terms, since some models' APIs refuse a union with null or a `format`.

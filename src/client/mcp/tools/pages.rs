@@ -1,7 +1,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Effect, PageName, Session, Tool};
+use super::{Effect, PageName, Session, Tool, arguments::not_used};
 use crate::{
     client::{
         checkout::PageType,
@@ -107,12 +107,15 @@ impl Tool for Draft {
 
 fn report(
     verb: &str,
-    Written { path, namesake, was_read, merged, displaced, .. }: &Written,
+    Written { path, namesake, revives, was_read, merged, displaced, .. }: &Written,
 ) -> String {
     let note = if *merged { ", keeping what came in since you read it" } else { "" };
     let mut text = format!("{verb} {path}{note}. {THEN_PUSH}");
     if let Some(moved) = namesake {
         text += &format!("\nThis is a new page. The one that had its name has moved to {moved}.");
+    }
+    if *revives {
+        text += "\nThe page that you read has since been deleted, and this brings it back. If it should stay gone, call ctx_delete_page.";
     }
     let losses = text::displaced(displaced);
     if !losses.is_empty() {
@@ -141,6 +144,10 @@ impl Tool for EditSection {
             ),
             Action::Remove => SectionEdit::Remove,
         };
+        let unused = match self.action {
+            Action::Rename => self.body.as_ref().filter(|body| !body.is_empty()).map(|_| "body"),
+            _ => self.new_heading.as_ref().map(|_| "new_heading"),
+        };
         let PageName { slug, kind } = &self.page;
         let written = pages::edit_section(
             &session.project,
@@ -150,7 +157,7 @@ impl Tool for EditSection {
             change,
             &session.reads,
         )?;
-        Ok(report("Edited", &written))
+        Ok(report("Edited", &written) + &not_used(unused))
     }
 }
 
@@ -188,10 +195,12 @@ impl Tool for Restore {
     const ABOUT: &str = "Bring back a page, or one section of it, as it was at a commit, as a local edit. \
         Use it to undo a mistaken change or removal.";
     const EFFECT: Effect = Effect::Replaces;
+    const IS_STRICT: bool = true;
 
     fn call(self, session: &Session) -> Result<String> {
         let Self { page, at, section } = self;
         page.check(session)?;
+        let before = page.local_text(session);
         let restored = arrange::restore(
             &session.project,
             &page.slug,
@@ -199,6 +208,15 @@ impl Tool for Restore {
             at.as_deref(),
             section.as_deref(),
         )?;
+        match (before, page.local_text(session)) {
+            (Some(before), Some(after)) => session.reads.note_change(
+                &session.project.state()?,
+                &restored.path,
+                &before,
+                &after,
+            ),
+            _ => session.reads.release(&restored.path, None),
+        }
         Ok(done("Restored", &restored))
     }
 }

@@ -106,6 +106,7 @@ impl Tool for Resolve {
     const ABOUT: &str = "Settle a MERGE_REQUIRED by taking one side, for a whole page or some sections. \
         Whatever merged cleanly is kept from both. Prefer rewriting a section where both sides have a point.";
     const EFFECT: Effect = Effect::Replaces;
+    const IS_STRICT: bool = true;
 
     fn call(self, session: &Session) -> Result<String> {
         self.page.check(session)?;

@@ -51,10 +51,11 @@ struct Stale {
 impl Sender<'_> {
     /// Sends the items once. Returns the files that are worth another look.
     pub fn round(&mut self, items: Vec<Item>) -> Result<BTreeSet<String>> {
-        // A new page cannot take a name until the page that had it has moved away.
+        // A page cannot take a name until the page that had it has left.
         let (waiting, ready): (Vec<_>, Vec<_>) = items.iter().partition(|item| {
-            let entry = self.checkout.state.entries.get(&item.page.path);
-            item.page.change == Change::New && entry.is_some_and(|entry| entry.moved_to.is_some())
+            let holder = self.checkout.state.entries.get(&item.page.path);
+            matches!(item.page.change, Change::New | Change::Moved)
+                && holder.is_some_and(|entry| entry.moved_to.is_some() || entry.removed)
         });
         let mut stale = Stale::default();
         let mut rest = ready.as_slice();
@@ -224,8 +225,15 @@ impl Sender<'_> {
             told.deleted = newer.deleted;
         }
         let taken = told.take_into(self.checkout)?;
-        paths.extend(taken.iter().map(|taken| taken.path.clone()));
-        self.outcome.taken.extend(taken);
+        for Taken { path, effect } in taken {
+            if let Effect::Failed { reason } = effect {
+                paths.remove(&path);
+                self.outcome.refused.push(Refused { path, reason });
+            } else {
+                paths.insert(path.clone());
+                self.outcome.taken.push(Taken { path, effect });
+            }
+        }
         Ok(paths)
     }
 }

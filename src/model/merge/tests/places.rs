@@ -246,3 +246,103 @@ fn the_side_that_wins_a_section_keeps_it_whole() {
     assert_eq!(merge_with(&base, &theirs, &mine, |_| Some(Side::Mine)), Ok(mine.clone()));
     assert_eq!(merge_with(&base, &theirs, &mine, |_| Some(Side::Theirs)), Ok(theirs.clone()));
 }
+
+#[test]
+fn a_value_that_passed_to_another_label_takes_no_edit_along() {
+    let page = |a, b| format!("Staging:/```/n={a}/```/Production:/```/n={b}/```");
+    clashes(&page(2, 4), &page(1, 2), ("n=2", "n=3"));
+    clashes("Now:/Ann//Next:/Bo", "Now:/Bo//Next:/Cy", ("Bo", "Di"));
+    clashes("[a]/host = a/n = 2", "[a]/host = a/n = 1/[b]/host = b/n = 2", ("n = 2", "n = 3"));
+    clashes(
+        "v1:/- [ ] tag/- [ ] ship",
+        "v1:/- [x] tag/- [x] ship/v2:/- [ ] tag/- [ ] ship",
+        ("ship", "ship it"),
+    );
+}
+
+#[test]
+fn nothing_is_added_to_a_release_that_was_just_cut_but_a_correction_follows() {
+    let (base, cut) =
+        ("## Next/### Added/- a/### Gone/- b", "## Next/## 1.0/### Added/- a/### Gone/- b");
+    clashes(base, cut, ("- b", "- b/### Fixed/- c"));
+    clashes(base, cut, ("- a", "- a/- c"));
+    follows(base, cut, ("- a", "- A"));
+}
+
+#[test]
+fn what_is_indented_under_an_item_stays_under_it() {
+    let (base, edit) = ("1. Stop it/2. Start the app", ("the app", "the app/   - wait"));
+    follows(base, "1. Start the app/2. Start the job", edit);
+    follows(base, "1. Stop it/2. Start the app/3. Test", ("the app", "the app//       run"));
+    clashes("- Redis/- Kafka", "- Postgres/- Kafka", ("Redis", "Redis/  - evicts"));
+}
+
+#[test]
+fn an_item_does_not_join_a_list_of_another_kind() {
+    clashes("- a/- b", "1. a/2. b", ("- b", "- b/- c"));
+    clashes("|k|v|/|-|-|/| a | 1 |", "- a 1", ("| a | 1 |", "| a | 1 |/| b | 2 |"));
+}
+
+#[test]
+fn a_row_clashes_with_swapped_or_quoted_columns() {
+    clashes("|min|max|/|-|-|/|1|1|", "|max|min|/|-|-|/|1|1|", ("|1|1|", "|1|1|/|2|9|"));
+    clashes("> |a|/> |-|/> |1|", "> |a|b|/> |-|-|/> |1|", ("|1|", "|1|/> |2|"));
+}
+
+#[test]
+fn two_removals_leave_their_neighbours_apart() {
+    follows("- keep//A.//B.//|j|/|-|", "- keep//B.//|j|/|-|", ("B.//", ""));
+}
+
+#[test]
+fn a_section_that_may_have_been_renamed_is_not_revived() {
+    clashes(
+        "## Setup/Run make.//## Z/z",
+        "## Install/Run make all.//## Z/z",
+        ("## Setup/Run make.//", ""),
+    );
+}
+
+#[test]
+fn one_number_is_not_given_to_two_headings() {
+    let (base, other) = ("## Step 1: Start/go", "## Step 1: Lint/clippy//## Step 2: Start/go");
+    clashes(base, other, ("go", "go//## Step 2: Verify/curl"));
+}
+
+#[test]
+fn equal_sections_added_at_two_places_are_not_taken_for_one() {
+    clashes("## A/a//## B/b", "## A/a//## Open/None//## B/b", ("/b", "/b//## Open/None"));
+}
+
+#[test]
+fn one_renumbered_step_is_followed_unless_it_is_a_placeholder() {
+    let other = |body| format!("## Step 1/Verify.//## Step 2/{body}");
+    follows("## Step 1/Start the app.", &other("Start the app."), ("app.", "app./Watch it."));
+    clashes("## Step 1/To be decided.", &other("To be decided."), ("To be decided.", "Ship."));
+}
+
+#[test]
+fn a_new_title_casts_no_doubt_on_the_sections_under_it() {
+    follows("# Notes/## A/TBD/## B/TBD", "# Design/## A/TBD/## B/TBD", ("TBD", "Done."));
+}
+
+#[test]
+fn choosing_a_side_neither_loses_nor_doubles_a_line_that_moved() {
+    let page = |todo: &str, done: &str| lines(&format!("## Todo/- a{todo}//## Done/- z{done}"));
+    let (base, moved) = (page("/- milk", ""), page("", "/- milk"));
+    let clash_where_it_went = (moved.replace('z', "Z"), base.replace('z', "y"));
+    let clash_where_it_was = (moved, base.replace("milk", "milk\n- tea"));
+    for (theirs, mine) in [clash_where_it_went, clash_where_it_was] {
+        let ours = merge_with(&base, &theirs, &mine, |_| Some(Side::Mine)).unwrap();
+        assert_eq!(ours.matches("milk").count(), 1, "{ours}");
+    }
+}
+
+#[test]
+fn a_clash_reaches_no_further_than_the_next_heading_of_its_level_or_above() {
+    for next in ["# Two", "Two/---"] {
+        let page = |a, b| lines(&format!("## One/{a}//{next}/{b}"));
+        let ours = merge_with(&page(0, 0), &page(1, 1), &page(2, 0), |_| Some(Side::Mine));
+        assert_eq!(ours, Ok(page(2, 1)));
+    }
+}
