@@ -56,6 +56,15 @@ fn an_edit_to_a_deleted_page_conflicts_with_the_one_that_has_its_name() {
 }
 
 #[test]
+fn a_move_does_not_bring_back_a_deleted_page_whose_name_is_in_use_again() {
+    let (server, ann, bo) = team();
+    ann.ok(&["mv", "billing", "pay"]);
+    reuse_name(&bo, &["rm", "billing"]);
+    assert_has(&ann.fails(6, &["push", "-y"]), &["pay.md: edited here, deleted on the server"]);
+    assert_eq!(server.repo("acme").paths(), [path("billing")]);
+}
+
+#[test]
 fn a_removal_does_not_take_the_page_that_has_the_name_by_then() {
     let (server, ann, bo) = team();
     ann.ok(&["rm", "billing"]);

@@ -110,10 +110,17 @@ fn deletion(
         Some(mine) if !entry.sha.is_empty() && entry.base == Some(mine.digest) => {
             (Step::remove(&mine).untrack(path), Some(Effect::Deleted))
         }
-        // As a page of its own, the file then conflicts with the one that has taken its name.
         Some(mine) if !entry.sha.is_empty() && !is_replaced => {
             conflict(path, entry.clone(), Theirs::new(&gone.sha, None, mine.digest))
         }
+        // A file that was moved here can go on conflicting under its own name.
+        Some(mine) if !entry.sha.is_empty() && !checkout.state.entries.contains_key(&mine.path) => {
+            let entry = Entry { moved_to: None, ..entry.clone() };
+            let (step, effect) =
+                conflict(&mine.path, entry, Theirs::new(&gone.sha, None, mine.digest));
+            (step.untrack(path), effect)
+        }
+        // As a page of its own, the file then conflicts with the one that has taken its name.
         _ => (Step::default().untrack(path), None),
     })
 }

@@ -44,6 +44,7 @@ pub fn align(old: &Layout, new: &Layout) -> Alignment {
     aligner.link_under_paired_headings();
     aligner.spread(false);
     aligner.spread(true);
+    aligner.link_splits_and_joins();
     aligner.cut_guessed_moves();
     aligner.link_between_neighbours();
 
@@ -119,6 +120,22 @@ impl Aligner<'_, '_> {
             (is_equal && self.links.is_free(pair)).then_some(pair)
         };
         std::iter::successors(next(&start), next).collect()
+    }
+
+    /// Links the lines between two links, if all that has changed there is that headings came or went.
+    fn link_splits_and_joins(&mut self) {
+        let (old, new) = (self.old, self.new);
+        let free = |layout: &Layout, links: &[Option<usize>], after: usize| {
+            let lines = (after + 1..layout.len()).take_while(|&at| links[at].is_none());
+            Vec::from_iter(lines.filter(|&at| !layout[at].is_heading()))
+        };
+        for (from, to) in self.links.pairs() {
+            let (olds, news) = (free(old, &self.links.to, from), free(new, &self.links.from, to));
+            if olds.iter().map(|&at| old[at].content()).eq(news.iter().map(|&at| new[at].content()))
+            {
+                self.links.extend(olds.into_iter().zip(news));
+            }
+        }
     }
 
     /// The links of the headings, and of the text that is still in order under its own.

@@ -18,6 +18,8 @@ pub struct Ledger {
     on_server: Words,
     /// A restored server and a checkout may each have these under a different name.
     older_than_restore: Words,
+    /// Two people may each choose to keep a deleted page, under different names.
+    removed: Words,
 }
 
 pub fn words(text: &str) -> Words {
@@ -45,6 +47,7 @@ impl Ledger {
         let unpushed =
             self.struck.extract_if(.., |word, by| *by == member && !self.buried.contains(word));
         self.excused.extend(unpushed.map(|(word, _)| word).chain(words(text)));
+        self.removed.extend(words(text));
     }
 
     /// The server forgets strikes and moves.
@@ -61,7 +64,7 @@ impl Ledger {
             assert!(!self.buried.contains(&word), "{word} has returned: {server:#?}");
             let is_first = now.insert(word.clone());
             assert!(
-                is_first || self.older_than_restore.contains(&word),
+                is_first || self.older_than_restore.contains(&word) || self.removed.contains(&word),
                 "{word} is on two pages: {server:#?}"
             );
         }

@@ -346,3 +346,14 @@ fn a_clash_reaches_no_further_than_the_next_heading_of_its_level_or_above() {
         assert_eq!(ours, Ok(page(2, 1)));
     }
 }
+
+#[test]
+fn an_edit_follows_a_repeated_line_through_a_split() {
+    follows("## A/a//TBD//## Z/TBD", "## A/a//## B/TBD//## Z/TBD", ("TBD", "TBD/Soon."));
+}
+
+#[test]
+fn a_new_paragraph_needs_the_one_above_it_but_not_its_last_line() {
+    gives("## A/one/two", "## A/one", ("two", "two//New."), "## A/one//New.");
+    clashes("## A/one//two", "## A/one", ("two", "two//About two."));
+}
