@@ -255,3 +255,77 @@ fn clashes_under_one_heading_are_decided_one_by_one() {
     ann.ok(&["resolve", "log", "--ours"]);
     assert_eq!(ann.page("log"), page("off", "done"));
 }
+
+#[test]
+fn an_edit_to_a_deleted_page_does_not_merge_into_one_that_has_its_new_name() {
+    let (server, ann, bo) = team();
+    reuse_name(&bo, &["rm", "billing"]);
+    bo.put("pay", BILLING).push();
+    ann.put("billing", format!("{BILLING}\n## Tax\nNone.\n")).ok(&["mv", "billing", "pay"]);
+    assert_has(&ann.fails(6, &["pull"]), &["another page by this name"]);
+    ann.fails(6, &["push", "-y"]);
+    assert_eq!(server.repo("acme").read(&path("pay")), BILLING);
+}
+
+#[test]
+fn a_filtered_push_does_not_carry_out_a_removal_that_it_left_out() {
+    let (server, ann, _) = team();
+    ann.ok(&["rm", "billing"]);
+    ann.put("billing", format!("---\ntags: [food]\n---\n{LUNCH}"));
+    assert_has(&ann.fails(9, &["push", "--tag", "food"]), &["push its move or removal first"]);
+    assert_eq!(server.repo("acme").read(&path("billing")), BILLING);
+}
+
+#[test]
+fn a_swap_that_a_new_file_is_in_the_way_of_renames_nothing() {
+    let (server, ann, bo) = team();
+    bo.put("lunch", LUNCH).push();
+    ann.pull();
+    for [from, to] in [["billing", "spare"], ["lunch", "billing"], ["spare", "lunch"]] {
+        bo.ok(&["mv", from, to]);
+        bo.push();
+    }
+    ann.ok(&["mv", "billing", "pay"]);
+    ann.put("billing", "## Mine\n");
+    ann.run(&["pull"]);
+    assert_has(&ann.fails(6, &["pull"]), &["another page by this name"]);
+    ann.fails(6, &["push", "-y"]);
+    assert_eq!(server.repo("acme").paths(), [path("billing"), path("lunch")]);
+    assert_eq!(server.repo("acme").read(&path("billing")), LUNCH);
+}
+
+#[test]
+fn a_move_is_undone_if_a_teammate_has_its_name_in_another_case() {
+    let (_server, ann, bo) = team();
+    bo.put("Pay", LUNCH).push();
+    ann.ok(&["mv", "billing", "pay"]);
+    ann.pull();
+    assert_eq!([ann.page("billing"), ann.page("Pay")], [BILLING, LUNCH]);
+}
+
+#[test]
+fn an_agent_does_not_write_to_the_page_that_won_its_name_in_a_conflict() {
+    let (_server, ann, bo) = team();
+    let mut agent = Agent::start(&ann);
+    agent.call("ctx_read_page", json!({"slug": "billing"}));
+    reuse_name(&bo, &["rm", "billing"]);
+    ann.edit("billing", "monthly", "yearly").fails(6, &["pull"]);
+    ann.ok(&["resolve", "billing", "--theirs"]);
+    let edit = json!({"slug": "billing", "heading": "Lunch", "action": "append", "body": "x"});
+    assert_has(&agent.error("ctx_edit_section", edit), &["the page that you read as"]);
+}
+
+#[test]
+fn an_agent_does_not_go_by_a_heading_that_now_stands_over_other_text() {
+    let (_server, ann, _) = team();
+    let mut agent = Agent::start(&ann);
+    let edit = |action| json!({"slug": "steps", "heading": "Step 1", "action": action, "body": "Force.", "new_heading": "Migrate"});
+    ann.put("steps", "## Step 1\nMigrate.\n");
+    agent.call("ctx_read_page", json!({"slug": "steps"}));
+    ann.put("steps", "## Step 1\nBack up.\n\n## Step 2\nMigrate.\n");
+    for action in ["append", "rename"] {
+        assert_has(&agent.error("ctx_edit_section", edit(action)), &["since you read it"]);
+    }
+    ann.put("steps", "## Step 1\nMigrate.\nSlowly.\n");
+    agent.call("ctx_edit_section", edit("append"));
+}

@@ -126,7 +126,7 @@ pub fn restore(
         Some(file) => guard::replace(&checkout, file, Some(text))?,
         None => (Step::write(&path, None, text), Displaced::default()),
     };
-    if let Some((origin, entry)) = owner {
+    if let Some((origin, entry)) = owner.filter(|_| section.is_none()) {
         step = step.track(origin, Entry { removed: false, ..entry.clone() });
     }
     save(&mut checkout, step)?;

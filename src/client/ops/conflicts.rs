@@ -247,8 +247,13 @@ pub(super) fn resolve_in(
         }));
     }
     let outcome = versions.outcome()?;
+    let is_another_page =
+        versions.base.is_none() && versions.recorded.takes_theirs.get(WHOLE_PAGE) == Some(&true);
     let Versions { entry, recorded, mine, .. } = versions;
-    let (step, mut displaced) = guard::replace(checkout, &mine, outcome)?;
+    let (mut step, mut displaced) = guard::replace(checkout, &mine, outcome)?;
+    if is_another_page {
+        step = step.departs(file, None);
+    }
     // What gave way may have been a removal, which leaves no text for the guard to miss.
     if displaced.kept.is_none() && recorded.takes_theirs.values().any(|&theirs| theirs) {
         displaced.kept = Some(checkout.project.keep_copy(file, &mine.bytes)?);

@@ -169,12 +169,14 @@ fn update(
     let file = entry.file(path);
     let mine = checkout.project.file_of(path, entry)?;
     let digest = checkout.store(&theirs.text)?;
-    // The removal is undone, but a new page has the name here. The two conflict.
-    if entry.removed
+    let is_replaced_here = entry.removed
         && entry.base != Some(digest)
         && mine.is_none()
-        && checkout.project.file(file).exists()
-    {
+        && checkout.project.file(file).exists();
+    let is_replaced_there =
+        file == path && entry.conflict.as_ref().is_some_and(|known| known.text.is_none());
+    // Two pages with one name have no base in common.
+    if is_replaced_here || is_replaced_there {
         return update(checkout, path, &Entry::default(), theirs, refill);
     }
     let rebased = Entry { moved_to: entry.moved_to.clone(), ..Entry::at(&theirs.sha, digest) };

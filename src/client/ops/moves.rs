@@ -6,9 +6,12 @@ use super::{
     arrange,
     incoming::{Effect, Incoming, Planned, Taken, carry_out},
 };
-use crate::client::{
-    checkout::{Checkout, Entry, Step},
-    error::Result,
+use crate::{
+    client::{
+        checkout::{Checkout, Entry, Step},
+        error::Result,
+    },
+    model::fold,
 };
 
 /// From where, to where.
@@ -61,7 +64,9 @@ impl Incoming {
         let entries = &checkout.state.entries;
         let is_vacated =
             |to: &String| entries.get(to).is_some_and(|holder| holder.moved_to.is_some());
-        let is_blocked = |to: &String| self.files.contains_key(to) && !is_vacated(to);
+        let arriving = self.files.keys().filter(|path| !is_vacated(path));
+        let arriving: BTreeSet<_> = arriving.map(|path| fold(path)).collect();
+        let is_blocked = |to: &String| arriving.contains(&fold(to));
         let blocked =
             entries.iter().filter(|(_, entry)| entry.moved_to.as_ref().is_some_and(is_blocked));
         let blocked: Vec<_> = blocked.map(|(path, entry)| (path.clone(), entry.clone())).collect();
@@ -114,9 +119,19 @@ fn free_moves(checkout: &Checkout, moving: &mut Moving) -> Vec<(String, Result<P
 /// their files by way of spare names. Between two steps, those are moves made here like any other.
 fn swap_names(checkout: &mut Checkout, moving: &mut Moving) -> Result<Vec<Taken>> {
     let targets: BTreeSet<_> = moving.values().copied().collect();
+    let is_at_home = |path: &String| {
+        let entry = checkout.state.entries.get(path);
+        entry.is_some_and(|entry| entry.moved_to.is_none() && !entry.removed)
+    };
+    // A new file that has one of the names breaks the ring.
+    let next = |from: &String| {
+        let has_room = |to: &String| {
+            !is_at_home(from) || is_at_home(to) || !checkout.project.file(to).exists()
+        };
+        moving.get(from).filter(|to| has_room(to))
+    };
     let is_in_ring = |from: &String| {
-        let mut onward =
-            std::iter::successors(moving.get(from), |&&to| moving.get(to)).take(moving.len());
+        let mut onward = std::iter::successors(next(from), |&&to| next(to)).take(moving.len());
         targets.contains(from) && onward.any(|&to| to == from)
     };
     let ring: Vec<_> =

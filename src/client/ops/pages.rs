@@ -1,6 +1,8 @@
 //! Writing a page, or one section of it.
 
 use chrono::{SecondsFormat, Utc};
+use std::collections::HashSet;
+
 use serde::Deserialize;
 
 use super::{
@@ -116,7 +118,8 @@ fn opens_with_frontmatter(body: &str) -> bool {
     }
 }
 
-/// Will not replace or remove a section that has changed since the writer read it.
+/// Will not replace or remove a section that has changed since the writer read it, nor go by a
+/// heading that now stands over other text.
 pub fn edit_section(
     project: &Project,
     slug: &str,
@@ -131,11 +134,17 @@ pub fn edit_section(
     let (file, read) = (project.existing_page(&path)?, reads.text_of(&checkout.state, &path));
     let current = file.text()?;
     let edited = checked(edit::edit_section(current, heading, change)?)?;
-    let is_stale = |seen: &String| {
-        edit::section_body(seen, heading).ok() != edit::section_body(current, heading).ok()
-    };
     let replaces = matches!(change, SectionEdit::Replace(_) | SectionEdit::Remove);
-    if replaces && read.as_ref().is_some_and(is_stale) {
+    let is_stale = |seen: &String| match change {
+        _ if replaces => {
+            edit::section_body(seen, heading).ok() != edit::section_body(current, heading).ok()
+        }
+        SectionEdit::Add { after, .. } => {
+            after.is_some_and(|after| names_other_text(after, seen, current))
+        }
+        _ => names_other_text(heading, seen, current),
+    };
+    if read.as_ref().is_some_and(is_stale) {
         return Err(changed_since_read(&path));
     }
     let (step, displaced) = if replaces {
@@ -150,6 +159,19 @@ pub fn edit_section(
         reads.note(&checkout.state, &path, &path, seen);
     }
     Ok(Written { path, was_read: read.is_some(), displaced, ..Written::default() })
+}
+
+/// Whether the lines that were under a heading are all gone, or some are now under another.
+fn names_other_text(heading: &str, seen: &str, current: &str) -> bool {
+    let [Ok(before), Ok(after)] = [seen, current].map(|text| edit::section_body(text, heading))
+    else {
+        return false;
+    };
+    let [before, after, everywhere] = [&before, &after, current].map(|text| {
+        text.lines().map(str::trim).filter(|line| !line.is_empty()).collect::<HashSet<_>>()
+    });
+    !before.is_empty() && before.is_disjoint(&after)
+        || before.difference(&after).any(|line| everywhere.contains(line))
 }
 
 fn changed_since_read(path: &str) -> Error {

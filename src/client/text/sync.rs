@@ -62,7 +62,12 @@ pub fn pulled(pulled: &Pulled) -> String {
     let is_routine =
         |page: &&Taken| matches!(page.effect, Effect::Added | Effect::Updated | Effect::Skipped);
     let (routine, notable): (Vec<_>, Vec<_>) = pulled.pages.iter().partition(is_routine);
-    let mut text = lines(routine.iter().take(MAX_LISTED).filter_map(|page| taken(page)));
+    // A page leaves its name before another takes it.
+    let (departed, notable): (Vec<_>, Vec<_>) = notable
+        .into_iter()
+        .partition(|page| matches!(page.effect, Effect::Deleted | Effect::Moved { .. }));
+    let mut text = lines(departed.into_iter().filter_map(taken));
+    text += &lines(routine.iter().take(MAX_LISTED).filter_map(|page| taken(page)));
     if routine.len() > MAX_LISTED {
         let skipped = routine.iter().filter(|page| page.effect == Effect::Skipped).count();
         let note = if skipped > 0 {

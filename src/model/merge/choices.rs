@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::{
-    Side, order,
+    Side,
+    layout::Line,
+    order,
     revision::Change,
     sides::{Section, Sides},
 };
@@ -12,14 +14,19 @@ pub struct Choices {
     winners: BTreeMap<Section, Side>,
     /// The loser's changes elsewhere that are the other half of a move, by where they start.
     undone: HashSet<(Side, usize, usize)>,
+    /// Lines of the base that stay, though the loser moved them away and wrote others in their place.
+    spared: HashSet<(Side, usize)>,
 }
 
 impl Choices {
     pub fn new(sides: &Sides, winners: BTreeMap<Section, Side>) -> Self {
-        let mut choices = Self { winners, undone: HashSet::new() };
-        choices.undone =
-            Side::BOTH.into_iter().flat_map(|side| choices.other_halves(sides, side)).collect();
+        let mut choices = Self { winners, undone: HashSet::new(), spared: HashSet::new() };
+        Side::BOTH.into_iter().for_each(|side| choices.undo_other_halves(sides, side));
         choices
+    }
+
+    pub fn spares(&self, side: Side, line: usize) -> bool {
+        self.spared.contains(&(side, line))
     }
 
     pub fn is_empty(&self) -> bool {
@@ -54,30 +61,37 @@ impl Choices {
 
     /// A move that was too short to follow is a removal and an addition. To drop one without the
     /// other would lose the line, or say it twice.
-    fn other_halves(&self, sides: &Sides, side: Side) -> Vec<(Side, usize, usize)> {
+    fn undo_other_halves(&mut self, sides: &Sides, side: Side) {
+        const FEW_WORDS: usize = 3;
         let own = sides.of(side);
         let changes = own.changes.iter().filter(|change| !change.is_agreed);
         let (dropped, standing): (Vec<_>, Vec<_>) =
             changes.partition(|change| self.overrules(sides, side, change));
         // By text: whether a dropped change added the line, or else removed it.
-        let mut was_added = HashMap::new();
+        let (mut was_added, mut added_words) = (HashMap::new(), HashSet::new());
         for change in dropped {
             let removed = change.old.clone().filter(|&line| !own.is_repeated[line]);
             was_added.extend(removed.map(|line| (own.base[line].text(), false)));
             was_added.extend(own.lines(change).iter().map(|line| (line.text(), true)));
+            added_words.extend(own.lines(change).iter().flat_map(Line::words));
         }
-        let is_half = |change: &&Change| {
-            let is_moved = |line: usize| {
-                !own.is_repeated[line] && was_added.get(own.base[line].text()) == Some(&true)
-            };
-            let is_kept = |line: usize| was_added.get(own.text[line].text()) == Some(&false);
-            change.new.is_empty() && change.old.clone().any(is_moved)
-                || change.old.is_empty() && change.new.clone().all(is_kept)
+        let is_moved = |&line: &usize| {
+            !own.is_repeated[line] && was_added.get(own.base[line].text()) == Some(&true)
         };
-        standing
-            .into_iter()
-            .filter(is_half)
-            .map(|change| (side, change.old.start, change.new.start))
-            .collect()
+        let is_reworded = |line: usize| {
+            let words = own.base[line].words();
+            let found = words.iter().filter(|word| added_words.contains(word)).count();
+            words.len() > FEW_WORDS && found * 4 >= words.len() * 3
+        };
+        let is_kept = |line: usize| was_added.get(own.text[line].text()) == Some(&false);
+        for Change { old, new, .. } in standing {
+            if new.is_empty() && old.clone().any(|line| is_moved(&line) || is_reworded(line))
+                || old.is_empty() && new.clone().all(is_kept)
+            {
+                self.undone.insert((side, old.start, new.start));
+            } else {
+                self.spared.extend(old.clone().filter(is_moved).map(|line| (side, line)));
+            }
+        }
     }
 }

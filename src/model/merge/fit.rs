@@ -102,8 +102,12 @@ fn is_held_by(line: usize, own: &Revision, other: &Revision, change: &Change) ->
         && line < change.old.start
     {
         // A paragraph of its own follows the one above it, not that one's last line.
-        base[taken.old.clone()].iter().all(|line| line.gap.is_empty() && !line.is_heading())
-            && !base[taken.old.start - 1].is_heading()
+        let is_mere_line = |line: &Line| {
+            line.gap.is_empty()
+                && !line.is_heading()
+                && items::indent(line) >= items::indent(&added[0])
+        };
+        base[taken.old.clone()].iter().all(is_mere_line) && !base[taken.old.start - 1].is_heading()
     } else if shape.is_some() && shape == items::shape(&base[line]) {
         // An item belongs to its list, for as long as there is one.
         let is_of_list = |line: &Line| items::shape(line) == shape || items::indent(line) > 0;

@@ -161,12 +161,17 @@ impl Pairer<'_, '_> {
         let elsewhere = self.partners.iter().filter(|&&(from, partner)| {
             old[from].level == self.new[partner].level && to[from] != Some(partner)
         });
-        let contested: HashSet<_> = elsewhere.map(|&(from, _)| from).collect();
+        let (contested, refilled): (HashSet<_>, HashSet<_>) = elsewhere.copied().unzip();
         let (mut emptied, page_title) =
             (HashSet::new(), old.title().filter(|&at| old.descendants(at).end == old.end()));
         for (from, mate) in old.headings().filter_map(|from| Some((from, to[from]?))) {
             let (parent, shared) = (old[from].parent, self.shared.get(&(from, mate)));
-            if contested.contains(&from) && shared.is_none() && page_title != Some(from) {
+            let has_only_name = shared.is_none() && page_title != Some(from);
+            // `This week` may now stand over what was `Next week`.
+            if has_only_name && refilled.contains(&mate) {
+                doubtful.insert(from);
+            }
+            if has_only_name && contested.contains(&from) {
                 emptied.insert(from);
             } else if page_title != Some(parent)
                 && (contested.contains(&parent) && shared.is_none()

@@ -6,6 +6,7 @@ use std::{cell::OnceCell, collections::HashMap, ops::Range};
 
 use super::{
     align::{Alignment, align},
+    items,
     layout::{Layout, Line},
     links::{Links, in_order},
 };
@@ -146,9 +147,16 @@ impl<'l, 'a> Revision<'l, 'a> {
         match (self.is_joined(change.new.start), self.is_joined(change.new.end)) {
             _ if ends_section => Leaning::Above,
             (true, false) => Leaning::Above,
-            (false, true) => Leaning::Below,
+            (false, true) if !self.hangs_under_item(change) => Leaning::Below,
             _ => Leaning::Both,
         }
+    }
+
+    /// A blank line does not part an item from what is indented under it.
+    fn hangs_under_item(&self, change: &Change) -> bool {
+        let Range { start, end } = change.new;
+        items::is_listed(&self.text[start - 1])
+            && items::indent(&self.text[start]) > items::indent(&self.text[end])
     }
 
     /// Whether what `change` puts in place of a line is that line in other words.

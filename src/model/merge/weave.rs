@@ -59,12 +59,20 @@ impl Weaver<'_, '_, '_> {
         for side in Side::BOTH {
             let change = sides.of(side).change_of(line);
             if let Some(change) = change.filter(|change| self.applies(side, change)) {
+                if self.choices.spares(side, line) {
+                    self.kept_line(line);
+                }
                 if change.old.start == line {
                     self.write_change(side, change, change.new.clone());
                 }
                 return;
             }
         }
+        self.kept_line(line);
+    }
+
+    fn kept_line(&mut self, line: usize) {
+        let sides = self.sides;
         let (places, section) = (sides.places(line), sides.section_at(line));
         let lines = sides
             .layouts()

@@ -1,5 +1,7 @@
 //! Which pages a push is about, and what it would do with each.
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 
 use super::{Plan, Refused};
@@ -88,12 +90,19 @@ impl Selection {
 impl Plan {
     pub(super) fn of(checkout: &Checkout, remote: &Remote, pages: &[&Local]) -> Result<Self> {
         let mut plan = Self::default();
+        let shared = pages.iter().filter(|page| page.change != Change::New);
+        let origins: BTreeSet<_> = shared.map(|page| page.origin()).collect();
         for &page in pages {
             let path = page.path.clone();
             match page.change {
                 Change::Same => plan.same.push(path),
                 Change::Missing => plan.missing.push(path),
                 Change::Conflict | Change::Unknown => plan.conflicted.push(path),
+                _ if waits_for_name(checkout, page) && !origins.contains(path.as_str()) => {
+                    let reason = "the page that had this name has not left it on the server; \
+                                  push its move or removal first";
+                    plan.refused.push(Refused { path, reason: reason.into() });
+                }
                 _ => match item(checkout, remote, page) {
                     Ok(item) => {
                         plan.warnings.extend(item.text.iter().flat_map(|text| faults(&path, text)));
@@ -111,6 +120,13 @@ impl Plan {
     pub fn needs_confirmation(&self) -> bool {
         self.items.iter().any(|item| item.page.change != Change::New)
     }
+}
+
+/// A page cannot take a name until the page that had it has left.
+pub(super) fn waits_for_name(checkout: &Checkout, page: &Local) -> bool {
+    let holder = checkout.state.entries.get(&page.path);
+    matches!(page.change, Change::New | Change::Moved)
+        && holder.is_some_and(|entry| entry.moved_to.is_some() || entry.removed)
 }
 
 fn item(checkout: &Checkout, remote: &Remote, page: &Local) -> Result<Item> {

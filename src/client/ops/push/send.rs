@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 
-use super::{Item, Message, Outcome, Refused};
+use super::{Item, Message, Outcome, Refused, select::waits_for_name};
 use crate::{
     client::{
         checkout::{Change, Checkout, Digest, Entry, SentIn, Step},
@@ -51,12 +51,8 @@ struct Stale {
 impl Sender<'_> {
     /// Sends the items once. Returns the files that are worth another look.
     pub fn round(&mut self, items: Vec<Item>) -> Result<BTreeSet<String>> {
-        // A page cannot take a name until the page that had it has left.
-        let (waiting, ready): (Vec<_>, Vec<_>) = items.iter().partition(|item| {
-            let holder = self.checkout.state.entries.get(&item.page.path);
-            matches!(item.page.change, Change::New | Change::Moved)
-                && holder.is_some_and(|entry| entry.moved_to.is_some() || entry.removed)
-        });
+        let (waiting, ready): (Vec<_>, Vec<_>) =
+            items.iter().partition(|item| waits_for_name(self.checkout, &item.page));
         let mut stale = Stale::default();
         let mut rest = ready.as_slice();
         while !rest.is_empty() {

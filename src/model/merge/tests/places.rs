@@ -357,3 +357,42 @@ fn a_new_paragraph_needs_the_one_above_it_but_not_its_last_line() {
     gives("## A/one/two", "## A/one", ("two", "two//New."), "## A/one//New.");
     clashes("## A/one//two", "## A/one", ("two", "two//About two."));
 }
+
+#[test]
+fn a_heading_that_has_passed_to_other_text_does_not_take_an_edit_along() {
+    let page = |a, b| format!("## {a}/On call: ann/Status: open//## {b}/On call: bo/Status: open");
+    let (base, edit) = (page("This week", "Next week"), ("Status: open", "Status: ann is ill"));
+    clashes(&base, &page("Last week", "This week"), edit);
+    clashes(&base, &page("Next week", "This week"), edit);
+    clashes(&base, "## This week/On call: bo/Status: open", edit);
+}
+
+#[test]
+fn what_is_indented_under_an_item_needs_that_item() {
+    for item in ["2. Migrate", "2. Migrate/   the primary"] {
+        let base = format!("1. Stop/{item}/3. Start");
+        for added in ["//   Use force.", "//   - force", "//   ```/   go/   ```", "//   Force./"] {
+            clashes(&base, "1. Stop/2. Start", (item, &format!("{item}{added}")));
+        }
+    }
+}
+
+#[test]
+fn choosing_a_side_keeps_a_line_that_the_loser_moved_and_then_wrote_over_or_reworded() {
+    let take_theirs = |texts: [&str; 3]| {
+        let [base, theirs, mine] = texts.map(lines);
+        merge_with(&base, &theirs, &mine, |_| Some(Side::Theirs)).unwrap()
+    };
+    let base = "## Done/- a//## Doing/- b//## Todo/- c/- d";
+    let mine = "## Done/- a2/- b//## Doing/- c//## Todo/- d";
+    assert_eq!(
+        take_theirs([base, &base.replace("- a", "- a, shipped/- z"), mine]),
+        lines("## Done/- a, shipped/- z//## Doing/- b/- c//## Todo/- d")
+    );
+    let theirs = "## A/- two/- one/- three//## B/- PROSE";
+    let mine = "## A/- one/- PROSE Now./- two/- three//## B";
+    assert_eq!(
+        take_theirs(["## A/- one/- two/- three//## B/- PROSE", theirs, mine]),
+        lines(theirs)
+    );
+}
