@@ -53,8 +53,7 @@ fn replacement_fits(own: &Revision, other: &Revision, change: &Change) -> bool {
     let is_unsettled =
         other.took_away(old.start) && cuts.contains(&true) || other.is_closed[old.start];
     let below = other.change_of(old.end).filter(|_| other.base[old.end].gap.is_empty());
-    !is_torn
-        && !(change.grows() && is_unsettled)
+    !(is_torn || change.grows() && is_unsettled)
         && is_recognisable(other, old)
         && below.is_none_or(|below| can_meet(own, change, other, below))
 }
