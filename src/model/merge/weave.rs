@@ -59,11 +59,15 @@ impl Weaver<'_, '_, '_> {
         for side in Side::BOTH {
             let change = sides.of(side).change_of(line);
             if let Some(change) = change.filter(|change| self.applies(side, change)) {
+                let mut change = change.clone();
+                let is_first = change.old.start == line;
                 if self.choices.spares(side, line) {
                     self.kept_line(line);
+                    // What was written in its place goes below it.
+                    change.old = line + 1..line + 1;
                 }
-                if change.old.start == line {
-                    self.write_change(side, change, change.new.clone());
+                if is_first {
+                    self.write_change(side, &change, change.new.clone());
                 }
                 return;
             }
