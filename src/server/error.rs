@@ -24,6 +24,8 @@ pub enum Kind {
     Unavailable,
     /// The index must be rebuilt before it can answer.
     IndexDamaged,
+    /// The index's file is sound, but what it holds of one repo is not.
+    RowsDamaged,
     Internal,
 }
 

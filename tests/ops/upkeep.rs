@@ -112,3 +112,16 @@ fn a_repo_stays_near_the_size_that_git_gc_gives_it() {
     println!("{pushes} pushes: {ours} bytes in {packs} pack(s), chains up to {chain}; git: {best}");
     assert!(ours <= 3 * best + if long { 0 } else { SLACK } && chain < 20);
 }
+
+#[test]
+fn a_pack_with_an_index_of_the_old_format_does_not_stop_upkeep() {
+    let source = WorkTree::init();
+    source.write("old.md", "old").commit("first");
+    source.git(&["-c", "pack.indexVersion=1", "repack", "-ad"]);
+    let server = Server::start_with(&[EAGER]);
+    server.import(source.path(), "r");
+    (0..100).for_each(|n| drop(server.repo("r").save("a.md", &n.to_string())));
+    await_rest(&server.git_dir("r"));
+    assert_eq!(server.repo("r").read("old.md"), "old");
+    assert!(!server.log().contains("cannot pack"));
+}

@@ -105,3 +105,22 @@ fn a_source_that_cannot_be_imported_leaves_nothing() {
     server.repo("r").get("pages").refusal(404, "repo_not_found");
     assert_eq!(fs::read_dir(server.root().join("staging")).unwrap().count(), 0);
 }
+
+#[test]
+fn a_source_that_cannot_be_copied_whole_is_refused_with_what_to_do() {
+    let server = Server::start();
+    for (setting, value, advice) in [
+        ("remote.origin.promisor", "true", "without --filter"),
+        ("extensions.partialClone", "origin", "without --filter"),
+        ("extensions.objectFormat", "sha256", "fast-export"),
+        ("extensions.refStorage", "reftable", "--ref-format=files"),
+    ] {
+        let source = WorkTree::init();
+        source.write("a.md", "one").commit("first");
+        source.git(&["config", "core.repositoryFormatVersion", "1"]);
+        source.git(&["config", setting, value]);
+        let refusal = failure_of(server.ctxd(&["import", "--repo", "docs"]).arg(source.path()));
+        assert!(refusal.contains(advice), "{refusal}");
+    }
+    assert!(!server.git_dir("docs").exists());
+}

@@ -5,6 +5,7 @@ mod support;
 
 mod access;
 mod corpus;
+mod damage;
 mod errors;
 mod history;
 mod import;

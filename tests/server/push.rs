@@ -1,3 +1,4 @@
+use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::{Value, json};
 
 use crate::support::{Server, git, page, stdout_of};
@@ -152,5 +153,24 @@ fn replies_are_compressed_for_other_hosts_only() {
             [true, false],
             "{route}"
         );
+    }
+}
+
+#[test]
+fn conflicts_too_long_to_hold_are_streamed_whole() {
+    let server = Server::start();
+    let (repo, text) = (server.repo("r"), "=".repeat(1 << 20));
+    let paths = ["a.md", "b.md", "c.md"];
+    paths.iter().for_each(|path| drop(repo.save(path, &text)));
+    let files = ["a.md", "b.md", "new.md", "c.md", ".md"]
+        .map(|path| json!({"path": path, "content": "x", "expect_absent": true}));
+    let reply = repo.push(json!(files));
+    assert_eq!(reply.header("transfer-encoding"), "chunked");
+    let reply = reply.expect(409);
+    assert_eq!([&reply["pushed"][0]["path"], &reply["skipped"][0]["path"]], ["new.md", ".md"]);
+    for (at, path) in paths.into_iter().enumerate() {
+        let conflict = &reply["conflicts"][at];
+        let content = BASE64_STANDARD.decode(conflict["current_content"].as_str().unwrap());
+        assert!(conflict["path"] == path && content.unwrap() == text.as_bytes());
     }
 }

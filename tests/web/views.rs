@@ -89,3 +89,13 @@ fn two_runs_are_aligned_and_their_first_divergence_is_marked() {
     );
     assert!(ann.read("/r/acme/drift?a=one&b=one").contains("do not differ"));
 }
+
+#[test]
+fn a_page_that_is_too_costly_to_format_is_shown_as_text() {
+    let (_server, repo, ann) = team();
+    let table = format!("{}|\n{}|\n{}", "|a".repeat(300), "|-".repeat(300), "a\n".repeat(900));
+    repo.save("a.md", &format!("<b>bold</b>\n\n{table}"));
+    let html = ann.read("/r/acme/pages/a.md");
+    assert!(html.contains("shown as plain text") && html.contains("|-|-|"));
+    assert!(!html.contains("<td") && !html.contains("<b>"));
+}

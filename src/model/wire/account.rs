@@ -89,6 +89,9 @@ pub struct RepoSummary {
     pub last_commit: Option<Commit>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub role: Option<Role>,
+    /// Why the repo cannot be read. Its pages and commits are then not counted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fault: Option<String>,
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]

@@ -1,9 +1,15 @@
-use serde::{Deserialize, Serialize};
+use std::fmt;
+
+use serde::{
+    Deserialize, Deserializer, Serialize,
+    de::{IgnoredAny, SeqAccess, Visitor},
+};
 use utoipa::ToSchema;
 
 use super::{is_false, null_as_default};
 
 pub const MAX_PAGE_BYTES: usize = 4 << 20;
+pub const MAX_PUSH_FILES: usize = 50_000;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 pub struct PushRequest {
@@ -13,7 +19,7 @@ pub struct PushRequest {
     pub author_email: String,
     #[serde(default, deserialize_with = "null_as_default")]
     pub message: String,
-    #[serde(deserialize_with = "null_as_default")]
+    #[serde(deserialize_with = "up_to_one_too_many")]
     pub files: Vec<PushFile>,
     /// Write nothing if any file conflicts.
     #[serde(default, skip_serializing_if = "is_false")]
@@ -24,6 +30,36 @@ pub struct PushRequest {
     /// A random name for this push, by which to ask for its outcome if the reply is lost.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub push_id: Option<String>,
+}
+
+/// Enough to refuse the push. An entry takes ten times the memory of its shortest JSON.
+fn up_to_one_too_many<'de, D: Deserializer<'de>>(list: D) -> Result<Vec<PushFile>, D::Error> {
+    struct Files;
+
+    impl<'de> Visitor<'de> for Files {
+        type Value = Vec<PushFile>;
+
+        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.write_str("a list of files")
+        }
+
+        fn visit_unit<E>(self) -> Result<Self::Value, E> {
+            Ok(Vec::new())
+        }
+
+        fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Self::Value, A::Error> {
+            let mut files = Vec::new();
+            while let Some(file) = list.next_element()? {
+                files.push(file);
+                if files.len() > MAX_PUSH_FILES {
+                    IgnoredAny.visit_seq(list)?;
+                    break;
+                }
+            }
+            Ok(files)
+        }
+    }
+    list.deserialize_any(Files)
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
@@ -56,10 +92,11 @@ pub struct PushReply {
     pub new_head: String,
     #[serde(default, deserialize_with = "null_as_default")]
     pub pushed: Vec<Pushed>,
-    #[serde(default, deserialize_with = "null_as_default")]
-    pub conflicts: Vec<Conflict>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub skipped: Vec<Skipped>,
+    // Last, so that it can be streamed.
+    #[serde(default, deserialize_with = "null_as_default")]
+    pub conflicts: Vec<Conflict>,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize, ToSchema)]

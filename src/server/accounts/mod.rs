@@ -37,7 +37,7 @@ const MIGRATIONS: &[&str] = &[
 
 pub struct Accounts {
     db: Db,
-    stamp: Stamp,
+    stamp: Arc<Stamp>,
     directory: RwLock<Arc<Directory>>,
     reloading: tokio::sync::Mutex<()>,
     events: Mutex<Vec<activity::Waiting>>,
@@ -59,7 +59,7 @@ impl Accounts {
                 other => other.into(),
             })
             .with_context(|| format!("cannot open {}", path.display()))?;
-        let stamp = Stamp::open(&root.accounts_stamp())?;
+        let stamp = Arc::new(Stamp::open(&root.accounts_stamp())?);
         let directory = Directory::load(&db, stamp.read()?).await?;
         Ok(Self {
             db,

@@ -1,6 +1,7 @@
 //! A backup is a folder laid out like a data root, less the index, plus a file that marks it whole.
 
 use std::{
+    collections::BTreeMap,
     fs,
     path::{Path, PathBuf},
 };
@@ -24,7 +25,12 @@ struct Manifest {
     taken_at: String,
     #[serde(default)]
     repos: Vec<String>,
+    /// What is wrong with each repo that is not whole here, or is not here at all.
+    #[serde(default, skip_serializing_if = "Faults::is_empty")]
+    damaged: Faults,
 }
+
+type Faults = BTreeMap<String, String>;
 
 pub async fn take(root: &DataRoot, target: &Path) -> Result<()> {
     ensure!(root.accounts().exists(), "there is no data in {}", root.path().display());
@@ -32,28 +38,31 @@ pub async fn take(root: &DataRoot, target: &Path) -> Result<()> {
     ensure!(is_empty(&target)?, "{} is not empty; name a new folder", target.display());
     let taken_at = chrono::Utc::now().to_rfc3339_opts(chrono::SecondsFormat::Secs, true);
     let backup = begin(target)?;
-    let repos = {
+    let (repos, mut damaged) = {
         let _no_upkeep = root.pause_upkeep()?;
         copy(root, &backup).await?
     };
     // A backup is read again only when it is too late to take another.
-    let store = Store::new(backup.clone());
+    let (store, mut whole) = (Store::new(backup.clone()), 0);
     for id in store.list()? {
-        store.repo(&id).with(|git| git.verify()).with_context(|| format!("{id} is damaged"))?;
+        match store.repo(&id).with(|git| git.verify()) {
+            Ok(_) => whole += 1,
+            Err(error) => _ = damaged.insert(id.to_string(), format!("{id} is damaged: {error}")),
+        }
     }
-    let count = repos.len();
-    let manifest = serde_json::to_string_pretty(&Manifest { format: FORMAT, taken_at, repos })?;
-    write_private(&backup.path().join(BACKUP_MARKER), &format!("{manifest}\n"))?;
+    let manifest = Manifest { format: FORMAT, taken_at, repos, damaged };
+    let text = serde_json::to_string_pretty(&manifest)?;
+    write_private(&backup.path().join(BACKUP_MARKER), &format!("{text}\n"))?;
     finish(&backup)?;
-    println!("Backed up {count} repo(s) and the accounts to {}", backup.path().display());
-    Ok(())
+    println!("Backed up {whole} repo(s) and the accounts to {}", backup.path().display());
+    name_faults(&manifest.damaged)
 }
 
 pub async fn restore(source: &Path, target: PathBuf) -> Result<()> {
     let manifest = fs::read(source.join(BACKUP_MARKER)).with_context(|| {
         format!("{} is not a finished backup: cannot read {BACKUP_MARKER}", source.display())
     })?;
-    let Manifest { format, taken_at, repos } =
+    let Manifest { format, taken_at, repos, damaged } =
         serde_json::from_slice(&manifest).with_context(|| format!("{BACKUP_MARKER} is damaged"))?;
     if format > FORMAT {
         bail!("the backup has format {format}, and this ctxd knows only {FORMAT}; upgrade ctxd");
@@ -65,19 +74,31 @@ pub async fn restore(source: &Path, target: PathBuf) -> Result<()> {
     );
     let backup = DataRoot::read_only(std::path::absolute(source)?)?;
     let root = begin(target)?;
-    let copied = copy(&backup, &root).await?;
+    let (copied, faults) = copy(&backup, &root).await?;
+    // Only what was known to be damaged when the backup was taken may be so now.
+    if let Some((_, fault)) = faults.iter().find(|(id, _)| !damaged.contains_key(*id)) {
+        bail!("{fault}");
+    }
     if let Some(lost) = repos.iter().find(|id| !copied.contains(id)) {
         bail!("the backup has lost the repo {lost}");
     }
-    reindex::run(&root).await?;
-    check::run(&root).await?;
+    let failed = [reindex::rebuild(&root).await?, check::failures(&root).await?].concat();
+    if let Some(name) = failed.iter().find(|name| !damaged.contains_key(*name)) {
+        bail!("the backup's {name} is damaged");
+    }
     finish(&root)?;
     println!("Restored the backup of {taken_at} to {}", root.path().display());
+    name_faults(&damaged)
+}
+
+fn name_faults(faults: &Faults) -> Result<()> {
+    let lines: String = faults.values().map(|fault| format!("\n  {fault}")).collect();
+    ensure!(faults.is_empty(), "{} repo(s) are not whole in the backup:{lines}", faults.len());
     Ok(())
 }
 
-/// Returns the ids of the repos.
-async fn copy(from: &DataRoot, to: &DataRoot) -> Result<Vec<String>> {
+/// Returns the ids of the repos that were copied, and why the others were not.
+async fn copy(from: &DataRoot, to: &DataRoot) -> Result<(Vec<String>, Faults)> {
     // The accounts first: every repo that they name is on disk by then.
     if from.path().join(BACKUP_MARKER).exists() {
         fs::copy(from.accounts(), to.accounts()).context("cannot copy the accounts")?;
@@ -95,11 +116,17 @@ async fn copy(from: &DataRoot, to: &DataRoot) -> Result<Vec<String>> {
     let (source, target) = (Store::new(from.clone()), Store::new(to.clone()));
     let mut repos = source.list()?;
     repos.sort();
+    let (mut copied, mut faults) = (Vec::new(), Faults::new());
     for id in &repos {
-        let staged = target.stage_mirror(&source.repo(id));
-        target.publish(staged.with_context(|| format!("cannot copy {id}"))?, id)?;
+        match target.stage_mirror(&source.repo(id)) {
+            Ok(staged) => {
+                target.publish(staged, id)?;
+                copied.push(id.to_string());
+            }
+            Err(error) => _ = faults.insert(id.to_string(), format!("cannot copy {id}: {error}")),
+        }
     }
-    Ok(repos.iter().map(ToString::to_string).collect())
+    Ok((copied, faults))
 }
 
 /// Marks a new folder, so that no server starts on half a copy.

@@ -15,13 +15,23 @@ use crate::{
 };
 
 pub async fn run(root: &DataRoot) -> Result<()> {
+    let problems = failures(root).await?.len();
+    ensure!(
+        problems == 0,
+        "{problems} check(s) failed. `ctxd reindex` repairs the index; anything else needs a backup"
+    );
+    Ok(())
+}
+
+/// Reports on each database and repo, and returns the names of those that have a fault.
+pub async fn failures(root: &DataRoot) -> Result<Vec<String>> {
     ensure!(root.accounts().exists(), "there is no data in {}", root.path().display());
     let _no_upkeep = root.pause_upkeep()?;
-    let mut problems = 0;
+    let mut failed = Vec::new();
     let mut report = |name: &str, outcome: Result<String>| match outcome {
         Ok(summary) => println!("ok      {name}{summary}"),
         Err(error) => {
-            problems += 1;
+            failed.push(name.to_owned());
             println!("FAILED  {name}: {error:#}");
         }
     };
@@ -40,11 +50,7 @@ pub async fn run(root: &DataRoot) -> Result<()> {
     if let Ok(index) = index {
         index.close().await;
     }
-    ensure!(
-        problems == 0,
-        "{problems} check(s) failed. `ctxd reindex` repairs the index; anything else needs a backup"
-    );
-    Ok(())
+    Ok(failed)
 }
 
 async fn open_index(root: &DataRoot) -> Result<Index> {

@@ -1,19 +1,29 @@
-use anyhow::{Context, Result};
+use anyhow::{Result, ensure};
 
 use super::progress::{Pace, index_repo};
 use crate::server::{data_root::DataRoot, index::Index, store::Store};
 
 pub async fn run(root: &DataRoot) -> Result<()> {
+    let failed = rebuild(root).await?;
+    ensure!(failed.is_empty(), "cannot index {}; the other repos are done", failed.join(", "));
+    Ok(())
+}
+
+/// Returns the repos that could not be indexed.
+pub async fn rebuild(root: &DataRoot) -> Result<Vec<String>> {
     let _lock = root.lock()?;
     let (store, index) = (Store::new(root.clone()), Index::create(&root.index()).await?);
-    let mut repos = store.list()?;
+    let (mut repos, mut failed) = (store.list()?, Vec::new());
     repos.sort();
     for id in &repos {
-        let summary = index_repo(&index, id, &store.repo(id), Pace::Full)
-            .await
-            .with_context(|| format!("cannot index {id}"))?;
-        println!("Indexed {summary}");
+        match index_repo(&index, id, &store.repo(id), Pace::Full).await {
+            Ok(summary) => println!("Indexed {summary}"),
+            Err(error) => {
+                println!("FAILED  {id}: {error}");
+                failed.push(id.to_string());
+            }
+        }
     }
     index.close().await;
-    Ok(())
+    Ok(failed)
 }

@@ -1,9 +1,12 @@
 use anyhow::Result;
 
 use super::find_user;
-use crate::server::{
-    accounts::{Accounts, NewUser, User, new_token},
-    data_root::DataRoot,
+use crate::{
+    model::render::one_line,
+    server::{
+        accounts::{Accounts, NewUser, User, new_token},
+        data_root::DataRoot,
+    },
 };
 
 #[derive(clap::Subcommand)]
@@ -97,7 +100,7 @@ fn print_table(mut users: Vec<&User>) {
         };
         let mut repos: Vec<_> = user.roles().map(|(repo, role)| format!("{repo}:{role}")).collect();
         repos.sort();
-        [user.email.clone(), user.name.clone(), status.into(), repos.join(" ")]
+        [one_line(&user.email), one_line(&user.name), status.into(), repos.join(" ")]
     };
     let mut rows = vec![["EMAIL", "NAME", "STATUS", "REPOS"].map(String::from)];
     rows.extend(users.into_iter().map(row));

@@ -24,7 +24,7 @@ impl ResponseError for Error {
             Kind::RateLimited { .. } => StatusCode::TOO_MANY_REQUESTS,
             Kind::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
             Kind::Unavailable | Kind::IndexDamaged => StatusCode::SERVICE_UNAVAILABLE,
-            Kind::Internal => StatusCode::INTERNAL_SERVER_ERROR,
+            Kind::RowsDamaged | Kind::Internal => StatusCode::INTERNAL_SERVER_ERROR,
         }
     }
 

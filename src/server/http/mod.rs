@@ -2,6 +2,7 @@
 
 pub mod body;
 mod budget;
+mod connections;
 mod envelope;
 pub mod extract;
 mod gate;
@@ -45,6 +46,9 @@ pub fn serve(
             .default_service(web::to(routes::unknown))
             .wrap(from_fn(gate::gate))
     };
-    let server = HttpServer::new(app).keep_alive(KEEP_ALIVE).tcp_nodelay(true);
+    let server = HttpServer::new(app)
+        .max_connections(connections::per_worker())
+        .keep_alive(KEEP_ALIVE)
+        .tcp_nodelay(true);
     Ok(server.shutdown_signal(stop).shutdown_timeout(DRAIN_SECONDS).listen(listener)?.run())
 }

@@ -64,7 +64,8 @@ impl Index {
     /// Opens the index, starting an empty one in place of a damaged or outdated one.
     pub async fn open(path: &Path) -> Result<Self, Error> {
         match Self::open_as_is(path).await {
-            Err(error) if error.kind == Kind::IndexDamaged => {
+            // Opening reads no repo's rows, so any fault is the whole file's.
+            Err(error) if matches!(error.kind, Kind::IndexDamaged | Kind::RowsDamaged) => {
                 tracing::warn!(%error, "rebuilding the index");
                 Self::create(path).await
             }
@@ -174,31 +175,25 @@ type Result<T, E = Failure> = std::result::Result<T, E>;
 
 impl From<Failure> for Error {
     fn from(Failure(error): Failure) -> Self {
-        let bad_file = matches!(
-            code::of(&error),
-            Some(
-                code::CORRUPT
-                    | code::NOT_A_DATABASE
-                    | code::CANNOT_OPEN
-                    | code::CONSTRAINT
-                    | code::ERROR
-            )
-        );
-        // A closed pool means that another request found the damage first.
-        if bad_file
-            || matches!(
-                error,
-                sqlx::Error::ColumnDecode { .. }
-                    | sqlx::Error::Decode(_)
-                    | sqlx::Error::RowNotFound
-                    | sqlx::Error::PoolClosed
-            )
-        {
-            damaged(error)
-        } else {
-            error.into()
+        use sqlx::Error::{ColumnDecode, Decode, PoolClosed, RowNotFound};
+        match (code::of(&error), &error) {
+            // A closed pool means that another request found the damage first.
+            (Some(code::CORRUPT | code::NOT_A_DATABASE), _) | (_, PoolClosed) => damaged(error),
+            (Some(code::CONSTRAINT | code::ERROR), _)
+            | (_, ColumnDecode { .. } | Decode(_) | RowNotFound) => rows_damaged().because(error),
+            (Some(code::INTERRUPTED), _) => {
+                let message = "the search took too long; give it fewer or rarer words";
+                Error::new(Kind::Unavailable, "search_timeout", message)
+            }
+            _ => error.into(),
         }
     }
+}
+
+pub fn rows_damaged() -> Error {
+    let message =
+        "this repo's part of the history index is damaged; the server's log has the cause";
+    Error::new(Kind::RowsDamaged, "repo_damaged", message)
 }
 
 /// Reads a column that holds JSON.

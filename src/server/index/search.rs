@@ -1,5 +1,7 @@
 //! Full-text search on FTS5. Terms are made in `model::search`; SQLite only stores and ranks them.
 
+use std::time::Duration;
+
 use sqlx::{Row, sqlite::SqliteRow};
 
 use super::{
@@ -16,6 +18,7 @@ use crate::model::{
 const VANISHED_WEIGHT: f64 = 3.0;
 /// Ranked beyond those asked for, in case some turn out to have been put back.
 const SPARE: i64 = 40;
+const TIME_LIMIT: Duration = Duration::from_secs(10);
 
 /// The terms of one repo's current text, or of its removed text.
 pub(super) struct Shelf {
@@ -48,7 +51,9 @@ const SEARCH: &str = "
         SELECT a.id, p.path, p.seq, a.removed_seq, bm25(search, ?6, ?7, 1, ?8) AS score
         FROM search CROSS JOIN passages a ON a.id = search.rowid CROSS JOIN pages p ON p.id = a.page
         WHERE search MATCH ?2 AND p.repo = ?1 AND (?3 IS NULL OR p.kind = ?3)
-          AND (?4 IS NULL OR ?4 IN (SELECT value FROM json_each(p.tags)))
+          AND (?4 IS NULL OR +p.id IN (
+              SELECT t.id FROM pages t, json_each(t.tags) WHERE t.repo = ?1 AND value = ?4
+          ))
         ORDER BY score, p.path, a.removed_seq DESC, a.id LIMIT ?5 + ?9
     )
     SELECT c.sha, c.author, c.email, c.time, c.subject, held.sha, ranked.path, a.heading,
@@ -57,7 +62,7 @@ const SEARCH: &str = "
     CROSS JOIN commits held ON held.repo = ?1 AND held.seq = coalesce(a.last_seq, ranked.seq)
     LEFT JOIN commits c ON c.repo = ?1 AND c.seq = a.removed_seq
     WHERE a.removed_seq IS NULL OR NOT EXISTS (
-        SELECT 1 FROM passages now WHERE now.page = a.page AND now.digest IS NOT NULL AND instr(now.text, a.text)
+        SELECT 1 FROM passages now WHERE now.page = a.page AND now.digest IS NOT NULL AND contains(now.text, a.text)
     )
     LIMIT ?5";
 
@@ -97,7 +102,7 @@ impl RepoIndex {
             .bind(PATH_WEIGHT)
             .bind(VANISHED_WEIGHT)
             .bind(if search.scope == Scope::Current { 0 } else { SPARE });
-        Ok(query.try_map(read).fetch_all(&mut *self.db.reader().await?).await?)
+        Ok(query.try_map(read).fetch_all(&mut *self.db.searcher(TIME_LIMIT).await?).await?)
     }
 
     /// Terms hold only letters and digits, so between quotes none can be read as syntax.

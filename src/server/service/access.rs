@@ -11,6 +11,7 @@ use crate::{
     server::{
         accounts::{Accounts, Directory, Token, User},
         error::{Error, Result},
+        index::rows_damaged,
         secret,
     },
 };
@@ -91,7 +92,13 @@ impl RepoAccess {
 
     /// Runs a read on the repo, once its index has caught up with git.
     pub async fn read<T>(&self, read: impl AsyncFn(&View) -> Result<T>) -> Result<T> {
-        self.service.recovering(async || read(&*self.service.view(&self.repo).await?).await).await
+        let attempt = async || {
+            let view = self.service.view(&self.repo).await?;
+            let answer = read(&view).await;
+            // Rows that were dropped meanwhile would have looked like an empty history.
+            if view.rows == self.repo.rows() { answer } else { Err(rows_damaged()) }
+        };
+        self.service.recovering(&self.repo, attempt).await
     }
 
     /// The membership check once more, for after a wait that the caller controls.

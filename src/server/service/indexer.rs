@@ -53,6 +53,9 @@ pub async fn catch_up(
             (head, batch) = (appended?, next?);
             report(done, missing.len());
         }
+        if head.is_some() {
+            git.note_history();
+        }
         return Ok((rows, head));
     }
 }

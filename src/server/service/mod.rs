@@ -33,7 +33,11 @@ pub use repos::register;
 pub use team::ActivityQuery;
 pub use view::{Version, View};
 
-use self::{diff::DiffCache, session::Sessions, view::Repo};
+use self::{
+    diff::DiffCache,
+    session::Sessions,
+    view::{Repo, Rows},
+};
 use super::{
     accounts::Accounts,
     blocking,
@@ -93,8 +97,8 @@ impl Service {
     pub async fn recover_all(self: Arc<Self>) {
         let Ok(directory) = self.accounts.directory().await else { return };
         for id in directory.repos() {
-            if let Err(error) = self.recovering(async || self.view(&self.open_repo(id)).await).await
-            {
+            let repo = self.open_repo(id);
+            if let Err(error) = self.recovering(&repo, async || self.view(&repo).await).await {
                 tracing::error!(repo = %id, %error, "cannot index a repo");
             }
         }
@@ -106,7 +110,7 @@ impl Service {
         let store = self.store.clone();
         blocking::read(move || store.check_writable()).await?;
         self.accounts.check_writable().await?;
-        self.recovering(async || Ok(self.index().check_writable().await?)).await
+        self.recovering_index(async || Ok(self.index().check_writable().await?)).await
     }
 
     /// Fails a little before the disk is full, so that the databases can still be written.
@@ -137,8 +141,26 @@ impl Service {
         self.index.read().clone()
     }
 
-    /// Runs `attempt`, and if it finds the index damaged, once more on a new one.
-    async fn recovering<T>(self: &Arc<Self>, attempt: impl AsyncFn() -> Result<T>) -> Result<T> {
+    /// Runs `attempt`, and if it finds the index or the repo's rows damaged, again on new ones.
+    async fn recovering<T>(
+        self: &Arc<Self>,
+        repo: &Repo,
+        attempt: impl AsyncFn() -> Result<T>,
+    ) -> Result<T> {
+        let rows = repo.rows();
+        match self.recovering_index(&attempt).await {
+            Err(error) if error.kind == Kind::RowsDamaged && rows != Rows::Rebuilt => {
+                repo.condemn_rows(&error);
+                attempt().await
+            }
+            result => result,
+        }
+    }
+
+    async fn recovering_index<T>(
+        self: &Arc<Self>,
+        attempt: impl AsyncFn() -> Result<T>,
+    ) -> Result<T> {
         let used = self.index();
         match attempt().await {
             Err(error) if error.kind == Kind::IndexDamaged => {

@@ -21,16 +21,18 @@ impl Service {
         let mut repos = Vec::new();
         for id in caller.directory().repos() {
             let Ok(repo) = self.repo(caller, id.as_str()) else { continue };
-            let (page_count, last_commit) = repo
-                .read(async |view| {
-                    Ok((
-                        view.index.page_count().await?,
-                        view.index.timeline(LATEST, 1).await?.pop(),
-                    ))
-                })
-                .await?;
+            let summary = repo.read(async |view| {
+                Ok((view.index.page_count().await?, view.index.timeline(LATEST, 1).await?.pop()))
+            });
+            let ((page_count, last_commit), fault) = match summary.await {
+                Ok(summary) => (summary, None),
+                Err(error) => {
+                    tracing::error!(repo = %id, %error, "cannot read a repo");
+                    (Default::default(), Some(error.message))
+                }
+            };
             let role = caller.user().and(caller.role_in(id));
-            repos.push(RepoSummary { id: id.to_string(), page_count, last_commit, role });
+            repos.push(RepoSummary { id: id.to_string(), page_count, last_commit, role, fault });
         }
         Ok(RepoList { repos })
     }

@@ -32,6 +32,16 @@ pub struct Repo {
     writer: Mutex<VecDeque<String>>,
     /// `None` until the index is known to have reached git's head.
     view: RwLock<Option<Arc<View>>>,
+    rows: RwLock<Rows>,
+}
+
+/// A repo's rows in the index are rebuilt once: a fault that comes back is not theirs.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Rows {
+    #[default]
+    Trusted,
+    Condemned,
+    Rebuilt,
 }
 
 /// The right to change a repo, held by one task at a time.
@@ -45,6 +55,7 @@ pub struct View {
     pub(super) git: GitRepo,
     pub(super) index: RepoIndex,
     pub(super) diffs: DiffCache,
+    pub(super) rows: Rows,
     id: u64,
     progress: RwLock<Progress>,
 }
@@ -72,6 +83,7 @@ impl Service {
             git: self.store.repo(id),
             writer: Mutex::default(),
             view: RwLock::default(),
+            rows: RwLock::default(),
         };
         self.repos.write().entry(id.clone()).or_insert_with(|| Arc::new(new())).clone()
     }
@@ -90,8 +102,21 @@ impl Repo {
         Writer { repo: self, withdrawn: self.writer.lock().await }
     }
 
+    pub fn rows(&self) -> Rows {
+        *self.rows.read()
+    }
+
+    /// The next writer drops them. This takes no turn as one, since the caller may have it.
+    pub fn condemn_rows(&self, error: &Error) {
+        let mut rows = self.rows.write();
+        if *rows == Rows::Trusted {
+            tracing::warn!(repo = %self.id, %error, "indexing a repo anew");
+            *rows = Rows::Condemned;
+        }
+    }
+
     fn current_view(&self) -> Option<Arc<View>> {
-        self.view.read().clone().filter(|view| !view.index.is_closed())
+        self.view.read().clone().filter(|view| !view.index.is_closed() && view.rows == self.rows())
     }
 }
 
@@ -102,6 +127,12 @@ impl Writer<'_> {
         if let Some(view) = self.repo.current_view() {
             return Ok(view);
         }
+        let mut rows = self.repo.rows();
+        if rows == Rows::Condemned {
+            service.index().forget(&self.repo.id).await?;
+            rows = Rows::Rebuilt;
+            *self.repo.rows.write() = rows;
+        }
         let git = self.repo.git.clone();
         blocking::write(move || git.clear_leftovers()).await?;
         let (index, head) =
@@ -110,6 +141,7 @@ impl Writer<'_> {
             git: self.repo.git.clone(),
             index,
             diffs: service.diffs.clone(),
+            rows,
             id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
             progress: RwLock::new(Progress { head, touched: HashMap::new() }),
         });

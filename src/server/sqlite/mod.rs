@@ -1,9 +1,15 @@
 //! What the two SQLite databases share: connecting, migrating and naming failures.
 
+mod contains;
 mod readers;
 mod rows;
 
-use std::{ffi::c_int, os::unix::fs::OpenOptionsExt, path::Path, time::Duration};
+use std::{
+    ffi::c_int,
+    os::unix::fs::OpenOptionsExt,
+    path::Path,
+    time::{Duration, Instant},
+};
 
 use sqlx::{
     ConnectOptions, Connection, Database, Decode, Encode, SqlSafeStr, Sqlite, SqliteConnection,
@@ -53,6 +59,8 @@ async fn keep_plans(connection: &mut SqliteConnection) -> sqlx::Result<()> {
 /// A database in WAL mode: many readers, and one writer that never blocks them.
 pub struct Db {
     readers: Readers,
+    /// Apart, so that no lookup waits behind a search.
+    searchers: Readers,
     writer: SqlitePool,
 }
 
@@ -77,9 +85,11 @@ impl Db {
             .max_lifetime(None)
             .after_connect(|connection, _| Box::pin(keep_plans(connection)));
         let writing = options.clone().create_if_missing(true).journal_mode(SqliteJournalMode::Wal);
+        let reading = options.pragma("query_only", "ON");
         let db = Self {
             writer: writer.connect_with(writing).await?,
-            readers: Readers::new(options.pragma("query_only", "ON"), readers),
+            readers: Readers::new(reading.clone(), readers),
+            searchers: Readers::new(reading, readers),
         };
         if let Err(error) = migrator(migrations).run(&db.writer).await {
             db.close().await;
@@ -91,6 +101,17 @@ impl Db {
     /// Drop it before asking for another: there are only a few.
     pub async fn reader(&self) -> sqlx::Result<Reader<'_>> {
         self.readers.take().await
+    }
+
+    /// For a query whose cost depends on the text. It is interrupted once it has run for `limit`.
+    pub async fn searcher(&self, limit: Duration) -> sqlx::Result<Reader<'_>> {
+        const STEPS_BETWEEN_LOOKS: i32 = 1000;
+        let mut reader = self.searchers.take().await?;
+        let mut handle = reader.lock_handle().await?;
+        let deadline = Instant::now() + limit;
+        handle.set_progress_handler(STEPS_BETWEEN_LOOKS, move || Instant::now() < deadline);
+        drop(handle);
+        Ok(reader)
     }
 
     /// Takes the write lock up front: a deferred transaction that meets another writer cannot wait.
@@ -110,6 +131,7 @@ impl Db {
 
     pub async fn close(&self) {
         self.readers.close().await;
+        self.searchers.close().await;
         self.writer.close().await;
     }
 
@@ -158,6 +180,7 @@ pub mod code {
     pub const BUSY: i32 = 5;
     pub const LOCKED: i32 = 6;
     pub const READ_ONLY: i32 = 8;
+    pub const INTERRUPTED: i32 = 9;
     pub const IO: i32 = 10;
     pub const CORRUPT: i32 = 11;
     pub const FULL: i32 = 13;
@@ -219,3 +242,25 @@ column!(Sha, [u8], Sha::as_bytes, Sha::try_from);
 column!(PagePath, str, PagePath::as_str, str::parse);
 column!(RepoId, str, RepoId::as_str, str::parse);
 column!(Role, str, |role| role.as_str(), str::parse);
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_search_is_stopped_at_its_deadline_and_never_holds_up_a_lookup() {
+        const ENDLESS: &str =
+            "WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT max(i) FROM n";
+        let folder = tempfile::tempdir().unwrap();
+        let db = Db::open(&folder.path().join("db"), SqliteSynchronous::Off, 1, &[]).await.unwrap();
+        let mut searcher = db.searcher(Duration::ZERO).await.unwrap();
+        let error = sqlx::query(ENDLESS).execute(&mut *searcher).await.unwrap_err();
+        assert_eq!(code::of(&error), Some(code::INTERRUPTED));
+
+        let lookup =
+            sqlx::query_as("SELECT contains('né', 'é'), contains('a', 'b'), contains('', '')");
+        let found: (bool, bool, bool) =
+            lookup.fetch_one(&mut *db.reader().await.unwrap()).await.unwrap();
+        assert_eq!(found, (true, false, true));
+    }
+}

@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use git2::{BranchType, ErrorCode, Oid, Repository, RepositoryOpenFlags};
+use git2::{BranchType, Config, ErrorCode, Oid, Repository, RepositoryOpenFlags};
 
 use super::{BRANCH, GitRepo, Handle, StagedRepo, Store, entries, oid, sha, staging::sync_tree};
 use crate::server::error::{Error, Result};
@@ -32,10 +32,16 @@ pub enum Standing {
 impl Source {
     pub fn open(path: &Path) -> Result<Self> {
         super::configure();
-        let git = Repository::open_ext(path, RepositoryOpenFlags::NO_SEARCH, [] as [&OsStr; 0])
-            .map_err(|error| {
-                refused(path, "it is not a git repository that can be read").because(error)
-            })?;
+        let git = Repository::open_ext(path, RepositoryOpenFlags::NO_SEARCH, [] as [&OsStr; 0]);
+        // libgit2 does not open most of these, and its own reason would help nobody.
+        let folders = git.iter().map(|git| git.commondir().to_owned());
+        let mut folders = folders.chain([path.join(".git"), path.into()]);
+        if let Some(why) = folders.find_map(|folder| why_unfit(&folder.join("config"))) {
+            return Err(refused(path, why));
+        }
+        let git = git.map_err(|error| {
+            refused(path, "it is not a git repository that can be read").because(error)
+        })?;
         Ok(Self { path: path.into(), tip: tip(&git)?, git })
     }
 
@@ -110,6 +116,25 @@ impl Store {
         sync_tree(&to)?;
         repo.clear_leftovers()?;
         repo.with(|ours| Ok(ours.git.reference(BRANCH, source.tip()?, true, "import").map(drop)?))
+    }
+}
+
+/// What a repository's settings say against copying it, and what to do.
+fn why_unfit(config: &Path) -> Option<&'static str> {
+    let config = Config::open(config).ok()?;
+    let is = |name, value: &str| config.get_string(name).is_ok_and(|found| found == value);
+    let promisors = config.entries(Some(r"^(extensions\.partialclone|remote\..*\.promisor)$"));
+    if promisors.is_ok_and(|mut entries| entries.next().is_some()) {
+        Some("it is a partial clone, which lacks objects; clone it again without --filter")
+    } else if is("extensions.objectformat", "sha256") {
+        Some(
+            "it uses SHA-256; pipe `git fast-export --all` into `git fast-import` in a SHA-1 \
+             repository, and import that",
+        )
+    } else if is("extensions.refstorage", "reftable") {
+        Some("its refs are in a reftable; import a clone made with `git clone --ref-format=files`")
+    } else {
+        None
     }
 }
 

@@ -22,6 +22,7 @@ use std::{
     sync::{Arc, Once},
 };
 
+use anyhow::anyhow;
 use git2::{ErrorClass, ErrorCode, ObjectType, Oid, Repository, RepositoryOpenFlags};
 use parking_lot::{Mutex, RwLock};
 
@@ -33,11 +34,13 @@ pub use staging::StagedRepo;
 use self::pool::Pool;
 use super::{
     data_root::DataRoot,
-    error::{Error, Result},
+    error::{Error, Kind, Result},
 };
 use crate::model::{RepoId, Sha};
 
 const BRANCH: &str = "refs/heads/main";
+/// A file that tells a lost branch from one that is yet to be born.
+const HAS_HISTORY: &str = "ctx-has-history";
 
 #[derive(Clone)]
 pub struct Store {
@@ -132,6 +135,16 @@ impl GitRepo {
         Ok(result)
     }
 
+    /// From now on, a missing branch is damage. If this fails, the next start tries again.
+    pub fn note_history(&self) {
+        let marker = self.path.join(HAS_HISTORY);
+        if !marker.exists()
+            && let Err(error) = fs::write(marker, "")
+        {
+            tracing::warn!(%error, "cannot note that a repo has commits");
+        }
+    }
+
     /// Removes what a killed writer leaves. Only the one writer of this repo may call it.
     pub fn clear_leftovers(&self) -> Result<()> {
         let temporary = [("objects", write::TEMPORARY_PREFIX), ("objects/pack", "pack_git2_")];
@@ -176,8 +189,14 @@ impl Handle {
     }
 
     pub fn head(&self) -> Result<Option<Sha>> {
+        // Asked first, since the first push makes it last.
+        let had_history = self.path.join(HAS_HISTORY).exists();
         match self.git.refname_to_id(BRANCH) {
-            Err(error) if error.code() == ErrorCode::NotFound => Ok(None),
+            Err(error) if error.code() == ErrorCode::NotFound && !had_history => Ok(None),
+            Err(error) if error.code() == ErrorCode::NotFound => {
+                let message = format!("this repo has lost its branch, {BRANCH}");
+                Err(Error::new(Kind::Internal, "repo_damaged", &message).because(anyhow!(message)))
+            }
             found => sha(found?).map(Some),
         }
     }

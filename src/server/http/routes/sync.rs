@@ -1,4 +1,4 @@
-use actix_web::{HttpRequest, HttpResponse, get, http::StatusCode, post, web};
+use actix_web::{HttpRequest, HttpResponse, get, post, web};
 
 use crate::{
     model::{
@@ -54,9 +54,13 @@ pub async fn push(
     payload: web::Payload,
 ) -> Result<HttpResponse> {
     service.check_push(&caller, &id)?;
-    let reply = service.push(&caller, &id, body::large_json(&request, payload).await?).await?;
-    let status = if reply.conflicts.is_empty() { StatusCode::OK } else { StatusCode::CONFLICT };
-    Ok(HttpResponse::build(status).json(reply))
+    let asked = body::large_json(&request, payload).await?;
+    let (reply, conflicts) = service.push(&caller, &id, asked).await?;
+    if conflicts.is_empty() {
+        return Ok(HttpResponse::Ok().json(reply));
+    }
+    let make = async || Json::with_list(&reply, conflicts.describe()).await;
+    Ok(Budget::of(&request).reply(make).await?.into_response(HttpResponse::Conflict()))
 }
 
 /// What a push with this `push_id` changed, in the shape of a pull. `new_head` is its commit, or

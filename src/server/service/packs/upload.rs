@@ -50,10 +50,13 @@ impl Service {
             // Looked up again: sending the body may have taken long enough to lose a membership.
             let caller = service.refresh(&caller).await?;
             let access = service.repo(&caller, id.as_str())?;
-            let writer = access.require(Role::Member)?.writer().await;
+            let repo = access.require(Role::Member)?;
+            let writer = repo.writer().await;
             let author = author(&caller);
             service
-                .recovering(async || service.commit_pack(&writer, &pack, &author, &label).await)
+                .recovering(repo, async || {
+                    service.commit_pack(&writer, &pack, &author, &label).await
+                })
                 .await?;
             Ok(PackStored { hash: pack.hash })
         })

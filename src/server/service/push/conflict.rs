@@ -17,53 +17,64 @@ use crate::{
     server::{
         blocking,
         error::{Error, Result},
-        service::View,
-        store::Handle,
+        service::{Batches, View, batches::batches},
+        store::{GitRepo, Handle},
     },
 };
+
+/// The files of a push that conflict. Their texts may be far larger than the push, so they are read
+/// only as they are sent.
+pub struct Conflicts {
+    git: GitRepo,
+    files: Vec<(Incoming, Stale)>,
+}
+
+impl Conflicts {
+    pub(super) fn among(view: &View, push: &ValidPush, verdicts: &[Verdict]) -> Self {
+        let files = stale_files(push, verdicts)
+            .map(|(_, file, stale)| (Incoming { content: None, ..file }, stale));
+        Self { git: view.git.clone(), files: files.collect() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.files.is_empty()
+    }
+
+    pub fn describe(&self) -> Batches<Conflict> {
+        batches(&self.git, self.files.clone(), |git, (file, stale)| {
+            let conflict = describe(git, file, stale)?;
+            let ancestor = conflict.ancestor_content.as_ref().map_or(0, String::len);
+            let bytes = conflict.path.len() + conflict.current_content.len() + ancestor;
+            Ok((conflict, bytes))
+        })
+    }
+}
 
 /// Replaces each conflict that merges cleanly. The caller holds the repo's write lock, so racing
 /// writers each merge with what the one before them left, and none has to retry.
 pub async fn merge_all(view: &View, push: &ValidPush, verdicts: &mut [Verdict]) -> Result<()> {
-    for (at, verdict) in for_each_conflict(view, push, verdicts, try_merge).await? {
+    let (git, files) = (view.git.clone(), Vec::from_iter(stale_files(push, verdicts)));
+    if files.is_empty() {
+        return Ok(());
+    }
+    let merge_each = move |git: &Handle| -> Result<Vec<_>> {
+        files.into_iter().map(|(at, file, stale)| Ok((at, try_merge(git, file, stale)?))).collect()
+    };
+    for (at, verdict) in blocking::write(move || git.with(merge_each)).await? {
         verdicts[at] = verdict;
     }
     Ok(())
 }
 
-pub async fn describe_all(
-    view: &View,
+/// Each with its place in the push.
+fn stale_files(
     push: &ValidPush,
     verdicts: &[Verdict],
-) -> Result<Vec<Conflict>> {
-    Ok(for_each_conflict(view, push, verdicts, describe)
-        .await?
-        .into_iter()
-        .map(|(_, conflict)| conflict)
-        .collect())
-}
-
-/// The results, each with its file's place in the push.
-async fn for_each_conflict<T: Send + 'static>(
-    view: &View,
-    push: &ValidPush,
-    verdicts: &[Verdict],
-    work: fn(&Handle, Incoming, Stale) -> Result<T>,
-) -> Result<Vec<(usize, T)>> {
-    let conflicts: Vec<_> = (verdicts.iter().enumerate())
-        .filter_map(|(at, verdict)| match verdict {
-            Verdict::Conflict(stale) => Some((at, push.files[at].clone(), Stale::clone(stale))),
-            _ => None,
-        })
-        .collect();
-    if conflicts.is_empty() {
-        return Ok(Vec::new());
-    }
-    let git = view.git.clone();
-    let run = move |git: &Handle| {
-        conflicts.into_iter().map(|(at, file, stale)| Ok((at, work(git, file, stale)?))).collect()
-    };
-    blocking::write(move || git.with(run)).await
+) -> impl Iterator<Item = (usize, Incoming, Stale)> {
+    verdicts.iter().enumerate().filter_map(|(at, verdict)| match verdict {
+        Verdict::Conflict(stale) => Some((at, push.files[at].clone(), Stale::clone(stale))),
+        _ => None,
+    })
 }
 
 fn try_merge(git: &Handle, file: Incoming, stale: Stale) -> Result<Verdict> {

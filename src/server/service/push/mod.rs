@@ -8,6 +8,7 @@ mod validate;
 
 use std::sync::Arc;
 
+pub use self::conflict::Conflicts;
 use self::{
     judge::Verdict,
     validate::{Incoming, ValidPush},
@@ -34,13 +35,13 @@ impl Service {
         Ok(())
     }
 
-    /// The first push to an id creates that repo.
+    /// The first push to an id creates that repo. The reply's own list of conflicts is empty.
     pub async fn push(
         self: &Arc<Self>,
         caller: &Caller,
         id: &RepoId,
         request: PushRequest,
-    ) -> Result<PushReply> {
+    ) -> Result<(PushReply, Conflicts)> {
         let (service, caller, id) = (self.clone(), caller.clone(), id.clone());
         to_completion(async move {
             let pusher = caller.clone();
@@ -51,7 +52,8 @@ impl Service {
             // Looked up again: sending the body may have taken long enough to lose a membership.
             let caller = service.refresh(&caller).await?;
             let access = service.repo(&caller, id.as_str()).map_err(|_| not_a_member(&id))?;
-            let writer = access.require(Role::Member)?.writer().await;
+            let repo = access.require(Role::Member)?;
+            let writer = repo.writer().await;
             if push.id.as_ref().is_some_and(|id| writer.is_withdrawn(id)) {
                 let message =
                     "this push came after its outcome was asked for; give it a new push_id";
@@ -59,11 +61,11 @@ impl Service {
             }
             let attempt = async || {
                 let before = writer.view(&service).await?.head();
-                let reply = service.apply(&writer, &push).await?;
+                let (reply, conflicts) = service.apply(&writer, &push).await?;
                 service.note_push(&caller, &id, before, &reply);
-                Ok(reply)
+                Ok((reply, conflicts))
             };
-            service.recovering(attempt).await
+            service.recovering(repo, attempt).await
         })
         .await
     }
@@ -88,7 +90,7 @@ impl Service {
         }
     }
 
-    async fn apply(&self, writer: &Writer<'_>, push: &ValidPush) -> Result<PushReply> {
+    async fn apply(&self, writer: &Writer<'_>, push: &ValidPush) -> Result<(PushReply, Conflicts)> {
         let view = writer.view(self).await?;
         let mut verdicts = judge::judge_all(&view, push).await?;
         if push.merge {
@@ -96,7 +98,7 @@ impl Service {
         }
         let edits = edits(push, &verdicts);
         clash::check_against_index(&view, push, &verdicts, &edits).await?;
-        let conflicts = conflict::describe_all(&view, push, &verdicts).await?;
+        let conflicts = Conflicts::among(&view, push, &verdicts);
 
         let mut commit = None;
         if !edits.is_empty() && (conflicts.is_empty() || !push.atomic) {
@@ -117,7 +119,7 @@ impl Service {
             .or(view.head().map(|head| head.sha))
             .map(|sha| sha.to_string())
             .unwrap_or_default();
-        let mut reply = PushReply { new_head, conflicts, ..PushReply::default() };
+        let mut reply = PushReply { new_head, ..PushReply::default() };
         for (file, verdict) in push.files.iter().zip(verdicts) {
             let path = file.path.to_string();
             let (sha, content) = match verdict {
@@ -139,7 +141,7 @@ impl Service {
             reason: "the page has no slug, and so no name".into(),
         };
         reply.skipped.extend(push.nameless.iter().map(nameless));
-        Ok(reply)
+        Ok((reply, conflicts))
     }
 }
 
@@ -173,6 +175,7 @@ async fn commit_and_index(writer: &Writer<'_>, view: &View, commit: NewCommit) -
     let (git, index) = (view.git.clone(), view.index.clone());
     let stored = blocking::write(move || {
         let sha = git.commit(&commit)?;
+        git.note_history();
         Ok((sha, git.with(|git| indexer::parse(git, &index, git.commit_reader().describe(sha)?))))
     });
     // A failure can come after the branch moved, from the sync of its folder.

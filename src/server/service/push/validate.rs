@@ -5,7 +5,7 @@ use std::{collections::HashSet, sync::Arc};
 use crate::{
     model::{
         InvalidPath, PagePath, Sha,
-        wire::{MAX_PAGE_BYTES, PushFile, PushRequest},
+        wire::{MAX_PAGE_BYTES, MAX_PUSH_FILES, PushFile, PushRequest},
     },
     server::{
         accounts::User,
@@ -14,7 +14,6 @@ use crate::{
     },
 };
 
-const MAX_FILES: usize = 50_000;
 const MAX_MESSAGE_BYTES: usize = 16 << 10;
 const MAX_AUTHOR_CHARS: usize = 254;
 const MAX_PUSH_ID_BYTES: usize = 64;
@@ -69,10 +68,10 @@ impl Incoming {
 }
 
 pub fn validate(request: PushRequest, user: Option<&User>) -> Result<ValidPush> {
-    if request.files.len() > MAX_FILES {
+    if request.files.len() > MAX_PUSH_FILES {
         return Err(Error::too_large(
             "too_many_files",
-            format!("a push holds at most {MAX_FILES} files"),
+            format!("a push holds at most {MAX_PUSH_FILES} files"),
         ));
     }
     let author = match user {

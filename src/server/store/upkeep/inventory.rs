@@ -2,7 +2,8 @@
 
 use std::{
     collections::HashSet,
-    fs, io,
+    fs,
+    io::{self, Read},
     path::{Path, PathBuf},
 };
 
@@ -65,7 +66,11 @@ fn weigh_pack(pack: PathBuf) -> Option<(u64, PathBuf)> {
     if pack.extension()? != "pack" || pack.with_extension("keep").exists() {
         return None;
     }
-    let index_bytes = fs::metadata(pack.with_extension("idx")).ok()?.len();
+    let mut index = fs::File::open(pack.with_extension("idx")).ok()?;
+    let mut signature = [0; INDEX_SIGNATURE.len()];
+    // An import may bring an index of version 1. Its pack is left as it is.
+    index.read_exact(&mut signature).ok().filter(|()| signature == INDEX_SIGNATURE)?;
+    let index_bytes = index.metadata().ok()?.len();
     let objects = index_bytes.saturating_sub(INDEX_HEADER_BYTES as u64) / INDEX_ENTRY_BYTES;
     Some((objects + fs::metadata(&pack).ok()?.len() / BYTES_PER_UNIT, pack))
 }

@@ -95,8 +95,8 @@ async fn replay(
             PushFile { path: path.clone(), content, parent_sha, moved_from, ..PushFile::default() };
         let agent = agents.get(by.as_str()).with_context(|| format!("{by} is no sample agent"))?;
         let request = PushRequest { message, files: vec![file], ..PushRequest::default() };
-        let reply = service.push(agent, repo, request).await?;
-        ensure!(reply.conflicts.is_empty(), "the sample page {path} conflicts");
+        let (reply, conflicts) = service.push(agent, repo, request).await?;
+        ensure!(conflicts.is_empty(), "the sample page {path} conflicts");
         pages.insert(path, (text, reply.new_head));
     }
     Ok(())

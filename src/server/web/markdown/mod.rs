@@ -1,5 +1,6 @@
 //! A page's markdown as HTML in which nothing that its author wrote is live but plain links.
 
+mod cost;
 mod targets;
 
 use std::mem::take;
@@ -19,6 +20,8 @@ const OPTIONS: Options = Options::ENABLE_TABLES
     .union(Options::ENABLE_FOOTNOTES)
     .union(Options::ENABLE_WIKILINKS);
 
+const PREAMBLE_ANCHOR: &str = "s-preamble";
+
 /// The preamble or a section.
 #[derive(Default)]
 pub struct Part {
@@ -30,11 +33,19 @@ pub struct Part {
 
 /// Renders the text from `start` on. It is parsed as a whole, since a link may be defined anywhere.
 pub fn render(page: &Page<'_>, start: usize, targets: &Targets<'_>) -> Vec<Part> {
+    if cost::is_too_high(&page.text[start..]) {
+        let note = "This page has too much markup to format, so it is shown as plain text.";
+        let html = format!(
+            "<p class=\"notice edited\">{note}</p><pre>{}</pre>",
+            escape(&page.text[start..])
+        );
+        return vec![Part { section: None, anchor: PREAMBLE_ANCHOR.into(), html }];
+    }
     let mut writer = Writer::new(targets);
     let sections = &page.sections[..page.sections.len().min(MAX_SECTIONS)];
     let anchors: Vec<_> = sections.iter().map(|one| writer.anchors.next(one.heading)).collect();
     let mut parts = Vec::new();
-    let mut part = Part { anchor: "s-preamble".into(), ..Part::default() };
+    let mut part = Part { anchor: PREAMBLE_ANCHOR.into(), ..Part::default() };
     let mut depth = 0_usize;
     for (event, span) in Parser::new_ext(&page.text[start..], OPTIONS).into_offset_iter() {
         let begins = |at: usize| {

@@ -1,0 +1,91 @@
+//! Damage stays in the repo that has it, and is named.
+
+use std::fs;
+
+use serde_json::json;
+
+use crate::support::{Database, SHARED_KEY, Server, git};
+
+/// Returns the head of `bad`.
+fn two_repos() -> (Server, String) {
+    let mut server = Server::start();
+    server.repo("good").save("a.md", "fine");
+    let head = server.repo("bad").save("a.md", "one");
+    server.stop();
+    (server, head)
+}
+
+#[test]
+fn a_missing_branch_is_named_until_it_is_put_back() {
+    let (mut server, head) = two_repos();
+    git(&server.git_dir("bad"), &["update-ref", "-d", "refs/heads/main"]);
+    assert!(server.fail(&["check"]).contains("lost its branch"));
+    assert!(server.fail(&["reindex"]).contains("cannot index bad;"));
+    server.restart();
+    let repo = server.repo("bad");
+    repo.get("sync/pull").refusal(500, "repo_damaged");
+    repo.push(json!([{"path": "b.md", "content": "x"}])).refusal(500, "repo_damaged");
+    let listed = server.with_token(SHARED_KEY).get("/v1/repos").ok();
+    assert!(listed["repos"][0]["fault"].as_str().unwrap().contains("lost its branch"));
+    assert_eq!(listed["repos"][1]["page_count"], 1);
+
+    git(&server.git_dir("bad"), &["update-ref", "refs/heads/main", &head]);
+    assert_eq!(repo.read("a.md"), "one");
+}
+
+#[test]
+fn a_bad_row_rebuilds_its_own_repo_alone() {
+    let (mut server, head) = two_repos();
+    Database::open(&server.root().join("index.db")).run(
+        "UPDATE commits SET subject = 'not rebuilt';
+         UPDATE revisions SET sha = x'00' WHERE page IN (
+             SELECT p.id FROM pages p JOIN repos r ON r.id = p.repo WHERE r.name = 'bad')",
+    );
+    server.restart();
+    assert_eq!(server.repo("bad").shas("history/a.md"), [head]);
+    let is_rebuilt = |id| !server.repo(id).get("timeline").text().contains("not rebuilt");
+    assert_eq!(["bad", "good"].map(is_rebuilt), [true, false]);
+}
+
+#[test]
+fn a_fault_that_a_rebuild_does_not_cure_causes_no_second_one() {
+    let (mut server, _) = two_repos();
+    Database::open(&server.root().join("index.db")).run("DROP TABLE search");
+    server.restart();
+    for _ in 0..3 {
+        server.repo("bad").get("search?q=one").refusal(500, "repo_damaged");
+    }
+    assert_eq!(server.log().matches("indexing a repo anew").count(), 1);
+    assert_eq!(server.repo("good").read("a.md"), "fine");
+}
+
+#[test]
+fn an_index_that_cannot_be_opened_for_now_is_kept() {
+    let server = Server::start();
+    server.repo("r").save("a.md", "one");
+    let [index, aside] = ["index.db", "aside"].map(|name| server.root().join(name));
+    // The first search needs a new connection.
+    fs::rename(&index, &aside).unwrap();
+    server.repo("r").get("search?q=one").refusal(503, "storage_unavailable");
+    fs::rename(&aside, &index).unwrap();
+    assert_eq!(server.repo("r").column("search?q=one", "hits", "path"), ["a.md"]);
+    assert!(!server.log().contains("rebuilding"));
+}
+
+#[test]
+fn a_user_is_shut_out_whatever_became_of_the_stamp() {
+    let server = Server::start();
+    let stamp = server.root().join("accounts.stamp");
+    let mishaps: [(&str, &dyn Fn()); 3] = [
+        ("removed", &|| fs::remove_file(&stamp).unwrap()),
+        ("moved", &|| fs::rename(&stamp, stamp.with_extension("old")).unwrap()),
+        ("emptied", &|| fs::write(&stamp, "").unwrap()),
+    ];
+    for (name, mishap) in mishaps {
+        let user = server.add_user(name);
+        user.get("/v1/me").ok();
+        mishap();
+        server.run(&["user", "disable", &format!("{name}@example.com")]);
+        assert_eq!(user.get("/v1/me").status, 401, "{name}");
+    }
+}
