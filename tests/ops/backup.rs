@@ -112,17 +112,19 @@ fn check_and_backup_find_a_damaged_object() {
 #[test]
 fn damaged_repos_keep_no_other_out_of_a_backup_or_a_restore() {
     let server = Server::start();
-    for id in ["a-object", "b-branch", "whole"] {
+    for id in ["a-object", "b-branch", "c-folder", "whole"] {
         server.repo(id).save("a.md", "1");
         server.repo(id).save("a.md", "2");
     }
     server.overwrite_object("a-object", "main~1:a.md", "main:a.md");
     fs::remove_file(server.git_dir("b-branch").join("refs/heads/main")).unwrap();
+    fs::remove_dir_all(server.git_dir("c-folder")).unwrap();
     let (target, mut restored) = (TempDir::new().unwrap(), Server::stopped(&[]));
     let backup = target.path().to_str().unwrap();
     for report in [server.fail(&["backup", backup]), restored.fail(&["restore", backup])] {
         assert!(report.contains("a-object is damaged: the object "), "{report}");
         assert!(report.contains("cannot copy b-branch"), "{report}");
+        assert!(report.contains("c-folder has lost its folder"), "{report}");
     }
     restored.restart();
     assert_eq!(restored.repo("whole").read("a.md"), "2");

@@ -50,13 +50,42 @@ fn a_bad_row_rebuilds_its_own_repo_alone() {
 #[test]
 fn a_fault_that_a_rebuild_does_not_cure_causes_no_second_one() {
     let (mut server, _) = two_repos();
-    Database::open(&server.root().join("index.db")).run("DROP TABLE search");
+    Database::open(&server.root().join("index.db")).run(
+        "CREATE TRIGGER spoil AFTER INSERT ON revisions BEGIN UPDATE revisions SET sha = x'00'; END",
+    );
     server.restart();
+    server.repo("bad").save("b.md", "two");
     for _ in 0..3 {
-        server.repo("bad").get("search?q=one").refusal(500, "repo_damaged");
+        server.repo("bad").get("history/a.md").refusal(500, "repo_damaged");
     }
     assert_eq!(server.log().matches("indexing a repo anew").count(), 1);
-    assert_eq!(server.repo("good").read("a.md"), "fine");
+    assert_eq!(server.repo("good").shas("timeline").len(), 1);
+}
+
+#[test]
+fn a_lost_table_rebuilds_the_whole_index() {
+    let (mut server, head) = two_repos();
+    Database::open(&server.root().join("index.db")).run("DROP TABLE revisions");
+    server.restart();
+    assert_eq!(server.repo("bad").shas("history/a.md"), [head]);
+}
+
+#[test]
+fn a_push_whose_conflict_cannot_be_described_stores_nothing() {
+    let (mut server, first) = two_repos();
+    server.restart();
+    let head = server.repo("bad").save("a.md", "two");
+    server.stop();
+    let blob = git(&server.git_dir("bad"), &["rev-parse", "main~1:a.md"]);
+    let file = server.git_dir("bad").join(format!("objects/{}/{}", &blob[..2], blob[2..].trim()));
+    fs::remove_file(&file).unwrap();
+    fs::write(file, "junk").unwrap();
+    server.restart();
+    let stale = json!({"path": "a.md", "content": "mine", "parent_sha": first});
+    let repo = server.repo("bad");
+    assert_eq!(repo.push(json!([stale, {"path": "new.md", "content": "x"}])).status, 500);
+    assert_eq!(repo.shas("timeline")[0], head);
+    assert!(server.log().contains(blob.trim()));
 }
 
 #[test]

@@ -123,4 +123,9 @@ fn a_source_that_cannot_be_copied_whole_is_refused_with_what_to_do() {
         assert!(refusal.contains(advice), "{refusal}");
     }
     assert!(!server.git_dir("docs").exists());
+
+    let whole = WorkTree::init();
+    whole.write("config", "[extensions]\npartialClone = origin\n").commit("first");
+    whole.git(&["config", "remote.origin.promisor", "false"]);
+    assert!(server.import(whole.path(), "docs").contains("1 commit(s)"));
 }

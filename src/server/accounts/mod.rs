@@ -20,6 +20,7 @@ use sqlx::{migrate::MigrateError, sqlite::SqliteSynchronous};
 pub use activity::Action;
 pub use contexo::{ContexoAccounts, Taken};
 pub use directory::{Directory, Token, User};
+pub use repos::repos_in;
 pub use tokens::new_token;
 pub use users::NewUser;
 

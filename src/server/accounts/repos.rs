@@ -1,7 +1,14 @@
+use std::path::Path;
+
+use sqlx::Connection;
+
 use super::{Accounts, User, members::set_role, now};
 use crate::{
     model::{RepoId, wire::Role},
-    server::error::{Error, Result},
+    server::{
+        error::{Error, Result},
+        sqlite,
+    },
 };
 
 impl Accounts {
@@ -25,4 +32,12 @@ impl Accounts {
         put_in_place.await?;
         self.publish(tx).await
     }
+}
+
+/// The repos in a copy of the accounts, which is left as it is.
+pub async fn repos_in(copy: &Path) -> Result<Vec<String>> {
+    let mut db = sqlite::connect(copy).await?;
+    let repos = sqlx::query_scalar("SELECT id FROM repos").fetch_all(&mut db).await?;
+    db.close().await?;
+    Ok(repos)
 }

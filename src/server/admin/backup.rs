@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{check, reindex};
 use crate::server::{
+    accounts::repos_in,
     data_root::{BACKUP_MARKER, DataRoot, UNFINISHED_MARKER, sync_folder, write_private},
     sqlite,
     store::Store,
@@ -42,6 +43,11 @@ pub async fn take(root: &DataRoot, target: &Path) -> Result<()> {
         let _no_upkeep = root.pause_upkeep()?;
         copy(root, &backup).await?
     };
+    for id in repos_in(&backup.accounts()).await? {
+        if !repos.contains(&id) {
+            damaged.entry(id).or_insert_with_key(|id| format!("{id} has lost its folder"));
+        }
+    }
     // A backup is read again only when it is too late to take another.
     let (store, mut whole) = (Store::new(backup.clone()), 0);
     for id in store.list()? {

@@ -18,7 +18,8 @@ pub async fn run(root: &DataRoot) -> Result<()> {
     let problems = failures(root).await?.len();
     ensure!(
         problems == 0,
-        "{problems} check(s) failed. `ctxd reindex` repairs the index; anything else needs a backup"
+        "{problems} check(s) failed. `ctxd reindex` repairs the index; for the rest, see \
+         \"Damage\" in docs/operations.md"
     );
     Ok(())
 }

@@ -176,6 +176,11 @@ type Result<T, E = Failure> = std::result::Result<T, E>;
 impl From<Failure> for Error {
     fn from(Failure(error): Failure) -> Self {
         use sqlx::Error::{ColumnDecode, Decode, PoolClosed, RowNotFound};
+        // SQLite has no code for a schema that lacks something, and that is every repo's fault.
+        let message = error.as_database_error().map_or("", |error| error.message());
+        if message.starts_with("no such table") || message.starts_with("no such column") {
+            return damaged(error);
+        }
         match (code::of(&error), &error) {
             // A closed pool means that another request found the damage first.
             (Some(code::CORRUPT | code::NOT_A_DATABASE), _) | (_, PoolClosed) => damaged(error),

@@ -163,7 +163,7 @@ pub async fn check_integrity(path: &Path) -> anyhow::Result<()> {
     Ok(db.close().await?)
 }
 
-async fn connect(path: &Path) -> sqlx::Result<SqliteConnection> {
+pub async fn connect(path: &Path) -> sqlx::Result<SqliteConnection> {
     SqliteConnectOptions::new().filename(path).busy_timeout(BUSY_TIMEOUT).connect().await
 }
 

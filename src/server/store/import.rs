@@ -34,9 +34,11 @@ impl Source {
         super::configure();
         let git = Repository::open_ext(path, RepositoryOpenFlags::NO_SEARCH, [] as [&OsStr; 0]);
         // libgit2 does not open most of these, and its own reason would help nobody.
-        let folders = git.iter().map(|git| git.commondir().to_owned());
-        let mut folders = folders.chain([path.join(".git"), path.into()]);
-        if let Some(why) = folders.find_map(|folder| why_unfit(&folder.join("config"))) {
+        let folders = match &git {
+            Ok(git) => vec![git.commondir().to_owned()],
+            Err(_) => vec![path.join(".git"), path.into()],
+        };
+        if let Some(why) = folders.iter().find_map(|folder| why_unfit(&folder.join("config"))) {
             return Err(refused(path, why));
         }
         let git = git.map_err(|error| {
@@ -123,8 +125,11 @@ impl Store {
 fn why_unfit(config: &Path) -> Option<&'static str> {
     let config = Config::open(config).ok()?;
     let is = |name, value: &str| config.get_string(name).is_ok_and(|found| found == value);
-    let promisors = config.entries(Some(r"^(extensions\.partialclone|remote\..*\.promisor)$"));
-    if promisors.is_ok_and(|mut entries| entries.next().is_some()) {
+    let mut is_partial = config.get_string("extensions.partialclone").is_ok();
+    let promisors = config.entries(Some(r"^remote\..*\.promisor$")).ok()?;
+    let is_on = |name: &str| config.get_bool(name).unwrap_or(false);
+    promisors.for_each(|entry| is_partial |= entry.name().is_ok_and(is_on)).ok()?;
+    if is_partial {
         Some("it is a partial clone, which lacks objects; clone it again without --filter")
     } else if is("extensions.objectformat", "sha256") {
         Some(

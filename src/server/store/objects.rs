@@ -16,7 +16,10 @@ use crate::{
 impl Handle {
     pub(super) fn object(&self, id: Sha) -> Result<(ObjectType, Vec<u8>)> {
         let odb = self.git.odb()?;
-        let object = odb.read(oid(id))?;
+        let object = odb.read(oid(id)).map_err(|error| {
+            let message = format!("cannot read the object {id}: {}", error.message());
+            git2::Error::new(error.code(), error.class(), message)
+        })?;
         self.bytes_read.update(|read| read + object.len());
         let hash = Sha1::new_with_prefix(header(object.kind(), object.len()));
         if hash.chain_update(object.data()).finalize().as_slice() != id.as_bytes() {

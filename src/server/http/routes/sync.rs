@@ -60,7 +60,13 @@ pub async fn push(
         return Ok(HttpResponse::Ok().json(reply));
     }
     let make = async || Json::with_list(&reply, conflicts.describe()).await;
-    Ok(Budget::of(&request).reply(make).await?.into_response(HttpResponse::Conflict()))
+    // Files that have landed must be told of, however busy the server is.
+    let json = if reply.pushed.is_empty() {
+        Budget::of(&request).reply(make).await?
+    } else {
+        make().await?
+    };
+    Ok(json.into_response(HttpResponse::Conflict()))
 }
 
 /// What a push with this `push_id` changed, in the shape of a pull. `new_head` is its commit, or

@@ -1,8 +1,9 @@
 //! Files whose parent is stale: merged if the sender asked for that, and otherwise described.
 
-use std::sync::Arc;
+use std::{future::ready, sync::Arc};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
+use futures_util::TryStreamExt;
 
 use super::{
     judge::{Stale, Verdict},
@@ -38,6 +39,11 @@ impl Conflicts {
 
     pub fn is_empty(&self) -> bool {
         self.files.is_empty()
+    }
+
+    /// Fails if describing them would. A push that has landed must not end in an error.
+    pub(super) async fn check(&self) -> Result<()> {
+        self.describe().try_for_each(|_| ready(Ok(()))).await
     }
 
     pub fn describe(&self) -> Batches<Conflict> {

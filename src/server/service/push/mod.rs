@@ -104,6 +104,7 @@ impl Service {
         if !edits.is_empty() && (conflicts.is_empty() || !push.atomic) {
             // Better to refuse now than to store a commit that no read could be told of.
             self.index().check_writable().await?;
+            conflicts.check().await?;
             let parent = view.head().map(|head| head.sha);
             let new = NewCommit {
                 parent,
