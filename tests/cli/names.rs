@@ -329,3 +329,14 @@ fn an_agent_does_not_go_by_a_heading_that_now_stands_over_other_text() {
     ann.put("steps", "## Step 1\nMigrate.\nSlowly.\n");
     agent.call("ctx_edit_section", edit("append"));
 }
+
+#[test]
+fn a_section_restored_into_a_new_page_leaves_the_old_one_removed() {
+    let (_server, ann, bo) = team();
+    ann.ok(&["rm", "billing"]);
+    ann.put("billing", LUNCH).ok(&["restore", "billing", "--section", "Decision"]);
+    ann.push();
+    let pulled = bo.ok(&["pull"]);
+    assert!(pulled.find("deleted").unwrap() < pulled.find("added").unwrap(), "{pulled}");
+    assert_has(&bo.page("billing"), &["## Lunch", "## Decision"]);
+}

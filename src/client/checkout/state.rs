@@ -122,6 +122,11 @@ impl Entry {
         !self.removed || file == self.base
     }
 
+    /// Whether `ctx mv` or `ctx rm` has taken the page from its path on the server.
+    pub fn has_left(&self) -> bool {
+        self.moved_to.is_some() || self.removed
+    }
+
     pub fn answered(self) -> Self {
         Self { sent: None, sent_in: None, ..self }
     }

@@ -45,7 +45,7 @@ impl Incoming {
         let planned = targets.filter_map(|to| {
             let entry = checkout.state.entries.get(to)?;
             let is_another = !entry.sha.is_empty() && self.deleted.contains_key(to);
-            if is_another || entry.removed || entry.moved_to.is_some() {
+            if is_another || entry.has_left() {
                 return None;
             }
             let step = match checkout.project.page(to).ok()? {
@@ -62,6 +62,9 @@ impl Incoming {
     /// goes back, or if its old name is in use again, to a name like the one that it was to have.
     pub(super) fn undo_blocked_moves(&self, checkout: &mut Checkout) -> Result<Vec<Taken>> {
         let entries = &checkout.state.entries;
+        if entries.values().all(|entry| entry.moved_to.is_none()) {
+            return Ok(Vec::new());
+        }
         let is_vacated =
             |to: &String| entries.get(to).is_some_and(|holder| holder.moved_to.is_some());
         let arriving = self.files.keys().filter(|path| !is_vacated(path));
@@ -94,20 +97,14 @@ impl Incoming {
 fn free_moves(checkout: &Checkout, moving: &mut Moving) -> Vec<(String, Result<Planned>)> {
     let (state, mut claimed) = (&checkout.state, BTreeSet::new());
     let free = moving.extract_if(.., |&from, &mut to| {
-        let entry = &state.entries[from];
-        let needs_place = entry.moved_to.is_none() && !entry.removed;
         !state.entries.contains_key(to)
-            && (!needs_place
+            && (state.entries[from].has_left()
                 || state.owner_of(to).is_none() && matches!(checkout.project.page(to), Ok(None)))
             && claimed.insert(to)
     });
     let plan = |(from, to): (&String, &String)| {
         let entry = &state.entries[from];
-        let step = if entry.moved_to.is_some() || entry.removed {
-            Step::default()
-        } else {
-            carry(checkout, from, to)
-        };
+        let step = if entry.has_left() { Step::default() } else { carry(checkout, from, to) };
         let moved_to = entry.moved_to.clone().filter(|target| target != to);
         let step = step.untrack(from).track(to, Entry { moved_to, stamp: None, ..entry.clone() });
         (to.clone(), Ok((step, Some(Effect::Moved { from: from.clone() }))))
@@ -119,10 +116,8 @@ fn free_moves(checkout: &Checkout, moving: &mut Moving) -> Vec<(String, Result<P
 /// their files by way of spare names. Between two steps, those are moves made here like any other.
 fn swap_names(checkout: &mut Checkout, moving: &mut Moving) -> Result<Vec<Taken>> {
     let targets: BTreeSet<_> = moving.values().copied().collect();
-    let is_at_home = |path: &String| {
-        let entry = checkout.state.entries.get(path);
-        entry.is_some_and(|entry| entry.moved_to.is_none() && !entry.removed)
-    };
+    let is_at_home =
+        |path: &String| checkout.state.entries.get(path).is_some_and(|entry| !entry.has_left());
     // A new file that has one of the names breaks the ring.
     let next = |from: &String| {
         let has_room = |to: &String| {
@@ -143,7 +138,7 @@ fn swap_names(checkout: &mut Checkout, moving: &mut Moving) -> Result<Vec<Taken>
     for &(from, to) in &ring {
         moving.remove(from);
         let mut entry = Entry { stamp: None, ..checkout.state.entries[from].clone() };
-        if entry.moved_to.is_none() && !entry.removed {
+        if !entry.has_left() {
             entry.moved_to = Some(from.clone());
             carried.push(to);
         }

@@ -1,8 +1,8 @@
 //! Writing a page, or one section of it.
 
-use chrono::{SecondsFormat, Utc};
 use std::collections::HashSet;
 
+use chrono::{SecondsFormat, Utc};
 use serde::Deserialize;
 
 use super::{
@@ -83,7 +83,7 @@ pub fn write(
             .hint("leave it out, and give tags and the like as arguments"));
     }
     let mut checkout = Checkout::open(project)?;
-    reads.check_name(project, &draft.slug, Some(draft.kind))?;
+    reads.check_name(project, &checkout.state, &draft.slug, Some(draft.kind))?;
     let (path, namesake) = match project.look_up(&draft.slug, Some(draft.kind))? {
         Some(Named { path, former: None }) => (path, None),
         moved => (project.place_for(&draft.slug, draft.kind)?, moved.map(|named| named.path)),
@@ -129,7 +129,7 @@ pub fn edit_section(
     reads: &Reads,
 ) -> Result<Written> {
     let mut checkout = Checkout::open(project)?;
-    reads.check_name(project, slug, kind)?;
+    reads.check_name(project, &checkout.state, slug, kind)?;
     let path = project.resolve(slug, kind)?.present()?;
     let (file, read) = (project.existing_page(&path)?, reads.text_of(&checkout.state, &path));
     let current = file.text()?;

@@ -73,14 +73,19 @@ impl Reads {
     }
 
     /// Refuses a name that led to another page when the agent read it.
-    pub fn check_name(&self, project: &Project, slug: &str, kind: Option<PageType>) -> Result<()> {
+    pub fn check_name(
+        &self,
+        project: &Project,
+        state: &State,
+        slug: &str,
+        kind: Option<PageType>,
+    ) -> Result<()> {
         let Some(named) = project.look_up(slug, kind)? else { return Ok(()) };
-        let state = project.state()?;
         let holder = named.former.is_none().then_some(named.path.as_str());
         let reads = self.0.lock();
         let is_called_so = |read: &Read, path: &str| read.names.contains(&fold(path));
         if holder.is_some_and(|path| {
-            reads.iter().any(|read| is_called_so(read, path) && read.file_now(&state) == holder)
+            reads.iter().any(|read| is_called_so(read, path) && read.file_now(state) == holder)
         }) {
             return Ok(());
         }
@@ -88,7 +93,7 @@ impl Reads {
             match reads
                 .iter()
                 .find(|read| is_called_so(read, &name))
-                .map(|read| read.file_now(&state))
+                .map(|read| read.file_now(state))
             {
                 Some(Some(now)) if Some(now) != holder => {
                     return Err(Error::conflict(format!(

@@ -91,7 +91,7 @@ impl PageName {
 
     /// Comes before any change to the page.
     fn check(&self, session: &Session) -> Result<()> {
-        session.reads.check_name(&session.project, &self.slug, self.kind)
+        session.reads.check_name(&session.project, &session.project.state()?, &self.slug, self.kind)
     }
 }
 

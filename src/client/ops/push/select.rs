@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::{Plan, Refused};
 use crate::{
     client::{
-        checkout::{Change, Checkout, Local, PageType, Scan, slug_of},
+        checkout::{Change, Checkout, Entry, Local, PageType, Scan, slug_of},
         error::{Error, Kind, Result},
         ops::pages::faults,
         remote::Remote,
@@ -125,8 +125,7 @@ impl Plan {
 /// A page cannot take a name until the page that had it has left.
 pub(super) fn waits_for_name(checkout: &Checkout, page: &Local) -> bool {
     let holder = checkout.state.entries.get(&page.path);
-    matches!(page.change, Change::New | Change::Moved)
-        && holder.is_some_and(|entry| entry.moved_to.is_some() || entry.removed)
+    matches!(page.change, Change::New | Change::Moved) && holder.is_some_and(Entry::has_left)
 }
 
 fn item(checkout: &Checkout, remote: &Remote, page: &Local) -> Result<Item> {

@@ -156,8 +156,8 @@ impl Judge<'_> {
             }
             let seen = self.view.index.revision_at(&last.path, parent.seq).await?;
             stale.ancestor = seen.and_then(|seen| seen.blob);
-            let departure = self.view.departure(&last.path, parent.seq, LATEST).await?;
-            stale.is_replaced = last.blob.is_some() && departure.is_some();
+            stale.is_replaced = last.blob.is_some()
+                && self.view.departure(&last.path, parent.seq, LATEST).await?.is_some();
         }
         Ok(Some(Box::new(stale)))
     }

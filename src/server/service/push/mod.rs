@@ -8,8 +8,8 @@ mod validate;
 
 use std::sync::Arc;
 
-pub use self::conflict::Conflicts;
 use self::{
+    conflict::Conflicts,
     judge::Verdict,
     validate::{Incoming, ValidPush},
 };
