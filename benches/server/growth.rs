@@ -9,7 +9,7 @@ use std::{
 use crate::{
     generate::{FOUR_FOLDERS, Wiki, word},
     load::while_writing,
-    measure::{Bench, median, median_of, memory, read, time},
+    measure::{Bench, median, median_of, read, time},
     reader::Reader,
     support::{git, stdout_of},
 };
@@ -60,7 +60,7 @@ pub fn run() {
         "Start-up to the first answer",
         sizes.each_mut().map(|size| median((0..9).map(|_| size.start_up()))),
     );
-    let idle = sizes.each_ref().map(|size| memory(&size.bench.server, "VmRSS"));
+    let idle = sizes.each_ref().map(|size| size.bench.server.memory_mib("VmRSS"));
 
     // Each sample is of another page, so none is cached. The sizes take turns, to share any noise.
     let reads: [(&str, Route); 5] = [
@@ -150,6 +150,6 @@ impl Size {
         while_writing(&self.bench.repo("r"), || {
             std::thread::scope(|scope| (0..4).for_each(|n| drop(scope.spawn(move || reader(n)))))
         });
-        memory(&self.bench.server, "VmHWM")
+        self.bench.server.memory_mib("VmHWM")
     }
 }

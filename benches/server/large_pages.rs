@@ -1,7 +1,7 @@
 //! Diffs that are quadratic when done naively, each on a fresh server.
 
 use crate::{
-    measure::{memory, time},
+    measure::time,
     support::{Server, page},
 };
 
@@ -32,6 +32,6 @@ fn first_diff(name: &str, old: &str, new: &str, status: &str) {
     repo.save("a.md", old);
     repo.save("a.md", new);
     let elapsed = time(|| assert_eq!(repo.get("diff/a.md").status, 200));
-    println!("{name}: {elapsed:.1?}, server's peak {} MiB", memory(&server, "VmHWM"));
+    println!("{name}: {elapsed:.1?}, server's peak {} MiB", server.memory_mib("VmHWM"));
     assert!(repo.column("diff/a.md", "sections", "status").iter().all(|found| found == status));
 }

@@ -12,6 +12,7 @@ mod large_pages;
 mod load;
 mod many_repos;
 mod measure;
+mod neighbours;
 mod reader;
 mod wrk;
 
@@ -21,6 +22,7 @@ const PARTS: &[(&str, fn())] = &[
     ("load", load::run),
     ("many-repos", many_repos::run),
     ("growth", growth::run),
+    ("neighbours", neighbours::run),
 ];
 
 fn main() {

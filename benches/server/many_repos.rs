@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::{
-    measure::{Bench, memory, read, time},
+    measure::{Bench, read, time},
     support::{corpus, encode},
 };
 
@@ -16,7 +16,7 @@ pub fn run() {
 
 fn many_small() {
     let mut bench = Bench::start();
-    println!("Idle and empty: {} MiB", memory(&bench.server, "VmRSS"));
+    println!("Idle and empty: {} MiB", bench.server.memory_mib("VmRSS"));
     // Enough pages that each repo has a pack to keep open.
     let files: serde_json::Value = (0..20)
         .map(|n| serde_json::json!({"path": format!("{n}.md"), "content": format!("## {n}")}))
@@ -33,7 +33,7 @@ fn many_small() {
     }
     println!(
         "{REPOS} repos: start-up {start_up:.0?}, at most {most} file handles, peak {} MiB",
-        memory(&bench.server, "VmHWM")
+        bench.server.memory_mib("VmHWM")
     );
 }
 
@@ -51,7 +51,7 @@ fn all_of_many_histories() {
             read(&repo, &format!("evolution/{}?limit=1000", encode(path)));
         }
     }
-    let peak = memory(&bench.server, "VmHWM");
+    let peak = bench.server.memory_mib("VmHWM");
     println!(
         "Every diff of every page in {} copies of the corpus: {peak} MiB at the peak",
         ids.len()

@@ -26,13 +26,6 @@ pub fn read(repo: &RepoApi, route: &str) -> Duration {
     time(|| assert_eq!(repo.get(route).status, 200, "{route}"))
 }
 
-/// A field of the server's `/proc` status in MiB: `VmRSS` now, or `VmHWM` at its peak. Needs Linux.
-pub fn memory(server: &Server, field: &str) -> u64 {
-    let status = std::fs::read_to_string(format!("/proc/{}/status", server.pid())).unwrap();
-    let line = status.lines().find_map(|line| line.strip_prefix(field)).unwrap();
-    line.trim_matches(|c: char| !c.is_ascii_digit()).parse::<u64>().unwrap() / 1024
-}
-
 /// A server, and a user who owns all that is imported through this.
 pub struct Bench {
     pub server: Server,

@@ -5,8 +5,9 @@ CREATE TABLE parser (version INTEGER NOT NULL) STRICT;
 
 -- A repo has reached the last of its commits. Ids are never reused.
 CREATE TABLE repos (
-    id   INTEGER PRIMARY KEY AUTOINCREMENT,
-    name TEXT NOT NULL UNIQUE
+    id    INTEGER PRIMARY KEY AUTOINCREMENT,
+    name  TEXT NOT NULL UNIQUE,
+    state INTEGER NOT NULL DEFAULT 0 -- not 0 between the slices of a long write
 ) STRICT;
 
 -- The first-parent history, numbered from 1.
@@ -18,6 +19,8 @@ CREATE TABLE commits (
     email   TEXT NOT NULL,
     time    INTEGER NOT NULL,
     subject TEXT NOT NULL,
+    committed  INTEGER NOT NULL, -- the committer's time, where `time` is the author's
+    unreadable BLOB,             -- only in the first: the object that hides the commits before it
     PRIMARY KEY (repo, seq)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX commits_by_sha ON commits (repo, sha);
@@ -30,9 +33,11 @@ CREATE TABLE pages (
     folded TEXT NOT NULL,
     seq    INTEGER NOT NULL,
     live   INTEGER NOT NULL,
+    unreadable BLOB, -- a version that git could not supply, so that its lineage is unknown
     UNIQUE (repo, path)
 ) STRICT;
 CREATE INDEX pages_by_seq ON pages (repo, seq);
+CREATE INDEX pages_with_gaps ON pages (repo) WHERE unreadable IS NOT NULL;
 CREATE INDEX live_pages_by_folded_path ON pages (repo, folded) WHERE live;
 
 CREATE TABLE revisions (
@@ -47,7 +52,8 @@ CREATE TABLE revisions (
     author     TEXT NOT NULL,
     email      TEXT NOT NULL,
     time       INTEGER NOT NULL,
-    subject    TEXT,    -- NULL when it is too long to repeat for every page
+    subject    TEXT NOT NULL,
+    is_clipped INTEGER NOT NULL, -- the subject is too long to repeat for every page
     PRIMARY KEY (page, seq)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX arrivals ON revisions (page, seq) WHERE moved_from IS NOT NULL;

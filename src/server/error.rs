@@ -2,7 +2,7 @@
 
 use std::{fmt, io};
 
-use crate::model::{InvalidPath, InvalidRepoId};
+use crate::model::{InvalidPath, InvalidRepoId, Sha};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -91,6 +91,16 @@ impl Error {
             .because(cause)
     }
 
+    /// Git has lost this object, or holds other bytes under its id.
+    pub fn damaged(object: Sha, cause: impl Into<anyhow::Error>) -> Self {
+        let damage = DamagedObject(object);
+        Self::new(Kind::Internal, "repo_damaged", &damage).because(cause.into().context(damage))
+    }
+
+    pub fn damaged_object(&self) -> Option<Sha> {
+        Some(self.cause.as_ref()?.downcast_ref::<DamagedObject>()?.0)
+    }
+
     pub fn about(self, path: impl fmt::Display) -> Self {
         Self { path: Some(path.to_string()), ..self }
     }
@@ -99,6 +109,10 @@ impl Error {
         Self { cause: Some(cause.into()), ..self }
     }
 }
+
+#[derive(Debug, thiserror::Error)]
+#[error("the object {0} is damaged or missing")]
+struct DamagedObject(Sha);
 
 /// For operators: includes the cause.
 impl fmt::Display for Error {

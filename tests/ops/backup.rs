@@ -9,7 +9,7 @@ use tempfile::TempDir;
 
 use crate::{
     load::{self, REPO},
-    support::{Database, Server},
+    support::{Database, Server, page},
 };
 
 fn backup_of(server: &Server) -> (TempDir, String) {
@@ -78,16 +78,25 @@ fn nothing_is_overwritten_and_no_server_starts_on_a_backup_or_on_half_a_restore(
 fn check_finds_what_is_wrong_with_the_index_and_reindex_cures_it() {
     let mut server = Server::start();
     let repo = server.repo("r");
-    repo.save("a.md", "1");
-    repo.save("a.md", "2");
+    repo.save("a.md", &page("## A\none"));
+    repo.save("a.md", &page("## A\ntwo"));
     repo.rename("a.md", "b.md");
+    let log = json!({"model": "m", "prompts": [{"role": "user", "content": "hello"}], "steps": []});
+    repo.api.post(&repo.target("packs?label=base"), &log).ok();
     server.stop();
     for (damage, finding) in [
         ("UPDATE commits SET email = 'x' WHERE seq = 2", "commit number 2 differs"),
-        ("UPDATE revisions SET blob = zeroblob(20) WHERE seq = 1", "revisions of a.md differ"),
-        ("UPDATE revisions SET prev_seq = NULL", "revisions of a.md differ"),
-        ("UPDATE revisions SET author = 'x' WHERE seq = 2", "revisions of a.md differ"),
-        ("UPDATE pages SET live = 1", "live pages differs"),
+        ("UPDATE revisions SET blob = zeroblob(20) WHERE seq = 1", "history of a.md differs"),
+        ("UPDATE revisions SET prev_seq = NULL", "history of a.md differs"),
+        ("UPDATE revisions SET author = 'x' WHERE seq = 2", "history of a.md differs"),
+        ("UPDATE pages SET live = 1", "head of a.md differs"),
+        ("UPDATE headings SET seq = 2", "blame of a.md differs"),
+        ("UPDATE sections SET edits = 7", "lineage of b.md differs"),
+        ("DELETE FROM section_events WHERE seq = 2", "lineage of b.md differs"),
+        ("DELETE FROM passages WHERE removed_seq", "searchable text of b.md differs"),
+        ("INSERT INTO search (search) VALUES ('delete-all')", "search terms differs"),
+        ("UPDATE packs SET steps = 9", "the pack "),
+        ("DELETE FROM pack_labels", "the label base differs"),
         ("UPDATE commits SET sha = zeroblob(20) WHERE seq = 3", "and git is not"),
     ] {
         Database::open(&server.root().join("index.db")).run(damage);
@@ -95,7 +104,7 @@ fn check_finds_what_is_wrong_with_the_index_and_reindex_cures_it() {
         assert!(report.contains(finding), "{damage}: {report}");
         server.run(&["reindex"]);
     }
-    assert!(server.run(&["check"]).contains("ok      r: 8 object(s), 3 commit(s)"));
+    assert!(server.run(&["check"]).contains("object(s), 3 commit(s)\n"));
 }
 
 #[test]

@@ -14,13 +14,9 @@ fn status_from(api: &Api, address: &str) -> u16 {
     api.send("GET", "/v1/repos", &[("X-Forwarded-For", address)], b"").status
 }
 
-fn connect(server: &Server) -> TcpStream {
-    TcpStream::connect(server.url.trim_start_matches("http://")).unwrap()
-}
-
 /// A push of which only the headers and the first bytes have been sent.
 fn unfinished_push(server: &Server, declared: usize, sent: usize) -> BufReader<TcpStream> {
-    let mut stream = connect(server);
+    let mut stream = server.connect();
     let headers =
         format!("Host: x\r\nAuthorization: Bearer {SHARED_KEY}\r\nContent-Length: {declared}");
     write!(stream, "POST /v1/repos/r/sync/push HTTP/1.1\r\n{headers}\r\n\r\n{}", " ".repeat(sent))
@@ -54,7 +50,7 @@ fn the_default_limits_let_an_old_client_ask_about_5000_pages() {
     const REQUESTS: usize = 2 * 5000;
     let request =
         format!("GET /v1/me HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {}\r\n\r\n", ann.token);
-    let stream = connect(&server);
+    let stream = server.connect();
     let mut writer = stream.try_clone().unwrap();
     thread::spawn(move || writer.write_all(request.repeat(REQUESTS).as_bytes()));
     let statuses =
@@ -145,7 +141,7 @@ fn clients_that_stop_reading_long_pulls_lose_their_turns() {
         repo.save(&format!("{n}.md"), &"x".repeat(1 << 20));
     }
     let stall = |_| {
-        let mut stream = connect(&server);
+        let mut stream = server.connect();
         let headers = format!("Host: x\r\nAuthorization: Bearer {SHARED_KEY}");
         write!(stream, "GET /v1/repos/r/sync/pull HTTP/1.1\r\n{headers}\r\n\r\n").unwrap();
         stream.peek(&mut [0]).unwrap();

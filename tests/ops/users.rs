@@ -55,3 +55,10 @@ fn a_session_ends_with_the_token_that_it_was_traded_for() {
     assert_eq!(ann.delete(&format!("/v1/pats/{id}")).status, 204);
     session.get("/v1/me").refusal(401, "unauthorized");
 }
+
+#[test]
+fn a_name_cannot_reorder_the_list_of_users() {
+    let server = Server::start();
+    server.run(&["user", "add", "ann@example.com", "--name", "A\u{202e}nn"]);
+    assert!(server.run(&["user", "list"]).contains("Ann"));
+}

@@ -20,7 +20,7 @@ fn a_missing_branch_is_named_until_it_is_put_back() {
     let (mut server, head) = two_repos();
     git(&server.git_dir("bad"), &["update-ref", "-d", "refs/heads/main"]);
     assert!(server.fail(&["check"]).contains("lost its branch"));
-    assert!(server.fail(&["reindex"]).contains("cannot index bad;"));
+    assert!(server.fail(&["reindex"]).contains("cannot index all of bad;"));
     server.restart();
     let repo = server.repo("bad");
     repo.get("sync/pull").refusal(500, "repo_damaged");
@@ -31,6 +31,87 @@ fn a_missing_branch_is_named_until_it_is_put_back() {
 
     git(&server.git_dir("bad"), &["update-ref", "refs/heads/main", &head]);
     assert_eq!(repo.read("a.md"), "one");
+}
+
+/// Four commits, by `ann`, `bo`, `cy` and `di`, of which the first three change `wiki/a.md`.
+fn four_authors() -> (Server, Vec<String>) {
+    let mut server = Server::start();
+    let edits =
+        [("ann", "a", "apple"), ("bo", "a", "banana"), ("cy", "a", "cherry"), ("di", "b", "date")];
+    let save = |(by, name, word)| {
+        server.repo("r").by(by).save(&format!("wiki/{name}.md"), &format!("## Fruit\n{word}\n"))
+    };
+    let shas = edits.map(save).to_vec();
+    server.stop();
+    (server, shas)
+}
+
+/// Fills a loose object with junk. Returns its id, and what puts it right again.
+fn spoil(server: &Server, revision: &str) -> (String, impl FnOnce() + use<>) {
+    let id = git(&server.git_dir("r"), &["rev-parse", revision]).trim().to_owned();
+    let file = server.git_dir("r").join(format!("objects/{}/{}", &id[..2], &id[2..]));
+    fs::rename(&file, file.with_extension("whole")).unwrap();
+    fs::write(&file, "junk").unwrap();
+    (id, move || fs::rename(file.with_extension("whole"), file).unwrap())
+}
+
+#[test]
+fn a_bad_old_version_costs_only_its_own_pages_lineage() {
+    let (mut server, shas) = four_authors();
+    let (object, mend) = spoil(&server, "main~2:wiki/a.md");
+    assert!(server.fail(&["reindex"]).contains(&format!("{object}, a version of wiki/a.md")));
+    server.restart();
+    let repo = server.repo("r");
+    assert_eq!(repo.read("wiki/a.md"), "## Fruit\ncherry\n");
+    assert_eq!(repo.column("history/wiki/a.md", "commits", "author"), ["cy", "bo", "ann"]);
+    assert_eq!(repo.column("search?q=fruit&scope=all", "hits", "path"), ["wiki/a.md", "wiki/b.md"]);
+    repo.get("sections/wiki/b.md").ok();
+    repo.rename("wiki/a.md", "c.md");
+    for route in ["sections/c.md", "diff/c.md?follow=true&blame=true"] {
+        assert!(repo.get(route).refusal(500, "repo_damaged").contains(&object));
+    }
+
+    mend();
+    server.restart();
+    let section = &server.repo("r").get("sections/c.md").ok()["sections"][0];
+    assert_eq!(
+        [&section["introduced_by"]["sha"], &section["last_changed_by"]["sha"]],
+        [&shas[0], &shas[2]]
+    );
+}
+
+#[test]
+fn a_page_whose_text_is_lost_can_be_written_again() {
+    let (mut server, _) = four_authors();
+    let (object, _) = spoil(&server, "main:wiki/a.md");
+    server.restart();
+    let repo = server.repo("r");
+    assert!(repo.get("pages/wiki/a.md").refusal(500, "repo_damaged").contains(&object));
+    repo.save("wiki/a.md", "## Fruit\nelder\n");
+    assert_eq!(
+        repo.column("sync/pull", "files", "content"),
+        ["## Fruit\nelder\n", "## Fruit\ndate\n"]
+    );
+    assert!(repo.column("search?q=cherry", "hits", "path").is_empty());
+}
+
+#[test]
+fn history_starts_after_a_bad_commit_or_folder_and_credits_nobody_with_the_rest() {
+    for revision in ["main~2", "main~2^{tree}", "main~2:wiki"] {
+        let (mut server, shas) = four_authors();
+        let (object, mend) = spoil(&server, revision);
+        assert!(server.fail(&["reindex"]).contains(&object), "{revision}");
+        server.restart();
+        let repo = server.repo("r");
+        assert_eq!(repo.read("wiki/a.md"), "## Fruit\ncherry\n");
+        repo.by("ed").save("wiki/a.md", "new");
+        assert_eq!(repo.column("timeline", "commits", "author"), ["ed", "di", "unknown"]);
+        assert!(repo.column("history/wiki/a.md", "commits", "message")[1].contains(&object));
+
+        mend();
+        server.restart();
+        assert_eq!(server.repo("r").shas("timeline")[4], shas[0]);
+    }
 }
 
 #[test]

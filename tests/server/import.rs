@@ -129,3 +129,26 @@ fn a_source_that_cannot_be_copied_whole_is_refused_with_what_to_do() {
     whole.git(&["config", "remote.origin.promisor", "false"]);
     assert!(server.import(whole.path(), "docs").contains("1 commit(s)"));
 }
+
+#[test]
+fn a_wrong_clock_on_some_commits_does_not_spoil_changes_since_a_date() {
+    let source = WorkTree::init();
+    let days = [
+        "2020-01-01",
+        "2021-01-02",
+        "2021-01-02",
+        "2020-01-03",
+        "2020-01-05",
+        "2001-01-01",
+        "2020-01-07",
+    ];
+    for (n, day) in days.iter().enumerate() {
+        source.write(&format!("{n}.md"), day).commit_on(day);
+    }
+    let server = Server::start();
+    server.import(source.path(), "r");
+    let since = |day| server.repo("r").column(&format!("changes?since={day}"), "pages", "path");
+    assert_eq!(since("2020-01-04"), ["6.md", "5.md", "4.md"]);
+    assert_eq!(since("2020-01-06"), ["6.md"]);
+    assert!(since("2020-06-01").is_empty());
+}

@@ -7,6 +7,7 @@ mod access;
 mod corpus;
 mod damage;
 mod errors;
+mod heavy;
 mod history;
 mod import;
 mod lifecycle;

@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
-use ureq::http::{HeaderMap, Request};
+use ureq::http::{HeaderMap, Request, Response};
 
 /// One caller. An empty token sends no `Authorization` header.
 #[derive(Clone)]
@@ -45,6 +45,33 @@ impl Api {
         Self { url: url.into(), token: token.into(), agent }
     }
 
+    fn request(
+        &self,
+        method: &str,
+        target: &str,
+        headers: &[(&str, &str)],
+        body: &[u8],
+    ) -> Result<Response<ureq::Body>, ureq::Error> {
+        let mut request = Request::builder().method(method).uri(format!("{}{target}", self.url));
+        if !self.token.is_empty() {
+            request = request.header("Authorization", format!("Bearer {}", self.token));
+        }
+        let request =
+            headers.iter().fold(request, |request, &(name, value)| request.header(name, value));
+        if method == "GET" {
+            self.agent.run(request.body(())?)
+        } else {
+            self.agent.run(request.body(body)?)
+        }
+    }
+
+    /// Reads a reply to its end without keeping it, and returns its status.
+    pub fn discard(&self, method: &str, target: &str, body: &[u8]) -> u16 {
+        let mut response = self.request(method, target, &[], body).unwrap();
+        std::io::copy(&mut response.body_mut().as_reader(), &mut std::io::sink()).unwrap();
+        response.status().as_u16()
+    }
+
     pub fn try_send(
         &self,
         method: &str,
@@ -52,18 +79,7 @@ impl Api {
         headers: &[(&str, &str)],
         body: &[u8],
     ) -> Result<Reply, ureq::Error> {
-        let mut request = Request::builder().method(method).uri(format!("{}{target}", self.url));
-        if !self.token.is_empty() {
-            request = request.header("Authorization", format!("Bearer {}", self.token));
-        }
-        let request =
-            headers.iter().fold(request, |request, &(name, value)| request.header(name, value));
-        let response = if method == "GET" {
-            self.agent.run(request.body(())?)
-        } else {
-            self.agent.run(request.body(body)?)
-        };
-        let (head, body) = response?.into_parts();
+        let (head, body) = self.request(method, target, headers, body)?.into_parts();
         Ok(Reply {
             status: head.status.as_u16(),
             headers: head.headers,

@@ -7,7 +7,11 @@ use super::stdout_of;
 /// Runs the real git program, untouched by the user's settings.
 #[track_caller]
 pub fn git(folder: &Path, arguments: &[&str]) -> String {
-    let mut command = Command::new("git");
+    run(Command::new("git"), folder, arguments)
+}
+
+#[track_caller]
+fn run(mut command: Command, folder: &Path, arguments: &[&str]) -> String {
     command
         .env("GIT_CONFIG_GLOBAL", "/dev/null")
         .env("GIT_CONFIG_NOSYSTEM", "1")
@@ -56,6 +60,16 @@ impl WorkTree {
         fs::create_dir_all(file.parent().unwrap()).unwrap();
         fs::write(file, content).unwrap();
         self
+    }
+
+    /// Commits everything, with a clock that says noon of this day.
+    pub fn commit_on(&self, day: &str) {
+        let mut command = Command::new("git");
+        for variable in ["GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"] {
+            command.env(variable, format!("{day}T12:00:00Z"));
+        }
+        self.git(&["add", "--all"]);
+        run(command, self.path(), &["commit", "--message", day]);
     }
 
     /// Commits everything, and returns the sha.

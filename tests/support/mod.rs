@@ -54,6 +54,11 @@ impl Database {
         self.runtime.block_on(statements.execute(&mut self.connection)).unwrap();
         self
     }
+
+    #[track_caller]
+    pub fn number(&mut self, sql: &'static str) -> i64 {
+        self.runtime.block_on(sqlx::query_scalar(sql).fetch_one(&mut self.connection)).unwrap()
+    }
 }
 
 /// Waits for something that the server does by itself.

@@ -1,7 +1,8 @@
 use std::{
     fs,
     io::{BufRead, BufReader},
-    path::PathBuf,
+    net::TcpStream,
+    path::{Path, PathBuf},
     process::{Child, Command, ExitStatus, Stdio},
 };
 
@@ -56,8 +57,14 @@ impl Server {
 
     /// `ctxd` with these arguments, on this server's data root. It finds no git program.
     pub fn ctxd(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_ctxd"));
+        self.ctxd_under(&[], arguments)
+    }
+
+    fn ctxd_under(&self, wrapper: &[&str], arguments: &[&str]) -> Command {
+        let program = [wrapper, &[env!("CARGO_BIN_EXE_ctxd")]].concat();
+        let mut command = Command::new(Path::new("/usr/bin").join(program[0]));
         command
+            .args(&program[1..])
             .args(arguments)
             .env_clear()
             .env("PATH", "/nonexistent")
@@ -68,13 +75,23 @@ impl Server {
 
     /// Kills the server if it runs, and starts it on a new port.
     pub fn restart(&mut self) {
+        self.restart_under(&[]);
+    }
+
+    /// `wrapper` is a program in `/usr/bin` that becomes the server, with its arguments.
+    pub fn restart_under(&mut self, wrapper: &[&str]) {
         self.kill();
         let log = fs::File::options()
             .create(true)
             .append(true)
             .open(self.folder.path().join("log"))
             .unwrap();
-        let process = self.ctxd(&["serve"]).stdout(Stdio::piped()).stderr(log).spawn().unwrap();
+        let process = self
+            .ctxd_under(wrapper, &["serve"])
+            .stdout(Stdio::piped())
+            .stderr(log)
+            .spawn()
+            .unwrap();
         let stdout = self.process.insert(process).stdout.take().unwrap();
         self.greeting.clear();
         self.url.clear();
@@ -96,6 +113,17 @@ impl Server {
 
     pub fn pid(&self) -> u32 {
         self.process.as_ref().unwrap().id()
+    }
+
+    /// A field of its `/proc` status: `VmRSS` now, or `VmHWM` at its peak. Needs Linux.
+    pub fn memory_mib(&self, field: &str) -> u64 {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.pid())).unwrap();
+        let line = status.lines().find_map(|line| line.strip_prefix(field)).unwrap();
+        line.trim_matches(|c: char| !c.is_ascii_digit()).parse::<u64>().unwrap() / 1024
+    }
+
+    pub fn connect(&self) -> TcpStream {
+        TcpStream::connect(self.url.trim_start_matches("http://")).unwrap()
     }
 
     pub fn signal(&self, signal: Signal) {
@@ -202,7 +230,7 @@ impl Server {
         copy
     }
 
-    pub fn import(&self, source: &std::path::Path, repo: &str) -> String {
+    pub fn import(&self, source: &Path, repo: &str) -> String {
         stdout_of(self.ctxd(&["import", "--repo", repo]).arg(source))
     }
 }

@@ -99,3 +99,31 @@ fn a_page_that_is_too_costly_to_format_is_shown_as_text() {
     assert!(html.contains("shown as plain text") && html.contains("|-|-|"));
     assert!(!html.contains("<td") && !html.contains("<b>"));
 }
+
+#[test]
+fn no_name_path_or_message_reorders_the_text_around_it() {
+    let (_server, repo, ann) = team();
+    let files = json!([{"path": "a\u{202e}dm.exe.md", "content": "## A\nword"}]);
+    repo.by("b\u{202e}o").push_with(files, json!({"message": "m\u{2066}"})).ok();
+    let page = "a%E2%80%AEdm.exe.md";
+    for view in
+        ["", "/changes", "/search?q=word", &format!("/pages/{page}"), &format!("/evolution/{page}")]
+    {
+        let html = ann.read(&format!("/r/acme{view}"));
+        assert!(
+            html.contains("a\u{fffd}dm.exe") && !html.contains(['\u{202e}', '\u{2066}']),
+            "{view}"
+        );
+    }
+}
+
+#[test]
+fn a_page_with_a_damaged_old_version_is_shown_without_its_sections_origins() {
+    let (server, repo, ann) = team();
+    repo.save("a.md", "## A\none");
+    repo.save("b.md", "other");
+    server.overwrite_object("acme", "main:a.md", "main:b.md");
+    repo.save("a.md", "## A\ntwo");
+    let html = ann.read("/r/acme/pages/a.md");
+    assert!(html.contains("two") && html.contains("is damaged") && !html.contains("<aside"));
+}

@@ -5,7 +5,7 @@ mod diff;
 mod history;
 mod patch;
 
-pub use clean::{clean, clean_json, one_line};
+pub use clean::{clean, clean_json, one_line, reorders};
 pub use diff::{DiffStyle, changed_parts, diff, indent, summary};
 pub use history::{commit_line, commits_for_agent, date, evolution, evolution_title, short};
 pub use patch::{highlights, patch};

@@ -46,7 +46,7 @@ pub async fn failures(root: &DataRoot) -> Result<Vec<String>> {
     let index = open_index(root).await;
     report("index.db", index.as_ref().map(|_| String::new()).map_err(|error| anyhow!("{error:#}")));
     for id in &repos {
-        report(id.as_str(), describe(index.as_ref().ok(), id, &store).await);
+        report(id.as_str(), describe(root, index.as_ref().ok(), id, &store).await);
     }
     if let Ok(index) = index {
         index.close().await;
@@ -61,13 +61,18 @@ async fn open_index(root: &DataRoot) -> Result<Index> {
     Ok(Index::open_as_is(&root.index()).await?)
 }
 
-async fn describe(index: Option<&Index>, id: &RepoId, store: &Store) -> Result<String> {
+async fn describe(
+    root: &DataRoot,
+    index: Option<&Index>,
+    id: &RepoId,
+    store: &Store,
+) -> Result<String> {
     let git = store.repo(id);
     let Some(index) = index else {
         let objects = git.with(|git| git.verify()).context("git is damaged")?;
         return Ok(format!(": {objects} object(s), not compared with the index"));
     };
-    let Checked { objects, commits, unindexed } = check_repo(index, id, &git).await?;
+    let Checked { objects, commits, unindexed } = check_repo(root, index, id, &git).await?;
     let behind =
         if unindexed > 0 { format!(", {unindexed} not indexed yet") } else { String::new() };
     Ok(format!(": {objects} object(s), {commits} commit(s){behind}"))

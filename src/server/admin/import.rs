@@ -2,10 +2,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
-use super::{
-    progress::{Pace, index_repo},
-    takeover,
-};
+use super::{progress::index_repo, takeover};
 use crate::{
     model::RepoId,
     server::{
@@ -45,7 +42,7 @@ pub async fn run(args: Args, root: &DataRoot) -> Result<()> {
     // An index that a running server has open is that server's to replace.
     let index = match no_server {
         Some(_) => Index::open(&root.index()).await?,
-        None => Index::open_as_is(&root.index()).await?,
+        None => Index::open_as_is(&root.index()).await?.beside_server(),
     };
     let store = Store::new(root.clone());
     let target = Target { root, store, accounts, index, alone: no_server.is_some() };
@@ -79,9 +76,8 @@ impl Target<'_> {
         id: &RepoId,
         owner: Option<&User>,
     ) -> Result<String> {
-        let pace = if self.alone { Pace::Full } else { Pace::BesideServer };
         // Indexing reads every page, so a source with missing objects fails before anyone sees it.
-        let summary = index_repo(&self.index, id, &staged.repo(), pace).await;
+        let summary = index_repo(&self.index, id, &staged.repo()).await;
         if summary.is_err() {
             self.index.forget(id).await?;
         }

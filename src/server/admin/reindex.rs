@@ -1,11 +1,15 @@
 use anyhow::{Result, ensure};
 
-use super::progress::{Pace, index_repo};
+use super::progress::index_repo;
 use crate::server::{data_root::DataRoot, index::Index, store::Store};
 
 pub async fn run(root: &DataRoot) -> Result<()> {
     let failed = rebuild(root).await?;
-    ensure!(failed.is_empty(), "cannot index {}; the other repos are done", failed.join(", "));
+    ensure!(
+        failed.is_empty(),
+        "cannot index all of {}; the other repos are done",
+        failed.join(", ")
+    );
     Ok(())
 }
 
@@ -16,7 +20,7 @@ pub async fn rebuild(root: &DataRoot) -> Result<Vec<String>> {
     let (mut repos, mut failed) = (store.list()?, Vec::new());
     repos.sort();
     for id in &repos {
-        match index_repo(&index, id, &store.repo(id), Pace::Full).await {
+        match index_repo(&index, id, &store.repo(id)).await {
             Ok(summary) => println!("Indexed {summary}"),
             Err(error) => {
                 println!("FAILED  {id}: {error}");

@@ -4,10 +4,7 @@ use std::{collections::BTreeSet, path::Path};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::{
-    import::Target,
-    progress::{Pace, index_repo},
-};
+use super::{import::Target, progress::index_repo};
 use crate::{
     model::RepoId,
     server::{
@@ -75,7 +72,7 @@ impl Target<'_> {
             Some((Standing::Ahead, source)) => {
                 ensure!(self.alone, "it has new commits; stop ctxd to take them");
                 self.store.fast_forward(&git, &source)?;
-                println!("Updated {}", index_repo(&self.index, &id, &git, Pace::Full).await?);
+                println!("Updated {}", index_repo(&self.index, &id, &git).await?);
             }
             Some((Standing::Diverged, _)) => {
                 bail!("both servers took pushes; import Contexo's under a new id with --repo")

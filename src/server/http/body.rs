@@ -7,10 +7,15 @@ use futures_util::StreamExt;
 use serde::de::DeserializeOwned;
 use tokio::time::{Instant, timeout_at};
 
-use super::{budget::Budget, extract::service};
+use super::{
+    budget::{Budget, Room},
+    extract::service,
+    origin,
+};
 use crate::server::{
     blocking,
     error::{Error, Kind, Result},
+    service::{Caller, to_completion},
 };
 
 /// The limit for every body but a push's. Up to here, parsing is cheaper than changing threads.
@@ -35,7 +40,7 @@ pub async fn large_json<T: DeserializeOwned + Send + 'static>(
     if body.len() <= SMALL_BODY_BYTES {
         parse(&body)
     } else {
-        blocking::write(move || parse(&body)).await
+        blocking::write_of(body.len(), move || parse(&body)).await
     }
 }
 
@@ -57,6 +62,7 @@ pub async fn read(request: &HttpRequest, mut payload: Payload, limit: usize) -> 
     let stalled =
         |_| Error::new(Kind::TimedOut, "body_timeout", "the request body arrived too slowly");
     let (mut body, mut deadline) = (Vec::new(), Instant::now() + patience);
+    let mut room = Room::default();
     while let Some(chunk) = timeout_at(deadline, payload.next()).await.map_err(stalled)? {
         let chunk = chunk.map_err(|error| {
             Error::invalid("invalid_body", format!("cannot read the body: {error}"))
@@ -64,18 +70,39 @@ pub async fn read(request: &HttpRequest, mut payload: Payload, limit: usize) -> 
         if body.len() + chunk.len() > limit {
             return Err(too_large());
         }
-        if body.len() <= SMALL_BODY_BYTES && body.len() + chunk.len() > SMALL_BODY_BYTES {
-            // The request keeps the room until it is answered, as its body lives that long.
-            let room = Budget::of(request).reserve(declared.unwrap_or(limit)).await?;
-            request.extensions_mut().insert(room);
-            body.reserve_exact(declared.unwrap_or(0).saturating_sub(body.len()));
-            deadline = Instant::now() + patience;
+        if body.len() + chunk.len() > SMALL_BODY_BYTES {
+            let asked = Instant::now();
+            Budget::of(request)
+                .widen(&mut room, &sender(request), body.len() + chunk.len())
+                .await?;
+            deadline += asked.elapsed();
         }
         body.extend_from_slice(&chunk);
         let earned = Duration::from_secs_f64(chunk.len() as f64 / MIN_BYTES_PER_SECOND);
         deadline = (deadline + earned).min(Instant::now() + patience);
     }
+    // The request keeps the room until it is answered, as its body lives that long.
+    request.extensions_mut().insert(room);
     Ok(body)
+}
+
+/// Keeps the room of a request's body until `store` ends, which it does even if the client hangs up.
+pub async fn keeping_room<T: 'static>(
+    request: &HttpRequest,
+    store: impl Future<Output = Result<T>> + 'static,
+) -> Result<T> {
+    let request = request.clone();
+    to_completion(async move {
+        let _with_its_room = request;
+        store.await
+    })
+    .await
+}
+
+/// A whole team may hold the shared key, so each of its addresses counts as a sender.
+fn sender(request: &HttpRequest) -> String {
+    let user = request.extensions().get::<Caller>().and_then(|it| Some(it.user()?.id.clone()));
+    user.unwrap_or_else(|| origin::client_address(request).to_string())
 }
 
 fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T> {

@@ -1,36 +1,55 @@
 //! Bounds the memory that large requests and long replies take, by making the excess wait.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    collections::HashMap,
+    sync::{Arc, Weak},
+    time::Duration,
+};
 
 use actix_web::{HttpRequest, web};
 use futures_util::StreamExt;
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use parking_lot::Mutex;
+use tokio::sync::{OwnedSemaphorePermit as Permit, Semaphore};
 
 use super::reply::Json;
-use crate::server::error::{Error, Kind, Result};
+use crate::{
+    model::RepoId,
+    server::error::{Error, Kind, Result},
+};
 
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
 /// Each holds a few megabytes, however long it is.
-const STREAMS: usize = 16;
+const STREAMS: usize = 24;
+const STREAMS_PER_REPO: usize = 16;
 /// Replies in the making, not yet known to be long.
-const DRAFTS: usize = 8;
+const DRAFTS_PER_REPO: usize = 4;
 const KIB: usize = 1024;
 
 pub struct Budget {
-    body_kib: Arc<Semaphore>,
-    total_kib: u32,
-    drafts: Arc<Semaphore>,
-    streams: Arc<Semaphore>,
+    body_kib: Shared,
+    /// Lets one body at a time grow to its limit, so that half-read ones never wait for each other.
+    overflow: Arc<Semaphore>,
+    drafts: Shared,
+    streams: Shared,
+}
+
+/// What one body holds of the budget.
+#[derive(Default)]
+pub struct Room {
+    kib: usize,
+    permits: Vec<[Permit; 2]>,
+    overflow: Option<Permit>,
 }
 
 impl Budget {
+    /// Half of `body_bytes` is shared out as bytes arrive, and the rest is left for the overflow.
     pub fn new(body_bytes: usize) -> Self {
-        let total_kib = u32::try_from(body_bytes / KIB).unwrap_or(u32::MAX).max(1);
+        let kib = (body_bytes / 2 / KIB).min(u32::MAX as usize);
         Self {
-            body_kib: Arc::new(Semaphore::new(total_kib as usize)),
-            total_kib,
-            drafts: Arc::new(Semaphore::new(DRAFTS)),
-            streams: Arc::new(Semaphore::new(STREAMS)),
+            body_kib: Shared::new(kib, kib / 2),
+            overflow: Arc::new(Semaphore::new(1)),
+            drafts: Shared::new(Semaphore::MAX_PERMITS, DRAFTS_PER_REPO),
+            streams: Shared::new(STREAMS, STREAMS_PER_REPO),
         }
     }
 
@@ -38,23 +57,35 @@ impl Budget {
         request.app_data::<web::Data<Self>>().expect("the app is built with a budget")
     }
 
-    /// Room for a whole body at once, so that two half-read bodies never wait for each other.
-    pub async fn reserve(&self, bytes: usize) -> Result<OwnedSemaphorePermit> {
-        let kib = u32::try_from(bytes.div_ceil(KIB)).unwrap_or(u32::MAX);
-        take(&self.body_kib, kib.min(self.total_kib)).await
+    /// Widens the room of one of `sender`'s bodies to `bytes`.
+    pub async fn widen(&self, room: &mut Room, sender: &str, bytes: usize) -> Result<()> {
+        let lacking = bytes.div_ceil(KIB).saturating_sub(room.kib);
+        if lacking == 0 || room.overflow.is_some() {
+            return Ok(());
+        }
+        tokio::select! {
+            biased;
+            permits = self.body_kib.take(sender, lacking) => room.permits.push(permits?),
+            turn = self.overflow.clone().acquire_owned() => {
+                room.permits.clear();
+                room.overflow = Some(turn.map_err(Error::internal)?);
+            }
+        }
+        room.kib += lacking;
+        Ok(())
     }
 
     /// Makes a reply that may be long. A short one never waits behind those being streamed.
-    pub async fn reply(&self, make: impl AsyncFn() -> Result<Json>) -> Result<Json> {
-        let mut turn = None;
+    pub async fn reply(&self, repo: &RepoId, make: impl AsyncFn() -> Result<Json>) -> Result<Json> {
+        let (repo, mut turn) = (repo.as_str(), None);
         loop {
-            let drafting = take(&self.drafts, 1).await?;
+            let drafting = self.drafts.take(repo, 1).await?;
             let chunks = match make().await? {
                 Json::Streamed(chunks) => chunks,
                 whole => return Ok(whole),
             };
             drop(drafting);
-            if let Some(turn) = turn.or_else(|| self.streams.clone().try_acquire_owned().ok()) {
+            if let Some(turn) = turn.or_else(|| self.streams.try_take(repo)) {
                 let holding = chunks.inspect(move |_| {
                     let _until_the_end = &turn;
                 });
@@ -62,16 +93,68 @@ impl Budget {
             }
             // Making its start again is cheap; keeping that while waiting is what must be bounded.
             drop(chunks);
-            turn = Some(take(&self.streams, 1).await?);
+            turn = Some(self.streams.take(repo, 1).await?);
         }
     }
 }
 
-async fn take(semaphore: &Arc<Semaphore>, permits: u32) -> Result<OwnedSemaphorePermit> {
-    let busy = |_| {
-        let message = "the server is busy with other large transfers; try again later";
-        Error::new(Kind::Unavailable, "server_busy", message)
-    };
-    let turn = tokio::time::timeout(LONGEST_WAIT, semaphore.clone().acquire_many_owned(permits));
-    turn.await.map_err(busy)?.map_err(Error::internal)
+/// Permits, of which no one party may hold more than a share.
+struct Shared {
+    all: Arc<Semaphore>,
+    share: usize,
+    shares: Mutex<HashMap<String, Weak<Semaphore>>>,
+}
+
+impl Shared {
+    fn new(all: usize, share: usize) -> Self {
+        Self { all: Arc::new(Semaphore::new(all)), share, shares: Mutex::default() }
+    }
+
+    fn share_of(&self, party: &str) -> Arc<Semaphore> {
+        let mut shares = self.shares.lock();
+        shares.get(party).and_then(Weak::upgrade).unwrap_or_else(|| {
+            let share = Arc::new(Semaphore::new(self.share));
+            shares.retain(|_, other| other.strong_count() > 0);
+            shares.insert(party.to_owned(), Arc::downgrade(&share));
+            share
+        })
+    }
+
+    fn try_take(&self, party: &str) -> Option<[Permit; 2]> {
+        let own = self.share_of(party).try_acquire_owned().ok()?;
+        Some([own, self.all.clone().try_acquire_owned().ok()?])
+    }
+
+    async fn take(&self, party: &str, permits: usize) -> Result<[Permit; 2]> {
+        let permits = u32::try_from(permits).unwrap_or(u32::MAX);
+        let both = async {
+            let own = self.share_of(party).acquire_many_owned(permits).await.ok()?;
+            Some([own, self.all.clone().acquire_many_owned(permits).await.ok()?])
+        };
+        tokio::time::timeout(LONGEST_WAIT, both).await.ok().flatten().ok_or_else(|| {
+            let message = "the server is busy with other large transfers; try again later";
+            Error::new(Kind::Unavailable, "server_busy", message)
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use futures_util::FutureExt;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_sender_who_has_filled_their_share_and_the_overflow_holds_up_only_themselves() {
+        let budget = Budget::new(400 * KIB);
+        let fits = |room: &mut Room, sender, kib| {
+            budget.widen(room, sender, kib * KIB).now_or_never().is_some()
+        };
+        let [mut first, mut second, mut third, mut other] = Default::default();
+        assert!(fits(&mut first, "ann", 100) && fits(&mut second, "ann", 200));
+        assert!(!fits(&mut third, "ann", 1));
+        assert!(fits(&mut other, "bo", 100) && !fits(&mut other, "bo", 101));
+        drop(second);
+        assert!(fits(&mut other, "bo", 200));
+    }
 }

@@ -6,6 +6,7 @@ mod connections;
 mod envelope;
 pub mod extract;
 mod gate;
+pub mod hang_up;
 mod openapi;
 pub mod origin;
 mod reply;
@@ -47,6 +48,7 @@ pub fn serve(
             .wrap(from_fn(gate::gate))
     };
     let server = HttpServer::new(app)
+        .on_connect(hang_up::note_socket)
         .max_connections(connections::per_worker())
         .keep_alive(KEEP_ALIVE)
         .tcp_nodelay(true);

@@ -2,21 +2,12 @@
 
 use sqlx::{Row, sqlite::SqliteRow};
 
-use super::{
-    RepoIndex, Result,
-    commits::{commit_at, named_commit},
-    from_json,
-};
+use super::{RepoIndex, Result, commits::commit_at, from_json};
 use crate::model::{PagePath, search::Labels, wire::Commit};
 
 pub const CATALOGUE: &str = "
-    SELECT c.sha, c.author, c.email, c.time, c.subject, p.path, p.kind, p.tags, p.ordinal
-    FROM pages p CROSS JOIN commits c ON c.repo = p.repo AND c.seq = p.seq
-    WHERE p.repo = ? AND p.live ORDER BY p.path";
-
-pub const LIVE_PAGES: &str = "
-    SELECT c.sha, c.author, c.email, c.time, c.subject, p.path
-    FROM pages p CROSS JOIN commits c ON c.repo = p.repo AND c.seq = p.seq
+    SELECT r.sha, r.author, r.email, r.time, r.subject, p.path, p.kind, p.tags, p.ordinal
+    FROM pages p CROSS JOIN revisions r ON r.page = p.id AND r.seq = p.seq
     WHERE p.repo = ? AND p.live ORDER BY p.path";
 
 pub const PAGE_COUNT: &str = "SELECT count(*) FROM pages WHERE repo = ? AND live";
@@ -34,23 +25,15 @@ pub struct ListedPage {
     pub labels: Labels,
     /// Counted through moves.
     pub revisions: u32,
+    /// With only the start of a long message.
     pub last_commit: Commit,
 }
 
 impl RepoIndex {
-    /// The paths of the live pages in order, each with its last commit.
-    pub async fn live_pages(&self) -> Result<Vec<(String, Commit)>> {
-        Ok(sqlx::query(LIVE_PAGES)
-            .bind(self.repo)
-            .try_map(named_commit)
-            .fetch_all(&mut *self.db.reader().await?)
-            .await?)
-    }
-
     pub async fn page_count(&self) -> Result<u64> {
         Ok(sqlx::query_scalar(PAGE_COUNT)
             .bind(self.repo)
-            .fetch_one(&mut *self.db.reader().await?)
+            .fetch_one(&mut *self.reader().await?)
             .await?)
     }
 
@@ -59,7 +42,7 @@ impl RepoIndex {
         let query = sqlx::query_scalar(NEAR_FOLDED)
             .bind(self.repo)
             .bind(serde_json::Value::from(names).to_string());
-        Ok(query.fetch_all(&mut *self.db.reader().await?).await?)
+        Ok(query.fetch_all(&mut *self.reader().await?).await?)
     }
 
     /// In order of path.
@@ -75,7 +58,7 @@ impl RepoIndex {
         Ok(sqlx::query(CATALOGUE)
             .bind(self.repo)
             .try_map(read)
-            .fetch_all(&mut *self.db.reader().await?)
+            .fetch_all(&mut *self.reader().await?)
             .await?)
     }
 }

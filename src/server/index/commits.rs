@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use chrono::DateTime;
-use sqlx::{FromRow, Row, sqlite::SqliteRow};
+use sqlx::{Decode, FromRow, Row, Sqlite, Type, sqlite::SqliteRow};
 
 use super::{Position, RepoIndex, Result, Seq};
 use crate::model::{Sha, wire::Commit};
@@ -16,33 +16,34 @@ pub const BY_SHA: &str =
 pub const BY_PUSH_ID: &str = "
     SELECT seq, sha FROM commits INDEXED BY commits_by_push_id WHERE repo = ? AND push_id = ? LIMIT 1";
 
-// Imported times need not rise, so this is the commit before the earliest that is recent enough.
+// Times need not rise, so this is the commit before the earliest that is recent enough. None counts
+// that comes before the one committed most shortly before that time: its clock was ahead.
 pub const BEFORE_TIME: &str = "
-    SELECT seq, sha FROM commits WHERE repo = ?1 AND seq < coalesce(
-        (SELECT min(seq) FROM commits INDEXED BY commits_by_time WHERE repo = ?1 AND time >= ?2), 1 << 62
-    ) ORDER BY seq DESC LIMIT 1";
+    SELECT seq, sha FROM commits WHERE repo = ?1 AND seq < coalesce((
+        SELECT min(seq) FROM commits INDEXED BY commits_by_time WHERE repo = ?1 AND time >= ?2 AND seq > coalesce((
+            SELECT seq FROM commits INDEXED BY commits_by_committed WHERE repo = ?1 AND committed < ?2
+            ORDER BY committed DESC, seq DESC LIMIT 1
+        ), 0)
+    ), 1 << 62) ORDER BY seq DESC LIMIT 1";
 
 pub const TIMELINE: &str = "
-    SELECT sha, author, email, time, subject FROM commits WHERE repo = ? AND seq <= ? ORDER BY seq DESC LIMIT ?";
+    SELECT sha, author, email, time, subject, seq FROM commits WHERE repo = ? AND seq <= ? ORDER BY seq DESC LIMIT ?";
 
 impl RepoIndex {
     /// The commit that the index has reached.
     pub async fn head(&self) -> Result<Option<Position>> {
-        Ok(sqlx::query_as(HEAD)
-            .bind(self.repo)
-            .fetch_optional(&mut *self.db.reader().await?)
-            .await?)
+        Ok(sqlx::query_as(HEAD).bind(self.repo).fetch_optional(&mut *self.reader().await?).await?)
     }
 
     /// At most two commits in a range of shas: enough to tell that a prefix is ambiguous.
     pub async fn commits_in(&self, shas: RangeInclusive<Sha>) -> Result<Vec<Position>> {
         let query = sqlx::query_as(BY_SHA).bind(self.repo).bind(shas.start()).bind(shas.end());
-        Ok(query.fetch_all(&mut *self.db.reader().await?).await?)
+        Ok(query.fetch_all(&mut *self.reader().await?).await?)
     }
 
     pub async fn commit_of_push(&self, push_id: &str) -> Result<Option<Position>> {
         let query = sqlx::query_as(BY_PUSH_ID).bind(self.repo).bind(push_id);
-        Ok(query.fetch_optional(&mut *self.db.reader().await?).await?)
+        Ok(query.fetch_optional(&mut *self.reader().await?).await?)
     }
 
     /// The last commit before all those made at or after a Unix time.
@@ -50,13 +51,13 @@ impl RepoIndex {
         Ok(sqlx::query_as(BEFORE_TIME)
             .bind(self.repo)
             .bind(time)
-            .fetch_optional(&mut *self.db.reader().await?)
+            .fetch_optional(&mut *self.reader().await?)
             .await?)
     }
 
-    pub async fn timeline(&self, up_to: Seq, limit: usize) -> Result<Vec<Commit>> {
+    pub async fn timeline(&self, up_to: Seq, limit: usize) -> Result<Vec<(Seq, Commit)>> {
         let query = sqlx::query(TIMELINE).bind(self.repo).bind(up_to).bind(sql_limit(limit));
-        Ok(query.try_map(|row| commit_at(&row, 0)).fetch_all(&mut *self.db.reader().await?).await?)
+        Ok(query.try_map(keyed_commit).fetch_all(&mut *self.reader().await?).await?)
     }
 }
 
@@ -78,8 +79,16 @@ pub(super) fn commit_at(row: &SqliteRow, first: usize) -> sqlx::Result<Commit> {
     })
 }
 
-pub(super) fn named_commit(row: SqliteRow) -> sqlx::Result<(String, Commit)> {
+/// A commit, and the column after it.
+pub(super) fn keyed_commit<K>(row: SqliteRow) -> sqlx::Result<(K, Commit)>
+where
+    K: for<'r> Decode<'r, Sqlite> + Type<Sqlite>,
+{
     Ok((row.try_get(5)?, commit_at(&row, 0)?))
+}
+
+pub(super) fn bytes_of(commit: &Commit) -> usize {
+    commit.sha.len() + commit.author.len() + commit.email.len() + commit.message.len()
 }
 
 impl FromRow<'_, SqliteRow> for Position {

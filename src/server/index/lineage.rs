@@ -7,10 +7,13 @@ use crate::{
         PagePath,
         wire::{RemovedSection, SectionLineage, Standing},
     },
-    server::index::{
-        RepoIndex, Result, Seq,
-        commits::{commit_at, sql_limit},
-        from_json,
+    server::{
+        error::Error,
+        index::{
+            Failure, RepoIndex, Result, Seq, collect_bounded,
+            commits::{bytes_of, commit_at, sql_limit},
+            from_json,
+        },
     },
 };
 
@@ -55,7 +58,7 @@ pub const EVENTS: &str =
 
 impl RepoIndex {
     /// In page order.
-    pub async fn live_sections(&self, path: &PagePath) -> Result<Vec<SectionLineage>> {
+    pub async fn live_sections(&self, path: &PagePath) -> Result<Vec<SectionLineage>, Error> {
         let read = |row: SqliteRow| {
             Ok(SectionLineage {
                 introduced_by: commit_at(&row, 0)?,
@@ -73,7 +76,10 @@ impl RepoIndex {
             })
         };
         let query = sqlx::query(LIVE).bind(self.repo).bind(path).bind(WINDOW).bind(REWRITES);
-        Ok(query.try_map(read).fetch_all(&mut *self.db.reader().await?).await?)
+        let bytes =
+            |it: &SectionLineage| bytes_of(&it.introduced_by) + bytes_of(&it.last_changed_by);
+        let mut reader = self.reader().await.map_err(Failure)?;
+        collect_bounded(query.try_map(read).fetch(&mut *reader), bytes, "read its evolution").await
     }
 
     /// Most recently removed first.
@@ -81,7 +87,7 @@ impl RepoIndex {
         &self,
         path: &PagePath,
         with_text: bool,
-    ) -> Result<Vec<RemovedSection>> {
+    ) -> Result<Vec<RemovedSection>, Error> {
         let read = |row: SqliteRow| {
             let (introduced_by, removed_by) = (commit_at(&row, 0)?, commit_at(&row, 5)?);
             Ok(RemovedSection {
@@ -91,13 +97,14 @@ impl RepoIndex {
                 removed_by,
             })
         };
-        Ok(sqlx::query(REMOVED)
-            .bind(self.repo)
-            .bind(path)
-            .bind(with_text)
-            .try_map(read)
-            .fetch_all(&mut *self.db.reader().await?)
-            .await?)
+        let query = sqlx::query(REMOVED).bind(self.repo).bind(path).bind(with_text);
+        let bytes = |it: &RemovedSection| {
+            let text = it.heading.len() + it.text.as_ref().map_or(0, String::len);
+            text + bytes_of(&it.introduced_by) + bytes_of(&it.removed_by)
+        };
+        let advice = if with_text { "ask with text=false" } else { "read its evolution" };
+        let mut reader = self.reader().await.map_err(Failure)?;
+        collect_bounded(query.try_map(read).fetch(&mut *reader), bytes, advice).await
     }
 
     /// The live sections, oldest first, then the removed ones, most recently removed first.
@@ -105,7 +112,7 @@ impl RepoIndex {
         let mut rows: Vec<(i64, String, String, Option<Seq>)> = sqlx::query_as(NAMES)
             .bind(self.repo)
             .bind(path)
-            .fetch_all(&mut *self.db.reader().await?)
+            .fetch_all(&mut *self.reader().await?)
             .await?;
         rows.sort_by_key(|(.., removed)| removed.map(std::cmp::Reverse));
         let traced = |(id, heading, former, _): (_, _, String, _)| {
@@ -125,7 +132,7 @@ impl RepoIndex {
             .bind(section.id)
             .bind(up_to)
             .bind(sql_limit(limit))
-            .fetch_all(&mut *self.db.reader().await?)
+            .fetch_all(&mut *self.reader().await?)
             .await?)
     }
 }

@@ -4,6 +4,8 @@
 
 pub mod catalogue;
 mod commits;
+mod fingerprint;
+mod integrity;
 mod lineage;
 pub mod packs;
 mod parse;
@@ -13,18 +15,22 @@ mod revisions;
 mod search;
 mod write;
 
-use std::{fs, io, path::Path, sync::Arc};
+use std::{fs, io, path::Path, sync::Arc, time::Duration};
 
+use futures_util::{Stream, TryStreamExt};
 use sqlx::{migrate::MigrateError, sqlite::SqliteSynchronous};
+use tokio::sync::Semaphore;
 
+pub use fingerprint::Fingerprint;
+pub use integrity::{Gap, State};
 pub use lineage::TracedSection;
-pub use parse::ParsedCommit;
+pub use parse::{ParsedCommit, Texts};
 pub use revisions::{Revision, Span};
 pub use search::{Found, Search};
 
 use super::{
     error::{Error, Kind},
-    sqlite::{Db, code},
+    sqlite::{Db, Reader, code},
 };
 use crate::model::{RepoId, Sha};
 
@@ -36,9 +42,15 @@ const MIGRATIONS: &[&str] = &[
 ];
 
 /// Raise this whenever the same commits would be indexed differently.
-const PARSER_VERSION: i64 = 2;
+const PARSER_VERSION: i64 = 3;
 
-const READERS: u32 = 4;
+/// Connections for lookups, and as many for searches. One repo may take only some of each.
+const READERS: u32 = 8;
+const READERS_PER_REPO: usize = 4;
+const SEARCHERS_PER_REPO: usize = 2;
+
+/// SQLite keeps no queue for its write lock: a process that waits looks again about this much later.
+const SERVERS_TURN: Duration = Duration::from_millis(26);
 
 /// A commit's place in its repo's first-parent history, counted from 1.
 pub type Seq = i64;
@@ -51,13 +63,24 @@ pub struct Position {
 }
 
 #[derive(Clone)]
-pub struct Index(Arc<Db>);
+pub struct Index {
+    db: Arc<Db>,
+    /// Between the slices of a long write.
+    pause: Duration,
+}
 
 /// The rows of one repo. No query made through it can see another's.
 #[derive(Clone)]
 pub struct RepoIndex {
     db: Arc<Db>,
+    pause: Duration,
     repo: i64,
+    shares: Arc<Shares>,
+}
+
+struct Shares {
+    readers: Semaphore,
+    searchers: Semaphore,
 }
 
 impl Index {
@@ -96,7 +119,7 @@ impl Index {
                 other_schema => damaged(other_schema),
             },
         )?;
-        let index = Self(Arc::new(db));
+        let index = Self { db: Arc::new(db), pause: Duration::ZERO };
         let failure = match index.parser_version().await {
             Ok(PARSER_VERSION) => return Ok(index),
             Ok(other) => {
@@ -108,12 +131,17 @@ impl Index {
         Err(failure)
     }
 
+    /// For a process that shares the file with a running server, whose pushes must get their turns.
+    pub fn beside_server(self) -> Self {
+        Self { pause: SERVERS_TURN, ..self }
+    }
+
     async fn parser_version(&self) -> Result<i64> {
         let stored = sqlx::query_scalar("SELECT version FROM parser")
-            .fetch_optional(&mut *self.0.reader().await?)
+            .fetch_optional(&mut *self.db.reader().await?)
             .await?;
         if stored.is_none() {
-            let mut tx = self.0.begin().await?;
+            let mut tx = self.db.begin().await?;
             sqlx::query("INSERT INTO parser VALUES (?)")
                 .bind(PARSER_VERSION)
                 .execute(&mut *tx)
@@ -125,37 +153,41 @@ impl Index {
 
     pub async fn repo(&self, id: &RepoId) -> Result<RepoIndex> {
         let known = sqlx::query_scalar("SELECT id FROM repos WHERE name = ?").bind(id);
-        let known = known.fetch_optional(&mut *self.0.reader().await?).await?;
+        let known = known.fetch_optional(&mut *self.db.reader().await?).await?;
         let repo = match known {
             Some(repo) => repo,
             None => {
-                let mut tx = self.0.begin().await?;
+                let mut tx = self.db.begin().await?;
                 let insert = "INSERT INTO repos (name) VALUES (?) ON CONFLICT DO UPDATE SET name = name RETURNING id";
                 let repo = sqlx::query_scalar(insert).bind(id).fetch_one(&mut *tx).await?;
                 tx.commit().await?;
                 repo
             }
         };
-        Ok(RepoIndex { db: self.0.clone(), repo })
+        Ok(self.rows_of(repo))
+    }
+
+    fn rows_of(&self, repo: i64) -> RepoIndex {
+        let [readers, searchers] = [READERS_PER_REPO, SEARCHERS_PER_REPO].map(Semaphore::new);
+        let shares = Arc::new(Shares { readers, searchers });
+        RepoIndex { db: self.db.clone(), pause: self.pause, repo, shares }
     }
 
     /// Drops every row of a repo.
     pub async fn forget(&self, id: &RepoId) -> Result<()> {
-        let mut tx = self.0.begin().await?;
-        sqlx::query("DELETE FROM repos WHERE name = ?").bind(id).execute(&mut *tx).await?;
-        Ok(tx.commit().await?)
+        self.repo(id).await?.forget().await
     }
 
     pub async fn check_writable(&self) -> Result<()> {
-        Ok(self.0.check_writable().await?)
+        Ok(self.db.check_writable().await?)
     }
 
     pub async fn close(&self) {
-        self.0.close().await;
+        self.db.close().await;
     }
 
     pub fn is(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0)
+        Arc::ptr_eq(&self.db, &other.db)
     }
 }
 
@@ -163,6 +195,10 @@ impl RepoIndex {
     /// Whether the index that these rows were in has been replaced.
     pub fn is_closed(&self) -> bool {
         self.db.is_closed()
+    }
+
+    async fn reader(&self) -> sqlx::Result<Reader<'_>> {
+        self.db.reader_within(&self.shares.readers).await
     }
 }
 
@@ -199,6 +235,25 @@ pub fn rows_damaged() -> Error {
     let message =
         "this repo's part of the history index is damaged; the server's log has the cause";
     Error::new(Kind::RowsDamaged, "repo_damaged", message)
+}
+
+/// For the lists that repeat a commit or a text for each section, and so can outgrow their page.
+async fn collect_bounded<T>(
+    mut rows: impl Stream<Item = sqlx::Result<T>> + Unpin,
+    bytes: impl Fn(&T) -> usize,
+    advice: &str,
+) -> Result<Vec<T>, Error> {
+    const MOST_MIB: usize = 32;
+    let (mut found, mut total) = (Vec::new(), 0);
+    while let Some(row) = rows.try_next().await.map_err(Failure)? {
+        total += size_of::<T>() + bytes(&row);
+        if total > MOST_MIB << 20 {
+            let message = format!("this answer would be over {MOST_MIB} MiB; {advice}");
+            return Err(Error::too_large("reply_too_large", message));
+        }
+        found.push(row);
+    }
+    Ok(found)
 }
 
 /// Reads a column that holds JSON.

@@ -13,6 +13,9 @@ use crate::model::{
 /// How many matches of an ambiguous prefix are listed.
 const MATCHES: i64 = 10;
 
+pub const PACKS_HEAD: &str =
+    "SELECT seq, sha FROM pack_commits WHERE repo = ? ORDER BY seq DESC LIMIT 1";
+
 /// A pack, and the commit that holds it.
 #[derive(Clone)]
 pub struct IndexedPack {
@@ -35,12 +38,8 @@ macro_rules! packs_where {
 impl RepoIndex {
     /// The last commit of the packs' ref that is indexed.
     pub async fn packs_head(&self) -> Result<Option<Position>> {
-        let last = "SELECT seq, sha FROM pack_commits WHERE repo = ? ORDER BY seq DESC LIMIT 1";
-        let row = sqlx::query_as(last)
-            .bind(self.repo)
-            .fetch_optional(&mut *self.db.reader().await?)
-            .await?;
-        Ok(row.map(|(seq, sha)| Position { seq, sha }))
+        let query = sqlx::query_as(PACKS_HEAD).bind(self.repo);
+        Ok(query.fetch_optional(&mut *self.reader().await?).await?)
     }
 
     /// Indexes the commits that follow `head`, and returns the new head.
@@ -99,7 +98,7 @@ impl RepoIndex {
         ));
         let query = query.bind(self.repo).bind(before.map(|pack| pack.summary.hash.hex()));
         let query = query.bind(Seq::MAX).bind(i64::try_from(limit).unwrap_or(i64::MAX));
-        Ok(query.try_map(indexed_pack).fetch_all(&mut *self.db.reader().await?).await?)
+        Ok(query.try_map(indexed_pack).fetch_all(&mut *self.reader().await?).await?)
     }
 
     pub async fn packs_named(&self, name: &PackName) -> Result<Vec<IndexedPack>> {
@@ -115,7 +114,7 @@ impl RepoIndex {
             ),
         };
         let query = sqlx::query(sql).bind(self.repo).bind(text).bind(MATCHES);
-        Ok(query.try_map(indexed_pack).fetch_all(&mut *self.db.reader().await?).await?)
+        Ok(query.try_map(indexed_pack).fetch_all(&mut *self.reader().await?).await?)
     }
 }
 

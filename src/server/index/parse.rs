@@ -7,7 +7,7 @@ use sha2::{Digest as _, Sha256};
 use super::{RepoIndex, search::Shelf};
 use crate::{
     model::{
-        PagePath,
+        PagePath, Sha,
         lineage::{self, Dropped, Step},
         page::{Page, Section},
         search::{self, Labels},
@@ -15,12 +15,24 @@ use crate::{
     server::store::{CommitRecord, PageChange},
 };
 
+/// Each stretch of removed text repeats its heading, so it keeps no more of it than this.
+const REMOVED_HEADING_BYTES: usize = 512;
+
+/// The old and the new text of a change. A moved page has both at its new path, and two empty ones
+/// at the path that it left.
+#[derive(Default)]
+pub struct Texts {
+    pub sides: [String; 2],
+    /// A blob that git could not supply. Its side is empty.
+    pub unreadable: Option<Sha>,
+}
+
+/// A commit, or one part of a large one.
 pub struct ParsedCommit {
     pub record: CommitRecord,
     /// One for each of the record's changes.
     pub(super) revisions: Vec<ParsedRevision>,
-    /// The size of the texts that it was read from.
-    pub bytes: usize,
+    pub(super) is_last_part: bool,
 }
 
 pub(super) struct ParsedRevision {
@@ -31,8 +43,12 @@ pub(super) struct ParsedRevision {
     pub sections: Vec<SectionFate>,
     /// The place in the revision before, and the last body, of each section that is gone.
     pub removed: Vec<(usize, String)>,
-    pub outdated_passages: Vec<Digest>,
+    /// Each with its length.
+    pub outdated_passages: Vec<(Digest, usize)>,
     pub new_passages: Vec<Passage>,
+    pub unreadable: Option<Sha>,
+    /// The revision before could not be read, so all of its passages are outdated.
+    pub follows_gap: bool,
 }
 
 /// Tells one text from another among those of one page.
@@ -62,19 +78,24 @@ pub(super) struct Passage {
 }
 
 impl RepoIndex {
-    /// `texts` has the old and the new text of each change. A moved page has both at its new path,
-    /// and two empty ones at the path that it left.
-    pub fn parse(&self, record: CommitRecord, texts: &[[String; 2]]) -> ParsedCommit {
-        let pages: Vec<_> =
-            texts.iter().map(|pair| pair.each_ref().map(|text| Page::parse(text))).collect();
-        let steps: Vec<_> = pages.iter().map(|[old, new]| Step::between(old, new)).collect();
-        let parts = record.changes.iter().zip(&pages).zip(&steps).zip(lineage::dropped(&steps));
-        let revisions = parts
-            .map(|(((change, pages), step), dropped)| {
-                self.parse_revision(change, pages, step, dropped)
-            })
+    /// `texts` has one for each of the record's changes.
+    pub fn parse(&self, record: CommitRecord, texts: &[Texts], is_last_part: bool) -> ParsedCommit {
+        let pages: Vec<_> = texts
+            .iter()
+            .map(|texts| texts.sides.each_ref().map(|text| Page::parse(text)))
             .collect();
-        ParsedCommit { record, revisions, bytes: texts.iter().flatten().map(String::len).sum() }
+        let steps: Vec<_> = pages.iter().map(|[old, new]| Step::between(old, new)).collect();
+        let mut revisions = Vec::new();
+        for (at, mut dropped) in lineage::dropped(&steps).into_iter().enumerate() {
+            let unreadable = texts[at].unreadable;
+            // Nobody knows what a version that cannot be read has kept.
+            dropped.retain(|_| unreadable.is_none());
+            let revision =
+                self.parse_revision(&record.changes[at], &pages[at], &steps[at], dropped);
+            let follows_gap = unreadable.is_some() && texts[at].sides[0].is_empty();
+            revisions.push(ParsedRevision { unreadable, follows_gap, ..revision });
+        }
+        ParsedCommit { record, revisions, is_last_part }
     }
 
     fn parse_revision(
@@ -107,7 +128,8 @@ impl RepoIndex {
             }
         }
         let removed = |Dropped { heading, text, vanished }| {
-            self.passage(&change.path, &heading, text, Some(vanished))
+            let heading = &heading[..heading.floor_char_boundary(REMOVED_HEADING_BYTES)];
+            self.passage(&change.path, heading, text, Some(vanished))
         };
         new_passages.extend(dropped.into_iter().map(removed));
         let outdated = before.iter().filter(|(_, outdated)| **outdated);
@@ -125,8 +147,12 @@ impl RepoIndex {
                 .iter()
                 .map(|&at| (at, step.old[at].body.text.to_string()))
                 .collect(),
-            outdated_passages: outdated.map(|((heading, text), _)| digest(heading, text)).collect(),
+            outdated_passages: outdated
+                .map(|((heading, text), _)| (digest(heading, text), text.len()))
+                .collect(),
             new_passages,
+            unreadable: None,
+            follows_gap: false,
         }
     }
 
@@ -150,6 +176,18 @@ impl RepoIndex {
             text,
             terms: [heading_terms, path_terms, text_terms, vanished_terms],
         }
+    }
+}
+
+impl Passage {
+    pub fn bytes(&self) -> usize {
+        self.heading.len() + self.text.len()
+    }
+}
+
+impl ParsedRevision {
+    pub fn outdated_bytes(&self) -> usize {
+        self.outdated_passages.iter().map(|(_, bytes)| bytes).sum()
     }
 }
 

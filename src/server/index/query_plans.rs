@@ -1,6 +1,6 @@
 use sqlx::Row;
 
-use super::{Index, catalogue, commits, lineage, revisions, write};
+use super::{Index, catalogue, commits, integrity, lineage, revisions, write};
 
 #[tokio::test]
 async fn no_lookup_scans_a_table_or_sorts() {
@@ -17,7 +17,8 @@ async fn no_lookup_scans_a_table_or_sorts() {
         revisions::LAST_REVISIONS,
         revisions::CHANGED,
         revisions::PULLED,
-        catalogue::LIVE_PAGES,
+        revisions::LIVE_PAGES,
+        integrity::GAPS,
         catalogue::PAGE_COUNT,
         catalogue::NEAR_FOLDED,
         revisions::FIRST_HEADINGS,
@@ -32,7 +33,7 @@ async fn no_lookup_scans_a_table_or_sorts() {
     for sql in lookups.into_iter().chain(write::LOOKUPS) {
         let explain = sqlx::raw_sql(sqlx::AssertSqlSafe(format!("EXPLAIN QUERY PLAN {sql}")));
         let plan: Vec<String> = explain
-            .fetch_all(&mut *index.0.reader().await.unwrap())
+            .fetch_all(&mut *index.db.reader().await.unwrap())
             .await
             .unwrap()
             .iter()

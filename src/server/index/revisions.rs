@@ -5,10 +5,13 @@ use std::ops::RangeInclusive;
 use sqlx::{FromRow, Row, sqlite::SqliteRow};
 
 use super::{
-    RepoIndex, Result, Seq,
-    commits::{commit_at, named_commit, sql_limit},
+    Failure, RepoIndex, Result, Seq, collect_bounded,
+    commits::{bytes_of, commit_at, keyed_commit, sql_limit},
 };
-use crate::model::{PagePath, Sha, wire::Commit};
+use crate::{
+    model::{PagePath, Sha, wire::Commit},
+    server::error::Error,
+};
 
 /// What one commit did to one page.
 #[derive(Clone, Debug)]
@@ -16,6 +19,9 @@ pub struct Revision {
     pub path: PagePath,
     pub seq: Seq,
     pub commit: Commit,
+    /// Many revisions may be read at once, so of a long message `commit` has only the start. This
+    /// is then its id.
+    pub clipped: Option<Sha>,
     /// `None` when the commit removed the page.
     pub blob: Option<Sha>,
     /// The commit of the revision before this one under the same path, and its blob.
@@ -48,7 +54,7 @@ macro_rules! select_revision_commits {
     ($rest:literal) => {
         concat!(
             "SELECT r.sha, r.author, r.email, r.time,
-                 coalesce(r.subject, (SELECT subject FROM commits WHERE repo = p.repo AND seq = r.seq))",
+                 iif(r.is_clipped, (SELECT subject FROM commits WHERE repo = p.repo AND seq = r.seq), r.subject)",
             $rest
         )
     };
@@ -58,9 +64,8 @@ macro_rules! select_revision_commits {
 macro_rules! select_revisions {
     ($from:expr, $rest:literal) => {
         concat!(
-            select_revision_commits!(
-                ", p.path, r.seq, r.blob, prev.sha, prev.blob, r.moved_to FROM "
-            ),
+            "SELECT r.sha, r.author, r.email, r.time, r.subject, p.path, r.seq, r.blob, prev.sha,
+                 prev.blob, r.moved_to, iif(r.is_clipped, r.sha, NULL) FROM ",
             $from,
             " LEFT JOIN revisions prev ON prev.page = p.id AND prev.seq = r.prev_seq ",
             $rest
@@ -69,8 +74,14 @@ macro_rules! select_revisions {
 }
 
 pub const HISTORY: &str = select_revision_commits!(
-    " FROM pages p CROSS JOIN revisions r ON r.page = p.id
+    ", r.seq FROM pages p CROSS JOIN revisions r ON r.page = p.id
      WHERE p.repo = ? AND p.path = ? AND r.seq BETWEEN ? AND ? ORDER BY r.seq DESC LIMIT ?"
+);
+
+pub const LIVE_PAGES: &str = select_revision_commits!(
+    ", p.path FROM pages p CROSS JOIN revisions r ON r.page = p.id
+         AND r.seq = iif(p.seq <= ?2, p.seq, (SELECT max(seq) FROM revisions WHERE page = p.id AND seq <= ?2))
+     WHERE p.repo = ?1 AND p.path > ?3 AND r.blob IS NOT NULL ORDER BY p.path LIMIT ?4"
 );
 
 pub const REVISIONS: &str = select_revisions!(
@@ -120,10 +131,22 @@ impl RepoIndex {
         path: &PagePath,
         among: RangeInclusive<Seq>,
         limit: usize,
-    ) -> Result<Vec<Commit>> {
+    ) -> Result<Vec<(Seq, Commit)>> {
         let query = sqlx::query(HISTORY).bind(self.repo).bind(path);
         let query = query.bind(among.start()).bind(among.end()).bind(sql_limit(limit));
-        Ok(query.try_map(|row| commit_at(&row, 0)).fetch_all(&mut *self.db.reader().await?).await?)
+        Ok(query.try_map(keyed_commit).fetch_all(&mut *self.reader().await?).await?)
+    }
+
+    /// The paths that held a page at a commit, in order from one on, each with its last commit.
+    pub async fn live_pages(
+        &self,
+        at: Seq,
+        after: &str,
+        limit: usize,
+    ) -> Result<Vec<(String, Commit)>> {
+        let query = sqlx::query(LIVE_PAGES).bind(self.repo).bind(at).bind(after);
+        let query = query.bind(sql_limit(limit)).try_map(keyed_commit);
+        Ok(query.fetch_all(&mut *self.reader().await?).await?)
     }
 
     pub async fn revisions(&self, path: &PagePath, span: Span) -> Result<Vec<Revision>> {
@@ -141,7 +164,7 @@ impl RepoIndex {
         Ok(query
             .bind(span.with_removals)
             .bind(sql_limit(span.limit))
-            .fetch_all(&mut *self.db.reader().await?)
+            .fetch_all(&mut *self.reader().await?)
             .await?)
     }
 
@@ -160,7 +183,7 @@ impl RepoIndex {
     ) -> Result<Option<Revision>> {
         let query =
             sqlx::query_as(NEXT_REVISION).bind(self.repo).bind(path).bind(after).bind(up_to);
-        Ok(query.bind(is_removal).fetch_optional(&mut *self.db.reader().await?).await?)
+        Ok(query.bind(is_removal).fetch_optional(&mut *self.reader().await?).await?)
     }
 
     /// The last revision of each of these pages that ever existed.
@@ -172,7 +195,7 @@ impl RepoIndex {
         Ok(sqlx::query_as(LAST_REVISIONS)
             .bind(self.repo)
             .bind(paths)
-            .fetch_all(&mut *self.db.reader().await?)
+            .fetch_all(&mut *self.reader().await?)
             .await?)
     }
 
@@ -182,7 +205,7 @@ impl RepoIndex {
             .bind(self.repo)
             .bind(after)
             .bind(up_to)
-            .fetch_all(&mut *self.db.reader().await?)
+            .fetch_all(&mut *self.reader().await?)
             .await?)
     }
 
@@ -193,7 +216,7 @@ impl RepoIndex {
             Ok(PulledRevision { path, commit, blob, moved_to })
         };
         let query = sqlx::query(PULLED).bind(self.repo).bind(after).bind(up_to);
-        Ok(query.try_map(read).fetch_all(&mut *self.db.reader().await?).await?)
+        Ok(query.try_map(read).fetch_all(&mut *self.reader().await?).await?)
     }
 
     /// Every heading that a page had up to a commit, with the commit where it first appeared.
@@ -201,9 +224,11 @@ impl RepoIndex {
         &self,
         path: &PagePath,
         up_to: Seq,
-    ) -> Result<Vec<(String, Commit)>> {
+    ) -> Result<Vec<(String, Commit)>, Error> {
         let query = sqlx::query(FIRST_HEADINGS).bind(self.repo).bind(path).bind(up_to);
-        Ok(query.try_map(named_commit).fetch_all(&mut *self.db.reader().await?).await?)
+        let mut reader = self.reader().await.map_err(Failure)?;
+        let rows = query.try_map(keyed_commit).fetch(&mut *reader);
+        collect_bounded(rows, |(_, commit)| bytes_of(commit), "ask without blame").await
     }
 
     /// The last time, up to a commit, that a page was moved to `path`, and from where.
@@ -213,7 +238,7 @@ impl RepoIndex {
         up_to: Seq,
     ) -> Result<Option<(Seq, PagePath)>> {
         let query = sqlx::query_as(LAST_ARRIVAL).bind(self.repo).bind(path).bind(up_to);
-        Ok(query.fetch_optional(&mut *self.db.reader().await?).await?)
+        Ok(query.fetch_optional(&mut *self.reader().await?).await?)
     }
 }
 
@@ -227,6 +252,7 @@ impl FromRow<'_, SqliteRow> for Revision {
             blob: row.try_get(7)?,
             previous: previous_commit.map(|commit| (commit.to_string(), previous_blob)),
             moved_to: row.try_get(10)?,
+            clipped: row.try_get(11)?,
         })
     }
 }

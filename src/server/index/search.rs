@@ -102,7 +102,8 @@ impl RepoIndex {
             .bind(PATH_WEIGHT)
             .bind(VANISHED_WEIGHT)
             .bind(if search.scope == Scope::Current { 0 } else { SPARE });
-        Ok(query.try_map(read).fetch_all(&mut *self.db.searcher(TIME_LIMIT).await?).await?)
+        let mut searcher = self.db.searcher(&self.shares.searchers, TIME_LIMIT).await?;
+        Ok(query.try_map(read).fetch_all(&mut *searcher).await?)
     }
 
     /// Terms hold only letters and digits, so between quotes none can be read as syntax.

@@ -5,13 +5,16 @@
 
 use std::{future::ready, net::IpAddr, sync::Arc};
 
-use super::{Service, View, session::Claims, view::Repo};
+use super::{
+    Service, View,
+    session::Claims,
+    view::{Repo, Summary},
+};
 use crate::{
     model::{RepoId, wire::Role},
     server::{
         accounts::{Accounts, Directory, Token, User},
         error::{Error, Result},
-        index::rows_damaged,
         secret,
     },
 };
@@ -92,13 +95,22 @@ impl RepoAccess {
 
     /// Runs a read on the repo, once its index has caught up with git.
     pub async fn read<T>(&self, read: impl AsyncFn(&View) -> Result<T>) -> Result<T> {
-        let attempt = async || {
+        let attempt = async || loop {
             let view = self.service.view(&self.repo).await?;
             let answer = read(&view).await;
-            // Rows that were dropped meanwhile would have looked like an empty history.
-            if view.rows == self.repo.rows() { answer } else { Err(rows_damaged()) }
+            // Otherwise it may have met rows that were half written, or half dropped.
+            if self.repo.is_current(&view) {
+                return answer;
+            }
         };
         self.service.recovering(&self.repo, attempt).await
+    }
+
+    pub(super) async fn summary(&self) -> Result<Summary> {
+        match self.repo.standing_summary() {
+            Some(summary) => Ok(summary),
+            None => self.read(async |view| view.summary().await).await,
+        }
     }
 
     /// The membership check once more, for after a wait that the caller controls.

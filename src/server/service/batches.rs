@@ -3,11 +3,13 @@
 use futures_util::{StreamExt, stream};
 
 use crate::server::{
-    blocking,
     error::Result,
+    index::{RepoIndex, State, rows_damaged},
     store::{GitRepo, Handle},
 };
 
+/// A row may have a message of 16 KiB.
+const BATCH_ROWS: usize = 256;
 const BATCH_BYTES: usize = 256 << 10;
 
 pub type Batches<T> = stream::BoxStream<'static, Result<Vec<T>>>;
@@ -24,21 +26,49 @@ where
         if inputs.len() == 0 {
             return Ok(None);
         }
-        blocking::read(move || {
+        let reader = git.clone();
+        let next = reader.read(move |handle| {
             let (mut batch, mut bytes) = (Vec::new(), 0);
-            git.with(|handle| {
-                while bytes < BATCH_BYTES
-                    && let Some(input) = inputs.next()
-                {
-                    let (item, size) = make(handle, input)?;
-                    batch.push(item);
-                    bytes += size;
-                }
-                Ok(())
-            })?;
+            while bytes < BATCH_BYTES
+                && let Some(input) = inputs.next()
+            {
+                let (item, size) = make(handle, input)?;
+                batch.push(item);
+                bytes += size;
+            }
             Ok(Some((batch, (git, inputs, make))))
-        })
-        .await
+        });
+        next.await
+    })
+    .boxed()
+}
+
+/// Up to `limit` items from the index. `fetch` is given the key of the last row so far, and how
+/// many more to read; pushes must not change its answers.
+pub fn row_batches<K, T, F>(
+    index: &RepoIndex,
+    limit: usize,
+    fetch: impl Fn(Option<K>, usize) -> F + Send + 'static,
+) -> Batches<T>
+where
+    K: Send + 'static,
+    T: Send + 'static,
+    F: Future<Output = Result<Vec<(K, T)>>> + Send + 'static,
+{
+    let index = index.clone();
+    stream::try_unfold((None, limit), move |(last, left): (Option<K>, usize)| {
+        let (index, wanted, is_first) = (index.clone(), left.min(BATCH_ROWS), last.is_none());
+        let rows = (left > 0).then(|| fetch(last, wanted));
+        async move {
+            let Some(rows) = rows else { return Ok(None) };
+            let (mut keys, items): (Vec<_>, Vec<_>) = rows.await?.into_iter().unzip();
+            let left = if items.len() < wanted { 0 } else { left - wanted };
+            // A rebuild that began meanwhile would have looked like the end of the list.
+            if left == 0 && !is_first && index.state().await? == State::Dropping {
+                return Err(rows_damaged());
+            }
+            Ok(Some((items, (keys.pop(), left))))
+        }
     })
     .boxed()
 }

@@ -16,7 +16,6 @@ use crate::{
         wire::{Commit, EvolutionEntry},
     },
     server::{
-        blocking,
         error::{Error, Result},
         index::{Revision, Span},
         store::Handle,
@@ -92,7 +91,7 @@ impl View {
             return Err(Error::not_found("page_not_found", "path not present at either sha"));
         }
         let (diff, blame) =
-            tokio::join!(self.diff_blobs((from_blob, to_blob)), blame(&trail, query.blame));
+            tokio::join!(self.diff_blobs((from_blob, to_blob)), self.blame(&trail, query.blame));
         let mut diff = annotated(&*diff?, from_sha, to_sha, &blame?);
         if let Some(heading) = &query.section
             && !diff.narrow(heading)
@@ -107,9 +106,8 @@ impl View {
         if let Some(diff) = self.diffs.0.get(&sides) {
             return Ok(diff);
         }
-        let (git, diffs) = (self.git.clone(), self.diffs.clone());
-        blocking::read(move || git.with(|git| diffs.diff(git, sides, &mut Default::default())))
-            .await
+        let diffs = self.diffs.clone();
+        self.git.read(move |git| diffs.diff(git, sides, &mut Default::default())).await
     }
 
     /// Newest first. A commit that removed the page has no entry.
@@ -129,10 +127,13 @@ impl View {
         if revisions.is_empty() && trail.revision_at(LATEST).await?.is_none() {
             return Err(not_in_repo());
         }
-        let blame = blame(&trail, query.blame).await?;
+        let blame = self.blame(&trail, query.blame).await?;
         let detail = query.detail.unwrap_or_default();
         let (diffs, mut recent) = (self.diffs.clone(), Default::default());
-        Ok(batches(&self.git, revisions, move |git, Revision { commit, blob, previous, .. }| {
+        Ok(batches(&self.git, revisions, move |git, revision| {
+            let Revision { commit, blob, previous, clipped, .. } = revision;
+            let commit = unclipped(git, commit, clipped)?;
+            let bytes = commit.message.len();
             let (from_sha, from_blob) = previous.unwrap_or_default();
             let diff = diffs.diff(git, (from_blob, blob), &mut recent)?;
             let mut entry = EvolutionEntry {
@@ -140,13 +141,25 @@ impl View {
                 commit,
             };
             entry.diff.reduce(detail);
-            Ok((entry, diff.weight()))
+            Ok((entry, bytes + diff.weight()))
         }))
+    }
+
+    async fn blame(&self, trail: &Trail, wanted: bool) -> Result<Blame> {
+        if !wanted {
+            return Ok(Blame::new());
+        }
+        trail.names().try_for_each(|path| self.require_lineage(path))?;
+        trail.first_headings().await
     }
 }
 
-async fn blame(trail: &Trail<'_>, wanted: bool) -> Result<Blame> {
-    if wanted { trail.first_headings().await } else { Ok(Blame::new()) }
+/// A revision's commit with the whole of its message.
+pub(super) fn unclipped(git: &Handle, mut commit: Commit, clipped: Option<Sha>) -> Result<Commit> {
+    if let Some(id) = clipped {
+        commit.message = git.subject_of(id)?;
+    }
+    Ok(commit)
 }
 
 /// Adds to a cached diff what depends on the commits rather than on the two texts.

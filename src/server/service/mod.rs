@@ -28,7 +28,7 @@ pub use access::{Caller, RepoAccess};
 pub use batches::Batches;
 pub use check::{Checked, check_repo};
 pub use history::catalogue::NamedVersion;
-pub use indexer::catch_up;
+pub use indexer::{Indexed, catch_up};
 pub use repos::register;
 pub use team::ActivityQuery;
 pub use view::{Version, View};
@@ -185,6 +185,8 @@ impl Service {
 }
 
 /// Runs `work` as a task of its own, so that a client that hangs up cannot stop it halfway.
-async fn to_completion<T: 'static>(work: impl Future<Output = Result<T>> + 'static) -> Result<T> {
+pub async fn to_completion<T: 'static>(
+    work: impl Future<Output = Result<T>> + 'static,
+) -> Result<T> {
     tokio::task::spawn_local(work).await.map_err(Error::internal)?
 }

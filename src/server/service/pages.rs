@@ -2,17 +2,16 @@
 
 use super::{
     Batches, View,
-    batches::batches,
+    batches::{batches, row_batches},
     query::{PageQuery, PullQuery},
     trail::LATEST,
 };
 use crate::{
     model::{
         PagePath, Sha, ShaPrefix,
-        wire::{Commit, DeletedFile, PageList, PageSummary, PullReply, PulledFile},
+        wire::{Commit, DeletedFile, PageSummary, PullReply, PulledFile},
     },
     server::{
-        blocking,
         error::{Error, Result},
         index::{Position, Revision, Seq},
     },
@@ -25,10 +24,17 @@ pub struct PageVersion {
 }
 
 impl View {
-    pub async fn pages(&self) -> Result<PageList> {
-        let pages = self.index.live_pages().await?;
-        Ok(PageList {
-            pages: pages.into_iter().map(|(path, commit)| PageSummary { path, commit }).collect(),
+    /// The live pages in order of path, as of one commit.
+    pub fn pages(&self) -> Batches<PageSummary> {
+        let (index, at) = (self.index.clone(), self.head().map_or(0, |head| head.seq));
+        row_batches(&self.index, usize::MAX, move |last: Option<String>, limit| {
+            let index = index.clone();
+            async move {
+                let pages = index.live_pages(at, &last.unwrap_or_default(), limit).await?;
+                let keyed =
+                    |(path, commit): (String, _)| (path.clone(), PageSummary { path, commit });
+                Ok(pages.into_iter().map(keyed).collect())
+            }
         })
     }
 
@@ -51,8 +57,8 @@ impl View {
 
     /// The bytes as they were pushed.
     pub async fn content(&self, page: &PageVersion) -> Result<Vec<u8>> {
-        let (git, blob) = (self.git.clone(), page.blob);
-        blocking::read(move || git.with(|git| git.blob(blob))).await
+        let blob = page.blob;
+        self.git.read(move |git| git.blob(blob)).await
     }
 
     /// The reply with no files yet, and its files. Both are as of one commit, `new_head`.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Caller, Service, to_completion, trail::LATEST};
+use super::{Caller, Service, to_completion, view::Summary};
 use crate::{
     model::{
         RepoId,
@@ -21,10 +21,7 @@ impl Service {
         let mut repos = Vec::new();
         for id in caller.directory().repos() {
             let Ok(repo) = self.repo(caller, id.as_str()) else { continue };
-            let summary = repo.read(async |view| {
-                Ok((view.index.page_count().await?, view.index.timeline(LATEST, 1).await?.pop()))
-            });
-            let ((page_count, last_commit), fault) = match summary.await {
+            let (Summary { page_count, last_commit }, fault) = match repo.summary().await {
                 Ok(summary) => (summary, None),
                 Err(error) => {
                     tracing::error!(repo = %id, %error, "cannot read a repo");

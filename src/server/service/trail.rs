@@ -15,12 +15,14 @@ use crate::{
 pub const LATEST: Seq = Seq::MAX;
 
 /// The names that a page has had, newest first.
-pub struct Trail<'v> {
-    index: &'v RepoIndex,
+#[derive(Clone)]
+pub struct Trail {
+    index: RepoIndex,
     legs: Vec<Leg>,
 }
 
 /// The commits, `first` to `last`, during which the page had one name.
+#[derive(Clone)]
 struct Leg {
     path: PagePath,
     first: Seq,
@@ -28,7 +30,7 @@ struct Leg {
 }
 
 impl View {
-    pub(super) async fn trail(&self, path: &PagePath, follow: bool) -> Result<Trail<'_>> {
+    pub(super) async fn trail(&self, path: &PagePath, follow: bool) -> Result<Trail> {
         let mut legs = Vec::new();
         let mut leg = Leg { path: path.clone(), first: 0, last: LATEST };
         while follow
@@ -38,13 +40,13 @@ impl View {
             leg = Leg { path: origin, first: 0, last: seq - 1 };
         }
         legs.push(leg);
-        Ok(Trail { index: &self.index, legs })
+        Ok(Trail { index: self.index.clone(), legs })
     }
 }
 
-impl Trail<'_> {
+impl Trail {
     /// The commits that changed the page, newest first.
-    pub async fn commits(&self, up_to: Seq, limit: usize) -> Result<Vec<Commit>> {
+    pub async fn commits(&self, up_to: Seq, limit: usize) -> Result<Vec<(Seq, Commit)>> {
         let mut found = Vec::new();
         for Leg { path, first, last } in &self.legs {
             if *first <= up_to && found.len() < limit {
@@ -84,6 +86,10 @@ impl Trail<'_> {
     /// The revision that is visible at a commit.
     pub async fn revision_at(&self, at: Seq) -> Result<Option<Revision>> {
         Ok(self.revisions(Span { up_to: at, limit: 1, ..Span::ALL }).await?.pop())
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &PagePath> {
+        self.legs.iter().map(|leg| &leg.path)
     }
 
     /// The commit in which each heading first appeared.

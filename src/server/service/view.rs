@@ -11,13 +11,19 @@ use std::{
 use parking_lot::RwLock;
 use tokio::sync::{Mutex, MutexGuard};
 
-use super::{Service, diff::DiffCache, indexer, to_completion};
+use super::{
+    Service,
+    diff::DiffCache,
+    indexer::{self, Indexed},
+    to_completion,
+    trail::LATEST,
+};
 use crate::{
-    model::{PagePath, RepoId, ShaPrefix},
+    model::{PagePath, RepoId, ShaPrefix, wire::Commit},
     server::{
         blocking,
         error::{Error, Result},
-        index::{Position, RepoIndex, Seq},
+        index::{Gap, Position, RepoIndex, Seq},
         store::GitRepo,
     },
 };
@@ -33,6 +39,14 @@ pub struct Repo {
     /// `None` until the index is known to have reached git's head.
     view: RwLock<Option<Arc<View>>>,
     rows: RwLock<Rows>,
+    /// As of before the large push that is being indexed, which a list of repos must not wait for.
+    standing_summary: RwLock<Option<Summary>>,
+}
+
+#[derive(Clone, Default)]
+pub struct Summary {
+    pub page_count: u64,
+    pub last_commit: Option<Commit>,
 }
 
 /// A repo's rows in the index are rebuilt once: a fault that comes back is not theirs.
@@ -55,7 +69,8 @@ pub struct View {
     pub(super) git: GitRepo,
     pub(super) index: RepoIndex,
     pub(super) diffs: DiffCache,
-    pub(super) rows: Rows,
+    pub(super) gaps: Vec<Gap>,
+    rows: Rows,
     id: u64,
     progress: RwLock<Progress>,
 }
@@ -84,6 +99,7 @@ impl Service {
             writer: Mutex::default(),
             view: RwLock::default(),
             rows: RwLock::default(),
+            standing_summary: RwLock::default(),
         };
         self.repos.write().entry(id.clone()).or_insert_with(|| Arc::new(new())).clone()
     }
@@ -115,6 +131,14 @@ impl Repo {
         }
     }
 
+    pub fn standing_summary(&self) -> Option<Summary> {
+        self.standing_summary.read().clone()
+    }
+
+    pub fn is_current(&self, view: &Arc<View>) -> bool {
+        self.current_view().is_some_and(|current| Arc::ptr_eq(&current, view))
+    }
+
     fn current_view(&self) -> Option<Arc<View>> {
         self.view.read().clone().filter(|view| !view.index.is_closed() && view.rows == self.rows())
     }
@@ -135,12 +159,16 @@ impl Writer<'_> {
         }
         let git = self.repo.git.clone();
         blocking::write(move || git.clear_leftovers()).await?;
-        let (index, head) =
+        let Indexed { rows: index, head, gaps } =
             indexer::catch_up(&service.index(), &self.repo.id, &self.repo.git, |_, _| {}).await?;
+        for Gap { object, .. } in &gaps {
+            tracing::error!(repo = %self.repo.id, %object, "serving a repo without a damaged object");
+        }
         let view = Arc::new(View {
             git: self.repo.git.clone(),
             index,
             diffs: service.diffs.clone(),
+            gaps,
             rows,
             id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
             progress: RwLock::new(Progress { head, touched: HashMap::new() }),
@@ -162,10 +190,18 @@ impl Writer<'_> {
     pub fn distrust_index(&self) {
         *self.repo.view.write() = None;
     }
+
+    /// Makes the repo's reads wait until this writer is done, since its rows will be half written.
+    pub async fn hold_reads(&self, view: &View) -> Result<()> {
+        *self.repo.standing_summary.write() = Some(view.summary().await?);
+        self.distrust_index();
+        Ok(())
+    }
 }
 
 impl Drop for Writer<'_> {
     fn drop(&mut self) {
+        *self.repo.standing_summary.write() = None;
         if std::thread::panicking() {
             self.distrust_index();
         }
@@ -175,6 +211,11 @@ impl Drop for Writer<'_> {
 impl View {
     pub(super) fn head(&self) -> Option<Position> {
         self.progress.read().head
+    }
+
+    pub(super) async fn summary(&self) -> Result<Summary> {
+        let last_commit = self.index.timeline(LATEST, 1).await?.pop().map(|(_, commit)| commit);
+        Ok(Summary { page_count: self.index.page_count().await?, last_commit })
     }
 
     /// Announces a commit that has been indexed.

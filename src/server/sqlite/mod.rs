@@ -22,9 +22,10 @@ use sqlx::{
         SqliteTypeInfo, SqliteValueRef,
     },
 };
+use tokio::sync::{Mutex, MutexGuard, Semaphore};
 
 pub use readers::Reader;
-pub use rows::write_rows;
+pub use rows::{Values, write_rows};
 
 use self::readers::Readers;
 use super::error::Error;
@@ -62,6 +63,8 @@ pub struct Db {
     /// Apart, so that no lookup waits behind a search.
     searchers: Readers,
     writer: SqlitePool,
+    /// Long writes queue here first, so that a short one waits for one slice at most.
+    long_turn: Mutex<()>,
 }
 
 impl Db {
@@ -90,6 +93,7 @@ impl Db {
             writer: writer.connect_with(writing).await?,
             readers: Readers::new(reading.clone(), readers),
             searchers: Readers::new(reading, readers),
+            long_turn: Mutex::default(),
         };
         if let Err(error) = migrator(migrations).run(&db.writer).await {
             db.close().await;
@@ -100,16 +104,28 @@ impl Db {
 
     /// Drop it before asking for another: there are only a few.
     pub async fn reader(&self) -> sqlx::Result<Reader<'_>> {
-        self.readers.take().await
+        self.readers.take(None).await
     }
 
-    /// For a query whose cost depends on the text. It is interrupted once it has run for `limit`.
-    pub async fn searcher(&self, limit: Duration) -> sqlx::Result<Reader<'_>> {
+    /// For one of several parties, who has no more connections at once than `share` has permits.
+    pub async fn reader_within<'d>(&'d self, share: &'d Semaphore) -> sqlx::Result<Reader<'d>> {
+        self.readers.take(Some(share)).await
+    }
+
+    /// For a query whose cost depends on the text. It is interrupted once it has run for `limit`,
+    /// or when the reader is dropped.
+    pub async fn searcher<'d>(
+        &'d self,
+        share: &'d Semaphore,
+        limit: Duration,
+    ) -> sqlx::Result<Reader<'d>> {
         const STEPS_BETWEEN_LOOKS: i32 = 1000;
-        let mut reader = self.searchers.take().await?;
+        let mut reader = self.searchers.take(Some(share)).await?;
+        let loan = reader.loan();
         let mut handle = reader.lock_handle().await?;
         let deadline = Instant::now() + limit;
-        handle.set_progress_handler(STEPS_BETWEEN_LOOKS, move || Instant::now() < deadline);
+        let goes_on = move || loan.strong_count() > 0 && Instant::now() < deadline;
+        handle.set_progress_handler(STEPS_BETWEEN_LOOKS, goes_on);
         drop(handle);
         Ok(reader)
     }
@@ -119,9 +135,11 @@ impl Db {
         self.writer.begin_with("PRAGMA cache_size = -2000; BEGIN IMMEDIATE").await
     }
 
-    /// With 32 MiB of cache in place of the usual 2, which the next [`Self::begin`] gives back.
-    pub async fn begin_bulk(&self) -> sqlx::Result<Transaction> {
-        self.writer.begin_with("PRAGMA cache_size = -32000; BEGIN IMMEDIATE").await
+    /// One slice of a long write. It has 32 MiB of cache in place of the usual 2, which the next
+    /// [`Self::begin`] gives back.
+    pub async fn begin_long(&self) -> sqlx::Result<(MutexGuard<'_, ()>, Transaction)> {
+        let turn = self.long_turn.lock().await;
+        Ok((turn, self.writer.begin_with("PRAGMA cache_size = -32000; BEGIN IMMEDIATE").await?))
     }
 
     /// Fails if another process holds the write lock.
@@ -245,15 +263,24 @@ column!(Role, str, |role| role.as_str(), str::parse);
 
 #[cfg(test)]
 mod tests {
+    use futures_util::{FutureExt, StreamExt};
+
     use super::*;
+
+    /// One row at once, and then work without end.
+    const ENDLESS: &str = "
+        WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT i FROM n WHERE i = 1";
+
+    async fn open(readers: u32) -> (Db, tempfile::TempDir) {
+        let folder = tempfile::tempdir().unwrap();
+        let db = Db::open(&folder.path().join("db"), SqliteSynchronous::Off, readers, &[]).await;
+        (db.unwrap(), folder)
+    }
 
     #[tokio::test]
     async fn a_search_is_stopped_at_its_deadline_and_never_holds_up_a_lookup() {
-        const ENDLESS: &str =
-            "WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT max(i) FROM n";
-        let folder = tempfile::tempdir().unwrap();
-        let db = Db::open(&folder.path().join("db"), SqliteSynchronous::Off, 1, &[]).await.unwrap();
-        let mut searcher = db.searcher(Duration::ZERO).await.unwrap();
+        let ((db, _folder), share) = (open(1).await, Semaphore::new(1));
+        let mut searcher = db.searcher(&share, Duration::ZERO).await.unwrap();
         let error = sqlx::query(ENDLESS).execute(&mut *searcher).await.unwrap_err();
         assert_eq!(code::of(&error), Some(code::INTERRUPTED));
 
@@ -262,5 +289,26 @@ mod tests {
         let found: (bool, bool, bool) =
             lookup.fetch_one(&mut *db.reader().await.unwrap()).await.unwrap();
         assert_eq!(found, (true, false, true));
+    }
+
+    #[tokio::test]
+    async fn a_search_that_nobody_waits_for_gives_its_connection_up() {
+        let ((db, _folder), share) = (open(1).await, Semaphore::new(1));
+        let a_year = Duration::from_secs(365 * 24 * 60 * 60);
+        let mut searcher = db.searcher(&share, a_year).await.unwrap();
+        sqlx::query(ENDLESS).fetch(&mut *searcher).next().await.unwrap().unwrap();
+        drop(searcher);
+        let mut next = db.searcher(&share, a_year).await.unwrap();
+        let answer = sqlx::query_scalar::<_, i64>("SELECT 42").fetch_one(&mut *next).await;
+        assert_eq!(answer.unwrap(), 42);
+    }
+
+    #[tokio::test]
+    async fn a_party_that_has_used_its_share_waits_while_another_reads() {
+        let ((db, _folder), [busy, other]) = (open(2).await, [1, 1].map(Semaphore::new));
+        let _held = db.reader_within(&busy).await.unwrap();
+        let mut waiting = Box::pin(db.reader_within(&busy));
+        assert!((&mut waiting).now_or_never().is_none());
+        db.reader_within(&other).await.unwrap();
     }
 }

@@ -6,9 +6,11 @@
 
 use std::{
     ops::{Deref, DerefMut},
+    sync::{Arc, Weak},
     time::Duration,
 };
 
+use futures_util::FutureExt;
 use parking_lot::Mutex;
 use sqlx::{Connection, SqliteConnection, sqlite::SqliteConnectOptions};
 use tokio::sync::{Semaphore, SemaphorePermit};
@@ -27,7 +29,8 @@ pub struct Reader<'r> {
     /// `None` only while it is being returned.
     connection: Option<SqliteConnection>,
     readers: &'r Readers,
-    _turn: SemaphorePermit<'r>,
+    loan: Arc<()>,
+    _turns: (Option<SemaphorePermit<'r>>, SemaphorePermit<'r>),
 }
 
 impl Readers {
@@ -36,10 +39,17 @@ impl Readers {
         Self { options, size, turns: Semaphore::new(size as usize), idle: Mutex::default() }
     }
 
-    pub async fn take(&self) -> sqlx::Result<Reader<'_>> {
-        let turn = tokio::time::timeout(LONGEST_WAIT, self.turns.acquire()).await;
-        let turn = turn.or(Err(sqlx::Error::PoolTimedOut))?.or(Err(sqlx::Error::PoolClosed))?;
-        let idle = self.idle.lock().pop();
+    pub async fn take<'r>(&'r self, share: Option<&'r Semaphore>) -> sqlx::Result<Reader<'r>> {
+        let turns = async {
+            let own = match share {
+                Some(share) => Some(share.acquire().await.ok()?),
+                None => None,
+            };
+            Some((own, self.turns.acquire().await.ok()?))
+        };
+        let turns = tokio::time::timeout(LONGEST_WAIT, turns).await;
+        let turns = turns.or(Err(sqlx::Error::PoolTimedOut))?.ok_or(sqlx::Error::PoolClosed)?;
+        let idle = self.idle.lock().pop().and_then(unless_dead);
         let connection = match idle {
             Some(connection) => connection,
             None => {
@@ -49,7 +59,12 @@ impl Readers {
                 connection
             }
         };
-        Ok(Reader { connection: Some(connection), readers: self, _turn: turn })
+        Ok(Reader {
+            connection: Some(connection),
+            readers: self,
+            loan: Arc::new(()),
+            _turns: turns,
+        })
     }
 
     /// Waits for the connections that are on loan.
@@ -65,6 +80,19 @@ impl Readers {
 
     pub fn is_closed(&self) -> bool {
         self.turns.is_closed()
+    }
+}
+
+/// A ping to a thread that has died fails at once, so its answer need not be waited for.
+fn unless_dead(mut connection: SqliteConnection) -> Option<SqliteConnection> {
+    let is_dead = matches!(connection.ping().now_or_never(), Some(Err(_)));
+    (!is_dead).then_some(connection)
+}
+
+impl Reader<'_> {
+    /// Alive for as long as this loan lasts.
+    pub fn loan(&self) -> Weak<()> {
+        Arc::downgrade(&self.loan)
     }
 }
 
@@ -90,7 +118,7 @@ impl Drop for Reader<'_> {
 
 #[cfg(test)]
 mod tests {
-    use futures_util::{FutureExt, StreamExt};
+    use futures_util::StreamExt;
 
     use super::*;
 
@@ -104,24 +132,43 @@ mod tests {
             "WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT i FROM n";
         let readers = readers(1);
         {
-            let mut reader = readers.take().await.unwrap();
+            let mut reader = readers.take(None).await.unwrap();
             let mut rows = sqlx::query_scalar::<_, i64>(ENDLESS).fetch(&mut *reader);
             assert_eq!(rows.next().await.unwrap().unwrap(), 1);
         }
         let next = sqlx::query_scalar::<_, i64>("SELECT 42");
-        assert_eq!(next.fetch_one(&mut *readers.take().await.unwrap()).await.unwrap(), 42);
+        assert_eq!(next.fetch_one(&mut *readers.take(None).await.unwrap()).await.unwrap(), 42);
+    }
+
+    #[tokio::test]
+    async fn a_connection_whose_thread_has_died_is_replaced() {
+        let readers = readers(1);
+        let mut reader = readers.take(None).await.unwrap();
+        // sqlx's thread panics on a column's name that is not UTF-8.
+        let spoil = "
+            CREATE TABLE t (a); PRAGMA writable_schema = ON;
+            UPDATE sqlite_schema SET sql = 'CREATE TABLE t (' || x'ff' || ')';
+            PRAGMA writable_schema = RESET";
+        sqlx::raw_sql(spoil).execute(&mut *reader).await.unwrap();
+        let _ = sqlx::query("SELECT * FROM t").execute(&mut *reader).await;
+        while !matches!(reader.ping().now_or_never(), Some(Err(_))) {
+            std::thread::yield_now();
+        }
+        drop(reader);
+        let next = sqlx::query_scalar::<_, i64>("SELECT 42");
+        assert_eq!(next.fetch_one(&mut *readers.take(None).await.unwrap()).await.unwrap(), 42);
     }
 
     #[tokio::test]
     async fn closing_waits_for_a_loan_and_then_refuses_new_ones() {
         let readers = readers(2);
-        let loan = readers.take().await.unwrap();
+        let loan = readers.take(None).await.unwrap();
         let mut closing = Box::pin(readers.close());
         assert!((&mut closing).now_or_never().is_none());
         drop(loan);
         closing.await;
         assert!(readers.is_closed() && readers.idle.lock().is_empty());
-        assert!(matches!(readers.take().await, Err(sqlx::Error::PoolClosed)));
+        assert!(matches!(readers.take(None).await, Err(sqlx::Error::PoolClosed)));
     }
 
     #[tokio::test]
@@ -130,7 +177,7 @@ mod tests {
         use libsqlite3_sys::*;
 
         let readers = readers(1);
-        let mut reader = readers.take().await.unwrap();
+        let mut reader = readers.take(None).await.unwrap();
         for limit in 1..=3 {
             let query = sqlx::query("SELECT name FROM sqlite_schema LIMIT ?").bind(limit);
             query.fetch_all(&mut *reader).await.unwrap();

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use git2::{Delta, DiffFindOptions, DiffOptions};
+use git2::{Commit, Delta, DiffFindOptions, DiffOptions};
 
 use super::{
     Handle,
@@ -18,14 +18,19 @@ use crate::{
 /// Past this many candidates for one file, only identical files count as renamed.
 const RENAME_LIMIT: usize = 1000;
 
+#[derive(Clone)]
 pub struct CommitRecord {
     pub sha: Sha,
     pub author: String,
     pub email: String,
     /// The author time, in Unix seconds.
     pub time: i64,
+    /// The committer's time.
+    pub committed: i64,
     pub subject: String,
     pub push_id: Option<String>,
+    /// The object that hides the commits before this one.
+    pub cut_by: Option<Sha>,
     pub changes: Vec<PageChange>,
 }
 
@@ -36,6 +41,7 @@ impl CommitRecord {
     }
 }
 
+#[derive(Clone)]
 pub struct PageChange {
     pub path: PagePath,
     pub old_blob: Option<Sha>,
@@ -62,6 +68,31 @@ impl Handle {
         self.commits_between(known, self.head()?)
     }
 
+    /// The commits from the newest that cannot be compared with its parent on, and the object that
+    /// is in the way. Fails if that commit's own folders cannot be read.
+    pub fn commits_since_damage(&self) -> Result<Option<(Vec<Sha>, Sha)>> {
+        let (mut reader, mut commits, mut next) = (self.commit_reader(), Vec::new(), self.head()?);
+        while let Some(commit) = next {
+            commits.push(commit);
+            if let Err(error) = reader.describe(commit) {
+                let object = error.damaged_object().ok_or(error)?;
+                reader.describe_as_first(commit, object)?;
+                commits.reverse();
+                return Ok(Some((commits, object)));
+            }
+            next = self.parent_of(commit)?;
+        }
+        Ok(None)
+    }
+
+    pub fn subject_of(&self, commit: Sha) -> Result<String> {
+        Ok(subject(&self.find_commit(commit)?))
+    }
+
+    fn parent_of(&self, commit: Sha) -> Result<Option<Sha>> {
+        self.find_commit(commit)?.parent_ids().next().map(sha).transpose()
+    }
+
     pub(super) fn commits_between(
         &self,
         known: Option<Sha>,
@@ -71,7 +102,7 @@ impl Handle {
         while next != known {
             let Some(commit) = next else { return Ok(None) };
             commits.push(commit);
-            next = self.find_commit(commit)?.parent_ids().next().map(sha).transpose()?;
+            next = self.parent_of(commit)?;
         }
         commits.reverse();
         Ok(Some(commits))
@@ -84,10 +115,28 @@ impl CommitReader<'_> {
         let commit = self.git.find_commit(id)?;
         let tree_of = |parent| self.git.tree_of(sha(parent)?);
         let old_tree = commit.parent_ids().next().map(tree_of).transpose()?;
+        self.compare_with(&commit, old_tree)
+    }
+
+    /// A commit as the start of a history. It brings everyone's pages, so it is given no author.
+    pub fn describe_as_first(&mut self, id: Sha, cut_by: Sha) -> Result<CommitRecord> {
+        Ok(CommitRecord {
+            author: "unknown".into(),
+            email: String::new(),
+            subject: format!(
+                "The history up to here cannot be read: the object {cut_by} is damaged"
+            ),
+            push_id: None,
+            cut_by: Some(cut_by),
+            ..self.compare_with(&self.git.find_commit(id)?, None)?
+        })
+    }
+
+    fn compare_with(&mut self, commit: &Commit<'_>, old_tree: Option<Sha>) -> Result<CommitRecord> {
         let trees = [old_tree, Some(sha(commit.tree_id())?)];
         let mut changes = Vec::new();
         self.compare("", trees, &mut changes)?;
-        let Trailers { push_id, moves } = match message::trailers(&commit)? {
+        let Trailers { push_id, moves } = match message::trailers(commit)? {
             Some(trailers) => trailers,
             None => Trailers { push_id: None, moves: self.detect_moves(trees, &changes)? },
         };
@@ -95,12 +144,14 @@ impl CommitReader<'_> {
         let author = commit.author();
         let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
         Ok(CommitRecord {
-            sha: id,
+            sha: sha(commit.id())?,
             author: text(author.name_bytes()),
             email: text(author.email_bytes()),
             time: author.when().seconds(),
-            subject: text(commit.summary_bytes().unwrap_or_default()),
+            committed: commit.time().seconds(),
+            subject: subject(commit),
             push_id,
+            cut_by: None,
             changes,
         })
     }
@@ -156,13 +207,25 @@ impl CommitReader<'_> {
         let Handle { git, .. } = self.git;
         let [old, new] = trees.map(|tree| tree.map(|tree| git.find_tree(oid(tree))).transpose());
         let mut diff = git.diff_tree_to_tree(old?.as_ref(), new?.as_ref(), Some(&mut options))?;
-        diff.find_similar(Some(DiffFindOptions::new().renames(true).rename_limit(RENAME_LIMIT)))?;
+        let mut similar = DiffFindOptions::new();
+        if let Err(error) =
+            diff.find_similar(Some(similar.renames(true).rename_limit(RENAME_LIMIT)))
+        {
+            // libgit2 does not say which object it could not read.
+            let mut blobs = changes.iter().filter_map(|change| change.blob.xor(change.old_blob));
+            blobs.try_for_each(|blob| self.git.blob(blob).map(drop))?;
+            return Err(error.into());
+        }
         let page = |file: git2::DiffFile<'_>| file.path()?.to_str()?.parse().ok();
         let renames = diff.deltas().filter(|delta| delta.status() == Delta::Renamed);
         Ok(renames
             .filter_map(|delta| Some((page(delta.old_file())?, page(delta.new_file())?)))
             .collect())
     }
+}
+
+fn subject(commit: &Commit<'_>) -> String {
+    String::from_utf8_lossy(commit.summary_bytes().unwrap_or_default()).into_owned()
 }
 
 /// Keeps only the moves that the trees bear out: from a page removed to a page added.

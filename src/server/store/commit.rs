@@ -32,9 +32,16 @@ pub struct NewCommit {
 pub struct Edit {
     pub path: PagePath,
     /// `None` removes the page.
-    pub content: Option<Arc<String>>,
+    pub content: Option<Body>,
     /// Recorded as the page's origin. Removing that path is an edit of its own.
     pub moved_from: Option<PagePath>,
+}
+
+#[derive(Clone)]
+pub enum Body {
+    Text(Arc<String>),
+    /// A blob that the repo has, which need not be held in memory.
+    Stored(Sha),
 }
 
 impl GitRepo {
@@ -103,7 +110,11 @@ impl<'c> Builder<'c> {
             }
         }
         for (name, edit, content) in files {
-            let blob = self.objects.blob(content.as_bytes())?;
+            let blob = match content {
+                Body::Text(text) => self.objects.blob(text.as_bytes())?,
+                // Read only to know that it is whole.
+                Body::Stored(blob) => self.git.blob(*blob).map(|_| *blob)?,
+            };
             let entry = match entries.get(name.as_bytes()) {
                 None => Entry::file(name, blob),
                 Some(existing) if existing.is_regular_file() => existing.with_id(blob),

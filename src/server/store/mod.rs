@@ -1,4 +1,4 @@
-//! The truth: one bare git repository per repo. Only this module knows git2, and all of it blocks.
+//! The truth: one bare git repository per repo. Only this module knows git2.
 
 mod changes;
 mod commit;
@@ -27,12 +27,13 @@ use git2::{ErrorClass, ErrorCode, ObjectType, Oid, Repository, RepositoryOpenFla
 use parking_lot::{Mutex, RwLock};
 
 pub use changes::{CommitRecord, PageChange};
-pub use commit::{Author, Edit, NewCommit};
+pub use commit::{Author, Body, Edit, NewCommit};
 pub use import::{Source, Standing};
 pub use staging::StagedRepo;
 
 use self::pool::Pool;
 use super::{
+    blocking::{self, Share},
     data_root::DataRoot,
     error::{Error, Kind, Result},
 };
@@ -56,6 +57,7 @@ pub struct GitRepo {
     pool: Arc<Pool>,
     /// Shared by every use of a handle. It is taken alone for the instant of closing them all.
     in_use: Arc<RwLock<()>>,
+    reads: Share,
 }
 
 /// An open repository, for one thread at a time.
@@ -115,13 +117,32 @@ fn configure_libgit2() -> Result<(), git2::Error> {
 
 impl GitRepo {
     fn at(path: &Path, pool: Arc<Pool>) -> Self {
-        Self { path: path.into(), pool, in_use: Arc::default() }
+        Self { path: path.into(), pool, in_use: Arc::default(), reads: Share::default() }
     }
 
-    /// Runs `work` on an open handle, reusing an idle one if there is any.
+    /// [`Self::with`], off the async workers and within this repo's share of the threads.
+    pub async fn read<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Handle) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let git = self.clone();
+        self.reads.read(move || git.with(work)).await
+    }
+
+    /// The same for the repo's one writer.
+    pub async fn write<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Handle) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let git = self.clone();
+        blocking::write(move || git.with(work)).await
+    }
+
+    /// Runs `work` on an open handle, reusing an idle one if there is any. It must not call this
+    /// again.
     pub fn with<T>(&self, work: impl FnOnce(&Handle) -> Result<T>) -> Result<T> {
-        // Unlike `read`, this does not queue behind upkeep while that waits for its turn.
-        let in_use = self.in_use.read_recursive();
+        // This queues behind upkeep, which steady reads would otherwise keep out for ever.
+        let in_use = self.in_use.read();
         let handle = self.pool.take(&self.path).map_or_else(|| Handle::open(&self.path), Ok)?;
         let result = work(&handle)?;
         self.pool.put(handle);

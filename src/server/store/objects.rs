@@ -10,22 +10,29 @@ use sha1::{Digest, Sha1};
 use super::{Handle, oid, sha};
 use crate::{
     model::Sha,
-    server::error::{Error, Result},
+    server::error::{Error, Kind, Result},
 };
 
 impl Handle {
     pub(super) fn object(&self, id: Sha) -> Result<(ObjectType, Vec<u8>)> {
         let odb = self.git.odb()?;
         let object = odb.read(oid(id)).map_err(|error| {
-            let message = format!("cannot read the object {id}: {}", error.message());
-            git2::Error::new(error.code(), error.class(), message)
+            let cause = anyhow!("cannot read the object {id}: {}", error.message());
+            match Error::from(error) {
+                for_now if for_now.kind == Kind::Unavailable => for_now.because(cause),
+                _ => Error::damaged(id, cause),
+            }
         })?;
         self.bytes_read.update(|read| read + object.len());
         let hash = Sha1::new_with_prefix(header(object.kind(), object.len()));
         if hash.chain_update(object.data()).finalize().as_slice() != id.as_bytes() {
-            return Err(Error::internal(anyhow!("the object {id} does not match its hash")));
+            return Err(Error::damaged(id, anyhow!("it does not match its hash")));
         }
         Ok((object.kind(), object.data().to_vec()))
+    }
+
+    pub fn can_read(&self, object: Sha) -> bool {
+        self.object(object).is_ok()
     }
 
     pub(super) fn find_commit(&self, id: Sha) -> Result<Commit<'_>> {

@@ -3,6 +3,7 @@
 mod assets;
 mod cookies;
 pub mod demo;
+mod escape;
 mod frame;
 mod gate;
 mod grid;

@@ -28,8 +28,6 @@ pub struct Patch {
     omitted: usize,
 }
 
-impl askama::filters::HtmlSafe for Patch {}
-
 enum Row {
     Added(Vec<Piece>),
     Removed(Vec<Piece>),

@@ -11,6 +11,7 @@ use bytes::Bytes;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use serde::Serialize;
 
+use super::budget::Budget;
 use crate::{
     model::PagePath,
     server::{
@@ -142,4 +143,21 @@ pub async fn cached(
         response.insert_header(ContentEncoding::Gzip).insert_header((VARY, "Accept-Encoding"));
     }
     Ok(json.into_response(response))
+}
+
+/// [`cached`], for a reply whose last field is a list of any length.
+pub async fn cached_list<F: Serialize, T: Serialize + Send + 'static>(
+    request: &HttpRequest,
+    repo: &RepoAccess,
+    page: Option<&PagePath>,
+    make: impl AsyncFn(&View) -> Result<(F, Batches<T>)>,
+) -> Result<HttpResponse> {
+    cached(request, repo, page, async |view| {
+        let start = async || {
+            let (frame, items) = make(view).await?;
+            Json::with_list(&frame, items).await
+        };
+        Budget::of(request).reply(repo.id(), start).await
+    })
+    .await
 }

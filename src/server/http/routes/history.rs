@@ -10,7 +10,7 @@ use crate::{
         error::Result,
         http::{
             extract::Query,
-            reply::{Json, cached},
+            reply::{Json, cached, cached_list},
         },
         service::{
             RepoAccess,
@@ -27,7 +27,10 @@ pub async fn timeline(
     repo: RepoAccess,
     Query(query): Query<HistoryQuery>,
 ) -> Result<HttpResponse> {
-    cached(&request, &repo, None, async |view| Json::of(&view.timeline(&query).await?)).await
+    cached_list(&request, &repo, None, async |view| {
+        Ok((CommitList { commits: Vec::new() }, view.timeline(&query).await?))
+    })
+    .await
 }
 
 /// The commits that changed a page, newest first.
@@ -40,7 +43,10 @@ pub async fn history(
     Query(query): Query<HistoryQuery>,
 ) -> Result<HttpResponse> {
     let page = query.before.is_none().then_some(&path);
-    cached(&request, &repo, page, async |view| Json::of(&view.history(&path, &query).await?)).await
+    cached_list(&request, &repo, page, async |view| {
+        Ok((CommitList { commits: Vec::new() }, view.history(&path, &query).await?))
+    })
+    .await
 }
 
 /// What changed between two versions of a page, by field and by section.
@@ -70,9 +76,9 @@ pub async fn evolution(
     Query(query): Query<EvolutionQuery>,
 ) -> Result<HttpResponse> {
     let page = query.before.is_none().then_some(&path);
-    cached(&request, &repo, page, async |view| {
+    cached_list(&request, &repo, page, async |view| {
         let frame = Evolution { path: path.to_string(), entries: Vec::new() };
-        Json::with_list(&frame, view.evolution(&path, &query).await?).await
+        Ok((frame, view.evolution(&path, &query).await?))
     })
     .await
 }

@@ -9,7 +9,8 @@ use crate::{
         error::Result,
         http::{
             extract::Query,
-            reply::{Json, cached},
+            hang_up::while_wanted,
+            reply::{Json, cached, cached_list},
         },
         service::{
             RepoAccess,
@@ -45,7 +46,8 @@ pub async fn search(
     repo: RepoAccess,
     Query(query): Query<SearchQuery>,
 ) -> Result<HttpResponse> {
-    cached(&request, &repo, None, async |view| Json::of(&view.search(&query).await?)).await
+    let reply = cached(&request, &repo, None, async |view| Json::of(&view.search(&query).await?));
+    while_wanted(&request, reply).await
 }
 
 /// Every page that changed since a commit or a date, with the sections that did.
@@ -56,9 +58,5 @@ pub async fn changes(
     repo: RepoAccess,
     Query(query): Query<ChangesQuery>,
 ) -> Result<HttpResponse> {
-    cached(&request, &repo, None, async |view| {
-        let (frame, pages) = view.changes(&query).await?;
-        Json::with_list(&frame, pages).await
-    })
-    .await
+    cached_list(&request, &repo, None, async |view| view.changes(&query).await).await
 }

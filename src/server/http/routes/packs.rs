@@ -68,7 +68,8 @@ async fn pack_log(
     service.check_push(&caller, &id)?;
     let log = body::read(&request, payload, service.config.max_body_bytes).await?;
     service.check_space()?;
-    Ok(HttpResponse::Ok().json(service.store_pack(&caller, &id, Upload::Log(log), query).await?))
+    let stored = async move { service.store_pack(&caller, &id, Upload::Log(log), query).await };
+    Ok(HttpResponse::Ok().json(body::keeping_room(&request, stored).await?))
 }
 
 /// A pack's manifest.
@@ -103,7 +104,8 @@ async fn store(
 ) -> Result<HttpResponse> {
     service.check_push(&caller, &id)?;
     let upload = Upload::Ready(hash(&request, "pack")?, body::large_json(&request, payload).await?);
-    Ok(HttpResponse::Ok().json(service.store_pack(&caller, &id, upload, query).await?))
+    let stored = async move { service.store_pack(&caller, &id, upload, query).await };
+    Ok(HttpResponse::Ok().json(body::keeping_room(&request, stored).await?))
 }
 
 /// A whole pack, in the form that `PUT` takes.

@@ -10,10 +10,7 @@ use crate::{
     model::{PagePath, wire::PageList},
     server::{
         error::Result,
-        http::{
-            extract::Query,
-            reply::{Json, cached},
-        },
+        http::{extract::Query, reply::cached_list},
         service::{RepoAccess, query::PageQuery},
     },
 };
@@ -26,7 +23,10 @@ use crate::{
 )]
 #[get("/v1/repos/{id}/pages")]
 pub async fn list(request: HttpRequest, repo: RepoAccess) -> Result<HttpResponse> {
-    cached(&request, &repo, None, async |view| Json::of(&view.pages().await?)).await
+    cached_list(&request, &repo, None, async |view| {
+        Ok((PageList { pages: Vec::new() }, view.pages()))
+    })
+    .await
 }
 
 /// A page, byte for byte as it was pushed.

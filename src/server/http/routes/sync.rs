@@ -11,7 +11,7 @@ use crate::{
             body,
             budget::Budget,
             extract::Query,
-            reply::{Json, cached},
+            reply::{Json, cached_list},
         },
         service::{Caller, RepoAccess, Service, query::PullQuery},
     },
@@ -26,14 +26,7 @@ pub async fn pull(
     caller: Caller,
     Query(query): Query<PullQuery>,
 ) -> Result<HttpResponse> {
-    let reply = cached(&request, &repo, None, async |view| {
-        let make = async || {
-            let (frame, files) = view.pull(&query).await?;
-            Json::with_list(&frame, files).await
-        };
-        Budget::of(&request).reply(make).await
-    })
-    .await?;
+    let reply = cached_list(&request, &repo, None, async |view| view.pull(&query).await).await?;
     let client = request.headers().get("x-contexo-client").and_then(|name| name.to_str().ok());
     repo.note_pull(&caller, query.since.as_deref(), client).await?;
     Ok(reply)
@@ -55,14 +48,16 @@ pub async fn push(
 ) -> Result<HttpResponse> {
     service.check_push(&caller, &id)?;
     let asked = body::large_json(&request, payload).await?;
-    let (reply, conflicts) = service.push(&caller, &id, asked).await?;
+    let repo = id.clone();
+    let store = async move { service.push(&caller, &id, asked).await };
+    let (reply, conflicts) = body::keeping_room(&request, store).await?;
     if conflicts.is_empty() {
         return Ok(HttpResponse::Ok().json(reply));
     }
     let make = async || Json::with_list(&reply, conflicts.describe()).await;
     // Files that have landed must be told of, however busy the server is.
     let json = if reply.pushed.is_empty() {
-        Budget::of(&request).reply(make).await?
+        Budget::of(&request).reply(&repo, make).await?
     } else {
         make().await?
     };
@@ -85,7 +80,7 @@ pub async fn outcome(
         let (frame, files) = repo.outcome(&push_id).await?;
         Json::with_list(&frame, files).await
     };
-    Ok(Budget::of(&request).reply(make).await?.into_response(HttpResponse::Ok()))
+    Ok(Budget::of(&request).reply(repo.id(), make).await?.into_response(HttpResponse::Ok()))
 }
 
 /// Which of the pages that a client holds have been moved or deleted since it saw them.

@@ -3,16 +3,20 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use serde_json::json;
-use sqlx::{Row, SqliteConnection, sqlite::SqliteRow};
+use sqlx::{Row, sqlite::SqliteRow};
 
-use super::Moment;
-use crate::server::{
-    index::{
-        Result, Seq, from_json,
-        parse::{Digest, ParsedRevision, SectionFate},
-    },
-    sqlite::write_rows,
+use super::{
+    Moment,
+    slices::{Slices, portions},
 };
+use crate::server::index::{
+    Result, Seq, from_json,
+    parse::{Digest, ParsedRevision, SectionFate},
+};
+
+/// Each repo has a range of its own, since another may write between two slices.
+pub const LAST_ID: &str =
+    "SELECT coalesce(max(id), ?1 << 32) FROM sections WHERE id > ?1 << 32 AND id < (?1 + 1) << 32";
 
 /// The live sections of some pages, and those of their removed ones that had one of some bodies.
 pub const SECTIONS: &str = "
@@ -63,7 +67,8 @@ struct Event<'c> {
 impl<'c> Lineage<'c> {
     /// Reads the sections that `revisions` of these pages could change.
     pub async fn read(
-        db: &mut SqliteConnection,
+        db: &mut Slices<'_>,
+        repo: i64,
         pages: Vec<i64>,
         revisions: impl Iterator<Item = &ParsedRevision>,
     ) -> Result<Self> {
@@ -72,9 +77,9 @@ impl<'c> Lineage<'c> {
             SectionFate::New { body, .. } => Some(*body),
             SectionFate::Kept { .. } => None,
         }));
-        let mut lineage = Self::default();
+        let (db, mut lineage) = (db.spend(0).await?, Self::default());
         if !new_bodies.is_empty() {
-            let last_id = sqlx::query_scalar("SELECT coalesce(max(id), 0) FROM sections");
+            let last_id = sqlx::query_scalar(LAST_ID).bind(repo);
             lineage.last_id = last_id.fetch_one(&mut *db).await?;
         }
         let query = sqlx::query(SECTIONS)
@@ -159,14 +164,15 @@ impl<'c> Lineage<'c> {
     }
 
     /// A revert writes a body that its section has had before.
-    async fn find_reverts(&mut self, db: &mut SqliteConnection) -> Result<()> {
+    async fn find_reverts(&mut self, db: &mut Slices<'_>) -> Result<()> {
         let written = |event: &Event<'_>| Some((event.section, event.body?));
         let bodies = Vec::from_iter(self.events.iter().filter_map(written));
-        if bodies.is_empty() {
-            return Ok(());
+        let mut known = HashSet::<(i64, Digest)>::new();
+        for (bodies, cost) in portions(&bodies, |_| 0) {
+            let query =
+                sqlx::query_as::<_, (i64, Digest)>(KNOWN_BODIES).bind(json!(bodies).to_string());
+            known.extend(query.fetch_all(db.spend(cost).await?).await?);
         }
-        let known = sqlx::query_as(KNOWN_BODIES).bind(json!(bodies).to_string()).fetch_all(db);
-        let mut known: HashSet<(i64, Digest)> = known.await?.into_iter().collect();
         for event in &mut self.events {
             if written(event).is_some_and(|body| !known.insert(body)) {
                 event.is_revert = true;
@@ -176,7 +182,7 @@ impl<'c> Lineage<'c> {
         Ok(())
     }
 
-    pub async fn write(mut self, db: &mut SqliteConnection) -> Result<()> {
+    pub async fn write(mut self, db: &mut Slices<'_>) -> Result<()> {
         self.find_reverts(db).await?;
         let sql = "
             INSERT INTO sections (id, page, heading, digest, introduced_seq, edited_seq, removed_seq,
@@ -186,7 +192,8 @@ impl<'c> Lineage<'c> {
                 removed_text = excluded.removed_text, edits = excluded.edits, reverts = excluded.reverts,
                 former_headings = excluded.former_headings, authors = excluded.authors";
         let changed = BTreeSet::from_iter(self.events.iter().map(|event| event.section));
-        write_rows(db, sql, &Vec::from_iter(changed), |row, id| {
+        let bytes = |id: &i64| self.sections[id].removed_text.map_or(0, str::len);
+        db.write_rows(sql, &Vec::from_iter(changed), bytes, |row, id| {
             let section = &self.sections[id];
             row.push_bind(id).push_bind(section.page);
             row.push_bind(&section.heading).push_bind(section.digest);
@@ -199,11 +206,16 @@ impl<'c> Lineage<'c> {
         .await?;
 
         let sql = "INSERT INTO section_events (section, ordinal, seq, digest, is_rewrite, is_revert) VALUES ...";
-        let written = write_rows(db, sql, &self.events, |row, event| {
-            row.push_bind(event.section).push_bind(event.at.ordinal).push_bind(event.at.seq);
-            row.push_bind(event.body).push_bind(event.is_rewrite).push_bind(event.is_revert);
-        });
-        Ok(written.await?)
+        let written = db.write_rows(
+            sql,
+            &self.events,
+            |_| 0,
+            |row, event| {
+                row.push_bind(event.section).push_bind(event.at.ordinal).push_bind(event.at.seq);
+                row.push_bind(event.body).push_bind(event.is_rewrite).push_bind(event.is_revert);
+            },
+        );
+        written.await
     }
 }
 

@@ -4,22 +4,32 @@
 //! the number of statements does not grow with the commits, and FTS5, which writes a segment for
 //! each statement, is spared the passages that the same run outdates.
 
+mod forget;
 mod lineage;
 mod pages;
 mod passages;
+mod slices;
 
-use sqlx::SqliteConnection;
-
-use self::{lineage::Lineage, pages::Pages, passages::Passages};
-use super::{ParsedCommit, Position, RepoIndex, Result, Seq};
-use crate::server::{sqlite::write_rows, store::CommitRecord};
-
-/// From this much text on, the rows that change no longer fit in SQLite's usual cache.
-const BULK_BYTES: usize = 1 << 20;
+use self::{
+    lineage::Lineage,
+    pages::Pages,
+    passages::Passages,
+    slices::{ROW_COST, SLICE_COST, Slices},
+};
+use super::{
+    ParsedCommit, Position, RepoIndex, Result, Seq, State,
+    parse::{ParsedRevision, Passage},
+};
+use crate::server::store::CommitRecord;
 
 #[cfg(test)]
-pub(super) const LOOKUPS: [&str; 3] =
-    [lineage::SECTIONS, lineage::KNOWN_BODIES, passages::DELETE_OUTDATED];
+pub(super) const LOOKUPS: [&str; 5] = [
+    lineage::LAST_ID,
+    passages::DELETE_CURRENT,
+    lineage::SECTIONS,
+    lineage::KNOWN_BODIES,
+    passages::DELETE_OUTDATED,
+];
 
 /// The revision that is being recorded.
 #[derive(Clone, Copy)]
@@ -30,67 +40,100 @@ struct Moment<'c> {
     commit: &'c CommitRecord,
 }
 
+impl ParsedCommit {
+    /// Whether it is whole, and writing it at once would not keep other repos waiting.
+    pub fn fits_one_slice(&self) -> bool {
+        let cost = |revision: &ParsedRevision| {
+            let ParsedRevision { new_headings, new_passages, removed, .. } = revision;
+            let rows = 2 + new_headings.len() + 3 * (new_passages.len() + removed.len());
+            let added = new_passages.iter().map(Passage::bytes).sum::<usize>();
+            ROW_COST * rows + added + revision.outdated_bytes()
+        };
+        self.is_last_part
+            && self.revisions.iter().all(|revision| revision.unreadable.is_none())
+            && self.revisions.iter().map(cost).sum::<usize>() <= SLICE_COST
+    }
+}
+
 impl RepoIndex {
-    /// Adds the commits that follow `head`, all or none, and returns the new head.
-    pub async fn append(
+    /// Adds the commit that follows `head` in one transaction, and returns the new head.
+    pub async fn append(&self, head: Option<Position>, commit: &ParsedCommit) -> Result<Position> {
+        let seq = head.map_or(1, |head| head.seq + 1);
+        let mut slices = Slices::one(self).await?;
+        self.insert(&mut slices, &[(seq, commit)]).await?;
+        slices.commit().await?;
+        Ok(Position { seq, sha: commit.record.sha })
+    }
+
+    /// Adds the commits that follow `head`, and returns the new head. The last may be only a part.
+    pub async fn append_in_slices(
         &self,
         head: Option<Position>,
         commits: &[ParsedCommit],
     ) -> Result<Option<Position>> {
+        let Some(last) = commits.last() else { return Ok(head) };
         let numbered: Vec<_> = (head.map_or(1, |head| head.seq + 1)..).zip(commits).collect();
-        let is_bulk = commits.iter().map(|commit| commit.bytes).sum::<usize>() > BULK_BYTES;
-        let mut tx = if is_bulk { self.db.begin_bulk().await? } else { self.db.begin().await? };
-        // A move hands rows over in SQL, so it starts a run of its own.
-        for run in numbered.chunk_by(|_, (_, next)| next.record.moves().next().is_none()) {
-            self.insert_commits(&mut tx, run).await?;
-            self.insert_revisions(&mut tx, run).await?;
+        let mut slices = Slices::many(self, State::Growing).await?;
+        self.insert(&mut slices, &numbered).await?;
+        if last.is_last_part {
+            slices.set_state(State::Whole).await?;
         }
-        tx.commit().await?;
-        Ok(numbered.last().map(|&(seq, last)| Position { seq, sha: last.record.sha }).or(head))
+        slices.commit().await?;
+        let last_whole = numbered.iter().rfind(|(_, commit)| commit.is_last_part);
+        Ok(last_whole.map(|&(seq, last)| Position { seq, sha: last.record.sha }).or(head))
     }
 
-    async fn insert_commits(
-        &self,
-        db: &mut SqliteConnection,
-        run: &[(Seq, &ParsedCommit)],
-    ) -> Result<()> {
-        let sql = "INSERT INTO commits (repo, seq, sha, author, email, time, subject, push_id) VALUES ...";
-        let written = write_rows(db, sql, run, |row, (seq, ParsedCommit { record, .. })| {
+    async fn insert(&self, db: &mut Slices<'_>, commits: &[(Seq, &ParsedCommit)]) -> Result<()> {
+        // A move hands rows over in SQL, so it starts a run of its own.
+        for run in commits.chunk_by(|_, (_, next)| next.record.moves().next().is_none()) {
+            self.insert_revisions(db, run).await?;
+        }
+        let whole = commits.iter().filter(|(_, commit)| commit.is_last_part);
+        let whole = Vec::from_iter(whole.map(|(seq, commit)| (*seq, &commit.record)));
+        let sql = "INSERT INTO commits (repo, seq, sha, author, email, time, subject, committed,
+                       push_id, unreadable) VALUES ...";
+        let bytes = |(_, record): &(Seq, &CommitRecord)| record.subject.len();
+        let written = db.write_rows(sql, &whole, bytes, |row, (seq, record)| {
             row.push_bind(self.repo).push_bind(seq).push_bind(record.sha);
             row.push_bind(&record.author).push_bind(&record.email);
-            row.push_bind(record.time).push_bind(&record.subject).push_bind(&record.push_id);
+            row.push_bind(record.time).push_bind(&record.subject).push_bind(record.committed);
+            row.push_bind(&record.push_id).push_bind(record.cut_by);
         });
-        Ok(written.await?)
+        written.await
     }
 
     async fn insert_revisions(
         &self,
-        db: &mut SqliteConnection,
+        db: &mut Slices<'_>,
         run: &[(Seq, &ParsedCommit)],
     ) -> Result<()> {
-        let commits = || run.iter().map(|(_, commit)| *commit);
-        let changes = commits().flat_map(|commit| &commit.record.changes);
-        let mut pages = Pages::read(db, self.repo, changes.map(|change| &change.path)).await?;
-        for (from, to) in commits().flat_map(|commit| commit.record.moves()) {
-            pages.hand_over(db, from, to).await?;
+        let changes = || {
+            run.iter().flat_map(|&(seq, ParsedCommit { record, revisions, .. })| {
+                record.changes.iter().zip(revisions).map(move |both| (seq, record, both))
+            })
+        };
+        let paths = changes().map(|(.., (change, _))| &change.path).collect();
+        let mut pages = Pages::read(db, self.repo, paths).await?;
+        for (.., (change, parsed)) in changes() {
+            if let Some(source) = &change.moved_from {
+                let db = db.spend(8 * ROW_COST + parsed.outdated_bytes()).await?;
+                pages.hand_over(db, source, &change.path).await?;
+            }
         }
-        let revisions = commits().flat_map(|commit| &commit.revisions);
-        let mut lineage = Lineage::read(db, pages.ids(), revisions).await?;
+        let revisions = changes().map(|(.., (_, parsed))| parsed);
+        let mut lineage = Lineage::read(db, self.repo, pages.ids(), revisions).await?;
         let mut passages = Passages::default();
 
-        for &(seq, ParsedCommit { record, revisions, .. }) in run {
-            // A move's target goes on from the state of its source, so the sources wait until last.
-            let mut changes: Vec<_> = record.changes.iter().zip(revisions).collect();
-            changes.sort_by_key(|(change, _)| change.moved_to.is_some());
-            for (change, parsed) in changes {
-                let own = pages.get(&change.path);
-                let before = change.moved_from.as_ref().map_or(own, |source| pages.get(source));
-                let ordinal = own.ordinal.max(before.ordinal) + 1;
-                let now = Moment { page: own.id, seq, ordinal, commit: record };
-                let section_ids = lineage.record(now, &before.section_ids, parsed)?;
-                passages.record(now, before.seq, parsed);
-                pages.record(now, change, parsed, section_ids);
-            }
+        // A move's target goes on from the state of its source, whose own change comes after it.
+        for (seq, commit, (change, parsed)) in changes() {
+            let own = pages.get(&change.path);
+            let before = change.moved_from.as_ref().map_or(own, |source| pages.get(source));
+            let ordinal = own.ordinal.max(before.ordinal) + 1;
+            let now = Moment { page: own.id, seq, ordinal, commit };
+            let unreadable = parsed.unreadable.or(before.unreadable).or(own.unreadable);
+            let section_ids = lineage.record(now, &before.section_ids, parsed)?;
+            passages.record(now, before.seq, parsed);
+            pages.record(now, change, parsed, section_ids, unreadable);
         }
 
         pages.write(db).await?;

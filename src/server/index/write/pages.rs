@@ -5,17 +5,19 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::{Value as Json, json};
 use sqlx::{Row, SqliteConnection, sqlite::SqliteRow};
 
-use super::Moment;
+use super::{
+    Moment,
+    slices::{Slices, portions},
+};
 use crate::{
-    model::{PagePath, search::Labels},
+    model::{PagePath, Sha, search::Labels},
     server::{
         index::{Result, Seq, from_json, parse::ParsedRevision},
-        sqlite::write_rows,
         store::{CommitRecord, PageChange},
     },
 };
 
-/// A push may have 50,000 pages and a message of 16 KiB, so only a short subject is copied.
+/// A push may have 50,000 pages and a message of 16 KiB, so only the start of a subject is copied.
 const COPIED_SUBJECT_BYTES: usize = 256;
 
 pub struct Pages<'c> {
@@ -30,6 +32,7 @@ pub struct Head<'c> {
     pub seq: Seq,
     pub ordinal: i64,
     pub section_ids: Vec<i64>,
+    pub unreadable: Option<Sha>,
     /// These two are not read, since every revision sets them.
     live: bool,
     labels: Option<&'c Labels>,
@@ -42,25 +45,27 @@ struct Revision<'c> {
 }
 
 impl<'c> Pages<'c> {
-    pub async fn read(
-        db: &mut SqliteConnection,
-        repo: i64,
-        paths: impl Iterator<Item = &PagePath>,
-    ) -> Result<Self> {
-        let paths = BTreeSet::from_iter(paths).into_iter();
-        let paths = Json::from_iter(paths.map(|path| json!([path.as_str(), path.folded()])));
+    pub async fn read(db: &mut Slices<'_>, repo: i64, paths: BTreeSet<&PagePath>) -> Result<Self> {
         let head = |row: SqliteRow| {
             let (id, seq, ordinal) = (row.try_get(1)?, row.try_get(2)?, row.try_get(3)?);
-            let section_ids = from_json(row.try_get(4)?)?;
-            Ok((row.try_get(0)?, Head { id, seq, ordinal, section_ids, live: false, labels: None }))
+            let (section_ids, unreadable) = (from_json(row.try_get(4)?)?, row.try_get(5)?);
+            let head =
+                Head { id, seq, ordinal, section_ids, unreadable, live: false, labels: None };
+            Ok((row.try_get::<PagePath, _>(0)?, head))
         };
-        let query = sqlx::query(
-            "INSERT INTO pages (repo, path, folded, seq, live)
-             SELECT ?, value ->> 0, value ->> 1, 0, 0 FROM json_each(?) WHERE true
-             ON CONFLICT DO UPDATE SET ordinal = ordinal RETURNING path, id, seq, ordinal, section_ids",
-        );
-        let heads = query.bind(repo).bind(paths.to_string()).try_map(head).fetch_all(db).await?;
-        Ok(Self { heads: heads.into_iter().collect(), revisions: Vec::new(), headings: Vec::new() })
+        let (paths, mut heads) = (Vec::from_iter(paths), BTreeMap::new());
+        for (paths, cost) in portions(&paths, |path| path.as_str().len()) {
+            let paths = Json::from_iter(paths.iter().map(|it| json!([it.as_str(), it.folded()])));
+            let query = sqlx::query(
+                "INSERT INTO pages (repo, path, folded, seq, live)
+                 SELECT ?, value ->> 0, value ->> 1, 0, 0 FROM json_each(?) WHERE true
+                 ON CONFLICT DO UPDATE SET ordinal = ordinal
+                 RETURNING path, id, seq, ordinal, section_ids, unreadable",
+            );
+            let query = query.bind(repo).bind(paths.to_string()).try_map(head);
+            heads.extend(query.fetch_all(db.spend(cost).await?).await?);
+        }
+        Ok(Self { heads, revisions: Vec::new(), headings: Vec::new() })
     }
 
     /// `path` is one of those that were read.
@@ -92,43 +97,58 @@ impl<'c> Pages<'c> {
         change: &'c PageChange,
         parsed: &'c ParsedRevision,
         section_ids: Vec<i64>,
+        unreadable: Option<Sha>,
     ) {
         let Moment { page: id, seq, ordinal, .. } = now;
         let (live, labels) = (change.blob.is_some(), Some(&parsed.labels));
-        let head = Head { id, seq, ordinal, section_ids, live, labels };
+        let head = Head { id, seq, ordinal, section_ids, unreadable, live, labels };
         let before = self.heads.insert(change.path.clone(), head);
         let previous = before.map(|before| before.seq).filter(|&seq| seq > 0);
         self.revisions.push(Revision { at: now, previous, change });
         self.headings.extend(parsed.new_headings.iter().map(|heading| (now, heading.as_str())));
     }
 
-    pub async fn write(self, db: &mut SqliteConnection) -> Result<()> {
-        let sql = "UPDATE pages SET (seq, live, ordinal, section_ids, kind, tags)
-                       = (column2, column3, column4, column5, column6, column7)
+    pub async fn write(self, db: &mut Slices<'_>) -> Result<()> {
+        let sql = "UPDATE pages SET (seq, live, ordinal, section_ids, unreadable, kind, tags)
+                       = (column2, column3, column4, column5, column6, column7, column8)
                    FROM (VALUES ...) WHERE id = column1";
-        write_rows(db, sql, &Vec::from_iter(self.heads.values()), |row, head| {
+        let bytes = |head: &&Head<'_>| head.section_ids.len();
+        db.write_rows(sql, &Vec::from_iter(self.heads.values()), bytes, |row, head| {
             row.push_bind(head.id).push_bind(head.seq).push_bind(head.live).push_bind(head.ordinal);
-            row.push_bind(json!(head.section_ids).to_string());
+            row.push_bind(json!(head.section_ids).to_string()).push_bind(head.unreadable);
             row.push_bind(head.labels.and_then(|labels| labels.kind.as_ref()));
             row.push_bind(head.labels.map(|labels| json!(labels.tags).to_string()));
         })
         .await?;
 
         let sql = "INSERT INTO revisions (page, seq, blob, prev_seq, moved_from, moved_to,
-                       sha, author, email, time, subject) VALUES ...";
-        write_rows(db, sql, &self.revisions, |row, Revision { at, previous, change }| {
-            let CommitRecord { sha, author, email, time, subject, .. } = at.commit;
-            row.push_bind(at.page).push_bind(at.seq).push_bind(change.blob).push_bind(previous);
-            row.push_bind(&change.moved_from).push_bind(&change.moved_to);
-            row.push_bind(sha).push_bind(author).push_bind(email).push_bind(time);
-            row.push_bind((subject.len() <= COPIED_SUBJECT_BYTES).then_some(subject));
-        })
+                       sha, author, email, time, subject, is_clipped) VALUES ...";
+        db.write_rows(
+            sql,
+            &self.revisions,
+            |_| 0,
+            |row, Revision { at, previous, change }| {
+                let CommitRecord { sha, author, email, time, subject, .. } = at.commit;
+                row.push_bind(at.page).push_bind(at.seq).push_bind(change.blob).push_bind(previous);
+                row.push_bind(&change.moved_from).push_bind(&change.moved_to);
+                row.push_bind(sha).push_bind(author).push_bind(email).push_bind(time);
+                let start = &subject[..subject.floor_char_boundary(COPIED_SUBJECT_BYTES)];
+                let is_clipped = start.len() < subject.len();
+                row.push_bind(if is_clipped { format!("{start}…") } else { subject.clone() });
+                row.push_bind(is_clipped);
+            },
+        )
         .await?;
 
         let sql = "INSERT OR IGNORE INTO headings (page, heading, seq) VALUES ...";
-        let written = write_rows(db, sql, &self.headings, |row, (at, heading)| {
-            row.push_bind(at.page).push_bind(heading).push_bind(at.seq);
-        });
-        Ok(written.await?)
+        let written = db.write_rows(
+            sql,
+            &self.headings,
+            |_| 0,
+            |row, (at, heading)| {
+                row.push_bind(at.page).push_bind(heading).push_bind(at.seq);
+            },
+        );
+        written.await
     }
 }

@@ -2,16 +2,16 @@
 
 use std::collections::HashMap;
 
-use sqlx::SqliteConnection;
-
-use super::Moment;
-use crate::server::{
-    index::{
-        Result, Seq,
-        parse::{Digest, ParsedRevision, Passage},
-    },
-    sqlite::write_rows,
+use super::{
+    Moment,
+    slices::{SLICE_COST, Slices, portions},
 };
+use crate::server::index::{
+    Result, Seq,
+    parse::{Digest, ParsedRevision, Passage},
+};
+
+pub const DELETE_CURRENT: &str = "DELETE FROM passages WHERE page = ? AND digest IS NOT NULL";
 
 // By row id, because FTS5 starts a new segment whenever it is given a lower one.
 pub const DELETE_OUTDATED: &str = "
@@ -24,8 +24,10 @@ type Key = (i64, Digest);
 
 #[derive(Default)]
 pub struct Passages<'c> {
-    /// Stored before this run.
-    outdated: Vec<Key>,
+    /// Stored before this run, each with its length.
+    outdated: Vec<(Key, usize)>,
+    /// The pages of which all that was stored as current is outdated.
+    cleared: Vec<i64>,
     /// In order of age; `None` for those that this run has outdated again.
     added: Vec<Option<Added<'c>>>,
     places: HashMap<Key, usize>,
@@ -42,10 +44,16 @@ impl<'c> Passages<'c> {
     /// `last_seq` is the page's revision before this one.
     pub fn record(&mut self, now: Moment<'_>, last_seq: Seq, parsed: &'c ParsedRevision) {
         let page = now.page;
-        for &digest in &parsed.outdated_passages {
+        if parsed.follows_gap {
+            self.cleared.push(page);
+            for (_, place) in self.places.extract_if(|&(owner, _), _| owner == page) {
+                self.added[place] = None;
+            }
+        }
+        for &(digest, bytes) in &parsed.outdated_passages {
             match self.places.remove(&(page, digest)) {
                 Some(place) => self.added[place] = None,
-                None => self.outdated.push((page, digest)),
+                None => self.outdated.push(((page, digest), bytes)),
             }
         }
         for passage in &parsed.new_passages {
@@ -55,15 +63,20 @@ impl<'c> Passages<'c> {
         }
     }
 
-    pub async fn write(self, db: &mut SqliteConnection) -> Result<()> {
-        if !self.outdated.is_empty() {
-            let keys = serde_json::json!(self.outdated).to_string();
-            sqlx::query(DELETE_OUTDATED).bind(keys).execute(&mut *db).await?;
+    pub async fn write(self, db: &mut Slices<'_>) -> Result<()> {
+        for page in self.cleared {
+            sqlx::query(DELETE_CURRENT).bind(page).execute(db.spend(SLICE_COST).await?).await?;
+        }
+        for (outdated, cost) in portions(&self.outdated, |&(_, bytes)| bytes) {
+            let keys = serde_json::json!(Vec::from_iter(outdated.iter().map(|(key, _)| key)));
+            let delete = sqlx::query(DELETE_OUTDATED).bind(keys.to_string());
+            delete.execute(db.spend(cost).await?).await?;
         }
         let sql = "INSERT INTO passages (page, digest, last_seq, removed_seq, heading, text,
                        heading_terms, path_terms, text_terms, vanished_terms) VALUES ...";
         let added = Vec::from_iter(self.added.into_iter().flatten());
-        let written = write_rows(db, sql, &added, |row, Added { page, removal, passage }| {
+        let bytes = |added: &Added<'_>| added.passage.bytes();
+        let written = db.write_rows(sql, &added, bytes, |row, Added { page, removal, passage }| {
             let (last_seq, removed_seq) = removal.unzip();
             row.push_bind(page).push_bind(passage.digest);
             row.push_bind(last_seq).push_bind(removed_seq);
@@ -71,6 +84,6 @@ impl<'c> Passages<'c> {
                 row.push_bind(text);
             }
         });
-        Ok(written.await?)
+        written.await
     }
 }

@@ -15,6 +15,7 @@ pub struct NamedVersion {
     pub path: PagePath,
     /// The commit deleted the page, or moved it away.
     pub is_removal: bool,
+    pub moved_to: Option<PagePath>,
 }
 
 impl View {
@@ -24,10 +25,11 @@ impl View {
 
     /// Newest first, back through the page's moves.
     pub async fn versions(&self, path: &PagePath) -> Result<Vec<NamedVersion>> {
-        let named = |Revision { commit, path, blob, .. }| NamedVersion {
+        let named = |Revision { commit, path, blob, moved_to, .. }| NamedVersion {
             commit,
             path,
             is_removal: blob.is_none(),
+            moved_to,
         };
         let revisions = self.trail(path, true).await?.revisions(Span::ALL).await?;
         Ok(revisions.into_iter().map(named).collect())

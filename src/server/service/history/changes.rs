@@ -4,7 +4,9 @@ use std::{cmp::Reverse, collections::HashSet};
 
 use chrono::{DateTime, NaiveDate, NaiveTime};
 
-use crate::server::service::{Batches, View, batches::batches, query::ChangesQuery};
+use crate::server::service::{
+    Batches, View, batches::batches, diff::unclipped, query::ChangesQuery,
+};
 use crate::{
     model::{
         Sha,
@@ -35,10 +37,12 @@ impl View {
 
         let mut pages = Vec::new();
         for last in changed.into_iter().take(query.limit.unwrap_or(DEFAULT_LIMIT)) {
-            pages.push(self.trace_change(last, after).await?);
+            pages.push((last.clipped, self.trace_change(last, after).await?));
         }
         let (diffs, detail) = (self.diffs.clone(), query.detail.unwrap_or(Detail::Summary));
-        let pages = batches(&self.git, pages, move |git, (mut page, sides)| {
+        let pages = batches(&self.git, pages, move |git, (clipped, (mut page, sides))| {
+            page.last_commit = unclipped(git, page.last_commit, clipped)?;
+            let bytes = page.last_commit.message.len();
             let diff = diffs.diff(git, sides, &mut Default::default())?;
             page.diff = SectionDiff {
                 from_sha: page.diff.from_sha,
@@ -46,7 +50,7 @@ impl View {
                 ..SectionDiff::clone(&diff)
             };
             page.diff.reduce(detail);
-            Ok((page, diff.weight()))
+            Ok((page, bytes + diff.weight()))
         });
         Ok((frame, pages))
     }

@@ -16,6 +16,7 @@ use crate::{
 
 impl View {
     pub async fn sections(&self, path: &PagePath, query: &SectionsQuery) -> Result<PageLineage> {
+        self.require_lineage(path)?;
         loop {
             let version = self.version(Some(path));
             let last = self.index.revision_at(path, LATEST).await?.ok_or_else(not_in_repo)?;
@@ -33,14 +34,23 @@ impl View {
         }
     }
 
+    /// Without one of a page's versions, its changes would be put down to the next one's author.
+    pub(in crate::server::service) fn require_lineage(&self, path: &PagePath) -> Result<()> {
+        let Some(gap) = self.gaps.iter().find(|gap| gap.page.as_ref() == Some(path)) else {
+            return Ok(());
+        };
+        Err(Error::damaged(gap.object, anyhow::anyhow!("it is a version of {path}")))
+    }
+
     /// The revisions in which one section changed, newest first.
     pub async fn revisions_of_section(
         &self,
-        trail: &Trail<'_>,
+        trail: &Trail,
         path: &PagePath,
         heading: &str,
         span: Span,
     ) -> Result<Vec<Revision>> {
+        self.require_lineage(path)?;
         let sections = self.index.traced_sections(path).await?;
         let Some(section) = find(&sections, heading) else {
             trail.revision_at(LATEST).await?.ok_or_else(not_in_repo)?;

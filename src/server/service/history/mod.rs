@@ -5,28 +5,31 @@ mod changes;
 pub mod lineage;
 mod search;
 
-use super::{View, query::HistoryQuery, trail::LATEST};
+use super::{Batches, View, batches::row_batches, query::HistoryQuery, trail::LATEST};
 use crate::{
-    model::{PagePath, wire::CommitList},
+    model::{PagePath, wire::Commit},
     server::{error::Result, index::Seq},
 };
 
 const DEFAULT_LIMIT: usize = 50;
 
 impl View {
-    pub async fn timeline(&self, query: &HistoryQuery) -> Result<CommitList> {
+    pub async fn timeline(&self, query: &HistoryQuery) -> Result<Batches<Commit>> {
         let up_to = self.last_before(query.before.as_deref()).await?;
-        Ok(CommitList {
-            commits: self.index.timeline(up_to, query.limit.unwrap_or(DEFAULT_LIMIT)).await?,
-        })
+        let index = self.index.clone();
+        Ok(row_batches(&self.index, query.limit.unwrap_or(DEFAULT_LIMIT), move |last, limit| {
+            let (index, up_to) = (index.clone(), last.map_or(up_to, |last: Seq| last - 1));
+            async move { Ok(index.timeline(up_to, limit).await?) }
+        }))
     }
 
-    pub async fn history(&self, path: &PagePath, query: &HistoryQuery) -> Result<CommitList> {
+    pub async fn history(&self, path: &PagePath, query: &HistoryQuery) -> Result<Batches<Commit>> {
         let up_to = self.last_before(query.before.as_deref()).await?;
         let trail = self.trail(path, query.follow).await?;
-        Ok(CommitList {
-            commits: trail.commits(up_to, query.limit.unwrap_or(DEFAULT_LIMIT)).await?,
-        })
+        Ok(row_batches(&self.index, query.limit.unwrap_or(DEFAULT_LIMIT), move |last, limit| {
+            let (trail, up_to) = (trail.clone(), last.map_or(up_to, |last: Seq| last - 1));
+            async move { trail.commits(up_to, limit).await }
+        }))
     }
 
     /// Where a listing that pages on from `before` starts.

@@ -9,11 +9,10 @@ use crate::{
         wire::PackSummary,
     },
     server::{
-        blocking,
         error::{Error, Result},
-        index::packs::IndexedPack,
+        index::{Position, RepoIndex, packs::IndexedPack},
         service::View,
-        store::Handle,
+        store::{GitRepo, Handle},
     },
 };
 
@@ -23,32 +22,37 @@ const BATCH: usize = 128;
 const MODEL_CHARS: usize = 200;
 
 pub async fn is_current(view: &View) -> Result<bool> {
-    let git = view.git.clone();
-    let head = blocking::read(move || git.with(Handle::packs_head)).await?;
+    let head = view.git.read(Handle::packs_head).await?;
     Ok(view.index.packs_head().await?.map(|head| head.sha) == head)
 }
 
 /// Returns the ref's head. Only the repo's one writer may call it.
 pub async fn catch_up(view: &View) -> Result<Option<Sha>> {
     loop {
-        let (git, mut head) = (view.git.clone(), view.index.packs_head().await?);
+        let head = view.index.packs_head().await?;
         let known = head.map(|head| head.sha);
-        let missing =
-            blocking::write(move || git.with(|git| git.pack_commits_after(known))).await?;
-        let Some(missing) = missing else {
-            tracing::warn!("the packs' ref was rewritten; indexing it anew");
-            view.index.forget_packs().await?;
-            continue;
-        };
-        for batch in missing.chunks(BATCH) {
-            let (git, shas) = (view.git.clone(), batch.to_vec());
-            let describe_all =
-                move || git.with(|git| shas.iter().map(|&sha| describe(git, sha)).collect());
-            let commits: Vec<_> = blocking::write(describe_all).await?;
-            head = view.index.append_packs(head, &commits).await?;
+        if let Some(missing) = view.git.write(move |git| git.pack_commits_after(known)).await? {
+            return append(&view.git, &view.index, head, &missing).await;
         }
-        return Ok(head.map(|head| head.sha));
+        tracing::warn!("the packs' ref was rewritten; indexing it anew");
+        view.index.forget_packs().await?;
     }
+}
+
+/// Indexes the commits that follow `head`, and returns the last.
+pub async fn append(
+    git: &GitRepo,
+    rows: &RepoIndex,
+    mut head: Option<Position>,
+    commits: &[Sha],
+) -> Result<Option<Sha>> {
+    for batch in commits.chunks(BATCH).map(<[Sha]>::to_vec) {
+        let describe_all =
+            move |git: &Handle| batch.iter().map(|&sha| describe(git, sha)).collect();
+        let described: Vec<_> = git.write(describe_all).await?;
+        head = rows.append_packs(head, &described).await?;
+    }
+    Ok(head.map(|head| head.sha))
 }
 
 fn describe(git: &Handle, sha: Sha) -> Result<(IndexedPack, Option<Label>)> {

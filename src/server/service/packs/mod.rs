@@ -1,6 +1,6 @@
 //! A team's packs, and the drift between two of them.
 
-mod indexer;
+pub(super) mod indexer;
 mod query;
 mod upload;
 
@@ -19,7 +19,6 @@ use crate::{
         wire::{PackBundle, PackList, PackObject, PackSummary, Role},
     },
     server::{
-        blocking,
         error::{Error, Result},
         index::packs::IndexedPack,
         store::Handle,
@@ -121,7 +120,7 @@ impl Service {
             }
             Ok(Comparison { a, b, drift })
         };
-        blocking::read(move || git.with(compare)).await
+        git.read(compare).await
     }
 
     async fn read_pack<T: Send + 'static>(
@@ -132,7 +131,7 @@ impl Service {
     ) -> Result<T> {
         let found = self.read_packs(repo, async |view| find(view, name).await).await?;
         let git = self.store.repo(repo.id());
-        blocking::read(move || git.with(|git| read(git, found))).await
+        git.read(move |git| read(git, found)).await
     }
 
     /// Runs a read once the index has reached the packs' ref.
@@ -155,6 +154,18 @@ impl Service {
         };
         access.read(caught_up).await
     }
+}
+
+/// Fails unless every pack has each text that its manifest names.
+pub(super) fn verify(git: &Handle) -> Result<()> {
+    for commit in git.pack_commits_after(None)?.unwrap_or_default() {
+        let manifest = git.pack_manifest(commit)?;
+        let pack = Pack::read(Digest::of(&manifest), &manifest).map_err(Error::internal)?;
+        for hash in pack.manifest.contents() {
+            git.pack_content(commit, hash)?;
+        }
+    }
+    Ok(())
 }
 
 async fn find(view: &View, name: &str) -> Result<IndexedPack> {

@@ -41,7 +41,8 @@ impl Service {
         let (service, caller, id) = (self.clone(), caller.clone(), id.clone());
         to_completion(async move {
             let _turn = UPLOADS.acquire().await.map_err(Error::internal)?;
-            let pack = Arc::new(blocking::write(move || upload.into_pack()).await?);
+            let pack =
+                Arc::new(blocking::write_of(upload.bytes(), move || upload.into_pack()).await?);
             match service.create_repo(&caller, &id).await {
                 // The membership check decides what follows.
                 Err(error) if error.kind == Kind::Conflict => {}
@@ -79,7 +80,8 @@ impl Service {
         }
         let (git, pack) = (view.git.clone(), pack.clone());
         let (author, label) = (author.clone(), label.clone());
-        blocking::write(move || git.commit_pack(parent, &pack, &author, label.as_ref()))
+        let bytes = pack.contents.values().map(String::len).sum();
+        blocking::write_of(bytes, move || git.commit_pack(parent, &pack, &author, label.as_ref()))
             .await
             .inspect_err(|_| writer.distrust_index())?;
         // The pack is safe by now, and the next read indexes it if this cannot.
@@ -98,6 +100,13 @@ fn author(caller: &Caller) -> Author {
 }
 
 impl Upload {
+    fn bytes(&self) -> usize {
+        match self {
+            Self::Log(log) => log.len(),
+            Self::Ready(_, bundle) => bundle.objects.iter().map(|it| it.content.len()).sum(),
+        }
+    }
+
     fn into_pack(self) -> Result<NewPack> {
         match self {
             Self::Log(log) => from_log(&log),

@@ -19,9 +19,13 @@ use crate::{
         blocking,
         error::{Error, Result},
         service::{Batches, View, batches::batches},
-        store::{GitRepo, Handle},
+        store::{Body, GitRepo, Handle},
     },
 };
+
+/// The merged texts of one push are in memory together, so they may outgrow what was sent by only
+/// this much. The files that are left then conflict, and the sender can merge them.
+const MERGE_GROWTH_BYTES: usize = 32 << 20;
 
 /// The files of a push that conflict. Their texts may be far larger than the push, so they are read
 /// only as they are sent.
@@ -64,9 +68,23 @@ pub async fn merge_all(view: &View, push: &ValidPush, verdicts: &mut [Verdict]) 
         return Ok(());
     }
     let merge_each = move |git: &Handle| -> Result<Vec<_>> {
-        files.into_iter().map(|(at, file, stale)| Ok((at, try_merge(git, file, stale)?))).collect()
+        let (mut merged, mut growth) = (Vec::new(), 0);
+        for (at, file, stale) in files {
+            let sent = file.bytes();
+            let verdict = try_merge(git, file, stale)?;
+            growth += match &verdict {
+                Verdict::Write { content: Body::Text(text), .. } => text.len().saturating_sub(sent),
+                Verdict::AlreadyThere { merged: Some(text), .. } => text.len().saturating_sub(sent),
+                _ => 0,
+            };
+            if growth > MERGE_GROWTH_BYTES {
+                break;
+            }
+            merged.push((at, verdict));
+        }
+        Ok(merged)
     };
-    for (at, verdict) in blocking::write(move || git.with(merge_each)).await? {
+    for (at, verdict) in blocking::write_of(push.bytes(), move || git.with(merge_each)).await? {
         verdicts[at] = verdict;
     }
     Ok(())
@@ -108,7 +126,7 @@ fn try_merge(git: &Handle, file: Incoming, stale: Stale) -> Result<Verdict> {
             Verdict::AlreadyThere { sha: stale.current.commit.sha, merged: Some(text) }
         }
         Ok(text) => Verdict::Write {
-            content: Arc::new(text),
+            content: Body::Text(Arc::new(text)),
             is_new: moved_from.is_some(),
             moved_from,
             merged: true,

@@ -1,21 +1,21 @@
 //! Decides, file by file, whether a push may be applied without overwriting anyone unseen.
 
-use std::{collections::HashMap, sync::Arc};
+use std::collections::HashMap;
 
 use super::validate::{Action, Content, Incoming, ValidPush};
 use crate::{
     model::{PagePath, Sha, merge::Part},
     server::{
-        blocking,
         error::{Error, Result},
         index::Revision,
         service::{View, trace::Departure, trail::LATEST},
+        store::Body,
     },
 };
 
 pub enum Verdict {
     Write {
-        content: Arc<String>,
+        content: Body,
         moved_from: Option<PagePath>,
         is_new: bool,
         /// The content is not what was sent, so the sender must be given it.
@@ -70,7 +70,7 @@ pub async fn judge_all(view: &View, push: &ValidPush) -> Result<Vec<Verdict>> {
 impl Judge<'_> {
     async fn put(&self, file: &Incoming, content: &Content) -> Result<Verdict> {
         let write = |is_new| Verdict::Write {
-            content: content.text.clone(),
+            content: Body::Text(content.text.clone()),
             moved_from: None,
             is_new,
             merged: false,
@@ -136,8 +136,8 @@ impl Judge<'_> {
         let content = match (stale, source.blob, &file.content) {
             (Some(stale), ..) => return Ok(Verdict::Conflict(stale)),
             (None, None, _) => return Ok(conflict(source, None)),
-            (None, Some(_), Some(content)) => content.text.clone(),
-            (None, Some(blob), None) => Arc::new(self.exact_text(from, blob).await?),
+            (None, Some(_), Some(content)) => Body::Text(content.text.clone()),
+            (None, Some(blob), None) => Body::Stored(blob),
         };
         Ok(Verdict::Write { content, moved_from: Some(from.clone()), is_new: true, merged: false })
     }
@@ -167,19 +167,6 @@ impl Judge<'_> {
         let Some(parent) = self.view.find_commit(parent).await? else { return Ok(None) };
         let departure = self.view.departure(path, parent.seq, LATEST).await?;
         Ok(departure.and_then(|Departure { moved_to, .. }| moved_to))
-    }
-
-    async fn exact_text(&self, path: &PagePath, blob: Sha) -> Result<String> {
-        let git = self.view.git.clone();
-        String::from_utf8(blocking::read(move || git.with(|git| git.blob(blob))).await?).map_err(
-            |_| {
-                Error::invalid(
-                    "invalid_file",
-                    format!("{path} is not UTF-8; move it with its content"),
-                )
-                .about(path)
-            },
-        )
     }
 }
 

@@ -13,7 +13,12 @@ use self::{
     judge::Verdict,
     validate::{Incoming, ValidPush},
 };
-use super::{Caller, Service, View, indexer, to_completion, view::Writer};
+use super::{
+    Caller, Service, View,
+    indexer::{self, Feed},
+    to_completion,
+    view::Writer,
+};
 use crate::{
     model::{
         RepoId, Sha,
@@ -22,7 +27,7 @@ use crate::{
     server::{
         blocking,
         error::{Error, Kind, Result},
-        store::{Edit, NewCommit},
+        store::{Body, Edit, NewCommit},
     },
 };
 
@@ -45,7 +50,9 @@ impl Service {
         let (service, caller, id) = (self.clone(), caller.clone(), id.clone());
         to_completion(async move {
             let pusher = caller.clone();
-            let push = blocking::write(move || validate::validate(request, pusher.user())).await?;
+            let bytes = request.files.iter().flat_map(|file| &file.content).map(String::len).sum();
+            let validate = move || validate::validate(request, pusher.user());
+            let push = blocking::write_of(bytes, validate).await?;
             if !caller.directory().has_repo(&id) {
                 service.create_for_push(&caller, &id, &push).await?;
             }
@@ -113,7 +120,7 @@ impl Service {
                 push_id: push.id.clone(),
                 edits,
             };
-            commit = Some(commit_and_index(writer, &view, new).await?);
+            commit = Some(commit_and_index(writer, &view, new, push.bytes()).await?);
         }
 
         let new_head = commit
@@ -124,10 +131,14 @@ impl Service {
         for (file, verdict) in push.files.iter().zip(verdicts) {
             let path = file.path.to_string();
             let (sha, content) = match verdict {
-                Verdict::Write { content, merged, .. } if commit.is_some() => {
-                    (reply.new_head.clone(), merged.then(|| Arc::unwrap_or_clone(content)))
+                Verdict::Write { content: Body::Text(text), merged: true, .. }
+                    if commit.is_some() =>
+                {
+                    (reply.new_head.clone(), Some(Arc::unwrap_or_clone(text)))
                 }
-                Verdict::Remove if commit.is_some() => (reply.new_head.clone(), None),
+                Verdict::Write { .. } | Verdict::Remove if commit.is_some() => {
+                    (reply.new_head.clone(), None)
+                }
                 Verdict::AlreadyThere { sha, merged } => (sha, merged),
                 Verdict::Skip { reason } => {
                     reply.skipped.push(Skipped { path, reason: reason.into() });
@@ -172,21 +183,33 @@ fn edits(push: &ValidPush, verdicts: &[Verdict]) -> Vec<Edit> {
 }
 
 /// Once the branch has moved the push has succeeded, whatever then happens to the index.
-async fn commit_and_index(writer: &Writer<'_>, view: &View, commit: NewCommit) -> Result<Sha> {
+async fn commit_and_index(
+    writer: &Writer<'_>,
+    view: &View,
+    commit: NewCommit,
+    bytes: usize,
+) -> Result<Sha> {
     let (git, index) = (view.git.clone(), view.index.clone());
-    let stored = blocking::write(move || {
+    let stored = blocking::write_of(bytes, move || {
         let sha = git.commit(&commit)?;
         git.note_history();
-        Ok((sha, git.with(|git| indexer::parse(git, &index, git.commit_reader().describe(sha)?))))
+        let mut feed = Feed::new(&index, vec![sha], None);
+        Ok((sha, git.with(|git| feed.next_batch(git)), feed))
     });
     // A failure can come after the branch moved, from the sync of its folder.
-    let (sha, parsed) = stored.await.inspect_err(|_| writer.distrust_index())?;
+    let (sha, batch, feed) = stored.await.inspect_err(|_| writer.distrust_index())?;
     let indexed: Result<()> = async {
-        let parsed = [parsed?];
-        if let Some(head) = view.index.append(view.head(), &parsed).await? {
-            view.advance(head, parsed[0].record.changes.iter().map(|change| change.path.clone()));
+        let batch = batch?;
+        // A view's gaps never change, so a repo that has some gets a new view with each push.
+        if let ([commit], []) = (&batch[..], &view.gaps[..])
+            && commit.fits_one_slice()
+        {
+            let head = view.index.append(view.head(), commit).await?;
+            view.advance(head, commit.record.changes.iter().map(|change| change.path.clone()));
+            return Ok(());
         }
-        Ok(())
+        writer.hold_reads(view).await?;
+        indexer::drain(&view.git, &view.index, batch, feed, |_, _| {}).await
     }
     .await;
     if let Err(error) = indexed {

@@ -17,6 +17,8 @@ use crate::{
 const MAX_MESSAGE_BYTES: usize = 16 << 10;
 const MAX_AUTHOR_CHARS: usize = 254;
 const MAX_PUSH_ID_BYTES: usize = 64;
+/// A file is as much work as this much text.
+const FILE_BYTES: usize = 1024;
 
 pub struct ValidPush {
     pub id: Option<String>,
@@ -53,7 +55,18 @@ pub struct Content {
     pub blob: Sha,
 }
 
+impl ValidPush {
+    /// Roughly how much there is to store.
+    pub fn bytes(&self) -> usize {
+        self.files.iter().map(|file| FILE_BYTES + file.bytes()).sum()
+    }
+}
+
 impl Incoming {
+    pub fn bytes(&self) -> usize {
+        self.content.as_ref().map_or(0, |content| content.text.len())
+    }
+
     /// The path that a move leaves.
     pub fn source(&self) -> Option<&PagePath> {
         match &self.action {

@@ -122,3 +122,33 @@ fn unless_missing(result: io::Result<()>) -> io::Result<()> {
     result
         .or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })
 }
+
+#[cfg(test)]
+mod tests {
+    use std::{sync::mpsc, thread};
+
+    use super::*;
+
+    #[test]
+    fn reads_that_always_overlap_do_not_keep_old_packs_from_being_retired() {
+        let folder = tempfile::tempdir().unwrap();
+        git2::Repository::init_bare(folder.path()).unwrap();
+        let repo = &GitRepo::at(folder.path(), Default::default());
+        thread::scope(|scope| {
+            // Each read lasts until the next has begun, or has been kept waiting.
+            let begin_read = || {
+                let ((begun, has_begun), (end, wait)) = (mpsc::channel(), mpsc::channel::<()>());
+                scope.spawn(move || repo.with(|_| Ok((begun.send(()), wait.recv()))));
+                let _ = has_begun.recv_timeout(Duration::from_secs(1));
+                end
+            };
+            let mut read = begin_read();
+            let upkeep = scope.spawn(|| repo.retire([].iter(), folder.path()));
+            let mut rounds = 0..10_000;
+            while !upkeep.is_finished() && rounds.next().is_some() {
+                drop(std::mem::replace(&mut read, begin_read()));
+            }
+            assert!(!rounds.is_empty());
+        });
+    }
+}

@@ -68,7 +68,7 @@ pub async fn changes(
     let (mut commits, total, pages) = repo
         .read(async |view| {
             let latest = HistoryQuery { limit: Some(COMMITS + 1), ..HistoryQuery::default() };
-            let commits = view.timeline(&latest).await?.commits;
+            let commits = view.timeline(&latest).await?.try_concat().await?;
             let since = asked.since.clone().or_else(|| Some(commits.get(COMMITS)?.sha.clone()));
             let query =
                 ChangesQuery { since, detail: Some(Detail::Summary), limit: Some(MAX_PAGES) };

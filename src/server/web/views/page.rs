@@ -10,7 +10,7 @@ use crate::{
         wire::{Commit, PageLineage, RemovedSection, SectionLineage, Standing},
     },
     server::{
-        error::{Error, Result},
+        error::{Error, Kind, Result},
         http::extract::Query,
         index::catalogue::ListedPage,
         service::{
@@ -49,13 +49,16 @@ struct PageView {
     malformed: Option<(String, String)>,
     parts: Vec<(Part, Option<SectionLineage>)>,
     removed: Vec<RemovedSection>,
+    /// Why the sections have no origins.
+    no_lineage: Option<String>,
 }
 
 struct Source {
     commit: Commit,
     content: Vec<u8>,
     versions: Vec<NamedVersion>,
-    lineage: PageLineage,
+    moved_to: Option<PagePath>,
+    lineage: Result<PageLineage, String>,
     pages: Vec<ListedPage>,
 }
 
@@ -67,8 +70,8 @@ pub async fn page(
     Query(query): Query<PageQuery>,
 ) -> Result<HttpResponse> {
     let source = repo.read(async |view| read(view, &path, query.at.clone()).await).await?;
-    if let Some(new_path) = source.lineage.moved_to.as_ref().filter(|_| query.at.is_none()) {
-        return Ok(redirect(&frame.to.page(new_path)));
+    if let Some(new_path) = source.moved_to.as_ref().filter(|_| query.at.is_none()) {
+        return Ok(redirect(&frame.to.page(new_path.as_str())));
     }
     show(move || PageView::new(frame, path.as_str(), source)).await
 }
@@ -80,33 +83,43 @@ async fn read(view: &View, path: &PagePath, at: Option<String>) -> Result<Source
         versions.iter().find(|version| !version.is_removal).ok_or_else(Error::page_not_found)?;
     let at = at.or_else(|| Some(last.commit.sha.clone()));
     let version = view.find_page(path, &PageQuery { at, follow: true }).await?;
+    let lineage = match view.sections(path, &SectionsQuery { text: false }).await {
+        Err(error) if error.kind == Kind::TooLarge || error.damaged_object().is_some() => {
+            Err(error.message)
+        }
+        lineage => Ok(lineage?),
+    };
     Ok(Source {
         content: view.content(&version).await?,
         commit: version.commit,
+        moved_to: versions.first().and_then(|last| last.moved_to.clone()),
         versions,
-        lineage: view.sections(path, &SectionsQuery { text: false }).await?,
+        lineage,
         pages: view.catalogue().await?,
     })
 }
 
 impl PageView {
     fn new(frame: Frame, path: &str, source: Source) -> Self {
-        let Source { commit, content, mut versions, mut lineage, pages } = source;
+        let Source { commit, content, mut versions, moved_to, lineage, pages } = source;
         let content = String::from_utf8_lossy(&content);
         let parsed = Page::parse(&content);
         let (title, start) = title_of(&parsed, path);
 
-        let is_latest = lineage.sha == commit.sha;
-        let is_deleted = |last: &&NamedVersion| last.is_removal && lineage.moved_to.is_none();
+        let is_latest = versions.first().is_some_and(|last| last.commit.sha == commit.sha);
+        let is_deleted = |last: &&NamedVersion| last.is_removal && moved_to.is_none();
         let deleted_by = versions.first().filter(is_deleted).map(|last| last.commit.clone());
         versions.retain(|version| !version.is_removal);
         let at = versions.iter().position(|one| one.commit.sha == commit.sha).unwrap_or_default();
         let link = |at: Option<usize>| Some(frame.to.version(path, &versions.get(at?)?.commit.sha));
 
         // The lineage is of the latest version, and would misname an earlier one's sections.
-        lineage.sections.retain(|_| is_latest);
-        lineage.removed.truncate(if is_latest { MAX_REMOVED } else { 0 });
-        let mut origins: Vec<_> = lineage.sections.into_iter().map(Some).collect();
+        let no_lineage = lineage.as_ref().err().cloned();
+        let lineage = lineage.ok().filter(|_| is_latest);
+        let (sections, mut removed) =
+            lineage.map(|it| (it.sections, it.removed)).unwrap_or_default();
+        removed.truncate(MAX_REMOVED);
+        let mut origins: Vec<_> = sections.into_iter().map(Some).collect();
         let targets =
             Targets::new(&frame.to, path, pages.iter().map(|listed| listed.path.as_str()));
         let with_origin = |part: Part| {
@@ -119,7 +132,8 @@ impl PageView {
                 .into_iter()
                 .map(with_origin)
                 .collect(),
-            removed: lineage.removed,
+            removed,
+            no_lineage,
             place: [versions.len() - at, versions.len()],
             older: link(Some(at + 1)),
             newer: link(at.checked_sub(1)),

@@ -1,6 +1,6 @@
 //! Search, of what stands and of what was removed.
 
-use actix_web::{HttpResponse, get};
+use actix_web::{HttpRequest, HttpResponse, get};
 use askama::Template;
 
 use crate::{
@@ -11,7 +11,7 @@ use crate::{
     },
     server::{
         error::Result,
-        http::extract::Query,
+        http::{extract::Query, hang_up::while_wanted},
         service::{RepoAccess, query::SearchQuery},
         web::{
             frame::{Frame, show},
@@ -44,13 +44,15 @@ struct Found {
 
 #[get("/r/{id}/search")]
 pub async fn search(
+    request: HttpRequest,
     frame: Frame,
     repo: RepoAccess,
     Query(mut query): Query<SearchQuery>,
 ) -> Result<HttpResponse> {
     let scope = *query.scope.get_or_insert(Scope::All);
     query.limit = Some(HITS);
-    let hits = repo.read(async |view| view.search(&query).await).await?.hits;
+    let hits =
+        while_wanted(&request, repo.read(async |view| view.search(&query).await)).await?.hits;
     let scopes = [
         ("all", "Everything", scope == Scope::All),
         ("current", "Current text", scope == Scope::Current),

@@ -1,0 +1,101 @@
+//! A repo's rows at one moment, reduced to hashes that are equal in any two indexes of one history.
+
+use std::{
+    collections::BTreeMap,
+    hash::{DefaultHasher, Hasher},
+    path::Path,
+};
+
+use futures_util::TryStreamExt;
+use sqlx::{Connection, Row, SqliteConnection};
+
+use super::{Index, Position, RepoIndex, Result, State, commits::HEAD, packs::PACKS_HEAD};
+use crate::server::{error::Error, sqlite};
+
+/// Each gives what a row is about, and then its values without the ids that a rebuild may assign
+/// otherwise.
+const ROWS: [&str; 11] = [
+    "SELECT 'commit number ' || seq, json_array(hex(sha), author, email, time, subject, committed, push_id)
+     FROM commits WHERE repo = ?1",
+    "SELECT 'the head of ' || path, json_array(folded, seq, live, section_ids, ordinal, kind, tags, hex(unreadable))
+     FROM pages WHERE repo = ?1",
+    "SELECT 'the history of ' || path, json_array(r.seq, hex(blob), prev_seq, moved_from, moved_to, hex(sha),
+         author, email, time, subject, is_clipped)
+     FROM pages p CROSS JOIN revisions r ON r.page = p.id WHERE repo = ?1",
+    "SELECT 'the blame of ' || path, json_array(heading, h.seq)
+     FROM pages p CROSS JOIN headings h ON h.page = p.id WHERE repo = ?1",
+    "SELECT 'the lineage of ' || path, json_array(s.id, heading, digest, introduced_seq, edited_seq,
+         removed_seq, edits, reverts, former_headings, authors, removed_text)
+     FROM pages p CROSS JOIN sections s ON s.page = p.id WHERE repo = ?1",
+    "SELECT 'the lineage of ' || path, json_array(section, e.ordinal, e.seq, e.digest, is_rewrite, is_revert)
+     FROM pages p CROSS JOIN sections s ON s.page = p.id CROSS JOIN section_events e ON e.section = s.id
+     WHERE repo = ?1",
+    "SELECT 'the searchable text of ' || path, json_array(digest, last_seq, removed_seq, heading, text,
+         heading_terms, path_terms, text_terms, vanished_terms)
+     FROM pages p CROSS JOIN passages a ON a.page = p.id WHERE repo = ?1",
+    "SELECT 'the table of search terms', json_array(term, col, doc, cnt)
+     FROM temp.terms WHERE term >= ?1 || 'c' AND term < ?1 || 's'",
+    "SELECT 'the list of packs', json_array(seq, hex(sha)) FROM pack_commits WHERE repo = ?1",
+    "SELECT 'the pack ' || hash, json_array(seq, hex(sha), author, time, model, steps) FROM packs WHERE repo = ?1",
+    "SELECT 'the label ' || label, hash FROM pack_labels WHERE repo = ?1",
+];
+
+pub struct Fingerprint {
+    pub head: Option<Position>,
+    pub packs_head: Option<Position>,
+    /// A sum, since the order of the rows does not count.
+    hashes: BTreeMap<String, u64>,
+}
+
+impl Fingerprint {
+    /// What differs, in words.
+    pub fn first_difference<'f>(&'f self, other: &'f Self) -> Option<&'f str> {
+        let mut names = self.hashes.keys().chain(other.hashes.keys());
+        names.find(|name| self.hashes.get(*name) != other.hashes.get(*name)).map(String::as_str)
+    }
+}
+
+impl RepoIndex {
+    /// `None` while a long write to the repo is unfinished. `file` is the index's own.
+    pub async fn fingerprint(&self, file: &Path) -> Result<Option<Fingerprint>> {
+        // Not one of the readers, which may make no table.
+        let mut db = sqlite::connect(file).await?;
+        let start = "CREATE VIRTUAL TABLE temp.terms USING fts5vocab (main, search, col); BEGIN";
+        sqlx::raw_sql(start).execute(&mut db).await?;
+        let fingerprint = self.hash_rows(&mut db).await;
+        db.close().await?;
+        fingerprint
+    }
+
+    async fn hash_rows(&self, db: &mut SqliteConnection) -> Result<Option<Fingerprint>> {
+        let is_whole = sqlx::query("SELECT 1 FROM repos WHERE id = ? AND state = ?");
+        let is_whole = is_whole.bind(self.repo).bind(State::Whole as i64);
+        if is_whole.fetch_optional(&mut *db).await?.is_none() {
+            return Ok(None);
+        }
+        let mut hashes = BTreeMap::<_, u64>::new();
+        for sql in ROWS {
+            let mut rows = sqlx::query(sql).bind(self.repo).fetch(&mut *db);
+            while let Some(row) = rows.try_next().await? {
+                let mut hasher = DefaultHasher::new();
+                hasher.write(row.try_get(1)?);
+                let sum = hashes.entry(row.try_get(0)?).or_default();
+                *sum = sum.wrapping_add(hasher.finish());
+            }
+        }
+        let head = sqlx::query_as(HEAD).bind(self.repo).fetch_optional(&mut *db).await?;
+        let packs_head = sqlx::query_as(PACKS_HEAD).bind(self.repo).fetch_optional(db).await?;
+        Ok(Some(Fingerprint { head, packs_head, hashes }))
+    }
+
+    /// No rows yet, in a new index at `file`, under this repo's number: its terms start with that.
+    pub async fn twin(&self, file: &Path) -> Result<(Index, Self), Error> {
+        let index = Index::create(file).await?;
+        let mut tx = index.db.begin().await?;
+        let insert = sqlx::query("INSERT INTO repos (id, name) VALUES (?, '')");
+        insert.bind(self.repo).execute(&mut *tx).await?;
+        tx.commit().await?;
+        let rows = index.rows_of(self.repo);
+        Ok((index, rows))
+    }
+}
