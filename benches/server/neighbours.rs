@@ -2,6 +2,7 @@
 
 use std::{
     io::Write,
+    process::Command,
     sync::atomic::{AtomicBool, Ordering::Relaxed},
     thread,
     time::Duration,
@@ -13,7 +14,7 @@ use crate::{
     generate::word,
     measure::time,
     reader::Reader,
-    support::{Api, RepoApi, SHARED_KEY, Server, page},
+    support::{Api, RepoApi, SHARED_KEY, Server, page, stdout_of},
 };
 
 const PAGE_BYTES: usize = (4 << 20) - 100;
@@ -22,7 +23,7 @@ const CAP: [&str; 2] = ["prlimit", "--data=1073741824"];
 
 /// Fills the repo `heavy` for so many tenths of the job's full size, and returns the job.
 type Prepare = fn(&RepoApi, usize) -> Job;
-type Job = Box<dyn FnOnce(&Server)>;
+type Job = Box<dyn Fn(&Server)>;
 
 const JOBS: &[(&str, Prepare)] = &[
     ("View 309 KB of wide tables", wide_tables),
@@ -73,21 +74,25 @@ struct Probed {
 
 /// The job runs twice, since the probe's own processor time must not count.
 fn measure(prepare: Prepare, tenths: usize) -> Figures {
+    let settings = [("CTXD_UPKEEP_SECONDS", "0")];
+    let mut prepared = Server::start_with(&settings);
+    let job = prepare(&prepared.repo("heavy"), tenths);
+    (0..10).for_each(|n| drop(prepared.repo("probe").save("a.md", &page(&word(n)))));
+    prepared.stop();
     let start = || {
-        let mut server = Server::start_with(&[("CTXD_UPKEEP_SECONDS", "0")]);
-        let job = prepare(&server.repo("heavy"), tenths);
-        (0..10).for_each(|n| drop(server.repo("probe").save("a.md", &page(&word(n)))));
-        server.stop();
+        let mut server = Server::stopped(&settings);
+        stdout_of(Command::new("cp").arg("-a").arg(prepared.root()).arg(server.root()));
+        rustix::fs::sync();
         server.restart_under(&CAP);
         server.with_token(SHARED_KEY).get("/v1/repos").ok();
-        (server, job)
+        server
     };
-    let (server, job) = start();
+    let server = start();
     let before = processor_time(&server);
     job(&server);
     let processor = processor_time(&server) - before;
 
-    let (server, job) = start();
+    let server = start();
     let idle = probe(&server, || thread::sleep(Duration::from_secs(2)));
     let busy = probe(&server, || job(&server));
     Figures { processor, peak_mib: server.memory_mib("VmHWM"), idle, busy }
@@ -185,7 +190,9 @@ fn wide_tables(repo: &RepoApi, tenths: usize) -> Job {
     let table = format!("{}|\n{}|\n{}\n", "|a".repeat(300), "|-".repeat(300), "a\n".repeat(800));
     repo.save("a.md", &table.repeat(11 * tenths));
     Box::new(|server| {
-        let (browser, form) = (Api::new(&server.url, ""), format!("token={SHARED_KEY}"));
+        let (browser, form) =
+            (Api::new(&server.url, ""), format!("token={}", server.add_user("ann").token));
+        server.add_member("heavy", "ann", "reader");
         let signed_in =
             browser.send("POST", "/sign-in", &[("Origin", &server.url)], form.as_bytes());
         let cookie = signed_in.header("set-cookie").split(';').next().unwrap();

@@ -103,6 +103,10 @@ fn check_finds_what_is_wrong_with_the_index_and_reindex_cures_it() {
         let report = server.fail(&["check"]);
         assert!(report.contains(finding), "{damage}: {report}");
         server.run(&["reindex"]);
+        // Packs are indexed when they are first asked for.
+        server.restart();
+        server.repo("r").get("packs").ok();
+        server.stop();
     }
     assert!(server.run(&["check"]).contains("object(s), 3 commit(s)\n"));
 }

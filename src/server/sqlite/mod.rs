@@ -22,7 +22,7 @@ use sqlx::{
         SqliteTypeInfo, SqliteValueRef,
     },
 };
-use tokio::sync::{Mutex, MutexGuard, Semaphore};
+use tokio::sync::{Mutex, MutexGuard, RwLock, RwLockWriteGuard, Semaphore};
 
 pub use readers::Reader;
 pub use rows::{Values, write_rows};
@@ -64,7 +64,15 @@ pub struct Db {
     searchers: Readers,
     writer: SqlitePool,
     /// Long writes queue here first, so that a short one waits for one slice at most.
-    long_turn: Mutex<()>,
+    long_queue: Mutex<()>,
+    /// Held while a long write has the database's lock.
+    long_write: RwLock<()>,
+}
+
+/// Kept for as long as one slice of a long write lasts.
+pub struct LongTurn<'d> {
+    _first_in_queue: MutexGuard<'d, ()>,
+    _writing: RwLockWriteGuard<'d, ()>,
 }
 
 impl Db {
@@ -93,7 +101,8 @@ impl Db {
             writer: writer.connect_with(writing).await?,
             readers: Readers::new(reading.clone(), readers),
             searchers: Readers::new(reading, readers),
-            long_turn: Mutex::default(),
+            long_queue: Mutex::default(),
+            long_write: RwLock::default(),
         };
         if let Err(error) = migrator(migrations).run(&db.writer).await {
             db.close().await;
@@ -137,13 +146,17 @@ impl Db {
 
     /// One slice of a long write. It has 32 MiB of cache in place of the usual 2, which the next
     /// [`Self::begin`] gives back.
-    pub async fn begin_long(&self) -> sqlx::Result<(MutexGuard<'_, ()>, Transaction)> {
-        let turn = self.long_turn.lock().await;
-        Ok((turn, self.writer.begin_with("PRAGMA cache_size = -32000; BEGIN IMMEDIATE").await?))
+    pub async fn begin_long(&self) -> sqlx::Result<(LongTurn<'_>, Transaction)> {
+        let _first_in_queue = self.long_queue.lock().await;
+        let tx = self.writer.begin_with("PRAGMA cache_size = -32000; BEGIN IMMEDIATE").await?;
+        Ok((LongTurn { _first_in_queue, _writing: self.long_write.write().await }, tx))
     }
 
     /// Fails if another process holds the write lock.
     pub async fn check_writable(&self) -> sqlx::Result<()> {
+        if self.long_write.try_read().is_err() {
+            return Ok(());
+        }
         sqlx::raw_sql("BEGIN IMMEDIATE; ROLLBACK").execute(&self.writer).await.map(drop)
     }
 

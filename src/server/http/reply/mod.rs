@@ -8,13 +8,14 @@ use actix_web::{
     web,
 };
 use bytes::Bytes;
-use futures_util::{StreamExt, TryStreamExt, stream};
+use futures_util::{Stream, StreamExt, TryStreamExt, stream};
 use serde::Serialize;
 
 use super::budget::Budget;
 use crate::{
     model::PagePath,
     server::{
+        blocking,
         error::Result,
         service::{Batches, RepoAccess, Version, View},
     },
@@ -22,6 +23,9 @@ use crate::{
 
 /// A reply is streamed once it has grown past this, and is then not cached.
 const WHOLE_REPLY_BYTES: usize = 2 << 20;
+
+/// Between two pieces of a streamed reply, the worker's other connections get their turn.
+const PIECE_BYTES: usize = 256 << 10;
 
 /// A repo's or a page's version, the URL that was asked, and whether the asker takes gzip.
 type Key = (Version, String, bool);
@@ -49,7 +53,7 @@ impl Json {
         response.content_type(HeaderValue::from_static("application/json"));
         match self {
             Self::Whole(body) => response.body(body),
-            Self::Streamed(chunks) => response.streaming(chunks),
+            Self::Streamed(chunks) => response.streaming(chunks.map_ok(pieces).try_flatten()),
         }
     }
 
@@ -74,7 +78,7 @@ impl Json {
         let mut list = ListWriter::default();
         let mut items = items.fuse();
         let mut next = items.try_next().await?;
-        while body.len() <= WHOLE_REPLY_BYTES {
+        while body.len() <= WHOLE_REPLY_BYTES || !list.started {
             let Some(batch) = next else {
                 body.extend_from_slice(END);
                 return Ok(Self::whole(body));
@@ -83,12 +87,27 @@ impl Json {
             (next, body) = tokio::try_join!(items.try_next(), async { list.append(body, &batch) })?;
         }
         let rest = stream::iter(next.map(Ok)).chain(items);
-        let rest = rest.map(move |batch| Ok(list.append(Vec::new(), &batch?)?.into()));
+        // The list has items by now, so no later batch is the first.
+        let rest = rest.and_then(|batch| {
+            blocking::read(move || {
+                Ok(ListWriter { started: true }.append(Vec::new(), &batch)?.into())
+            })
+        });
         // The status has gone out by now, so a failure can only cut the reply short.
         let rest = rest.inspect_err(|error| tracing::error!(%error, "a streamed reply failed"));
         let (start, end) = (stream::iter([Ok(body.into())]), stream::iter([Ok(END.into())]));
         Ok(Self::Streamed(start.chain(rest).chain(end).boxed()))
     }
+}
+
+fn pieces(chunk: Bytes) -> impl Stream<Item = Result<Bytes>> {
+    stream::unfold(chunk, async |mut rest| {
+        if rest.is_empty() {
+            return None;
+        }
+        tokio::task::yield_now().await;
+        Some((Ok(rest.split_to(PIECE_BYTES.min(rest.len()))), rest))
+    })
 }
 
 #[derive(Default)]

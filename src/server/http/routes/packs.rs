@@ -121,12 +121,7 @@ async fn objects(
     repo: RepoAccess,
 ) -> Result<HttpResponse> {
     let (frame, contents) = service.pack_bundle(&repo, &segment(&request, "pack")).await?;
-    let mut response = HttpResponse::Ok();
-    response.content_type(ContentType::json());
-    Ok(match Json::with_list(&frame, contents).await? {
-        Json::Whole(body) => response.body(body),
-        Json::Streamed(chunks) => response.streaming(chunks),
-    })
+    Ok(Json::with_list(&frame, contents).await?.into_response(HttpResponse::Ok()))
 }
 
 /// One prompt, result or file of a pack, as text.

@@ -1,11 +1,10 @@
 //! A long write as many short transactions, so that other repos get their turns in between.
 
 use sqlx::SqliteConnection;
-use tokio::sync::MutexGuard;
 
 use crate::server::{
     index::{RepoIndex, Result, State},
-    sqlite::{self, Transaction, Values},
+    sqlite::{self, LongTurn, Transaction, Values},
 };
 
 /// What one transaction may cost. The unit is a byte of text that is made searchable.
@@ -17,7 +16,7 @@ pub struct Slices<'r> {
     /// `None` only between two slices.
     tx: Option<Transaction>,
     /// `None` if this write is never split.
-    long_turn: Option<MutexGuard<'r, ()>>,
+    long_turn: Option<LongTurn<'r>>,
     spent: usize,
 }
 
