@@ -4,7 +4,7 @@ ALTER TABLE pages ADD COLUMN section_ids TEXT NOT NULL DEFAULT '[]'; -- JSON, in
 ALTER TABLE pages ADD COLUMN ordinal INTEGER NOT NULL DEFAULT 0;     -- counts revisions, across moves
 ALTER TABLE pages ADD COLUMN kind TEXT;
 ALTER TABLE pages ADD COLUMN tags TEXT NOT NULL DEFAULT '[]';        -- JSON
-CREATE INDEX commits_by_time ON commits (repo, time);
+CREATE INDEX commits_by_time ON commits (repo, time, committed);
 CREATE INDEX commits_by_committed ON commits (repo, committed);
 
 -- One row for a section's whole life, whatever it was called. The upper half of an id is its repo's.

@@ -152,3 +152,15 @@ fn a_wrong_clock_on_some_commits_does_not_spoil_changes_since_a_date() {
     assert_eq!(since("2020-01-06"), ["6.md"]);
     assert!(since("2020-06-01").is_empty());
 }
+
+#[test]
+fn an_author_date_in_the_future_does_not_spoil_changes_since_a_date() {
+    let source = WorkTree::init();
+    for (n, day) in ["2020-01-01", "2090-01-01", "2020-01-03", "2020-01-05"].iter().enumerate() {
+        source.write(&format!("{n}.md"), day).commit(day);
+        source.git(&["commit", "--amend", "--no-edit", &format!("--date={day}T12:00:00Z")]);
+    }
+    let server = Server::start();
+    server.import(source.path(), "r");
+    assert_eq!(server.repo("r").column("changes?since=2020-01-04", "pages", "path"), ["3.md"]);
+}

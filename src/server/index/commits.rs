@@ -16,14 +16,18 @@ pub const BY_SHA: &str =
 pub const BY_PUSH_ID: &str = "
     SELECT seq, sha FROM commits INDEXED BY commits_by_push_id WHERE repo = ? AND push_id = ? LIMIT 1";
 
-// Times need not rise, so this is the commit before the earliest that is recent enough. None counts
-// that comes before the one committed most shortly before that time: its clock was ahead.
+// Times need not rise, so this is the commit before the earliest that is recent enough. A clock was
+// ahead for those that come before the one committed most shortly before that time. One that was
+// authored after it was committed goes by the time of the next.
 pub const BEFORE_TIME: &str = "
     SELECT seq, sha FROM commits WHERE repo = ?1 AND seq < coalesce((
-        SELECT min(seq) FROM commits INDEXED BY commits_by_time WHERE repo = ?1 AND time >= ?2 AND seq > coalesce((
+        SELECT min(seq) FROM commits c INDEXED BY commits_by_time
+        WHERE repo = ?1 AND time >= ?2 AND seq > coalesce((
             SELECT seq FROM commits INDEXED BY commits_by_committed WHERE repo = ?1 AND committed < ?2
             ORDER BY committed DESC, seq DESC LIMIT 1
-        ), 0)
+        ), 0) AND (time <= committed OR NOT EXISTS (
+            SELECT 1 FROM commits WHERE repo = ?1 AND seq = c.seq + 1 AND +time < ?2
+        ))
     ), 1 << 62) ORDER BY seq DESC LIMIT 1";
 
 pub const TIMELINE: &str = "
