@@ -30,6 +30,7 @@ const JOBS: &[(&str, Prepare)] = &[
     ("Conflict on 100 pages of 4 MiB", conflicts),
     ("Move 36 pages of 4 MiB", moves),
     ("Push 50,000 pages, 56 MiB", large_push),
+    ("Push a page of 4 MiB whose words all differ", different_words),
     ("Push 5.5 million empty entries", empty_entries),
     ("List 50,000 pages with a 16 KiB message", page_list),
     ("Timeline and history, 5,000 such messages", histories),
@@ -219,6 +220,11 @@ fn large_push(_: &RepoApi, tenths: usize) -> Job {
     let text = |n: usize| (0..6).map(|k| section(6 * n + k)).collect::<String>();
     let file = |n| json!({"path": format!("{}/{n}.md", n % 100), "content": text(n)});
     push_of((0..5000 * tenths).map(file).collect(), 200)
+}
+
+fn different_words(_: &RepoApi, tenths: usize) -> Job {
+    let text: String = (0..50_000 * tenths).map(|n| format!("{:07x} ", n * 523)).collect();
+    push_of(json!([{"path": "a.md", "content": text}]), 200)
 }
 
 fn empty_entries(_: &RepoApi, tenths: usize) -> Job {

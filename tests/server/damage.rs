@@ -107,6 +107,9 @@ fn history_starts_after_a_bad_commit_or_folder_and_credits_nobody_with_the_rest(
         repo.by("ed").save("wiki/a.md", "new");
         assert_eq!(repo.column("timeline", "commits", "author"), ["ed", "di", "unknown"]);
         assert!(repo.column("history/wiki/a.md", "commits", "message")[1].contains(&object));
+        for route in ["sync/pull?since", "timeline?before"] {
+            repo.get(&format!("{route}={}", shas[0])).refusal(500, "repo_damaged");
+        }
 
         mend();
         server.restart();
@@ -198,4 +201,18 @@ fn a_user_is_shut_out_whatever_became_of_the_stamp() {
         server.run(&["user", "disable", &format!("{name}@example.com")]);
         assert_eq!(user.get("/v1/me").status, 401, "{name}");
     }
+}
+
+#[test]
+fn a_push_that_rests_on_a_hidden_commit_lands_only_if_its_page_is_as_it_was_then() {
+    let (mut server, shas) = four_authors();
+    server.restart();
+    (0..2).for_each(|n| drop(server.repo("r").save("wiki/c.md", &n.to_string())));
+    server.stop();
+    let _ = spoil(&server, "main~1");
+    server.fail(&["reindex"]);
+    server.restart();
+    let edit = |parent| json!([{"path": "wiki/a.md", "content": "new", "parent_sha": parent}]);
+    server.repo("r").push(edit(&shas[1])).refusal(500, "repo_damaged");
+    server.repo("r").push(edit(&shas[2])).ok();
 }

@@ -182,6 +182,31 @@ fn an_edit_under_a_long_heading_adds_little_to_the_index() {
 }
 
 #[test]
+fn a_section_of_very_many_different_words_is_written_as_several_rows_and_found() {
+    let server = Server::start();
+    let (repo, words) =
+        (server.repo("r"), (0..50_000).map(|n| format!("w{n} ")).collect::<String>());
+    let hits = |query: &str| repo.column(&format!("search?{query}"), "hits", "heading");
+    repo.save("a.md", &format!("## Ids\n{words}\n{words}\n"));
+    assert_eq!(index_of(&server).number("SELECT count(*) FROM passages"), 3);
+    for query in ["q=w0", "q=w49999", "q=ids"] {
+        assert_eq!(hits(query), ["## Ids"]);
+    }
+    repo.save("a.md", "## Ids\nnone\n");
+    assert!(hits("q=w49999").is_empty());
+    assert_eq!(hits("q=w49999&scope=removed"), ["## Ids"]);
+    server.run(&["check"]);
+}
+
+#[test]
+fn a_page_of_very_many_sections_is_compared_by_its_lines() {
+    let server = Server::start();
+    server.repo("r").save("a.md", &page(""));
+    server.repo("r").save("a.md", &page(&"## a\n".repeat(50_001)));
+    assert_eq!(server.repo("r").get("diff/a.md?detail=summary").ok()["parse_fallback"], true);
+}
+
+#[test]
 fn uploads_that_have_sent_little_hold_up_no_other() {
     let server = Server::start_with(&[("CTXD_BODY_TIMEOUT_SECONDS", "3600")]);
     let begin = |framing: &str, chunk_size: &str| {

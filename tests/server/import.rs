@@ -164,3 +164,15 @@ fn an_author_date_in_the_future_does_not_spoil_changes_since_a_date() {
     server.import(source.path(), "r");
     assert_eq!(server.repo("r").column("changes?since=2020-01-04", "pages", "path"), ["3.md"]);
 }
+
+#[test]
+fn a_source_that_lacks_a_file_which_is_no_page_is_refused() {
+    let source = WorkTree::init();
+    source.write("a.md", "a").write("logo.png", "logo").commit("first");
+    let id = source.git(&["rev-parse", "HEAD:logo.png"]).trim().to_owned();
+    std::fs::remove_file(source.path().join(format!(".git/objects/{}/{}", &id[..2], &id[2..])))
+        .unwrap();
+    let complaint =
+        Server::start().fail(&["import", "--repo", "r", source.path().to_str().unwrap()]);
+    assert!(complaint.contains(&id) && complaint.contains("fresh clone"), "{complaint}");
+}

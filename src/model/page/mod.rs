@@ -23,6 +23,8 @@ pub use frontmatter::{Field, Frontmatter};
 pub use outline::{OutlineLine, Role, outline};
 pub use value::Value;
 
+/// A diff takes about a kilobyte of memory for each section, however short.
+const MAX_DIFFED_SECTIONS: usize = 50_000;
 const BOM: char = '\u{feff}';
 
 /// A parsed view of a page's text.
@@ -82,7 +84,7 @@ impl<'a> Page<'a> {
     /// Whether a diff must treat the page as plain lines. A blank text is a valid empty page.
     pub fn falls_back(&self) -> bool {
         match self.frontmatter {
-            Frontmatter::Parsed(_) => false,
+            Frontmatter::Parsed(_) => self.sections.len() > MAX_DIFFED_SECTIONS,
             Frontmatter::Missing => !(self.preamble.text.is_empty() && self.sections.is_empty()),
             Frontmatter::Malformed(_) => true,
         }

@@ -10,7 +10,7 @@ use crate::{
         data_root::DataRoot,
         index::Index,
         service,
-        store::{Source, StagedRepo, Store},
+        store::{Handle, Source, StagedRepo, Store},
     },
 };
 
@@ -76,7 +76,11 @@ impl Target<'_> {
         id: &RepoId,
         owner: Option<&User>,
     ) -> Result<String> {
-        // Indexing reads every page, so a source with missing objects fails before anyone sees it.
+        staged.repo().with(Handle::verify).with_context(|| {
+            format!(
+                "cannot read the history of {id}; run `git fsck` there, or import a fresh clone"
+            )
+        })?;
         let summary = index_repo(&self.index, id, &staged.repo()).await;
         if summary.is_err() {
             self.index.forget(id).await?;

@@ -9,6 +9,7 @@ mod integrity;
 mod lineage;
 pub mod packs;
 mod parse;
+mod passage;
 #[cfg(test)]
 mod query_plans;
 mod revisions;

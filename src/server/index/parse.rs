@@ -4,10 +4,13 @@ use std::collections::{HashMap, HashSet};
 
 use sha2::{Digest as _, Sha256};
 
-use super::{RepoIndex, search::Shelf};
+use super::{
+    RepoIndex,
+    passage::{self, Passage},
+};
 use crate::{
     model::{
-        PagePath, Sha,
+        Sha,
         lineage::{self, Dropped, Step},
         page::{Page, Section},
         search::{self, Labels},
@@ -68,15 +71,6 @@ pub(super) enum SectionFate {
     },
 }
 
-pub(super) struct Passage {
-    /// `None` for removed text.
-    pub digest: Option<Digest>,
-    pub heading: String,
-    pub text: String,
-    /// Of its heading, its page's path, its text, and what vanished with it.
-    pub terms: [String; 4],
-}
-
 impl RepoIndex {
     /// `texts` has one for each of the record's changes.
     pub fn parse(&self, record: CommitRecord, texts: &[Texts], is_last_part: bool) -> ParsedCommit {
@@ -119,19 +113,15 @@ impl RepoIndex {
         for passage in search::passages(new).filter(|passage| now.insert(passage.clone())) {
             match before.get_mut(&passage).filter(|_| stayed) {
                 Some(outdated) => *outdated = false,
-                None => new_passages.push(self.passage(
-                    &change.path,
-                    passage.0,
-                    passage.1.into_owned(),
-                    None,
-                )),
+                None => {
+                    new_passages.extend(self.passages(&change.path, passage.0, &passage.1, None))
+                }
             }
         }
-        let removed = |Dropped { heading, text, vanished }| {
+        for Dropped { heading, text, vanished } in &dropped {
             let heading = &heading[..heading.floor_char_boundary(REMOVED_HEADING_BYTES)];
-            self.passage(&change.path, heading, text, Some(vanished))
-        };
-        new_passages.extend(dropped.into_iter().map(removed));
+            new_passages.extend(self.passages(&change.path, heading, text, Some(vanished)));
+        }
         let outdated = before.iter().filter(|(_, outdated)| **outdated);
 
         let fates = step.new.iter().zip(&step.pairing.origins).zip(&step.rewritten);
@@ -148,40 +138,12 @@ impl RepoIndex {
                 .map(|&at| (at, step.old[at].body.text.to_string()))
                 .collect(),
             outdated_passages: outdated
-                .map(|((heading, text), _)| (digest(heading, text), text.len()))
+                .flat_map(|((heading, text), _)| passage::digests(heading, text))
                 .collect(),
             new_passages,
             unreadable: None,
             follows_gap: false,
         }
-    }
-
-    /// `vanished` is given for removed text only.
-    fn passage(
-        &self,
-        path: &PagePath,
-        heading: &str,
-        text: String,
-        vanished: Option<Vec<String>>,
-    ) -> Passage {
-        let shelf = self.shelf(vanished.is_some());
-        let name = path.as_str().trim_end_matches(".md");
-        let [heading_terms, path_terms, text_terms] =
-            [search::title(heading), name, &text].map(|text| terms(&shelf, text));
-        let vanished_terms =
-            vanished.iter().flatten().map(|term| format!("{}{term} ", shelf.prefix)).collect();
-        Passage {
-            digest: vanished.is_none().then(|| digest(heading, &text)),
-            heading: heading.to_owned(),
-            text,
-            terms: [heading_terms, path_terms, text_terms, vanished_terms],
-        }
-    }
-}
-
-impl Passage {
-    pub fn bytes(&self) -> usize {
-        self.heading.len() + self.text.len()
     }
 }
 
@@ -215,13 +177,7 @@ fn fate(
     }
 }
 
-fn terms(shelf: &Shelf, text: &str) -> String {
-    let mut terms = String::new();
-    search::for_each_term(text, |term| terms.extend([&shelf.prefix, term, " "]));
-    terms
-}
-
-fn digest(heading: &str, text: &str) -> Digest {
+pub(super) fn digest(heading: &str, text: &str) -> Digest {
     let hash = Sha256::new().chain_update(heading).chain_update("\n").chain_update(text).finalize();
     hash.iter().take(8).fold(0, |digest, &byte| digest << 8 | Digest::from(byte))
 }

@@ -65,13 +65,14 @@ impl View {
     pub async fn pull(&self, query: &PullQuery) -> Result<(PullReply, Batches<PulledFile>)> {
         let mut after = 0;
         if let Some(since) = &query.since {
-            let advice =
-                format!("unknown sha: {since} is not a commit of this repo; run 'ctx pull --full'");
-            after = self
-                .find_commit(since)
-                .await?
-                .ok_or_else(|| Error::invalid("unknown_sha", advice))?
-                .seq;
+            let Some(commit) = self.find_commit(since).await? else {
+                self.require_whole_history()?;
+                let advice = format!(
+                    "unknown sha: {since} is not a commit of this repo; run 'ctx pull --full'"
+                );
+                return Err(Error::invalid("unknown_sha", advice));
+            };
+            after = commit.seq;
         }
         self.changes_between(after, self.head()).await
     }

@@ -253,10 +253,24 @@ impl View {
     /// Like [`Self::find_commit`], for an optional argument that must name a commit if given.
     pub(super) async fn resolve(&self, sha: Option<&str>) -> Result<Option<Position>> {
         let Some(sha) = sha else { return Ok(None) };
+        let found = self.find_commit(sha).await?;
+        if found.is_none() {
+            self.require_whole_history()?;
+        }
         let unknown = || {
             let code = if sha.parse::<ShaPrefix>().is_ok() { "unknown_sha" } else { "invalid_sha" };
             Error::invalid(code, format!("unknown sha: {sha}"))
         };
-        self.find_commit(sha).await?.ok_or_else(unknown).map(Some)
+        found.ok_or_else(unknown).map(Some)
+    }
+
+    /// Told that a hidden commit is unknown, a checkout would take the repo for a restored one, and
+    /// offer again the pages that were deleted since.
+    pub(super) fn require_whole_history(&self) -> Result<()> {
+        let Some(gap) = self.gaps.iter().find(|gap| gap.page.is_none()) else { return Ok(()) };
+        Err(Error::damaged(
+            gap.object,
+            anyhow::anyhow!("it may hide the commit that was asked for"),
+        ))
     }
 }

@@ -7,7 +7,7 @@ use anyhow::anyhow;
 use git2::{Commit, ObjectType};
 use sha1::{Digest, Sha1};
 
-use super::{Handle, oid, sha};
+use super::{Handle, oid, sha, tree};
 use crate::{
     model::Sha,
     server::error::{Error, Kind, Result},
@@ -48,6 +48,18 @@ impl Handle {
     /// A tree in its stored form; no tree is an empty one.
     pub(super) fn tree(&self, tree: Option<Sha>) -> Result<Vec<u8>> {
         tree.map_or(Ok(Vec::new()), |tree| Ok(self.object(tree)?.1))
+    }
+
+    /// What a commit has at a path.
+    pub fn id_at(&self, commit: Sha, path: &str) -> Result<Option<Sha>> {
+        let mut id = self.tree_of(commit)?;
+        for name in path.split('/') {
+            match tree::read(&self.tree(Some(id))?)?.get(name.as_bytes()) {
+                Some(entry) => id = entry.id,
+                None => return Ok(None),
+            }
+        }
+        Ok(Some(id))
     }
 
     pub fn blob(&self, blob: Sha) -> Result<Vec<u8>> {

@@ -5,11 +5,7 @@ use std::{collections::BTreeMap, fs, io};
 
 use git2::{ErrorCode, OdbLookupFlags, Oid};
 
-use super::{
-    Author, GitRepo, Handle, blob_id, message, oid, sha,
-    tree::{self, Entry},
-    write::NewObjects,
-};
+use super::{Author, GitRepo, Handle, blob_id, message, oid, sha, tree::Entry, write::NewObjects};
 use crate::{
     model::{
         Sha,
@@ -151,13 +147,6 @@ impl Handle {
     }
 
     fn pack_file(&self, commit: Sha, path: &str) -> Result<Option<Vec<u8>>> {
-        let mut id = self.tree_of(commit)?;
-        for name in path.split('/') {
-            match tree::read(&self.tree(Some(id))?)?.get(name.as_bytes()) {
-                Some(entry) => id = entry.id,
-                None => return Ok(None),
-            }
-        }
-        self.blob(id).map(Some)
+        self.id_at(commit, path)?.map(|id| self.blob(id)).transpose()
     }
 }

@@ -8,7 +8,8 @@ use crate::server::index::{RepoIndex, Result, State};
 /// A query for the ids of a table's rows with the bytes of each, and one that deletes a list of them.
 const TABLES: [(&str, &str); 4] = [
     (
-        "SELECT a.id, octet_length(a.text) FROM pages p CROSS JOIN passages a ON a.page = p.id
+        "SELECT a.id, octet_length(a.text_terms) + octet_length(a.heading_terms)
+         FROM pages p CROSS JOIN passages a ON a.page = p.id
          WHERE p.repo = ? ORDER BY a.id",
         "DELETE FROM passages WHERE id IN (SELECT value FROM json_each(?2))",
     ),

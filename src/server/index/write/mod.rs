@@ -17,8 +17,7 @@ use self::{
     slices::{ROW_COST, SLICE_COST, Slices},
 };
 use super::{
-    ParsedCommit, Position, RepoIndex, Result, Seq, State,
-    parse::{ParsedRevision, Passage},
+    ParsedCommit, Position, RepoIndex, Result, Seq, State, parse::ParsedRevision, passage::Passage,
 };
 use crate::server::store::CommitRecord;
 

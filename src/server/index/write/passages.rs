@@ -8,7 +8,8 @@ use super::{
 };
 use crate::server::index::{
     Result, Seq,
-    parse::{Digest, ParsedRevision, Passage},
+    parse::{Digest, ParsedRevision},
+    passage::Passage,
 };
 
 pub const DELETE_CURRENT: &str = "DELETE FROM passages WHERE page = ? AND digest IS NOT NULL";

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::validate::{Action, Content, Incoming, ValidPush};
 use crate::{
-    model::{PagePath, Sha, merge::Part},
+    model::{PagePath, Sha, ShaPrefix, merge::Part},
     server::{
         error::{Error, Result},
         index::Revision,
@@ -158,8 +158,20 @@ impl Judge<'_> {
             stale.ancestor = seen.and_then(|seen| seen.blob);
             stale.is_replaced = last.blob.is_some()
                 && self.view.departure(&last.path, parent.seq, LATEST).await?.is_some();
+        } else if let Err(damage) = self.view.require_whole_history() {
+            return if self.has_same_text_at(last, parent).await { Ok(None) } else { Err(damage) };
         }
         Ok(Some(Box::new(stale)))
+    }
+
+    /// Asks git about a commit that damage hides from the index.
+    async fn has_same_text_at(&self, last: &Revision, commit: &str) -> bool {
+        let Some(ids) = commit.parse::<ShaPrefix>().ok().and_then(|it| it.range()) else {
+            return false;
+        };
+        let path = last.path.clone();
+        let seen = self.view.git.read(move |git| git.id_at(*ids.start(), path.as_str())).await;
+        seen.is_ok_and(|seen| seen.is_some() && seen == last.blob)
     }
 
     /// The path that the page now has which the sender saw at another.
