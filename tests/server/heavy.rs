@@ -182,6 +182,26 @@ fn an_edit_under_a_long_heading_adds_little_to_the_index() {
 }
 
 #[test]
+fn renaming_a_section_again_and_again_does_not_pile_its_headings_up() {
+    let server = Server::start();
+    for n in 0..103 {
+        server.repo("r").save("a.md", &format!("## {n:03} {}\nthe same body\n", "h".repeat(2000)));
+    }
+    let lineage = server.repo("r").get("sections/a.md").ok();
+    let former = lineage["sections"][0]["former_headings"].as_array().unwrap();
+    assert_eq!((former.len(), &former[99]), (100, &json!(format!("## 101 {}", "h".repeat(505)))));
+}
+
+#[test]
+fn the_frontmatter_of_many_pages_is_not_held_at_once() {
+    let server = Server::start();
+    let text = format!("---\ntags: [{}a]\n---\n", "a,".repeat(40_000));
+    let file = |n| json!({"path": format!("{n}.md"), "content": text});
+    server.repo("r").push((0..40).map(file).collect()).ok();
+    assert!(server.memory_mib("VmHWM") < 120, "{}", server.memory_mib("VmHWM"));
+}
+
+#[test]
 fn a_section_of_very_many_different_words_is_written_as_several_rows_and_found() {
     let server = Server::start();
     let (repo, words) =

@@ -150,7 +150,7 @@ fn a_wrong_clock_on_some_commits_does_not_spoil_changes_since_a_date() {
     let since = |day| server.repo("r").column(&format!("changes?since={day}"), "pages", "path");
     assert_eq!(since("2020-01-04"), ["6.md", "5.md", "4.md"]);
     assert_eq!(since("2020-01-06"), ["6.md"]);
-    assert!(since("2020-06-01").is_empty());
+    assert_eq!(since("2019-01-01").len(), days.len());
 }
 
 #[test]

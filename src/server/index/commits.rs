@@ -16,19 +16,24 @@ pub const BY_SHA: &str =
 pub const BY_PUSH_ID: &str = "
     SELECT seq, sha FROM commits INDEXED BY commits_by_push_id WHERE repo = ? AND push_id = ? LIMIT 1";
 
-// Times need not rise, so this is the commit before the earliest that is recent enough. A clock was
-// ahead for those that come before the one committed most shortly before that time. One that was
-// authored after it was committed goes by the time of the next.
+// Times need not rise, so this is the commit before the earliest that is recent enough, but for those
+// whose clock was ahead: see `RESUMPTION`. One that was authored after it was committed goes by the next.
 pub const BEFORE_TIME: &str = "
     SELECT seq, sha FROM commits WHERE repo = ?1 AND seq < coalesce((
         SELECT min(seq) FROM commits c INDEXED BY commits_by_time
-        WHERE repo = ?1 AND time >= ?2 AND seq > coalesce((
-            SELECT seq FROM commits INDEXED BY commits_by_committed WHERE repo = ?1 AND committed < ?2
-            ORDER BY committed DESC, seq DESC LIMIT 1
-        ), 0) AND (time <= committed OR NOT EXISTS (
+        WHERE repo = ?1 AND time >= ?2 AND (seq > ?3 OR time <= ?4) AND (time <= committed OR NOT EXISTS (
             SELECT 1 FROM commits WHERE repo = ?1 AND seq = c.seq + 1 AND +time < ?2
         ))
     ), 1 << 62) ORDER BY seq DESC LIMIT 1";
+
+// The commit made most shortly before a time, and when the history next reaches that time. A commit
+// that comes before the first and claims to be later than the second had a clock that was ahead.
+pub const RESUMPTION: &str = "
+    SELECT seq, coalesce((
+        SELECT committed FROM commits WHERE repo = ?1 AND seq > c.seq AND +committed >= ?2 ORDER BY seq LIMIT 1
+    ), unixepoch())
+    FROM commits c INDEXED BY commits_by_committed WHERE repo = ?1 AND committed < ?2
+    ORDER BY committed DESC, seq DESC LIMIT 1";
 
 pub const TIMELINE: &str = "
     SELECT sha, author, email, time, subject, seq FROM commits WHERE repo = ? AND seq <= ? ORDER BY seq DESC LIMIT ?";
@@ -52,11 +57,12 @@ impl RepoIndex {
 
     /// The last commit before all those made at or after a Unix time.
     pub async fn last_commit_before(&self, time: i64) -> Result<Option<Position>> {
-        Ok(sqlx::query_as(BEFORE_TIME)
-            .bind(self.repo)
-            .bind(time)
-            .fetch_optional(&mut *self.reader().await?)
-            .await?)
+        let mut reader = self.reader().await?;
+        let query = sqlx::query_as(RESUMPTION).bind(self.repo).bind(time);
+        let (last, resumed): (Seq, i64) =
+            query.fetch_optional(&mut *reader).await?.unwrap_or_default();
+        let query = sqlx::query_as(BEFORE_TIME).bind(self.repo).bind(time).bind(last).bind(resumed);
+        Ok(query.fetch_optional(&mut *reader).await?)
     }
 
     pub async fn timeline(&self, up_to: Seq, limit: usize) -> Result<Vec<(Seq, Commit)>> {

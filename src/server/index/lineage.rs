@@ -76,8 +76,11 @@ impl RepoIndex {
             })
         };
         let query = sqlx::query(LIVE).bind(self.repo).bind(path).bind(WINDOW).bind(REWRITES);
-        let bytes =
-            |it: &SectionLineage| bytes_of(&it.introduced_by) + bytes_of(&it.last_changed_by);
+        let bytes = |it: &SectionLineage| {
+            let names =
+                it.former_headings.iter().chain(&it.authors).map(String::len).sum::<usize>();
+            names + bytes_of(&it.introduced_by) + bytes_of(&it.last_changed_by)
+        };
         let mut reader = self.reader().await.map_err(Failure)?;
         collect_bounded(query.try_map(read).fetch(&mut *reader), bytes, "read its evolution").await
     }

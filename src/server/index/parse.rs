@@ -18,9 +18,6 @@ use crate::{
     server::store::{CommitRecord, PageChange},
 };
 
-/// Each stretch of removed text repeats its heading, so it keeps no more of it than this.
-const REMOVED_HEADING_BYTES: usize = 512;
-
 /// The old and the new text of a change. A moved page has both at its new path, and two empty ones
 /// at the path that it left.
 #[derive(Default)]
@@ -119,7 +116,7 @@ impl RepoIndex {
             }
         }
         for Dropped { heading, text, vanished } in &dropped {
-            let heading = &heading[..heading.floor_char_boundary(REMOVED_HEADING_BYTES)];
+            let heading = short_heading(heading);
             new_passages.extend(self.passages(&change.path, heading, text, Some(vanished)));
         }
         let outdated = before.iter().filter(|(_, outdated)| **outdated);
@@ -151,6 +148,11 @@ impl ParsedRevision {
     pub fn outdated_bytes(&self) -> usize {
         self.outdated_passages.iter().map(|(_, bytes)| bytes).sum()
     }
+}
+
+/// What is kept of a heading where it piles up: with removed text, and among a section's former ones.
+pub(super) fn short_heading(heading: &str) -> &str {
+    &heading[..heading.floor_char_boundary(512)]
 }
 
 /// A revision whose diff would fall back to plain lines introduces no heading.

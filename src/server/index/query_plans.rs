@@ -24,6 +24,7 @@ async fn no_lookup_scans_a_table_or_sorts() {
         revisions::FIRST_HEADINGS,
         revisions::LAST_ARRIVAL,
         commits::BEFORE_TIME,
+        commits::RESUMPTION,
         catalogue::CATALOGUE,
         lineage::LIVE,
         lineage::REMOVED,

@@ -227,8 +227,13 @@ impl RepoIndex {
     ) -> Result<Vec<(String, Commit)>, Error> {
         let query = sqlx::query(FIRST_HEADINGS).bind(self.repo).bind(path).bind(up_to);
         let mut reader = self.reader().await.map_err(Failure)?;
-        let rows = query.try_map(keyed_commit).fetch(&mut *reader);
-        collect_bounded(rows, |(_, commit)| bytes_of(commit), "ask without blame").await
+        let rows = query.try_map(keyed_commit::<String>).fetch(&mut *reader);
+        collect_bounded(
+            rows,
+            |(heading, commit)| heading.len() + bytes_of(commit),
+            "ask without blame",
+        )
+        .await
     }
 
     /// The last time, up to a commit, that a page was moved to `path`, and from where.

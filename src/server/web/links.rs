@@ -15,6 +15,7 @@ const SHA_DIGITS: usize = 12;
 const MAX_ANCHOR_CHARS: usize = 80;
 
 /// The views of one repo.
+#[derive(Clone)]
 pub struct Links {
     pub repo: String,
 }

@@ -11,8 +11,11 @@ use super::{
 };
 use crate::server::index::{
     Result, Seq, from_json,
-    parse::{Digest, ParsedRevision, SectionFate},
+    parse::{Digest, ParsedRevision, SectionFate, short_heading},
 };
+
+/// They are written again with every change of their section.
+const FORMER_HEADINGS: usize = 100;
 
 /// Each repo has a range of its own, since another may write between two slices.
 pub const LAST_ID: &str =
@@ -192,7 +195,11 @@ impl<'c> Lineage<'c> {
                 removed_text = excluded.removed_text, edits = excluded.edits, reverts = excluded.reverts,
                 former_headings = excluded.former_headings, authors = excluded.authors";
         let changed = BTreeSet::from_iter(self.events.iter().map(|event| event.section));
-        let bytes = |id: &i64| self.sections[id].removed_text.map_or(0, str::len);
+        let bytes = |id: &i64| {
+            let Section { heading, former_headings, removed_text, .. } = &self.sections[id];
+            let former = former_headings.iter().map(String::len).sum::<usize>();
+            heading.len() + former + removed_text.map_or(0, str::len)
+        };
         db.write_rows(sql, &Vec::from_iter(changed), bytes, |row, id| {
             let section = &self.sections[id];
             row.push_bind(id).push_bind(section.page);
@@ -243,7 +250,9 @@ impl Section<'_> {
 
     fn rename(&mut self, heading: &str) {
         self.former_headings.retain(|former| former != heading);
-        self.former_headings.push(std::mem::replace(&mut self.heading, heading.to_owned()));
+        let former = std::mem::replace(&mut self.heading, heading.to_owned());
+        self.former_headings.push(short_heading(&former).to_owned());
+        self.former_headings.drain(..self.former_headings.len().saturating_sub(FORMER_HEADINGS));
     }
 
     fn edit(&mut self, now: Moment<'_>, body: Digest) {

@@ -112,7 +112,10 @@ impl<'c> Pages<'c> {
         let sql = "UPDATE pages SET (seq, live, ordinal, section_ids, unreadable, kind, tags)
                        = (column2, column3, column4, column5, column6, column7, column8)
                    FROM (VALUES ...) WHERE id = column1";
-        let bytes = |head: &&Head<'_>| head.section_ids.len();
+        let bytes = |head: &&Head<'_>| {
+            head.section_ids.len()
+                + head.labels.iter().flat_map(|it| &it.tags).map(String::len).sum::<usize>()
+        };
         db.write_rows(sql, &Vec::from_iter(self.heads.values()), bytes, |row, head| {
             row.push_bind(head.id).push_bind(head.seq).push_bind(head.live).push_bind(head.ordinal);
             row.push_bind(json!(head.section_ids).to_string()).push_bind(head.unreadable);
@@ -144,7 +147,7 @@ impl<'c> Pages<'c> {
         let written = db.write_rows(
             sql,
             &self.headings,
-            |_| 0,
+            |(_, heading)| heading.len(),
             |row, (at, heading)| {
                 row.push_bind(at.page).push_bind(heading).push_bind(at.seq);
             },

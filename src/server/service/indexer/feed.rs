@@ -14,7 +14,7 @@ use crate::{
 const BATCH_COMMITS: usize = 1000;
 /// A commit is cut by its own weight alone, so that a push and a rebuild cut it alike.
 const BATCH_WEIGHT: usize = 4 << 20;
-/// What a page or a section takes in memory, beside its text.
+/// What a page, a section or two values of frontmatter take in memory, beside its text.
 const ROW_WEIGHT: usize = 256;
 
 pub struct Feed {
@@ -108,5 +108,7 @@ fn read_texts(git: &Handle, blobs: [Option<Sha>; 2]) -> Result<Texts> {
 }
 
 fn weigh(text: &str) -> usize {
-    text.len() + ROW_WEIGHT * (1 + text.matches("\n## ").count())
+    let frontmatter = text.split_once("\n---").map_or("", |(head, _)| head);
+    let values = frontmatter.matches([',', '\n']).count();
+    text.len() + ROW_WEIGHT * (1 + text.matches("\n## ").count() + values / 2)
 }

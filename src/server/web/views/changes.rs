@@ -11,6 +11,7 @@ use crate::{
         wire::{ChangedPage, Commit, PageStatus},
     },
     server::{
+        blocking,
         error::Result,
         http::extract::Query,
         service::{
@@ -20,7 +21,7 @@ use crate::{
         web::{
             frame::{Frame, show},
             grid::Mark,
-            links::Anchors,
+            links::{Anchors, Links},
             text,
         },
     },
@@ -30,6 +31,7 @@ use crate::{
 const COMMITS: usize = 20;
 const MAX_PAGES: usize = 100;
 const MAX_PARTS: usize = 12;
+const MAX_NAME_CHARS: usize = 200;
 
 #[derive(Template)]
 #[template(path = "changes.html")]
@@ -65,7 +67,7 @@ pub async fn changes(
     repo: RepoAccess,
     Query(asked): Query<ChangesQuery>,
 ) -> Result<HttpResponse> {
-    let (mut commits, total, pages) = repo
+    let (mut commits, total, mut pages) = repo
         .read(async |view| {
             let latest = HistoryQuery { limit: Some(COMMITS + 1), ..HistoryQuery::default() };
             let commits = view.timeline(&latest).await?.try_concat().await?;
@@ -73,9 +75,16 @@ pub async fn changes(
             let query =
                 ChangesQuery { since, detail: Some(Detail::Summary), limit: Some(MAX_PAGES) };
             let (changes, pages) = view.changes(&query).await?;
-            Ok((commits, changes.total, pages.try_concat().await?))
+            Ok((commits, changes.total, pages))
         })
         .await?;
+    let mut entries = Vec::new();
+    while let Some(batch) = pages.try_next().await? {
+        let to = frame.to.clone();
+        let shorten =
+            move || Ok(Vec::from_iter(batch.into_iter().map(|page| Entry::new(&to, page))));
+        entries.extend(blocking::read(shorten).await?);
+    }
     commits.truncate(COMMITS);
     let back = |days| (Utc::now() - Days::new(days)).date_naive().to_string();
     let spans = [
@@ -84,29 +93,27 @@ pub async fn changes(
         ("7 days".into(), back(7)),
         ("30 days".into(), back(30)),
     ];
-    show(move || {
-        let entries = pages.into_iter().map(|page| Entry::new(&frame, page)).collect();
-        ChangesPage {
-            frame,
-            since: asked.since.unwrap_or_default(),
-            spans,
-            total,
-            entries,
-            commits,
-        }
+    show(move || ChangesPage {
+        frame,
+        since: asked.since.unwrap_or_default(),
+        spans,
+        total,
+        entries,
+        commits,
     })
     .await
 }
 
 impl Entry {
-    fn new(frame: &Frame, page: ChangedPage) -> Self {
+    /// Keeps little of the diff, which may be large.
+    fn new(to: &Links, mut page: ChangedPage) -> Self {
         let (mark, status) = match page.status {
             PageStatus::Added => (Mark::Added, "new"),
             PageStatus::Modified => (Mark::Edited, "edited"),
             PageStatus::Moved => (Mark::Renamed, "moved"),
             PageStatus::Removed => (Mark::Removed, "deleted"),
         };
-        let diff = &page.diff;
+        let diff = std::mem::take(&mut page.diff);
         let (mut parts, mut anchors) = (Vec::new(), Anchors::default());
         if diff.frontmatter != FrontmatterDiff::default() {
             let (name, anchor) = ("Frontmatter".into(), "frontmatter".into());
@@ -118,7 +125,7 @@ impl Entry {
                 if diff.parse_fallback { "Whole file" } else { text::heading(&change.heading) };
             let lines = [change.lines_added, change.lines_removed].map(Option::unwrap_or_default);
             parts.extend(Mark::of(change.status).map(|mark| Part {
-                name: name.into(),
+                name: text::clip(name, MAX_NAME_CHARS),
                 anchor,
                 mark,
                 lines,
@@ -130,9 +137,10 @@ impl Entry {
         }
         let more_parts = parts.len().saturating_sub(MAX_PARTS);
         parts.truncate(MAX_PARTS);
+        parts.shrink_to_fit();
         let url = match mark {
-            Mark::Added => frame.to.page(&page.path),
-            _ => frame.to.diff(&page.path, &diff.from_sha, &diff.to_sha),
+            Mark::Added => to.page(&page.path),
+            _ => to.diff(&page.path, &diff.from_sha, &diff.to_sha),
         };
         Self { page, mark, status, url, parts, more_parts }
     }
