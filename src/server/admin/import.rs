@@ -41,7 +41,7 @@ pub async fn run(args: Args, root: &DataRoot) -> Result<()> {
     let no_server = root.lock().ok();
     // An index that a running server has open is that server's to replace.
     let index = match no_server {
-        Some(_) => Index::open(&root.index()).await?,
+        Some(_) => Index::open(&root.index()).await?.alone(),
         None => Index::open_as_is(&root.index()).await?.beside_server(),
     };
     let store = Store::new(root.clone());

@@ -16,7 +16,7 @@ pub async fn run(root: &DataRoot) -> Result<()> {
 /// Returns the repos that could not be indexed.
 pub async fn rebuild(root: &DataRoot) -> Result<Vec<String>> {
     let _lock = root.lock()?;
-    let (store, index) = (Store::new(root.clone()), Index::create(&root.index()).await?);
+    let (store, index) = (Store::new(root.clone()), Index::create(&root.index()).await?.alone());
     let (mut repos, mut failed) = (store.list()?, Vec::new());
     repos.sort();
     for id in &repos {

@@ -90,7 +90,7 @@ impl RepoIndex {
 
     /// No rows yet, in a new index at `file`, under this repo's number: its terms start with that.
     pub async fn twin(&self, file: &Path) -> Result<(Index, Self), Error> {
-        let index = Index::create(file).await?;
+        let index = Index::create(file).await?.alone();
         let mut tx = index.db.begin().await?;
         let insert = sqlx::query("INSERT INTO repos (id, name) VALUES (?, '')");
         insert.bind(self.repo).execute(&mut *tx).await?;

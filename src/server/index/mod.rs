@@ -66,15 +66,15 @@ pub struct Position {
 #[derive(Clone)]
 pub struct Index {
     db: Arc<Db>,
-    /// Between the slices of a long write.
-    pause: Duration,
+    /// Between the slices of a long write; `None` if nobody else writes, and slices would only cost.
+    pause: Option<Duration>,
 }
 
 /// The rows of one repo. No query made through it can see another's.
 #[derive(Clone)]
 pub struct RepoIndex {
     db: Arc<Db>,
-    pause: Duration,
+    pause: Option<Duration>,
     repo: i64,
     shares: Arc<Shares>,
 }
@@ -120,7 +120,7 @@ impl Index {
                 other_schema => damaged(other_schema),
             },
         )?;
-        let index = Self { db: Arc::new(db), pause: Duration::ZERO };
+        let index = Self { db: Arc::new(db), pause: Some(Duration::ZERO) };
         let failure = match index.parser_version().await {
             Ok(PARSER_VERSION) => return Ok(index),
             Ok(other) => {
@@ -134,7 +134,12 @@ impl Index {
 
     /// For a process that shares the file with a running server, whose pushes must get their turns.
     pub fn beside_server(self) -> Self {
-        Self { pause: SERVERS_TURN, ..self }
+        Self { pause: Some(SERVERS_TURN), ..self }
+    }
+
+    /// For a process that has the file to itself, and writes one repo at a time.
+    pub fn alone(self) -> Self {
+        Self { pause: None, ..self }
     }
 
     async fn parser_version(&self) -> Result<i64> {

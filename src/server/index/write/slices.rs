@@ -42,8 +42,8 @@ impl<'r> Slices<'r> {
 
     /// The connection, for a statement of this cost.
     pub async fn spend(&mut self, cost: usize) -> Result<&mut SqliteConnection> {
-        if self.long_turn.is_some() && cost > 0 && self.spent > 0 && self.spent + cost > SLICE_COST
-        {
+        let is_full = cost > 0 && self.spent > 0 && self.spent + cost > SLICE_COST;
+        if is_full && self.long_turn.is_some() && self.rows.pause.is_some() {
             self.commit().await?;
             let (long_turn, tx) = self.rows.db.begin_long().await?;
             (self.tx, self.long_turn, self.spent) = (Some(tx), Some(long_turn), 0);
@@ -70,8 +70,9 @@ impl<'r> Slices<'r> {
         if let Some(tx) = self.tx.take() {
             tx.commit().await?;
         }
-        if self.long_turn.take().is_some() && !self.rows.pause.is_zero() {
-            tokio::time::sleep(self.rows.pause).await;
+        let pause = self.long_turn.take().and(self.rows.pause);
+        if let Some(pause) = pause.filter(|pause| !pause.is_zero()) {
+            tokio::time::sleep(pause).await;
         }
         Ok(())
     }
