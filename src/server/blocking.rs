@@ -9,7 +9,7 @@ use tokio::sync::Semaphore;
 
 use super::error::{Error, Result};
 
-static CORES: LazyLock<usize> =
+pub static CORES: LazyLock<usize> =
     LazyLock::new(|| std::thread::available_parallelism().map_or(1, NonZero::get));
 static READS: LazyLock<Semaphore> = LazyLock::new(|| Semaphore::new(2 * *CORES));
 static WRITES: LazyLock<Semaphore> = LazyLock::new(|| Semaphore::new(2 * *CORES));

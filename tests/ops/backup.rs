@@ -1,5 +1,6 @@
 use std::{
     fs,
+    process::Command,
     sync::atomic::{AtomicBool, Ordering::Relaxed},
     thread,
 };
@@ -9,7 +10,7 @@ use tempfile::TempDir;
 
 use crate::{
     load::{self, REPO},
-    support::{Database, Server, page},
+    support::{Database, Server, git, page},
 };
 
 fn backup_of(server: &Server) -> (TempDir, String) {
@@ -142,4 +143,18 @@ fn damaged_repos_keep_no_other_out_of_a_backup_or_a_restore() {
     restored.restart();
     assert_eq!(restored.repo("whole").read("a.md"), "2");
     assert!(restored.repo("b-branch").get("sync/pull").status >= 500);
+}
+
+#[test]
+fn check_finds_a_folder_listing_that_has_one_name_twice() {
+    let server = Server::start();
+    server.repo("r").save("a.md", "1");
+    let folder = server.git_dir("r");
+    let tree = git(&folder, &["rev-parse", "main^{tree}"]);
+    let listing =
+        Command::new("git").current_dir(&folder).args(["cat-file", "tree", tree.trim()]).output();
+    fs::write(folder.join("twice"), listing.unwrap().stdout.repeat(2)).unwrap();
+    let twice = git(&folder, &["hash-object", "-w", "--literally", "-t", "tree", "twice"]);
+    git(&folder, &["update-ref", "refs/tags/twice", twice.trim()]);
+    assert!(server.fail(&["check"]).contains("a tree is malformed"));
 }

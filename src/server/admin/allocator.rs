@@ -2,6 +2,8 @@
 
 use std::ffi::c_int;
 
+use crate::server::blocking::CORES;
+
 const M_TRIM_THRESHOLD: c_int = -1;
 const M_MMAP_THRESHOLD: c_int = -3;
 const M_ARENA_MAX: c_int = -8;
@@ -18,6 +20,5 @@ pub fn configure() {
     mallopt(M_MMAP_THRESHOLD, 1 << 20);
     mallopt(M_TRIM_THRESHOLD, 8 << 20);
     // Most of our threads wait. With a heap each, none could use what another had freed.
-    let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    mallopt(M_ARENA_MAX, cores.try_into().unwrap_or(c_int::MAX));
+    mallopt(M_ARENA_MAX, (*CORES).try_into().unwrap_or(c_int::MAX));
 }

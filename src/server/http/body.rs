@@ -62,7 +62,7 @@ pub async fn read(request: &HttpRequest, mut payload: Payload, limit: usize) -> 
     let stalled =
         |_| Error::new(Kind::TimedOut, "body_timeout", "the request body arrived too slowly");
     let (mut body, mut deadline) = (Vec::new(), Instant::now() + patience);
-    let mut room = Room::default();
+    let (mut room, sender) = (Room::default(), sender(request));
     while let Some(chunk) = timeout_at(deadline, payload.next()).await.map_err(stalled)? {
         let chunk = chunk.map_err(|error| {
             Error::invalid("invalid_body", format!("cannot read the body: {error}"))
@@ -72,9 +72,7 @@ pub async fn read(request: &HttpRequest, mut payload: Payload, limit: usize) -> 
         }
         if body.len() + chunk.len() > SMALL_BODY_BYTES {
             let asked = Instant::now();
-            Budget::of(request)
-                .widen(&mut room, &sender(request), body.len() + chunk.len())
-                .await?;
+            Budget::of(request).widen(&mut room, &sender, body.len() + chunk.len()).await?;
             deadline += asked.elapsed();
         }
         body.extend_from_slice(&chunk);

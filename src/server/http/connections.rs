@@ -1,8 +1,8 @@
 //! How many connections to take, so that storage never runs out of file handles.
 
-use std::num::NonZero;
-
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+
+use crate::server::blocking::CORES;
 
 /// For the databases, git's packs, and the files that requests have open.
 const STORAGE_HANDLES: u64 = 1024;
@@ -22,6 +22,5 @@ pub fn per_worker() -> usize {
     }
     let handles = soft().min(wanted);
     let connections = handles - STORAGE_HANDLES.min(handles * 3 / 4);
-    let workers = std::thread::available_parallelism().map_or(1, NonZero::get);
-    (connections as usize).div_ceil(workers)
+    (connections as usize).div_ceil(*CORES)
 }

@@ -33,10 +33,11 @@ pub async fn check_repo(
     let found = rows.fingerprint(&root.index()).await;
     let objects = git.with(Handle::verify).context("git is damaged")?;
     git.with(packs::verify).context("a pack is damaged")?;
-    let commits = git.with(|git| git.commits_after(None))?.unwrap_or_default().len();
+    let history = git.with(|git| git.commits_after(None))?.unwrap_or_default();
+    let commits = history.len();
     let mut unindexed = commits;
     if let Some(found) = found.context("the index is wrong")? {
-        compare(root, &rows, git, &found).await.context("the index is wrong")?;
+        compare(root, &rows, git, history, &found).await.context("the index is wrong")?;
         unindexed -= found.head.map_or(0, |head| head.seq as usize);
     }
     Ok(Checked { objects, commits, unindexed })
@@ -46,10 +47,12 @@ async fn compare(
     root: &DataRoot,
     rows: &RepoIndex,
     git: &GitRepo,
+    history: Vec<Sha>,
     found: &Fingerprint,
 ) -> Result<()> {
-    let commits = up_to(found.head, git.with(|git| git.commits_after(None))?)?;
-    let pack_commits = up_to(found.packs_head, git.with(|git| git.pack_commits_after(None))?)?;
+    let commits = up_to(found.head, history)?;
+    let pack_history = git.with(|git| git.pack_commits_after(None))?.unwrap_or_default();
+    let pack_commits = up_to(found.packs_head, pack_history)?;
 
     let scratch = tempfile::tempdir_in(root.staging())?;
     let file = scratch.path().join("index.db");
@@ -64,9 +67,8 @@ async fn compare(
     }
 }
 
-fn up_to(head: Option<Position>, history: Option<Vec<Sha>>) -> Result<Vec<Sha>> {
+fn up_to(head: Option<Position>, mut history: Vec<Sha>) -> Result<Vec<Sha>> {
     let Some(Position { seq, sha }) = head else { return Ok(Vec::new()) };
-    let mut history = history.unwrap_or_default();
     history.truncate(seq as usize);
     if history.len() as i64 != seq || history.last() != Some(&sha) {
         bail!("it is at {sha}, and git is not");

@@ -35,9 +35,8 @@ pub struct CommitRecord {
 }
 
 impl CommitRecord {
-    /// From where, to where.
-    pub fn moves(&self) -> impl Iterator<Item = (&PagePath, &PagePath)> {
-        self.changes.iter().filter_map(|change| Some((change.moved_from.as_ref()?, &change.path)))
+    pub fn has_moves(&self) -> bool {
+        self.changes.iter().any(|change| change.moved_from.is_some())
     }
 }
 

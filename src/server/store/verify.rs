@@ -1,6 +1,6 @@
 //! Proof that a repository is whole.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use git2::{ObjectType, Oid};
 
@@ -10,32 +10,25 @@ use crate::server::error::Result;
 impl Handle {
     /// Reads every object that any ref leads to, checks its hash, and counts them.
     pub fn verify(&self) -> Result<usize> {
-        let mut seen: HashSet<_> = self.refs()?.into_iter().map(|(_, tip)| tip).collect();
-        let mut pending = Vec::from_iter(seen.iter().map(|&tip| (tip, Vec::new())));
-        // The last tree that was read at each path. What another shares with it has been followed.
-        let mut folders = HashMap::<Vec<u8>, Vec<u8>>::new();
-        while let Some((id, path)) = pending.pop() {
+        let mut pending: Vec<_> = self.refs()?.into_iter().map(|(_, tip)| tip).collect();
+        let mut seen: HashSet<_> = pending.iter().copied().collect();
+        while let Some(id) = pending.pop() {
             let (kind, bytes) = self.object(sha(id)?)?;
             // This fails on a crafted collision.
             Oid::hash_object(kind, &bytes)?;
-            let mut follow = |id: Oid, path| pending.extend(seen.insert(id).then_some((id, path)));
+            let mut follow = |id: Oid| pending.extend(seen.insert(id).then_some(id));
             match kind {
                 ObjectType::Commit => {
                     let commit = self.git.find_commit(id)?;
-                    let links = commit.parent_ids().chain([commit.tree_id()]);
-                    links.for_each(|id| follow(id, Vec::new()));
+                    commit.parent_ids().chain([commit.tree_id()]).for_each(follow);
                 }
                 ObjectType::Tree => {
-                    let last = folders.get(&path).map_or(&[][..], Vec::as_slice);
-                    let new =
-                        tree::differences(last, &bytes)?.into_iter().filter_map(|[_, new]| new);
                     // A submodule's commit is in another repository.
-                    for entry in new.filter(|entry| !entry.is_submodule()) {
-                        follow(oid(entry.id), [&path, entry.name, b"/"].concat());
-                    }
-                    folders.insert(path, bytes);
+                    let own =
+                        tree::read(&bytes)?.into_values().filter(|entry| !entry.is_submodule());
+                    own.for_each(|entry| follow(oid(entry.id)));
                 }
-                ObjectType::Tag => follow(self.git.find_tag(id)?.target_id(), Vec::new()),
+                ObjectType::Tag => follow(self.git.find_tag(id)?.target_id()),
                 ObjectType::Blob | ObjectType::Any => {}
             }
         }

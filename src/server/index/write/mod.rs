@@ -84,7 +84,7 @@ impl RepoIndex {
 
     async fn insert(&self, db: &mut Slices<'_>, commits: &[(Seq, &ParsedCommit)]) -> Result<()> {
         // A move hands rows over in SQL, so it starts a run of its own.
-        for run in commits.chunk_by(|_, (_, next)| next.record.moves().next().is_none()) {
+        for run in commits.chunk_by(|_, (_, next)| !next.record.has_moves()) {
             self.insert_revisions(db, run).await?;
         }
         let whole = commits.iter().filter(|(_, commit)| commit.is_last_part);
