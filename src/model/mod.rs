@@ -1,5 +1,6 @@
 //! What the server and the client agree on. Nothing here does I/O.
 
+pub mod api;
 pub mod diff;
 pub mod edit;
 pub mod lineage;
@@ -13,7 +14,6 @@ mod repo_id;
 pub mod run;
 pub mod search;
 mod sha;
-pub mod wire;
 
 pub use names::{Heading, fold, fold_spaced};
 pub use page_path::{InvalidPath, PagePath};

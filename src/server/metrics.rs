@@ -15,7 +15,7 @@ use prometheus_client::{
 };
 
 use super::error::{Error, Result};
-use crate::model::wire::VERSION;
+use crate::model::api::VERSION;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, EncodeLabelSet)]
 pub struct Request {

@@ -3,7 +3,7 @@ use chrono::DateTime;
 use super::{Ui, options::Limit};
 use crate::{
     client::{checkout::slug_of, error::Result, ops::team, text},
-    model::wire::Event,
+    model::api::Event,
 };
 
 pub type Args = Limit;

@@ -1,7 +1,7 @@
 use super::{Ui, activity::time};
 use crate::{
     client::{error::Result, ops::team, text},
-    model::wire::{Invite, NewInvite, Role},
+    model::api::{Invite, NewInvite, Role},
 };
 
 #[derive(clap::Args)]

@@ -4,8 +4,8 @@ use super::{Ui, options::Limit, packs};
 use crate::{
     client::{checkout::Project, error::Result, ops::history},
     model::{
+        api::{Commit, PackSummary},
         render,
-        wire::{Commit, PackSummary},
     },
 };
 

@@ -3,7 +3,7 @@ use serde_json::json;
 use super::Ui;
 use crate::{
     client::{error::Result, ops::team, text},
-    model::wire::{MemberList, Role},
+    model::api::{MemberList, Role},
 };
 
 #[derive(clap::Args)]

@@ -1,7 +1,7 @@
 use serde_json::json;
 
 use super::Ui;
-use crate::{client::error::Result, model::wire::VERSION};
+use crate::{client::error::Result, model::api::VERSION};
 
 pub fn run(ui: &Ui) -> Result<()> {
     ui.report(&json!({"version": VERSION}), |_| format!("ctx {VERSION}\n"))

@@ -9,9 +9,9 @@ use crate::{
         ops::history::Level,
     },
     model::{
+        api::Evolution,
         diff::{SectionDiff, Status},
         render::{evolution_title, one_line, short},
-        wire::Evolution,
     },
 };
 

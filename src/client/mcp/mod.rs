@@ -25,7 +25,7 @@ use super::{
     error::{Error, Kind, Result},
     ops::reads::Reads,
 };
-use crate::model::wire::VERSION;
+use crate::model::api::VERSION;
 
 const INSTRUCTIONS: &str = "This project's team keeps what it has learnt in shared pages. Before a \
     task, call ctx_pull, then ctx_search or read ctx://index. Before overturning a decision, see \

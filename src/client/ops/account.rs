@@ -14,7 +14,7 @@ use crate::{
     },
     model::{
         RepoId,
-        wire::{Join, Joined, Profile, RepoList, RepoSummary, Role, SignUp, SignedUp},
+        api::{Join, Joined, Profile, RepoList, RepoSummary, Role, SignUp, SignedUp},
     },
 };
 

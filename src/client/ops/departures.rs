@@ -9,7 +9,7 @@ use crate::{
         error::Result,
         remote::Remote,
     },
-    model::wire::{DeletedFile, SeenPage},
+    model::api::{DeletedFile, SeenPage},
 };
 
 impl Incoming {

@@ -9,8 +9,8 @@ use crate::{
         remote::{Call, Remote},
     },
     model::{
+        api::{Commit, CommitList, Evolution},
         diff::{Detail, SectionDiff, diff_pages},
-        wire::{Commit, CommitList, Evolution},
     },
 };
 

@@ -12,8 +12,8 @@ use crate::{
         remote::Version,
     },
     model::{
+        api::{DeletedFile, PullReply},
         merge::merge,
-        wire::{DeletedFile, PullReply},
     },
 };
 

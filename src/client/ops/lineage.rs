@@ -11,8 +11,8 @@ use crate::{
         error::{Error, Kind, Result},
     },
     model::{
+        api::{Changes, Hit, PageLineage, SearchReply},
         search::{Labels, Query, search_pages},
-        wire::{Changes, Hit, PageLineage, SearchReply},
     },
 };
 

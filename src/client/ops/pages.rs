@@ -15,10 +15,10 @@ use crate::{
         error::{Error, Result},
     },
     model::{
+        api::MAX_PAGE_BYTES,
         edit::{self, EditError, FieldValue, SectionEdit},
         merge::merge,
         page::{Frontmatter, Page},
-        wire::MAX_PAGE_BYTES,
     },
 };
 

@@ -12,7 +12,7 @@ use crate::{
         checkout::{Change, Checkout, Entry, Local, Project, is_page},
         error::Result,
     },
-    model::wire::PageList,
+    model::api::PageList,
 };
 
 const PATIENCE: Duration = Duration::from_secs(15);

@@ -8,7 +8,7 @@ use crate::{
         error::{Error, Result},
         remote::Remote,
     },
-    model::wire::{
+    model::api::{
         Activity, InviteList, Member, MemberList, MintedInvite, NewInvite, Role, RoleChange,
     },
 };

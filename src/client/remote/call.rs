@@ -13,7 +13,7 @@ use ureq::{
 use super::Server;
 use crate::{
     client::error::{Error, Kind, Refusal, Result},
-    model::wire::ErrorBody,
+    model::api::ErrorBody,
 };
 
 const MAX_RETRIES: u32 = 5;

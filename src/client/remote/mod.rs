@@ -15,7 +15,7 @@ pub use call::Call;
 pub use pages::{Presence, Version};
 
 use super::error::{Error, Result};
-use crate::model::{RepoId, wire::VERSION};
+use crate::model::{RepoId, api::VERSION};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// For silence, not for the whole transfer: a large pull may take as long as it needs.

@@ -7,7 +7,7 @@ use ureq::http::Method;
 use super::{Call, Remote};
 use crate::{
     client::error::{Error, Result},
-    model::wire::{
+    model::api::{
         CommitList, DeletedFile, OutcomeRequest, PullReply, PushReply, PushRequest, SeenPage,
         TraceReply, TraceRequest,
     },

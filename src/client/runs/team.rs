@@ -10,8 +10,8 @@ use crate::{
         remote::Remote,
     },
     model::{
+        api::{PackBundle, PackList, PackObject, PackStored, PackSummary},
         run::{Digest, Pack, PackName, holds_secret},
-        wire::{PackBundle, PackList, PackObject, PackStored, PackSummary},
     },
 };
 

@@ -2,11 +2,11 @@ use super::lines;
 use crate::{
     client::ops::lineage::Found,
     model::{
-        diff::PREAMBLE_HEADING,
-        render::{self, DiffStyle, date, indent, short},
-        wire::{
+        api::{
             ChangedPage, Changes, Commit, Hit, PageLineage, PageStatus, SectionLineage, Standing,
         },
+        diff::PREAMBLE_HEADING,
+        render::{self, DiffStyle, date, indent, short},
     },
 };
 

@@ -1,7 +1,6 @@
 //! The line diff, as edits and as text.
 
-use std::collections::HashMap;
-use std::ops::Range;
+use std::{collections::HashMap, ops::Range};
 
 use super::lcs;
 

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 use utoipa::ToSchema;
 
-use crate::model::wire::{Commit, null_as_default};
+use crate::model::api::{Commit, null_as_default};
 
 /// What changed between two versions of a page.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]

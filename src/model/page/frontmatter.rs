@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use super::value::Value;
-use super::{BOM, lines, yaml};
+use super::{BOM, lines, value::Value, yaml};
 
 /// What a page has for frontmatter.
 #[derive(Debug, Clone)]

@@ -14,8 +14,7 @@ mod tests;
 mod value;
 mod yaml;
 
-use std::borrow::Cow;
-use std::ops::Range;
+use std::{borrow::Cow, ops::Range};
 
 use memchr::memmem;
 

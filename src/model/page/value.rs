@@ -1,7 +1,6 @@
 //! A frontmatter value: as written, and as it compares.
 
-use std::fmt;
-use std::sync::Arc;
+use std::{fmt, sync::Arc};
 
 use chrono::{DateTime, Utc};
 use serde_json::Value as Json;

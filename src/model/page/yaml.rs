@@ -1,14 +1,17 @@
 //! Builds values from YAML events, within limits. The crate's own loader has none.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
-use std::iter::Chain;
-use std::str::Chars;
+use std::{
+    collections::{BTreeMap, HashMap, HashSet},
+    iter::Chain,
+    str::Chars,
+};
 
-use yaml_rust2::parser::{Event, Parser, Tag};
-use yaml_rust2::scanner::{Marker, TScalarStyle};
+use yaml_rust2::{
+    parser::{Event, Parser, Tag},
+    scanner::{Marker, TScalarStyle},
+};
 
-use super::frontmatter::Malformed;
-use super::value::Value;
+use super::{frontmatter::Malformed, value::Value};
 
 /// How deep lists and mappings may nest, counting the top-level mapping and through aliases.
 pub(super) const MAX_DEPTH: usize = 32;

@@ -1,7 +1,7 @@
 //! Commits, and a page's evolution.
 
 use super::{DiffStyle, diff, indent, one_line, summary};
-use crate::model::wire::{Commit, Evolution};
+use crate::model::api::{Commit, Evolution};
 
 /// The first digits of a sha.
 pub fn short(sha: &str, digits: usize) -> &str {

@@ -10,7 +10,7 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Deserializer, Serialize, de};
 
 use super::{Canonical, Digest, digest::Hashing};
-use crate::model::wire::{PackObject, null_as_default};
+use crate::model::api::{PackObject, null_as_default};
 
 pub(super) const VERSION: &str = "0.2";
 /// ContextSubstrate's, which holds the time of packing and is not masked.

@@ -1,7 +1,7 @@
 //! Searching pages in hand, with no index.
 
 use super::{HEADING_WEIGHT, Labels, PATH_WEIGHT, Query, passages, title};
-use crate::model::{page::Page, wire::Hit};
+use crate::model::{api::Hit, page::Page};
 
 // BM25's usual constants, which are also SQLite's.
 const SATURATION: f64 = 1.2;

@@ -9,7 +9,7 @@ use super::{Accounts, User, now};
 use crate::{
     model::{
         RepoId,
-        wire::{Activity, Event, EventDetail},
+        api::{Activity, Event, EventDetail},
     },
     server::error::{Error, Result},
 };

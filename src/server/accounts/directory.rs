@@ -10,7 +10,7 @@ use sqlx::Connection;
 use crate::{
     model::{
         RepoId,
-        wire::{Profile, Role},
+        api::{Profile, Role},
     },
     server::{error::Result, secret, sqlite::Db},
 };

@@ -6,7 +6,7 @@ use super::{Accounts, NewUser, User, members, new_id, now, tokens, users};
 use crate::{
     model::{
         RepoId,
-        wire::{Invite, Joined, MintedInvite, NewInvite, Role},
+        api::{Invite, Joined, MintedInvite, NewInvite, Role},
     },
     server::{
         error::{Error, Kind, Result},

@@ -4,7 +4,7 @@ use super::{Accounts, User, now};
 use crate::{
     model::{
         RepoId,
-        wire::{Member, Role},
+        api::{Member, Role},
     },
     server::error::{Error, Result},
 };

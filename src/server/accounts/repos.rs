@@ -4,7 +4,7 @@ use sqlx::Connection;
 
 use super::{Accounts, User, members::set_role, now};
 use crate::{
-    model::{RepoId, wire::Role},
+    model::{RepoId, api::Role},
     server::{
         error::{Error, Result},
         sqlite,

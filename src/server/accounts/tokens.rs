@@ -4,7 +4,7 @@ use sqlx::SqliteConnection;
 
 use super::{Accounts, User, directory::Token, new_id, now};
 use crate::{
-    model::wire::{MintedToken, TokenInfo},
+    model::api::{MintedToken, TokenInfo},
     server::{
         error::{Error, Result},
         secret,

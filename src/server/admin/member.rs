@@ -1,7 +1,7 @@
 use anyhow::{Result, ensure};
 
 use crate::{
-    model::{RepoId, wire::Role},
+    model::{RepoId, api::Role},
     server::{accounts::Accounts, data_root::DataRoot},
 };
 

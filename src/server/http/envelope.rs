@@ -6,7 +6,7 @@ use actix_web::{
 };
 
 use crate::{
-    model::wire::ErrorBody,
+    model::api::ErrorBody,
     server::error::{Error, Kind},
 };
 

@@ -12,7 +12,7 @@ use actix_web::{
 
 use super::{extract, origin};
 use crate::{
-    model::wire::{CAPABILITIES, VERSION},
+    model::api::{CAPABILITIES, VERSION},
     server::{
         error::{Error, Result},
         metrics,

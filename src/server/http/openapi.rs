@@ -15,7 +15,7 @@ use utoipa::{
 use utoipa_actix_web::AppExt;
 
 use super::{gate, routes};
-use crate::model::wire::{ErrorBody, Scope};
+use crate::model::api::{ErrorBody, Scope};
 
 const SCHEME: &str = "token";
 

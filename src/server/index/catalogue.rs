@@ -3,7 +3,7 @@
 use sqlx::{Row, sqlite::SqliteRow};
 
 use super::{RepoIndex, Result, commits::commit_at, from_json};
-use crate::model::{PagePath, search::Labels, wire::Commit};
+use crate::model::{PagePath, api::Commit, search::Labels};
 
 pub const CATALOGUE: &str = "
     SELECT r.sha, r.author, r.email, r.time, r.subject, p.path, p.kind, p.tags, p.ordinal

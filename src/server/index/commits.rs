@@ -6,7 +6,7 @@ use chrono::DateTime;
 use sqlx::{Decode, FromRow, Row, Sqlite, Type, sqlite::SqliteRow};
 
 use super::{Position, RepoIndex, Result, Seq};
-use crate::model::{Sha, wire::Commit};
+use crate::model::{Sha, api::Commit};
 
 pub const HEAD: &str = "SELECT seq, sha FROM commits WHERE repo = ? ORDER BY seq DESC LIMIT 1";
 

@@ -5,7 +5,7 @@ use sqlx::{Row, sqlite::SqliteRow};
 use crate::{
     model::{
         PagePath,
-        wire::{RemovedSection, SectionLineage, Standing},
+        api::{RemovedSection, SectionLineage, Standing},
     },
     server::{
         error::Error,

@@ -6,8 +6,8 @@ use sqlx::{Row, sqlite::SqliteRow};
 use super::{Position, RepoIndex, Result, Seq};
 use crate::model::{
     Sha,
+    api::PackSummary,
     run::{Label, PackName},
-    wire::PackSummary,
 };
 
 /// How many matches of an ambiguous prefix are listed.

@@ -9,7 +9,7 @@ use super::{
     commits::{bytes_of, commit_at, keyed_commit, sql_limit},
 };
 use crate::{
-    model::{PagePath, Sha, wire::Commit},
+    model::{PagePath, Sha, api::Commit},
     server::error::Error,
 };
 

@@ -10,8 +10,8 @@ use super::{
 };
 use crate::model::{
     Sha,
+    api::{Commit, Scope},
     search::{HEADING_WEIGHT, PATH_WEIGHT, Query},
-    wire::{Commit, Scope},
 };
 
 /// How much more a word counts in removed text if nothing that replaced it has the word.

@@ -12,7 +12,7 @@ use super::{
     config::Config,
     error::{Error, Kind, Result},
 };
-use crate::model::wire::{ProviderInfo, SignIn};
+use crate::model::api::{ProviderInfo, SignIn};
 
 pub const GOOGLE: &str = "https://accounts.google.com";
 

@@ -11,7 +11,7 @@ use super::{
     view::{Repo, Summary},
 };
 use crate::{
-    model::{RepoId, wire::Role},
+    model::{RepoId, api::Role},
     server::{
         accounts::{Accounts, Directory, Token, User},
         error::{Error, Result},

@@ -6,14 +6,13 @@ use super::{
     Batches, View,
     batches::batches,
     history::lineage,
-    query::{DiffQuery, EvolutionQuery},
     trail::{LATEST, Trail},
 };
 use crate::{
     model::{
         PagePath, Sha,
+        api::{Commit, DiffQuery, EvolutionEntry, EvolutionQuery},
         diff::{SectionDiff, diff_pages},
-        wire::{Commit, EvolutionEntry},
     },
     server::{
         error::{Error, Result},

@@ -10,7 +10,6 @@ mod indexer;
 pub mod packs;
 mod pages;
 mod push;
-pub mod query;
 mod repos;
 mod session;
 mod sign_in;
@@ -30,7 +29,6 @@ pub use check::{Checked, check_repo};
 pub use history::catalogue::NamedVersion;
 pub use indexer::{Indexed, catch_up};
 pub use repos::register;
-pub use team::ActivityQuery;
 pub use view::{Version, View};
 
 use self::{

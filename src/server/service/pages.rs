@@ -3,13 +3,12 @@
 use super::{
     Batches, View,
     batches::{batches, row_batches},
-    query::{PageQuery, PullQuery},
     trail::LATEST,
 };
 use crate::{
     model::{
         PagePath, Sha, ShaPrefix,
-        wire::{Commit, DeletedFile, PageSummary, PullReply, PulledFile},
+        api::{Commit, DeletedFile, PageQuery, PageSummary, PullQuery, PullReply, PulledFile},
     },
     server::{
         error::{Error, Result},

@@ -6,7 +6,7 @@ use super::{Caller, Service, to_completion, view::Summary};
 use crate::{
     model::{
         RepoId,
-        wire::{RepoList, RepoSummary},
+        api::{RepoList, RepoSummary},
     },
     server::{
         accounts::{Accounts, User},

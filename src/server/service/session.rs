@@ -4,7 +4,7 @@ use jsonwebtoken::{Algorithm, DecodingKey, EncodingKey, Header, Validation};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    model::wire::Session,
+    model::api::Session,
     server::{
         accounts::User,
         error::{Error, Result},

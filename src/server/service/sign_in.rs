@@ -4,7 +4,7 @@ use std::net::IpAddr;
 
 use super::{Caller, Service};
 use crate::{
-    model::wire::{Joined, Session, SignIn, SignUp, SignedUp},
+    model::api::{Joined, Session, SignIn, SignUp, SignedUp},
     server::{
         accounts::{NewUser, new_token},
         error::{Error, Kind, Result},

@@ -1,14 +1,12 @@
 //! A repo's people: its members, its invites, and what they did.
 
-use serde::Deserialize;
-use utoipa::IntoParams;
-
-use super::{Caller, RepoAccess, Service, query};
+use super::{Caller, RepoAccess, Service};
 use crate::{
     model::{
         RepoId,
-        wire::{
-            Activity, EventDetail, InviteList, MemberList, MintedInvite, NewInvite, PushReply, Role,
+        api::{
+            Activity, ActivityQuery, EventDetail, InviteList, MemberList, MintedInvite, NewInvite,
+            PushReply, Role,
         },
     },
     server::{accounts::Action, error::Result, index::Position},
@@ -18,18 +16,6 @@ const DEFAULT_EVENTS: u32 = 50;
 const MAX_EVENTS: u32 = 500;
 const MAX_EVENT_PATHS: usize = 50;
 const MAX_CLIENT_CHARS: usize = 64;
-
-#[derive(Default, Deserialize, IntoParams)]
-#[serde(default)]
-#[into_params(parameter_in = Query)]
-pub struct ActivityQuery {
-    /// How many events at most; 50 by default, and never over 500.
-    #[serde(deserialize_with = "query::limit")]
-    pub limit: Option<usize>,
-    /// How many of the newest events to leave out.
-    #[serde(deserialize_with = "query::limit")]
-    pub offset: Option<usize>,
-}
 
 impl RepoAccess {
     pub async fn members(&self) -> Result<MemberList> {

@@ -6,7 +6,7 @@ use super::{View, trail::LATEST};
 use crate::{
     model::{
         PagePath,
-        wire::{DeletedFile, SeenPage, TraceReply, TraceRequest},
+        api::{DeletedFile, SeenPage, TraceReply, TraceRequest},
     },
     server::{error::Result, index::Seq},
 };

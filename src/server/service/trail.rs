@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::View;
 use crate::{
-    model::{PagePath, wire::Commit},
+    model::{PagePath, api::Commit},
     server::{
         error::Result,
         index::{RepoIndex, Revision, Seq, Span},

@@ -19,7 +19,7 @@ use super::{
     trail::LATEST,
 };
 use crate::{
-    model::{PagePath, RepoId, ShaPrefix, wire::Commit},
+    model::{PagePath, RepoId, ShaPrefix, api::Commit},
     server::{
         blocking,
         error::{Error, Result},

@@ -29,7 +29,7 @@ pub use rows::{Values, write_rows};
 
 use self::readers::Readers;
 use super::error::Error;
-use crate::model::{PagePath, RepoId, Sha, wire::Role};
+use crate::model::{PagePath, RepoId, Sha, api::Role};
 
 pub type Transaction = sqlx::Transaction<'static, Sqlite>;
 

@@ -2,7 +2,10 @@
 
 use std::collections::HashMap;
 
-use actix_web::{HttpRequest, http::header, http::uri::Authority};
+use actix_web::{
+    HttpRequest,
+    http::{header, uri::Authority},
+};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use crate::{

@@ -13,9 +13,9 @@ use crate::{
         remote::Remote,
     },
     model::{
+        api::MAX_PAGE_BYTES,
         diff::{SectionDiff, diff_pages},
         page::Page,
-        wire::MAX_PAGE_BYTES,
     },
 };
 

@@ -16,7 +16,7 @@ use crate::{
         },
         remote::{Remote, Version},
     },
-    model::wire::{Conflict, PushFile, PushReply, PushRequest, Pushed},
+    model::api::{Conflict, PushFile, PushReply, PushRequest, Pushed},
 };
 
 /// Well under a server's default limits. One that allows less answers 413, and gets halves.

@@ -4,7 +4,7 @@ use crate::{
         error::Result,
         runs::{store::Store, team},
     },
-    model::{render::one_line, wire::PackSummary},
+    model::{api::PackSummary, render::one_line},
 };
 
 /// The store's packs, newest first. It warns of any that it cannot read.

@@ -6,7 +6,7 @@ use crate::{
         error::Result,
         runs::{compare, store::Store},
     },
-    model::{render::one_line, wire::PackDetail},
+    model::{api::PackDetail, render::one_line},
 };
 
 /// A line shows no more of a text than this.

@@ -20,8 +20,8 @@ use crate::{
         files,
     },
     model::{
+        api::PackBundle,
         run::{self, Digest, Label, LogError, Pack, Packed},
-        wire::PackBundle,
     },
 };
 

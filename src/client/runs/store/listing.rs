@@ -12,8 +12,8 @@ use crate::{
         files,
     },
     model::{
+        api::PackSummary,
         run::{Digest, Label, Pack, PackName},
-        wire::PackSummary,
     },
 };
 

@@ -14,7 +14,7 @@ pub use read::ContexoAccounts;
 
 use super::{Accounts, NewUser, invites::LIFETIME_SECONDS, members};
 use crate::{
-    model::{RepoId, wire::Role},
+    model::{RepoId, api::Role},
     server::oidc::GOOGLE,
 };
 

@@ -1,7 +1,7 @@
 use actix_web::{HttpRequest, HttpResponse, delete, get, post, web};
 
 use crate::{
-    model::wire::{MintedToken, NewToken, Profile, Session, TokenList},
+    model::api::{MintedToken, NewToken, Profile, Session, TokenList},
     server::{
         error::{Error, Result},
         http::body,

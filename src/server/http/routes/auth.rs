@@ -3,7 +3,7 @@
 use actix_web::{HttpRequest, HttpResponse, get, post, web};
 
 use crate::{
-    model::wire::{Join, Joined, ProviderInfo, Session, SignIn, SignUp, SignedUp},
+    model::api::{Join, Joined, ProviderInfo, Session, SignIn, SignUp, SignedUp},
     server::{
         error::Result,
         http::{body, origin::client_address},

@@ -1,7 +1,7 @@
 use actix_web::{HttpRequest, HttpResponse, get, route, web};
 
 use crate::{
-    model::wire::{CAPABILITIES, Health, VERSION},
+    model::api::{CAPABILITIES, Health, VERSION},
     server::{
         error::{Error, Result},
         http::{gate::bearer_token, openapi::DOCUMENT},

@@ -3,8 +3,8 @@ use actix_web::{HttpRequest, HttpResponse, get};
 use crate::{
     model::{
         PagePath,
+        api::{CommitList, DiffQuery, Evolution, EvolutionQuery, HistoryQuery},
         diff::SectionDiff,
-        wire::{CommitList, Evolution},
     },
     server::{
         error::Result,
@@ -12,10 +12,7 @@ use crate::{
             extract::Query,
             reply::{Json, cached, cached_list},
         },
-        service::{
-            RepoAccess,
-            query::{DiffQuery, EvolutionQuery, HistoryQuery},
-        },
+        service::RepoAccess,
     },
 };
 

@@ -3,7 +3,7 @@ use actix_web::{HttpRequest, HttpResponse, get};
 use crate::{
     model::{
         PagePath,
-        wire::{Changes, PageLineage, SearchReply},
+        api::{Changes, ChangesQuery, PageLineage, SearchQuery, SearchReply, SectionsQuery},
     },
     server::{
         error::Result,
@@ -12,10 +12,7 @@ use crate::{
             hang_up::while_wanted,
             reply::{Json, cached, cached_list},
         },
-        service::{
-            RepoAccess,
-            query::{ChangesQuery, SearchQuery, SectionsQuery},
-        },
+        service::RepoAccess,
     },
 };
 

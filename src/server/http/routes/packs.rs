@@ -9,15 +9,17 @@ use utoipa_actix_web::service_config::ServiceConfig;
 use crate::{
     model::{
         RepoId,
+        api::{
+            DriftQuery, PackBundle, PackDetail, PackList, PackListQuery, PackStored, UploadQuery,
+        },
         run::Digest,
-        wire::{PackBundle, PackDetail, PackList, PackStored},
     },
     server::{
         error::{Error, Result},
         http::{body, extract::Query, reply::Json},
         service::{
             Caller, RepoAccess, Service,
-            packs::{DriftQuery, PackListQuery, StoredPack, Upload, UploadQuery},
+            packs::{StoredPack, Upload},
         },
     },
 };

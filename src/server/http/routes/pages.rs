@@ -7,11 +7,14 @@ use actix_web::{
 };
 
 use crate::{
-    model::{PagePath, wire::PageList},
+    model::{
+        PagePath,
+        api::{PageList, PageQuery},
+    },
     server::{
         error::Result,
         http::{extract::Query, reply::cached_list},
-        service::{RepoAccess, query::PageQuery},
+        service::RepoAccess,
     },
 };
 

@@ -3,7 +3,7 @@ use actix_web::{HttpRequest, HttpResponse, get, post, web};
 use crate::{
     model::{
         RepoId,
-        wire::{CreatedRepo, EnsuredRepo, NewRepo, RepoList, Role},
+        api::{CreatedRepo, EnsuredRepo, NewRepo, RepoList, Role},
     },
     server::{
         error::Result,

@@ -3,7 +3,9 @@ use actix_web::{HttpRequest, HttpResponse, get, post, web};
 use crate::{
     model::{
         RepoId,
-        wire::{OutcomeRequest, PullReply, PushReply, PushRequest, TraceReply, TraceRequest},
+        api::{
+            OutcomeRequest, PullQuery, PullReply, PushReply, PushRequest, TraceReply, TraceRequest,
+        },
     },
     server::{
         error::Result,
@@ -13,7 +15,7 @@ use crate::{
             extract::Query,
             reply::{Json, cached_list},
         },
-        service::{Caller, RepoAccess, Service, query::PullQuery},
+        service::{Caller, RepoAccess, Service},
     },
 };
 

@@ -1,13 +1,14 @@
 use actix_web::{HttpRequest, HttpResponse, delete, get, patch, post, web};
 
 use crate::{
-    model::wire::{
-        Activity, InviteList, Join, Joined, MemberList, MintedInvite, NewInvite, RoleChange,
+    model::api::{
+        Activity, ActivityQuery, InviteList, Join, Joined, MemberList, MintedInvite, NewInvite,
+        RoleChange,
     },
     server::{
         error::Result,
         http::{body, extract::Query, origin::client_address},
-        service::{ActivityQuery, Caller, RepoAccess, Service},
+        service::{Caller, RepoAccess, Service},
     },
 };
 

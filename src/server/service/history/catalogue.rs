@@ -1,7 +1,7 @@
 //! What someone who browses needs: the pages with their labels, and a page's versions.
 
 use crate::{
-    model::{PagePath, wire::Commit},
+    model::{PagePath, api::Commit},
     server::{
         error::Result,
         index::{Revision, Span, catalogue::ListedPage},

@@ -4,18 +4,16 @@ use std::{cmp::Reverse, collections::HashSet};
 
 use chrono::{DateTime, NaiveDate, NaiveTime};
 
-use crate::server::service::{
-    Batches, View, batches::batches, diff::unclipped, query::ChangesQuery,
-};
 use crate::{
     model::{
         Sha,
+        api::{ChangedPage, Changes, ChangesQuery, PageStatus},
         diff::{Detail, SectionDiff},
-        wire::{ChangedPage, Changes, PageStatus},
     },
     server::{
         error::{Error, Result},
         index::{Position, Revision, Seq, Span},
+        service::{Batches, View, batches::batches, diff::unclipped},
     },
 };
 

@@ -1,16 +1,18 @@
 //! Who began each section, what was done to it since, and which sections are gone.
 
-use crate::server::service::{
-    View,
-    diff::not_in_repo,
-    query::SectionsQuery,
-    trail::{LATEST, Trail},
-};
 use crate::{
-    model::{Heading, PagePath, wire::PageLineage},
+    model::{
+        Heading, PagePath,
+        api::{PageLineage, SectionsQuery},
+    },
     server::{
         error::{Error, Result},
         index::{Revision, Span, TracedSection},
+        service::{
+            View,
+            diff::not_in_repo,
+            trail::{LATEST, Trail},
+        },
     },
 };
 

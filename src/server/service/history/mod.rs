@@ -5,9 +5,12 @@ mod changes;
 pub mod lineage;
 mod search;
 
-use super::{Batches, View, batches::row_batches, query::HistoryQuery, trail::LATEST};
+use super::{Batches, View, batches::row_batches, trail::LATEST};
 use crate::{
-    model::{PagePath, wire::Commit},
+    model::{
+        PagePath,
+        api::{Commit, HistoryQuery},
+    },
     server::{error::Result, index::Seq},
 };
 

@@ -1,15 +1,15 @@
 //! Finding sections, and text that was deleted.
 
-use crate::server::service::{View, query::SearchQuery};
 use crate::{
     model::{
+        api::{Hit, SearchQuery, SearchReply},
         search::Query,
-        wire::{Hit, SearchReply},
     },
     server::{
         blocking,
         error::Result,
         index::{Found, Search},
+        service::View,
     },
 };
 

@@ -5,8 +5,8 @@ use chrono::DateTime;
 use crate::{
     model::{
         Sha,
+        api::PackSummary,
         run::{Digest, Label, Pack},
-        wire::PackSummary,
     },
     server::{
         error::{Error, Result},

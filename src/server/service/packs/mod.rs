@@ -6,17 +6,16 @@ mod upload;
 
 use std::sync::Arc;
 
-pub use query::{DriftQuery, PackListQuery, UploadQuery};
 pub use upload::Upload;
 
 use super::{Batches, RepoAccess, Service, View, batches::batches, to_completion};
 use crate::{
     model::{
+        api::{DriftQuery, PackBundle, PackList, PackListQuery, PackObject, PackSummary, Role},
         run::{
             Digest, Pack, PackName,
             drift::{self, Drift},
         },
-        wire::{PackBundle, PackList, PackObject, PackSummary, Role},
     },
     server::{
         error::{Error, Result},

@@ -1,58 +1,11 @@
-//! The arguments of the pack routes, as a query string spells them.
+//! The arguments of a comparison of two packs.
 
 use std::{fmt::Display, str::FromStr};
 
-use serde::Deserialize;
-use utoipa::IntoParams;
-
 use crate::{
-    model::run::drift::Options,
-    server::{
-        error::{Error, Result},
-        service::query::{flag, limit, text},
-    },
+    model::{api::DriftQuery, run::drift::Options},
+    server::error::{Error, Result},
 };
-
-#[derive(Default, Deserialize, IntoParams)]
-#[serde(default)]
-#[into_params(parameter_in = Query)]
-pub struct PackListQuery {
-    /// How many packs at most; 50 by default, and never over 1000.
-    #[serde(deserialize_with = "limit")]
-    pub limit: Option<usize>,
-    /// Only packs older than this one.
-    #[serde(deserialize_with = "text")]
-    pub before: Option<String>,
-}
-
-#[derive(Default, Deserialize, IntoParams)]
-#[serde(default)]
-#[into_params(parameter_in = Query)]
-pub struct UploadQuery {
-    /// A label to move to the pack.
-    #[serde(deserialize_with = "text")]
-    pub label: Option<String>,
-}
-
-#[derive(Default, Deserialize, IntoParams)]
-#[serde(default)]
-#[into_params(parameter_in = Query)]
-pub struct DriftQuery {
-    /// The reference pack: a hash, a prefix of one, or a label.
-    pub a: String,
-    /// The pack to compare with it.
-    pub b: String,
-    /// Compare step N with step N.
-    #[serde(deserialize_with = "flag")]
-    pub positional: bool,
-    /// Add the diff of each text that differs.
-    #[serde(deserialize_with = "flag")]
-    pub verbose: bool,
-    /// Drift types to leave out, with commas between them.
-    pub ignore: String,
-    /// Parameter paths to leave out, with commas between them.
-    pub ignore_param: String,
-}
 
 impl DriftQuery {
     pub(super) fn names(&self) -> Result<[&str; 2]> {

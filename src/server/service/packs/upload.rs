@@ -4,12 +4,12 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use tokio::sync::Semaphore;
 
-use super::{UploadQuery, indexer};
+use super::indexer;
 use crate::{
     model::{
         RepoId,
+        api::{PackBundle, PackStored, Role, UploadQuery},
         run::{self, Digest, Label, Pack, PackName},
-        wire::{PackBundle, PackStored, Role},
     },
     server::{
         blocking,

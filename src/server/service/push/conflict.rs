@@ -12,8 +12,8 @@ use super::{
 use crate::{
     model::{
         Sha,
+        api::{Conflict, MAX_PAGE_BYTES},
         merge::{Part, merge},
-        wire::{Conflict, MAX_PAGE_BYTES},
     },
     server::{
         blocking,

@@ -22,7 +22,7 @@ use super::{
 use crate::{
     model::{
         RepoId, Sha,
-        wire::{PushReply, PushRequest, Pushed, Role, Skipped},
+        api::{PushReply, PushRequest, Pushed, Role, Skipped},
     },
     server::{
         blocking,

@@ -2,7 +2,7 @@
 
 use super::validate::check_push_id;
 use crate::{
-    model::wire::{PullReply, PulledFile, Role},
+    model::api::{PullReply, PulledFile, Role},
     server::{
         error::Result,
         service::{Batches, RepoAccess},

@@ -5,7 +5,7 @@ use std::{collections::HashSet, sync::Arc};
 use crate::{
     model::{
         InvalidPath, PagePath, Sha,
-        wire::{MAX_PAGE_BYTES, MAX_PUSH_FILES, PushFile, PushRequest},
+        api::{MAX_PAGE_BYTES, MAX_PUSH_FILES, PushFile, PushRequest},
     },
     server::{
         accounts::User,

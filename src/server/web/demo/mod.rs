@@ -9,14 +9,11 @@ use super::links::Links;
 use crate::{
     model::{
         RepoId,
-        wire::{PushFile, PushRequest, Role},
+        api::{PushFile, PushRequest, Role, UploadQuery},
     },
     server::{
         accounts::{NewUser, new_token},
-        service::{
-            Caller, Service,
-            packs::{Upload, UploadQuery},
-        },
+        service::{Caller, Service, packs::Upload},
     },
 };
 

@@ -10,9 +10,9 @@ use std::{
 use super::Mark;
 use crate::{
     model::{
+        api::{Commit, EvolutionEntry},
         diff::{FrontmatterDiff, PREAMBLE_HEADING, SectionChange, SectionDiff, Status},
         search::MAX_SECTIONS,
-        wire::{Commit, EvolutionEntry},
     },
     server::web::links::{Anchors, anchor},
 };

@@ -7,7 +7,7 @@ use askama::Template;
 use serde::Deserialize;
 
 use crate::{
-    model::wire::RepoSummary,
+    model::api::RepoSummary,
     server::{
         error::Result,
         http::extract::{Query, service},

@@ -7,17 +7,14 @@ use futures_util::TryStreamExt;
 
 use crate::{
     model::{
+        api::{ChangedPage, ChangesQuery, Commit, HistoryQuery, PageStatus},
         diff::{Detail, FrontmatterDiff},
-        wire::{ChangedPage, Commit, PageStatus},
     },
     server::{
         blocking,
         error::Result,
         http::extract::Query,
-        service::{
-            RepoAccess,
-            query::{ChangesQuery, HistoryQuery},
-        },
+        service::RepoAccess,
         web::{
             frame::{Frame, show},
             grid::Mark,

@@ -7,18 +7,15 @@ use serde_json::Value as Json;
 use crate::{
     model::{
         PagePath,
+        api::{Commit, DiffQuery, PageQuery},
         diff::{FrontmatterDiff, SectionChange, SectionDiff, Status, diff_pages, line_diff},
         page::Page,
         search::MAX_SECTIONS,
-        wire::Commit,
     },
     server::{
         error::{Error, Result},
         http::extract::Query,
-        service::{
-            NamedVersion, RepoAccess, View,
-            query::{DiffQuery, PageQuery},
-        },
+        service::{NamedVersion, RepoAccess, View},
         web::{
             frame::{Frame, show},
             grid::Mark,

@@ -8,20 +8,17 @@ use askama::Template;
 use super::runs::{Excerpts, MAX_ROWS, StepCard};
 use crate::{
     model::{
+        api::{DriftQuery, PackSummary},
         diff::line_diff,
         run::{
             Canonical,
             drift::{Change, DriftType, Entry, Row},
         },
-        wire::PackSummary,
     },
     server::{
         error::Result,
         http::extract::{Query, service},
-        service::{
-            RepoAccess,
-            packs::{Comparison, DriftQuery},
-        },
+        service::{RepoAccess, packs::Comparison},
         web::{
             frame::{Frame, show},
             grid::Mark,

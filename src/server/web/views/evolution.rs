@@ -10,16 +10,13 @@ use serde::Deserialize;
 use crate::{
     model::{
         PagePath,
-        wire::{Commit, PageLineage, Standing},
+        api::{Commit, EvolutionQuery, PageLineage, SectionsQuery, Standing},
     },
     server::{
         blocking,
         error::{Error, Result},
         http::extract::Query,
-        service::{
-            NamedVersion, RepoAccess, View,
-            query::{EvolutionQuery, SectionsQuery},
-        },
+        service::{NamedVersion, RepoAccess, View},
         web::{
             frame::{Frame, show},
             grid::{Grid, Mark, Sheet, Trace},

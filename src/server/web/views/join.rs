@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::sign_in::{session_for, signed_in};
 use crate::{
-    model::wire::{Joined, SignUp, SignedUp},
+    model::api::{Joined, SignUp, SignedUp},
     server::{
         error::{Error, Result},
         http::{extract::service, origin::client_address},

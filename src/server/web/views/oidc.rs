@@ -7,7 +7,7 @@ use sha2::{Digest, Sha256};
 
 use super::sign_in::{Destination, ask, signed_in};
 use crate::{
-    model::wire::{Session, SignIn},
+    model::api::{Session, SignIn},
     server::{
         error::{Error, Result},
         http::{

@@ -6,17 +6,16 @@ use askama::Template;
 use crate::{
     model::{
         PagePath,
+        api::{
+            Commit, PageLineage, PageQuery, RemovedSection, SectionLineage, SectionsQuery, Standing,
+        },
         page::{Field, Frontmatter, Page, Value},
-        wire::{Commit, PageLineage, RemovedSection, SectionLineage, Standing},
     },
     server::{
         error::{Error, Kind, Result},
         http::extract::Query,
         index::catalogue::ListedPage,
-        service::{
-            NamedVersion, RepoAccess, View,
-            query::{PageQuery, SectionsQuery},
-        },
+        service::{NamedVersion, RepoAccess, View},
         web::{
             frame::{Frame, redirect, show},
             links,

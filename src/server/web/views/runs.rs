@@ -8,19 +8,17 @@ use futures_util::TryStreamExt;
 
 use crate::{
     model::{
+        api::{PackListQuery, PackSummary},
         run::{Digest, Manifest, Step},
-        wire::PackSummary,
     },
     server::{
         error::{Error, Result},
         http::extract::{Query, service},
-        service::{
-            RepoAccess,
-            packs::{PackListQuery, StoredPack},
-        },
+        service::{RepoAccess, packs::StoredPack},
         web::{
             frame::{Frame, show},
-            links::{self, Links},
+            links,
+            links::Links,
             text,
         },
     },

@@ -5,14 +5,14 @@ use askama::Template;
 
 use crate::{
     model::{
+        api::{Hit, Scope, SearchQuery},
         diff::is_unspaced,
         search::Query as Words,
-        wire::{Hit, Scope},
     },
     server::{
         error::Result,
         http::{extract::Query, hang_up::while_wanted},
-        service::{RepoAccess, query::SearchQuery},
+        service::RepoAccess,
         web::{
             frame::{Frame, show},
             grid::Mark,

@@ -5,7 +5,7 @@ use askama::Template;
 use serde::Deserialize;
 
 use crate::{
-    model::wire::Session,
+    model::api::Session,
     server::{
         error::{Error, Result},
         http::{

@@ -6,10 +6,10 @@ use serde::Deserialize;
 
 use super::tokens::Revocation;
 use crate::{
-    model::wire::{Event, Invite, Member, Role},
+    model::api::{ActivityQuery, Event, Invite, Member, Role},
     server::{
         error::{Kind, Result},
-        service::{ActivityQuery, Caller, RepoAccess},
+        service::{Caller, RepoAccess},
         web::{
             frame::{Frame, form, redirect, show},
             links, text,

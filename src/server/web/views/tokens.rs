@@ -5,7 +5,7 @@ use askama::Template;
 use serde::Deserialize;
 
 use crate::{
-    model::wire::{NewToken, TokenInfo},
+    model::api::{NewToken, TokenInfo},
     server::{
         error::Result,
         http::extract::service,

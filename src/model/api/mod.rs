@@ -1,15 +1,17 @@
-//! The JSON bodies of the HTTP API.
+//! The requests and replies that every face of the server, and the client, speak in.
 
 mod account;
 mod history;
 mod lineage;
 mod packs;
+mod query;
 mod sync;
 
 pub use account::*;
 pub use history::*;
 pub use lineage::*;
 pub use packs::*;
+pub use query::*;
 pub use sync::*;
 
 use serde::{Deserialize, Deserializer, Serialize};

@@ -1,16 +1,17 @@
-//! The arguments of the reads, as a query string spells them.
+//! The requests that travel as query strings.
 
 use std::num::IntErrorKind;
 
 use serde::{
-    Deserialize, Deserializer,
+    Deserialize, Deserializer, Serialize,
     de::{DeserializeOwned, IntoDeserializer},
 };
 use utoipa::IntoParams;
 
-use crate::model::{diff::Detail, wire::Scope};
+use super::{Scope, is_false};
+use crate::model::diff::Detail;
 
-#[derive(Default, Deserialize, IntoParams)]
+#[derive(Clone, Default, Serialize, Deserialize, IntoParams)]
 #[serde(default)]
 #[into_params(parameter_in = Query)]
 pub struct HistoryQuery {
@@ -21,11 +22,11 @@ pub struct HistoryQuery {
     #[serde(deserialize_with = "text")]
     pub before: Option<String>,
     /// Go on through the page's moves.
-    #[serde(deserialize_with = "flag")]
+    #[serde(deserialize_with = "flag", skip_serializing_if = "is_false")]
     pub follow: bool,
 }
 
-#[derive(Default, Deserialize, IntoParams)]
+#[derive(Clone, Default, Serialize, Deserialize, IntoParams)]
 #[serde(default)]
 #[into_params(parameter_in = Query)]
 pub struct DiffQuery {
@@ -36,10 +37,10 @@ pub struct DiffQuery {
     #[serde(deserialize_with = "text")]
     pub to: Option<String>,
     /// Name the commit that introduced each heading.
-    #[serde(deserialize_with = "flag")]
+    #[serde(deserialize_with = "flag", skip_serializing_if = "is_false")]
     pub blame: bool,
     /// Go on through the page's moves.
-    #[serde(deserialize_with = "flag")]
+    #[serde(deserialize_with = "flag", skip_serializing_if = "is_false")]
     pub follow: bool,
     /// `full` (the default), `changes` or `summary`.
     #[serde(deserialize_with = "choice")]
@@ -50,7 +51,7 @@ pub struct DiffQuery {
     pub section: Option<String>,
 }
 
-#[derive(Default, Deserialize, IntoParams)]
+#[derive(Clone, Default, Serialize, Deserialize, IntoParams)]
 #[serde(default)]
 #[into_params(parameter_in = Query)]
 pub struct EvolutionQuery {
@@ -61,10 +62,10 @@ pub struct EvolutionQuery {
     #[serde(deserialize_with = "text")]
     pub before: Option<String>,
     /// Name the commit that introduced each heading.
-    #[serde(deserialize_with = "flag")]
+    #[serde(deserialize_with = "flag", skip_serializing_if = "is_false")]
     pub blame: bool,
     /// Go on through the page's moves.
-    #[serde(deserialize_with = "flag")]
+    #[serde(deserialize_with = "flag", skip_serializing_if = "is_false")]
     pub follow: bool,
     /// `full` (the default), `changes` or `summary`.
     #[serde(deserialize_with = "choice")]
@@ -75,7 +76,7 @@ pub struct EvolutionQuery {
     pub section: Option<String>,
 }
 
-#[derive(Deserialize, IntoParams)]
+#[derive(Serialize, Deserialize, IntoParams)]
 #[serde(default)]
 #[into_params(parameter_in = Query)]
 pub struct SectionsQuery {
@@ -90,7 +91,7 @@ impl Default for SectionsQuery {
     }
 }
 
-#[derive(Default, Deserialize, IntoParams)]
+#[derive(Clone, Default, Serialize, Deserialize, IntoParams)]
 #[serde(default)]
 #[into_params(parameter_in = Query)]
 pub struct SearchQuery {
@@ -110,7 +111,7 @@ pub struct SearchQuery {
     pub limit: Option<usize>,
 }
 
-#[derive(Default, Deserialize, IntoParams)]
+#[derive(Clone, Default, Serialize, Deserialize, IntoParams)]
 #[serde(default)]
 #[into_params(parameter_in = Query)]
 pub struct ChangesQuery {
@@ -126,7 +127,7 @@ pub struct ChangesQuery {
     pub limit: Option<usize>,
 }
 
-#[derive(Default, Deserialize, IntoParams)]
+#[derive(Clone, Default, Serialize, Deserialize, IntoParams)]
 #[serde(default)]
 #[into_params(parameter_in = Query)]
 pub struct PageQuery {
@@ -134,11 +135,11 @@ pub struct PageQuery {
     #[serde(deserialize_with = "text")]
     pub at: Option<String>,
     /// With `at`, find the page under the name that it had then.
-    #[serde(deserialize_with = "flag")]
+    #[serde(deserialize_with = "flag", skip_serializing_if = "is_false")]
     pub follow: bool,
 }
 
-#[derive(Default, Deserialize, IntoParams)]
+#[derive(Clone, Default, Serialize, Deserialize, IntoParams)]
 #[serde(default)]
 #[into_params(parameter_in = Query)]
 pub struct PullQuery {
@@ -147,8 +148,61 @@ pub struct PullQuery {
     pub since: Option<String>,
 }
 
+#[derive(Clone, Default, Serialize, Deserialize, IntoParams)]
+#[serde(default)]
+#[into_params(parameter_in = Query)]
+pub struct ActivityQuery {
+    /// How many events at most; 50 by default, and never over 500.
+    #[serde(deserialize_with = "limit")]
+    pub limit: Option<usize>,
+    /// How many of the newest events to leave out.
+    #[serde(deserialize_with = "limit")]
+    pub offset: Option<usize>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize, IntoParams)]
+#[serde(default)]
+#[into_params(parameter_in = Query)]
+pub struct PackListQuery {
+    /// How many packs at most; 50 by default, and never over 1000.
+    #[serde(deserialize_with = "limit")]
+    pub limit: Option<usize>,
+    /// Only packs older than this one.
+    #[serde(deserialize_with = "text")]
+    pub before: Option<String>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize, IntoParams)]
+#[serde(default)]
+#[into_params(parameter_in = Query)]
+pub struct UploadQuery {
+    /// A label to move to the pack.
+    #[serde(deserialize_with = "text")]
+    pub label: Option<String>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize, IntoParams)]
+#[serde(default)]
+#[into_params(parameter_in = Query)]
+pub struct DriftQuery {
+    /// The reference pack: a hash, a prefix of one, or a label.
+    pub a: String,
+    /// The pack to compare with it.
+    pub b: String,
+    /// Compare step N with step N.
+    #[serde(deserialize_with = "flag", skip_serializing_if = "is_false")]
+    pub positional: bool,
+    /// Add the diff of each text that differs.
+    #[serde(deserialize_with = "flag", skip_serializing_if = "is_false")]
+    pub verbose: bool,
+    /// Drift types to leave out, with commas between them.
+    pub ignore: String,
+    /// Parameter paths to leave out, with commas between them.
+    pub ignore_param: String,
+}
+
 /// Zero, a negative number and anything that is not a number all mean "the default".
-pub fn limit<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<usize>, D::Error> {
+fn limit<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<usize>, D::Error> {
     Ok(match String::deserialize(deserializer)?.trim().parse::<usize>() {
         Err(error) if *error.kind() == IntErrorKind::PosOverflow => Some(usize::MAX),
         number => number.ok().filter(|&number| number > 0),
@@ -156,7 +210,7 @@ pub fn limit<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<usize>
 }
 
 /// An empty argument is a missing one.
-pub fn text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
+fn text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
     Ok(Some(String::deserialize(deserializer)?).filter(|text| !text.is_empty()))
 }
 
@@ -166,7 +220,7 @@ fn choice<'de, D: Deserializer<'de>, T: DeserializeOwned>(
     text(deserializer)?.map(|name| T::deserialize(name.into_deserializer())).transpose()
 }
 
-pub fn flag<'de, D: Deserializer<'de>>(deserializer: D) -> Result<bool, D::Error> {
+fn flag<'de, D: Deserializer<'de>>(deserializer: D) -> Result<bool, D::Error> {
     let text = String::deserialize(deserializer)?;
     Ok(text == "1" || text.eq_ignore_ascii_case("true"))
 }
