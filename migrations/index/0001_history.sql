@@ -31,6 +31,7 @@ CREATE TABLE pages (
     repo   INTEGER NOT NULL REFERENCES repos ON DELETE CASCADE,
     path   TEXT NOT NULL,
     folded TEXT NOT NULL,
+    folded_name TEXT NOT NULL, -- the last part of `folded`, by which a link can name the page
     seq    INTEGER NOT NULL,
     live   INTEGER NOT NULL,
     unreadable BLOB, -- a version that git could not supply, so that its lineage is unknown
@@ -39,6 +40,7 @@ CREATE TABLE pages (
 CREATE INDEX pages_by_seq ON pages (repo, seq);
 CREATE INDEX pages_with_gaps ON pages (repo) WHERE unreadable IS NOT NULL;
 CREATE INDEX live_pages_by_folded_path ON pages (repo, folded) WHERE live;
+CREATE INDEX live_pages_by_folded_name ON pages (repo, folded_name, path) WHERE live;
 
 CREATE TABLE revisions (
     page       INTEGER NOT NULL REFERENCES pages ON DELETE CASCADE,

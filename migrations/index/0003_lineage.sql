@@ -4,6 +4,8 @@ ALTER TABLE pages ADD COLUMN section_ids TEXT NOT NULL DEFAULT '[]'; -- JSON, in
 ALTER TABLE pages ADD COLUMN ordinal INTEGER NOT NULL DEFAULT 0;     -- counts revisions, across moves
 ALTER TABLE pages ADD COLUMN kind TEXT;
 ALTER TABLE pages ADD COLUMN tags TEXT NOT NULL DEFAULT '[]';        -- JSON
+ALTER TABLE revisions ADD COLUMN frontmatter_mark TEXT;              -- NULL if it stayed as it was
+ALTER TABLE revisions ADD COLUMN preamble_mark TEXT;
 CREATE INDEX commits_by_time ON commits (repo, time, committed);
 CREATE INDEX commits_by_committed ON commits (repo, committed);
 
@@ -29,6 +31,9 @@ CREATE TABLE section_events (
     section    INTEGER NOT NULL REFERENCES sections ON DELETE CASCADE,
     ordinal    INTEGER NOT NULL,
     seq        INTEGER NOT NULL,
+    mark       TEXT NOT NULL,
+    heading    TEXT NOT NULL,    -- as that commit's diff lists the section,
+    occurrence INTEGER NOT NULL, -- among those with this heading
     digest     INTEGER, -- NULL unless it wrote a body
     is_rewrite INTEGER NOT NULL,
     is_revert  INTEGER NOT NULL,

@@ -1,5 +1,10 @@
 use std::{fmt, io, path::Path};
 
+use crate::{
+    model::{api::Code, edit::EditError},
+    tools,
+};
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// What kind of thing went wrong. The number is the exit code.
@@ -31,8 +36,7 @@ pub struct Error {
 #[derive(Debug)]
 pub struct Refusal {
     pub status: u16,
-    /// Empty from a proxy, and from an older server.
-    pub code: String,
+    pub code: Code,
     /// The file at fault.
     pub path: Option<String>,
 }
@@ -57,12 +61,27 @@ impl Error {
         Some(self.refusal.as_ref()?.status)
     }
 
-    pub fn has_code(&self, code: &str) -> bool {
+    pub fn has_code(&self, code: Code) -> bool {
         self.refusal.as_ref().is_some_and(|refusal| refusal.code == code)
     }
 
     pub fn hint(self, hint: impl Into<String>) -> Self {
         Self { hint: Some(hint.into()), ..self }
+    }
+}
+
+impl From<EditError> for Error {
+    fn from(error: EditError) -> Self {
+        match error {
+            EditError::NoSection { .. } => Self::not_found(error),
+            _ => Self::refused(error),
+        }
+    }
+}
+
+impl From<Error> for tools::Error {
+    fn from(Error { message, hint, .. }: Error) -> Self {
+        Self { message, hint }
     }
 }
 

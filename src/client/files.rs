@@ -1,6 +1,7 @@
 //! Reading and writing whole files, so that a crash leaves the old one or the new one.
 
 use std::{
+    fmt::Display,
     fs::{self, File, Permissions},
     io::{self, ErrorKind, Write},
     os::unix::fs::PermissionsExt,
@@ -11,6 +12,7 @@ use serde::{Serialize, de::DeserializeOwned};
 use tempfile::NamedTempFile;
 
 use super::error::{Error, IoContext, Result};
+use crate::model::decode;
 
 /// `None` if there is no such file.
 pub fn read(path: &Path) -> Result<Option<Vec<u8>>> {
@@ -20,17 +22,23 @@ pub fn read(path: &Path) -> Result<Option<Vec<u8>>> {
     }
 }
 
+/// Empty if there is no such file.
+pub fn read_text(path: &Path) -> Result<String> {
+    let bytes = read(path)?.unwrap_or_default();
+    Ok(decode(&bytes).map_err(|cause| unreadable(path, cause))?.into_owned())
+}
+
 /// The default if the file is missing or blank.
 pub fn read_json<T: DeserializeOwned + Default>(path: &Path) -> Result<T> {
-    let bytes = read(path)?.unwrap_or_default();
-    let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
-    if json.trim_ascii().is_empty() {
-        return Ok(T::default());
+    match read_text(path)?.trim_end() {
+        "" => Ok(T::default()),
+        json => serde_json::from_str(json).map_err(|cause| unreadable(path, cause)),
     }
-    serde_json::from_slice(json).map_err(|cause| {
-        Error::config(format!("cannot read {}: {cause}", path.display()))
-            .hint("correct the file; nothing in it was changed")
-    })
+}
+
+pub fn unreadable(path: &Path, cause: impl Display) -> Error {
+    Error::config(format!("cannot read {}: {cause}", path.display()))
+        .hint("correct the file; nothing in it was changed")
 }
 
 /// Creates the folder if need be. A file that exists keeps its mode, and a link stays a link.

@@ -1,16 +1,20 @@
 //! `ctx`: the command line and the MCP server.
 //!
 //! Each use case is in `ops`, which reaches files through `checkout` and the server through
-//! `remote`. `cli` and `mcp` only translate, and share the wording in `text`.
+//! `remote`. `cli` and `mcp` are the faces. They only translate, and share the wording in `text`.
 
 mod checkout;
 mod cli;
 mod error;
 mod files;
+mod jsonc;
 mod mcp;
 mod ops;
 mod remote;
 mod runs;
 mod text;
 
-pub use cli::main;
+/// Runs `ctx` with the process's arguments.
+pub fn main() -> std::process::ExitCode {
+    cli::main(mcp::serve)
+}

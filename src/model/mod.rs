@@ -1,11 +1,15 @@
 //! What the server and the client agree on. Nothing here does I/O.
 
 pub mod api;
+pub mod blank;
+mod commit;
 pub mod diff;
 pub mod edit;
 pub mod lineage;
+pub mod link;
 pub mod merge;
 mod names;
+pub mod outcome;
 pub mod page;
 mod page_path;
 mod page_type;
@@ -14,9 +18,11 @@ mod repo_id;
 pub mod run;
 pub mod search;
 mod sha;
+mod text;
 
 pub use names::{Heading, fold, fold_spaced};
 pub use page_path::{InvalidPath, PagePath};
-pub use page_type::PageType;
+pub use page_type::{PageType, slug_of};
 pub use repo_id::{InvalidRepoId, RepoId};
-pub use sha::{Sha, ShaPrefix};
+pub use sha::{CommitName, Sha};
+pub use text::{decode, split_bom};

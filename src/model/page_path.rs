@@ -1,4 +1,7 @@
-use std::{fmt, str::FromStr, sync::Arc};
+use std::{fmt, ops::Deref, str::FromStr, sync::Arc};
+
+use serde::{Deserialize, Deserializer, Serialize, de};
+use utoipa::ToSchema;
 
 use super::fold;
 
@@ -7,7 +10,8 @@ const MAX_PATH_BYTES: usize = 1024;
 const MAX_SEGMENT_BYTES: usize = 255;
 
 /// Where a page lives in a repo. Safe to join to a folder: clients write pulled paths to disk.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, ToSchema)]
+#[schema(value_type = String)]
 pub struct PagePath(Arc<str>);
 
 #[derive(Debug, thiserror::Error)]
@@ -36,9 +40,28 @@ impl PagePath {
         fold(&self.0)
     }
 
+    /// The last part of [`Self::folded`].
+    pub fn folded_name(&self) -> String {
+        fold(self.rsplit('/').next().unwrap_or(self))
+    }
+
     /// Whether this is the name that Contexo's clients give to every page without a slug.
     pub fn is_nameless(path: &str) -> bool {
         path == ".md" || path.ends_with("/.md")
+    }
+}
+
+impl Deref for PagePath {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+impl<'de> Deserialize<'de> for PagePath {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        String::deserialize(deserializer)?.parse().map_err(de::Error::custom)
     }
 }
 

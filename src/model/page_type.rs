@@ -1,9 +1,10 @@
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// What a page is about, which its folder says.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum PageType {
     Concept,
@@ -46,4 +47,9 @@ impl fmt::Display for PageType {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.name())
     }
+}
+
+pub fn slug_of(path: &str) -> &str {
+    let name = PageType::of(path).map_or(path, |kind| &path[kind.folder().len() + 1..]);
+    name.strip_suffix(".md").unwrap_or(name)
 }

@@ -1,12 +1,28 @@
-use std::{fmt, ops::RangeInclusive, str::FromStr};
+use std::{convert::Infallible, fmt, ops::RangeInclusive, str::FromStr};
 
-/// The id of a git object.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use utoipa::ToSchema;
+
+/// The id of a git object, written as 40 hex digits.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, ToSchema)]
+#[schema(value_type = String)]
 pub struct Sha([u8; 20]);
 
+#[derive(Debug, thiserror::Error)]
+#[error("{0:?} is not a whole sha")]
+pub struct InvalidSha(String);
+
 impl Sha {
+    pub const ZERO: Self = Self([0; 20]);
+
     pub fn as_bytes(&self) -> &[u8] {
         &self.0
+    }
+
+    /// The first digits.
+    pub fn short(&self, digits: usize) -> String {
+        format!("{self:.digits$}")
     }
 }
 
@@ -18,11 +34,20 @@ impl TryFrom<&[u8]> for Sha {
     }
 }
 
+impl FromStr for Sha {
+    type Err = InvalidSha;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        hex::FromHex::from_hex(text).map(Self).map_err(|_| InvalidSha(format!("{text:.64}")))
+    }
+}
+
+/// A precision shortens it, as in `{sha:.7}`.
 impl fmt::Display for Sha {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut digits = [0; 40];
         hex::encode_to_slice(self.0, &mut digits).map_err(|_| fmt::Error)?;
-        f.write_str(str::from_utf8(&digits).map_err(|_| fmt::Error)?)
+        f.pad(str::from_utf8(&digits).map_err(|_| fmt::Error)?)
     }
 }
 
@@ -32,30 +57,61 @@ impl fmt::Debug for Sha {
     }
 }
 
-/// A sha as people type it: 4 to 64 hex digits in either case.
-#[derive(Clone, Debug)]
-pub struct ShaPrefix(String);
-
-#[derive(Debug, thiserror::Error)]
-#[error("a sha is 4 to 64 hex digits")]
-pub struct InvalidSha;
-
-impl ShaPrefix {
-    /// The shas that start with this prefix; `None` when it is longer than any sha.
-    pub fn range(&self) -> Option<RangeInclusive<Sha>> {
-        let pad = |digits: String| {
-            let mut bytes = [0; 20];
-            hex::decode_to_slice(digits, &mut bytes).ok().map(|()| Sha(bytes))
-        };
-        Some(pad(format!("{:0<40}", self.0))?..=pad(format!("{:f<40}", self.0))?)
+impl Serialize for Sha {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
     }
 }
 
-impl FromStr for ShaPrefix {
-    type Err = InvalidSha;
+impl<'de> Deserialize<'de> for Sha {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        String::deserialize(deserializer)?.parse().map_err(de::Error::custom)
+    }
+}
+
+/// A commit as a caller names it: 4 to 64 hex digits in either case. Other text is kept too, since
+/// each use case has its own answer to a name that leads nowhere.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema, JsonSchema)]
+pub struct CommitName(String);
+
+impl CommitName {
+    pub fn is_well_formed(&self) -> bool {
+        (4..=64).contains(&self.0.len()) && self.0.bytes().all(|byte| byte.is_ascii_hexdigit())
+    }
+
+    /// The shas that it could name.
+    pub fn range(&self) -> Option<RangeInclusive<Sha>> {
+        let digits = self.is_well_formed().then_some(&self.0)?;
+        Some(format!("{digits:0<40}").parse().ok()?..=format!("{digits:f<40}").parse().ok()?)
+    }
+
+    pub fn fits(&self, sha: Sha) -> bool {
+        self.range().is_some_and(|range| range.contains(&sha))
+    }
+}
+
+impl From<Sha> for CommitName {
+    fn from(sha: Sha) -> Self {
+        Self(sha.to_string())
+    }
+}
+
+impl From<&str> for CommitName {
+    fn from(text: &str) -> Self {
+        Self(text.to_owned())
+    }
+}
+
+impl FromStr for CommitName {
+    type Err = Infallible;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let valid = (4..=64).contains(&text.len()) && text.bytes().all(|b| b.is_ascii_hexdigit());
-        valid.then(|| Self(text.to_owned())).ok_or(InvalidSha)
+        Ok(text.into())
+    }
+}
+
+impl fmt::Display for CommitName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0)
     }
 }

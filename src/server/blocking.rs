@@ -1,10 +1,15 @@
 //! Runs git calls, parsing and diffing off the async workers, a bounded number at a time.
 
 use std::{
+    any::Any,
     num::NonZero,
     sync::{Arc, LazyLock},
 };
 
+use futures_util::{
+    FutureExt, TryFutureExt,
+    future::{BoxFuture, OptionFuture},
+};
 use tokio::sync::Semaphore;
 
 use super::error::{Error, Result};
@@ -18,27 +23,32 @@ static BULK: LazyLock<Semaphore> = LazyLock::new(|| Semaphore::new(*CORES));
 /// From this much text on, a write takes long enough for others to notice.
 const BULK_BYTES: usize = 1 << 20;
 
+pub type Pending<T> = BoxFuture<'static, Result<T>>;
+
+/// Every task has this one type of result, since tokio compiles its whole harness again for each.
+type Anything = Box<dyn Any + Send>;
+
 pub trait Work<T>: FnOnce() -> Result<T> + Send + 'static {}
 
 impl<T, F: FnOnce() -> Result<T> + Send + 'static> Work<T> for F {}
 
-pub async fn read<T: Send + 'static>(work: impl Work<T>) -> Result<T> {
-    run(&READS, work).await
+pub fn read<T: Send + 'static>(work: impl Work<T>) -> Pending<T> {
+    run(&READS, None, Box::new(work))
 }
 
 /// Writes wait for the disk, so they have slots of their own and cannot hold reads up.
-pub async fn write<T: Send + 'static>(work: impl Work<T>) -> Result<T> {
-    run(&WRITES, work).await
+pub fn write<T: Send + 'static>(work: impl Work<T>) -> Pending<T> {
+    run(&WRITES, None, Box::new(work))
 }
 
 /// Long writes have theirs too, and cannot hold short ones up.
-pub async fn bulk<T: Send + 'static>(work: impl Work<T>) -> Result<T> {
-    run(&BULK, work).await
+pub fn bulk<T: Send + 'static>(work: impl Work<T>) -> Pending<T> {
+    run(&BULK, None, Box::new(work))
 }
 
 /// A write or a bulk one, by how much text it handles.
-pub async fn write_of<T: Send + 'static>(bytes: usize, work: impl Work<T>) -> Result<T> {
-    run(if bytes < BULK_BYTES { &WRITES } else { &BULK }, work).await
+pub fn write_of<T: Send + 'static>(bytes: usize, work: impl Work<T>) -> Pending<T> {
+    run(if bytes < BULK_BYTES { &WRITES } else { &BULK }, None, Box::new(work))
 }
 
 /// The half of the slots for reads that one repo may take.
@@ -52,23 +62,45 @@ impl Default for Share {
 }
 
 impl Share {
-    pub async fn read<T: Send + 'static>(&self, work: impl Work<T>) -> Result<T> {
-        let share = self.0.clone().acquire_owned().await.map_err(Error::internal)?;
-        read(holding(share, work)).await
+    pub fn read<T: Send + 'static>(&self, work: impl Work<T>) -> Pending<T> {
+        run(&READS, Some(self.0.clone()), Box::new(work))
     }
 }
 
-async fn run<T: Send + 'static>(slots: &'static Semaphore, work: impl Work<T>) -> Result<T> {
-    let slot = slots.acquire().await.map_err(Error::internal)?;
-    tokio::task::spawn_blocking(holding(slot, work)).await.map_err(Error::internal)?
+fn run<T: Send + 'static>(
+    slots: &'static Semaphore,
+    share: Option<Arc<Semaphore>>,
+    work: Box<dyn Work<T>>,
+) -> Pending<T> {
+    let task = in_slot(slots, share, Box::new(|| Ok(Box::new(work()?))));
+    Box::pin(task.map(unboxed))
 }
 
-/// A slot belongs to the work, which goes on even if its caller hangs up.
-fn holding<T>(slot: impl Send + 'static, work: impl Work<T>) -> impl Work<T> {
-    move || {
-        let _slot = slot;
+/// Runs `work` as a task of its own, so that a client that hangs up cannot stop it halfway.
+pub fn to_completion<T: Send + 'static>(
+    work: impl Future<Output = Result<T>> + Send + 'static,
+) -> Pending<T> {
+    let work: Pending<Anything> = Box::pin(work.map_ok(|value| Box::new(value) as _));
+    Box::pin(tokio::spawn(work).map(|ended| unboxed(ended.map_err(Error::internal)?)))
+}
+
+async fn in_slot(
+    slots: &'static Semaphore,
+    share: Option<Arc<Semaphore>>,
+    work: Box<dyn Work<Anything>>,
+) -> Result<Anything> {
+    let share = OptionFuture::from(share.map(Semaphore::acquire_owned)).await;
+    let slot = slots.acquire().await;
+    let task = tokio::task::spawn_blocking(move || {
+        // They belong to the work, which goes on even if its caller hangs up.
+        let _held = (share, slot);
         work()
-    }
+    });
+    task.await.map_err(Error::internal)?
+}
+
+fn unboxed<T: 'static>(outcome: Result<Anything>) -> Result<T> {
+    Ok(*outcome?.downcast().expect("a task returns what its work did"))
 }
 
 #[cfg(test)]

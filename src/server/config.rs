@@ -4,7 +4,7 @@ use std::{
     env,
     fmt::Display,
     fs,
-    net::IpAddr,
+    net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr},
     num::NonZeroU32,
     path::{Path, PathBuf},
     str::FromStr,
@@ -190,4 +190,16 @@ fn network(item: &str) -> Result<IpNet> {
 fn networks<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<IpNet>, D::Error> {
     let items = Vec::<String>::deserialize(deserializer)?;
     items.iter().map(|item| network(item).map_err(serde::de::Error::custom)).collect()
+}
+
+/// The address at which this host reaches a listener, which may be bound to all interfaces.
+pub fn reachable(mut listener: SocketAddr) -> SocketAddr {
+    if listener.ip().is_unspecified() {
+        listener.set_ip(if listener.is_ipv4() {
+            Ipv4Addr::LOCALHOST.into()
+        } else {
+            Ipv6Addr::LOCALHOST.into()
+        });
+    }
+    listener
 }

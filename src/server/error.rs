@@ -2,7 +2,7 @@
 
 use std::{fmt, io};
 
-use crate::model::{InvalidPath, InvalidRepoId, Sha};
+use crate::model::{InvalidPath, InvalidRepoId, Sha, api::Code};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -32,7 +32,7 @@ pub enum Kind {
 #[derive(Debug)]
 pub struct Error {
     pub kind: Kind,
-    pub code: &'static str,
+    pub code: Code,
     /// Fit for the caller: it never holds a server path or SQL.
     pub message: String,
     /// The one file that is at fault.
@@ -41,44 +41,44 @@ pub struct Error {
 }
 
 impl Error {
-    pub fn new(kind: Kind, code: &'static str, message: impl fmt::Display) -> Self {
+    pub fn new(kind: Kind, code: Code, message: impl fmt::Display) -> Self {
         Self { kind, code, message: message.to_string(), path: None, cause: None }
     }
 
-    pub fn invalid(code: &'static str, message: impl fmt::Display) -> Self {
+    pub fn invalid(code: Code, message: impl fmt::Display) -> Self {
         Self::new(Kind::Invalid, code, message)
     }
 
     pub fn unauthenticated(message: impl fmt::Display) -> Self {
-        Self::new(Kind::Unauthenticated, "unauthorized", message)
+        Self::new(Kind::Unauthenticated, Code::Unauthorized, message)
     }
 
     pub fn forbidden(message: impl fmt::Display) -> Self {
-        Self::new(Kind::Forbidden, "forbidden", message)
+        Self::new(Kind::Forbidden, Code::Forbidden, message)
     }
 
-    pub fn not_found(code: &'static str, message: impl fmt::Display) -> Self {
+    pub fn not_found(code: Code, message: impl fmt::Display) -> Self {
         Self::new(Kind::NotFound, code, message)
     }
 
-    pub fn conflict(code: &'static str, message: impl fmt::Display) -> Self {
+    pub fn conflict(code: Code, message: impl fmt::Display) -> Self {
         Self::new(Kind::Conflict, code, message)
     }
 
     pub fn page_not_found() -> Self {
-        Self::not_found("page_not_found", "page not found")
+        Self::not_found(Code::PageNotFound, "page not found")
     }
 
     pub fn repo_exists() -> Self {
-        Self::conflict("repo_exists", "repo already exists")
+        Self::conflict(Code::RepoExists, "repo already exists")
     }
 
-    pub fn too_large(code: &'static str, message: impl fmt::Display) -> Self {
+    pub fn too_large(code: Code, message: impl fmt::Display) -> Self {
         Self::new(Kind::TooLarge, code, message)
     }
 
     pub fn unavailable(what: &str, cause: impl Into<anyhow::Error>) -> Self {
-        Self::new(Kind::Unavailable, "storage_unavailable", format!("{what}; try again later"))
+        Self::new(Kind::Unavailable, Code::StorageUnavailable, format!("{what}; try again later"))
             .because(cause)
     }
 
@@ -87,14 +87,14 @@ impl Error {
     }
 
     pub fn internal(cause: impl Into<anyhow::Error>) -> Self {
-        Self::new(Kind::Internal, "internal", "internal error; the server's log has the cause")
+        Self::new(Kind::Internal, Code::Internal, "internal error; the server's log has the cause")
             .because(cause)
     }
 
     /// Git has lost this object, or holds other bytes under its id.
     pub fn damaged(object: Sha, cause: impl Into<anyhow::Error>) -> Self {
         let damage = DamagedObject(object);
-        Self::new(Kind::Internal, "repo_damaged", &damage).because(cause.into().context(damage))
+        Self::new(Kind::Internal, Code::RepoDamaged, &damage).because(cause.into().context(damage))
     }
 
     pub fn damaged_object(&self) -> Option<Sha> {
@@ -144,12 +144,12 @@ impl From<serde_json::Error> for Error {
 
 impl From<InvalidPath> for Error {
     fn from(error: InvalidPath) -> Self {
-        Self::invalid("invalid_path", &error).about(error.path)
+        Self::invalid(Code::InvalidPath, &error).about(error.path)
     }
 }
 
 impl From<InvalidRepoId> for Error {
     fn from(error: InvalidRepoId) -> Self {
-        Self::invalid("invalid_repo_id", error)
+        Self::invalid(Code::InvalidRepoId, error)
     }
 }

@@ -15,6 +15,7 @@ use super::{
     config::Config,
     error::{Error, Kind, Result},
 };
+use crate::model::api::Code;
 
 /// `None` when limits are switched off.
 pub struct Limits(Option<Limiters>);
@@ -99,5 +100,5 @@ fn network(address: IpAddr) -> IpAddr {
 fn slow_down(what: &str, wait: Duration) -> Error {
     let seconds = wait.as_secs() + 1;
     let message = format!("{what}; try again in {seconds} s");
-    Error::new(Kind::RateLimited { seconds }, "rate_limited", message)
+    Error::new(Kind::RateLimited { seconds }, Code::RateLimited, message)
 }

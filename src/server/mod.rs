@@ -1,7 +1,11 @@
 //! `ctxd`: stores pushes in git, indexes them in SQLite, and answers over HTTP.
+//!
+//! `api`, `web` and `admin` are its faces, which only `program` knows of. `http` has what the first
+//! two share.
 
 mod accounts;
 mod admin;
+mod api;
 mod blocking;
 mod config;
 mod data_root;
@@ -11,10 +15,11 @@ mod index;
 mod limits;
 mod metrics;
 mod oidc;
+mod program;
 mod secret;
 mod service;
 mod sqlite;
 mod store;
 mod web;
 
-pub use admin::main;
+pub use program::main;

@@ -89,8 +89,9 @@ fn nothing_that_a_server_sends_lands_outside_the_page_folders() {
         "wiki/concepts/fine.md",
     ];
     let mock = Mock::start(move |_| {
-        let files = paths.map(|path| json!({"path": path, "content": "sent", "sha": "abcd"}));
-        Some(Response::json(200, json!({"new_head": "abcd", "files": files})))
+        let files =
+            paths.map(|path| json!({"path": path, "content": "sent", "sha": "abcd".repeat(10)}));
+        Some(Response::json(200, json!({"new_head": "abcd".repeat(10), "files": files})))
     });
     let ann = mock.checkout("ann");
     let credentials = ann.put("mine", "x").read(".contexo/credentials.json");

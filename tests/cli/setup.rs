@@ -28,11 +28,11 @@ fn init_adds_to_agents_settings_and_detach_leaves_them_as_they_were() {
             ".mcp.json",
             "{\n    \"z\": 1.50,\n    \"mcpServers\": {\n        \"other\": {\"command\": \"x\"}\n    }\n}\n",
         ),
-        (".cursor/mcp.json", "{ // not JSON\n}"),
+        (".cursor/mcp.json", "{ 'not': JSON }"),
         (".gitignore", "target\r\n"),
     ];
     theirs.iter().for_each(|(name, text)| project.write(name, text));
-    assert_has(&project.run(&["init"]).stderr, &[".cursor/mcp.json was left alone"]);
+    assert_has(&project.run(&["init"]).stderr, &["cannot read", ".cursor/mcp.json"]);
     project.ok(&["init"]);
     let servers: Value = serde_json::from_str(&project.read(".mcp.json")).unwrap();
     assert_eq!(
@@ -44,6 +44,29 @@ fn init_adds_to_agents_settings_and_detach_leaves_them_as_they_were() {
     project.fails(9, &["detach"]);
     project.ok(&["detach", "-y"]);
     assert!(!project.has(".contexo"));
+    theirs.iter().for_each(|(name, text)| assert_eq!(project.read(name), *text));
+}
+
+#[test]
+fn the_comments_in_agents_settings_outlast_init_and_detach() {
+    let project = Workspace::empty();
+    let theirs = [
+        (
+            ".mcp.json",
+            "// ours\r\n{\r\n\t\"mcpServers\": {\r\n\t\t\"a\": {}, // first\r\n\t},\r\n}\r\n",
+        ),
+        (".cursor/mcp.json", "{\n  /* none yet */\n}\n"),
+        (
+            ".claude/settings.json",
+            "{\n  // no prompts\n  \"big\": 123456789012345678901234567890\n}\n",
+        ),
+    ];
+    theirs.iter().for_each(|(name, text)| project.write(name, text));
+    project.ok(&["init"]);
+    assert_has(&project.read(".mcp.json"), &["// ours", "// first", "\t\t\"contexo\": {\r\n"]);
+    assert_has(&project.read(".cursor/mcp.json"), &["/* none yet */", "contexo"]);
+    assert_has(&project.read(".claude/settings.json"), &["// no prompts", "ctx capture turn"]);
+    project.ok(&["detach", "-y"]);
     theirs.iter().for_each(|(name, text)| assert_eq!(project.read(name), *text));
 }
 

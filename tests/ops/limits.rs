@@ -95,8 +95,8 @@ fn only_the_listed_origins_may_read_replies() {
         server.with_token("").send(method, "/v1/me", &headers, b"")
     };
     let preflight = ask("OPTIONS", "https://app.example.com");
-    assert_eq!((preflight.status, preflight.header(ALLOW)), (204, "https://app.example.com"));
-    assert!(preflight.header("access-control-allow-headers").contains("Authorization"));
+    assert_eq!((preflight.status, preflight.header(ALLOW)), (200, "https://app.example.com"));
+    assert!(preflight.header("access-control-allow-headers").contains("authorization"));
     let refusal = ask("GET", "https://app.example.com");
     assert_eq!((refusal.status, refusal.header(ALLOW)), (401, "https://app.example.com"));
     assert!(!ask("OPTIONS", "https://app.example.com.invalid").headers.contains_key(ALLOW));

@@ -8,6 +8,7 @@ mod backup;
 mod faults;
 mod invites;
 mod issuer;
+mod layers;
 mod limits;
 mod load;
 mod oidc;

@@ -54,7 +54,7 @@ fn a_hook_that_is_there_already_is_not_doubled_and_only_it_is_removed() {
 #[test]
 fn a_settings_file_that_cannot_be_understood_is_left_alone() {
     let here = Workspace::empty();
-    for text in ["{ // mine\n}", r#"{"hooks": {"Stop": "x"}}"#, "[]"] {
+    for text in ["{ mine }", r#"{"hooks": {"Stop": "x"}}"#, "[]"] {
         here.write(CLAUDE, text);
         assert!(here.fails(5, &["hooks", "install"]).contains(CLAUDE));
         assert_eq!(here.read(CLAUDE), text);

@@ -78,6 +78,40 @@ fn a_section_that_is_put_back_is_the_same_section() {
 }
 
 #[test]
+fn a_section_keeps_its_past_when_another_takes_its_heading() {
+    let server = Server::start();
+    let repo = server.repo("r");
+    let [drain, restart, warn] =
+        ["Drain the queue first.", "Restart every worker in turn.", "Warn whoever is on call."];
+    let cases = [
+        (
+            format!("## Step 1\n{drain}\n"),
+            format!("## Step 2\n{restart}\n"),
+            format!("## Step 1\n{warn}\n## Step 2\n{drain}\n## Step 3\n{restart}\n"),
+            vec!["cy", "ann", "bo"],
+        ),
+        (
+            format!("## Log\n{drain}\n"),
+            format!("## Log\n{restart}\n"),
+            format!("## Log\n{restart}\n"),
+            vec!["bo"],
+        ),
+    ];
+    for (number, (anns, bos, cys, begun_by)) in cases.into_iter().enumerate() {
+        let path = format!("{number}.md");
+        repo.by("ann").save(&path, &anns);
+        repo.by("bo").save(&path, &(anns + &bos));
+        repo.by("cy").save(&path, &cys);
+        let found = repo.get(&format!("sections/{path}")).ok();
+        let authors = found["sections"].as_array().unwrap().iter().map(|it| it["authors"].clone());
+        assert_eq!(
+            Value::from_iter(authors),
+            Value::from_iter(begun_by.iter().map(|name| json!([name])))
+        );
+    }
+}
+
+#[test]
 fn rewrites_by_several_people_contest_a_section_until_the_page_moves_on() {
     let server = Server::start();
     let repo = server.repo("r");

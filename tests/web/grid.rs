@@ -1,3 +1,6 @@
+use fastrand::Rng;
+use serde_json::json;
+
 use crate::{
     browser::{all, first, team, words},
     support::page,
@@ -51,8 +54,8 @@ fn repeated_headings_and_versions_without_frontmatter_keep_their_rows_apart() {
     repo.save("a.md", &page("## Log\none\n## Log\ntwo\n"));
     repo.save("a.md", &page("## Log\none\n## Log\nthree\n"));
     assert_eq!(
-        rows(&ann.read("/r/acme/evolution/a.md"))[1..],
-        ["Whole file | _ ~ ~ _", "Log | + . . .", "Log | + . . ~"]
+        rows(&ann.read("/r/acme/evolution/a.md")),
+        ["Frontmatter | + × + .", "Log | + . . .", "Log | + . . ~"]
     );
 }
 
@@ -66,6 +69,107 @@ fn a_section_that_went_with_its_deleted_page_is_dropped_too() {
         rows(&ann.read("/r/acme/evolution/a.md"))[1..],
         ["Kept contested | + +", "Lost dropped | + _"]
     );
+}
+
+#[test]
+fn a_page_that_has_moved_away_keeps_its_grid_under_the_old_name() {
+    let (_server, repo, ann) = team();
+    repo.save("a.md", "Welcome.\n## Plan\none\n");
+    repo.save("a.md", "Welcome, all.\n## Plan\ntwo\n");
+    repo.rename("a.md", "b.md");
+    repo.save("b.md", "Welcome, all.\n## Plan\nthree\n## New\n");
+    let html = ann.read("/r/acme/evolution/a.md");
+    assert_eq!(rows(&html), ["Introduction | + ~", "Plan | + ~"]);
+    assert!(html.contains("This page has moved"));
+}
+
+/// Makes one change to a page's sections, each a title and a body.
+fn change(
+    sections: &mut Vec<(String, String)>,
+    removed: &mut Vec<(String, String)>,
+    random: &mut Rng,
+) {
+    let title = format!("{} {}", ["Step", "Log", "Plan"][random.usize(..3)], random.usize(..3));
+    let body =
+        format!("It goes by way of gate {}, and then by lane {}.", random.u8(..3), random.u8(..9));
+    let at = random.usize(..sections.len().max(1));
+    match random.usize(..7) {
+        _ if sections.is_empty() => sections.push((title, body)),
+        0 => sections.insert(at, (title, body)),
+        1 => removed.push(sections.remove(at)),
+        2 => sections.extend(removed.pop()),
+        3 => sections[at].0 = title,
+        4 => sections[at].1 = body,
+        5 => sections[at].1 = ["Yes.", "No."][random.usize(..2)].into(),
+        _ => sections.rotate_left(at),
+    }
+}
+
+#[test]
+fn the_grid_agrees_with_the_sections_route_on_generated_histories() {
+    let (_server, repo, ann) = team();
+    for seed in 0..12 {
+        let (mut random, mut path) = (Rng::with_seed(seed), format!("{seed}.md"));
+        let (mut sections, mut removed) = (Vec::new(), Vec::new());
+        for step in 0..20 {
+            (0..random.usize(1..3)).for_each(|_| change(&mut sections, &mut removed, &mut random));
+            let text: String =
+                sections.iter().map(|(title, body)| format!("## {title}\n{body}\n")).collect();
+            let text = if random.bool() { page(&text) } else { text };
+            let file = json!({"path": path, "content": text, "force": true});
+            repo.by(["bo", "cy"][random.usize(..2)]).push(json!([file])).ok();
+            if random.usize(..10) == 0 {
+                let from = std::mem::replace(&mut path, format!("{seed}-{step}.md"));
+                repo.rename(&from, &path);
+            }
+        }
+        let html = ann.read(&format!("/r/acme/evolution/{path}"));
+        let mut drawn = all(r#"(?s)(<th scope="row">.*?)</tr>"#, &html);
+        drawn.retain(|row| !row.contains("Frontmatter"));
+        let told = repo.get(&format!("sections/{path}")).ok();
+        let told = Vec::from_iter(
+            ["sections", "removed"].iter().flat_map(|list| told[list].as_array().unwrap()),
+        );
+        assert_eq!(drawn.len(), told.len(), "seed {seed}");
+        for (row, section) in drawn.iter().zip(told) {
+            let marks = all(r#"class="sign (\w+)"#, row);
+            let commits = all(r#"class="sign [^>]*to=(\w+)"#, row);
+            let is = |commit: &String, field: &str| {
+                section[field]["sha"].as_str().unwrap().starts_with(commit)
+            };
+            let context = format!("seed {seed}: {section} in {row}");
+            assert_eq!(
+                section["heading"],
+                format!("## {}", first("<bdi[^>]*>([^<]*)", row)),
+                "{context}"
+            );
+            assert!(marks[0] == "added" && is(&commits[0], "introduced_by"), "{context}");
+            assert_eq!(
+                row.contains(">contested<"),
+                section["standing"] == "contested",
+                "{context}"
+            );
+            assert_eq!(row.contains(">dropped<"), section["removed_by"].is_object(), "{context}");
+            let count = |words: &[&str]| {
+                marks[1..].iter().filter(|mark| words.contains(&mark.as_str())).count()
+            };
+            match section["edits"].as_u64() {
+                None => assert!(is(commits.last().unwrap(), "removed_by"), "{context}"),
+                Some(edits) => {
+                    // A rename may or may not come with an edit.
+                    let sure = count(&["added", "edited", "reverted"]);
+                    assert!(
+                        (sure..=sure + count(&["renamed"])).contains(&(edits as usize)),
+                        "{context}"
+                    );
+                    assert!(
+                        commits.iter().any(|commit| is(commit, "last_changed_by")),
+                        "{context}"
+                    );
+                }
+            }
+        }
+    }
 }
 
 #[test]

@@ -31,6 +31,47 @@ fn a_page_names_who_began_and_last_changed_each_section_and_keeps_every_version(
 }
 
 #[test]
+fn a_version_is_placed_among_its_neighbours_across_a_move() {
+    let (_server, repo, ann) = team();
+    let mut shas = vec![repo.save("a.md", "one"), repo.save("a.md", "two")];
+    shas.extend([repo.rename("a.md", "b.md"), repo.save("b.md", "three")]);
+    for (at, sha) in shas.iter().enumerate() {
+        let html = ann.read(&format!("/r/acme/pages/b.md?at={sha}"));
+        assert!(html.contains(&format!("Version {} of 4", at + 1)), "{html}");
+        let neighbours = [at.wrapping_sub(1), at + 1].map(|at| Some(&shas.get(at)?[..12]));
+        assert_eq!(all(r"\?at=(\w+)", &html), Vec::from_iter(neighbours.into_iter().flatten()));
+    }
+}
+
+#[test]
+fn links_lead_to_the_same_pages_however_many_a_page_has() {
+    let (_server, repo, ann) = team();
+    for path in
+        ["z/Café Plan.md", "y/deep-dive.md", "x/deep-dive.md", "docs/api/index.md", "top.md"]
+    {
+        repo.save(path, "text");
+    }
+    let links = "[[cafe\u{301} plan]] [[Deep Dive]] [a](api/) [b](../top.md#x) [c](/TOP) [[gone]] [d](../../top.md)\n";
+    let many: String = (0..4000).map(|number| format!("[[none {number}]]\n")).collect();
+    for text in [links.to_owned(), format!("{links}{many}")] {
+        repo.save("docs/a.md", &text);
+        assert_eq!(
+            all(
+                r#"<a class="link" href="/r/acme/pages/([^"]*)"#,
+                &ann.read("/r/acme/pages/docs/a.md")
+            ),
+            [
+                "z/Caf%C3%A9%20Plan.md",
+                "x/deep-dive.md",
+                "docs/api/index.md",
+                "top.md#s-x",
+                "top.md"
+            ]
+        );
+    }
+}
+
+#[test]
 fn a_diff_marks_changed_words_and_folds_what_stayed() {
     let (_server, repo, ann) = team();
     let lines = "same\n".repeat(10);

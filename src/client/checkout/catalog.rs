@@ -4,13 +4,13 @@ use std::{collections::BTreeMap, fs};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Checkout, Digest, PageType, Scan, slug_of};
+use super::{Checkout, Scan, TextId};
 use crate::{
     client::{
         error::{Error, IoContext, Result},
         files,
     },
-    model::{page::Page, render::one_line},
+    model::{PageType, page::Page, render::one_line, slug_of},
 };
 
 /// A cache, so its version is in its name, and anything unreadable in it is made again.
@@ -24,7 +24,7 @@ pub struct Catalog {
 
 #[derive(Serialize, Deserialize)]
 struct Row {
-    digest: Digest,
+    digest: TextId,
     line: String,
     tags: Vec<String>,
 }
@@ -68,7 +68,7 @@ impl Checkout {
     }
 }
 
-fn row(path: &str, digest: Digest, text: &str) -> Row {
+fn row(path: &str, digest: TextId, text: &str) -> Row {
     let page = Page::parse(text);
     let fields = &page.frontmatter;
     let heading = page.preamble.text.lines().find_map(|line| line.strip_prefix("# "));

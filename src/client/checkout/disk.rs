@@ -1,6 +1,7 @@
 //! Page files on disk, reached through no symbolic link.
 
 use std::{
+    borrow::Cow,
     fs::{self, File},
     io::{self, ErrorKind},
     path::{Path, PathBuf},
@@ -11,10 +12,13 @@ use rustix::{
     io::Errno,
 };
 
-use super::{Checkout, Digest, Entry, Project, is_page};
-use crate::client::{
-    error::{Error, IoContext, Result},
-    files,
+use super::{Checkout, Project, TextId, Tracked, is_page};
+use crate::{
+    client::{
+        error::{Error, IoContext, Result},
+        files,
+    },
+    model::decode,
 };
 
 pub(super) const KEPT: &str = "kept";
@@ -23,7 +27,7 @@ pub(super) const KEPT: &str = "kept";
 #[derive(Clone)]
 pub struct Working {
     pub path: String,
-    pub digest: Digest,
+    pub digest: TextId,
     pub bytes: Vec<u8>,
 }
 
@@ -42,11 +46,11 @@ impl Project {
     /// `None` if the page has no file.
     pub fn page(&self, path: &str) -> Result<Option<Working>> {
         let bytes = read(&self.page_file(path)?)?;
-        Ok(bytes.map(|bytes| Working { path: path.to_owned(), digest: Digest::of(&bytes), bytes }))
+        Ok(bytes.map(|bytes| Working { path: path.to_owned(), digest: TextId::of(&bytes), bytes }))
     }
 
     /// The file of the page that the server has at `path`.
-    pub fn file_of(&self, path: &str, entry: &Entry) -> Result<Option<Working>> {
+    pub fn file_of(&self, path: &str, entry: &Tracked) -> Result<Option<Working>> {
         Ok(self.page(entry.file(path))?.filter(|file| entry.owns(Some(file.digest))))
     }
 
@@ -79,7 +83,7 @@ impl Project {
     /// Saves text that exists nowhere else and is about to be replaced. Returns where it is.
     pub fn keep_copy(&self, path: &str, bytes: &[u8]) -> Result<String> {
         let name = path.rsplit('/').next().unwrap_or(path);
-        let copy = format!("{KEPT}/{}/{name}", &Digest::of(bytes).hex()[..12]);
+        let copy = format!("{KEPT}/{}/{name}", &TextId::of(bytes).hex()[..12]);
         files::overwrite(&self.sync_file(&copy), bytes)?;
         Ok(format!(".contexo/.sync/{copy}"))
     }
@@ -107,22 +111,14 @@ impl Checkout {
 
 /// A page's bytes. UTF-16, as PowerShell and Notepad write it, reads as the same text in UTF-8.
 pub(super) fn read(file: &Path) -> Result<Option<Vec<u8>>> {
-    Ok(files::read(file)?.map(|bytes| from_utf16(&bytes).map_or(bytes, String::into_bytes)))
+    Ok(files::read(file)?.map(|bytes| match decode(&bytes) {
+        Ok(Cow::Owned(transcoded)) => transcoded.into_bytes(),
+        _ => bytes,
+    }))
 }
 
-pub(super) fn digest_of(file: &Path) -> Result<Option<Digest>> {
-    Ok(read(file)?.map(Digest::of))
-}
-
-fn from_utf16(bytes: &[u8]) -> Option<String> {
-    let (units, []) = bytes.as_chunks() else { return None };
-    let (mark, units) = units.split_first()?;
-    let decode = match mark {
-        [0xff, 0xfe] => u16::from_le_bytes,
-        [0xfe, 0xff] => u16::from_be_bytes,
-        _ => return None,
-    };
-    char::decode_utf16(units.iter().copied().map(decode)).collect::<Result<_, _>>().ok()
+pub(super) fn digest_of(file: &Path) -> Result<Option<TextId>> {
+    Ok(read(file)?.map(TextId::of))
 }
 
 /// Swaps two files, so that what was replaced can still be looked at. On a file system that

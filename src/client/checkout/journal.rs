@@ -12,10 +12,13 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use super::{Checkout, Departure, Digest, Entry, Working, disk, state};
-use crate::client::{
-    error::{Error, IoContext, Result},
-    files,
+use super::{Checkout, Departure, TextId, Tracked, Working, disk, state};
+use crate::{
+    client::{
+        error::{Error, IoContext, Result},
+        files,
+    },
+    model::{Sha, blank},
 };
 
 const JOURNAL: &str = "journal.json";
@@ -26,12 +29,15 @@ const STAGING: &str = "staging";
 pub struct Step {
     action: Action,
     /// A path, its sha and the rest of its entry.
-    entries: Vec<(String, Option<(String, Entry)>)>,
+    entries: Vec<(String, Option<(StoredSha, Tracked)>)>,
     #[serde(default)]
     departure: Option<Departure>,
     #[serde(skip)]
     text: String,
 }
+
+#[derive(Serialize, Deserialize)]
+struct StoredSha(#[serde(with = "blank")] Option<Sha>);
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -40,12 +46,12 @@ enum Action {
     Keep,
     Write {
         path: String,
-        old: Option<Digest>,
-        new: Digest,
+        old: Option<TextId>,
+        new: TextId,
     },
     Remove {
         path: String,
-        old: Digest,
+        old: TextId,
     },
     Rename {
         from: String,
@@ -61,8 +67,8 @@ struct Journal {
 
 impl Step {
     /// Gives a file this text, if it is still as `old` says.
-    pub fn write(path: &str, old: Option<Digest>, text: String) -> Self {
-        let new = Digest::of(&text);
+    pub fn write(path: &str, old: Option<TextId>, text: String) -> Self {
+        let new = TextId::of(&text);
         if old == Some(new) {
             return Self::default();
         }
@@ -87,8 +93,8 @@ impl Step {
         Self { departure: Some(Departure { from: from.into(), to: to.map(Into::into) }), ..self }
     }
 
-    pub fn track(mut self, path: &str, entry: Entry) -> Self {
-        self.entries.push((path.to_owned(), Some((entry.sha.clone(), entry))));
+    pub fn track(mut self, path: &str, entry: Tracked) -> Self {
+        self.entries.push((path.to_owned(), Some((StoredSha(entry.sha), entry))));
         self
     }
 
@@ -230,7 +236,7 @@ impl Checkout {
             Action::Keep | Action::Rename { .. } => return Ok(()),
         };
         match disk::read(staged)? {
-            Some(bytes) if !known.contains(&Some(Digest::of(&bytes))) => {
+            Some(bytes) if !known.contains(&Some(TextId::of(&bytes))) => {
                 self.project.keep_copy(path, &bytes).map(drop)
             }
             _ => Ok(()),
@@ -241,14 +247,16 @@ impl Checkout {
         self.state.departures.extend(step.departure);
         for (path, entry) in step.entries {
             match entry {
-                Some((sha, entry)) => self.state.entries.insert(path, Entry { sha, ..entry }),
+                Some((StoredSha(sha), entry)) => {
+                    self.state.entries.insert(path, Tracked { sha, ..entry })
+                }
                 None => self.state.entries.remove(&path),
             };
         }
     }
 }
 
-fn replace(file: &Path, old: Digest, staged: &Path) -> Result<bool> {
+fn replace(file: &Path, old: TextId, staged: &Path) -> Result<bool> {
     if disk::digest_of(file)? != Some(old) {
         return Ok(false);
     }
@@ -259,7 +267,7 @@ fn replace(file: &Path, old: Digest, staged: &Path) -> Result<bool> {
     disk::exchange(staged, file).cannot("put back", file).map(|()| false)
 }
 
-fn remove(file: &Path, old: Digest, staged: &Path) -> Result<bool> {
+fn remove(file: &Path, old: TextId, staged: &Path) -> Result<bool> {
     if disk::digest_of(file)? != Some(old) {
         return Ok(false);
     }
@@ -284,7 +292,7 @@ mod tests {
         let folder = TempDir::new().unwrap();
         let mut checkout = Checkout::open(&Project { root: folder.path().into() }).unwrap();
         for path in files {
-            let entry = Entry::at("1111", Digest::of("old"));
+            let entry = Tracked::at("1".repeat(40).parse().ok(), TextId::of("old"));
             checkout.apply_one(Step::write(path, None, "old".into()).track(path, entry)).unwrap();
         }
         (folder, checkout)
@@ -296,9 +304,9 @@ mod tests {
         for crash_after in 0..=3 {
             let (_folder, mut checkout) = checkout_with(&[a, b, c]);
             let project = checkout.project.clone();
-            let new = || Entry::at("2222", Digest::of("new"));
+            let new = || Tracked::at("2".repeat(40).parse().ok(), TextId::of("new"));
             let steps = vec![
-                Step::write(a, Some(Digest::of("old")), "new".into()).track(a, new()),
+                Step::write(a, Some(TextId::of("old")), "new".into()).track(a, new()),
                 Step::remove(&project.existing_page(b).unwrap()).untrack(b),
                 Step::rename(c, d).untrack(c).track(d, new()),
             ];
@@ -311,7 +319,14 @@ mod tests {
             fs::write(project.file(a), "edited").unwrap();
 
             let entries = Checkout::open(&project).unwrap().state.entries;
-            assert_eq!(entries[a].sha, if crash_after > 0 { "2222" } else { "1111" });
+            assert_eq!(
+                entries[a].sha,
+                if crash_after > 0 {
+                    "2".repeat(40).parse().ok()
+                } else {
+                    "1".repeat(40).parse().ok()
+                }
+            );
             for path in PATHS {
                 assert_eq!(entries.contains_key(path), project.file(path).exists(), "{path}");
             }
@@ -324,9 +339,9 @@ mod tests {
         let [a, b, c, _] = PATHS;
         let (_folder, mut checkout) = checkout_with(&[a, b]);
         let steps = vec![
-            Step::write(a, Some(Digest::of("old")), "new".into()).untrack(a),
+            Step::write(a, Some(TextId::of("old")), "new".into()).untrack(a),
             Step::remove(&checkout.project.existing_page(b).unwrap()).untrack(b),
-            Step::write(c, None, "new".into()).track(c, Entry::default()),
+            Step::write(c, None, "new".into()).track(c, Tracked::default()),
         ];
         for path in [a, b, c] {
             fs::write(checkout.project.file(path), "saved").unwrap();

@@ -20,8 +20,3 @@ impl PageType {
 pub fn is_page(path: &str) -> bool {
     PageType::of(path).is_some() && path.parse::<PagePath>().is_ok()
 }
-
-pub fn slug_of(path: &str) -> &str {
-    let name = PageType::of(path).map_or(path, |kind| &path[kind.folder().len() + 1..]);
-    name.strip_suffix(".md").unwrap_or(name)
-}

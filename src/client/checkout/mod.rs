@@ -20,16 +20,15 @@ use std::{
     path::PathBuf,
 };
 
-pub use crate::model::PageType;
 pub use disk::Working;
 pub use journal::Step;
-pub use layout::{is_page, slug_of};
+pub use layout::is_page;
 pub use names::Named;
-pub use objects::Digest;
+pub use objects::TextId;
 pub use project::Project;
 pub use scan::{Change, Local, Scan};
 pub use settings::{Settings, server_url};
-pub use state::{Departure, Entry, SentIn, State, Theirs};
+pub use state::{Departure, SentIn, State, Theirs, Tracked};
 
 use super::error::{IoContext, Result};
 
@@ -38,7 +37,7 @@ pub struct Checkout {
     pub project: Project,
     pub state: State,
     /// The texts that the saved state needs, and those stored since.
-    objects: HashSet<Digest>,
+    objects: HashSet<TextId>,
     /// Files written but not yet known to be on disk.
     unsynced: Vec<PathBuf>,
     _lock: File,

@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use super::{PageType, Project, State, is_page};
+use super::{Project, State, is_page};
 use crate::{
     client::error::{Error, Result},
-    model::{PagePath, fold},
+    model::{PagePath, PageType, fold},
 };
 
 /// Where a name led.

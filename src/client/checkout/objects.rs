@@ -10,9 +10,9 @@ use crate::client::error::{IoContext, Result};
 
 /// The first half of a SHA-256.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Digest(u128);
+pub struct TextId(u128);
 
-impl Digest {
+impl TextId {
     pub fn of(bytes: impl AsRef<[u8]>) -> Self {
         let hash = Sha256::digest(bytes);
         Self(hash.iter().take(16).fold(0, |number, &byte| number << 8 | u128::from(byte)))
@@ -23,13 +23,13 @@ impl Digest {
     }
 }
 
-impl Serialize for Digest {
+impl Serialize for TextId {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_str(&self.hex())
     }
 }
 
-impl<'de> Deserialize<'de> for Digest {
+impl<'de> Deserialize<'de> for TextId {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let digits = String::deserialize(deserializer)?;
         u128::from_str_radix(&digits, 16).map(Self).map_err(de::Error::custom)
@@ -38,12 +38,12 @@ impl<'de> Deserialize<'de> for Digest {
 
 impl Project {
     /// `None` if the text is gone or damaged.
-    pub fn object(&self, digest: Digest) -> Option<String> {
+    pub fn object(&self, digest: TextId) -> Option<String> {
         let text = fs::read_to_string(self.sync_file("objects").join(digest.hex())).ok()?;
-        (Digest::of(&text) == digest).then_some(text)
+        (TextId::of(&text) == digest).then_some(text)
     }
 
-    pub(super) fn drop_object(&self, digest: Digest) {
+    pub(super) fn drop_object(&self, digest: TextId) {
         // One left behind only takes room.
         fs::remove_file(self.sync_file("objects").join(digest.hex())).ok();
     }
@@ -51,8 +51,8 @@ impl Project {
 
 impl Checkout {
     /// Keeps a text for as long as the state refers to it.
-    pub fn store(&mut self, text: &str) -> Result<Digest> {
-        let digest = Digest::of(text);
+    pub fn store(&mut self, text: &str) -> Result<TextId> {
+        let digest = TextId::of(text);
         if self.project.object(digest).is_none() {
             let folder = self.project.sync_file("objects");
             let path = folder.join(digest.hex());

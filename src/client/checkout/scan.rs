@@ -10,10 +10,10 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use super::{Checkout, Digest, Entry, PageType, Project, disk};
+use super::{Checkout, Project, TextId, Tracked, disk};
 use crate::{
     client::error::{IoContext, Result},
-    model::PagePath,
+    model::{PagePath, PageType},
 };
 
 /// A file changed this recently could change again and keep its times, on a coarse clock.
@@ -47,7 +47,7 @@ pub struct Local {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub moved_from: Option<String>,
     #[serde(skip)]
-    pub digest: Option<Digest>,
+    pub digest: Option<TextId>,
 }
 
 #[derive(Default)]
@@ -118,13 +118,13 @@ impl Checkout {
     }
 }
 
-fn change(entry: &Entry, file: Option<Digest>) -> Option<Change> {
+fn change(entry: &Tracked, file: Option<TextId>) -> Option<Change> {
     Some(match file {
-        None if entry.sha.is_empty() && entry.conflict.is_none() => return None,
+        None if entry.sha.is_none() && entry.conflict.is_none() => return None,
         None if entry.removed => Change::Deleted,
         None => Change::Missing,
         _ if entry.conflict.is_some() => Change::Conflict,
-        _ if entry.sha.is_empty() => Change::New,
+        _ if entry.sha.is_none() => Change::New,
         _ if entry.moved_to.is_some() => Change::Moved,
         _ if entry.base.is_none() => Change::Unknown,
         _ if entry.base == file => Change::Same,

@@ -7,13 +7,9 @@ use serde_json::{Map, Value};
 use ureq::http::Uri;
 
 use super::Project;
-use crate::{
-    client::{
-        error::{Error, Result},
-        files,
-        remote::{Remote, Server},
-    },
-    model::RepoId,
+use crate::client::{
+    error::{Error, Result},
+    files,
 };
 
 const CONFIG: &str = "config.json";
@@ -78,11 +74,6 @@ impl Project {
     pub fn save_credentials(&self, credentials: &Credentials) -> Result<()> {
         files::write_secret_json(&self.file(CREDENTIALS), credentials)
     }
-
-    /// The project's repo on its server. Makes no request.
-    pub fn remote(&self) -> Result<Remote> {
-        self.settings()?.remote()
-    }
 }
 
 impl Settings {
@@ -99,16 +90,6 @@ impl Settings {
     pub fn is_complete(&self) -> bool {
         let has_token = variable("CONTEXO_TOKEN").or_else(|| self.saved_token()).is_some();
         has_token && self.server_url().is_some() && self.repo_id().is_some()
-    }
-
-    pub fn server(&self) -> Result<Server> {
-        let url = server_url(&self.server_url().ok_or_else(not_configured)?)?;
-        Server::new(&url, &self.token_for(&url)?.ok_or_else(not_configured)?)
-    }
-
-    pub fn remote(&self) -> Result<Remote> {
-        let repo = self.repo_id().ok_or_else(not_configured)?;
-        Ok(Remote::new(self.server()?, repo.parse::<RepoId>().map_err(Error::config)?))
     }
 
     /// A saved token goes only to the server that it was saved for.
@@ -143,12 +124,6 @@ pub fn server_url(text: &str) -> Result<String> {
         _ => Err(Error::config(format!("{text:?} is not a server's address"))
             .hint("give one like https://ctx.example.com or http://localhost:8080")),
     }
-}
-
-fn not_configured() -> Error {
-    Error::config(
-        "server not configured (run 'ctx remote set <url>', 'ctx remote set-repo <id>', 'ctx auth login')",
-    )
 }
 
 fn variable(name: &str) -> Option<String> {

@@ -7,10 +7,13 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Digest, Project, is_page, scan::Stamp};
-use crate::client::{
-    error::{Error, Result},
-    files,
+use super::{Project, TextId, is_page, scan::Stamp};
+use crate::{
+    client::{
+        error::{Error, Result},
+        files,
+    },
+    model::{Sha, blank},
 };
 
 const FILE: &str = "state.json";
@@ -19,25 +22,25 @@ pub(super) const VERSION: u32 = 1;
 #[derive(Default)]
 pub struct State {
     /// Every change up to this commit is in the checkout, or is recorded as a conflict.
-    pub last_pull: String,
+    pub last_pull: Option<Sha>,
     /// No commit that is recorded here is newer. While the server has this one, it has them all.
-    pub newest: String,
+    pub newest: Option<Sha>,
     /// Each move or deletion that this checkout has seen, oldest first.
     pub departures: Vec<Departure>,
     /// By the page's path on the server.
-    pub entries: BTreeMap<String, Entry>,
+    pub entries: BTreeMap<String, Tracked>,
     repo: String,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Entry {
-    /// The commit of the base. Empty if the page is not known to be on the server.
+pub struct Tracked {
+    /// The commit of the base. `None` if the page is not known to be on the server.
     #[serde(skip)]
-    pub sha: String,
+    pub sha: Option<Sha>,
     /// The text that the file descends from.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub base: Option<Digest>,
+    pub base: Option<TextId>,
     /// While the file has this stamp it equals the base, and need not be read.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stamp: Option<Stamp>,
@@ -49,7 +52,7 @@ pub struct Entry {
     pub removed: bool,
     /// A text that was pushed with no answer recorded, so the server may have it.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub sent: Option<Digest>,
+    pub sent: Option<TextId>,
     /// The push that sent it, or that sent the page's deletion.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sent_in: Option<SentIn>,
@@ -76,15 +79,16 @@ pub struct Departure {
 /// The server's version of a page, where it does not merge with the file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Theirs {
-    pub sha: String,
+    #[serde(with = "blank")]
+    pub sha: Option<Sha>,
     /// `None` if the page was deleted.
-    pub text: Option<Digest>,
+    pub text: Option<TextId>,
     /// The file when the conflict was found, to tell whether anyone has worked on it since.
-    pub mine: Digest,
+    pub mine: TextId,
     /// Each section or field that clashes, with the file's text of it when that was reported or
     /// last decided.
     #[serde(default)]
-    pub parts: BTreeMap<String, Digest>,
+    pub parts: BTreeMap<String, TextId>,
     /// The parts decided so far: whether each takes the server's side.
     #[serde(default)]
     pub takes_theirs: BTreeMap<String, bool>,
@@ -101,16 +105,16 @@ struct Stored<Shas, Entries> {
 struct Extension<Entries> {
     version: u32,
     repo: String,
-    #[serde(default)]
-    newest: String,
+    #[serde(default, with = "blank")]
+    newest: Option<Sha>,
     #[serde(default)]
     departures: Vec<Departure>,
     pages: Entries,
 }
 
-impl Entry {
-    pub fn at(sha: &str, base: Digest) -> Self {
-        Self { sha: sha.to_owned(), base: Some(base), ..Self::default() }
+impl Tracked {
+    pub fn at(sha: Option<Sha>, base: TextId) -> Self {
+        Self { sha, base: Some(base), ..Self::default() }
     }
 
     pub fn is_unanswered(&self) -> bool {
@@ -118,7 +122,7 @@ impl Entry {
     }
 
     /// After `ctx rm`, a file by the same name is a new page, unless it is the old one put back.
-    pub fn owns(&self, file: Option<Digest>) -> bool {
+    pub fn owns(&self, file: Option<TextId>) -> bool {
         !self.removed || file == self.base
     }
 
@@ -138,20 +142,14 @@ impl Entry {
 }
 
 impl Theirs {
-    pub fn new(sha: &str, text: Option<Digest>, mine: Digest) -> Self {
-        Self {
-            sha: sha.to_owned(),
-            text,
-            mine,
-            parts: BTreeMap::new(),
-            takes_theirs: BTreeMap::new(),
-        }
+    pub fn new(sha: Option<Sha>, text: Option<TextId>, mine: TextId) -> Self {
+        Self { sha, text, mine, parts: BTreeMap::new(), takes_theirs: BTreeMap::new() }
     }
 }
 
 impl State {
     /// The page whose file is at `file`: its path on the server, and its entry.
-    pub fn owner_of(&self, file: &str) -> Option<(&str, &Entry)> {
+    pub fn owner_of(&self, file: &str) -> Option<(&str, &Tracked)> {
         let own = self.entries.get_key_value(file).filter(|(_, entry)| entry.moved_to.is_none());
         let moved =
             || self.entries.iter().find(|(_, entry)| entry.moved_to.as_deref() == Some(file));
@@ -170,8 +168,8 @@ impl State {
     /// Forgets the server, so that every page counts as new.
     pub fn forget(&mut self) {
         self.entries.clear();
-        self.last_pull.clear();
-        self.newest.clear();
+        self.last_pull = None;
+        self.newest = None;
     }
 
     /// What was learnt from one repo says nothing about another.
@@ -182,8 +180,8 @@ impl State {
         self.repo = repo;
     }
 
-    pub(super) fn digests(&self) -> impl Iterator<Item = Digest> {
-        let of = |entry: &Entry| {
+    pub(super) fn digests(&self) -> impl Iterator<Item = TextId> {
+        let of = |entry: &Tracked| {
             [entry.base, entry.sent, entry.conflict.as_ref().and_then(|theirs| theirs.text)]
         };
         self.entries.values().flat_map(of).flatten()
@@ -195,15 +193,15 @@ impl Project {
     pub fn state(&self) -> Result<State> {
         #[derive(Default, Deserialize)]
         struct Versioned {
-            ctx: Option<Version>,
+            ctx: Option<Header>,
         }
         #[derive(Deserialize)]
-        struct Version {
+        struct Header {
             version: u32,
         }
 
         let path = self.sync_file(FILE);
-        let stored: Stored<BTreeMap<String, String>, BTreeMap<String, Entry>> =
+        let stored: Stored<BTreeMap<String, String>, BTreeMap<String, Tracked>> =
             files::read_json(&path).or_else(|error| {
                 let newer = files::read_json::<Versioned>(&path).unwrap_or_default().ctx;
                 check_version(FILE, newer.map_or(0, |ctx| ctx.version))?;
@@ -214,11 +212,11 @@ impl Project {
             stored.ctx.unwrap_or_default();
         check_version(FILE, version)?;
         for (path, sha) in stored.page_shas.unwrap_or_default() {
-            entries.entry(path).or_default().sha = sha;
+            entries.entry(path).or_default().sha = sha.parse().ok();
         }
         entries.retain(|path, _| is_page(path));
         Ok(State {
-            last_pull: stored.last_pull_sha.unwrap_or_default(),
+            last_pull: stored.last_pull_sha.and_then(|sha| sha.parse().ok()),
             newest,
             departures,
             entries,
@@ -227,14 +225,14 @@ impl Project {
     }
 
     pub(super) fn save_state(&self, state: &State) -> Result<()> {
-        let shas = state.entries.iter().map(|(path, entry)| (path, &entry.sha));
+        let shas = state.entries.iter().filter_map(|(path, entry)| Some((path, entry.sha?)));
         let stored = Stored {
-            last_pull_sha: Some(state.last_pull.clone()),
-            page_shas: Some(shas.filter(|(_, sha)| !sha.is_empty()).collect::<BTreeMap<_, _>>()),
+            last_pull_sha: Some(state.last_pull.map(|sha| sha.to_string()).unwrap_or_default()),
+            page_shas: Some(shas.collect::<BTreeMap<_, _>>()),
             ctx: Some(Extension {
                 version: VERSION,
                 repo: state.repo.clone(),
-                newest: state.newest.clone(),
+                newest: state.newest,
                 departures: state.departures.clone(),
                 pages: &state.entries,
             }),

@@ -2,18 +2,16 @@ use chrono::DateTime;
 
 use super::{Ui, options::Limit};
 use crate::{
-    client::{checkout::slug_of, error::Result, ops::team, text},
-    model::api::Event,
+    client::error::Result,
+    model::{api::Event, render, slug_of},
 };
 
 pub type Args = Limit;
 
 pub fn run(args: Args, ui: &Ui) -> Result<()> {
-    ui.report(&team::activity(&ui.project()?, args.limit)?, |activity| {
-        match activity.events.as_slice() {
-            [] => "No activity yet\n".into(),
-            events => text::lines(events.iter().map(line)),
-        }
+    ui.report(&ui.remote()?.activity(args.get())?, |activity| match activity.events.as_slice() {
+        [] => "No activity yet\n".into(),
+        events => render::lines(events.iter().map(line)),
     })
 }
 

@@ -1,5 +1,8 @@
 use super::{Ui, options::PageName};
-use crate::client::{error::Result, text};
+use crate::{
+    client::error::Result,
+    model::{api::SectionsQuery, render},
+};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -11,5 +14,6 @@ pub struct Args {
 }
 
 pub fn run(args: Args, ui: &Ui) -> Result<()> {
-    ui.report(&args.page.subject(ui)?.sections(args.removed_text)?, text::sections)
+    let query = SectionsQuery { text: args.removed_text };
+    ui.report(&args.page.subject(ui)?.sections(&query)?, render::sections)
 }

@@ -1,18 +1,19 @@
 use super::{Ui, options::Limit};
 use crate::{
-    client::{
-        error::Result,
-        ops::{history::Level, lineage},
-        text,
+    client::{error::Result, ops::lineage},
+    model::{
+        api::{ChangesQuery, Since},
+        diff::Detail,
+        render,
+        render::DiffStyle,
     },
-    model::render::DiffStyle,
 };
 
 #[derive(clap::Args)]
 pub struct Args {
     /// A commit, a date (UTC) or an RFC 3339 time; by default the last pull
     #[arg(long, value_name = "SHA|DATE")]
-    since: Option<String>,
+    since: Option<Since>,
     /// Show the changed lines
     #[arg(short, long)]
     patch: bool,
@@ -21,12 +22,9 @@ pub struct Args {
 }
 
 pub fn run(Args { since, patch, limit }: Args, ui: &Ui) -> Result<()> {
-    let changes = lineage::changes(
-        &ui.project()?,
-        since.as_deref(),
-        patch.then_some(Level::Changes),
-        limit.limit,
-    )?;
+    let query =
+        ChangesQuery { since, detail: patch.then_some(Detail::Changes), limit: limit.get() };
+    let changes = lineage::changes(&ui.project()?, query)?;
     let style = patch.then_some(DiffStyle { patch, colour: ui.colour });
-    ui.report_styled(&changes, |changes| text::changes(changes, style))
+    ui.report_styled(&changes, |changes| render::changes(changes, style))
 }

@@ -1,12 +1,11 @@
 use super::Ui;
-use crate::client::{
-    error::{Error, Result},
-    ops::{
-        agents::Agent,
-        setup::{self, Removal},
+use crate::{
+    client::{
+        error::{Error, Result},
+        ops::{agents::Agent, setup, setup::Removal},
+        runs::hooks,
     },
-    runs::hooks,
-    text,
+    model::render,
 };
 
 #[derive(clap::Args)]
@@ -28,7 +27,7 @@ pub fn run(args: Args, ui: &Ui) -> Result<()> {
     let removal = (!args.keep_knowledge).then(|| Removal::prepare(&project)).transpose()?;
     if let Some(removal) = &removal {
         let unpushed = removal.unpushed();
-        ui.print(text::lines(unpushed.iter().map(|path| format!("  unpushed  {path}"))))?;
+        ui.print(render::lines(unpushed.iter().map(|path| format!("  unpushed  {path}"))))?;
         if !unpushed.is_empty() && !args.discard_unpushed {
             return Err(Error::refused(format!(
                 "{} page(s) have unpushed edits, which would be lost",

@@ -3,7 +3,10 @@ use super::{
     options::{PageName, ViewOptions},
     packs,
 };
-use crate::{client::error::Result, model::render};
+use crate::{
+    client::error::Result,
+    model::{CommitName, api::DiffQuery, render},
+};
 
 /// The exit code of `--exit-code` when there is a difference.
 const DIFFERS: u8 = 2;
@@ -18,10 +21,10 @@ pub struct Args {
     second: Option<String>,
     /// The old commit; by default the page's one before --to
     #[arg(long, value_name = "SHA")]
-    from: Option<String>,
+    from: Option<CommitName>,
     /// The new commit; by default the page's last
     #[arg(long, value_name = "SHA")]
-    to: Option<String>,
+    to: Option<CommitName>,
     /// Compare the server's latest version with your file
     #[arg(long, conflicts_with_all = ["from", "to", "blame"])]
     local: bool,
@@ -47,12 +50,11 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
 
 /// Says whether they differ.
 fn compare_versions(args: &Args, ui: &Ui) -> Result<bool> {
-    let (subject, view) = (args.page.subject(ui)?, args.view.view());
-    let diff = if args.local {
-        subject.local_diff(&view)
-    } else {
-        subject.diff(args.from.as_deref(), args.to.as_deref(), &view)
-    }?;
+    let ViewOptions { blame, detail, ref section, .. } = args.view;
+    let (from, to, section) = (args.from.clone(), args.to.clone(), section.clone());
+    let query = DiffQuery { from, to, blame, detail, section, follow: true };
+    let subject = args.page.subject(ui)?;
+    let diff = if args.local { subject.local_diff(&query) } else { subject.diff(&query) }?;
     ui.report_styled(&diff, |diff| render::diff(diff, Some(&args.page.slug), args.view.style(ui)))?;
     Ok(!render::changed_parts(&diff).is_empty())
 }

@@ -2,7 +2,10 @@ use super::{
     Ui,
     options::{Limit, PageName, ViewOptions},
 };
-use crate::{client::error::Result, model::render};
+use crate::{
+    client::error::Result,
+    model::{CommitName, api::EvolutionQuery, render},
+};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -12,7 +15,7 @@ pub struct Args {
     limit: Limit,
     /// Only commits older than this one
     #[arg(long, value_name = "SHA")]
-    before: Option<String>,
+    before: Option<CommitName>,
     /// Show each commit's diff, not a one-line summary
     #[arg(long)]
     show_diff: bool,
@@ -21,13 +24,11 @@ pub struct Args {
 }
 
 pub fn run(args: Args, ui: &Ui) -> Result<()> {
-    let evolution = args.page.subject(ui)?.evolution(
-        args.limit.limit,
-        args.before.as_deref(),
-        &args.view.view(),
-    )?;
     let style =
         Some(args.view.style(ui)).filter(|style| args.show_diff || style.patch || args.view.blame);
+    let (ViewOptions { blame, detail, section, .. }, limit) = (args.view, args.limit.get());
+    let query = EvolutionQuery { limit, before: args.before, blame, detail, section, follow: true };
+    let evolution = args.page.subject(ui)?.evolution(&query)?;
     ui.report_styled(&evolution.entries, |entries| match entries.as_slice() {
         [] => format!("No evolution found for {}\n", render::one_line(&evolution.path)),
         _ => render::evolution(&evolution, style),

@@ -4,7 +4,10 @@ use super::{
     Ui,
     options::{Limit, PageName},
 };
-use crate::{client::error::Result, model::render};
+use crate::{
+    client::error::Result,
+    model::{api::HistoryQuery, render},
+};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -16,7 +19,8 @@ pub struct Args {
 
 pub fn run(args: Args, ui: &Ui) -> Result<()> {
     let subject = args.page.subject(ui)?;
-    let commits = subject.history(args.limit.limit)?;
+    let commits =
+        subject.history(&HistoryQuery { limit: args.limit.get(), before: None, follow: true })?;
     ui.report(&json!({"path": subject.path, "commits": commits}), |_| match commits.as_slice() {
         [] => format!("No commits found for {}\n", subject.path),
         _ => commits.iter().map(render::commit_line).collect(),

@@ -1,7 +1,10 @@
 use super::{Ui, activity::time};
 use crate::{
-    client::{error::Result, ops::team, text},
-    model::api::{Invite, NewInvite, Role},
+    client::{error::Result, ops::team},
+    model::{
+        api::{Invite, NewInvite, Role},
+        render,
+    },
 };
 
 #[derive(clap::Args)]
@@ -34,26 +37,26 @@ pub fn run(args: Args, ui: &Ui) -> Result<()> {
     let project = ui.project()?;
     match args.action {
         Action::Mint { label, role, single_use } => {
-            let minted = team::mint_invite(&project, &NewInvite { label, role, single_use })?;
+            let minted = ui.remote()?.mint_invite(&NewInvite { label, role, single_use })?;
             let server = project.settings()?.server_url().unwrap_or_default();
             ui.report(&minted, |minted| {
                 let command = format!(
                     "  ctx join {} --server {server} --name NAME --email EMAIL",
                     minted.token
                 );
-                text::lines([
+                render::lines([
                     line(&minted.key),
                     "The key is shown once. To use it:".into(),
                     command,
                 ])
             })
         }
-        Action::List => ui.report(&team::invites(&project)?, |list| match list.keys.as_slice() {
+        Action::List => ui.report(&ui.remote()?.invites()?, |list| match list.keys.as_slice() {
             [] => "No invites\n".into(),
-            keys => text::lines(keys.iter().map(line)),
+            keys => render::lines(keys.iter().map(line)),
         }),
         Action::Revoke { id } => {
-            team::revoke_invite(&project, &id)?;
+            team::revoke_invite(&ui.remote()?, &id)?;
             ui.report(&serde_json::json!({"revoked": id}), |_| format!("Revoked {id}\n"))
         }
     }

@@ -2,7 +2,7 @@ use serde::Serialize;
 
 use super::{Ui, options::Limit, packs};
 use crate::{
-    client::{checkout::Project, error::Result, ops::history},
+    client::{checkout::Project, error::Result},
     model::{
         api::{Commit, PackSummary},
         render,
@@ -35,8 +35,7 @@ struct Log {
 }
 
 pub fn run(args: Args, ui: &Ui) -> Result<()> {
-    let given = args.limit.limit.and_then(|limit| usize::try_from(limit).ok());
-    let limit = given.filter(|&limit| limit > 0).unwrap_or(DEFAULT_LIMIT);
+    let limit = args.limit.get().unwrap_or(DEFAULT_LIMIT);
     let has_server = || {
         Project::find(&ui.start)
             .map_or(Ok(false), |project| project.settings().map(|settings| settings.is_complete()))
@@ -45,10 +44,7 @@ pub fn run(args: Args, ui: &Ui) -> Result<()> {
     let list = if args.remote { packs::log::team_packs } else { packs::log::packs };
     let packs = (!args.commits).then(|| list(limit, ui)).transpose()?;
     let packs = packs.filter(|packs| !(wants_commits && packs.is_empty()));
-    let commits = match wants_commits
-        .then(|| history::timeline(&ui.project()?, args.limit.limit))
-        .transpose()
-    {
+    let commits = match wants_commits.then(|| ui.remote()?.timeline(args.limit.get())).transpose() {
         // Packs need no server.
         Err(error) if packs.is_some() => {
             ui.warn(format_args!("the commits are not listed: {error}"));
@@ -64,7 +60,7 @@ fn text(log: &Log) -> String {
         [] => "No commits yet\n".to_owned(),
         _ => commits.iter().map(render::commit_line).collect(),
     });
-    match (commits, log.packs.as_deref().map(packs::log::text)) {
+    match (commits, log.packs.as_deref().map(render::packs)) {
         (Some(commits), Some(packs)) => format!("Commits:\n{commits}\nPacks:\n{packs}"),
         (commits, packs) => commits.or(packs).unwrap_or_default(),
     }

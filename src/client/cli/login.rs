@@ -1,7 +1,10 @@
-use super::{Ui, auth};
-use crate::client::{
-    error::{Error, Result},
-    ops::account::Login,
+use super::Ui;
+use crate::{
+    client::{
+        error::{Error, Result},
+        ops::account::{Identity, Login},
+    },
+    model::render,
 };
 
 #[derive(clap::Args)]
@@ -34,5 +37,25 @@ pub fn run(Args { server, token, repo, name, email, .. }: Args, ui: &Ui) -> Resu
         return Err(Error::usage("no token was given")
             .hint("add --token TOKEN, or use an invite with 'ctx join'"));
     }
-    ui.report(&login.sign_in(&ui.start, token.trim())?, auth::describe)
+    ui.report(&login.sign_in(&ui.start, token.trim())?, describe)
+}
+
+pub fn describe(identity: &Identity) -> String {
+    let Identity { server, name, email, .. } = identity;
+    let who = match (identity.shared_key, name.is_empty() && email.is_empty()) {
+        (true, true) => {
+            "with the shared key; add --name and --email to sign your pushes".to_owned()
+        }
+        (true, false) => format!("with the shared key, as {name} <{email}>"),
+        (false, _) => format!("as {name} <{email}>"),
+    };
+    let repo = match (&identity.repo, identity.role) {
+        (None, _) => "No repo is set; run 'ctx remote set-repo ID'".to_owned(),
+        (Some(repo), _) if !identity.repo_found => {
+            format!("Repo: {repo} (new, or you are not a member; a first push creates it)")
+        }
+        (Some(repo), Some(role)) => format!("Repo: {repo} ({role})"),
+        (Some(repo), None) => format!("Repo: {repo}"),
+    };
+    render::lines([format!("Authenticated to {server} {who}"), repo])
 }

@@ -1,11 +1,19 @@
-use super::Ui;
-use crate::client::{
-    checkout::Project,
-    error::Result,
-    mcp,
-    ops::agents::{Agent, Wiring},
-    text,
+use std::path::PathBuf;
+
+use clap::builder::PossibleValue;
+
+use super::{Ui, options::one_of};
+use crate::{
+    client::{
+        checkout::Project,
+        error::Result,
+        ops::agents::{Agent, Wiring},
+    },
+    model::render,
 };
+
+/// The other face, which is given the working folder.
+pub type Serve = fn(PathBuf) -> Result<()>;
 
 /// With no action, serves MCP on standard input and output.
 #[derive(clap::Args)]
@@ -27,12 +35,20 @@ enum Action {
 #[derive(clap::Args)]
 struct Tools {
     /// The agent
-    #[arg(long, value_delimiter = ',')]
+    #[arg(long, value_delimiter = ',', value_parser = one_of::<Agent>(agents()))]
     tool: Vec<Agent>,
 }
 
-pub fn run(args: Args, ui: &Ui) -> Result<()> {
-    let Some(action) = args.action else { return mcp::serve(ui.start.clone()) };
+fn agents() -> [PossibleValue; 3] {
+    [
+        PossibleValue::new("claude").help(".mcp.json in the project"),
+        PossibleValue::new("cursor").help(".cursor/mcp.json in the project"),
+        PossibleValue::new("codex").help("~/.codex/config.toml, which serves every project"),
+    ]
+}
+
+pub fn run(args: Args, ui: &Ui, serve: Serve) -> Result<()> {
+    let Some(action) = args.action else { return serve(ui.start.clone()) };
     let root = Project::find(&ui.start).map_or_else(|| ui.start.clone(), |project| project.root);
     let (agents, wanted) = match action {
         Action::Install(Tools { tool }) => {
@@ -45,7 +61,7 @@ pub fn run(args: Args, ui: &Ui) -> Result<()> {
     };
     let wirings =
         agents.into_iter().map(|agent| agent.wire(&root, wanted)).collect::<Result<Vec<_>>>()?;
-    ui.report(&wirings, |wirings| text::lines(wirings.iter().map(line)))
+    ui.report(&wirings, |wirings| render::lines(wirings.iter().map(line)))
 }
 
 /// For `init` and `detach`, which one unreadable file must not stop.

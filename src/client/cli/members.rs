@@ -2,8 +2,11 @@ use serde_json::json;
 
 use super::Ui;
 use crate::{
-    client::{error::Result, ops::team, text},
-    model::api::{MemberList, Role},
+    client::{error::Result, ops::team},
+    model::{
+        api::{MemberList, Role},
+        render,
+    },
 };
 
 #[derive(clap::Args)]
@@ -21,13 +24,12 @@ enum Action {
 }
 
 pub fn run(args: Args, ui: &Ui) -> Result<()> {
-    let project = ui.project()?;
     let (email, role) = match args.action {
-        None => return ui.report(&team::members(&project)?, table),
+        None => return ui.report(&ui.remote()?.members()?, table),
         Some(Action::Remove { email }) => (email, None),
         Some(Action::Role { email, role }) => (email, Some(role)),
     };
-    team::set_role(&project, &email, role)?;
+    team::set_role(&ui.remote()?, &email, role)?;
     ui.report(&json!({"email": email, "role": role}), |_| match role {
         Some(role) => format!("{email} is now {role}\n"),
         None => format!("Removed {email}; revoke any invite key that they know\n"),
@@ -38,7 +40,7 @@ fn table(MemberList { members }: &MemberList) -> String {
     let Some(width) = members.iter().map(|member| member.email.chars().count()).max() else {
         return "No members\n".into();
     };
-    text::lines(
+    render::lines(
         members
             .iter()
             .map(|member| format!("{:<width$}  {:<6}  {}", member.email, member.role, member.name)),

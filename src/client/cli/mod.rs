@@ -18,6 +18,7 @@ mod mcp;
 mod members;
 mod mv;
 mod options;
+mod packs;
 mod pull;
 mod push;
 mod remote;
@@ -34,12 +35,9 @@ use std::{env, path::PathBuf, process::ExitCode};
 
 use clap::{Parser, Subcommand};
 
-pub use ui::Ui;
+use self::{mcp::Serve, ui::Ui};
 
-use super::{
-    error::{Error, Kind, Result},
-    runs::cli as packs,
-};
+use super::error::{Error, Kind, Result};
 
 /// Share versioned knowledge pages between a team's coding agents.
 #[derive(Parser)]
@@ -122,7 +120,7 @@ enum Command {
 }
 
 impl Command {
-    fn run(self, ui: &mut Ui) -> Result<()> {
+    fn run(self, ui: &mut Ui, serve: Serve) -> Result<()> {
         match self {
             Self::Init(args) => init::run(args, ui),
             Self::Detach(args) => detach::run(args, ui),
@@ -148,7 +146,7 @@ impl Command {
             Self::Invite(args) => invite::run(args, ui),
             Self::Members(args) => members::run(args, ui),
             Self::Activity(args) => activity::run(args, ui),
-            Self::Mcp(args) => mcp::run(args, ui),
+            Self::Mcp(args) => mcp::run(args, ui, serve),
             Self::Pack(args) => packs::pack::run(args, ui),
             Self::Label(args) => packs::label::run(args, ui),
             Self::Hooks(args) => packs::hooks::run(args, ui),
@@ -159,8 +157,7 @@ impl Command {
     }
 }
 
-/// Runs `ctx` with the process's arguments.
-pub fn main() -> ExitCode {
+pub fn main(serve: Serve) -> ExitCode {
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
         Err(error) => {
@@ -171,18 +168,18 @@ pub fn main() -> ExitCode {
             return ExitCode::from(if failed { Kind::Usage as u8 } else { 0 });
         }
     };
-    ExitCode::from(run(cli).unwrap_or_else(|error| {
+    ExitCode::from(run(cli, serve).unwrap_or_else(|error| {
         ui::show_error(&error);
         error.kind as u8
     }))
 }
 
-fn run(cli: Cli) -> Result<u8> {
+fn run(cli: Cli, serve: Serve) -> Result<u8> {
     let start = cli.root.unwrap_or_else(|| ".".into());
     let start = start
         .canonicalize()
         .map_err(|cause| Error::usage(format!("cannot work in {}: {cause}", start.display())))?;
     let mut ui = Ui::new(start, cli.json);
-    cli.command.run(&mut ui)?;
+    cli.command.run(&mut ui, serve)?;
     Ok(ui.exit_code)
 }

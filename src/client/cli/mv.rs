@@ -1,5 +1,8 @@
 use super::{Ui, options::PageName};
-use crate::client::{checkout::PageType, error::Result, ops::arrange, text};
+use crate::{
+    client::{error::Result, ops::arrange},
+    model::{PageType, render},
+};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -14,5 +17,5 @@ pub struct Args {
 
 pub fn run(Args { page, to, to_type }: Args, ui: &Ui) -> Result<()> {
     let moved = arrange::rename(&ui.project()?, &page.slug, page.kind, &to, to_type)?;
-    ui.report(&moved, |moved| text::arranged("Moved", moved))
+    ui.report(&moved, |moved| render::arranged("Moved", moved))
 }

@@ -1,13 +1,12 @@
 //! Arguments that several commands take.
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use serde::de::DeserializeOwned;
+
 use super::Ui;
 use crate::{
-    client::{
-        checkout::PageType,
-        error::Result,
-        ops::history::{Level, Subject, View},
-    },
-    model::render::DiffStyle,
+    client::{error::Result, ops::history::Subject},
+    model::{PageType, api, diff::Detail, render::DiffStyle},
 };
 
 #[derive(clap::Args)]
@@ -23,7 +22,7 @@ pub struct PageName {
 pub struct Limit {
     /// List at most this many
     #[arg(short = 'n', long, value_name = "N", allow_negative_numbers = true)]
-    pub limit: Option<i64>,
+    limit: Option<i64>,
 }
 
 #[derive(clap::Args)]
@@ -35,8 +34,8 @@ pub struct ViewOptions {
     #[arg(short, long)]
     pub patch: bool,
     /// How much to give: everything, the changed lines, or line counts
-    #[arg(long)]
-    pub detail: Option<Level>,
+    #[arg(long, value_parser = one_of::<Detail>(["full", "changes", "summary"]))]
+    pub detail: Option<Detail>,
     /// Only this section
     #[arg(long, value_name = "HEADING")]
     pub section: Option<String>,
@@ -48,13 +47,15 @@ impl PageName {
     }
 }
 
-impl ViewOptions {
-    pub fn view(&self) -> View {
-        View { blame: self.blame, detail: self.detail, section: self.section.clone() }
+impl Limit {
+    pub fn get(&self) -> Option<usize> {
+        api::limit_of(self.limit)
     }
+}
 
+impl ViewOptions {
     pub fn style(&self, ui: &Ui) -> DiffStyle {
-        DiffStyle { patch: self.patch || self.detail == Some(Level::Changes), colour: ui.colour }
+        DiffStyle { patch: self.patch || self.detail == Some(Detail::Changes), colour: ui.colour }
     }
 }
 
@@ -66,4 +67,11 @@ impl clap::ValueEnum for PageType {
     fn to_possible_value(&self) -> Option<clap::builder::PossibleValue> {
         Some(self.name().into())
     }
+}
+
+/// For an enum that goes by the same names in JSON.
+pub fn one_of<T: DeserializeOwned + Clone + Send + Sync + 'static>(
+    names: impl Into<PossibleValuesParser>,
+) -> impl TypedValueParser<Value = T> {
+    names.into().try_map(|name| serde_json::from_value(name.into()))
 }

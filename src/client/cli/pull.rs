@@ -1,9 +1,11 @@
 use super::Ui;
-use crate::client::{
-    checkout::slug_of,
-    error::{Error, Result},
-    ops::{conflicts::Conflict, pull::pull},
-    text,
+use crate::{
+    client::{
+        error::{Error, Result},
+        ops::pull::pull,
+        text,
+    },
+    model::{outcome::Conflict, slug_of},
 };
 
 #[derive(clap::Args)]

@@ -1,7 +1,6 @@
 use super::{Ui, packs, pull};
 use crate::{
     client::{
-        checkout::PageType,
         error::{Error, Result},
         ops::{
             Effect,
@@ -9,10 +8,7 @@ use crate::{
         },
         text,
     },
-    model::{
-        render::{self, DiffStyle},
-        run::PackName,
-    },
+    model::{PageType, render, render::DiffStyle, run::PackName},
 };
 
 #[derive(clap::Args)]

@@ -1,8 +1,10 @@
 use super::{Ui, options::PageName};
-use crate::client::{
-    error::Result,
-    ops::conflicts::{self, Conflict, Take},
-    text,
+use crate::{
+    client::{error::Result, ops::conflicts, text},
+    model::{
+        outcome::{Conflict, Take},
+        render,
+    },
 };
 
 /// With neither --ours nor --theirs, takes the file as you have edited it since the conflict.
@@ -53,5 +55,5 @@ fn sides(conflict: &Conflict) -> String {
             );
         }
     }
-    text::lines(lines)
+    render::lines(lines)
 }

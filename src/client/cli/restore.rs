@@ -1,5 +1,8 @@
 use super::{Ui, options::PageName};
-use crate::client::{error::Result, ops::arrange, text};
+use crate::{
+    client::{error::Result, ops::arrange},
+    model::render,
+};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -16,5 +19,5 @@ pub struct Args {
 pub fn run(Args { page, at, section }: Args, ui: &Ui) -> Result<()> {
     let restored =
         arrange::restore(&ui.project()?, &page.slug, page.kind, at.as_deref(), section.as_deref())?;
-    ui.report(&restored, |restored| text::arranged("Restored", restored))
+    ui.report(&restored, |restored| render::arranged("Restored", restored))
 }

@@ -1,9 +1,11 @@
-use super::Ui;
-use crate::client::{
-    checkout::PageType,
-    error::Result,
-    ops::lineage::{Scope, Search},
-    text,
+use super::{Ui, options::one_of};
+use crate::{
+    client::{error::Result, ops::lineage},
+    model::{
+        PageType,
+        api::{Scope, SearchQuery},
+        render,
+    },
 };
 
 #[derive(clap::Args)]
@@ -12,7 +14,7 @@ pub struct Args {
     #[arg(required = true)]
     words: Vec<String>,
     /// Search what pages say now (the default), text that was deleted, or both
-    #[arg(long)]
+    #[arg(long, value_parser = one_of::<Scope>(["current", "removed", "all"]))]
     scope: Option<Scope>,
     /// Only pages of this type
     #[arg(long = "type", value_name = "TYPE")]
@@ -29,6 +31,7 @@ pub struct Args {
 }
 
 pub fn run(Args { words, scope, kind, tag, limit, offline }: Args, ui: &Ui) -> Result<()> {
-    let search = Search { query: words.join(" "), kind, tag, scope, limit };
-    ui.report(&search.run(&ui.project()?, offline)?, text::found)
+    let kind = kind.map(|kind| kind.to_string());
+    let query = SearchQuery { q: words.join(" "), kind, tag, scope, limit };
+    ui.report(&lineage::search(&ui.project()?, &query, offline)?, render::found)
 }

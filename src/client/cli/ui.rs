@@ -17,6 +17,8 @@ use crate::{
         checkout::Project,
         error::{Error, Result},
         files,
+        ops::connect,
+        remote::Remote,
     },
     model::render::{clean, clean_json},
 };
@@ -41,6 +43,10 @@ impl Ui {
 
     pub fn project(&self) -> Result<Project> {
         Project::require(&self.start)
+    }
+
+    pub fn remote(&self) -> Result<Remote> {
+        connect::remote(&self.project()?)
     }
 
     /// Prints bytes as they are. They must be clean already, or be bound for a file.

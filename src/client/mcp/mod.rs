@@ -1,20 +1,17 @@
-//! The MCP server: `ops` as tools and resources, over standard input and output.
+//! The MCP server: the tools and resources of a checkout, over standard input and output.
 
-mod blocks;
-mod budget;
 mod resources;
 mod session;
-mod tools;
 
 use std::{path::PathBuf, sync::Arc};
 
 use rmcp::{
     ErrorData, RoleServer, ServerHandler, ServiceExt,
     model::{
-        CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
-        ListResourceTemplatesResult, ListResourcesResult, ListToolsResult, PaginatedRequestParams,
-        ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult, ResourceContents,
-        ServerCapabilities, ServerConfig,
+        CallToolRequestParams, CallToolResponse, Implementation, ListResourceTemplatesResult,
+        ListResourcesResult, ListToolsResult, PaginatedRequestParams, ReadResourceRequestParams,
+        ReadResourceResponse, ReadResourceResult, ResourceContents, ServerCapabilities,
+        ServerConfig,
     },
     service::RequestContext,
 };
@@ -25,7 +22,7 @@ use super::{
     error::{Error, Kind, Result},
     ops::reads::Reads,
 };
-use crate::model::api::VERSION;
+use crate::{model::api::VERSION, tools, tools::blocks};
 
 const INSTRUCTIONS: &str = "This project's team keeps what it has learnt in shared pages. Before a \
     task, call ctx_pull, then ctx_search or read ctx://index. Before overturning a decision, see \
@@ -60,10 +57,10 @@ impl Handler {
     }
 
     /// Files and HTTP block, so the work gets a thread of its own.
-    async fn run(
+    async fn run<E: From<Error> + Send + 'static>(
         &self,
-        work: impl FnOnce(&Session) -> Result<String> + Send + 'static,
-    ) -> Result<String> {
+        work: impl FnOnce(&Session) -> Result<String, E> + Send + 'static,
+    ) -> Result<String, E> {
         let session =
             Session { project: Project::require(&self.start)?, reads: self.reads.clone() };
         tokio::task::spawn_blocking(move || work(&session)).await.map_err(Error::internal)?
@@ -103,15 +100,7 @@ impl ServerHandler for Handler {
             return Err(ErrorData::invalid_params(format!("there is no tool {name}"), None));
         };
         let (call, arguments) = (tool.call, request.arguments.unwrap_or_default());
-        Ok(CallToolResponse::from(match self.run(move |session| call(arguments, session)).await {
-            Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
-            Err(error) => {
-                let hint =
-                    error.hint.filter(|_| tool.gives_hints).map(|hint| format!("\nhint: {hint}"));
-                let text = format!("{name}: {}{}", error.message, hint.unwrap_or_default());
-                CallToolResult::error(vec![ContentBlock::text(blocks::inert(&text))])
-            }
-        }))
+        Ok(tool.reply(self.run(move |session| call(arguments, session)).await).into())
     }
 
     async fn list_resources(

@@ -1,12 +1,15 @@
 use percent_encoding::percent_decode_str;
 use rmcp::model::{Resource, ResourceTemplate};
 
-use super::{Session, blocks};
-use crate::client::{
-    checkout::{Checkout, PageType},
-    error::{Error, Result},
-    ops::lineage::Search,
-    text,
+use super::session::Session;
+use crate::{
+    client::{
+        checkout::Checkout,
+        error::{Error, Result},
+        ops::{lineage, read},
+    },
+    model::{PageType, render},
+    tools::{Search, blocks},
 };
 
 pub const MARKDOWN: &str = "text/markdown";
@@ -47,11 +50,13 @@ pub fn read(session: &Session, uri: &str) -> Result<String> {
     let (group, name) = place.split_once('/').unwrap_or((place, ""));
     let name = percent_decode_str(name).decode_utf8_lossy();
     let catalog = || Checkout::open(&session.project)?.catalog();
+    let page =
+        |slug, kind| Ok(blocks::page(&read::read(&session.project, slug, kind, &session.reads)?));
     match (group, &*name) {
         ("index", "") => Ok(blocks::inert(&catalog()?.index)),
         ("tags", "") => Ok(blocks::inert(&catalog()?.tags)),
-        ("wiki", slug) => session.read_page(slug, wiki_type(session, slug)),
-        ("raw", id) => session.read_page(id, Some(PageType::Source)),
+        ("wiki", slug) => page(slug, wiki_type(session, slug)),
+        ("raw", id) => page(id, Some(PageType::Source)),
         ("search", "") => search(session, query),
         _ => Err(unknown()),
     }
@@ -78,5 +83,8 @@ fn search(session: &Session, query: &str) -> Result<String> {
         given.push("q=");
     }
     let search: Search = serde_urlencoded::from_str(&given.join("&")).map_err(Error::usage)?;
-    Ok(blocks::reference("search results", &text::found(&search.run(&session.project, false)?)))
+    Ok(blocks::reference(
+        "search results",
+        &render::found(&lineage::search(&session.project, &search.into(), false)?),
+    ))
 }

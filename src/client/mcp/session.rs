@@ -1,19 +1,181 @@
+//! A checkout as the tools' workspace.
+
 use std::sync::Arc;
 
-use super::blocks;
-use crate::client::{
-    checkout::{PageType, Project},
-    error::Result,
-    ops::{read, reads::Reads},
+use crate::{
+    client::{
+        checkout::{Checkout, Project},
+        ops::{
+            arrange, conflicts,
+            history::Subject,
+            lineage, pages,
+            pull::pull,
+            push::{self, Message, Selection},
+            read,
+            reads::Reads,
+            status::status,
+        },
+        runs::{compare::compare, store::Store, team},
+        text,
+    },
+    model::{
+        PageType,
+        api::{
+            Changes, ChangesQuery, Commit, DiffQuery, Evolution, EvolutionQuery, HistoryQuery,
+            PackSummary, PageLineage, SearchQuery, SectionsQuery,
+        },
+        diff::SectionDiff,
+        edit::SectionEdit,
+        outcome::{Arranged, Found, Reading, Take, Written},
+        render,
+        run::drift::{Options, Report},
+    },
+    tools::{Error, PageName, Push, Result, Synced, Workspace, edits::Draft},
 };
 
 pub struct Session {
     pub project: Project,
-    pub(super) reads: Arc<Reads>,
+    pub reads: Arc<Reads>,
 }
 
 impl Session {
-    pub fn read_page(&self, slug: &str, kind: Option<PageType>) -> Result<String> {
-        Ok(blocks::page(&read::read(&self.project, slug, kind, &self.reads)?))
+    fn subject(&self, page: &PageName) -> Result<Subject> {
+        Ok(Subject::of(&self.project, &page.slug, page.kind)?)
     }
+
+    /// Comes before any change to the page.
+    fn check_name(&self, page: &PageName) -> Result<()> {
+        Ok(self.reads.check_name(&self.project, &self.project.state()?, &page.slug, page.kind)?)
+    }
+
+    fn local_text(&self, page: &PageName) -> Option<String> {
+        let (_, bytes) = read::show(&self.project, &page.slug, page.kind, None).ok()?;
+        String::from_utf8(bytes).ok()
+    }
+}
+
+impl Workspace for Session {
+    fn index(&self) -> Result<String> {
+        Ok(Checkout::open(&self.project)?.catalog()?.index)
+    }
+
+    fn search(&self, query: &SearchQuery) -> Result<Found> {
+        Ok(lineage::search(&self.project, query, false)?)
+    }
+
+    fn read(&self, page: &PageName) -> Result<Reading> {
+        Ok(read::read(&self.project, &page.slug, page.kind, &self.reads)?)
+    }
+
+    fn history(&self, page: &PageName, query: HistoryQuery) -> Result<(String, Vec<Commit>)> {
+        let subject = self.subject(page)?;
+        Ok((subject.path.clone(), subject.history(&query)?))
+    }
+
+    fn diff(&self, page: &PageName, query: DiffQuery) -> Result<(String, SectionDiff)> {
+        let subject = self.subject(page)?;
+        Ok((subject.path.clone(), subject.diff(&query)?))
+    }
+
+    fn evolution(&self, page: &PageName, query: EvolutionQuery) -> Result<Evolution> {
+        Ok(self.subject(page)?.evolution(&query)?)
+    }
+
+    fn sections(&self, page: &PageName, query: SectionsQuery) -> Result<PageLineage> {
+        Ok(self.subject(page)?.sections(&query)?)
+    }
+
+    fn changes(&self, query: ChangesQuery) -> Result<Changes> {
+        Ok(lineage::changes(&self.project, query)?)
+    }
+
+    fn write(&self, draft: Draft) -> Result<Written> {
+        pages::write(&self.project, draft, &self.reads)
+    }
+
+    fn edit_section(&self, page: &PageName, heading: &str, change: SectionEdit) -> Result<Written> {
+        pages::edit_section(&self.project, page, heading, change, &self.reads)
+    }
+
+    fn rename(&self, page: &PageName, to: &str, to_type: Option<PageType>) -> Result<Arranged> {
+        self.check_name(page)?;
+        let moved = arrange::rename(&self.project, &page.slug, page.kind, to, to_type)?;
+        self.reads.release(moved.moved_from.as_deref().unwrap_or_default(), Some(&moved.path));
+        Ok(moved)
+    }
+
+    fn remove(&self, page: &PageName) -> Result<Arranged> {
+        self.check_name(page)?;
+        let removed = arrange::remove(&self.project, &page.slug, page.kind)?;
+        self.reads.release(&removed.path, None);
+        Ok(removed)
+    }
+
+    fn restore(
+        &self,
+        page: &PageName,
+        at: Option<&str>,
+        section: Option<&str>,
+    ) -> Result<Arranged> {
+        self.check_name(page)?;
+        let before = self.local_text(page);
+        let restored = arrange::restore(&self.project, &page.slug, page.kind, at, section)?;
+        match (before, self.local_text(page)) {
+            (Some(before), Some(after)) => {
+                self.reads.note_change(&self.project.state()?, &restored.path, &before, &after)
+            }
+            _ => self.reads.release(&restored.path, None),
+        }
+        Ok(restored)
+    }
+
+    fn packs(&self, limit: usize) -> Result<(Vec<PackSummary>, Result<Vec<PackSummary>>)> {
+        let store = Store::near(&self.project.root)?;
+        let (mut local, _) = store.list()?;
+        local.truncate(limit);
+        Ok((local, team::list(&store, limit).map_err(Error::from)))
+    }
+
+    fn drift(&self, packs: [&str; 2], options: &Options, verbose: bool) -> Result<Report> {
+        Ok(compare(&Store::near(&self.project.root)?, packs, options, verbose)?)
+    }
+
+    fn status(&self) -> Result<String> {
+        let status = status(&self.project, false)?;
+        Ok(text::status(&status) + &warnings(&status.warnings))
+    }
+
+    fn pull(&self, full: bool) -> Result<Synced> {
+        let pulled = pull(&self.project, full, &|_| {})?;
+        Ok(Synced { report: text::pulled(&pulled), conflicts: pulled.conflicts })
+    }
+
+    fn push(&self, Push { feature, tag, kind, message, resolved, .. }: Push) -> Result<Synced> {
+        let selection = Selection { names: Vec::new(), feature, tag, kind };
+        let mut push = push::Push::prepare(&self.project, &selection, &resolved, false)?;
+        push.plan.same.clear();
+        let preview = warnings(&push.plan.warnings) + &text::plan(&push.plan, |_| String::new());
+        let outcome =
+            push.send(Message { given: message.as_deref(), surface: "agent" }, &|_| {})?;
+        let report = preview + &text::pushed(&outcome);
+        if outcome.conflicts.is_empty() && !outcome.refused.is_empty() {
+            return Err(Error::new(format!("some pages could not be pushed\n{report}")));
+        }
+        Ok(Synced { report, conflicts: outcome.conflicts })
+    }
+
+    fn resolve(&self, page: &PageName, take: Take, parts: &[String]) -> Result<String> {
+        self.check_name(page)?;
+        Ok(text::resolution(&conflicts::resolve(
+            &self.project,
+            &page.slug,
+            page.kind,
+            take,
+            parts,
+        )?))
+    }
+}
+
+fn warnings(warnings: &[String]) -> String {
+    render::lines(warnings.iter().map(|warning| format!("warning: {warning}")))
 }

@@ -3,9 +3,8 @@
 use std::path::Path;
 
 use serde::Serialize;
-use ureq::http::Method;
 
-use super::setup;
+use super::{connect, setup};
 use crate::{
     client::{
         checkout::{Checkout, Project, Settings, server_url},
@@ -14,7 +13,7 @@ use crate::{
     },
     model::{
         RepoId,
-        api::{Join, Joined, Profile, RepoList, RepoSummary, Role, SignUp, SignedUp},
+        api::{Join, Joined, RepoSummary, Role, SignUp, SignedUp},
     },
 };
 
@@ -74,9 +73,7 @@ impl Login {
                 Error::auth(format!("you are not signed in to {url}"))
                     .hint("add --name and --email to make an account, or run 'ctx login'")
             })?;
-            let server = Server::new(&url, &token)?;
-            let joined: Joined =
-                server.call("join", Method::POST, "/v1/repos/join").body(&Join { key })?.json()?;
+            let joined = Server::new(&url, &token)?.join(&Join { key })?;
             return save(start, &url, Some(&joined.repo_id), None).map(|()| joined);
         };
         let server = Server::new(&url, "")?;
@@ -84,7 +81,7 @@ impl Login {
         // The token is shown once, so there must be a place for it before it is asked for.
         drop(Checkout::open(&project_at(start)?)?);
         let request = SignUp { key, email, name: self.name.unwrap_or_default() };
-        let reply = server.call("sign up", Method::POST, "/v1/auth/signup").body(&request)?.json();
+        let reply = server.sign_up(&request);
         let SignedUp { repo_id, role, token, user } =
             reply.map_err(|error| match error.status() {
                 Some(409) => error
@@ -99,11 +96,11 @@ impl Login {
 /// Who the saved token is, by the server's word.
 pub fn whoami(project: &Project) -> Result<Identity> {
     let settings = project.settings()?;
-    identify(&settings.server()?, &settings, settings.repo_id())
+    identify(&connect::server(&settings)?, &settings, settings.repo_id())
 }
 
 pub fn repos(project: &Project) -> Result<Vec<RepoSummary>> {
-    list_repos(&project.settings()?.server()?)
+    connect::server(&project.settings()?)?.repos()
 }
 
 pub fn set_remote(project: &Project, url: Option<&str>, repo: Option<&str>) -> Result<()> {
@@ -125,13 +122,9 @@ pub fn set_remote(project: &Project, url: Option<&str>, repo: Option<&str>) -> R
     project.save_config(&config)
 }
 
-fn list_repos(server: &Server) -> Result<Vec<RepoSummary>> {
-    Ok(server.call("list repos", Method::GET, "/v1/repos").json::<RepoList>()?.repos)
-}
-
 fn identify(server: &Server, settings: &Settings, repo: Option<String>) -> Result<Identity> {
-    let found = list_repos(server)?.into_iter().find(|each| Some(&each.id) == repo.as_ref());
-    let profile = match server.call("profile", Method::GET, "/v1/me").json::<Profile>() {
+    let found = server.repos()?.into_iter().find(|each| Some(&each.id) == repo.as_ref());
+    let profile = match server.profile() {
         Err(error) if matches!(error.status(), Some(401 | 403 | 404)) => None,
         profile => Some(profile?),
     };

@@ -1,32 +1,16 @@
 //! Removing, moving and restoring pages. Each is a local change until it is pushed.
 
-use serde::Serialize;
-
-use super::{
-    bases,
-    guard::{self, Displaced},
-    pages::save,
-};
+use super::{bases, connect, fields::name_in_fields, guard, guard::save};
 use crate::{
     client::{
-        checkout::{Checkout, Entry, PageType, Project, Step, Working, slug_of},
+        checkout::{Checkout, Project, Step, Tracked},
         error::{Error, Kind, Result},
     },
     model::{
-        edit::{self, FieldValue},
-        fold,
-        page::Page,
+        PageType, edit, fold,
+        outcome::{Arranged, Displaced},
     },
 };
-
-#[derive(Serialize)]
-pub struct Arranged {
-    pub path: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub moved_from: Option<String>,
-    #[serde(flatten)]
-    pub displaced: Displaced,
-}
 
 pub fn remove(project: &Project, slug: &str, kind: Option<PageType>) -> Result<Arranged> {
     let mut checkout = Checkout::open(project)?;
@@ -39,7 +23,7 @@ pub fn remove(project: &Project, slug: &str, kind: Option<PageType>) -> Result<A
         None => Default::default(),
     };
     if let Some((origin, entry)) = shared {
-        step = step.track(&origin, Entry { removed: true, moved_to: None, stamp: None, ..entry });
+        step = step.track(&origin, Tracked { removed: true, moved_to: None, stamp: None, ..entry });
     }
     save(&mut checkout, step)?;
     Ok(Arranged { path, moved_from: None, displaced })
@@ -73,28 +57,12 @@ pub fn rename(
     let mut step = Step::rename(&from, &to);
     if let Some((origin, entry)) = origin.zip(shared.as_ref().map(|(_, entry)| entry.clone())) {
         let moved_to = (origin != to).then(|| to.clone());
-        step = step.track(origin, Entry { moved_to, removed: false, stamp: None, ..entry });
+        step = step.track(origin, Tracked { moved_to, removed: false, stamp: None, ..entry });
     }
     checkout.apply_one(step)?;
 
     save(&mut checkout, name_in_fields(&project.existing_page(&to)?))?;
     Ok(Arranged { path: to, moved_from: Some(from), displaced: Displaced::default() })
-}
-
-/// Brings `slug` and `type` in line with a file's place. Contexo's clients take its name from them.
-pub(super) fn name_in_fields(file: &Working) -> Step {
-    let (Ok(text), Some(kind)) = (file.text(), PageType::of(&file.path)) else {
-        return Step::default();
-    };
-    let fields = [("slug", slug_of(&file.path)), ("type", kind.name())];
-    let renamed = fields.into_iter().fold(text.to_owned(), |text, (name, value)| {
-        let is_there = Page::parse(&text).frontmatter.field(name).is_some();
-        is_there
-            .then(|| edit::set_field(&text, name, FieldValue::Text(value)).ok())
-            .flatten()
-            .unwrap_or(text)
-    });
-    Step::write(&file.path, Some(file.digest), renamed)
 }
 
 /// Brings back a page or one section as of a commit, or with none given, as it was last synced.
@@ -106,8 +74,10 @@ pub fn restore(
     section: Option<&str>,
 ) -> Result<Arranged> {
     let mut checkout = Checkout::open(project)?;
-    let is_on_server =
-        |path: &str| Ok(at.is_some() && project.remote()?.page(path, at, None)?.is_some());
+    let is_on_server = |path: &str| {
+        Ok(at.is_some()
+            && connect::remote(project)?.page(path, at.map(Into::into), None)?.is_some())
+    };
     let path = project.resolve_or_ask(slug, kind, is_on_server)?.present()?;
     let owner = checkout.state.owner_of(&path);
     if owner.is_none() && at.is_none() {
@@ -127,7 +97,7 @@ pub fn restore(
         None => (Step::write(&path, None, text), Displaced::default()),
     };
     if let Some((origin, entry)) = owner.filter(|_| section.is_none()) {
-        step = step.track(origin, Entry { removed: false, ..entry.clone() });
+        step = step.track(origin, Tracked { removed: false, ..entry.clone() });
     }
     save(&mut checkout, step)?;
     Ok(Arranged { path, moved_from: None, displaced })
@@ -140,7 +110,7 @@ fn shared_page(
     file: &str,
     capability: &str,
     what: &str,
-) -> Result<Option<(String, Entry)>> {
+) -> Result<Option<(String, Tracked)>> {
     let digest = checkout.project.page(file)?.map(|file| file.digest);
     if checkout
         .state
@@ -149,9 +119,9 @@ fn shared_page(
     {
         return Ok(None);
     }
-    let may_be_shared = |entry: &Entry| !entry.sha.is_empty() || entry.is_unanswered();
+    let may_be_shared = |entry: &Tracked| entry.sha.is_some() || entry.is_unanswered();
     let is_shared = checkout.state.owner_of(file).is_some_and(|(_, entry)| may_be_shared(entry));
-    if let Some(remote) = checkout.project.remote().ok().filter(|_| is_shared) {
+    if let Some(remote) = connect::remote(&checkout.project).ok().filter(|_| is_shared) {
         match remote.server.require(capability, what).and_then(|()| bases::adopt(checkout, &remote))
         {
             Err(error) if error.kind == Kind::Unsupported => return Err(error),

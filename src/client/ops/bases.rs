@@ -2,25 +2,28 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::incoming::Incoming;
-use crate::client::{
-    checkout::{Checkout, Digest, Entry},
-    error::{Kind, Result},
-    remote::{Presence, Remote, Version},
+use super::incoming::ServerChanges;
+use crate::{
+    client::{
+        checkout::{Checkout, TextId, Tracked},
+        error::{Kind, Result},
+        remote::{Presence, Remote, ServerPage},
+    },
+    model::Sha,
 };
 
 /// Fetches the bases of the pages that Contexo synced, for which it keeps only a commit.
 pub fn adopt(checkout: &mut Checkout, remote: &Remote) -> Result<()> {
     let lacks_base =
-        |entry: &Entry| !entry.sha.is_empty() && entry.base.is_none() && entry.conflict.is_none();
+        |entry: &Tracked| entry.sha.is_some() && entry.base.is_none() && entry.conflict.is_none();
     let entries = checkout.state.entries.iter().filter(|(_, entry)| lacks_base(entry));
     let lacking: Vec<_> = entries.map(|(path, entry)| (path.clone(), entry.clone())).collect();
     if lacking.is_empty() {
         return Ok(());
     }
-    let now = Incoming::from(remote.pull("", &|_| {})?);
+    let now = ServerChanges::from(remote.pull(None, &|_| {})?);
     let mut lost = BTreeSet::new();
-    checkout.state.newest.clear();
+    checkout.state.newest = None;
     for (path, entry) in lacking {
         let current = now.files.get(&path);
         let file = checkout.project.page(entry.file(&path)).ok().flatten().map(|file| file.digest);
@@ -30,18 +33,20 @@ pub fn adopt(checkout: &mut Checkout, remote: &Remote) -> Result<()> {
                 continue;
             }
             Some(current)
-                if current.sha == entry.sha || file == Some(Digest::of(&current.text)) =>
+                if current.sha == entry.sha || file == Some(TextId::of(&current.text)) =>
             {
                 Some(current.clone())
             }
-            _ => as_of(remote, &path, &entry.sha, current)?,
+            _ => entry.sha.map_or(Ok(None), |sha| as_of(remote, &path, sha, current))?,
         };
         match base {
-            Some(Version { sha, text }) => {
+            Some(ServerPage { sha, text }) => {
                 let base = Some(checkout.store(&text)?);
-                checkout.state.entries.insert(path, Entry { sha, base, ..entry });
+                checkout.state.entries.insert(path, Tracked { sha, base, ..entry });
             }
-            None => drop(lost.insert(path)),
+            None => {
+                lost.insert(path);
+            }
         }
     }
     checkout.save()?;
@@ -52,13 +57,15 @@ pub fn adopt(checkout: &mut Checkout, remote: &Remote) -> Result<()> {
 fn as_of(
     remote: &Remote,
     path: &str,
-    sha: &str,
-    current: Option<&Version>,
-) -> Result<Option<Version>> {
+    sha: Sha,
+    current: Option<&ServerPage>,
+) -> Result<Option<ServerPage>> {
     let found = match remote.page_that_was_at(path, sha) {
-        Err(error) if error.kind == Kind::Unsupported => remote.pull(sha, &|_| {}).map(|since| {
-            current.filter(|_| since.files.iter().all(|file| file.path != path)).cloned()
-        }),
+        Err(error) if error.kind == Kind::Unsupported => {
+            remote.pull(Some(sha), &|_| {}).map(|since| {
+                current.filter(|_| since.files.iter().all(|file| file.path != path)).cloned()
+            })
+        }
         found => found,
     };
     match found {
@@ -71,9 +78,9 @@ fn as_of(
 /// repo is there at all.
 pub fn verify(checkout: &mut Checkout, remote: &Remote) -> Result<bool> {
     let state = &checkout.state;
-    let is_sound = match remote.find(&state.newest)? {
+    let is_sound = match remote.find(state.newest)? {
         Presence::NoRepo => return Ok(false),
-        Presence::There => !state.newest.is_empty(),
+        Presence::There => state.newest.is_some(),
         Presence::NoCommit | Presence::Unsaid => false,
     };
     if !is_sound {
@@ -86,15 +93,15 @@ pub fn verify(checkout: &mut Checkout, remote: &Remote) -> Result<bool> {
 /// file may then be the only copy of newer work, and must not pass for merely out of date.
 pub fn forget_lost_commits(checkout: &mut Checkout, remote: &Remote) -> Result<()> {
     let state = &mut checkout.state;
-    if state.entries.is_empty() && state.last_pull.is_empty() {
-        state.newest.clear();
+    if state.entries.is_empty() && state.last_pull.is_none() {
+        state.newest = None;
         return Ok(());
     }
     let commits = remote.shas()?;
     let known: HashSet<_> = commits.iter().collect();
-    let is_lost = |sha: &String| !sha.is_empty() && !known.contains(sha);
-    let mut has_lost = is_lost(&state.newest) || is_lost(&state.last_pull);
-    for (path, entry) in state.entries.extract_if(.., |_, entry| is_lost(&entry.sha)) {
+    let is_lost = |sha: Option<Sha>| sha.is_some_and(|sha| !known.contains(&sha));
+    let mut has_lost = is_lost(state.newest) || is_lost(state.last_pull);
+    for (path, entry) in state.entries.extract_if(.., |_, entry| is_lost(entry.sha)) {
         has_lost = true;
         // The text may have been replaced here in the belief that the server had it.
         let file = checkout.project.page(entry.file(&path)).ok().flatten().map(|file| file.digest);
@@ -105,11 +112,11 @@ pub fn forget_lost_commits(checkout: &mut Checkout, remote: &Remote) -> Result<(
         base.map(|text| checkout.project.keep_copy(&path, text.as_bytes())).transpose()?;
     }
     for entry in state.entries.values_mut() {
-        has_lost |= entry.conflict.take_if(|theirs| is_lost(&theirs.sha)).is_some();
+        has_lost |= entry.conflict.take_if(|theirs| is_lost(theirs.sha)).is_some();
     }
     if has_lost {
-        state.last_pull.clear();
+        state.last_pull = None;
     }
-    state.newest = commits.first().cloned().unwrap_or_default();
+    state.newest = commits.first().copied();
     Ok(())
 }

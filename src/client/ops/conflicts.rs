@@ -1,59 +1,22 @@
 //! Pages that did not merge: what clashes in each, and settling it.
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
-use super::guard::{self, Displaced};
+use super::guard;
 use crate::{
     client::{
-        checkout::{Checkout, Digest, Entry, PageType, Project, Step, Theirs, Working},
+        checkout::{Checkout, Project, Step, TextId, Theirs, Tracked, Working},
         error::{Error, Result},
     },
     model::{
-        Heading,
+        Heading, PageType,
         merge::{Clash, Part, Side, merge, merge_with},
+        outcome::{Cause, Conflict, Displaced, Disputed, Take},
     },
 };
 
 /// The name of the one part of a conflict that has no common version to merge from.
 const WHOLE_PAGE: &str = "_page";
-
-#[derive(Serialize)]
-pub struct Conflict {
-    pub path: String,
-    pub cause: Cause,
-    pub base_sha: String,
-    pub their_sha: String,
-    /// Those still undecided.
-    pub parts: Vec<Disputed>,
-}
-
-#[derive(Clone, Copy, PartialEq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Cause {
-    BothEdited,
-    /// Two people made the page, or what it was is not known.
-    NoCommonVersion,
-    DeletedOnServer,
-}
-
-/// A section or a frontmatter field in its three versions; `None` where one does not have it.
-#[derive(Serialize)]
-pub struct Disputed {
-    pub name: String,
-    pub base: Option<String>,
-    pub theirs: Option<String>,
-    pub mine: Option<String>,
-}
-
-/// `Edited` is the file as it has been edited since the conflict.
-#[derive(Clone, Copy, PartialEq, Deserialize, schemars::JsonSchema)]
-#[serde(rename_all = "lowercase")]
-#[schemars(inline)]
-pub enum Take {
-    Ours,
-    Theirs,
-    Edited,
-}
 
 #[derive(Serialize)]
 pub struct Resolution {
@@ -66,7 +29,7 @@ pub struct Resolution {
 
 /// A conflict's three versions.
 struct Versions {
-    entry: Entry,
+    entry: Tracked,
     recorded: Theirs,
     base: Option<String>,
     theirs: Option<String>,
@@ -147,8 +110,8 @@ pub(super) fn name_of(clash: &Clash) -> String {
 }
 
 /// Tells whether a part has been edited.
-pub(super) fn fingerprint(part: &Option<String>) -> Digest {
-    Digest::of(part.as_deref().unwrap_or_default())
+pub(super) fn fingerprint(part: &Option<String>) -> TextId {
+    TextId::of(part.as_deref().unwrap_or_default())
 }
 
 pub fn all(checkout: &Checkout) -> Result<Vec<Conflict>> {
@@ -238,7 +201,7 @@ pub(super) fn resolve_in(
             // What is left needs a further edit.
             versions.recorded.mine = versions.mine.digest;
         }
-        let entry = Entry { conflict: Some(Box::new(versions.recorded)), ..versions.entry };
+        let entry = Tracked { conflict: Some(Box::new(versions.recorded)), ..versions.entry };
         checkout.apply_one(Step::default().track(&path, entry))?;
         return Ok(Some(Resolution {
             path: file.into(),
@@ -259,9 +222,8 @@ pub(super) fn resolve_in(
         displaced.kept = Some(checkout.project.keep_copy(file, &mine.bytes)?);
     }
     checkout.apply_one(match recorded.text {
-        Some(base) => {
-            step.track(&path, Entry { moved_to: entry.moved_to, ..Entry::at(&recorded.sha, base) })
-        }
+        Some(base) => step
+            .track(&path, Tracked { moved_to: entry.moved_to, ..Tracked::at(recorded.sha, base) }),
         None => step.untrack(&path),
     })?;
     Ok(Some(Resolution { path: file.into(), remaining, displaced }))

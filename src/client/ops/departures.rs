@@ -2,39 +2,35 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::incoming::{Effect, Incoming, Planned, Taken, carry_out, conflict};
+use super::incoming::{Effect, Gone, Planned, ServerChanges, Taken, carry_out, conflict};
 use crate::{
     client::{
-        checkout::{Checkout, Departure, Entry, Step, Theirs, is_page},
+        checkout::{Checkout, Departure, Step, Theirs, Tracked, is_page},
         error::Result,
         remote::Remote,
     },
-    model::api::{DeletedFile, SeenPage},
+    model::api::SeenPage,
 };
 
-impl Incoming {
+impl ServerChanges {
     /// Makes `deleted` say where each of the checkout's own pages went. A pull tells only of paths:
     /// one that is in use again looks merely edited.
     pub fn trace(&mut self, checkout: &Checkout, remote: &Remote) -> Result<()> {
-        let differs = |path: &String, entry: &Entry| {
+        let differs = |path: &String, entry: &Tracked| {
             self.deleted.contains_key(path)
                 || self.files.get(path).is_some_and(|now| now.sha != entry.sha)
         };
-        let held = checkout
-            .state
-            .entries
-            .iter()
-            .filter(|(path, entry)| !entry.sha.is_empty() && differs(path, entry));
+        let held = checkout.state.entries.iter().filter(|(path, entry)| differs(path, entry));
         let held: Vec<_> = held
-            .map(|(path, entry)| SeenPage { path: path.clone(), sha: entry.sha.clone() })
+            .filter_map(|(path, entry)| {
+                Some(SeenPage { path: path.parse().ok()?, sha: entry.sha? })
+            })
             .collect();
         let last_names: Vec<_> =
             self.deleted.keys().map(|path| self.trail(path).last().cloned()).collect();
         self.deleted.values_mut().zip(last_names).for_each(|(gone, name)| gone.moved_to = name);
         if !held.is_empty() && remote.server.supports("sync.trace")? {
-            self.deleted.extend(
-                remote.trace(held, &self.head)?.into_iter().map(|gone| (gone.path.clone(), gone)),
-            );
+            self.deleted.extend(remote.trace(held, self.head)?.into_iter().map(Gone::keyed));
         }
         Ok(())
     }
@@ -52,7 +48,9 @@ impl Incoming {
             let to =
                 left.moved_to.as_ref().filter(|to| is_page(to) && self.files.contains_key(*to));
             match (checkout.state.entries.get(path), to) {
-                (Some(entry), Some(to)) if !entry.sha.is_empty() => _ = moving.insert(path, to),
+                (Some(entry), Some(to)) if entry.sha.is_some() => {
+                    moving.insert(path, to);
+                }
                 (Some(_), _) => gone.push(left),
                 (None, to) => unheld.extend(to.map(|to| (path, to))),
             }
@@ -78,7 +76,7 @@ impl Incoming {
         Ok(taken)
     }
 
-    fn take_away(&self, checkout: &mut Checkout, gone: Vec<&DeletedFile>) -> Result<Vec<Taken>> {
+    fn take_away(&self, checkout: &mut Checkout, gone: Vec<&Gone>) -> Result<Vec<Taken>> {
         let planned = gone.into_iter().filter_map(|gone| {
             let entry = checkout.state.entries.get(&gone.path)?;
             let is_replaced = self.files.contains_key(&gone.path);
@@ -100,24 +98,24 @@ fn note_old_names(checkout: &mut Checkout, mut moves: Vec<(&String, &String)>) {
 
 fn deletion(
     checkout: &Checkout,
-    gone: &DeletedFile,
-    entry: &Entry,
+    gone: &Gone,
+    entry: &Tracked,
     is_replaced: bool,
 ) -> Result<Planned> {
     let path = &gone.path;
     Ok(match checkout.project.file_of(path, entry)? {
         // With no sha, the file never was the page that is gone.
-        Some(mine) if !entry.sha.is_empty() && entry.base == Some(mine.digest) => {
+        Some(mine) if entry.sha.is_some() && entry.base == Some(mine.digest) => {
             (Step::remove(&mine).untrack(path), Some(Effect::Deleted))
         }
-        Some(mine) if !entry.sha.is_empty() && !is_replaced => {
-            conflict(path, entry.clone(), Theirs::new(&gone.sha, None, mine.digest))
+        Some(mine) if entry.sha.is_some() && !is_replaced => {
+            conflict(path, entry.clone(), Theirs::new(gone.sha, None, mine.digest))
         }
         // A file that was moved here can go on conflicting under its own name.
-        Some(mine) if !entry.sha.is_empty() && !checkout.state.entries.contains_key(&mine.path) => {
-            let entry = Entry { moved_to: None, ..entry.clone() };
+        Some(mine) if entry.sha.is_some() && !checkout.state.entries.contains_key(&mine.path) => {
+            let entry = Tracked { moved_to: None, ..entry.clone() };
             let (step, effect) =
-                conflict(&mine.path, entry, Theirs::new(&gone.sha, None, mine.digest));
+                conflict(&mine.path, entry, Theirs::new(gone.sha, None, mine.digest));
             (step.untrack(path), effect)
         }
         // As a page of its own, the file then conflicts with the one that has taken its name.

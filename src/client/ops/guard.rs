@@ -1,24 +1,15 @@
 //! The one way in which a command or a tool replaces a page's text, or removes it.
 
-use serde::Serialize;
-
 use crate::{
     client::{
         checkout::{Checkout, Step, Working},
         error::Result,
     },
-    model::edit::{Losses, loses_own_text},
+    model::{
+        edit::{Losses, loses_own_text},
+        outcome::Displaced,
+    },
 };
-
-/// What gave way.
-#[derive(Default, Serialize)]
-pub struct Displaced {
-    /// Where the file is kept, if that had text which was never pushed.
-    pub kept: Option<String>,
-    pub removed_sections: Vec<String>,
-    /// Those that are still there, without some of their text.
-    pub replaced_sections: Vec<String>,
-}
 
 /// The step that gives a file a new text, or with `None` removes it.
 pub(super) fn replace(
@@ -41,4 +32,9 @@ pub(super) fn replace(
     let step = new
         .map_or_else(|| Step::remove(file), |new| Step::write(&file.path, Some(file.digest), new));
     Ok((step, displaced))
+}
+
+pub(super) fn save(checkout: &mut Checkout, step: Step) -> Result<()> {
+    checkout.apply_one(step)?;
+    checkout.catalog().map(drop)
 }

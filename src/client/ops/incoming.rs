@@ -7,24 +7,39 @@ use serde::Serialize;
 use super::conflicts::{fingerprint, name_of};
 use crate::{
     client::{
-        checkout::{Checkout, Entry, Step, Theirs, is_page},
+        checkout::{Checkout, Step, Theirs, Tracked, is_page},
         error::Result,
-        remote::Version,
+        remote::ServerPage,
     },
     model::{
+        Sha,
         api::{DeletedFile, PullReply},
         merge::merge,
     },
 };
 
 #[derive(Default)]
-pub struct Incoming {
+pub struct ServerChanges {
     /// The commit as of which the rest is.
-    pub head: String,
-    pub files: BTreeMap<String, Version>,
-    pub deleted: BTreeMap<String, DeletedFile>,
+    pub head: Option<Sha>,
+    pub files: BTreeMap<String, ServerPage>,
+    pub deleted: BTreeMap<String, Gone>,
     /// Whether to write a page whose file is missing even if the server has not changed it.
     pub refill: bool,
+}
+
+/// A page that has left its path on the server.
+pub struct Gone {
+    pub path: String,
+    pub sha: Option<Sha>,
+    pub moved_to: Option<String>,
+}
+
+impl Gone {
+    pub fn keyed(DeletedFile { path, sha, moved_to }: DeletedFile) -> (String, Self) {
+        let moved_to = moved_to.map(|to| to.to_string());
+        (path.to_string(), Self { path: path.to_string(), sha: Some(sha), moved_to })
+    }
 }
 
 /// What became of one page.
@@ -63,19 +78,18 @@ pub enum Effect {
 
 pub(super) type Planned = (Step, Option<Effect>);
 
-impl From<PullReply> for Incoming {
+impl From<PullReply> for ServerChanges {
     fn from(reply: PullReply) -> Self {
         let files = reply.files.into_iter().map(|file| {
-            let sha = if file.sha.is_empty() { reply.new_head.clone() } else { file.sha };
-            (file.path, Version { sha, text: file.content })
+            (file.path, ServerPage { sha: file.sha.or(reply.new_head), text: file.content })
         });
-        let deleted = reply.deleted.into_iter().map(|gone| (gone.path.clone(), gone));
+        let deleted = reply.deleted.into_iter().map(Gone::keyed);
         let files = files.collect();
         Self { head: reply.new_head, files, deleted: deleted.collect(), refill: false }
     }
 }
 
-impl Incoming {
+impl ServerChanges {
     /// Only these pages, and the places that they moved to.
     pub fn only(mut self, mut paths: BTreeSet<String>) -> Self {
         let mut pending = Vec::from_iter(paths.iter().cloned());
@@ -95,12 +109,11 @@ impl Incoming {
             let Some(theirs) = entry.conflict.as_ref().filter(|_| !is_superseded()) else {
                 continue;
             };
-            let sha = theirs.sha.clone();
+            let sha = theirs.sha;
             if theirs.text.is_none() {
-                self.deleted
-                    .insert(path.clone(), DeletedFile { path: path.clone(), sha, moved_to: None });
+                self.deleted.insert(path.clone(), Gone { path: path.clone(), sha, moved_to: None });
             } else if let Some(text) = theirs.text.and_then(|text| checkout.project.object(text)) {
-                self.files.insert(path.clone(), Version { sha, text });
+                self.files.insert(path.clone(), ServerPage { sha, text });
             }
         }
     }
@@ -110,7 +123,7 @@ impl Incoming {
         // A page that failed to leave must not then be taken for the one that has its name.
         let is_stuck = |path: &String| {
             let entry = checkout.state.entries.get(path);
-            entry.is_some_and(|entry| !entry.sha.is_empty()) && self.deleted.contains_key(path)
+            entry.is_some_and(|entry| entry.sha.is_some()) && self.deleted.contains_key(path)
         };
         if taken.iter().any(Taken::failed) {
             self.files.retain(|path, _| !is_stuck(path));
@@ -162,8 +175,8 @@ pub(super) fn carry_out(
 fn update(
     checkout: &mut Checkout,
     path: &str,
-    entry: &Entry,
-    theirs: &Version,
+    entry: &Tracked,
+    theirs: &ServerPage,
     refill: bool,
 ) -> Result<Planned> {
     let file = entry.file(path);
@@ -177,16 +190,16 @@ fn update(
         file == path && entry.conflict.as_ref().is_some_and(|known| known.text.is_none());
     // Two pages with one name have no base in common.
     if is_replaced_here || is_replaced_there {
-        return update(checkout, path, &Entry::default(), theirs, refill);
+        return update(checkout, path, &Tracked::default(), theirs, refill);
     }
-    let rebased = Entry { moved_to: entry.moved_to.clone(), ..Entry::at(&theirs.sha, digest) };
+    let rebased = Tracked { moved_to: entry.moved_to.clone(), ..Tracked::at(theirs.sha, digest) };
     let write = |old, text, effect| {
         (Step::write(file, old, text).track(path, rebased.clone()), Some(effect))
     };
     let base = entry.base;
     let Some(mine) = mine else {
         return Ok(if base == Some(digest) && (entry.removed || !refill) {
-            (Step::default().track(path, Entry { removed: entry.removed, ..rebased }), None)
+            (Step::default().track(path, Tracked { removed: entry.removed, ..rebased }), None)
         } else {
             write(
                 None,
@@ -209,11 +222,11 @@ fn update(
         None => Vec::new(),
     };
     let parts = clashes.iter().map(|clash| (name_of(clash), fingerprint(&clash.mine))).collect();
-    let found = Theirs { parts, ..Theirs::new(&theirs.sha, Some(digest), mine.digest) };
+    let found = Theirs { parts, ..Theirs::new(theirs.sha, Some(digest), mine.digest) };
     Ok(conflict(path, entry.clone(), found))
 }
 
-pub(super) fn conflict(path: &str, entry: Entry, mut found: Theirs) -> Planned {
+pub(super) fn conflict(path: &str, entry: Tracked, mut found: Theirs) -> Planned {
     if let Some(known) = entry.conflict.as_deref().filter(|known| known.text == found.text) {
         found.takes_theirs.clone_from(&known.takes_theirs);
         // Only an edit made after a clash was reported can be an answer to it.
@@ -224,6 +237,6 @@ pub(super) fn conflict(path: &str, entry: Entry, mut found: Theirs) -> Planned {
             *reported = known.parts.get(part).copied().unwrap_or(*reported);
         }
     }
-    let entry = Entry { conflict: Some(Box::new(found)), stamp: None, ..entry.answered() };
+    let entry = Tracked { conflict: Some(Box::new(found)), stamp: None, ..entry.answered() };
     (Step::default().track(path, entry), Some(Effect::Conflict))
 }

@@ -5,7 +5,10 @@ pub mod agents;
 pub mod arrange;
 mod bases;
 pub mod conflicts;
+pub mod connect;
 mod departures;
+mod fetch;
+mod fields;
 mod guard;
 pub mod history;
 pub mod incoming;
@@ -21,7 +24,6 @@ pub mod status;
 pub mod team;
 mod unanswered;
 
-pub use guard::Displaced;
 pub use incoming::{Effect, Taken};
 
 /// Told, in a few words, how far a transfer is.

@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
-    arrange,
-    incoming::{Effect, Incoming, Planned, Taken, carry_out},
+    fields::name_in_fields,
+    incoming::{Effect, Planned, ServerChanges, Taken, carry_out},
 };
 use crate::{
     client::{
-        checkout::{Checkout, Entry, Step},
+        checkout::{Checkout, Step, Tracked},
         error::Result,
     },
     model::fold,
@@ -17,7 +17,7 @@ use crate::{
 /// From where, to where.
 pub type Moving<'a> = BTreeMap<&'a String, &'a String>;
 
-impl Incoming {
+impl ServerChanges {
     /// Leaves in `moving` those whose new names are in use here.
     pub(super) fn follow_moves(
         &self,
@@ -44,7 +44,7 @@ impl Incoming {
     ) -> Result<()> {
         let planned = targets.filter_map(|to| {
             let entry = checkout.state.entries.get(to)?;
-            let is_another = !entry.sha.is_empty() && self.deleted.contains_key(to);
+            let is_another = entry.sha.is_some() && self.deleted.contains_key(to);
             if is_another || entry.has_left() {
                 return None;
             }
@@ -79,11 +79,11 @@ impl Incoming {
             let is_free = checkout.state.owner_of(&origin).is_none()
                 && !checkout.project.file(&origin).exists();
             let path = if is_free { origin.clone() } else { spare_name(checkout, &from) };
-            let entry = Entry { moved_to: (!is_free).then(|| path.clone()), stamp: None, ..entry };
+            let entry =
+                Tracked { moved_to: (!is_free).then(|| path.clone()), stamp: None, ..entry };
             if checkout.project.file(&from).exists() {
                 checkout.apply_one(Step::rename(&from, &path).track(&origin, entry))?;
-                checkout
-                    .apply_one(arrange::name_in_fields(&checkout.project.existing_page(&path)?))?;
+                checkout.apply_one(name_in_fields(&checkout.project.existing_page(&path)?))?;
             } else {
                 checkout.apply_one(Step::default().track(&origin, entry))?;
             }
@@ -106,7 +106,7 @@ fn free_moves(checkout: &Checkout, moving: &mut Moving) -> Vec<(String, Result<P
         let entry = &state.entries[from];
         let step = if entry.has_left() { Step::default() } else { carry(checkout, from, to) };
         let moved_to = entry.moved_to.clone().filter(|target| target != to);
-        let step = step.untrack(from).track(to, Entry { moved_to, stamp: None, ..entry.clone() });
+        let step = step.untrack(from).track(to, Tracked { moved_to, stamp: None, ..entry.clone() });
         (to.clone(), Ok((step, Some(Effect::Moved { from: from.clone() }))))
     };
     free.map(plan).collect()
@@ -137,7 +137,7 @@ fn swap_names(checkout: &mut Checkout, moving: &mut Moving) -> Result<Vec<Taken>
     let (mut rekey, mut carried) = (Step::default(), Vec::new());
     for &(from, to) in &ring {
         moving.remove(from);
-        let mut entry = Entry { stamp: None, ..checkout.state.entries[from].clone() };
+        let mut entry = Tracked { stamp: None, ..checkout.state.entries[from].clone() };
         if !entry.has_left() {
             entry.moved_to = Some(from.clone());
             carried.push(to);
@@ -154,7 +154,7 @@ fn swap_names(checkout: &mut Checkout, moving: &mut Moving) -> Result<Vec<Taken>
             let place = if is_home { path.clone() } else { spare_name(checkout, path) };
             let step = carry(checkout, entry.file(path), &place);
             checkout.apply_one(
-                step.track(path, Entry { moved_to: (!is_home).then_some(place), ..entry }),
+                step.track(path, Tracked { moved_to: (!is_home).then_some(place), ..entry }),
             )?;
         }
     }

@@ -5,34 +5,22 @@ use std::{
     time::{Duration, Instant},
 };
 
-use super::reads::Reads;
+use super::{connect, reads::Reads};
 use crate::{
     client::{
-        checkout::{Digest, Entry, Named, PageType, Project},
+        checkout::{Named, Project, TextId, Tracked},
         error::{Error, Result},
         remote::Remote,
     },
-    model::diff::{SectionDiff, diff_pages},
+    model::{
+        PageType,
+        diff::{SectionDiff, diff_pages},
+        outcome::{PageDrift, Reading},
+    },
 };
 
 /// How long a read may wait to learn whether the page has moved on, less time for the rest of it.
 const DRIFT_PATIENCE: Duration = Duration::from_millis(900);
-
-pub struct Reading {
-    pub path: String,
-    /// The path that was asked for, if the page has moved from there.
-    pub former: Option<String>,
-    pub text: String,
-    pub has_conflict: bool,
-    pub drift: Option<PageDrift>,
-}
-
-/// How the server's page differs from the one that the file descends from.
-pub enum PageDrift {
-    Changed(Box<SectionDiff>),
-    /// Deleted or moved since this commit.
-    Gone(String),
-}
 
 pub fn read(
     project: &Project,
@@ -46,11 +34,11 @@ pub fn read(
     let file = project.existing_page(&path)?;
     let text = String::from_utf8_lossy(&file.bytes).into_owned();
     reads.note(&state, former.as_ref().unwrap_or(&path), &path, text.clone());
-    let untracked = Entry::default();
+    let untracked = Tracked::default();
     let (origin, entry) = state.owner_of(&file.path).unwrap_or((&file.path, &untracked));
     let is_off = env::var("CONTEXO_DRIFT_DISABLE")
         .is_ok_and(|value| !["", "0", "false"].contains(&value.as_str()));
-    let remote = project.remote().ok().filter(|_| !is_off);
+    let remote = connect::remote(project).ok().filter(|_| !is_off);
     let drift = remote.and_then(|remote| drift(project, &remote, origin, entry, &text));
     Ok(Reading { has_conflict: entry.conflict.is_some(), path, former, text, drift })
 }
@@ -59,14 +47,14 @@ fn drift(
     project: &Project,
     remote: &Remote,
     path: &str,
-    entry: &Entry,
+    entry: &Tracked,
     mine: &str,
 ) -> Option<PageDrift> {
     let started = Instant::now();
     let Some(theirs) = remote.page(path, None, Some(DRIFT_PATIENCE)).ok()? else {
-        return (!entry.sha.is_empty()).then(|| PageDrift::Gone(entry.sha.clone()));
+        return entry.sha.map(PageDrift::Gone);
     };
-    let digest = Some(Digest::of(&theirs.text));
+    let digest = Some(TextId::of(&theirs.text));
     if theirs.sha == entry.sha
         || theirs.text == mine
         || digest == entry.base
@@ -75,16 +63,15 @@ fn drift(
         return None;
     }
     let fetch = || {
-        let left =
-            DRIFT_PATIENCE.checked_sub(started.elapsed()).filter(|_| !entry.sha.is_empty())?;
-        Some(remote.page(path, Some(&entry.sha), Some(left)).ok()??.text)
+        let left = DRIFT_PATIENCE.checked_sub(started.elapsed())?;
+        Some(remote.page(path, Some(entry.sha?.into()), Some(left)).ok()??.text)
     };
     let base = entry.base.and_then(|base| project.object(base)).or_else(fetch);
     let base = base.as_deref().unwrap_or(mine);
     (base != theirs.text).then(|| {
         let diff = diff_pages(base, &theirs.text);
         PageDrift::Changed(Box::new(SectionDiff {
-            from_sha: entry.sha.clone(),
+            from_sha: entry.sha,
             to_sha: theirs.sha,
             ..diff
         }))
@@ -113,13 +100,13 @@ pub fn show(
 pub(super) fn version(project: &Project, path: &str, at: &str) -> Result<String> {
     let mut commit = at.to_owned();
     if at == "base" {
-        let entry = project.state()?.entries.remove(path).filter(|entry| !entry.sha.is_empty());
-        let entry =
-            entry.ok_or_else(|| Error::not_found(format!("{path} has never been synced")))?;
+        let entry = project.state()?.entries.remove(path).unwrap_or_default();
+        let sha =
+            entry.sha.ok_or_else(|| Error::not_found(format!("{path} has never been synced")))?;
         if let Some(text) = entry.base.and_then(|base| project.object(base)) {
             return Ok(text);
         }
-        commit = entry.sha;
+        commit = sha.to_string();
     }
     fetch(project, path, &commit)?.ok_or_else(|| {
         let when = if at == "server" { String::new() } else { format!(" at {commit}") };
@@ -129,6 +116,6 @@ pub(super) fn version(project: &Project, path: &str, at: &str) -> Result<String>
 }
 
 fn fetch(project: &Project, path: &str, at: &str) -> Result<Option<String>> {
-    let found = project.remote()?.page(path, Some(at).filter(|at| *at != "server"), None)?;
+    let found = connect::remote(project)?.page(path, (at != "server").then(|| at.into()), None)?;
     Ok(found.map(|version| version.text))
 }

@@ -7,10 +7,10 @@ use parking_lot::Mutex;
 
 use crate::{
     client::{
-        checkout::{PageType, Project, State},
+        checkout::{Project, State},
         error::{Error, Result},
     },
-    model::{fold, merge::merge},
+    model::{PageType, fold, merge::merge},
 };
 
 #[derive(Default)]

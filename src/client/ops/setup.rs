@@ -2,11 +2,14 @@
 
 use std::{fs, path::Path};
 
-use super::bases;
-use crate::client::{
-    checkout::{Change, Checkout, Local, PageType, Project},
-    error::{Error, IoContext, Result},
-    files,
+use super::{bases, connect};
+use crate::{
+    client::{
+        checkout::{Change, Checkout, Local, Project},
+        error::{Error, IoContext, Result},
+        files,
+    },
+    model::{PageType, decode},
 };
 
 const IGNORE_LINE: &str = ".contexo/";
@@ -33,9 +36,8 @@ pub fn create(root: &Path) -> Result<Project> {
 pub fn set_ignored(project: &Project, ignored: bool) -> Result<bool> {
     let path = project.root.join(".gitignore");
     let old = files::read(&path)?.unwrap_or_default();
-    let is_ours = |line: &&[u8]| {
-        String::from_utf8_lossy(line).trim().trim_matches(['\u{feff}', '/']) == ".contexo"
-    };
+    let is_ours =
+        |line: &&[u8]| decode(line).is_ok_and(|line| line.trim().trim_matches('/') == ".contexo");
     let lines = old.split_inclusive(|&byte| byte == b'\n');
     if lines.clone().any(|line| is_ours(&line)) == ignored {
         return Ok(false);
@@ -59,7 +61,7 @@ impl Removal {
     pub fn prepare(project: &Project) -> Result<Self> {
         let mut checkout = Checkout::open(project)?;
         // Offline, the pages that Contexo synced stay unknown, and so count as unpushed.
-        if let Ok(remote) = project.remote() {
+        if let Ok(remote) = connect::remote(project) {
             bases::verify(&mut checkout, &remote)
                 .and_then(|_| bases::adopt(&mut checkout, &remote))
                 .ok();

@@ -2,17 +2,13 @@ use std::{collections::BTreeMap, time::Duration};
 
 use serde::Serialize;
 
-use super::{
-    bases,
-    conflicts::{self, Conflict},
-    pages::faults,
-};
+use super::{bases, conflicts, connect, fields::faults};
 use crate::{
     client::{
-        checkout::{Change, Checkout, Entry, Local, Project, is_page},
+        checkout::{Change, Checkout, Local, Project, Tracked, is_page},
         error::Result,
     },
-    model::api::PageList,
+    model::{Sha, blank, outcome::Conflict},
 };
 
 const PATIENCE: Duration = Duration::from_secs(15);
@@ -21,7 +17,8 @@ const PATIENCE: Duration = Duration::from_secs(15);
 pub struct Status {
     pub server: Option<String>,
     pub repo: Option<String>,
-    pub last_pull: String,
+    #[serde(with = "blank")]
+    pub last_pull: Option<Sha>,
     /// How many pages the checkout has.
     pub pages: usize,
     /// The pages that differ from their base, conflicts aside.
@@ -39,7 +36,7 @@ pub struct Drift {
     pub path: String,
     /// `new`, `edited` or `gone`.
     pub change: &'static str,
-    pub sha: Option<String>,
+    pub sha: Option<Sha>,
     pub author: Option<String>,
 }
 
@@ -67,7 +64,7 @@ pub fn status(project: &Project, offline: bool) -> Result<Status> {
     Ok(Status {
         server: settings.server_url(),
         repo: settings.repo_id(),
-        last_pull: checkout.state.last_pull.clone(),
+        last_pull: checkout.state.last_pull,
         pages,
         local,
         conflicts: conflicts::all(&checkout)?,
@@ -78,8 +75,8 @@ pub fn status(project: &Project, offline: bool) -> Result<Status> {
 }
 
 fn drift(checkout: &mut Checkout) -> Result<Vec<Drift>> {
-    let remote = checkout.project.remote()?;
-    let listed: PageList = remote.get("list pages", "pages").within(PATIENCE).json()?;
+    let remote = connect::remote(&checkout.project)?;
+    let listed = remote.pages(PATIENCE)?;
     bases::adopt(checkout, &remote)?;
     let entries = checkout.state.entries.iter();
     let mut seen: BTreeMap<_, _> =
@@ -109,9 +106,9 @@ fn drift(checkout: &mut Checkout) -> Result<Vec<Drift>> {
 }
 
 /// The commit of the latest live version of a page that the checkout knows.
-fn last_seen(entry: &Entry) -> Option<&str> {
+fn last_seen(entry: &Tracked) -> Option<Sha> {
     match &entry.conflict {
-        Some(theirs) => theirs.text.map(|_| theirs.sha.as_str()),
-        None => Some(entry.sha.as_str()).filter(|sha| !sha.is_empty()),
+        Some(theirs) => theirs.text.and(theirs.sha),
+        None => entry.sha,
     }
 }

@@ -6,12 +6,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
-    incoming::{Incoming, Taken},
-    pull,
+    fetch::fetch,
+    incoming::{ServerChanges, Taken},
 };
 use crate::{
     client::{
-        checkout::{Checkout, Entry, SentIn, Step},
+        checkout::{Checkout, SentIn, Step, Tracked},
         error::Result,
         remote::Remote,
     },
@@ -36,11 +36,15 @@ pub fn settle(checkout: &mut Checkout, remote: &Remote) -> Result<Vec<Taken>> {
 }
 
 /// `landed` is what the push changed.
-fn record(checkout: &mut Checkout, paths: Vec<String>, mut landed: Incoming) -> Result<Vec<Taken>> {
-    let (mut steps, mut stored) = (Vec::new(), Incoming::default());
-    if !landed.head.is_empty() {
+fn record(
+    checkout: &mut Checkout,
+    paths: Vec<String>,
+    mut landed: ServerChanges,
+) -> Result<Vec<Taken>> {
+    let (mut steps, mut stored) = (Vec::new(), ServerChanges::default());
+    if landed.head.is_some() {
         // That commit may be the newest that is recorded here, or may not.
-        checkout.state.newest.clear();
+        checkout.state.newest = None;
     }
     for path in paths {
         let Some(entry) = checkout.state.entries.get(&path).cloned() else { continue };
@@ -56,11 +60,11 @@ fn record(checkout: &mut Checkout, paths: Vec<String>, mut landed: Incoming) -> 
                     entry.sent_in.clone().map(|sent_in| SentIn { path: target.clone(), ..sent_in });
                 step.track(
                     &target,
-                    Entry { base: Some(sent), moved_to, sent_in, stamp: None, ..entry },
+                    Tracked { base: Some(sent), moved_to, sent_in, stamp: None, ..entry },
                 )
             }
             (None, _) if landed.deleted.contains_key(&path) => step,
-            _ if entry.sha.is_empty() => step,
+            _ if entry.sha.is_none() => step,
             _ => step.track(&path, entry.answered()),
         });
     }
@@ -68,13 +72,13 @@ fn record(checkout: &mut Checkout, paths: Vec<String>, mut landed: Incoming) -> 
     stored.take_into(checkout)
 }
 
-fn target_of<'a>(path: &'a str, entry: &'a Entry) -> &'a str {
+fn target_of<'a>(path: &'a str, entry: &'a Tracked) -> &'a str {
     entry.sent_in.as_ref().map_or(path, |sent_in| &sent_in.path)
 }
 
 /// An older server keeps no push's id. All that can be asked is whether its text has the change.
-fn guess(checkout: &mut Checkout, remote: &Remote, paths: &[String]) -> Result<Incoming> {
-    let mut now = pull::fetch(checkout, remote, false, &|_| {})?;
+fn guess(checkout: &mut Checkout, remote: &Remote, paths: &[String]) -> Result<ServerChanges> {
+    let mut now = fetch(checkout, remote, false, &|_| {})?;
     let text = |digest: Option<_>| checkout.project.object(digest?);
     let has_landed = |path: &String| {
         let entry = checkout.state.entries.get(path)?;

@@ -1,8 +1,7 @@
 //! One request: its retries, and its failures in words.
 
-use std::{fmt::Display, io::Read, thread, time::Duration};
+use std::{io::Read, thread, time::Duration};
 
-use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::json;
 use ureq::{
@@ -13,7 +12,7 @@ use ureq::{
 use super::Server;
 use crate::{
     client::error::{Error, Kind, Refusal, Result},
-    model::api::ErrorBody,
+    model::api::{Code, ErrorBody},
 };
 
 const MAX_RETRIES: u32 = 5;
@@ -52,18 +51,12 @@ impl<'a> Call<'a> {
         }
     }
 
-    /// Adds an argument, if it has a value.
-    pub fn query(mut self, name: &str, value: Option<impl Display>) -> Self {
-        if let Some(value) = value.map(|value| value.to_string()) {
-            let joint = if self.url.contains('?') { '&' } else { '?' };
-            self.url += &format!("{joint}{name}={}", utf8_percent_encode(&value, NON_ALPHANUMERIC));
+    pub fn query(mut self, arguments: &impl Serialize) -> Result<Self> {
+        let query = serde_urlencoded::to_string(arguments).map_err(Error::internal)?;
+        if !query.is_empty() {
+            self.url += &format!("?{query}");
         }
-        self
-    }
-
-    /// Adds `name=true`, if it is.
-    pub fn flag(self, name: &str, on: bool) -> Self {
-        self.query(name, on.then_some(true))
+        Ok(self)
     }
 
     pub fn body(self, value: &impl Serialize) -> Result<Self> {
@@ -129,7 +122,9 @@ impl<'a> Call<'a> {
         let mut reader = body.into_with_config().limit(MAX_REPLY_BYTES).reader();
         let mut body = Vec::new();
         while (&mut reader).take(256 << 10).read_to_end(&mut body)? > 0 {
-            self.progress.inspect(|report| report(body.len() as u64));
+            if let Some(report) = self.progress {
+                report(body.len() as u64);
+            }
         }
         Ok(Reply { status: head.status.as_u16(), headers: head.headers, body })
     }
@@ -159,11 +154,11 @@ impl<'a> Call<'a> {
                     (text.trim().chars().take(200).collect(), ErrorBody::default())
                 }
             };
-        let (kind, hint) = match (reply.status, code.as_str()) {
+        let (kind, hint) = match (reply.status, code) {
             (300..400, _) => (Kind::Config, "give 'ctx remote set' the address it redirects to"),
             (401, _) => (Kind::Auth, "run 'ctx login' with a valid token"),
             (403, _) => (Kind::Auth, "ask an owner of the repo for access"),
-            (404, "repo_not_found") => {
+            (404, Code::RepoNotFound) => {
                 (Kind::NotFound, "check 'ctx remote get'; a new repo is made by its first push")
             }
             (404 | 410, _) => (Kind::NotFound, ""),

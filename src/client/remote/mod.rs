@@ -1,7 +1,10 @@
-//! The server, over HTTP.
+//! The server, over HTTP. No other part of the client knows a URL.
 
 mod call;
+mod history;
+mod packs;
 mod pages;
+mod team;
 
 use std::{sync::OnceLock, time::Duration};
 
@@ -11,9 +14,9 @@ use ureq::{
     tls::{RootCerts, TlsConfig},
 };
 
-pub use call::Call;
-pub use pages::{Presence, Version};
+pub use pages::{Presence, ServerPage};
 
+use self::call::Call;
 use super::error::{Error, Result};
 use crate::model::{RepoId, api::VERSION};
 
@@ -63,7 +66,7 @@ impl Server {
     }
 
     /// A request to `target`, which starts with `/`. Errors call it `what`.
-    pub fn call(&self, what: &'static str, method: Method, target: &str) -> Call<'_> {
+    fn call(&self, what: &'static str, method: Method, target: &str) -> Call<'_> {
         Call::new(self, what, method, format!("{}{target}", self.url))
     }
 
@@ -87,19 +90,15 @@ impl Server {
 }
 
 impl Remote {
-    pub fn new(server: Server, repo: RepoId) -> Self {
-        Self { server, repo }
-    }
-
     /// A request to a route under the repo, such as `timeline`. The route is percent-encoded here.
-    pub fn call(&self, what: &'static str, method: Method, route: &str) -> Call<'_> {
+    fn call(&self, what: &'static str, method: Method, route: &str) -> Call<'_> {
         const RESERVED: &AsciiSet =
             &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
         let route = utf8_percent_encode(route, RESERVED);
         self.server.call(what, method, &format!("/v1/repos/{}/{route}", self.repo))
     }
 
-    pub fn get(&self, what: &'static str, route: &str) -> Call<'_> {
+    fn get(&self, what: &'static str, route: &str) -> Call<'_> {
         self.call(what, Method::GET, route)
     }
 }

@@ -4,12 +4,15 @@ use std::time::Duration;
 
 use ureq::http::Method;
 
-use super::{Call, Remote};
+use super::Remote;
 use crate::{
     client::error::{Error, Result},
-    model::api::{
-        CommitList, DeletedFile, OutcomeRequest, PullReply, PushReply, PushRequest, SeenPage,
-        TraceReply, TraceRequest,
+    model::{
+        CommitName, Sha,
+        api::{
+            Code, DeletedFile, HistoryQuery, OutcomeRequest, PageList, PageQuery, PullQuery,
+            PullReply, PushReply, PushRequest, SeenPage, TraceReply, TraceRequest,
+        },
     },
 };
 
@@ -18,8 +21,8 @@ const TRACE_BYTES: usize = 32 << 10;
 
 /// A page as one commit left it.
 #[derive(Clone)]
-pub struct Version {
-    pub sha: String,
+pub struct ServerPage {
+    pub sha: Option<Sha>,
     pub text: String,
 }
 
@@ -37,46 +40,54 @@ impl Remote {
     pub fn page(
         &self,
         path: &str,
-        at: Option<&str>,
+        at: Option<CommitName>,
         deadline: Option<Duration>,
-    ) -> Result<Option<Version>> {
-        let mut call = self.get("read page", &format!("pages/{path}")).flag("follow", at.is_some());
-        if let Some(deadline) = deadline {
-            call = call.within(deadline);
-        }
-        self.version(call, at)
+    ) -> Result<Option<ServerPage>> {
+        self.version(path, &PageQuery { follow: at.is_some(), at }, deadline)
     }
 
     /// Whichever page had this path at a commit.
-    pub fn page_that_was_at(&self, path: &str, sha: &str) -> Result<Option<Version>> {
-        self.version(self.get("read page", &format!("pages/{path}")), Some(sha))
+    pub fn page_that_was_at(&self, path: &str, sha: Sha) -> Result<Option<ServerPage>> {
+        self.version(path, &PageQuery { at: Some(sha.into()), follow: false }, None)
     }
 
-    fn version(&self, call: Call, at: Option<&str>) -> Result<Option<Version>> {
-        let reply = match call.query("at", at).send() {
-            Err(error) if error.status() == Some(404) && !error.has_code("repo_not_found") => {
+    fn version(
+        &self,
+        path: &str,
+        query: &PageQuery,
+        deadline: Option<Duration>,
+    ) -> Result<Option<ServerPage>> {
+        let mut call = self.get("read page", &format!("pages/{path}")).query(query)?;
+        if let Some(deadline) = deadline {
+            call = call.within(deadline);
+        }
+        let reply = match call.send() {
+            Err(error) if error.status() == Some(404) && !error.has_code(Code::RepoNotFound) => {
                 return Ok(None);
             }
             reply => reply?,
         };
         // An older server ignores `at` and answers with the latest text.
-        if at.is_some() && reply.header("x-contexo-at") != at {
+        let at = reply.header("x-contexo-at");
+        if query.at.is_some() && query.at != at.map(Into::into) {
             return Err(Error::unsupported(format!(
                 "the server at {} cannot give an old version of a page",
                 self.server.url
             )));
         }
-        let sha = reply.header("x-page-sha").or(at).unwrap_or_default().to_owned();
-        Ok(Some(Version { sha, text: String::from_utf8_lossy(&reply.body).into_owned() }))
+        let sha = reply.header("x-page-sha").or(at).and_then(|sha| sha.parse().ok());
+        Ok(Some(ServerPage { sha, text: String::from_utf8_lossy(&reply.body).into_owned() }))
     }
 
-    /// What changed after a commit, or with `since` empty, everything.
-    pub fn pull(&self, since: &str, progress: &dyn Fn(&str)) -> Result<PullReply> {
+    pub fn pages(&self, patience: Duration) -> Result<PageList> {
+        self.get("list pages", "pages").within(patience).json()
+    }
+
+    /// What changed after a commit, or with none, everything.
+    pub fn pull(&self, since: Option<Sha>, progress: &dyn Fn(&str)) -> Result<PullReply> {
         let report = |bytes| progress(&indicatif::HumanBytes(bytes).to_string());
-        self.get("pull", "sync/pull")
-            .query("since", Some(since).filter(|sha| !sha.is_empty()))
-            .progress(&report)
-            .json()
+        let query = PullQuery { since: since.map(Into::into) };
+        self.get("pull", "sync/pull").query(&query)?.progress(&report).json()
     }
 
     pub fn push(&self, request: &PushRequest) -> Result<PushReply> {
@@ -90,26 +101,27 @@ impl Remote {
     }
 
     /// Those of the pages that had left their paths by the commit `to`.
-    pub fn trace(&self, pages: Vec<SeenPage>, to: &str) -> Result<Vec<DeletedFile>> {
-        let row_bytes =
-            |page: &SeenPage| page.path.len() + page.sha.len() + r#"{"path":"","sha":""},"#.len();
+    pub fn trace(&self, pages: Vec<SeenPage>, to: Option<Sha>) -> Result<Vec<DeletedFile>> {
+        let row_bytes = |page: &SeenPage| {
+            page.path.len() + format!(r#"{{"path":"","sha":"{}"}},"#, page.sha).len()
+        };
         let longest = pages.iter().map(row_bytes).max().unwrap_or(1);
         let mut departed = Vec::new();
         for pages in pages.chunks(TRACE_BYTES.div_ceil(longest)) {
-            let request = TraceRequest { pages: pages.to_vec(), to: Some(to.to_owned()) };
+            let request = TraceRequest { pages: pages.to_vec(), to: to.map(Into::into) };
             let call = self.call("trace pages", Method::POST, "sync/trace").body(&request)?;
             departed.extend(call.json::<TraceReply>()?.departed);
         }
         Ok(departed)
     }
 
-    /// Whether the repo is there for this caller, and with `commit` not empty, whether it has that
-    /// commit. The reply also tells what the server supports.
-    pub fn find(&self, commit: &str) -> Result<Presence> {
-        let call = self.get("find repo", "timeline").query("limit", Some(1));
-        match call.query("before", Some(commit).filter(|sha| !sha.is_empty())).send() {
+    /// Whether the repo is there for this caller, and given a commit, whether it has
+    /// that. The reply also tells what the server supports.
+    pub fn find(&self, commit: Option<Sha>) -> Result<Presence> {
+        let query = HistoryQuery { limit: Some(1), before: commit.map(Into::into), follow: false };
+        match self.get("find repo", "timeline").query(&query)?.send() {
             Err(error) if error.status() == Some(404) => Ok(Presence::NoRepo),
-            Err(error) if error.has_code("unknown_sha") => Ok(Presence::NoCommit),
+            Err(error) if error.has_code(Code::UnknownSha) => Ok(Presence::NoCommit),
             Err(error) => Err(error),
             Ok(_) if self.server.supports("history.before")? => Ok(Presence::There),
             Ok(_) => Ok(Presence::Unsaid),
@@ -117,9 +129,7 @@ impl Remote {
     }
 
     /// Every commit that the repo has, newest first.
-    pub fn shas(&self) -> Result<Vec<String>> {
-        let all: CommitList =
-            self.get("timeline", "timeline").query("limit", Some(i32::MAX)).json()?;
-        Ok(all.commits.into_iter().map(|commit| commit.sha).collect())
+    pub fn shas(&self) -> Result<Vec<Sha>> {
+        Ok(self.timeline(Some(i32::MAX as usize))?.into_iter().map(|commit| commit.sha).collect())
     }
 }

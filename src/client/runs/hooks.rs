@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use serde_json::{Map, Value, json};
-
-use crate::client::{
-    error::{Error, Result},
-    files,
+use jsonc_parser::{
+    cst::{CstArray, CstObject},
+    json,
 };
+
+use crate::client::{error::Result, files, jsonc};
 
 const COMMAND: &str = "ctx capture turn";
 
@@ -17,8 +17,6 @@ pub enum Agent {
     Codex,
     Cursor,
 }
-
-type Settings = Map<String, Value>;
 
 impl Agent {
     pub const ALL: [Self; 3] = [Self::Claude, Self::Codex, Self::Cursor];
@@ -46,60 +44,66 @@ impl Agent {
     }
 
     pub fn is_installed(self, root: &Path) -> Result<bool> {
-        Ok(has_ours(&files::read_json(&self.path(root))?))
+        let mut found = false;
+        jsonc::edit(&self.path(root), |settings| {
+            found = has_ours(settings);
+            Ok(false)
+        })?;
+        Ok(found)
     }
 
     /// Returns whether the file had to change.
     pub fn install(self, root: &Path) -> Result<bool> {
-        let path = self.path(root);
-        let mut settings: Settings = files::read_json(&path)?;
-        if has_ours(&settings) {
-            return Ok(false);
-        }
         let for_agent = format!("{COMMAND} --agent {}", self.name());
         let group = |command: &str| json!({"hooks": [{"type": "command", "command": command}]});
         let (event, entry) = match self {
             Self::Claude => ("Stop", group(COMMAND)),
             Self::Codex => ("Stop", group(&for_agent)),
-            Self::Cursor => {
-                settings.entry("version").or_insert(json!(1));
-                ("stop", json!({"command": for_agent}))
+            Self::Cursor => ("stop", json!({"command": for_agent})),
+        };
+        let path = self.path(root);
+        jsonc::edit(&path, |settings| {
+            if has_ours(settings) {
+                return Ok(false);
             }
-        };
-        let events = settings.entry("hooks").or_insert(json!({})).as_object_mut();
-        let entries =
-            events.and_then(|events| events.entry(event).or_insert(json!([])).as_array_mut());
-        let unexpected = || {
-            Error::config(format!("in {}, hooks.{event} is not a list", path.display()))
-                .hint("correct the file; nothing in it was changed")
-        };
-        entries.ok_or_else(unexpected)?.push(entry);
-        files::write_json(&path, &settings).map(|()| true)
+            if self == Self::Cursor && settings.get("version").is_none() {
+                settings.append("version", json!(1));
+            }
+            let events = settings.object_value_or_create("hooks");
+            let unexpected = || files::unreadable(&path, format!("hooks.{event} is not a list"));
+            events
+                .and_then(|it| it.array_value_or_create(event))
+                .ok_or_else(unexpected)?
+                .append(entry);
+            Ok(true)
+        })
     }
 
     /// Removes our hook from every event, and whatever held nothing else. Returns whether there
     /// was one.
     pub fn uninstall(self, root: &Path) -> Result<bool> {
         let path = self.path(root);
-        let mut settings: Settings = files::read_json(&path)?;
-        if !has_ours(&settings) {
-            return Ok(false);
-        }
-        if let Some(Value::Object(events)) = settings.get_mut("hooks") {
-            events.retain(|_, entries| !remove_ours(entries));
-            if events.is_empty() {
-                settings.shift_remove("hooks");
+        let removed = jsonc::edit(&path, |settings| {
+            let had_ours = has_ours(settings);
+            for event in settings.object_value("hooks").iter().flat_map(CstObject::properties) {
+                if event.array_value().is_some_and(remove_ours) {
+                    event.remove();
+                }
             }
-        }
-        if settings.keys().all(|key| self == Self::Cursor && key == "version") && !path.is_symlink()
-        {
-            files::remove(&path)?;
+            jsonc::remove_if_empty(settings, "hooks");
+            if let (Self::Cursor, Some(version), 1) =
+                (self, settings.get("version"), settings.properties().len())
+                && !path.is_symlink()
+            {
+                version.remove();
+            }
+            Ok(had_ours)
+        })?;
+        if removed {
             // This fails, as it should, if the folder holds anything else.
             path.parent().map(std::fs::remove_dir);
-        } else {
-            files::write_json(&path, &settings)?;
         }
-        Ok(true)
+        Ok(removed)
     }
 
     fn path(self, root: &Path) -> PathBuf {
@@ -108,8 +112,10 @@ impl Agent {
 }
 
 /// By its command, which may name the program by a path: Contexo's hooks count too.
-fn is_ours(handler: &Value) -> bool {
-    let words = handler["command"].as_str().and_then(|command| command.split_once(COMMAND));
+fn is_ours(handler: &CstObject) -> bool {
+    let command =
+        handler.get("command").and_then(|it| it.value()?.as_string_lit()?.decoded_value().ok());
+    let words = command.as_ref().and_then(|command| command.split_once(COMMAND));
     words.is_some_and(|(folder, arguments)| {
         (folder.is_empty() || folder.ends_with('/') && !folder.contains(' '))
             && (arguments.is_empty() || arguments.starts_with(' '))
@@ -117,25 +123,28 @@ fn is_ours(handler: &Value) -> bool {
     })
 }
 
-fn has_ours(settings: &Settings) -> bool {
-    fn among(entries: &Value) -> bool {
-        entries
-            .as_array()
-            .into_iter()
-            .flatten()
-            .any(|entry| is_ours(entry) || among(&entry["hooks"]))
+fn objects(list: &CstArray) -> Vec<CstObject> {
+    list.elements().iter().filter_map(|element| element.as_object()).collect()
+}
+
+fn has_ours(settings: &CstObject) -> bool {
+    fn among(list: CstArray) -> bool {
+        objects(&list).iter().any(|it| is_ours(it) || it.array_value("hooks").is_some_and(among))
     }
-    settings
-        .get("hooks")
-        .and_then(Value::as_object)
-        .is_some_and(|events| events.values().any(among))
+    let events = settings.object_value("hooks");
+    events
+        .iter()
+        .flat_map(CstObject::properties)
+        .any(|event| event.array_value().is_some_and(among))
 }
 
 /// Returns whether that emptied the list.
-fn remove_ours(entries: &mut Value) -> bool {
-    let Some(entries) = entries.as_array_mut().filter(|entries| !entries.is_empty()) else {
-        return false;
-    };
-    entries.retain_mut(|entry| !is_ours(entry) && !entry.get_mut("hooks").is_some_and(remove_ours));
-    entries.is_empty()
+fn remove_ours(list: CstArray) -> bool {
+    let was_empty = list.elements().is_empty();
+    for entry in objects(&list) {
+        if is_ours(&entry) || entry.array_value("hooks").is_some_and(remove_ours) {
+            entry.remove();
+        }
+    }
+    !was_empty && list.elements().is_empty()
 }

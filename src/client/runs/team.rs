@@ -1,17 +1,16 @@
 //! Packs on the server: sharing one, and fetching one that the store lacks.
 
-use ureq::http::Method;
-
 use super::store::Store;
 use crate::{
     client::{
         checkout::Project,
         error::{Error, Result},
+        ops::connect,
         remote::Remote,
     },
     model::{
-        api::{PackBundle, PackList, PackObject, PackStored, PackSummary},
-        run::{Digest, Pack, PackName, holds_secret},
+        api::{PackBundle, PackSummary, UploadQuery},
+        run::{Digest, Pack, PackName, PackObject, holds_secret},
     },
 };
 
@@ -23,25 +22,25 @@ pub fn open(store: &Store, name: &PackName) -> Result<Pack> {
         return store.pack(hash);
     }
     let remote = remote(store)?.ok_or_else(|| not_found(name))?;
-    let fetched = remote.get("fetch pack", &format!("packs/{name}/objects")).json();
+    let fetched = remote.pack(name);
     let bundle = fetched.map_err(|error| match error.status() {
         Some(404) => not_found(name),
         _ => Error { message: format!("{name} is not in .ctx/, and {}", error.message), ..error },
     })?;
-    let incoming = store.stage_bundle(bundle)?;
+    let staged = store.stage_bundle(bundle)?;
     if let PackName::Hash(prefix) = name
-        && !incoming.pack.hash.hex().starts_with(prefix.as_str())
+        && !staged.pack.hash.hex().starts_with(prefix.as_str())
     {
         return Err(Error::network(format!("asked for {name}, the server sent another pack")));
     }
     // The server's label is not copied: it may move there.
-    incoming.keep(&[])
+    staged.keep(&[])
 }
 
 /// The server's packs, newest first; none without a server that keeps packs.
 pub fn list(store: &Store, limit: usize) -> Result<Vec<PackSummary>> {
     let Some(remote) = remote(store)? else { return Ok(Vec::new()) };
-    match remote.get("list packs", "packs").query("limit", Some(limit)).json::<PackList>() {
+    match remote.packs(limit) {
         Err(error) if error.status() == Some(404) => Ok(Vec::new()),
         listed => Ok(listed?.packs),
     }
@@ -72,16 +71,14 @@ impl Outgoing {
     /// A pack that was named by a label gets that label on the server too.
     pub fn send(&self, remote: &Remote) -> Result<()> {
         remote.server.require(CAPABILITY, "store packs")?;
-        let label = matches!(self.name, PackName::Label(_)).then_some(&self.name);
-        let call = remote.call("push pack", Method::PUT, &format!("packs/{}", self.hash.hex()));
-        call.query("label", label).body(&self.bundle)?.json::<PackStored>().map(drop)
+        let label = matches!(self.name, PackName::Label(_)).then(|| self.name.to_string());
+        remote.push_pack(self.hash, &UploadQuery { label }, &self.bundle).map(drop)
     }
 }
 
 fn remote(store: &Store) -> Result<Option<Remote>> {
     let Some(project) = Project::find(&store.root) else { return Ok(None) };
-    let settings = project.settings()?;
-    settings.is_complete().then(|| settings.remote()).transpose()
+    project.settings()?.is_complete().then(|| connect::remote(&project)).transpose()
 }
 
 fn not_found(name: &PackName) -> Error {

@@ -1,16 +1,15 @@
-use super::{conflict_line, lines};
+use super::conflict_line;
 use crate::{
     client::{
         checkout::{Change, Local},
         ops::status::{Drift, Status},
     },
-    model::render::short,
+    model::render::lines,
 };
 
 pub fn status(status: &Status) -> String {
     let or_unset = |value: &Option<String>| value.clone().unwrap_or_else(|| "(not set)".into());
-    let last_pull =
-        if status.last_pull.is_empty() { "(never)" } else { short(&status.last_pull, 8) };
+    let last_pull = status.last_pull.map_or("(never)".into(), |sha| sha.short(8));
     let mut text = lines([
         format!("Server:    {}", or_unset(&status.server)),
         format!("Repo:      {}", or_unset(&status.repo)),
@@ -56,9 +55,7 @@ fn local(page: &Local) -> String {
 }
 
 fn drift(Drift { path, change, sha, author }: &Drift) -> String {
-    let by = sha
-        .as_ref()
-        .zip(author.as_ref())
-        .map(|(sha, author)| format!("  ({author} at {})", short(sha, 7)));
+    let by =
+        sha.as_ref().zip(author.as_ref()).map(|(sha, author)| format!("  ({author} at {sha:.7})"));
     format!("  {change:<10}{path}{}", by.unwrap_or_default())
 }

@@ -1,16 +1,18 @@
-use super::lines;
 use crate::{
     client::{
         checkout::Change,
         ops::{
-            Displaced, Effect, Taken,
-            arrange::Arranged,
-            conflicts::{Cause, Conflict, Resolution},
+            Effect, Taken,
+            conflicts::Resolution,
             pull::Pulled,
             push::{Item, Outcome, Plan},
         },
     },
-    model::render::{self, short},
+    model::{
+        outcome::{Cause, Conflict},
+        render,
+        render::{displaced, lines, short},
+    },
 };
 
 /// Past this many, pages that need no attention are counted rather than listed.
@@ -54,7 +56,7 @@ pub fn pushed(outcome: &Outcome) -> String {
     text + &match outcome.pushed.len() {
         0 if is_clean => "Nothing to push\n".to_owned(),
         0 => "Nothing was pushed\n".to_owned(),
-        count => format!("Pushed {count} page(s); HEAD={}\n", short(&outcome.head, 8)),
+        count => format!("Pushed {count} page(s); HEAD={}\n", short(outcome.head, 8)),
     }
 }
 
@@ -82,7 +84,7 @@ pub fn pulled(pulled: &Pulled) -> String {
     let is_clean = pulled.conflicts.is_empty() && !pulled.pages.iter().any(Taken::failed);
     text + &match pulled.count() {
         0 if is_clean => "Already up to date\n".to_owned(),
-        count => format!("Pulled {count} page(s); HEAD={}\n", short(&pulled.head, 8)),
+        count => format!("Pulled {count} page(s); HEAD={}\n", short(pulled.head, 8)),
     }
 }
 
@@ -125,18 +127,4 @@ pub fn resolution(Resolution { path, remaining, displaced: gone }: &Resolution) 
         _ => format!("Noted. Still in conflict in {path}: {}", remaining.join(", ")),
     };
     lines([line]) + &displaced(gone)
-}
-
-/// `verb` is what was done, as in `Removed`.
-pub fn arranged(verb: &str, Arranged { path, moved_from, displaced: gone }: &Arranged) -> String {
-    let from = moved_from.as_ref().map(|from| format!("{from} to ")).unwrap_or_default();
-    lines([format!("{verb} {from}{path} in this checkout")]) + &displaced(gone)
-}
-
-pub fn displaced(Displaced { kept, removed_sections, replaced_sections }: &Displaced) -> String {
-    let sections =
-        [("Sections removed", removed_sections), ("Text replaced in", replaced_sections)];
-    let named = sections.into_iter().filter(|(_, names)| !names.is_empty());
-    let kept = kept.iter().map(|copy| format!("Your unpushed text is kept in {copy}"));
-    lines(named.map(|(what, names)| format!("{what}: {}", names.join(", "))).chain(kept))
 }

@@ -1,19 +1,8 @@
-use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::null_as_default;
-use crate::model::diff::SectionDiff;
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-pub struct Commit {
-    pub sha: String,
-    pub author: String,
-    pub email: String,
-    pub time: DateTime<Utc>,
-    /// The subject only.
-    pub message: String,
-}
+use super::{Commit, PageLineage, null_as_default};
+use crate::model::{PagePath, Sha, diff::SectionDiff};
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct CommitList {
@@ -24,6 +13,7 @@ pub struct CommitList {
 /// A live page and the last commit that changed it.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct PageSummary {
+    /// From Contexo, this may be a name that no page can have.
     pub path: String,
     #[serde(flatten)]
     pub commit: Commit,
@@ -35,6 +25,51 @@ pub struct PageList {
     pub pages: Vec<PageSummary>,
 }
 
+/// What a search can be narrowed by.
+pub struct Labels {
+    pub kind: Option<String>,
+    /// In lower case.
+    pub tags: Vec<String>,
+}
+
+/// A live page, as someone who browses sees it.
+pub struct ListedPage {
+    pub path: PagePath,
+    pub labels: Labels,
+    /// Counted through moves.
+    pub revisions: u32,
+    /// With only the start of a long message.
+    pub last_commit: Commit,
+}
+
+/// A commit that changed a page, and the page's name at that time.
+pub struct NamedVersion {
+    pub commit: Commit,
+    pub path: PagePath,
+    /// The commit deleted the page, or moved it away.
+    pub is_removal: bool,
+    pub moved_to: Option<PagePath>,
+}
+
+/// One version of a page, with all that is shown around it.
+pub struct BrowsedPage {
+    pub commit: Commit,
+    pub content: Vec<u8>,
+    pub place: Place,
+    /// What last happened at the page's path.
+    pub last: NamedVersion,
+    /// That of the latest version, or why there is none.
+    pub lineage: Result<PageLineage, String>,
+}
+
+/// Which of a page's versions one is, counted from 1, and the commits of its neighbours.
+pub struct Place {
+    pub number: u32,
+    pub total: u32,
+    pub older: Option<Sha>,
+    pub newer: Option<Sha>,
+}
+
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct EvolutionEntry {
     pub commit: Commit,
@@ -43,7 +78,7 @@ pub struct EvolutionEntry {
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Evolution {
-    pub path: String,
+    pub path: PagePath,
     #[serde(deserialize_with = "null_as_default")]
     pub entries: Vec<EvolutionEntry>,
 }

@@ -1,18 +1,19 @@
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{Commit, is_false};
-use crate::model::diff::SectionDiff;
+use crate::model::{PagePath, Sha, blank, diff::SectionDiff};
 
 /// Where each of a page's sections came from, and the ones that it has lost.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct PageLineage {
-    pub path: String,
+    pub path: PagePath,
     /// The page's last commit.
-    pub sha: String,
+    pub sha: Sha,
     /// Set when the page, and its sections with it, now lives elsewhere.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub moved_to: Option<String>,
+    pub moved_to: Option<PagePath>,
     pub sections: Vec<SectionLineage>,
     /// Most recently removed first.
     pub removed: Vec<RemovedSection>,
@@ -52,7 +53,9 @@ pub struct RemovedSection {
     pub removed_by: Commit,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema, JsonSchema,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum Scope {
     #[default]
@@ -70,11 +73,13 @@ pub struct SearchReply {
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Hit {
     /// The page's present name.
-    pub path: String,
+    pub path: PagePath,
     pub heading: String,
     pub snippet: String,
-    /// The page's last commit that has this text.
-    pub sha: String,
+    /// The page's last commit that has this text; empty for a file in a checkout.
+    #[serde(default, with = "blank")]
+    #[schema(value_type = String)]
+    pub sha: Option<Sha>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub removed_by: Option<Commit>,
     /// The text was removed, but what replaced it still has the words that were searched for.
@@ -86,8 +91,12 @@ pub struct Hit {
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Changes {
     /// The last commit before the changes; empty when they begin with the repo.
-    pub since: String,
-    pub head: String,
+    #[serde(default, with = "blank")]
+    #[schema(value_type = String)]
+    pub since: Option<Sha>,
+    #[serde(default, with = "blank")]
+    #[schema(value_type = String)]
+    pub head: Option<Sha>,
     /// How many pages changed, which is more than `pages` holds if `limit` cut it short.
     pub total: usize,
     /// Most recently changed first. Last, so that the server can stream it.
@@ -96,11 +105,11 @@ pub struct Changes {
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct ChangedPage {
-    pub path: String,
+    pub path: PagePath,
     pub status: PageStatus,
     /// Its name at `since`, if that was another.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub moved_from: Option<String>,
+    pub moved_from: Option<PagePath>,
     pub commits: usize,
     /// Most recent first.
     pub authors: Vec<String>,

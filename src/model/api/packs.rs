@@ -4,7 +4,7 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::model::run::{Digest, Manifest, Pack};
+use crate::model::run::{Digest, Manifest, Pack, PackObject};
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct PackStored {
@@ -60,11 +60,4 @@ pub struct PackBundle {
     /// The manifest's exact text, which the pack's hash is of.
     pub manifest: String,
     pub objects: Vec<PackObject>,
-}
-
-#[derive(Serialize, Deserialize, ToSchema)]
-pub struct PackObject {
-    #[schema(value_type = String)]
-    pub hash: Digest,
-    pub content: String,
 }

@@ -1,15 +1,20 @@
 //! The requests that travel as query strings.
 
-use std::num::IntErrorKind;
+use std::{convert::Infallible, fmt::Display, num::IntErrorKind, str::FromStr};
 
+use chrono::{DateTime, NaiveDate, NaiveTime, Utc};
 use serde::{
     Deserialize, Deserializer, Serialize,
-    de::{DeserializeOwned, IntoDeserializer},
+    de::{self, DeserializeOwned, IntoDeserializer},
 };
 use utoipa::IntoParams;
 
 use super::{Scope, is_false};
-use crate::model::diff::Detail;
+use crate::model::{
+    CommitName, blank,
+    diff::Detail,
+    run::drift::{DriftType, ParamPath},
+};
 
 #[derive(Clone, Default, Serialize, Deserialize, IntoParams)]
 #[serde(default)]
@@ -19,8 +24,9 @@ pub struct HistoryQuery {
     #[serde(deserialize_with = "limit")]
     pub limit: Option<usize>,
     /// Only commits older than this one.
-    #[serde(deserialize_with = "text")]
-    pub before: Option<String>,
+    #[serde(deserialize_with = "blank::deserialize")]
+    #[param(value_type = Option<String>)]
+    pub before: Option<CommitName>,
     /// Go on through the page's moves.
     #[serde(deserialize_with = "flag", skip_serializing_if = "is_false")]
     pub follow: bool,
@@ -31,11 +37,13 @@ pub struct HistoryQuery {
 #[into_params(parameter_in = Query)]
 pub struct DiffQuery {
     /// The old side; by default the page's revision before `to`.
-    #[serde(deserialize_with = "text")]
-    pub from: Option<String>,
+    #[serde(deserialize_with = "blank::deserialize")]
+    #[param(value_type = Option<String>)]
+    pub from: Option<CommitName>,
     /// The new side; by default the page's last commit.
-    #[serde(deserialize_with = "text")]
-    pub to: Option<String>,
+    #[serde(deserialize_with = "blank::deserialize")]
+    #[param(value_type = Option<String>)]
+    pub to: Option<CommitName>,
     /// Name the commit that introduced each heading.
     #[serde(deserialize_with = "flag", skip_serializing_if = "is_false")]
     pub blame: bool,
@@ -47,7 +55,7 @@ pub struct DiffQuery {
     #[param(value_type = Option<String>, pattern = "^(full|changes|summary)$")]
     pub detail: Option<Detail>,
     /// Only the section with this heading, on either side.
-    #[serde(deserialize_with = "text")]
+    #[serde(deserialize_with = "blank::deserialize")]
     pub section: Option<String>,
 }
 
@@ -59,8 +67,9 @@ pub struct EvolutionQuery {
     #[serde(deserialize_with = "limit")]
     pub limit: Option<usize>,
     /// Only commits older than this one.
-    #[serde(deserialize_with = "text")]
-    pub before: Option<String>,
+    #[serde(deserialize_with = "blank::deserialize")]
+    #[param(value_type = Option<String>)]
+    pub before: Option<CommitName>,
     /// Name the commit that introduced each heading.
     #[serde(deserialize_with = "flag", skip_serializing_if = "is_false")]
     pub blame: bool,
@@ -72,7 +81,7 @@ pub struct EvolutionQuery {
     #[param(value_type = Option<String>, pattern = "^(full|changes|summary)$")]
     pub detail: Option<Detail>,
     /// Only the commits that changed this section, through its renames and the page's moves.
-    #[serde(deserialize_with = "text")]
+    #[serde(deserialize_with = "blank::deserialize")]
     pub section: Option<String>,
 }
 
@@ -98,10 +107,10 @@ pub struct SearchQuery {
     /// Words, as people type them.
     pub q: String,
     /// Only pages of this type.
-    #[serde(rename = "type", deserialize_with = "text")]
+    #[serde(rename = "type", deserialize_with = "blank::deserialize")]
     pub kind: Option<String>,
     /// Only pages with this tag.
-    #[serde(deserialize_with = "text")]
+    #[serde(deserialize_with = "blank::deserialize")]
     pub tag: Option<String>,
     /// `current` (the default), `removed` or `all`.
     #[serde(deserialize_with = "choice")]
@@ -111,13 +120,25 @@ pub struct SearchQuery {
     pub limit: Option<usize>,
 }
 
+impl SearchQuery {
+    pub fn most_hits(&self) -> usize {
+        self.limit.filter(|&limit| limit > 0).unwrap_or(10)
+    }
+
+    /// The type and the tag, as labels are kept.
+    pub fn labels(&self) -> [Option<String>; 2] {
+        [&self.kind, &self.tag].map(|label| label.as_deref().map(str::to_lowercase))
+    }
+}
+
 #[derive(Clone, Default, Serialize, Deserialize, IntoParams)]
 #[serde(default)]
 #[into_params(parameter_in = Query)]
 pub struct ChangesQuery {
     /// A sha, a date (midnight UTC) or an RFC 3339 time; by default the repo's beginning.
-    #[serde(deserialize_with = "text")]
-    pub since: Option<String>,
+    #[serde(deserialize_with = "blank::deserialize")]
+    #[param(value_type = Option<String>)]
+    pub since: Option<Since>,
     /// `summary` (the default), `changes` or `full`.
     #[serde(deserialize_with = "choice")]
     #[param(value_type = Option<String>, pattern = "^(full|changes|summary)$")]
@@ -132,8 +153,9 @@ pub struct ChangesQuery {
 #[into_params(parameter_in = Query)]
 pub struct PageQuery {
     /// Read the page as of this commit.
-    #[serde(deserialize_with = "text")]
-    pub at: Option<String>,
+    #[serde(deserialize_with = "blank::deserialize")]
+    #[param(value_type = Option<String>)]
+    pub at: Option<CommitName>,
     /// With `at`, find the page under the name that it had then.
     #[serde(deserialize_with = "flag", skip_serializing_if = "is_false")]
     pub follow: bool,
@@ -144,8 +166,9 @@ pub struct PageQuery {
 #[into_params(parameter_in = Query)]
 pub struct PullQuery {
     /// Only pages that changed after this commit.
-    #[serde(deserialize_with = "text")]
-    pub since: Option<String>,
+    #[serde(deserialize_with = "blank::deserialize")]
+    #[param(value_type = Option<String>)]
+    pub since: Option<CommitName>,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize, IntoParams)]
@@ -168,7 +191,7 @@ pub struct PackListQuery {
     #[serde(deserialize_with = "limit")]
     pub limit: Option<usize>,
     /// Only packs older than this one.
-    #[serde(deserialize_with = "text")]
+    #[serde(deserialize_with = "blank::deserialize")]
     pub before: Option<String>,
 }
 
@@ -177,11 +200,11 @@ pub struct PackListQuery {
 #[into_params(parameter_in = Query)]
 pub struct UploadQuery {
     /// A label to move to the pack.
-    #[serde(deserialize_with = "text")]
+    #[serde(deserialize_with = "blank::deserialize")]
     pub label: Option<String>,
 }
 
-#[derive(Clone, Default, Serialize, Deserialize, IntoParams)]
+#[derive(Clone, Default, Deserialize, IntoParams)]
 #[serde(default)]
 #[into_params(parameter_in = Query)]
 pub struct DriftQuery {
@@ -190,15 +213,66 @@ pub struct DriftQuery {
     /// The pack to compare with it.
     pub b: String,
     /// Compare step N with step N.
-    #[serde(deserialize_with = "flag", skip_serializing_if = "is_false")]
+    #[serde(deserialize_with = "flag")]
     pub positional: bool,
     /// Add the diff of each text that differs.
-    #[serde(deserialize_with = "flag", skip_serializing_if = "is_false")]
+    #[serde(deserialize_with = "flag")]
     pub verbose: bool,
     /// Drift types to leave out, with commas between them.
-    pub ignore: String,
+    #[serde(deserialize_with = "list")]
+    #[param(value_type = String)]
+    pub ignore: Vec<DriftType>,
     /// Parameter paths to leave out, with commas between them.
-    pub ignore_param: String,
+    #[serde(deserialize_with = "list")]
+    #[param(value_type = String)]
+    pub ignore_param: Vec<ParamPath>,
+}
+
+/// The oldest and the newest of a page's versions to tell of, if not all.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct StoryQuery {
+    #[serde(deserialize_with = "blank::deserialize")]
+    pub first: Option<CommitName>,
+    #[serde(deserialize_with = "blank::deserialize")]
+    pub last: Option<CommitName>,
+}
+
+/// A commit or a time. As with a [`CommitName`], the use case says what is wrong with other text.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Since(pub String);
+
+pub enum Point {
+    Commit(CommitName),
+    Time(DateTime<Utc>),
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("invalid date {0:?}: write 2026-07-28 or 2026-07-28T09:00:00Z")]
+pub struct InvalidDate(String);
+
+impl Since {
+    pub fn point(&self) -> Result<Point, InvalidDate> {
+        let Self(text) = self;
+        if !text.contains('-') {
+            return Ok(Point::Commit(text.as_str().into()));
+        }
+        let midnight = text.parse().map(|day: NaiveDate| day.and_time(NaiveTime::MIN).and_utc());
+        midnight.or_else(|_| text.parse()).map(Point::Time).map_err(|_| InvalidDate(text.clone()))
+    }
+}
+
+impl FromStr for Since {
+    type Err = Infallible;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        Ok(Self(text.to_owned()))
+    }
+}
+
+/// Zero and less mean the default.
+pub fn limit_of(given: Option<i64>) -> Option<usize> {
+    usize::try_from(given?).ok().filter(|&limit| limit > 0)
 }
 
 /// Zero, a negative number and anything that is not a number all mean "the default".
@@ -209,15 +283,17 @@ fn limit<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<usize>, D:
     })
 }
 
-/// An empty argument is a missing one.
-fn text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
-    Ok(Some(String::deserialize(deserializer)?).filter(|text| !text.is_empty()))
+fn list<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(from: D) -> Result<Vec<T>, D::Error> {
+    let text = String::deserialize(from)?;
+    let items = text.split(',').map(str::trim).filter(|item| !item.is_empty());
+    items.map(|item| item.parse().map_err(de::Error::custom)).collect()
 }
 
 fn choice<'de, D: Deserializer<'de>, T: DeserializeOwned>(
     deserializer: D,
 ) -> Result<Option<T>, D::Error> {
-    text(deserializer)?.map(|name| T::deserialize(name.into_deserializer())).transpose()
+    let name: Option<String> = blank::deserialize(deserializer)?;
+    name.map(|name| T::deserialize(name.into_deserializer())).transpose()
 }
 
 fn flag<'de, D: Deserializer<'de>>(deserializer: D) -> Result<bool, D::Error> {

@@ -7,6 +7,7 @@ use serde::{
 use utoipa::ToSchema;
 
 use super::{is_false, null_as_default};
+use crate::model::{CommitName, PagePath, Sha, blank};
 
 pub const MAX_PAGE_BYTES: usize = 4 << 20;
 pub const MAX_PUSH_FILES: usize = 50_000;
@@ -64,17 +65,14 @@ fn up_to_one_too_many<'de, D: Deserializer<'de>>(list: D) -> Result<Vec<PushFile
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 pub struct PushFile {
+    /// Checked file by file, so that a refusal can name the one at fault.
     pub path: String,
     /// Needed unless the file is deleted, or moved unchanged.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub content: Option<String>,
     /// A commit at which the sender saw the version that it edited.
-    #[serde(
-        default,
-        deserialize_with = "null_as_default",
-        skip_serializing_if = "String::is_empty"
-    )]
-    pub parent_sha: String,
+    #[serde(default, with = "blank", skip_serializing_if = "Option::is_none")]
+    pub parent_sha: Option<CommitName>,
     /// Conflict if the page exists.
     #[serde(default, skip_serializing_if = "is_false")]
     pub expect_absent: bool,
@@ -89,7 +87,9 @@ pub struct PushFile {
 
 #[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
 pub struct PushReply {
-    pub new_head: String,
+    #[serde(with = "blank")]
+    #[schema(value_type = String)]
+    pub new_head: Option<Sha>,
     #[serde(default, deserialize_with = "null_as_default")]
     pub pushed: Vec<Pushed>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -99,11 +99,13 @@ pub struct PushReply {
     pub conflicts: Vec<Conflict>,
 }
 
-#[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Pushed {
-    pub path: String,
+    pub path: PagePath,
     /// The page's last commit.
-    pub sha: String,
+    #[serde(with = "blank")]
+    #[schema(value_type = String)]
+    pub sha: Option<Sha>,
     /// The page is now `content`, which the sender must take in place of what it sent.
     #[serde(default, skip_serializing_if = "is_false")]
     pub merged: bool,
@@ -111,29 +113,32 @@ pub struct Pushed {
     pub content: Option<String>,
 }
 
-#[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
-#[serde(default)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Conflict {
-    pub path: String,
-    pub current_sha: String,
+    pub path: PagePath,
+    #[serde(default, with = "blank")]
+    #[schema(value_type = String)]
+    pub current_sha: Option<Sha>,
     /// Base64.
-    #[serde(deserialize_with = "null_as_default")]
+    #[serde(default, deserialize_with = "null_as_default")]
     pub current_content: String,
-    pub expected_parent_sha: String,
+    #[serde(default, with = "blank")]
+    #[schema(value_type = String)]
+    pub expected_parent_sha: Option<CommitName>,
     /// Base64: the page as of `expected_parent_sha`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ancestor_content: Option<String>,
     /// Set when a move conflicts at its source, which the other fields then describe.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub moved_from: Option<String>,
+    pub moved_from: Option<PagePath>,
     /// The page is gone; `current_sha` removed it.
-    #[serde(skip_serializing_if = "is_false")]
+    #[serde(default, skip_serializing_if = "is_false")]
     pub deleted: bool,
     /// Where `current_sha` moved the page.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub moved_to: Option<String>,
+    pub moved_to: Option<PagePath>,
     /// The page that the sender saw was moved or deleted, and this is another by its name.
-    #[serde(skip_serializing_if = "is_false")]
+    #[serde(default, skip_serializing_if = "is_false")]
     pub replaced: bool,
     /// After a failed merge, the headings of the sections that clash.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -151,7 +156,9 @@ pub struct Skipped {
 
 #[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
 pub struct PullReply {
-    pub new_head: String,
+    #[serde(with = "blank")]
+    #[schema(value_type = String)]
+    pub new_head: Option<Sha>,
     #[serde(default, deserialize_with = "null_as_default")]
     pub deleted: Vec<DeletedFile>,
     /// Last, so that the server can stream it.
@@ -161,17 +168,20 @@ pub struct PullReply {
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct PulledFile {
+    /// From Contexo, this may be a name that no page can have.
     pub path: String,
     pub content: String,
-    pub sha: String,
+    #[serde(with = "blank")]
+    #[schema(value_type = String)]
+    pub sha: Option<Sha>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct DeletedFile {
-    pub path: String,
-    pub sha: String,
+    pub path: PagePath,
+    pub sha: Sha,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub moved_to: Option<String>,
+    pub moved_to: Option<PagePath>,
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
@@ -184,14 +194,14 @@ pub struct TraceRequest {
     pub pages: Vec<SeenPage>,
     /// Follow them as far as this commit; by default, the last.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub to: Option<String>,
+    pub to: Option<CommitName>,
 }
 
 /// The page that had a path at a commit.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct SeenPage {
-    pub path: String,
-    pub sha: String,
+    pub path: PagePath,
+    pub sha: Sha,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize, ToSchema)]

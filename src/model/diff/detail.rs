@@ -2,6 +2,7 @@
 
 use std::{collections::HashSet, sync::Arc};
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{SectionChange, SectionDiff, Status, line_diff};
@@ -10,14 +11,16 @@ use crate::model::Heading;
 /// Stands for unchanged lines that were left out between two changes.
 const GAP: &str = "@@";
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+/// `Changes` has the changed sections only, and of those the changed lines with one line of context.
+/// `Summary` has statuses and line counts.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum Detail {
     #[default]
     Full,
-    /// Changed sections only, and of those the changed lines with one line of context.
     Changes,
-    /// Statuses and line counts.
     Summary,
 }
 

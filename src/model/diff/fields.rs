@@ -12,7 +12,7 @@ use crate::model::page::Field;
 /// over a long list would take memory quadratic in the page's size.
 pub(super) const MAX_REPEATED_NAME_BYTES: usize = 8 * 1024 * 1024;
 
-pub(super) fn diff(from: &[Field], to: &[Field]) -> FrontmatterDiff {
+pub fn diff_fields(from: &[Field], to: &[Field]) -> FrontmatterDiff {
     let mut sides: BTreeMap<&str, (Option<Json>, Option<Json>)> = BTreeMap::new();
     for field in from {
         sides.entry(&field.name).or_default().0 = Some(field.value.to_json());

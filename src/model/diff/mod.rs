@@ -14,6 +14,7 @@ mod words;
 use std::sync::Arc;
 
 pub use detail::Detail;
+pub use fields::diff_fields;
 pub use lines::{line_diff, line_edits};
 pub use pairing::{Pairing, pair_sections};
 pub use types::{FrontmatterDiff, SectionChange, SectionDiff, Status};
@@ -37,7 +38,7 @@ pub fn diff_pages(from: &str, to: &str) -> SectionDiff {
         };
     }
     SectionDiff {
-        frontmatter: fields::diff(from.frontmatter.fields(), to.frontmatter.fields()),
+        frontmatter: diff_fields(from.frontmatter.fields(), to.frontmatter.fields()),
         preamble: differ.preamble(&from.preamble.text, &to.preamble.text),
         sections: differ.sections(&from, &to),
         ..SectionDiff::default()
@@ -60,7 +61,7 @@ impl Differ {
     }
 
     fn sections(&self, from: &Page, to: &Page) -> Vec<SectionChange> {
-        let Pairing { origins, removed } = pair_sections(&from.sections, &to.sections);
+        let Pairing { origins, removed } = pair_sections(&from.sections, &to.sections, &[]);
         let present = to.sections.iter().zip(origins).map(|(new, origin)| {
             let Some(old) = origin.map(|index| &from.sections[index]) else {
                 return change(new.heading, Status::Added, "", &new.body.text);

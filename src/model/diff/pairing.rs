@@ -14,9 +14,14 @@ pub struct Pairing {
     pub removed: Vec<usize>,
 }
 
-/// Pairs sections by heading and occurrence, and those left over by the likeness of their bodies.
-pub fn pair_sections(from: &[Section], to: &[Section]) -> Pairing {
+/// Beside the pairs that are `known`, pairs sections by heading and occurrence, and those left over
+/// by the likeness of their bodies.
+pub fn pair_sections(from: &[Section], to: &[Section], known: &[(usize, usize)]) -> Pairing {
     let mut pairing = Pairing { origins: vec![None; to.len()], removed: (0..from.len()).collect() };
+    for &(old, new) in known {
+        pairing.origins[new] = Some(old);
+    }
+    pairing.forget_paired();
     pairing.pair_equal(|old| Some(from[old].heading), |new| Some(to[new].heading));
     // Perfect scores need no search, and there may be any number of them.
     pairing.pair_equal(|old| Some(&from[old].body.text), |new| Some(&to[new].body.text));

@@ -19,7 +19,7 @@ fn diff_fields(from: &str, to: &str) -> FrontmatterDiff {
 }
 
 fn origins(from: &str, to: &str) -> Vec<Option<usize>> {
-    pair_sections(&Page::parse(from).sections, &Page::parse(to).sections).origins
+    pair_sections(&Page::parse(from).sections, &Page::parse(to).sections, &[]).origins
 }
 
 /// The two texts that a line diff holds, and how many lines they have in common.
@@ -45,7 +45,7 @@ fn each_status_carries_its_own_fields_in_the_newer_order() {
         "intro\n## New\nmoved words\n## Edit\na\nc\n## Fresh\n## Same\nkept",
     );
     let expected = json!({
-        "from_sha": "", "to_sha": "", "frontmatter": {},
+        "from_sha": "", "to_sha": "local", "frontmatter": {},
         "preamble": {"heading": "_preamble", "status": "unchanged"},
         "sections": [
             {"heading": "## New", "status": "renamed", "old_heading": "## Old",
@@ -67,7 +67,7 @@ fn a_preamble_comes_and_goes_like_a_section() {
         [status("", "a"), status("a", ""), status("a", "b")],
         ["added", "removed", "modified"]
     );
-    let nothing = json!({"from_sha": "", "to_sha": "", "frontmatter": {}, "sections": []});
+    let nothing = json!({"from_sha": "", "to_sha": "local", "frontmatter": {}, "sections": []});
     assert_eq!(diff_bodies("\n", ""), nothing);
 }
 
@@ -81,7 +81,7 @@ fn a_first_version_is_all_additions() {
 #[test]
 fn a_fallback_holds_the_whole_files() {
     let expected = json!({
-        "from_sha": "", "to_sha": "", "frontmatter": {}, "sections": [], "parse_fallback": true,
+        "from_sha": "", "to_sha": "local", "frontmatter": {}, "sections": [], "parse_fallback": true,
         "preamble": {"heading": "_preamble", "status": "modified", "from": "## A\nx\n",
                      "to": "## A\ny\n", "line_diff": "  ## A\n- x\n+ y\n  "},
     });
@@ -116,6 +116,7 @@ fn a_huge_name_is_not_repeated_for_each_element() {
 #[test]
 fn a_diff_survives_json_and_nulls_read_as_empty() {
     let diff = diff_pages("---\nk:\n---\n## A\nx", &page("intro\n## A\ny"));
+    let diff = SectionDiff { to_sha: Some(crate::model::Sha::ZERO), ..diff };
     assert_eq!(serde_json::from_value::<SectionDiff>(json!(diff)).unwrap(), diff);
     let from_go = json!({"frontmatter": {"added": null}, "preamble": null, "sections": null});
     assert_eq!(serde_json::from_value::<SectionDiff>(from_go).unwrap(), SectionDiff::default());

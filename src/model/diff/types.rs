@@ -2,19 +2,25 @@
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value as Json;
 use utoipa::ToSchema;
 
-use crate::model::api::{Commit, null_as_default};
+use crate::model::{Sha, blank, blank::null_as_default, commit::Commit};
+
+const LOCAL: &str = "local";
 
 /// What changed between two versions of a page.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct SectionDiff {
-    #[serde(default, deserialize_with = "null_as_default")]
-    pub from_sha: String,
-    #[serde(default, deserialize_with = "null_as_default")]
-    pub to_sha: String,
+    /// Empty if there was no page.
+    #[serde(default, with = "blank")]
+    #[schema(value_type = String)]
+    pub from_sha: Option<Sha>,
+    /// `local` for a file in a checkout.
+    #[serde(default, serialize_with = "or_local", deserialize_with = "blank::deserialize")]
+    #[schema(value_type = String)]
+    pub to_sha: Option<Sha>,
     #[serde(default, deserialize_with = "null_as_default")]
     pub frontmatter: FrontmatterDiff,
     /// The text before the first section, or the whole files in a fallback.
@@ -27,6 +33,10 @@ pub struct SectionDiff {
     #[serde(default, deserialize_with = "null_as_default")]
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub parse_fallback: bool,
+}
+
+fn or_local<S: Serializer>(sha: &Option<Sha>, to: S) -> Result<S::Ok, S::Error> {
+    to.serialize_str(&sha.map_or(LOCAL.into(), |sha| sha.to_string()))
 }
 
 /// Changes to frontmatter, each list ordered by field and then by value.
@@ -106,12 +116,16 @@ pub enum Status {
 }
 
 impl SectionDiff {
+    /// The two sides, as in `1a2b3c4..local`.
+    pub fn span(&self) -> String {
+        let [from, to] = [self.from_sha, self.to_sha].map(|sha| sha.map(|sha| sha.short(7)));
+        format!("{}..{}", from.unwrap_or_default(), to.unwrap_or(LOCAL.into()))
+    }
+
     /// Roughly the bytes of memory that the diff holds, blame aside.
     pub fn weight(&self) -> usize {
         let sections = self.preamble.iter().chain(&self.sections);
         size_of::<Self>()
-            + self.from_sha.len()
-            + self.to_sha.len()
             + self.frontmatter.weight()
             + sections.map(SectionChange::weight).sum::<usize>()
     }

@@ -14,7 +14,7 @@ pub use fields::{FieldValue, set_field};
 pub use losses::{Losses, loses_own_text};
 pub use sections::{SectionEdit, edit_section, restore_section, section_body};
 
-use crate::model::page::Page;
+use crate::model::{page::Page, split_bom};
 
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub enum EditError {
@@ -62,7 +62,7 @@ fn splice(text: &str, span: Range<usize>, new: &str) -> String {
 
 /// As [`splice`], first ending the line before if the file stopped short of that.
 fn splice_lines(text: &str, span: Range<usize>, lines: &str) -> String {
-    let before = text[..span.start].trim_start_matches('\u{feff}');
+    let before = split_bom(&text[..span.start]).1;
     let mid_line = !(before.is_empty() || before.ends_with('\n') || lines.is_empty());
     splice(text, span, &format!("{}{lines}", if mid_line { "\n" } else { "" }))
 }

@@ -32,9 +32,15 @@ struct Aligner<'l, 'a> {
     doubtful: Vec<bool>,
 }
 
-pub fn align(old: &Layout, new: &Layout) -> Alignment {
+/// The lines that each text has just once.
+pub fn telling_lines(old: &Layout, new: &Layout) -> Vec<Pair> {
     let mut telling = unique_pairs(landmarks(old, 1..old.end()), landmarks(new, 1..new.end()));
     telling.retain(|&(from, to)| old[from].is_heading() == new[to].is_heading());
+    telling
+}
+
+pub fn align(old: &Layout, new: &Layout) -> Alignment {
+    let telling = telling_lines(old, new);
     let mut is_repeated = vec![true; old.len()];
     telling.iter().for_each(|&(from, _)| is_repeated[from] = false);
     let Pairing { links, doubtful: guessed, emptied } = headings::pair(old, new, &telling);

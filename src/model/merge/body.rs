@@ -1,8 +1,9 @@
-//! Merges all that follows the frontmatter, and puts each section that clashes to the referee.
+//! Merges all that follows the frontmatter, and puts each section that clashes to the caller.
 
 use super::{
-    Part, Referee, Side, Three, choices::Choices, clashes::Disputes, fit, layout::Layout, order,
-    review, rivals, sides::Sides, weave::weave,
+    ClashLog, Part, Side, Three, align::telling_lines, choices::Choices, clashes::Disputes, fit,
+    headings, headings::Pairing, layout::Layout, links::Pair, order, review, rivals, sides::Sides,
+    weave::weave,
 };
 
 /// The memory that a merge takes grows with the lines, so longer texts clash as a whole.
@@ -11,12 +12,12 @@ const MAX_LINES: usize = 200_000;
 /// The section that such a clash names.
 const WHOLE_BODY: &str = "_body";
 
-pub fn merge(texts: Three<&str>, referee: &mut Referee<'_>) -> String {
+pub fn merge(texts: Three<&str>, log: &mut ClashLog<'_>) -> String {
     if let Some(text) = texts.agreed() {
         return text.to_owned();
     }
-    if is_too_long(texts) {
-        let side = referee.decide(Part::Section(WHOLE_BODY.into()), 1, texts.map(Some));
+    if [texts.base, texts.theirs, texts.mine].into_iter().any(is_too_long) {
+        let side = log.decide(Part::Section(WHOLE_BODY.into()), 1, texts.map(Some));
         return texts.side(side).to_owned();
     }
     let layouts = texts.map(Layout::of_markdown);
@@ -25,7 +26,7 @@ pub fn merge(texts: Three<&str>, referee: &mut Referee<'_>) -> String {
         Ok(text) => return text,
         Err(disputes) => disputes,
     };
-    let choices = Choices::new(&sides, disputes.decide(&sides, referee));
+    let choices = Choices::new(&sides, disputes.decide(&sides, log));
     weave(&sides, &choices.order(&sides, &disputes.lines), &choices).text
 }
 
@@ -34,15 +35,26 @@ pub fn merge_lines(texts: Three<&str>) -> Option<String> {
     if let Some(text) = texts.agreed() {
         return Some(text.to_owned());
     }
-    if is_too_long(texts) {
+    if [texts.base, texts.theirs, texts.mine].into_iter().any(is_too_long) {
         return None;
     }
     let layouts = texts.map(Layout::of_plain_text);
     attempt(&Sides::new(layouts.as_ref()), |text| Layout::of_plain_text(text)).ok()
 }
 
-fn is_too_long(texts: Three<&str>) -> bool {
-    [texts.base, texts.theirs, texts.mine].iter().any(|text| text.lines().count() > MAX_LINES)
+/// The headings of an old and a new markdown that are surely the same, by where their lines start.
+pub fn pair_headings(texts: [&str; 2]) -> Vec<Pair> {
+    if texts.into_iter().any(is_too_long) {
+        return Vec::new();
+    }
+    let [old, new] = texts.map(Layout::of_markdown);
+    let Pairing { links, doubtful, .. } = headings::pair(&old, &new, &telling_lines(&old, &new));
+    let sure = old.headings().filter(|from| !doubtful.contains(from));
+    sure.filter_map(|from| Some((old[from].start, new[links.to[from]?].start))).collect()
+}
+
+fn is_too_long(text: &str) -> bool {
+    text.lines().count() > MAX_LINES
 }
 
 fn attempt(sides: &Sides, read: fn(&str) -> Layout<'_>) -> Result<String, Disputes> {

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::{
     Side,
+    delta::Change,
     layout::Line,
     order,
-    revision::Change,
     sides::{Section, Sides},
 };
 

@@ -1,9 +1,9 @@
-//! Puts each section that clashes to the referee, in its three versions.
+//! Puts each section that clashes to the caller, in its three versions.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::{
-    Part, Referee, Side, Three,
+    ClashLog, Part, Side, Three,
     layout::Layout,
     sides::{Section, Sides, starts_section},
 };
@@ -25,7 +25,7 @@ struct Excerpt<'a> {
 
 impl Disputes {
     /// The winner of each section.
-    pub fn decide(&self, sides: &Sides, referee: &mut Referee<'_>) -> BTreeMap<Section, Side> {
+    pub fn decide(&self, sides: &Sides, log: &mut ClashLog<'_>) -> BTreeMap<Section, Side> {
         let owners = Three {
             base: Vec::from_iter((0..sides.base.len()).map(|line| sides.section_at(line))),
             theirs: sections_by_line(sides, Side::Theirs),
@@ -53,7 +53,7 @@ impl Disputes {
             let occurrence = occurrences.get(&section).copied().unwrap_or(1).max(*last + 1);
             *last = occurrence;
             let texts = shown.map(|excerpt| Some(excerpt?.text.as_str()));
-            let side = referee.decide(Part::Section(name.to_owned()), occurrence, texts);
+            let side = log.decide(Part::Section(name.to_owned()), occurrence, texts);
             for section in [section, theirs, mine] {
                 winners.entry(section).or_insert(side);
             }
@@ -98,10 +98,10 @@ fn occurrences(base: &Layout) -> HashMap<Section, usize> {
 
 /// A line that was moved or split off still counts for the section that it came from.
 fn sections_by_line(sides: &Sides, side: Side) -> Vec<Section> {
-    let revision = sides.of(side);
+    let delta = sides.of(side);
     let mut sections: Vec<_> =
-        revision.links.from.iter().map(|from| sides.section_at(from.unwrap_or(0))).collect();
-    for change in &revision.changes {
+        delta.links.from.iter().map(|from| sides.section_at(from.unwrap_or(0))).collect();
+    for change in &delta.changes {
         sections[change.new.clone()].fill(sides.section_of(side, change));
     }
     sections

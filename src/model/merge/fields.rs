@@ -3,46 +3,35 @@
 use std::collections::HashMap;
 
 use super::{
-    Part, Referee, Side, Three, WHOLE_FRONTMATTER, body::merge_lines, endings::append, sets,
+    ClashLog, Part, Side, Three, WHOLE_FRONTMATTER, body::merge_lines, endings::append, sets,
+    sets::FieldText,
 };
 use crate::model::page::{Frontmatter, Page, Value};
-
-/// A field in one version.
-#[derive(Clone, Copy)]
-pub struct Entry<'a> {
-    pub name: &'a str,
-    pub value: &'a Value,
-    /// The field's own lines.
-    pub lines: &'a str,
-    /// The comments and blank lines above them.
-    above: &'a str,
-    whole: &'a str,
-}
 
 /// A frontmatter block, cut at its fields.
 #[derive(Default)]
 struct Block<'a> {
     opening: &'a str,
-    entries: Vec<Entry<'a>>,
+    entries: Vec<FieldText<'a>>,
     /// Any last comments, and the `---`.
     closing: &'a str,
 }
 
 /// The merged text of all that precedes the preamble.
-pub fn merge(pages: Three<&Page<'_>>, referee: &mut Referee<'_>) -> String {
+pub fn merge(pages: Three<&Page<'_>>, log: &mut ClashLog<'_>) -> String {
     let heads = pages.map(|page| &page.text[page.head_span.clone()]);
     if let Some(head) = heads.agreed() {
         return head.to_owned();
     }
     let both_parse = parses(heads.theirs) && parses(heads.mine);
     let merged = match pages.map(Block::of).all().filter(|_| both_parse) {
-        Some(blocks) => merge_blocks(blocks.as_ref(), referee),
+        Some(blocks) => merge_blocks(blocks.as_ref(), log),
         None => merge_lines(heads),
     };
     // Two sound edits can be unsound together: one drops an anchor, say, and the other uses it.
     merged.filter(|head| !both_parse || parses(head)).unwrap_or_else(|| {
         let texts = heads.map(|head| Some(head).filter(|head| !head.is_empty()));
-        heads.side(referee.decide(Part::Field(WHOLE_FRONTMATTER.into()), 1, texts)).to_owned()
+        heads.side(log.decide(Part::Field(WHOLE_FRONTMATTER.into()), 1, texts)).to_owned()
     })
 }
 
@@ -63,7 +52,7 @@ impl<'a> Block<'a> {
         for field in fields {
             let span = field.span.clone()?;
             let (above, whole) = (page.text.get(end..span.start)?, page.text.get(end..span.end)?);
-            entries.push(Entry {
+            entries.push(FieldText {
                 name: &field.name,
                 value: &field.value,
                 lines: &whole[above.len()..],
@@ -80,7 +69,7 @@ impl<'a> Block<'a> {
     }
 }
 
-fn merge_blocks(blocks: Three<&Block<'_>>, referee: &mut Referee<'_>) -> Option<String> {
+fn merge_blocks(blocks: Three<&Block<'_>>, log: &mut ClashLog<'_>) -> Option<String> {
     let closing = merge_lines(blocks.map(|block| block.closing))?;
     let by_name = blocks.map(|block| {
         block.entries.iter().map(|entry| entry.name).zip(0..).collect::<HashMap<_, _>>()
@@ -92,7 +81,7 @@ fn merge_blocks(blocks: Three<&Block<'_>>, referee: &mut Referee<'_>) -> Option<
         let merged = merge_entry(versions).unwrap_or_else(|| {
             let texts = versions.map(|entry| Some(entry?.whole));
             texts
-                .side(referee.decide(Part::Field(name.to_owned()), 1, texts))
+                .side(log.decide(Part::Field(name.to_owned()), 1, texts))
                 .unwrap_or_default()
                 .to_owned()
         });
@@ -130,7 +119,7 @@ fn merged_names<'a>(
 }
 
 /// The field's merged lines, empty if it is gone; `None` is a clash.
-fn merge_entry(versions: Three<Option<Entry<'_>>>) -> Option<String> {
+fn merge_entry(versions: Three<Option<FieldText<'_>>>) -> Option<String> {
     let above = merge_lines(versions.map(|entry| entry.map_or("", |entry| entry.above)))?;
     let texts = versions.map(|entry| entry.map_or("", |entry| entry.lines));
     let own = match texts.agreed() {
@@ -140,7 +129,7 @@ fn merge_entry(versions: Three<Option<Entry<'_>>>) -> Option<String> {
     Some(above + &own)
 }
 
-fn merge_values(versions: Three<Option<Entry<'_>>>, texts: Three<&str>) -> Option<String> {
+fn merge_values(versions: Three<Option<FieldText<'_>>>, texts: Three<&str>) -> Option<String> {
     if let Some(list) = sets::merge(versions) {
         return Some(list);
     }

@@ -3,9 +3,10 @@
 use std::{collections::BTreeSet, ops::Range};
 
 use super::{
-    Side, items,
+    Side,
+    delta::{Change, Delta, Leaning},
+    items,
     layout::Line,
-    revision::{Change, Leaning, Revision},
     sides::{Section, Sides},
 };
 
@@ -37,7 +38,7 @@ pub fn collisions(sides: &Sides) -> BTreeSet<Section> {
 }
 
 /// Also judges a removal, which replaces lines with none.
-fn replacement_fits(own: &Revision, other: &Revision, change: &Change) -> bool {
+fn replacement_fits(own: &Delta, other: &Delta, change: &Change) -> bool {
     let old = &change.old;
     if !other.changes_in(old).is_empty() || old.clone().any(|line| other.doubtful[line]) {
         return false;
@@ -59,19 +60,17 @@ fn replacement_fits(own: &Revision, other: &Revision, change: &Change) -> bool {
 }
 
 /// Lines that the page has several times are known only by their neighbours.
-fn is_recognisable(revision: &Revision, lines: &Range<usize>) -> bool {
+fn is_recognisable(delta: &Delta, lines: &Range<usize>) -> bool {
     let is_lost = |neighbour: usize, lower: usize| {
-        revision.base[lower].gap.is_empty()
-            && !revision.base[neighbour].is_heading()
-            && revision
-                .change_of(neighbour)
-                .is_some_and(|taken| !revision.rewords(neighbour, taken))
+        delta.base[lower].gap.is_empty()
+            && !delta.base[neighbour].is_heading()
+            && delta.change_of(neighbour).is_some_and(|taken| !delta.rewords(neighbour, taken))
     };
-    !lines.clone().all(|line| revision.is_repeated[line])
+    !lines.clone().all(|line| delta.is_repeated[line])
         || !is_lost(lines.start - 1, lines.start) && !is_lost(lines.end, lines.end)
 }
 
-fn insertion_fits(own: &Revision, other: &Revision, change: &Change) -> bool {
+fn insertion_fits(own: &Delta, other: &Delta, change: &Change) -> bool {
     let (above, below) = (change.old.start - 1, change.old.start);
     let leaning = own.leaning(change);
     !other.is_closed[above]
@@ -84,7 +83,7 @@ fn insertion_fits(own: &Revision, other: &Revision, change: &Change) -> bool {
 }
 
 /// Whether a line that inserted text belongs with is still there to hold it.
-fn is_held_by(line: usize, own: &Revision, other: &Revision, change: &Change) -> bool {
+fn is_held_by(line: usize, own: &Delta, other: &Delta, change: &Change) -> bool {
     let Some(taken) = other.change_of(line) else { return !other.doubtful[line] };
     let (base, added, written) = (other.base, own.lines(change), other.lines(taken));
     let shape = items::shape(&added[0]);
@@ -128,7 +127,7 @@ fn is_held_by(line: usize, own: &Revision, other: &Revision, change: &Change) ->
 }
 
 /// Beside a line that was rewritten and added to, it is not known which addition comes first.
-fn is_clear_of(line: usize, own: &Revision, other: &Revision, change: &Change) -> bool {
+fn is_clear_of(line: usize, own: &Delta, other: &Delta, change: &Change) -> bool {
     let Some(rewrite) = other.change_of(line) else { return true };
     if own.is_joined(if line < change.old.start { change.new.start } else { change.new.end }) {
         return can_meet(own, change, other, rewrite);
@@ -144,7 +143,7 @@ fn is_clear_of(line: usize, own: &Revision, other: &Revision, change: &Change) -
 }
 
 /// Where the other side has parted the lines around inserted text, it must belong with one of them.
-fn has_a_place(own: &Revision, other: &Revision, change: &Change) -> bool {
+fn has_a_place(own: &Delta, other: &Delta, change: &Change) -> bool {
     let (above, below) = (change.old.start - 1, change.old.start);
     let is_parted = other.parts_above(below) && !own.parts_above(below);
     match own.leaning(change) {
@@ -159,7 +158,7 @@ fn has_a_place(own: &Revision, other: &Revision, change: &Change) -> bool {
     }
 }
 
-fn section_fits(own: &Revision, other: &Revision, change: &Change) -> bool {
+fn section_fits(own: &Delta, other: &Delta, change: &Change) -> bool {
     let below = change.old.start;
     let both_split = own.splits(change) && other.splits_above(below);
     let parent = own.links.from[own.text[change.new.start].parent];
@@ -169,13 +168,13 @@ fn section_fits(own: &Revision, other: &Revision, change: &Change) -> bool {
 }
 
 /// Whether the lines on both sides of a place within a section were changed.
-fn is_amid_change(revision: &Revision, below: usize) -> bool {
-    let is_changed = |line| revision.change_of(line).is_some();
-    !revision.base[below].is_heading() && is_changed(below - 1) && is_changed(below)
+fn is_amid_change(delta: &Delta, below: usize) -> bool {
+    let is_changed = |line| delta.change_of(line).is_some();
+    !delta.base[below].is_heading() && is_changed(below - 1) && is_changed(below)
 }
 
 /// Changes of neighbouring lines both apply, unless both add there and not just items.
-fn can_meet(own: &Revision, change: &Change, other: &Revision, neighbour: &Change) -> bool {
+fn can_meet(own: &Delta, change: &Change, other: &Delta, neighbour: &Change) -> bool {
     !(change.grows() && neighbour.grows())
         || items::are_distinct(own.lines(change), other.lines(neighbour))
 }

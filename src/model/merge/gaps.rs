@@ -28,8 +28,8 @@ pub fn between<'a>(sides: &Sides<'_, 'a>, above: Places, below: Places) -> &'a s
     // Of a line that both sides have, the version counts that gave it a new neighbour.
     let writer = |places: Places, step: isize| {
         let versions = Side::BOTH.map(|side| Some((sides.of(side), places.side(side)?)));
-        versions.into_iter().flatten().min_by_key(|(revision, at)| {
-            let neighbour = revision.links.from[at.saturating_add_signed(step)];
+        versions.into_iter().flatten().min_by_key(|(delta, at)| {
+            let neighbour = delta.links.from[at.saturating_add_signed(step)];
             neighbour == places.base.map(|old| old.saturating_add_signed(step))
         })
     };

@@ -18,6 +18,8 @@ pub struct Layout<'a>(Vec<Line<'a>>);
 pub struct Line<'a> {
     /// With its line end.
     pub raw: &'a str,
+    /// Where it starts in the text.
+    pub start: usize,
     /// The blank lines above it.
     pub gap: &'a str,
     /// Set for a heading.
@@ -69,7 +71,8 @@ impl<'a> Layout<'a> {
     }
 
     fn new(text: &'a str, role_of: fn(Role) -> Role) -> Self {
-        let edge = |gap| Line { raw: "", gap, level: Some(0), is_verbatim: false, parent: 0 };
+        let edge =
+            |gap| Line { raw: "", start: 0, gap, level: Some(0), is_verbatim: false, parent: 0 };
         let (mut lines, mut heading, mut end) = (vec![edge("")], 0, 0);
         for line in outline(text, 0).iter().filter(|line| !line.text.trim_ascii().is_empty()) {
             let role = role_of(line.role);
@@ -81,7 +84,8 @@ impl<'a> Layout<'a> {
                 }
             }
             let (gap, raw) = (&text[end..line.span.start], &text[line.span.clone()]);
-            lines.push(Line { raw, gap, level, is_verbatim: role == Role::Verbatim, parent });
+            let (start, is_verbatim) = (line.span.start, role == Role::Verbatim);
+            lines.push(Line { raw, start, gap, level, is_verbatim, parent });
             end = line.span.end;
         }
         lines.push(edge(&text[end..]));

@@ -4,13 +4,14 @@
 //! that neither side touched comes out as it went in.
 //!
 //! Below the frontmatter, each side is first aligned with the base (`headings`, `align`) and read
-//! as a `revision`. `fit` finds the changes that collide, `weave` writes the rest, and `review`
+//! as a `delta`. `fit` finds the changes that collide, `weave` writes the rest, and `review`
 //! looks at the result for what no two changes show by themselves. `body` runs those steps.
 
 mod align;
 mod body;
 mod choices;
 mod clashes;
+mod delta;
 mod endings;
 mod fields;
 mod fit;
@@ -21,7 +22,6 @@ mod layout;
 mod links;
 mod order;
 mod review;
-mod revision;
 mod rivals;
 mod sets;
 mod sides;
@@ -31,7 +31,9 @@ mod titles;
 mod votes;
 mod weave;
 
-use crate::model::page::Page;
+pub use body::pair_headings;
+
+use crate::model::{page::Page, split_bom};
 
 /// The field that a clash names when the frontmatter cannot be merged field by field.
 pub const WHOLE_FRONTMATTER: &str = "_frontmatter";
@@ -88,16 +90,16 @@ pub fn merge_with(
     if let Some(text) = texts.agreed() {
         return Ok(text.to_owned());
     }
-    let bare = texts.map(|text| text.trim_start_matches('\u{feff}'));
+    let bare = texts.map(|text| split_bom(text).1);
     let pages = bare.map(Page::parse);
-    let mut referee = Referee { choose: &mut choose, undecided: Vec::new() };
-    let mut merged = fields::merge(pages.as_ref(), &mut referee);
+    let mut log = ClashLog { choose: &mut choose, undecided: Vec::new() };
+    let mut merged = fields::merge(pages.as_ref(), &mut log);
     let bodies = pages.as_ref().map(|page| &page.text[page.head_span.end..]);
-    endings::append(&mut merged, &body::merge(bodies, &mut referee));
-    if !referee.undecided.is_empty() {
-        return Err(referee.undecided);
+    endings::append(&mut merged, &body::merge(bodies, &mut log));
+    if !log.undecided.is_empty() {
+        return Err(log.undecided);
     }
-    let bom = texts.zip(bare).map(|(text, bare)| &text[..text.len() - bare.len()]).either();
+    let bom = texts.map(|text| split_bom(text).0).either();
     Ok(bom.to_owned() + &endings::made_alike(merged, bare))
 }
 
@@ -162,12 +164,12 @@ impl<T: PartialEq> Three<T> {
 }
 
 /// Puts each clash to the caller, and collects those left undecided.
-struct Referee<'a> {
+struct ClashLog<'a> {
     choose: &'a mut dyn FnMut(&Clash) -> Option<Side>,
     undecided: Vec<Clash>,
 }
 
-impl Referee<'_> {
+impl ClashLog<'_> {
     /// An undecided clash gets a side too, so that the merge goes on to find the others.
     fn decide(&mut self, part: Part, occurrence: usize, texts: Three<Option<&str>>) -> Side {
         let Three { base, theirs, mine } =

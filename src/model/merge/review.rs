@@ -44,9 +44,9 @@ impl Review<'_, '_, '_> {
     /// The lines under a heading that neither side put them under.
     fn strays(&self) -> Vec<usize> {
         let parent_in = |side: Side, line: usize| {
-            let revision = self.sides.of(side);
-            let parent = revision.text[self.origins[line].places.side(side)?].parent;
-            Some(revision.links.from[parent].map_or(Identity::New(side, parent), Identity::Old))
+            let delta = self.sides.of(side);
+            let parent = delta.text[self.origins[line].places.side(side)?].parent;
+            Some(delta.links.from[parent].map_or(Identity::New(side, parent), Identity::Old))
         };
         let parent_now = |line: usize| {
             let places = self.origins[self.text[line].parent].places;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::{
     Side,
-    revision::Change,
+    delta::Change,
     sides::{Section, Sides},
     titles,
 };

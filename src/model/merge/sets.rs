@@ -2,11 +2,23 @@
 
 use std::collections::HashSet;
 
-use super::{Side, Three, endings::bare, fields::Entry};
+use super::{Side, Three, endings::bare};
 use crate::model::page::{Page, Value};
 
+/// A field in one version.
+#[derive(Clone, Copy)]
+pub struct FieldText<'a> {
+    pub name: &'a str,
+    pub value: &'a Value,
+    /// The field's own lines.
+    pub lines: &'a str,
+    /// The comments and blank lines above them.
+    pub above: &'a str,
+    pub whole: &'a str,
+}
+
 /// The field's merged lines, empty if it is gone; `None` if it is not a list that can be edited.
-pub fn merge(versions: Three<Option<Entry<'_>>>) -> Option<String> {
+pub fn merge(versions: Three<Option<FieldText<'_>>>) -> Option<String> {
     let lists = versions
         .map(|entry| entry.map_or(Some(Vec::new()), |entry| elements(entry.value)))
         .all()?;
@@ -92,7 +104,9 @@ impl<'a> List<'a> {
         let mut chars = lines.char_indices().skip_while(|&(at, _)| at < from);
         while let Some((at, c)) = chars.next() {
             match (quote, c) {
-                (Some('"'), '\\') => drop(chars.next()),
+                (Some('"'), '\\') => {
+                    chars.next();
+                }
                 (Some(open), _) => quote = quote.filter(|_| c != open),
                 (None, '"' | '\'') if !lines[..at].ends_with(char::is_alphanumeric) => {
                     quote = Some(c)

@@ -1,11 +1,11 @@
-//! The two revisions together: what they agree on, and the sections that their changes fall in.
+//! The two deltas together: what they agree on, and the sections that their changes fall in.
 
 use std::collections::HashMap;
 
 use super::{
     Side, Three,
+    delta::{Change, Delta},
     layout::{Layout, Line},
-    revision::{Change, Revision},
 };
 
 /// Where a line is in each version.
@@ -13,8 +13,8 @@ pub type Places = Three<Option<usize>>;
 
 pub struct Sides<'l, 'a> {
     pub base: &'l Layout<'a>,
-    theirs: Revision<'l, 'a>,
-    mine: Revision<'l, 'a>,
+    theirs: Delta<'l, 'a>,
+    mine: Delta<'l, 'a>,
     /// By line of the base, the line that begins its section.
     section_starts: Vec<usize>,
 }
@@ -40,8 +40,8 @@ impl<'l, 'a> Sides<'l, 'a> {
         });
         let mut sides = Self {
             base,
-            theirs: Revision::new(base, layouts.theirs),
-            mine: Revision::new(base, layouts.mine),
+            theirs: Delta::new(base, layouts.theirs),
+            mine: Delta::new(base, layouts.mine),
             section_starts: section_starts.collect(),
         };
         sides.split_off_what_follows_agreement();
@@ -49,7 +49,7 @@ impl<'l, 'a> Sides<'l, 'a> {
         sides
     }
 
-    pub fn of(&self, side: Side) -> &Revision<'l, 'a> {
+    pub fn of(&self, side: Side) -> &Delta<'l, 'a> {
         match side {
             Side::Theirs => &self.theirs,
             Side::Mine => &self.mine,
@@ -74,8 +74,8 @@ impl<'l, 'a> Sides<'l, 'a> {
     }
 
     pub fn section_of(&self, side: Side, change: &Change) -> Section {
-        let revision = self.of(side);
-        if revision.lines(change).first().is_some_and(starts_section) && !revision.splits(change) {
+        let delta = self.of(side);
+        if delta.lines(change).first().is_some_and(starts_section) && !delta.splits(change) {
             Section { line: change.old.start - 1, added: Some((side, change.new.start)) }
         } else {
             self.section_at(change.old.end - 1)
@@ -84,13 +84,13 @@ impl<'l, 'a> Sides<'l, 'a> {
 
     /// The nearest heading over a side's line that the base has too.
     pub fn old_ancestor(&self, side: Side, line: usize) -> Option<usize> {
-        let revision = self.of(side);
-        revision.text.ancestors(line).find_map(|heading| revision.links.from[heading])
+        let delta = self.of(side);
+        delta.text.ancestors(line).find_map(|heading| delta.links.from[heading])
     }
 
     /// Where both rewrote lines alike and then went on differently, the rest is two insertions.
     fn split_off_what_follows_agreement(&mut self) {
-        let split = |own: &Revision, other: &Revision| {
+        let split = |own: &Delta, other: &Delta| {
             let mut changes = Vec::new();
             for change in &own.changes {
                 let Change { old, new, .. } = change.clone();

@@ -5,9 +5,9 @@ use std::cmp::Reverse;
 use super::{
     Side, Three,
     choices::Choices,
+    delta::{Change, Leaning},
     endings::append,
     gaps, items,
-    revision::{Change, Leaning},
     sides::{Places, Section, Sides},
 };
 

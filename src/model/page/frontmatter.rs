@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{BOM, lines, value::Value, yaml};
+use super::{lines, split_bom, value::Value, yaml, yaml::Malformed};
 
 /// What a page has for frontmatter.
 #[derive(Debug, Clone)]
@@ -22,15 +22,6 @@ pub struct Field {
     /// for every field alike, unless each key starts its own line: `{a: 1, b: 2}` cannot be edited
     /// by lines.
     pub span: Option<Range<usize>>,
-}
-
-/// Why frontmatter could not be read, in words fit for the page's author.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("line {line}: {reason}")]
-pub struct Malformed {
-    /// The line of the page, from 1.
-    pub line: usize,
-    pub reason: String,
 }
 
 impl Frontmatter {
@@ -71,7 +62,7 @@ pub(super) struct Head {
 }
 
 pub(super) fn read(text: &str) -> Head {
-    let start = if text.starts_with(BOM) { BOM.len_utf8() } else { 0 };
+    let start = split_bom(text).0.len();
     let without_block = |frontmatter| Head { end: start, yaml_span: None, frontmatter };
     let is_delimiter = |line: &lines::Line| line.text.trim_ascii_end() == "---";
     let mut numbered = lines::within(text, start..text.len()).zip(1..);

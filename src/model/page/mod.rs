@@ -22,9 +22,10 @@ pub use frontmatter::{Field, Frontmatter};
 pub use outline::{OutlineLine, Role, outline};
 pub use value::Value;
 
+use super::split_bom;
+
 /// A diff takes about a kilobyte of memory for each section, however short.
 const MAX_DIFFED_SECTIONS: usize = 50_000;
-const BOM: char = '\u{feff}';
 
 /// A parsed view of a page's text.
 #[derive(Debug, Clone)]
@@ -91,7 +92,7 @@ impl<'a> Page<'a> {
 
     /// The whole text with LF line ends and no BOM.
     pub fn plain_text(&self) -> Cow<'a, str> {
-        with_lf(self.text.strip_prefix(BOM).unwrap_or(self.text))
+        with_lf(split_bom(self.text).1)
     }
 }
 

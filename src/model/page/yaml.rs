@@ -11,7 +11,7 @@ use yaml_rust2::{
     scanner::{Marker, TScalarStyle},
 };
 
-use super::{frontmatter::Malformed, value::Value};
+use super::value::Value;
 
 /// How deep lists and mappings may nest, counting the top-level mapping and through aliases.
 pub(super) const MAX_DEPTH: usize = 32;
@@ -24,12 +24,21 @@ pub(super) const MAX_VALUES: usize = 100_000;
 
 #[derive(Default)]
 pub(super) struct Document {
-    pub entries: Vec<Entry>,
+    pub entries: Vec<YamlField>,
     /// Whether each entry has lines of its own, with its key at column 0.
     pub keys_start_lines: bool,
 }
 
-pub(super) struct Entry {
+/// Why frontmatter could not be read, in words fit for the page's author.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("line {line}: {reason}")]
+pub struct Malformed {
+    /// The line of the page, from 1.
+    pub line: usize,
+    pub reason: String,
+}
+
+pub(super) struct YamlField {
     pub name: String,
     pub value: Value,
     /// The key's line, from 1.
@@ -140,7 +149,7 @@ impl<'a> Loader<'a> {
     }
 
     fn top_level(&mut self, start: Marker) -> Result<Document, Malformed> {
-        let mut entries: Vec<Entry> = Vec::new();
+        let mut entries: Vec<YamlField> = Vec::new();
         let mut names = HashSet::new();
         let mut keys_start_lines = true;
         while let Some((key, at)) = self.next_item()? {
@@ -154,7 +163,7 @@ impl<'a> Loader<'a> {
             if !names.insert(name.clone()) {
                 return Err(repeated_key(&name, at));
             }
-            entries.push(Entry {
+            entries.push(YamlField {
                 name,
                 value,
                 line: at.line(),

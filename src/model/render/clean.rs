@@ -26,6 +26,11 @@ pub fn one_line(text: &str) -> String {
     clean(text).replace(['\n', '\t', '\u{2028}', '\u{2029}'], " ")
 }
 
+/// A line for each item, which nothing in the item can break.
+pub fn lines(items: impl IntoIterator<Item = String>) -> String {
+    items.into_iter().map(|item| one_line(&item).trim_end().to_owned() + "\n").collect()
+}
+
 /// The same JSON value, with each character that [`clean`] would drop written as an escape.
 pub fn clean_json(json: &str) -> Cow<'_, str> {
     if !json.contains(is_unsafe) {

@@ -3,7 +3,7 @@
 use anstyle::{AnsiColor, Style};
 use serde_json::Value as Json;
 
-use super::{one_line, paint, patch, short};
+use super::{one_line, paint, patch};
 use crate::model::diff::{FrontmatterDiff, SectionChange, SectionDiff, Status};
 
 const SUMMARY_PARTS: usize = 4;
@@ -17,8 +17,7 @@ pub struct DiffStyle {
 
 pub fn diff(diff: &SectionDiff, slug: Option<&str>, style: DiffStyle) -> String {
     let name = slug.map(|slug| format!("{slug}   ")).unwrap_or_default();
-    let title =
-        one_line(&format!("diff: {name}{}..{}", short(&diff.from_sha, 7), short(&diff.to_sha, 7)));
+    let title = one_line(&format!("diff: {name}{}", diff.span()));
     let preamble = diff.preamble.iter().filter(|change| change.status != Status::Unchanged);
     let whole = if diff.parse_fallback {
         "Whole page (its frontmatter is missing or malformed)"
@@ -136,8 +135,8 @@ fn section(change: &SectionChange, name: &str, style: DiffStyle) -> String {
         }
     };
     let commit = change.introduced_by.as_ref().filter(|_| change.status != Status::Removed);
-    let blame = commit
-        .map(|commit| format!(" — introduced by {} at {}", commit.author, short(&commit.sha, 7)));
+    let blame =
+        commit.map(|commit| format!(" — introduced by {} at {:.7}", commit.author, commit.sha));
     let line = marked(
         2,
         change.status,

@@ -1,11 +1,14 @@
 //! Commits, and a page's evolution.
 
 use super::{DiffStyle, diff, indent, one_line, summary};
-use crate::model::api::{Commit, Evolution};
+use crate::model::{
+    Sha,
+    api::{Commit, Evolution},
+};
 
-/// The first digits of a sha.
-pub fn short(sha: &str, digits: usize) -> &str {
-    sha.get(..digits).unwrap_or(sha)
+/// The first digits of a sha, or nothing.
+pub fn short(sha: Option<Sha>, digits: usize) -> String {
+    sha.map(|sha| sha.short(digits)).unwrap_or_default()
 }
 
 pub fn date(commit: &Commit) -> String {
@@ -14,14 +17,13 @@ pub fn date(commit: &Commit) -> String {
 
 pub fn commit_line(commit: &Commit) -> String {
     let Commit { sha, author, message, .. } = commit;
-    one_line(&format!("{}  {}  {:<12}  {message}", short(sha, 8), date(commit), one_line(author)))
-        + "\n"
+    one_line(&format!("{sha:.8}  {}  {:<12}  {message}", date(commit), one_line(author))) + "\n"
 }
 
 pub fn commits_for_agent(path: &str, commits: &[Commit]) -> String {
     let line = |commit: &Commit| {
         let Commit { sha, author, message, .. } = commit;
-        one_line(&format!("{}  {}  {author} — {message}", short(sha, 7), date(commit))) + "\n"
+        one_line(&format!("{sha:.7}  {}  {author} — {message}", date(commit))) + "\n"
     };
     format!(
         "Commits for {path} (newest first):\n\n{}",

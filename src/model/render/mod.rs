@@ -3,11 +3,17 @@
 mod clean;
 mod diff;
 mod history;
+mod lineage;
+mod outcome;
+mod packs;
 mod patch;
 
-pub use clean::{clean, clean_json, one_line, reorders};
+pub use clean::{clean, clean_json, lines, one_line, reorders};
 pub use diff::{DiffStyle, changed_parts, diff, indent, summary};
 pub use history::{commit_line, commits_for_agent, date, evolution, evolution_title, short};
+pub use lineage::{changes, found, sections};
+pub use outcome::{arranged, displaced};
+pub use packs::packs;
 pub use patch::{highlights, patch};
 
 use anstyle::Style;

@@ -7,10 +7,11 @@ use std::{
 };
 
 use chrono::{DateTime, Utc};
-use serde::{Deserialize, Deserializer, Serialize, de};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use super::{Canonical, Digest, digest::Hashing};
-use crate::model::api::{PackObject, null_as_default};
+use crate::model::{blank, blank::null_as_default};
 
 pub(super) const VERSION: &str = "0.2";
 /// ContextSubstrate's, which holds the time of packing and is not masked.
@@ -23,7 +24,7 @@ pub struct Manifest {
     #[serde(skip_serializing)]
     pub created: Option<DateTime<Utc>>,
     pub model: Model,
-    #[serde(with = "blank_as_none")]
+    #[serde(with = "blank")]
     pub system_prompt: Option<Digest>,
     #[serde(deserialize_with = "null_as_default")]
     pub prompts: Vec<Prompt>,
@@ -67,7 +68,7 @@ pub struct Step {
     #[serde(default)]
     pub parameters: Canonical,
     /// `None` if no result arrived.
-    #[serde(default, with = "blank_as_none")]
+    #[serde(default, with = "blank")]
     pub output_ref: Option<Digest>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub deterministic: Option<bool>,
@@ -173,21 +174,9 @@ impl Pack {
     }
 }
 
-mod blank_as_none {
-    use super::*;
-
-    pub fn serialize<S: serde::Serializer>(
-        hash: &Option<Digest>,
-        out: S,
-    ) -> Result<S::Ok, S::Error> {
-        match hash {
-            Some(hash) => hash.serialize(out),
-            None => out.serialize_str(""),
-        }
-    }
-
-    pub fn deserialize<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Digest>, D::Error> {
-        let text = Option::<String>::deserialize(input)?.filter(|text| !text.is_empty());
-        text.map(|text| text.parse().map_err(de::Error::custom)).transpose()
-    }
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct PackObject {
+    #[schema(value_type = String)]
+    pub hash: Digest,
+    pub content: String,
 }

@@ -13,6 +13,6 @@ mod tests;
 pub use digest::Digest;
 pub use json::Canonical;
 pub use log::{LogError, Packed, pack};
-pub use manifest::{InvalidPack, Manifest, Pack, Step};
+pub use manifest::{InvalidPack, Manifest, Pack, PackObject, Step};
 pub use mask::holds_secret;
 pub use name::{Label, PackName};

@@ -1,7 +1,11 @@
 //! Searching pages in hand, with no index.
 
-use super::{HEADING_WEIGHT, Labels, PATH_WEIGHT, Query, passages, title};
-use crate::model::{api::Hit, page::Page};
+use super::{HEADING_WEIGHT, PATH_WEIGHT, Query, passages, title};
+use crate::model::{
+    PagePath,
+    api::{Hit, Labels, SearchQuery},
+    page::Page,
+};
 
 // BM25's usual constants, which are also SQLite's.
 const SATURATION: f64 = 1.2;
@@ -14,14 +18,14 @@ struct Candidate {
     length: f64,
 }
 
-/// The best `limit` sections of the `(path, text)` pages whose labels `keep` accepts. Sections with
-/// only some of the words count when none has them all. The hits have no sha.
-pub fn search_pages<'p>(
-    query: &Query,
-    pages: impl IntoIterator<Item = (&'p str, &'p str)>,
-    keep: impl Fn(&Labels) -> bool,
-    limit: usize,
-) -> Vec<Hit> {
+/// The best sections of these pages, each given with its text. Sections with only some of the words
+/// count when none has them all. The hits have no sha.
+pub fn search_pages(request: &SearchQuery, pages: &[(PagePath, String)]) -> Vec<Hit> {
+    let (query, [kind, tag]) = (Query::parse(&request.q), request.labels());
+    let keep = |labels: &Labels| {
+        (kind.is_none() || labels.kind == kind)
+            && tag.as_ref().is_none_or(|tag| labels.tags.contains(tag))
+    };
     let (mut candidates, mut total, mut total_length) = (Vec::new(), 0.0, 0.0);
     for (path, text) in pages {
         let page = Page::parse(text);
@@ -31,23 +35,16 @@ pub fn search_pages<'p>(
         for (heading, text) in passages(&page) {
             let mut counts = vec![0.0; query.terms().len()];
             for (part, weight) in
-                [(title(heading), HEADING_WEIGHT), (path, PATH_WEIGHT), (&text, 1.0)]
+                [(title(heading), HEADING_WEIGHT), (path.as_str(), PATH_WEIGHT), (&text, 1.0)]
             {
                 query.for_each_match(part, |_, term| counts[term] += weight);
             }
             let length = (text.len() + 1) as f64;
             (total, total_length) = (total + 1.0, total_length + length);
             if counts.iter().any(|&count| count > 0.0) {
-                let (path, heading, snippet) =
-                    (path.to_owned(), heading.to_owned(), query.snippet(&text));
-                let hit = Hit {
-                    path,
-                    heading,
-                    snippet,
-                    sha: String::new(),
-                    removed_by: None,
-                    reworded: false,
-                };
+                let (path, heading, snippet) = (path.clone(), heading.into(), query.snippet(&text));
+                let hit =
+                    Hit { path, heading, snippet, sha: None, removed_by: None, reworded: false };
                 candidates.push(Candidate { hit, counts, length });
             }
         }
@@ -67,5 +64,5 @@ pub fn search_pages<'p>(
         counts.iter().zip(&rarity).map(|(count, rarity)| rarity * count / (count + damping)).sum()
     };
     candidates.sort_by(|a, b| score(b).total_cmp(&score(a)));
-    candidates.into_iter().take(limit).map(|candidate| candidate.hit).collect()
+    candidates.into_iter().take(request.most_hits()).map(|candidate| candidate.hit).collect()
 }

@@ -13,7 +13,7 @@ pub use terms::for_each_term;
 
 use std::borrow::Cow;
 
-use crate::model::{PageType, diff::PREAMBLE_HEADING, page::Page};
+use crate::model::{PageType, api::Labels, diff::PREAMBLE_HEADING, page::Page};
 
 /// Sections past this many on one page are neither searched nor traced.
 pub const MAX_SECTIONS: usize = 5000;
@@ -21,13 +21,6 @@ pub const MAX_SECTIONS: usize = 5000;
 /// How much a word counts in a heading and in a page's path, against 1 in the text.
 pub const HEADING_WEIGHT: f64 = 4.0;
 pub const PATH_WEIGHT: f64 = 2.0;
-
-/// What a search can be narrowed by.
-pub struct Labels {
-    pub kind: Option<String>,
-    /// In lower case.
-    pub tags: Vec<String>,
-}
 
 impl Labels {
     pub fn of(path: &str, page: &Page<'_>) -> Self {

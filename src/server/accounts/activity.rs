@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde_json::json;
-use sqlx::Connection;
+use sqlx::{Connection, Row, sqlite::SqliteRow};
 
 use super::{Accounts, User, now};
 use crate::{
@@ -84,20 +84,27 @@ impl Accounts {
         self.flush_activity().await?;
         let mut reader = self.db.reader().await?;
         let mut tx = reader.begin().await?;
-        let query = sqlx::query_as(
-            "SELECT u.id, u.email, a.action, a.detail, a.created_at FROM activity a
+        let query = sqlx::query(
+            "SELECT a.user_id, u.email, a.action, a.detail, a.created_at FROM activity a
              JOIN users u ON u.id = a.user_id WHERE a.repo_id = ?
              ORDER BY a.created_at DESC, a.id DESC LIMIT ? OFFSET ?",
         );
-        let rows: Vec<(_, _, _, Option<String>, _)> =
-            query.bind(repo).bind(limit).bind(offset).fetch_all(&mut *tx).await?;
+        let query = query.bind(repo).bind(limit).bind(offset).try_map(event);
+        let events = query.fetch_all(&mut *tx).await?;
         let count = sqlx::query_scalar("SELECT count(*) FROM activity WHERE repo_id = ?");
         let total = count.bind(repo).fetch_one(&mut *tx).await?;
         tx.rollback().await?;
-        let events = rows.into_iter().map(|(user_id, email, action, detail, created_at)| {
-            let detail = detail.and_then(|json| serde_json::from_str(&json).ok());
-            Event { user_id, email, action, detail, created_at }
-        });
-        Ok(Activity { events: events.collect(), total })
+        Ok(Activity { events, total })
     }
+}
+
+fn event(row: SqliteRow) -> sqlx::Result<Event> {
+    let detail: Option<&str> = row.try_get("detail")?;
+    Ok(Event {
+        user_id: row.try_get("user_id")?,
+        email: row.try_get("email")?,
+        action: row.try_get("action")?,
+        detail: detail.and_then(|json| serde_json::from_str(json).ok()),
+        created_at: row.try_get("created_at")?,
+    })
 }

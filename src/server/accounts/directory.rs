@@ -5,7 +5,7 @@ use std::{
     sync::{Arc, atomic::AtomicI64},
 };
 
-use sqlx::Connection;
+use sqlx::{Connection, Row};
 
 use crate::{
     model::{
@@ -61,49 +61,36 @@ impl Directory {
     pub(super) async fn load(db: &Db, stamp: u64) -> Result<Self> {
         let mut reader = db.reader().await?;
         let mut tx = reader.begin().await?;
-        let members: Vec<(String, RepoId, Role)> =
-            sqlx::query_as("SELECT user_id, repo_id, role FROM members")
-                .fetch_all(&mut *tx)
-                .await?;
-        let users: Vec<(String, String, String, bool, bool, i64)> =
-            sqlx::query_as("SELECT id, email, name, is_admin, disabled, sessions_from FROM users")
-                .fetch_all(&mut *tx)
-                .await?;
-        let tokens: Vec<(String, String, String, i64)> =
-            sqlx::query_as("SELECT digest, id, user_id, coalesce(last_used_at, 0) FROM tokens")
-                .fetch_all(&mut *tx)
-                .await?;
+        let mut roles = HashMap::<String, HashMap<RepoId, Role>>::new();
+        for row in sqlx::query("SELECT * FROM members").fetch_all(&mut *tx).await? {
+            let of_user = roles.entry(row.try_get("user_id")?).or_default();
+            of_user.insert(row.try_get("repo_id")?, row.try_get("role")?);
+        }
+        let mut users = HashMap::new();
+        for row in sqlx::query("SELECT * FROM users").fetch_all(&mut *tx).await? {
+            let user = User {
+                id: row.try_get("id")?,
+                email: row.try_get("email")?,
+                name: row.try_get("name")?,
+                is_admin: row.try_get("is_admin")?,
+                disabled: row.try_get("disabled")?,
+                sessions_from: row.try_get("sessions_from")?,
+                roles: roles.remove(row.try_get::<&str, _>("id")?).unwrap_or_default(),
+            };
+            users.insert(user.id.clone(), Arc::new(user));
+        }
+        let mut tokens = HashMap::new();
+        for row in sqlx::query("SELECT * FROM tokens").fetch_all(&mut *tx).await? {
+            let Some(user) = users.get(row.try_get::<&str, _>("user_id")?).cloned() else {
+                continue;
+            };
+            let last_used_at = row.try_get::<Option<i64>, _>("last_used_at")?.unwrap_or(0).into();
+            let token = Token { id: row.try_get("id")?, user, last_used_at };
+            tokens.insert(row.try_get("digest")?, Arc::new(token));
+        }
         let repos: Vec<RepoId> =
             sqlx::query_scalar("SELECT id FROM repos").fetch_all(&mut *tx).await?;
         tx.rollback().await?;
-
-        let mut roles = HashMap::<String, HashMap<RepoId, Role>>::new();
-        for (user, repo, role) in members {
-            roles.entry(user).or_default().insert(repo, role);
-        }
-        let users: HashMap<_, _> = users
-            .into_iter()
-            .map(|(id, email, name, is_admin, disabled, sessions_from)| {
-                let roles = roles.remove(&id).unwrap_or_default();
-                (
-                    id.clone(),
-                    Arc::new(User { id, email, name, is_admin, disabled, sessions_from, roles }),
-                )
-            })
-            .collect();
-        let tokens: HashMap<_, _> = tokens
-            .into_iter()
-            .filter_map(|(digest, id, user, used)| {
-                Some((
-                    digest,
-                    Arc::new(Token {
-                        id,
-                        user: users.get(&user)?.clone(),
-                        last_used_at: used.into(),
-                    }),
-                ))
-            })
-            .collect();
         let tokens_by_id = tokens.values().map(|token| (token.id.clone(), token.clone())).collect();
         Ok(Self { stamp, users, tokens, tokens_by_id, repos: repos.into_iter().collect() })
     }

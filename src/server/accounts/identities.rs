@@ -2,10 +2,15 @@
 
 use std::sync::Arc;
 
+use sqlx::Row;
+
 use super::{Accounts, NewUser, User, now, users};
-use crate::server::{
-    error::{Error, Result},
-    oidc::Identity,
+use crate::{
+    model::api::Code,
+    server::{
+        error::{Error, Result},
+        oidc::Identity,
+    },
 };
 
 impl Accounts {
@@ -22,14 +27,14 @@ impl Accounts {
             tx.rollback().await?;
             return self.enabled_user(&id).await;
         }
-        let namesake = sqlx::query_as("SELECT id, linkable FROM users WHERE email = ?");
+        let namesake = sqlx::query("SELECT id, linkable FROM users WHERE email = ?");
         let id = match namesake.bind(&identity.email).fetch_optional(&mut *tx).await? {
             None => {
                 let user = NewUser::with_any_name(&identity.email, &identity.name)?;
                 users::insert(&mut tx, &user).await?
             }
-            Some((id, true)) => id,
-            Some((_, false)) => return Err(not_linked(&identity.email)),
+            Some(row) if row.try_get("linkable")? => row.try_get("id")?,
+            Some(_) => return Err(not_linked(&identity.email)),
         };
         sqlx::query("INSERT INTO identities (issuer, subject, user_id) VALUES (?, ?, ?)")
             .bind(&identity.issuer)
@@ -71,7 +76,7 @@ impl Accounts {
 fn not_linked(email: &str) -> Error {
     let advice = "sign in with its token, or ask the operator to run `ctxd user link`";
     Error::conflict(
-        "account_not_linked",
+        Code::AccountNotLinked,
         format!("{email} has an account that is not linked to this identity; {advice}"),
     )
 }

@@ -1,16 +1,17 @@
 use std::sync::Arc;
 
-use sqlx::SqliteConnection;
+use sqlx::{Row, SqliteConnection};
 
 use super::{Accounts, NewUser, User, members, new_id, now, tokens, users};
 use crate::{
     model::{
         RepoId,
-        api::{Invite, Joined, MintedInvite, NewInvite, Role},
+        api::{Code, Invite, Joined, MintedInvite, NewInvite, Role},
     },
     server::{
         error::{Error, Kind, Result},
         secret,
+        sqlite::from_row,
     },
 };
 
@@ -22,6 +23,8 @@ struct Usable {
     repo: RepoId,
     role: Role,
 }
+
+from_row!(Invite { id, label, created_at, expires_at, role, single_use, uses });
 
 impl Accounts {
     pub async fn mint_invite(
@@ -67,24 +70,14 @@ impl Accounts {
             "SELECT id, label, created_at, expires_at, role, single_use, uses FROM invites
              WHERE repo_id = ? AND expires_at > ? AND NOT (single_use AND uses) ORDER BY rowid DESC",
         );
-        let rows = query.bind(repo).bind(now()).fetch_all(&mut *self.db.reader().await?).await?;
-        let invite = |(id, label, created_at, expires_at, role, single_use, uses)| Invite {
-            id,
-            label,
-            created_at,
-            expires_at,
-            role,
-            single_use,
-            uses,
-        };
-        Ok(rows.into_iter().map(invite).collect())
+        Ok(query.bind(repo).bind(now()).fetch_all(&mut *self.db.reader().await?).await?)
     }
 
     pub async fn revoke_invite(&self, repo: &RepoId, id: &str) -> Result<()> {
         let mut tx = self.db.begin().await?;
         let delete = sqlx::query("DELETE FROM invites WHERE id = ? AND repo_id = ?");
         if delete.bind(id).bind(repo).execute(&mut *tx).await?.rows_affected() == 0 {
-            return Err(Error::not_found("invite_not_found", "this repo has no such invite"));
+            return Err(Error::not_found(Code::InviteNotFound, "this repo has no such invite"));
         }
         Ok(tx.commit().await?)
     }
@@ -122,23 +115,27 @@ impl Accounts {
 }
 
 async fn find(db: &mut SqliteConnection, key: &str) -> Result<Usable> {
-    let query = sqlx::query_as(
-        "SELECT i.id, i.repo_id, i.role, i.expires_at, i.single_use AND i.uses
+    let query = sqlx::query(
+        "SELECT i.id, i.repo_id, i.role, i.expires_at, i.single_use AND i.uses AS spent
          FROM invites i JOIN users u ON u.id = i.created_by WHERE i.digest = ? AND NOT u.disabled",
     );
     let row = query.bind(secret::digest(key.trim())).fetch_optional(db).await?;
-    let (id, repo, role, expires_at, spent): (_, _, _, i64, bool) = row.ok_or_else(|| {
-        Error::not_found("invite_not_found", "invite key not found: it is wrong or was revoked")
+    let row = row.ok_or_else(|| {
+        Error::not_found(Code::InviteNotFound, "invite key not found: it is wrong or was revoked")
     })?;
     let gone = |code, why| {
         Err(Error::new(Kind::Gone, code, format!("invite key {why}; ask an owner for a new one")))
     };
-    if spent {
-        gone("invite_used", "already used")
-    } else if expires_at <= now() {
-        gone("invite_expired", "expired")
+    if row.try_get("spent")? {
+        gone(Code::InviteUsed, "already used")
+    } else if row.try_get::<i64, _>("expires_at")? <= now() {
+        gone(Code::InviteExpired, "expired")
     } else {
-        Ok(Usable { id, repo, role })
+        Ok(Usable {
+            id: row.try_get("id")?,
+            repo: row.try_get("repo_id")?,
+            role: row.try_get("role")?,
+        })
     }
 }
 

@@ -4,27 +4,24 @@ use super::{Accounts, User, now};
 use crate::{
     model::{
         RepoId,
-        api::{Member, Role},
+        api::{Code, Member, Role},
     },
-    server::error::{Error, Result},
+    server::{
+        error::{Error, Result},
+        sqlite::from_row,
+    },
 };
+
+from_row!(Member { user_id, email, name, role, added_at });
 
 impl Accounts {
     /// In the order in which they joined.
     pub async fn members(&self, repo: &RepoId) -> Result<Vec<Member>> {
         let query = sqlx::query_as(
-            "SELECT u.id, u.email, u.name, m.role, m.added_at FROM members m
+            "SELECT m.user_id, u.email, u.name, m.role, m.added_at FROM members m
              JOIN users u ON u.id = m.user_id WHERE m.repo_id = ? ORDER BY m.added_at, m.rowid",
         );
-        let rows = query.bind(repo).fetch_all(&mut *self.db.reader().await?).await?;
-        let member = |(user_id, email, name, role, added_at)| Member {
-            user_id,
-            email,
-            name,
-            role,
-            added_at,
-        };
-        Ok(rows.into_iter().map(member).collect())
+        Ok(query.bind(repo).fetch_all(&mut *self.db.reader().await?).await?)
     }
 
     /// Adds a member, or changes their role. The operator may leave a repo with no owner.
@@ -43,15 +40,15 @@ impl Accounts {
     ) -> Result<()> {
         let mut tx = self.db.begin().await?;
         let held = role(&mut tx, repo, user_id).await?;
-        let held =
-            held.ok_or_else(|| Error::not_found("member_not_found", "that user is not a member"))?;
+        let held = held
+            .ok_or_else(|| Error::not_found(Code::MemberNotFound, "that user is not a member"))?;
         if held == Role::Owner && new != Some(Role::Owner) {
             let owners =
                 sqlx::query_scalar("SELECT count(*) FROM members WHERE repo_id = ? AND role = ?");
             let owners: i64 = owners.bind(repo).bind(Role::Owner).fetch_one(&mut *tx).await?;
             if owners == 1 {
                 let advice = "cannot remove the last owner; make someone else an owner first";
-                return Err(Error::conflict("last_owner", advice));
+                return Err(Error::conflict(Code::LastOwner, advice));
             }
         }
         match new {

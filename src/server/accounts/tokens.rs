@@ -4,10 +4,11 @@ use sqlx::SqliteConnection;
 
 use super::{Accounts, User, directory::Token, new_id, now};
 use crate::{
-    model::api::{MintedToken, TokenInfo},
+    model::api::{Code, MintedToken, TokenInfo},
     server::{
         error::{Error, Result},
         secret,
+        sqlite::from_row,
     },
 };
 
@@ -19,6 +20,8 @@ pub(super) const FIRST_LABEL: &str = "first token";
 pub fn new_token() -> String {
     format!("ctxp_{}", secret::random_hex(24))
 }
+
+from_row!(TokenInfo { id, label, created_at, last_used_at });
 
 impl Accounts {
     pub async fn mint_token(&self, user: &User, label: &str) -> Result<MintedToken> {
@@ -33,17 +36,14 @@ impl Accounts {
     /// Newest first.
     pub async fn tokens_of(&self, user: &User) -> Result<Vec<TokenInfo>> {
         let directory = self.directory().await?;
-        let rows: Vec<(String, String, i64, Option<i64>)> =
-            sqlx::query_as("SELECT id, label, created_at, last_used_at FROM tokens WHERE user_id = ? ORDER BY rowid DESC")
-                .bind(&user.id)
-                .fetch_all(&mut *self.db.reader().await?)
-                .await?;
-        let info = |(id, label, created_at, stored): (String, String, i64, Option<i64>)| {
-            let seen = directory.token_by_id(&id).map(|token| token.last_used_at.load(Relaxed));
-            let last_used_at = stored.max(seen.filter(|&at| at > 0));
-            TokenInfo { id, label, created_at, last_used_at }
-        };
-        Ok(rows.into_iter().map(info).collect())
+        let query = sqlx::query_as("SELECT * FROM tokens WHERE user_id = ? ORDER BY rowid DESC");
+        let mut tokens: Vec<TokenInfo> =
+            query.bind(&user.id).fetch_all(&mut *self.db.reader().await?).await?;
+        for token in &mut tokens {
+            let seen = directory.token_by_id(&token.id).map(|it| it.last_used_at.load(Relaxed));
+            token.last_used_at = token.last_used_at.max(seen.filter(|&at| at > 0));
+        }
+        Ok(tokens)
     }
 
     pub async fn revoke_token(&self, user: &User, id: &str) -> Result<()> {
@@ -51,7 +51,7 @@ impl Accounts {
         let delete =
             sqlx::query("DELETE FROM tokens WHERE id = ? AND user_id = ?").bind(id).bind(&user.id);
         if delete.execute(&mut *tx).await?.rows_affected() == 0 {
-            return Err(Error::not_found("token_not_found", "you have no token with that id"));
+            return Err(Error::not_found(Code::TokenNotFound, "you have no token with that id"));
         }
         self.publish(tx).await
     }
@@ -106,7 +106,7 @@ pub(super) fn checked_label(label: &str) -> Result<&str> {
     let label = label.trim();
     if label.chars().count() > MAX_LABEL_CHARS || label.contains(char::is_control) {
         let rule = format!("a label is one line of at most {MAX_LABEL_CHARS} characters");
-        return Err(Error::invalid("invalid_label", rule));
+        return Err(Error::invalid(Code::InvalidLabel, rule));
     }
     Ok(label)
 }

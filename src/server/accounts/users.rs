@@ -3,7 +3,10 @@ use std::sync::Arc;
 use sqlx::SqliteConnection;
 
 use super::{Accounts, User, new_id, now, tokens};
-use crate::server::error::{Error, Kind, Result};
+use crate::{
+    model::api::Code,
+    server::error::{Error, Kind, Result},
+};
 
 const MAX_FIELD_CHARS: usize = 254;
 
@@ -28,14 +31,14 @@ impl NewUser {
             .filter(|(mailbox, host)| !mailbox.is_empty() && !host.is_empty())
             .filter(|_| recordable(email) && !email.contains(char::is_whitespace))
             .ok_or_else(|| {
-                Error::invalid("invalid_email", "an email address looks like name@example.com")
+                Error::invalid(Code::InvalidEmail, "an email address looks like name@example.com")
             })?
             .0;
         let name = if name.is_empty() { mailbox } else { name };
         if !recordable(name) {
             let rule = "has a letter or digit, and no '<', '>' or control character";
             return Err(Error::invalid(
-                "invalid_name",
+                Code::InvalidName,
                 format!("a name is at most {MAX_FIELD_CHARS} characters, {rule}"),
             ));
         }
@@ -68,7 +71,9 @@ impl Accounts {
 
     pub(super) async fn enabled_user(&self, id: &str) -> Result<Arc<User>> {
         let user = self.directory().await?.user(id).filter(|user| !user.disabled).cloned();
-        user.ok_or_else(|| Error::new(Kind::Forbidden, "user_disabled", "this account is disabled"))
+        user.ok_or_else(|| {
+            Error::new(Kind::Forbidden, Code::UserDisabled, "this account is disabled")
+        })
     }
 }
 
@@ -87,7 +92,7 @@ pub(super) async fn insert(db: &mut SqliteConnection, user: &NewUser) -> Result<
     .await?;
     if inserted.rows_affected() == 0 {
         return Err(Error::conflict(
-            "user_exists",
+            Code::UserExists,
             format!("{} already has an account", user.email),
         ));
     }

@@ -53,7 +53,9 @@ pub async fn take(root: &DataRoot, target: &Path) -> Result<()> {
     for id in store.list()? {
         match store.repo(&id).with(|git| git.verify()) {
             Ok(_) => whole += 1,
-            Err(error) => _ = damaged.insert(id.to_string(), format!("{id} is damaged: {error}")),
+            Err(error) => {
+                damaged.insert(id.to_string(), format!("{id} is damaged: {error}"));
+            }
         }
     }
     let manifest = Manifest { format: FORMAT, taken_at, repos, damaged };
@@ -129,7 +131,9 @@ async fn copy(from: &DataRoot, to: &DataRoot) -> Result<(Vec<String>, Faults)> {
                 target.publish(staged, id)?;
                 copied.push(id.to_string());
             }
-            Err(error) => _ = faults.insert(id.to_string(), format!("cannot copy {id}: {error}")),
+            Err(error) => {
+                faults.insert(id.to_string(), format!("cannot copy {id}: {error}"));
+            }
         }
     }
     Ok((copied, faults))

@@ -1,11 +1,8 @@
-use std::{
-    net::{Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs},
-    time::Duration,
-};
+use std::{net::ToSocketAddrs, time::Duration};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::server::config::Config;
+use crate::server::config::{Config, reachable};
 
 const TIMEOUT: Duration = Duration::from_secs(8);
 
@@ -28,16 +25,4 @@ pub fn run(config: &Config) -> Result<()> {
     ensure!(reply.status().is_success(), "{url} answered {}: {body}", reply.status());
     println!("ok");
     Ok(())
-}
-
-/// The address at which this host reaches a listener, which may be bound to all interfaces.
-pub fn reachable(mut listener: SocketAddr) -> SocketAddr {
-    if listener.ip().is_unspecified() {
-        listener.set_ip(if listener.is_ipv4() {
-            Ipv4Addr::LOCALHOST.into()
-        } else {
-            Ipv6Addr::LOCALHOST.into()
-        });
-    }
-    listener
 }

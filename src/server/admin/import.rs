@@ -1,16 +1,15 @@
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 
-use super::{progress::index_repo, takeover};
+use super::{takeover, target::Target};
 use crate::{
     model::RepoId,
     server::{
-        accounts::{Accounts, User},
+        accounts::Accounts,
         data_root::DataRoot,
         index::Index,
-        service,
-        store::{Handle, Source, StagedRepo, Store},
+        store::{Source, Store},
     },
 };
 
@@ -24,16 +23,6 @@ pub struct Args {
     /// The user who will own it; without one, only administrators and the shared key reach it
     #[arg(long, value_name = "EMAIL", requires = "repo")]
     owner: Option<String>,
-}
-
-/// The data root that is imported into.
-pub struct Target<'r> {
-    pub root: &'r DataRoot,
-    pub store: Store,
-    pub accounts: Accounts,
-    pub index: Index,
-    /// No server runs on it, so an existing repo may be written to.
-    pub alone: bool,
 }
 
 pub async fn run(args: Args, root: &DataRoot) -> Result<()> {
@@ -66,27 +55,4 @@ async fn one_repo(from: &Path, id: &RepoId, owner: Option<&str>, into: &Target<'
     let staged = into.store.stage_copy(&Source::open(from)?)?;
     println!("Imported {}", into.adopt(staged, id, owner).await?);
     Ok(())
-}
-
-impl Target<'_> {
-    /// Indexes a copy and makes it a repo, and says what it holds.
-    pub async fn adopt(
-        &self,
-        staged: StagedRepo,
-        id: &RepoId,
-        owner: Option<&User>,
-    ) -> Result<String> {
-        staged.repo().with(Handle::verify).with_context(|| {
-            format!(
-                "cannot read the history of {id}; run `git fsck` there, or import a fresh clone"
-            )
-        })?;
-        let summary = index_repo(&self.index, id, &staged.repo()).await;
-        if summary.is_err() {
-            self.index.forget(id).await?;
-        }
-        let summary = summary.with_context(|| format!("cannot read the history of {id}"))?;
-        service::register(&self.accounts, &self.store, staged, id, owner).await?;
-        Ok(summary)
-    }
 }

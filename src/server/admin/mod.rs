@@ -1,23 +1,20 @@
-//! The `ctxd` command line: a file per command.
+//! The operator's commands, a file for each.
 
-#[cfg(target_env = "gnu")]
-mod allocator;
 mod backup;
 mod check;
 mod health;
 mod import;
-mod log;
 mod member;
 mod progress;
 mod reindex;
-mod serve;
 mod takeover;
+mod target;
 mod user;
 
-use std::{path::PathBuf, process::ExitCode};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use clap::{Parser, Subcommand};
+use clap::Subcommand;
 
 use super::{
     accounts::{Directory, User},
@@ -25,25 +22,8 @@ use super::{
     data_root::DataRoot,
 };
 
-/// The server for a team's shared pages. With no command, it serves.
-#[derive(Parser)]
-#[command(name = "ctxd", version)]
-struct Cli {
-    /// A TOML file of settings; the environment overrides it
-    #[arg(long, global = true, env = "CTXD_CONFIG", value_name = "FILE")]
-    config: Option<PathBuf>,
-    #[command(subcommand)]
-    command: Option<Command>,
-}
-
 #[derive(Subcommand)]
-enum Command {
-    /// Run the server until SIGTERM or SIGINT
-    Serve {
-        /// Serve made-up sample data on loopback, and keep nothing
-        #[arg(long)]
-        demo: bool,
-    },
+pub enum Command {
     /// Ask the running server whether it is healthy; exit 1 if not
     Health,
     /// Manage accounts, also while the server runs
@@ -64,25 +44,10 @@ enum Command {
     Restore { dir: PathBuf },
 }
 
-/// Runs `ctxd` with this process's arguments and environment.
-pub fn main() -> ExitCode {
-    super::sqlite::configure();
-    match actix_web::rt::System::new().block_on(run(Cli::parse())) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            eprintln!("ctxd: {error:#}");
-            ExitCode::FAILURE
-        }
-    }
-}
-
-async fn run(cli: Cli) -> Result<()> {
-    let config = Config::load(cli.config.as_deref())?;
+pub async fn run(command: Command, config: &Config) -> Result<()> {
     let root = || DataRoot::open(config.data_root()?);
-    match cli.command.unwrap_or(Command::Serve { demo: false }) {
-        Command::Serve { demo: true } => serve::demo().await,
-        Command::Serve { demo: false } => serve::run(config.clone(), root()?).await,
-        Command::Health => health::run(&config),
+    match command {
+        Command::Health => health::run(config),
         Command::User(command) => user::run(command, &root()?).await,
         Command::Member(command) => member::run(command, &root()?).await,
         Command::Import(args) => import::run(args, &root()?).await,

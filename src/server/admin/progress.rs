@@ -17,7 +17,7 @@ pub async fn index_repo(index: &Index, id: &RepoId, git: &GitRepo) -> Result<Str
     let bar = ProgressBar::no_length()
         .with_style(style.expect("the template is valid"))
         .with_prefix(id.to_string());
-    let indexed = catch_up(index, id, git, |done, total| {
+    let indexed = catch_up(index, id, git, &|done, total| {
         bar.set_length(total as u64);
         bar.set_position(done as u64);
     })

@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, path::Path};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::{import::Target, progress::index_repo};
+use super::{progress::index_repo, target::Target};
 use crate::{
     model::RepoId,
     server::{
@@ -29,7 +29,9 @@ pub async fn run(from: &Path, target: &Target<'_>) -> Result<()> {
     let mut repos = BTreeSet::new();
     for name in &names {
         match target.take_over(from, name).await {
-            Ok(id) => drop(repos.insert(id)),
+            Ok(id) => {
+                repos.insert(id);
+            }
             Err(error) => eprintln!("Left out {name:?}: {error:#}"),
         }
     }

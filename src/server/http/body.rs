@@ -1,6 +1,6 @@
 //! Reads a JSON body within a size and a time, whatever its `Content-Type` says.
 
-use std::time::Duration;
+use std::{fmt::Display, sync::Arc, time::Duration};
 
 use actix_web::{HttpMessage, HttpRequest, http::header, web::Payload};
 use futures_util::StreamExt;
@@ -12,10 +12,14 @@ use super::{
     extract::service,
     origin,
 };
-use crate::server::{
-    blocking,
-    error::{Error, Kind, Result},
-    service::{Caller, to_completion},
+use crate::{
+    model::{api::Code, decode},
+    server::{
+        blocking,
+        blocking::to_completion,
+        error::{Error, Kind, Result},
+        service::Caller,
+    },
 };
 
 /// The limit for every body but a push's. Up to here, parsing is cheaper than changing threads.
@@ -47,7 +51,7 @@ pub async fn large_json<T: DeserializeOwned + Send + 'static>(
 pub async fn read(request: &HttpRequest, mut payload: Payload, limit: usize) -> Result<Vec<u8>> {
     let too_large = || {
         Error::too_large(
-            "body_too_large",
+            Code::BodyTooLarge,
             format!("the request body is over the limit of {limit} bytes"),
         )
     };
@@ -60,12 +64,12 @@ pub async fn read(request: &HttpRequest, mut payload: Payload, limit: usize) -> 
     }
     let patience = Duration::from_secs(service(request).config.body_timeout_seconds.get().into());
     let stalled =
-        |_| Error::new(Kind::TimedOut, "body_timeout", "the request body arrived too slowly");
+        |_| Error::new(Kind::TimedOut, Code::BodyTimeout, "the request body arrived too slowly");
     let (mut body, mut deadline) = (Vec::new(), Instant::now() + patience);
     let (mut room, sender) = (Room::default(), sender(request));
     while let Some(chunk) = timeout_at(deadline, payload.next()).await.map_err(stalled)? {
         let chunk = chunk.map_err(|error| {
-            Error::invalid("invalid_body", format!("cannot read the body: {error}"))
+            Error::invalid(Code::InvalidBody, format!("cannot read the body: {error}"))
         })?;
         if body.len() + chunk.len() > limit {
             return Err(too_large());
@@ -80,18 +84,18 @@ pub async fn read(request: &HttpRequest, mut payload: Payload, limit: usize) -> 
         deadline = (deadline + earned).min(Instant::now() + patience);
     }
     // The request keeps the room until it is answered, as its body lives that long.
-    request.extensions_mut().insert(room);
+    request.extensions_mut().insert(Arc::new(room));
     Ok(body)
 }
 
 /// Keeps the room of a request's body until `store` ends, which it does even if the client hangs up.
-pub async fn keeping_room<T: 'static>(
+pub async fn keeping_room<T: Send + 'static>(
     request: &HttpRequest,
-    store: impl Future<Output = Result<T>> + 'static,
+    store: impl Future<Output = Result<T>> + Send + 'static,
 ) -> Result<T> {
-    let request = request.clone();
+    let room = request.extensions().get::<Arc<Room>>().cloned();
     to_completion(async move {
-        let _with_its_room = request;
+        let _kept = room;
         store.await
     })
     .await
@@ -104,8 +108,9 @@ fn sender(request: &HttpRequest) -> String {
 }
 
 fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T> {
-    // Windows editors put a BOM before the file that `curl -d @file` sends.
-    let json = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body);
-    serde_json::from_slice(json)
-        .map_err(|error| Error::invalid("invalid_json", format!("invalid JSON body: {error:.500}")))
+    let invalid = |cause: &dyn Display| {
+        Error::invalid(Code::InvalidJson, format!("invalid JSON body: {cause:.500}"))
+    };
+    let json = decode(body).map_err(|error| invalid(&error))?;
+    serde_json::from_str(&json).map_err(|error| invalid(&error))
 }

@@ -1,4 +1,4 @@
-//! Bounds the memory that large requests and long replies take, by making the excess wait.
+//! Bounds the memory that large requests take, by making the excess wait.
 
 use std::{
     collections::HashMap,
@@ -7,30 +7,21 @@ use std::{
 };
 
 use actix_web::{HttpRequest, web};
-use futures_util::StreamExt;
 use parking_lot::Mutex;
 use tokio::sync::{OwnedSemaphorePermit as Permit, Semaphore};
 
-use super::reply::Json;
 use crate::{
-    model::RepoId,
+    model::api::Code,
     server::error::{Error, Kind, Result},
 };
 
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
-/// Each holds a few megabytes, however long it is.
-const STREAMS: usize = 24;
-const STREAMS_PER_REPO: usize = 16;
-/// Replies in the making, not yet known to be long.
-const DRAFTS_PER_REPO: usize = 4;
 const KIB: usize = 1024;
 
 pub struct Budget {
     body_kib: Shared,
     /// Lets one body at a time grow to its limit, so that half-read ones never wait for each other.
     overflow: Arc<Semaphore>,
-    drafts: Shared,
-    streams: Shared,
 }
 
 /// What one body holds of the budget.
@@ -45,12 +36,7 @@ impl Budget {
     /// Half of `body_bytes` is shared out as bytes arrive, and the rest is left for the overflow.
     pub fn new(body_bytes: usize) -> Self {
         let kib = (body_bytes / 2 / KIB).min(u32::MAX as usize);
-        Self {
-            body_kib: Shared::new(kib, kib / 2),
-            overflow: Arc::new(Semaphore::new(1)),
-            drafts: Shared::new(Semaphore::MAX_PERMITS, DRAFTS_PER_REPO),
-            streams: Shared::new(STREAMS, STREAMS_PER_REPO),
-        }
+        Self { body_kib: Shared::new(kib, kib / 2), overflow: Arc::new(Semaphore::new(1)) }
     }
 
     pub fn of(request: &HttpRequest) -> &Self {
@@ -74,39 +60,17 @@ impl Budget {
         room.kib += lacking;
         Ok(())
     }
-
-    /// Makes a reply that may be long. A short one never waits behind those being streamed.
-    pub async fn reply(&self, repo: &RepoId, make: impl AsyncFn() -> Result<Json>) -> Result<Json> {
-        let (repo, mut turn) = (repo.as_str(), None);
-        loop {
-            let drafting = self.drafts.take(repo, 1).await?;
-            let chunks = match make().await? {
-                Json::Streamed(chunks) => chunks,
-                whole => return Ok(whole),
-            };
-            drop(drafting);
-            if let Some(turn) = turn.or_else(|| self.streams.try_take(repo)) {
-                let holding = chunks.inspect(move |_| {
-                    let _until_the_end = &turn;
-                });
-                return Ok(Json::Streamed(holding.boxed()));
-            }
-            // Making its start again is cheap; keeping that while waiting is what must be bounded.
-            drop(chunks);
-            turn = Some(self.streams.take(repo, 1).await?);
-        }
-    }
 }
 
 /// Permits, of which no one party may hold more than a share.
-struct Shared {
+pub struct Shared {
     all: Arc<Semaphore>,
     share: usize,
     shares: Mutex<HashMap<String, Weak<Semaphore>>>,
 }
 
 impl Shared {
-    fn new(all: usize, share: usize) -> Self {
+    pub fn new(all: usize, share: usize) -> Self {
         Self { all: Arc::new(Semaphore::new(all)), share, shares: Mutex::default() }
     }
 
@@ -120,12 +84,12 @@ impl Shared {
         })
     }
 
-    fn try_take(&self, party: &str) -> Option<[Permit; 2]> {
+    pub fn try_take(&self, party: &str) -> Option<[Permit; 2]> {
         let own = self.share_of(party).try_acquire_owned().ok()?;
         Some([own, self.all.clone().try_acquire_owned().ok()?])
     }
 
-    async fn take(&self, party: &str, permits: usize) -> Result<[Permit; 2]> {
+    pub async fn take(&self, party: &str, permits: usize) -> Result<[Permit; 2]> {
         let permits = u32::try_from(permits).unwrap_or(u32::MAX);
         let both = async {
             let own = self.share_of(party).acquire_many_owned(permits).await.ok()?;
@@ -133,7 +97,7 @@ impl Shared {
         };
         tokio::time::timeout(LONGEST_WAIT, both).await.ok().flatten().ok_or_else(|| {
             let message = "the server is busy with other large transfers; try again later";
-            Error::new(Kind::Unavailable, "server_busy", message)
+            Error::new(Kind::Unavailable, Code::ServerBusy, message)
         })
     }
 }

@@ -1,13 +1,13 @@
 //! The one shape of every error on the wire.
 
 use actix_web::{
-    HttpResponse, ResponseError,
+    HttpRequest, HttpResponse, ResponseError,
     http::{StatusCode, header},
 };
 
 use crate::{
-    model::api::ErrorBody,
-    server::error::{Error, Kind},
+    model::api::{Code, ErrorBody},
+    server::error::{Error, Kind, Result},
 };
 
 impl ResponseError for Error {
@@ -37,6 +37,18 @@ impl ResponseError for Error {
             response.insert_header((header::RETRY_AFTER, seconds));
         }
         let (error, path) = (self.message.clone(), self.path.clone());
-        response.json(ErrorBody { error, code: self.code.into(), path })
+        response.json(ErrorBody { error, code: self.code, path })
     }
+}
+
+pub async fn unknown_route(request: HttpRequest) -> Result<HttpResponse> {
+    Err(if request.resource_map().has_resource(request.path()) {
+        Error::new(
+            Kind::WrongMethod,
+            Code::MethodNotAllowed,
+            format!("this route does not take {}", request.method()),
+        )
+    } else {
+        Error::not_found(Code::RouteNotFound, "there is no such route")
+    })
 }

@@ -12,7 +12,7 @@ use percent_encoding::percent_decode_str;
 use serde::de::DeserializeOwned;
 
 use crate::{
-    model::{InvalidPath, PagePath, RepoId},
+    model::{InvalidPath, PagePath, RepoId, api::Code},
     server::{
         error::{Error, Result},
         service::{Caller, RepoAccess, Service},
@@ -52,7 +52,7 @@ impl<T: DeserializeOwned> FromRequest for Query<T> {
         let query = serde_urlencoded::from_str(request.query_string());
         ready(
             query.map(Query).map_err(|error| {
-                Error::invalid("invalid_query", format!("invalid query: {error}"))
+                Error::invalid(Code::InvalidQuery, format!("invalid query: {error}"))
             }),
         )
     }
@@ -89,6 +89,6 @@ fn page_path(request: &HttpRequest) -> Result<PagePath> {
 }
 
 /// The router leaves `%25`, `%2F` and `%2B` encoded, and decodes the rest.
-fn segment<'r>(request: &'r HttpRequest, name: &str) -> Cow<'r, str> {
+pub fn segment<'r>(request: &'r HttpRequest, name: &str) -> Cow<'r, str> {
     percent_decode_str(request.match_info().get(name).unwrap_or_default()).decode_utf8_lossy()
 }

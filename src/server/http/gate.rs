@@ -3,10 +3,13 @@
 use std::time::{Duration, Instant};
 
 use actix_web::{
-    HttpMessage, HttpRequest, HttpResponse,
+    HttpMessage, HttpRequest,
     body::{BoxBody, MessageBody},
     dev::{ServiceRequest, ServiceResponse},
-    http::header::{self, HeaderName, HeaderValue},
+    http::{
+        header,
+        header::{HeaderName, HeaderValue},
+    },
     middleware::Next,
 };
 
@@ -28,24 +31,14 @@ const COMMON_HEADERS: [(HeaderName, HeaderValue); 3] = [
 
 const METHODS: [&str; 7] = ["GET", "POST", "HEAD", "PUT", "PATCH", "DELETE", "OPTIONS"];
 
-pub async fn gate(
+pub async fn finish(
     request: ServiceRequest,
     next: Next<impl MessageBody + 'static>,
 ) -> actix_web::Result<ServiceResponse<BoxBody>> {
     let started = Instant::now();
-    let mut response = if origin::is_preflight(request.request()) {
-        request.into_response(HttpResponse::NoContent())
-    } else {
-        match authenticate(&request).await {
-            Ok(()) => next.call(request).await?.map_into_boxed_body(),
-            Err(error) => request.error_response(error),
-        }
-    };
+    let mut response = next.call(request).await?.map_into_boxed_body();
     let request = response.request().clone();
     let service = extract::service(&request);
-    if !service.config.cors_origins.is_empty() {
-        origin::allow_cross_origin(&request, &service.config.cors_origins, response.headers_mut());
-    }
     for (name, value) in COMMON_HEADERS {
         response.headers_mut().insert(name, value);
     }
@@ -57,7 +50,17 @@ pub fn needs_token(path: &str) -> bool {
     (path == "/v1" || path.starts_with("/v1/")) && !path.starts_with("/v1/auth/")
 }
 
-async fn authenticate(request: &ServiceRequest) -> Result<()> {
+pub async fn authenticate(
+    request: ServiceRequest,
+    next: Next<BoxBody>,
+) -> actix_web::Result<ServiceResponse<BoxBody>> {
+    match identify(&request).await {
+        Ok(()) => next.call(request).await,
+        Err(error) => Ok(request.error_response(error)),
+    }
+}
+
+async fn identify(request: &ServiceRequest) -> Result<()> {
     // The path as the router will see it, with `%76` already read as `v`.
     if !needs_token(request.match_info().as_str()) {
         return Ok(());

@@ -11,7 +11,10 @@ use std::{
 use actix_web::{HttpRequest, dev::Extensions, rt::net::TcpStream};
 use rustix::net::{RecvFlags, recv};
 
-use crate::server::error::{Error, Kind, Result};
+use crate::{
+    model::api::Code,
+    server::error::{Error, Kind, Result},
+};
 
 /// Work that is quicker than this is finished for those clients too.
 const BETWEEN_LOOKS: Duration = Duration::from_millis(250);
@@ -35,7 +38,7 @@ pub async fn while_wanted<T>(
             Ok(result) => return result,
             Err(_) if request.conn_data().is_some_and(is_closed) => {
                 let message = "the client closed its connection before the reply was ready";
-                return Err(Error::new(Kind::TimedOut, "client_gone", message));
+                return Err(Error::new(Kind::TimedOut, Code::ClientGone, message));
             }
             Err(_) => {}
         }

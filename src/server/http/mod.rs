@@ -1,21 +1,22 @@
-//! The HTTP face of the service.
+//! What the faces on HTTP share: the server, sign-in, bodies, limits and the shape of an error.
 
 pub mod body;
-mod budget;
+pub mod budget;
 mod connections;
 mod envelope;
 pub mod extract;
-mod gate;
+pub mod gate;
 pub mod hang_up;
-mod openapi;
 pub mod origin;
-mod reply;
-mod routes;
 
 use std::{io, net::TcpListener, sync::Arc, time::Duration};
 
-use actix_web::{App, HttpServer, dev::Server, middleware::from_fn, web};
-use utoipa_actix_web::service_config::ServiceConfig;
+use actix_web::{
+    App, HttpServer,
+    dev::Server,
+    middleware::{Condition, from_fn},
+    web::{self, ServiceConfig},
+};
 
 use super::service::Service;
 
@@ -26,10 +27,10 @@ const DRAIN_SECONDS: u64 = 30;
 /// Serves until `stop` resolves and the requests in flight have been answered.
 pub fn serve(
     service: Arc<Service>,
+    faces: impl Fn(&mut ServiceConfig) + Clone + Send + 'static,
     listener: TcpListener,
     stop: impl Future<Output = ()> + Send + 'static,
 ) -> io::Result<Server> {
-    let replies = web::Data::new(reply::ReplyCache::new(service.config.cache_bytes / 2));
     let budget = web::Data::new(budget::Budget::new(service.config.body_memory_bytes));
     // Actix has no timeout for a client that stops reading, and its reply would keep its turn.
     #[cfg(target_os = "linux")]
@@ -38,14 +39,15 @@ pub fn serve(
         service.config.body_timeout_seconds.get().saturating_mul(1000).min(i32::MAX as u32),
     )?;
     let app = move || {
+        let origins = &service.config.cors_origins;
         App::new()
             .app_data(web::Data::from(service.clone()))
-            .app_data(replies.clone())
             .app_data(budget.clone())
-            .configure(|config| routes::register(&mut ServiceConfig::new(config)))
-            .configure(super::web::register)
-            .default_service(web::to(routes::unknown))
-            .wrap(from_fn(gate::gate))
+            .configure(&faces)
+            .default_service(web::to(envelope::unknown_route))
+            .wrap(from_fn(gate::authenticate))
+            .wrap(Condition::new(!origins.is_empty(), origin::cors(origins.clone())))
+            .wrap(from_fn(gate::finish))
     };
     let server = HttpServer::new(app)
         .on_connect(hang_up::note_socket)

@@ -2,19 +2,14 @@
 
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 
+use actix_cors::Cors;
 use actix_web::{
     HttpRequest,
-    http::{
-        Method,
-        header::{self, HeaderMap, HeaderValue},
-    },
+    http::{header, header::HeaderMap},
 };
 use ipnet::IpNet;
 
 use super::extract;
-
-const EXPOSED_HEADERS: &str =
-    "ETag, Retry-After, X-Page-SHA, X-Contexo-At, X-Contexo-Server-Version, X-Contexo-Capabilities";
 
 pub fn client_address(request: &HttpRequest) -> IpAddr {
     let peer = request.peer_addr().map_or(Ipv4Addr::UNSPECIFIED.into(), |peer| peer.ip());
@@ -39,37 +34,24 @@ fn behind(proxies: &[IpNet], peer: IpAddr, headers: &HeaderMap) -> IpAddr {
     client
 }
 
-pub fn is_preflight(request: &HttpRequest) -> bool {
-    request.method() == Method::OPTIONS
-        && request.headers().contains_key(header::ACCESS_CONTROL_REQUEST_METHOD)
-}
-
-/// Lets the pages of the configured origins read a reply. Cookies are never allowed.
-pub fn allow_cross_origin(request: &HttpRequest, allowed: &[String], reply: &mut HeaderMap) {
-    reply.append(header::VARY, HeaderValue::from_static("Origin"));
-    let listed = |origin: &&HeaderValue| {
-        let same = |one: &str| {
-            one.trim_end_matches('/').as_bytes().eq_ignore_ascii_case(origin.as_bytes())
-        };
-        allowed.iter().any(|one| one == "*" || same(one))
-    };
-    let Some(origin) = request.headers().get(header::ORIGIN).filter(listed) else { return };
-    reply.insert(header::ACCESS_CONTROL_ALLOW_ORIGIN, origin.clone());
-    let mut set = |name, value| reply.insert(name, HeaderValue::from_static(value));
-    if is_preflight(request) {
-        set(header::ACCESS_CONTROL_ALLOW_METHODS, "GET, POST, PUT, PATCH, DELETE");
-        set(
-            header::ACCESS_CONTROL_ALLOW_HEADERS,
-            "Authorization, Content-Type, If-None-Match, X-Contexo-Client",
-        );
-        set(header::ACCESS_CONTROL_MAX_AGE, "7200");
-    } else {
-        set(header::ACCESS_CONTROL_EXPOSE_HEADERS, EXPOSED_HEADERS);
-    }
+/// Lets the pages of these origins read replies. Cookies are never allowed.
+pub fn cors(allowed: Vec<String>) -> Cors {
+    Cors::default()
+        .allowed_origin_fn(move |origin, _| {
+            let is_it = |one: &str| one.as_bytes().eq_ignore_ascii_case(origin.as_bytes());
+            allowed.iter().any(|one| one == "*" || is_it(one.trim_end_matches('/')))
+        })
+        .allowed_methods(["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"])
+        .allowed_headers(["Authorization", "Content-Type", "If-None-Match", "X-Contexo-Client"])
+        .expose_headers(["ETag", "Retry-After", "X-Page-SHA", "X-Contexo-At"])
+        .expose_headers(["X-Contexo-Server-Version", "X-Contexo-Capabilities"])
+        .max_age(7200)
 }
 
 #[cfg(test)]
 mod tests {
+    use actix_web::http::header::HeaderValue;
+
     use super::*;
 
     #[test]

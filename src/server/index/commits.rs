@@ -3,22 +3,24 @@
 use std::ops::RangeInclusive;
 
 use chrono::DateTime;
-use sqlx::{Decode, FromRow, Row, Sqlite, Type, sqlite::SqliteRow};
+use sqlx::{Decode, Row, Sqlite, Type, sqlite::SqliteRow};
 
 use super::{Position, RepoIndex, Result, Seq};
-use crate::model::{Sha, api::Commit};
+use crate::{
+    model::{Sha, api::Commit},
+    server::sqlite::from_row,
+};
 
 pub const HEAD: &str = "SELECT seq, sha FROM commits WHERE repo = ? ORDER BY seq DESC LIMIT 1";
 
-pub const BY_SHA: &str =
-    "SELECT seq, sha FROM commits WHERE repo = ? AND sha BETWEEN ? AND ? LIMIT 2";
+const BY_SHA: &str = "SELECT seq, sha FROM commits WHERE repo = ? AND sha BETWEEN ? AND ? LIMIT 2";
 
-pub const BY_PUSH_ID: &str = "
+const BY_PUSH_ID: &str = "
     SELECT seq, sha FROM commits INDEXED BY commits_by_push_id WHERE repo = ? AND push_id = ? LIMIT 1";
 
 // Times need not rise, so this is the commit before the earliest that is recent enough, but for those
 // whose clock was ahead: see `RESUMPTION`. One that was authored after it was committed goes by the next.
-pub const BEFORE_TIME: &str = "
+const BEFORE_TIME: &str = "
     SELECT seq, sha FROM commits WHERE repo = ?1 AND seq < coalesce((
         SELECT min(seq) FROM commits c INDEXED BY commits_by_time
         WHERE repo = ?1 AND time >= ?2 AND (seq > ?3 OR time <= ?4) AND (time <= committed OR NOT EXISTS (
@@ -28,15 +30,24 @@ pub const BEFORE_TIME: &str = "
 
 // The commit made most shortly before a time, and when the history next reaches that time. A commit
 // that comes before the first and claims to be later than the second had a clock that was ahead.
-pub const RESUMPTION: &str = "
+const RESUMPTION: &str = "
     SELECT seq, coalesce((
         SELECT committed FROM commits WHERE repo = ?1 AND seq > c.seq AND +committed >= ?2 ORDER BY seq LIMIT 1
-    ), unixepoch())
+    ), unixepoch()) AS resumed
     FROM commits c INDEXED BY commits_by_committed WHERE repo = ?1 AND committed < ?2
     ORDER BY committed DESC, seq DESC LIMIT 1";
 
-pub const TIMELINE: &str = "
+const TIMELINE: &str = "
     SELECT sha, author, email, time, subject, seq FROM commits WHERE repo = ? AND seq <= ? ORDER BY seq DESC LIMIT ?";
+
+#[derive(Default)]
+struct Resumption {
+    seq: Seq,
+    resumed: i64,
+}
+
+from_row!(Resumption { seq, resumed });
+from_row!(Position { seq, sha });
 
 impl RepoIndex {
     /// The commit that the index has reached.
@@ -59,7 +70,7 @@ impl RepoIndex {
     pub async fn last_commit_before(&self, time: i64) -> Result<Option<Position>> {
         let mut reader = self.reader().await?;
         let query = sqlx::query_as(RESUMPTION).bind(self.repo).bind(time);
-        let (last, resumed): (Seq, i64) =
+        let Resumption { seq: last, resumed } =
             query.fetch_optional(&mut *reader).await?.unwrap_or_default();
         let query = sqlx::query_as(BEFORE_TIME).bind(self.repo).bind(time).bind(last).bind(resumed);
         Ok(query.fetch_optional(&mut *reader).await?)
@@ -67,7 +78,7 @@ impl RepoIndex {
 
     pub async fn timeline(&self, up_to: Seq, limit: usize) -> Result<Vec<(Seq, Commit)>> {
         let query = sqlx::query(TIMELINE).bind(self.repo).bind(up_to).bind(sql_limit(limit));
-        Ok(query.try_map(keyed_commit).fetch_all(&mut *self.reader().await?).await?)
+        Ok(query.try_map(keyed_commit("seq")).fetch_all(&mut *self.reader().await?).await?)
     }
 }
 
@@ -75,34 +86,39 @@ pub(super) fn sql_limit(limit: usize) -> i64 {
     limit.try_into().unwrap_or(i64::MAX)
 }
 
-/// The commit in the five columns from `first` on.
-pub(super) fn commit_at(row: &SqliteRow, first: usize) -> sqlx::Result<Commit> {
+pub(super) fn commit_in(row: &SqliteRow) -> sqlx::Result<Commit> {
+    read_commit(row, ["sha", "author", "email", "time", "subject"])
+}
+
+/// For a row that has two commits.
+pub(super) fn first_commit_in(row: &SqliteRow) -> sqlx::Result<Commit> {
+    read_commit(row, ["first_sha", "first_author", "first_email", "first_time", "first_subject"])
+}
+
+fn read_commit(
+    row: &SqliteRow,
+    [sha, author, email, time, subject]: [&str; 5],
+) -> sqlx::Result<Commit> {
     // Git accepts any number as a time; RFC 3339 ends with the year 9999.
     const LAST_SECOND: i64 = 253_402_300_799;
-    let time = row.try_get::<i64, _>(first + 3)?.clamp(0, LAST_SECOND);
+    let time = row.try_get::<i64, _>(time)?.clamp(0, LAST_SECOND);
     Ok(Commit {
-        sha: row.try_get::<Sha, _>(first)?.to_string(),
-        author: row.try_get(first + 1)?,
-        email: row.try_get(first + 2)?,
+        sha: row.try_get(sha)?,
+        author: row.try_get(author)?,
+        email: row.try_get(email)?,
         time: DateTime::from_timestamp(time, 0).unwrap_or_default(),
-        message: row.try_get(first + 4)?,
+        message: row.try_get(subject)?,
     })
 }
 
-/// A commit, and the column after it.
-pub(super) fn keyed_commit<K>(row: SqliteRow) -> sqlx::Result<(K, Commit)>
+/// Reads a commit and one more column.
+pub(super) fn keyed_commit<K>(key: &str) -> impl Fn(SqliteRow) -> sqlx::Result<(K, Commit)>
 where
     K: for<'r> Decode<'r, Sqlite> + Type<Sqlite>,
 {
-    Ok((row.try_get(5)?, commit_at(&row, 0)?))
+    move |row| Ok((row.try_get(key)?, commit_in(&row)?))
 }
 
 pub(super) fn bytes_of(commit: &Commit) -> usize {
-    commit.sha.len() + commit.author.len() + commit.email.len() + commit.message.len()
-}
-
-impl FromRow<'_, SqliteRow> for Position {
-    fn from_row(row: &SqliteRow) -> sqlx::Result<Self> {
-        Ok(Self { seq: row.try_get(0)?, sha: row.try_get(1)? })
-    }
+    commit.author.len() + commit.email.len() + commit.message.len()
 }

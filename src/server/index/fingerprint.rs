@@ -15,29 +15,30 @@ use crate::server::{error::Error, sqlite};
 /// Each gives what a row is about, and then its values without the ids that a rebuild may assign
 /// otherwise.
 const ROWS: [&str; 11] = [
-    "SELECT 'commit number ' || seq, json_array(hex(sha), author, email, time, subject, committed, push_id)
+    "SELECT 'commit number ' || seq AS topic, json_array(hex(sha), author, email, time, subject, committed, push_id) AS facts
      FROM commits WHERE repo = ?1",
-    "SELECT 'the head of ' || path, json_array(folded, seq, live, section_ids, ordinal, kind, tags, hex(unreadable))
+    "SELECT 'the head of ' || path AS topic, json_array(folded, folded_name, seq, live, section_ids, ordinal, kind, tags, hex(unreadable)) AS facts
      FROM pages WHERE repo = ?1",
-    "SELECT 'the history of ' || path, json_array(r.seq, hex(blob), prev_seq, moved_from, moved_to, hex(sha),
-         author, email, time, subject, is_clipped)
+    "SELECT 'the history of ' || path AS topic, json_array(r.seq, hex(blob), prev_seq, moved_from, moved_to, hex(sha),
+         author, email, time, subject, is_clipped, frontmatter_mark, preamble_mark) AS facts
      FROM pages p CROSS JOIN revisions r ON r.page = p.id WHERE repo = ?1",
-    "SELECT 'the blame of ' || path, json_array(heading, h.seq)
+    "SELECT 'the blame of ' || path AS topic, json_array(heading, h.seq) AS facts
      FROM pages p CROSS JOIN headings h ON h.page = p.id WHERE repo = ?1",
-    "SELECT 'the lineage of ' || path, json_array(s.id, heading, digest, introduced_seq, edited_seq,
-         removed_seq, edits, reverts, former_headings, authors, removed_text)
+    "SELECT 'the lineage of ' || path AS topic, json_array(s.id, heading, digest, introduced_seq, edited_seq,
+         removed_seq, edits, reverts, former_headings, authors, removed_text) AS facts
      FROM pages p CROSS JOIN sections s ON s.page = p.id WHERE repo = ?1",
-    "SELECT 'the lineage of ' || path, json_array(section, e.ordinal, e.seq, e.digest, is_rewrite, is_revert)
+    "SELECT 'the lineage of ' || path AS topic, json_array(section, e.ordinal, e.seq, mark, e.heading, occurrence,
+         e.digest, is_rewrite, is_revert) AS facts
      FROM pages p CROSS JOIN sections s ON s.page = p.id CROSS JOIN section_events e ON e.section = s.id
      WHERE repo = ?1",
-    "SELECT 'the searchable text of ' || path, json_array(digest, last_seq, removed_seq, heading, text,
-         heading_terms, path_terms, text_terms, vanished_terms)
+    "SELECT 'the searchable text of ' || path AS topic, json_array(digest, last_seq, removed_seq, heading, text,
+         heading_terms, path_terms, text_terms, vanished_terms) AS facts
      FROM pages p CROSS JOIN passages a ON a.page = p.id WHERE repo = ?1",
-    "SELECT 'the table of search terms', json_array(term, col, doc, cnt)
+    "SELECT 'the table of search terms' AS topic, json_array(term, col, doc, cnt) AS facts
      FROM temp.terms WHERE term >= ?1 || 'c' AND term < ?1 || 's'",
-    "SELECT 'the list of packs', json_array(seq, hex(sha)) FROM pack_commits WHERE repo = ?1",
-    "SELECT 'the pack ' || hash, json_array(seq, hex(sha), author, time, model, steps) FROM packs WHERE repo = ?1",
-    "SELECT 'the label ' || label, hash FROM pack_labels WHERE repo = ?1",
+    "SELECT 'the list of packs' AS topic, json_array(seq, hex(sha)) AS facts FROM pack_commits WHERE repo = ?1",
+    "SELECT 'the pack ' || hash AS topic, json_array(seq, hex(sha), author, time, model, steps) AS facts FROM packs WHERE repo = ?1",
+    "SELECT 'the label ' || label AS topic, hash AS facts FROM pack_labels WHERE repo = ?1",
 ];
 
 pub struct Fingerprint {
@@ -78,8 +79,8 @@ impl RepoIndex {
             let mut rows = sqlx::query(sql).bind(self.repo).fetch(&mut *db);
             while let Some(row) = rows.try_next().await? {
                 let mut hasher = DefaultHasher::new();
-                hasher.write(row.try_get(1)?);
-                let sum = hashes.entry(row.try_get(0)?).or_default();
+                hasher.write(row.try_get("facts")?);
+                let sum = hashes.entry(row.try_get("topic")?).or_default();
                 *sum = sum.wrapping_add(hasher.finish());
             }
         }

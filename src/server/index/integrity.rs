@@ -1,7 +1,10 @@
 //! How far a repo's rows can be relied on.
 
 use super::{RepoIndex, Result};
-use crate::model::{PagePath, Sha};
+use crate::{
+    model::{PagePath, Sha},
+    server::sqlite::from_row,
+};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum State {
@@ -18,8 +21,10 @@ pub struct Gap {
     pub page: Option<PagePath>,
 }
 
-pub const GAPS: &str = "
-    SELECT unreadable, NULL FROM commits WHERE repo = ?1 AND seq = 1 AND unreadable IS NOT NULL
+from_row!(Gap { object, page });
+
+const GAPS: &str = "
+    SELECT unreadable AS object, NULL AS page FROM commits WHERE repo = ?1 AND seq = 1 AND unreadable IS NOT NULL
     UNION ALL
     SELECT unreadable, path FROM pages INDEXED BY pages_with_gaps WHERE repo = ?1 AND unreadable IS NOT NULL";
 
@@ -33,8 +38,6 @@ impl RepoIndex {
     }
 
     pub async fn gaps(&self) -> Result<Vec<Gap>> {
-        let rows = sqlx::query_as(GAPS).bind(self.repo);
-        let rows = rows.fetch_all(&mut *self.reader().await?).await?;
-        Ok(rows.into_iter().map(|(object, page)| Gap { object, page }).collect())
+        Ok(sqlx::query_as(GAPS).bind(self.repo).fetch_all(&mut *self.reader().await?).await?)
     }
 }

@@ -1,82 +1,93 @@
-//! Each section's identity through renames and moves, and the tally of what was done to it.
+//! Looking up each section's life, through renames and moves.
 
+use std::{cmp::Reverse, collections::HashMap, ops::RangeInclusive};
+
+use serde_json::json;
 use sqlx::{Row, sqlite::SqliteRow};
 
+use super::{
+    Failure, RepoIndex, Result, Seq, collect_bounded,
+    commits::{bytes_of, commit_in, first_commit_in, sql_limit},
+    from_json,
+};
 use crate::{
     model::{
         PagePath,
-        api::{RemovedSection, SectionLineage, Standing},
+        api::{RemovedSection, SectionLineage},
+        lineage::{Event, Name, RECENT_REVISIONS, standing},
     },
-    server::{
-        error::Error,
-        index::{
-            Failure, RepoIndex, Result, Seq, collect_bounded,
-            commits::{bytes_of, commit_at, sql_limit},
-            from_json,
-        },
-    },
+    server::error::Error,
 };
-
-/// A section is contested if, within its page's last `WINDOW` revisions, it was reverted, or
-/// rewritten `REWRITES` times by more than one person. Adding lines is no rewrite.
-const WINDOW: i64 = 10;
-const REWRITES: i64 = 3;
 
 /// A section, live or removed, under all the names that it has had.
 pub struct TracedSection {
     pub id: i64,
     pub heading: String,
     pub former_headings: Vec<String>,
+    pub introduced_seq: Seq,
+    pub removed_seq: Option<Seq>,
 }
 
-pub const LIVE: &str = "
-    SELECT a.sha, a.author, a.email, a.time, a.subject, b.sha, b.author, b.email, b.time, b.subject,
-           s.heading, s.former_headings, s.edits, s.reverts, s.authors, (
-               SELECT max(e.is_revert) OR (count(*) >= ?4 AND min(c.email) != max(c.email))
-               FROM section_events e CROSS JOIN commits c ON c.repo = p.repo AND c.seq = e.seq
-               WHERE e.section = s.id AND e.ordinal > p.ordinal - ?3 AND (e.is_rewrite OR e.is_revert)
-           )
+const LIVE: &str = "
+    SELECT a.sha AS first_sha, a.author AS first_author, a.email AS first_email, a.time AS first_time,
+        a.subject AS first_subject, b.sha, b.author, b.email, b.time, b.subject,
+        s.id, s.heading, s.former_headings, s.edits, s.reverts, s.authors, (
+            SELECT count(*) FROM section_events WHERE section = s.id AND ordinal > p.ordinal - ?3 AND is_revert
+        ) AS recent_reverts, (
+            SELECT json_group_array(c.email)
+            FROM section_events e CROSS JOIN commits c ON c.repo = p.repo AND c.seq = e.seq
+            WHERE e.section = s.id AND e.ordinal > p.ordinal - ?3 AND e.is_rewrite
+        ) AS recent_rewriters
     FROM pages p CROSS JOIN json_each(p.section_ids) place CROSS JOIN sections s ON s.id = place.value
     CROSS JOIN commits a ON a.repo = p.repo AND a.seq = s.introduced_seq
     CROSS JOIN commits b ON b.repo = p.repo AND b.seq = s.edited_seq
     WHERE p.repo = ?1 AND p.path = ?2";
 
-pub const REMOVED: &str = "
-    SELECT a.sha, a.author, a.email, a.time, a.subject, b.sha, b.author, b.email, b.time, b.subject,
-           s.heading, iif(?3, s.removed_text, NULL)
+const REMOVED: &str = "
+    SELECT a.sha AS first_sha, a.author AS first_author, a.email AS first_email, a.time AS first_time,
+        a.subject AS first_subject, b.sha, b.author, b.email, b.time, b.subject,
+        s.heading, iif(?3, s.removed_text, NULL) AS text
     FROM pages p CROSS JOIN sections s ON s.page = p.id AND s.removed_seq > 0
     CROSS JOIN commits a ON a.repo = p.repo AND a.seq = s.introduced_seq
     CROSS JOIN commits b ON b.repo = p.repo AND b.seq = s.removed_seq
     WHERE p.repo = ?1 AND p.path = ?2 ORDER BY s.removed_seq DESC, s.id DESC";
 
-pub const NAMES: &str = "
-    SELECT s.id, s.heading, s.former_headings, s.removed_seq FROM pages p CROSS JOIN sections s ON s.page = p.id
+const TRACED: &str = "
+    SELECT s.id, s.heading, s.former_headings, s.introduced_seq, s.removed_seq
+    FROM pages p CROSS JOIN sections s ON s.page = p.id
     WHERE p.repo = ? AND p.path = ? ORDER BY s.removed_seq, s.id";
 
-pub const EVENTS: &str =
+const COMMITS: &str =
     "SELECT seq FROM section_events WHERE section = ? AND seq <= ? ORDER BY ordinal DESC LIMIT ?";
 
+const EVENTS: &str = "
+    SELECT e.section, e.seq, e.mark, e.heading, e.occurrence FROM json_each(?1) wanted
+    CROSS JOIN section_events e ON e.section = wanted.value AND e.seq <= ?3 AND e.ordinal >= coalesce((
+        SELECT ordinal FROM section_events WHERE section = wanted.value AND seq < ?2 ORDER BY ordinal DESC LIMIT 1
+    ), 0)";
+
 impl RepoIndex {
-    /// In page order.
-    pub async fn live_sections(&self, path: &PagePath) -> Result<Vec<SectionLineage>, Error> {
+    /// In page order, each with its id.
+    pub async fn live_sections(
+        &self,
+        path: &PagePath,
+    ) -> Result<Vec<(i64, SectionLineage)>, Error> {
         let read = |row: SqliteRow| {
-            Ok(SectionLineage {
-                introduced_by: commit_at(&row, 0)?,
-                last_changed_by: commit_at(&row, 5)?,
-                heading: row.try_get(10)?,
-                former_headings: from_json(row.try_get(11)?)?,
-                edits: row.try_get(12)?,
-                reverts: row.try_get(13)?,
-                authors: from_json(row.try_get(14)?)?,
-                standing: if row.try_get(15).ok() == Some(Some(true)) {
-                    Standing::Contested
-                } else {
-                    Standing::Settled
-                },
-            })
+            let rewriters: Vec<String> = from_json(row.try_get("recent_rewriters")?)?;
+            let section = SectionLineage {
+                introduced_by: first_commit_in(&row)?,
+                last_changed_by: commit_in(&row)?,
+                heading: row.try_get("heading")?,
+                former_headings: from_json(row.try_get("former_headings")?)?,
+                edits: row.try_get("edits")?,
+                reverts: row.try_get("reverts")?,
+                authors: from_json(row.try_get("authors")?)?,
+                standing: standing(row.try_get("recent_reverts")?, &rewriters),
+            };
+            Ok((row.try_get("id")?, section))
         };
-        let query = sqlx::query(LIVE).bind(self.repo).bind(path).bind(WINDOW).bind(REWRITES);
-        let bytes = |it: &SectionLineage| {
+        let query = sqlx::query(LIVE).bind(self.repo).bind(path).bind(RECENT_REVISIONS);
+        let bytes = |(_, it): &(_, SectionLineage)| {
             let names =
                 it.former_headings.iter().chain(&it.authors).map(String::len).sum::<usize>();
             names + bytes_of(&it.introduced_by) + bytes_of(&it.last_changed_by)
@@ -92,13 +103,9 @@ impl RepoIndex {
         with_text: bool,
     ) -> Result<Vec<RemovedSection>, Error> {
         let read = |row: SqliteRow| {
-            let (introduced_by, removed_by) = (commit_at(&row, 0)?, commit_at(&row, 5)?);
-            Ok(RemovedSection {
-                heading: row.try_get(10)?,
-                text: row.try_get(11)?,
-                introduced_by,
-                removed_by,
-            })
+            let (introduced_by, removed_by) = (first_commit_in(&row)?, commit_in(&row)?);
+            let (heading, text) = (row.try_get("heading")?, row.try_get("text")?);
+            Ok(RemovedSection { heading, text, introduced_by, removed_by })
         };
         let query = sqlx::query(REMOVED).bind(self.repo).bind(path).bind(with_text);
         let bytes = |it: &RemovedSection| {
@@ -112,30 +119,48 @@ impl RepoIndex {
 
     /// The live sections, oldest first, then the removed ones, most recently removed first.
     pub async fn traced_sections(&self, path: &PagePath) -> Result<Vec<TracedSection>> {
-        let mut rows: Vec<(i64, String, String, Option<Seq>)> = sqlx::query_as(NAMES)
-            .bind(self.repo)
-            .bind(path)
-            .fetch_all(&mut *self.reader().await?)
-            .await?;
-        rows.sort_by_key(|(.., removed)| removed.map(std::cmp::Reverse));
-        let traced = |(id, heading, former, _): (_, _, String, _)| {
-            Ok(TracedSection { id, heading, former_headings: from_json(&former)? })
+        let read = |row: SqliteRow| {
+            Ok(TracedSection {
+                id: row.try_get("id")?,
+                heading: row.try_get("heading")?,
+                former_headings: from_json(row.try_get("former_headings")?)?,
+                introduced_seq: row.try_get("introduced_seq")?,
+                removed_seq: row.try_get("removed_seq")?,
+            })
         };
-        rows.into_iter().map(traced).collect()
+        let query = sqlx::query(TRACED).bind(self.repo).bind(path).try_map(read);
+        let mut sections = query.fetch_all(&mut *self.reader().await?).await?;
+        sections.sort_by_key(|section| section.removed_seq.map(Reverse));
+        Ok(sections)
     }
 
     /// The commits that began, edited, renamed or removed a section, newest first.
     pub async fn section_commits(
         &self,
-        section: &TracedSection,
+        section: i64,
         up_to: Seq,
         limit: usize,
     ) -> Result<Vec<Seq>> {
-        Ok(sqlx::query_scalar(EVENTS)
-            .bind(section.id)
-            .bind(up_to)
-            .bind(sql_limit(limit))
-            .fetch_all(&mut *self.reader().await?)
-            .await?)
+        let query = sqlx::query_scalar(COMMITS).bind(section).bind(up_to).bind(sql_limit(limit));
+        Ok(query.fetch_all(&mut *self.reader().await?).await?)
+    }
+
+    /// By section, oldest first: its last event before some commits, and its events among them.
+    pub async fn section_events(
+        &self,
+        sections: Vec<i64>,
+        among: RangeInclusive<Seq>,
+    ) -> Result<HashMap<i64, Vec<Event>>> {
+        let query = sqlx::query(EVENTS).bind(json!(sections).to_string());
+        let query = query.bind(among.start()).bind(among.end());
+        let mut events = HashMap::<_, Vec<_>>::new();
+        for row in query.fetch_all(&mut *self.reader().await?).await? {
+            let name =
+                Name { heading: row.try_get("heading")?, occurrence: row.try_get("occurrence")? };
+            let event = Event { seq: row.try_get("seq")?, mark: row.try_get("mark")?, name };
+            events.entry(row.try_get("section")?).or_default().push(event);
+        }
+        events.values_mut().for_each(|events| events.sort_by_key(|event| event.seq));
+        Ok(events)
     }
 }

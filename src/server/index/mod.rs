@@ -2,7 +2,7 @@
 //!
 //! Each lookup is one statement, and a test holds that none scans a table.
 
-pub mod catalogue;
+mod catalogue;
 mod commits;
 mod fingerprint;
 mod integrity;
@@ -26,14 +26,14 @@ pub use fingerprint::Fingerprint;
 pub use integrity::{Gap, State};
 pub use lineage::TracedSection;
 pub use parse::{ParsedCommit, Texts};
-pub use revisions::{Revision, Span};
+pub use revisions::{Arrival, Predecessor, Revision, Span};
 pub use search::{Found, Search};
 
 use super::{
     error::{Error, Kind},
     sqlite::{Db, Reader, code},
 };
-use crate::model::{RepoId, Sha};
+use crate::model::{RepoId, Sha, api::Code};
 
 const MIGRATIONS: &[&str] = &[
     include_str!("../../../migrations/index/0001_history.sql"),
@@ -43,7 +43,7 @@ const MIGRATIONS: &[&str] = &[
 ];
 
 /// Raise this whenever the same commits would be indexed differently.
-const PARSER_VERSION: i64 = 3;
+const PARSER_VERSION: i64 = 4;
 
 /// Connections for lookups, and as many for searches. One repo may take only some of each.
 const READERS: u32 = 8;
@@ -230,7 +230,7 @@ impl From<Failure> for Error {
             | (_, ColumnDecode { .. } | Decode(_) | RowNotFound) => rows_damaged().because(error),
             (Some(code::INTERRUPTED), _) => {
                 let message = "the search took too long; give it fewer or rarer words";
-                Error::new(Kind::Unavailable, "search_timeout", message)
+                Error::new(Kind::Unavailable, Code::SearchTimeout, message)
             }
             _ => error.into(),
         }
@@ -240,7 +240,7 @@ impl From<Failure> for Error {
 pub fn rows_damaged() -> Error {
     let message =
         "this repo's part of the history index is damaged; the server's log has the cause";
-    Error::new(Kind::RowsDamaged, "repo_damaged", message)
+    Error::new(Kind::RowsDamaged, Code::RepoDamaged, message)
 }
 
 /// For the lists that repeat a commit or a text for each section, and so can outgrow their page.
@@ -255,7 +255,7 @@ async fn collect_bounded<T>(
         total += size_of::<T>() + bytes(&row);
         if total > MOST_MIB << 20 {
             let message = format!("this answer would be over {MOST_MIB} MiB; {advice}");
-            return Err(Error::too_large("reply_too_large", message));
+            return Err(Error::too_large(Code::ReplyTooLarge, message));
         }
         found.push(row);
     }
@@ -269,5 +269,5 @@ fn from_json<T: serde::de::DeserializeOwned>(column: &str) -> sqlx::Result<T> {
 
 fn damaged(cause: impl Into<anyhow::Error>) -> Error {
     let message = "the history index is damaged or outdated, and is being rebuilt";
-    Error::new(Kind::IndexDamaged, "index_rebuilding", message).because(cause)
+    Error::new(Kind::IndexDamaged, Code::IndexRebuilding, message).because(cause)
 }

@@ -3,7 +3,7 @@
 use chrono::DateTime;
 use sqlx::{Row, sqlite::SqliteRow};
 
-use super::{Position, RepoIndex, Result, Seq};
+use super::{Position, RepoIndex, Result, Seq, commits::sql_limit, from_json};
 use crate::model::{
     Sha,
     api::PackSummary,
@@ -23,17 +23,18 @@ pub struct IndexedPack {
     pub commit: Sha,
 }
 
-macro_rules! packs_where {
-    ($condition:literal) => {
-        concat!(
-            "SELECT hash, sha, author, time, model, steps, (
-                 SELECT group_concat(label, ' ' ORDER BY label) FROM pack_labels AS l
-                 WHERE l.repo = p.repo AND l.hash = p.hash
-             ) FROM packs AS p WHERE repo = ?1 AND ",
-            $condition
-        )
-    };
-}
+const OLDER: &str = "
+    SELECT p.*, (SELECT json_group_array(label) FROM pack_labels WHERE repo = ?1 AND hash = p.hash) AS labels
+    FROM packs p WHERE repo = ?1 AND seq < coalesce((SELECT seq FROM packs WHERE repo = ?1 AND hash = ?2), ?3)
+    ORDER BY seq DESC LIMIT ?4";
+
+const BY_HASH: &str = "
+    SELECT p.*, (SELECT json_group_array(label) FROM pack_labels WHERE repo = ?1 AND hash = p.hash) AS labels
+    FROM packs p WHERE repo = ?1 AND hash >= ?2 AND hash < ?2 || 'g' LIMIT ?3";
+
+const BY_LABEL: &str = "
+    SELECT p.*, (SELECT json_group_array(label) FROM pack_labels WHERE repo = ?1 AND hash = p.hash) AS labels
+    FROM packs p WHERE repo = ?1 AND hash = (SELECT hash FROM pack_labels WHERE repo = ?1 AND label = ?2) LIMIT ?3";
 
 impl RepoIndex {
     /// The last commit of the packs' ref that is indexed.
@@ -92,26 +93,16 @@ impl RepoIndex {
         before: Option<&IndexedPack>,
         limit: usize,
     ) -> Result<Vec<IndexedPack>> {
-        let query = sqlx::query(packs_where!(
-            "seq < coalesce((SELECT seq FROM packs WHERE repo = ?1 AND hash = ?2), ?3)
-             ORDER BY seq DESC LIMIT ?4"
-        ));
-        let query = query.bind(self.repo).bind(before.map(|pack| pack.summary.hash.hex()));
-        let query = query.bind(Seq::MAX).bind(i64::try_from(limit).unwrap_or(i64::MAX));
+        let query =
+            sqlx::query(OLDER).bind(self.repo).bind(before.map(|pack| pack.summary.hash.hex()));
+        let query = query.bind(Seq::MAX).bind(sql_limit(limit));
         Ok(query.try_map(indexed_pack).fetch_all(&mut *self.reader().await?).await?)
     }
 
     pub async fn packs_named(&self, name: &PackName) -> Result<Vec<IndexedPack>> {
         let (sql, text) = match name {
-            PackName::Hash(prefix) => {
-                (packs_where!("hash >= ?2 AND hash < ?2 || 'g' LIMIT ?3"), prefix.as_str())
-            }
-            PackName::Label(label) => (
-                packs_where!(
-                    "hash = (SELECT hash FROM pack_labels WHERE repo = ?1 AND label = ?2) LIMIT ?3"
-                ),
-                label.as_str(),
-            ),
+            PackName::Hash(prefix) => (BY_HASH, prefix.as_str()),
+            PackName::Label(label) => (BY_LABEL, label.as_str()),
         };
         let query = sqlx::query(sql).bind(self.repo).bind(text).bind(MATCHES);
         Ok(query.try_map(indexed_pack).fetch_all(&mut *self.reader().await?).await?)
@@ -119,18 +110,15 @@ impl RepoIndex {
 }
 
 fn indexed_pack(row: SqliteRow) -> sqlx::Result<IndexedPack> {
-    let hash = row.try_get::<&str, _>(0)?.parse();
-    let labels = row.try_get::<Option<&str>, _>(6)?.unwrap_or_default();
+    let mut labels: Vec<String> = from_json(row.try_get("labels")?)?;
+    labels.sort();
     let summary = PackSummary {
-        hash: hash.map_err(|error| sqlx::Error::ColumnDecode {
-            index: "hash".into(),
-            source: Box::new(error),
-        })?,
-        author: row.try_get(2)?,
-        created: DateTime::from_timestamp(row.try_get(3)?, 0).unwrap_or_default(),
-        model: row.try_get(4)?,
-        steps: row.try_get::<u32, _>(5)? as usize,
-        labels: labels.split_whitespace().map(str::to_owned).collect(),
+        hash: row.try_get::<&str, _>("hash")?.parse().map_err(sqlx::Error::decode)?,
+        author: row.try_get("author")?,
+        created: DateTime::from_timestamp(row.try_get("time")?, 0).unwrap_or_default(),
+        model: row.try_get("model")?,
+        steps: row.try_get::<u32, _>("steps")? as usize,
+        labels,
     };
-    Ok(IndexedPack { summary, commit: row.try_get(1)? })
+    Ok(IndexedPack { summary, commit: row.try_get("sha")? })
 }

@@ -2,8 +2,6 @@
 
 use std::collections::{HashMap, HashSet};
 
-use sha2::{Digest as _, Sha256};
-
 use super::{
     RepoIndex,
     passage::{self, Passage},
@@ -11,9 +9,11 @@ use super::{
 use crate::{
     model::{
         Sha,
-        lineage::{self, Dropped, Step},
-        page::{Page, Section},
-        search::{self, Labels},
+        api::Labels,
+        lineage,
+        lineage::{Dropped, Fates, Step, TextHash, short_heading},
+        page::Page,
+        search,
     },
     server::store::{CommitRecord, PageChange},
 };
@@ -39,33 +39,13 @@ pub(super) struct ParsedRevision {
     /// Those that the revision before did not offer to blame.
     pub new_headings: Vec<String>,
     pub labels: Labels,
-    /// In page order.
-    pub sections: Vec<SectionFate>,
-    /// The place in the revision before, and the last body, of each section that is gone.
-    pub removed: Vec<(usize, String)>,
+    pub fates: Fates,
     /// Each with its length.
-    pub outdated_passages: Vec<(Digest, usize)>,
+    pub outdated_passages: Vec<(TextHash, usize)>,
     pub new_passages: Vec<Passage>,
     pub unreadable: Option<Sha>,
     /// The revision before could not be read, so all of its passages are outdated.
     pub follows_gap: bool,
-}
-
-/// Tells one text from another among those of one page.
-pub(super) type Digest = i64;
-
-pub(super) enum SectionFate {
-    New {
-        heading: String,
-        body: Digest,
-    },
-    /// `origin` is its place in the revision before.
-    Kept {
-        origin: usize,
-        new_heading: Option<String>,
-        new_body: Option<Digest>,
-        is_rewrite: bool,
-    },
 }
 
 impl RepoIndex {
@@ -77,70 +57,64 @@ impl RepoIndex {
             .collect();
         let steps: Vec<_> = pages.iter().map(|[old, new]| Step::between(old, new)).collect();
         let mut revisions = Vec::new();
+        let prefixes = &[false, true].map(|removed| self.term_prefix(removed));
         for (at, mut dropped) in lineage::dropped(&steps).into_iter().enumerate() {
             let unreadable = texts[at].unreadable;
             // Nobody knows what a version that cannot be read has kept.
             dropped.retain(|_| unreadable.is_none());
             let revision =
-                self.parse_revision(&record.changes[at], &pages[at], &steps[at], dropped);
+                parse_revision(prefixes, &record.changes[at], &pages[at], &steps[at], dropped);
             let follows_gap = unreadable.is_some() && texts[at].sides[0].is_empty();
             revisions.push(ParsedRevision { unreadable, follows_gap, ..revision });
         }
         ParsedCommit { record, revisions, is_last_part }
     }
+}
 
-    fn parse_revision(
-        &self,
-        change: &PageChange,
-        [old, new]: &[Page<'_>; 2],
-        step: &Step<'_>,
-        dropped: Vec<Dropped>,
-    ) -> ParsedRevision {
-        // Blame is by path, and a passage's terms include its path: a moved page starts both anew.
-        let stayed = change.moved_from.is_none();
-        let mut seen: HashSet<_> = blamed_headings(old).filter(|_| stayed).collect();
-        let new_headings = blamed_headings(new)
-            .filter(|heading| seen.insert(heading))
-            .map(str::to_owned)
-            .collect();
+/// The prefixes are those of current and of removed terms.
+fn parse_revision(
+    [current, removed]: &[String; 2],
+    change: &PageChange,
+    [old, new]: &[Page<'_>; 2],
+    step: &Step<'_>,
+    dropped: Vec<Dropped>,
+) -> ParsedRevision {
+    // Blame is by path, and a passage's terms include its path: a moved page starts both anew.
+    let stayed = change.moved_from.is_none();
+    let mut seen: HashSet<_> = blamed_headings(old).filter(|_| stayed).collect();
+    let new_headings =
+        blamed_headings(new).filter(|heading| seen.insert(heading)).map(str::to_owned).collect();
 
-        let mut before: HashMap<_, _> =
-            search::passages(old).map(|passage| (passage, true)).collect();
-        let (mut new_passages, mut now) = (Vec::new(), HashSet::new());
-        for passage in search::passages(new).filter(|passage| now.insert(passage.clone())) {
-            match before.get_mut(&passage).filter(|_| stayed) {
-                Some(outdated) => *outdated = false,
-                None => {
-                    new_passages.extend(self.passages(&change.path, passage.0, &passage.1, None))
-                }
-            }
+    let mut before: HashMap<_, _> = search::passages(old).map(|passage| (passage, true)).collect();
+    let (mut new_passages, mut now) = (Vec::new(), HashSet::new());
+    for passage in search::passages(new).filter(|passage| now.insert(passage.clone())) {
+        match before.get_mut(&passage).filter(|_| stayed) {
+            Some(outdated) => *outdated = false,
+            None => new_passages.extend(passage::rows(
+                current,
+                &change.path,
+                passage.0,
+                &passage.1,
+                None,
+            )),
         }
-        for Dropped { heading, text, vanished } in &dropped {
-            let heading = short_heading(heading);
-            new_passages.extend(self.passages(&change.path, heading, text, Some(vanished)));
-        }
-        let outdated = before.iter().filter(|(_, outdated)| **outdated);
+    }
+    for Dropped { heading, text, vanished } in &dropped {
+        let heading = short_heading(heading);
+        new_passages.extend(passage::rows(removed, &change.path, heading, text, Some(vanished)));
+    }
+    let outdated = before.iter().filter(|(_, outdated)| **outdated);
 
-        let fates = step.new.iter().zip(&step.pairing.origins).zip(&step.rewritten);
-        ParsedRevision {
-            new_headings,
-            labels: Labels::of(change.path.as_str(), if change.blob.is_some() { new } else { old }),
-            sections: fates
-                .map(|((section, &origin), &is_rewrite)| fate(step, section, origin, is_rewrite))
-                .collect(),
-            removed: step
-                .pairing
-                .removed
-                .iter()
-                .map(|&at| (at, step.old[at].body.text.to_string()))
-                .collect(),
-            outdated_passages: outdated
-                .flat_map(|((heading, text), _)| passage::digests(heading, text))
-                .collect(),
-            new_passages,
-            unreadable: None,
-            follows_gap: false,
-        }
+    ParsedRevision {
+        new_headings,
+        labels: Labels::of(change.path.as_str(), if change.blob.is_some() { new } else { old }),
+        fates: step.fates(),
+        outdated_passages: outdated
+            .flat_map(|((heading, text), _)| passage::hashes(heading, text))
+            .collect(),
+        new_passages,
+        unreadable: None,
+        follows_gap: false,
     }
 }
 
@@ -150,36 +124,8 @@ impl ParsedRevision {
     }
 }
 
-/// What is kept of a heading where it piles up: with removed text, and among a section's former ones.
-pub(super) fn short_heading(heading: &str) -> &str {
-    &heading[..heading.floor_char_boundary(512)]
-}
-
 /// A revision whose diff would fall back to plain lines introduces no heading.
 fn blamed_headings<'p>(page: &'p Page<'_>) -> impl Iterator<Item = &'p str> {
     let sections = if page.falls_back() { &[] } else { page.sections.as_slice() };
     sections.iter().map(|section| section.heading)
-}
-
-fn fate(
-    step: &Step<'_>,
-    section: &Section<'_>,
-    origin: Option<usize>,
-    is_rewrite: bool,
-) -> SectionFate {
-    let (heading, body) = (|| section.heading.to_owned(), || digest("", &section.body.text));
-    match origin {
-        None => SectionFate::New { heading: heading(), body: body() },
-        Some(origin) => SectionFate::Kept {
-            origin,
-            new_heading: (step.old[origin].heading != section.heading).then(heading),
-            new_body: (step.old[origin].body.text != section.body.text).then(body),
-            is_rewrite,
-        },
-    }
-}
-
-pub(super) fn digest(heading: &str, text: &str) -> Digest {
-    let hash = Sha256::new().chain_update(heading).chain_update("\n").chain_update(text).finalize();
-    hash.iter().take(8).fold(0, |digest, &byte| digest << 8 | Digest::from(byte))
 }

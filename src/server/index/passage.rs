@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
-use super::{
-    RepoIndex,
-    parse::{Digest, digest},
+use crate::model::{
+    PagePath,
+    lineage::{TextHash, text_hash},
+    search,
 };
-use crate::model::{PagePath, search};
 
 /// FTS5 cannot be interrupted within a row, and it pays for each different term. So those past
 /// this many go on in further rows, which only a text of hundreds of kilobytes needs.
@@ -16,7 +16,7 @@ const SAMPLE_BYTES: usize = 1024;
 
 pub(super) struct Passage {
     /// `None` for removed text.
-    pub digest: Option<Digest>,
+    pub digest: Option<TextHash>,
     pub heading: String,
     pub text: String,
     /// Of its heading, its page's path, its text, and what vanished with it.
@@ -29,47 +29,43 @@ impl Passage {
     }
 }
 
-impl RepoIndex {
-    /// `vanished` is given for removed text only.
-    pub(super) fn passages(
-        &self,
-        path: &PagePath,
-        heading: &str,
-        text: &str,
-        vanished: Option<&[String]>,
-    ) -> Vec<Passage> {
-        let prefix = self.shelf(vanished.is_some()).prefix;
-        let (mut rows, mut places) =
-            (vec![<[String; 4]>::default()], Places::for_text(heading, text));
-        let mut add = |row: usize, column: usize, term: &str| {
-            rows.resize_with(rows.len().max(row + 1), Default::default);
-            rows[row][column].extend([&prefix, term, " "]);
-        };
-        search::for_each_term(path.as_str().trim_end_matches(".md"), |term| add(0, 1, term));
-        for (column, words) in [(0, search::title(heading)), (2, text)] {
-            search::for_each_term(words, |term| {
-                places.take(term).into_iter().for_each(|row| add(row, column, term));
-            });
-        }
-        vanished.into_iter().flatten().for_each(|term| add(places.row_of(term), 3, term));
-
-        let first = digest(heading, text);
-        let start = |text: &str, row| match row {
-            0 => text.to_owned(),
-            _ => text[..text.floor_char_boundary(SAMPLE_BYTES)].to_owned(),
-        };
-        let passage = |(row, terms)| Passage {
-            digest: vanished.is_none().then(|| first.wrapping_add(row)),
-            heading: start(heading, row),
-            text: start(text, row),
-            terms,
-        };
-        (0..).zip(rows).map(passage).collect()
+/// `vanished` is given for removed text only.
+pub(super) fn rows(
+    prefix: &str,
+    path: &PagePath,
+    heading: &str,
+    text: &str,
+    vanished: Option<&[String]>,
+) -> Vec<Passage> {
+    let (mut rows, mut places) = (vec![<[String; 4]>::default()], Places::for_text(heading, text));
+    let mut add = |row: usize, column: usize, term: &str| {
+        rows.resize_with(rows.len().max(row + 1), Default::default);
+        rows[row][column].extend([prefix, term, " "]);
+    };
+    search::for_each_term(path.as_str().trim_end_matches(".md"), |term| add(0, 1, term));
+    for (column, words) in [(0, search::title(heading)), (2, text)] {
+        search::for_each_term(words, |term| {
+            places.take(term).into_iter().for_each(|row| add(row, column, term));
+        });
     }
+    vanished.into_iter().flatten().for_each(|term| add(places.row_of(term), 3, term));
+
+    let first = text_hash(heading, text);
+    let start = |text: &str, row| match row {
+        0 => text.to_owned(),
+        _ => text[..text.floor_char_boundary(SAMPLE_BYTES)].to_owned(),
+    };
+    let passage = |(row, terms)| Passage {
+        digest: vanished.is_none().then(|| first.wrapping_add(row)),
+        heading: start(heading, row),
+        text: start(text, row),
+        terms,
+    };
+    (0..).zip(rows).map(passage).collect()
 }
 
-/// The digest of each row that a current passage has, and a bound on that row's length.
-pub(super) fn digests(heading: &str, text: &str) -> impl Iterator<Item = (Digest, usize)> + use<> {
+/// The hash of each row that a current passage has, and a bound on that row's length.
+pub(super) fn hashes(heading: &str, text: &str) -> impl Iterator<Item = (TextHash, usize)> + use<> {
     let mut places = Places::for_text(heading, text);
     if places.0.is_some() {
         for words in [search::title(heading), text] {
@@ -77,8 +73,8 @@ pub(super) fn digests(heading: &str, text: &str) -> impl Iterator<Item = (Digest
         }
     }
     let rows = places.0.map_or(1, |seen| seen.len().div_ceil(TERMS_PER_ROW).max(1));
-    let (first, bytes) = (digest(heading, text), heading.len() + text.len());
-    (0..rows as Digest).map(move |row| (first.wrapping_add(row), bytes))
+    let (first, bytes) = (text_hash(heading, text), heading.len() + text.len());
+    (0..rows as TextHash).map(move |row| (first.wrapping_add(row), bytes))
 }
 
 /// The row of each term so far; `None` for a text that is too short to need a second.

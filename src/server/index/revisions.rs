@@ -6,11 +6,11 @@ use sqlx::{FromRow, Row, sqlite::SqliteRow};
 
 use super::{
     Failure, RepoIndex, Result, Seq, collect_bounded,
-    commits::{bytes_of, commit_at, keyed_commit, sql_limit},
+    commits::{bytes_of, commit_in, keyed_commit, sql_limit},
 };
 use crate::{
-    model::{PagePath, Sha, api::Commit},
-    server::error::Error,
+    model::{PagePath, Sha, api::Commit, lineage::Mark},
+    server::{error::Error, sqlite::from_row},
 };
 
 /// What one commit did to one page.
@@ -19,14 +19,28 @@ pub struct Revision {
     pub path: PagePath,
     pub seq: Seq,
     pub commit: Commit,
-    /// Many revisions may be read at once, so of a long message `commit` has only the start. This
-    /// is then its id.
-    pub clipped: Option<Sha>,
+    /// Many revisions may be read at once, so of a long message `commit` has only the start.
+    pub is_clipped: bool,
     /// `None` when the commit removed the page.
     pub blob: Option<Sha>,
-    /// The commit of the revision before this one under the same path, and its blob.
-    pub previous: Option<(String, Option<Sha>)>,
+    /// The revision before this one under the same path.
+    pub previous: Option<Predecessor>,
     pub moved_to: Option<PagePath>,
+    pub frontmatter_mark: Option<Mark>,
+    pub preamble_mark: Option<Mark>,
+}
+
+/// The old side of a diff.
+#[derive(Clone, Copy, Debug)]
+pub struct Predecessor {
+    pub commit: Sha,
+    pub blob: Option<Sha>,
+}
+
+impl From<Revision> for Predecessor {
+    fn from(revision: Revision) -> Self {
+        Self { commit: revision.commit.sha, blob: revision.blob }
+    }
 }
 
 /// The little of a [`Revision`] that a pull needs, since it may hold one for every page.
@@ -36,6 +50,26 @@ pub struct PulledRevision {
     pub blob: Option<Sha>,
     pub moved_to: Option<PagePath>,
 }
+
+from_row!(PulledRevision { path, commit, blob, moved_to });
+
+/// How the versions that a page had under one name lie about a commit.
+pub struct Surroundings {
+    pub total: u32,
+    pub older: u32,
+    pub previous: Option<Seq>,
+    pub next: Option<Seq>,
+}
+
+from_row!(Surroundings { total, older, previous, next });
+
+/// A move, as the page's new name saw it.
+pub struct Arrival {
+    pub seq: Seq,
+    pub moved_from: PagePath,
+}
+
+from_row!(Arrival { seq, moved_from });
 
 /// Which of a page's revisions to list, newest first.
 #[derive(Clone, Copy)]
@@ -49,78 +83,62 @@ impl Span {
     pub const ALL: Self = Self { up_to: Seq::MAX, limit: usize::MAX, with_removals: true };
 }
 
-/// Selects the columns of [`commit_at`], for the commit that made the revision `r` of the page `p`.
-macro_rules! select_revision_commits {
-    ($rest:literal) => {
-        concat!(
-            "SELECT r.sha, r.author, r.email, r.time,
-                 iif(r.is_clipped, (SELECT subject FROM commits WHERE repo = p.repo AND seq = r.seq), r.subject)",
-            $rest
-        )
-    };
-}
+const HISTORY: &str = "
+    SELECT r.seq, r.sha, r.author, r.email, r.time,
+        iif(r.is_clipped, (SELECT subject FROM commits WHERE repo = p.repo AND seq = r.seq), r.subject) AS subject
+    FROM pages p CROSS JOIN revisions r ON r.page = p.id
+    WHERE p.repo = ? AND p.path = ? AND r.seq BETWEEN ? AND ? ORDER BY r.seq DESC LIMIT ?";
 
-/// Selects a [`Revision`] from each row of `pages p` and `revisions r` that `$from` joins.
-macro_rules! select_revisions {
-    ($from:expr, $rest:literal) => {
-        concat!(
-            "SELECT r.sha, r.author, r.email, r.time, r.subject, p.path, r.seq, r.blob, prev.sha,
-                 prev.blob, r.moved_to, iif(r.is_clipped, r.sha, NULL) FROM ",
-            $from,
-            " LEFT JOIN revisions prev ON prev.page = p.id AND prev.seq = r.prev_seq ",
-            $rest
-        )
-    };
-}
+const LIVE_PAGES: &str = "
+    SELECT p.path, r.sha, r.author, r.email, r.time,
+        iif(r.is_clipped, (SELECT subject FROM commits WHERE repo = p.repo AND seq = r.seq), r.subject) AS subject
+    FROM pages p CROSS JOIN revisions r ON r.page = p.id
+        AND r.seq = iif(p.seq <= ?2, p.seq, (SELECT max(seq) FROM revisions WHERE page = p.id AND seq <= ?2))
+    WHERE p.repo = ?1 AND p.path > ?3 AND r.blob IS NOT NULL ORDER BY p.path LIMIT ?4";
 
-pub const HISTORY: &str = select_revision_commits!(
-    ", r.seq FROM pages p CROSS JOIN revisions r ON r.page = p.id
-     WHERE p.repo = ? AND p.path = ? AND r.seq BETWEEN ? AND ? ORDER BY r.seq DESC LIMIT ?"
-);
+const FIRST_HEADINGS: &str = "
+    SELECT h.heading, r.sha, r.author, r.email, r.time,
+        iif(r.is_clipped, (SELECT subject FROM commits WHERE repo = p.repo AND seq = r.seq), r.subject) AS subject
+    FROM pages p CROSS JOIN headings h ON h.page = p.id CROSS JOIN revisions r ON r.page = p.id AND r.seq = h.seq
+    WHERE p.repo = ? AND p.path = ? AND h.seq <= ?";
 
-pub const LIVE_PAGES: &str = select_revision_commits!(
-    ", p.path FROM pages p CROSS JOIN revisions r ON r.page = p.id
-         AND r.seq = iif(p.seq <= ?2, p.seq, (SELECT max(seq) FROM revisions WHERE page = p.id AND seq <= ?2))
-     WHERE p.repo = ?1 AND p.path > ?3 AND r.blob IS NOT NULL ORDER BY p.path LIMIT ?4"
-);
+const REVISIONS: &str = "
+    SELECT p.path, r.*, prev.sha AS previous_sha, prev.blob AS previous_blob
+    FROM pages p CROSS JOIN revisions r ON r.page = p.id
+    LEFT JOIN revisions prev ON prev.page = p.id AND prev.seq = r.prev_seq
+    WHERE p.repo = ? AND p.path = ? AND r.seq > ? AND r.seq <= ? AND (? OR r.blob IS NOT NULL)
+    ORDER BY r.seq DESC LIMIT ?";
 
-pub const REVISIONS: &str = select_revisions!(
-    "pages p CROSS JOIN revisions r ON r.page = p.id",
-    "WHERE p.repo = ? AND p.path = ? AND r.seq > ? AND r.seq <= ? AND (? OR r.blob IS NOT NULL) ORDER BY r.seq DESC LIMIT ?"
-);
+const NEXT_REVISION: &str = "
+    SELECT p.path, r.*, prev.sha AS previous_sha, prev.blob AS previous_blob
+    FROM pages p CROSS JOIN revisions r ON r.page = p.id
+    LEFT JOIN revisions prev ON prev.page = p.id AND prev.seq = r.prev_seq
+    WHERE p.repo = ? AND p.path = ? AND r.seq > ? AND r.seq <= ? AND (r.blob IS NULL) = ? ORDER BY r.seq LIMIT 1";
 
-pub const NEXT_REVISION: &str = select_revisions!(
-    "pages p CROSS JOIN revisions r ON r.page = p.id",
-    "WHERE p.repo = ? AND p.path = ? AND r.seq > ? AND r.seq <= ? AND (r.blob IS NULL) = ? ORDER BY r.seq LIMIT 1"
-);
+const LAST_REVISIONS: &str = "
+    SELECT p.path, r.*, prev.sha AS previous_sha, prev.blob AS previous_blob
+    FROM json_each(?2) wanted CROSS JOIN pages p ON p.repo = ?1 AND p.path = wanted.value
+    CROSS JOIN revisions r ON r.page = p.id AND r.seq = p.seq
+    LEFT JOIN revisions prev ON prev.page = p.id AND prev.seq = r.prev_seq";
 
-pub const LAST_REVISIONS: &str = select_revisions!(
-    "json_each(?2) wanted CROSS JOIN pages p ON p.repo = ?1 AND p.path = wanted.value
-     CROSS JOIN revisions r ON r.page = p.id AND r.seq = p.seq",
-    ""
-);
+const CHANGED: &str = "
+    SELECT p.path, r.*, prev.sha AS previous_sha, prev.blob AS previous_blob
+    FROM pages p INDEXED BY pages_by_seq CROSS JOIN revisions r ON p.repo = ?1 AND p.seq > ?2 AND r.page = p.id
+        AND r.seq > ?2 AND r.seq = (SELECT max(seq) FROM revisions WHERE page = p.id AND seq <= ?3)
+    LEFT JOIN revisions prev ON prev.page = p.id AND prev.seq = r.prev_seq";
 
-/// Each page `p` of the repo `?1` that changed after `?2`, with its revision `r` as of `?3`.
-macro_rules! changed_pages {
-    () => {
-        "pages p INDEXED BY pages_by_seq CROSS JOIN revisions r
-         ON p.repo = ?1 AND p.seq > ?2 AND r.page = p.id AND r.seq > ?2
-             AND r.seq = (SELECT max(seq) FROM revisions WHERE page = p.id AND seq <= ?3)"
-    };
-}
+const PULLED: &str = "
+    SELECT p.path, r.sha AS [commit], r.blob, r.moved_to
+    FROM pages p INDEXED BY pages_by_seq CROSS JOIN revisions r ON p.repo = ?1 AND p.seq > ?2 AND r.page = p.id
+        AND r.seq > ?2 AND r.seq = (SELECT max(seq) FROM revisions WHERE page = p.id AND seq <= ?3)";
 
-pub const CHANGED: &str = select_revisions!(changed_pages!(), "");
+const SURROUNDINGS: &str = "
+    SELECT count(*) AS total, count(*) FILTER (WHERE r.seq < ?5) AS older,
+        max(r.seq) FILTER (WHERE r.seq < ?5) AS previous, min(r.seq) FILTER (WHERE r.seq > ?5) AS next
+    FROM pages p CROSS JOIN revisions r ON r.page = p.id
+    WHERE p.repo = ?1 AND p.path = ?2 AND r.seq BETWEEN ?3 AND ?4 AND r.blob IS NOT NULL";
 
-pub const PULLED: &str =
-    concat!("SELECT p.path, r.sha, r.blob, r.moved_to FROM ", changed_pages!());
-
-pub const FIRST_HEADINGS: &str = select_revision_commits!(
-    ", h.heading FROM pages p CROSS JOIN headings h ON h.page = p.id
-     CROSS JOIN revisions r ON r.page = p.id AND r.seq = h.seq
-     WHERE p.repo = ? AND p.path = ? AND h.seq <= ?"
-);
-
-pub const LAST_ARRIVAL: &str = "
+const LAST_ARRIVAL: &str = "
     SELECT r.seq, r.moved_from FROM pages p CROSS JOIN revisions r INDEXED BY arrivals ON r.page = p.id
     WHERE p.repo = ? AND p.path = ? AND r.seq <= ? AND r.moved_from IS NOT NULL ORDER BY r.seq DESC LIMIT 1";
 
@@ -134,7 +152,7 @@ impl RepoIndex {
     ) -> Result<Vec<(Seq, Commit)>> {
         let query = sqlx::query(HISTORY).bind(self.repo).bind(path);
         let query = query.bind(among.start()).bind(among.end()).bind(sql_limit(limit));
-        Ok(query.try_map(keyed_commit).fetch_all(&mut *self.reader().await?).await?)
+        Ok(query.try_map(keyed_commit("seq")).fetch_all(&mut *self.reader().await?).await?)
     }
 
     /// The paths that held a page at a commit, in order from one on, each with its last commit.
@@ -145,7 +163,7 @@ impl RepoIndex {
         limit: usize,
     ) -> Result<Vec<(String, Commit)>> {
         let query = sqlx::query(LIVE_PAGES).bind(self.repo).bind(at).bind(after);
-        let query = query.bind(sql_limit(limit)).try_map(keyed_commit);
+        let query = query.bind(sql_limit(limit)).try_map(keyed_commit("path"));
         Ok(query.fetch_all(&mut *self.reader().await?).await?)
     }
 
@@ -211,12 +229,19 @@ impl RepoIndex {
 
     /// The same pages as [`Self::changed_between`].
     pub async fn pulled_between(&self, after: Seq, up_to: Seq) -> Result<Vec<PulledRevision>> {
-        let read = |row: SqliteRow| {
-            let (path, commit, blob, moved_to) = FromRow::from_row(&row)?;
-            Ok(PulledRevision { path, commit, blob, moved_to })
-        };
-        let query = sqlx::query(PULLED).bind(self.repo).bind(after).bind(up_to);
-        Ok(query.try_map(read).fetch_all(&mut *self.reader().await?).await?)
+        let query = sqlx::query_as(PULLED).bind(self.repo).bind(after).bind(up_to);
+        Ok(query.fetch_all(&mut *self.reader().await?).await?)
+    }
+
+    pub async fn surroundings(
+        &self,
+        path: &PagePath,
+        among: RangeInclusive<Seq>,
+        at: Seq,
+    ) -> Result<Surroundings> {
+        let query = sqlx::query_as(SURROUNDINGS).bind(self.repo).bind(path);
+        let query = query.bind(among.start()).bind(among.end()).bind(at);
+        Ok(query.fetch_one(&mut *self.reader().await?).await?)
     }
 
     /// Every heading that a page had up to a commit, with the commit where it first appeared.
@@ -227,7 +252,7 @@ impl RepoIndex {
     ) -> Result<Vec<(String, Commit)>, Error> {
         let query = sqlx::query(FIRST_HEADINGS).bind(self.repo).bind(path).bind(up_to);
         let mut reader = self.reader().await.map_err(Failure)?;
-        let rows = query.try_map(keyed_commit::<String>).fetch(&mut *reader);
+        let rows = query.try_map(keyed_commit::<String>("heading")).fetch(&mut *reader);
         collect_bounded(
             rows,
             |(heading, commit)| heading.len() + bytes_of(commit),
@@ -236,12 +261,8 @@ impl RepoIndex {
         .await
     }
 
-    /// The last time, up to a commit, that a page was moved to `path`, and from where.
-    pub async fn last_arrival(
-        &self,
-        path: &PagePath,
-        up_to: Seq,
-    ) -> Result<Option<(Seq, PagePath)>> {
+    /// The last time, up to a commit, that a page was moved to `path`.
+    pub async fn last_arrival(&self, path: &PagePath, up_to: Seq) -> Result<Option<Arrival>> {
         let query = sqlx::query_as(LAST_ARRIVAL).bind(self.repo).bind(path).bind(up_to);
         Ok(query.fetch_optional(&mut *self.reader().await?).await?)
     }
@@ -249,15 +270,18 @@ impl RepoIndex {
 
 impl FromRow<'_, SqliteRow> for Revision {
     fn from_row(row: &SqliteRow) -> sqlx::Result<Self> {
-        let (previous_commit, previous_blob): (Option<Sha>, _) = (row.try_get(8)?, row.try_get(9)?);
+        let (commit, blob) =
+            (row.try_get::<Option<_>, _>("previous_sha")?, row.try_get("previous_blob")?);
         Ok(Self {
-            commit: commit_at(row, 0)?,
-            path: row.try_get(5)?,
-            seq: row.try_get(6)?,
-            blob: row.try_get(7)?,
-            previous: previous_commit.map(|commit| (commit.to_string(), previous_blob)),
-            moved_to: row.try_get(10)?,
-            clipped: row.try_get(11)?,
+            commit: commit_in(row)?,
+            path: row.try_get("path")?,
+            seq: row.try_get("seq")?,
+            is_clipped: row.try_get("is_clipped")?,
+            blob: row.try_get("blob")?,
+            previous: commit.map(|commit| Predecessor { commit, blob }),
+            moved_to: row.try_get("moved_to")?,
+            frontmatter_mark: row.try_get("frontmatter_mark")?,
+            preamble_mark: row.try_get("preamble_mark")?,
         })
     }
 }

@@ -6,10 +6,10 @@ use sqlx::{Row, sqlite::SqliteRow};
 
 use super::{
     RepoIndex, Result,
-    commits::{commit_at, sql_limit},
+    commits::{commit_in, sql_limit},
 };
 use crate::model::{
-    Sha,
+    PagePath, Sha,
     api::{Commit, Scope},
     search::{HEADING_WEIGHT, PATH_WEIGHT, Query},
 };
@@ -19,11 +19,6 @@ const VANISHED_WEIGHT: f64 = 3.0;
 /// Ranked beyond those asked for, in case some turn out to have been put back.
 const SPARE: i64 = 40;
 const TIME_LIMIT: Duration = Duration::from_secs(10);
-
-/// The terms of one repo's current text, or of its removed text.
-pub(super) struct Shelf {
-    pub prefix: String,
-}
 
 pub struct Search<'a> {
     pub query: &'a Query,
@@ -36,7 +31,7 @@ pub struct Search<'a> {
 }
 
 pub struct Found {
-    pub path: String,
+    pub path: PagePath,
     pub heading: String,
     /// Its first 65,536 characters.
     pub text: String,
@@ -47,7 +42,7 @@ pub struct Found {
 
 // Ties go by page and age, never by row id, which a rebuild may assign otherwise.
 const SEARCH: &str = "
-    WITH ranked AS MATERIALIZED (
+    WITH ranked AS MATERIALIZED ( -- Sorts: it ranks what matches.
         SELECT a.id, p.path, p.seq, a.removed_seq, bm25(search, ?6, ?7, 1, ?8) AS score
         FROM search CROSS JOIN passages a ON a.id = search.rowid CROSS JOIN pages p ON p.id = a.page
         WHERE search MATCH ?2 AND p.repo = ?1 AND (?3 IS NULL OR p.kind = ?3)
@@ -56,8 +51,8 @@ const SEARCH: &str = "
           ))
         ORDER BY score, p.path, a.removed_seq DESC, a.id LIMIT ?5 + ?9
     )
-    SELECT c.sha, c.author, c.email, c.time, c.subject, held.sha, ranked.path, a.heading,
-           substr(a.text, 1, 65536), a.vanished_terms
+    SELECT c.sha, c.author, c.email, c.time, c.subject, held.sha AS held_sha, ranked.path, a.heading,
+           substr(a.text, 1, 65536) AS text, a.vanished_terms
     FROM ranked CROSS JOIN passages a ON a.id = ranked.id
     CROSS JOIN commits held ON held.repo = ?1 AND held.seq = coalesce(a.last_seq, ranked.seq)
     LEFT JOIN commits c ON c.repo = ?1 AND c.seq = a.removed_seq
@@ -67,27 +62,28 @@ const SEARCH: &str = "
     LIMIT ?5";
 
 impl RepoIndex {
-    pub(super) fn shelf(&self, removed: bool) -> Shelf {
-        Shelf { prefix: format!("{}{}", self.repo, if removed { 'r' } else { 'c' }) }
+    /// What each term of this repo's current text starts with, or of its removed text.
+    pub(super) fn term_prefix(&self, removed: bool) -> String {
+        format!("{}{}", self.repo, if removed { 'r' } else { 'c' })
     }
 
     /// Best first. Removed text that its page has again is left out.
     pub async fn search(&self, search: &Search<'_>) -> Result<Vec<Found>> {
-        let (terms, removed) = (search.query.terms(), self.shelf(true).prefix);
+        let (terms, removed) = (search.query.terms(), self.term_prefix(true));
         let read = |row: SqliteRow| {
             let removed_by =
-                row.try_get::<Option<Sha>, _>(0)?.map(|_| commit_at(&row, 0)).transpose()?;
+                row.try_get::<Option<Sha>, _>("sha")?.map(|_| commit_in(&row)).transpose()?;
             let mut vanished = row
-                .try_get::<&str, _>(9)?
+                .try_get::<&str, _>("vanished_terms")?
                 .split(' ')
                 .filter_map(|term| term.strip_prefix(&removed));
             let reworded = removed_by.is_some()
                 && !vanished.any(|term| terms.iter().any(|wanted| wanted == term));
             Ok(Found {
-                sha: row.try_get(5)?,
-                path: row.try_get(6)?,
-                heading: row.try_get(7)?,
-                text: row.try_get(8)?,
+                sha: row.try_get("held_sha")?,
+                path: row.try_get("path")?,
+                heading: row.try_get("heading")?,
+                text: row.try_get("text")?,
                 removed_by,
                 reworded,
             })
@@ -108,17 +104,17 @@ impl RepoIndex {
 
     /// Terms hold only letters and digits, so between quotes none can be read as syntax.
     fn expression(&self, search: &Search<'_>) -> String {
-        let shelves: &[bool] = match search.scope {
+        let kinds: &[bool] = match search.scope {
             Scope::Current => &[false],
             Scope::Removed => &[true],
             Scope::All => &[false, true],
         };
-        let on_shelf = |&removed: &bool| {
-            let Shelf { prefix } = self.shelf(removed);
+        let of_kind = |&removed: &bool| {
+            let prefix = self.term_prefix(removed);
             let terms: Vec<_> =
                 search.query.terms().iter().map(|term| format!("\"{prefix}{term}\"")).collect();
             format!("({})", terms.join(if search.needs_all { " AND " } else { " OR " }))
         };
-        shelves.iter().map(on_shelf).collect::<Vec<_>>().join(" OR ")
+        kinds.iter().map(of_kind).collect::<Vec<_>>().join(" OR ")
     }
 }

@@ -20,7 +20,10 @@ use ureq::{
     tls::{RootCerts, TlsConfig},
 };
 
-use crate::server::error::{Error, Kind, Result};
+use crate::{
+    model::api::Code,
+    server::error::{Error, Kind, Result},
+};
 
 const TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_REPLY_BYTES: u64 = 1 << 20;
@@ -202,5 +205,5 @@ async fn off_thread<T: Send + 'static>(
 
 fn unreachable(cause: anyhow::Error) -> Error {
     let message = "the identity provider cannot be reached; try again later";
-    Error::new(Kind::Unavailable, "issuer_unavailable", message).because(cause)
+    Error::new(Kind::Unavailable, Code::IssuerUnavailable, message).because(cause)
 }

@@ -12,7 +12,7 @@ use super::{
     config::Config,
     error::{Error, Kind, Result},
 };
-use crate::model::api::{ProviderInfo, SignIn};
+use crate::model::api::{Code, ProviderInfo, SignIn};
 
 pub const GOOGLE: &str = "https://accounts.google.com";
 
@@ -117,7 +117,7 @@ impl Provider {
             }
             _ => {
                 let rule = "send either id_token, or code with redirect_uri";
-                return Err(Error::invalid("invalid_sign_in", rule));
+                return Err(Error::invalid(Code::InvalidSignIn, rule));
             }
         };
         self.accept(self.verify(token.trim()).await?, proof.nonce.as_deref())
@@ -173,7 +173,7 @@ impl Provider {
             self.allowed_domains.iter().any(|allowed| allowed.eq_ignore_ascii_case(domain));
         if !(self.allowed_domains.is_empty() || listed && managed) {
             let message = format!("{email} is not an account of a domain that may sign in here");
-            return Err(Error::new(Kind::Forbidden, "domain_not_allowed", message));
+            return Err(Error::new(Kind::Forbidden, Code::DomainNotAllowed, message));
         }
         let (issuer, name) = (self.issuer.url.clone(), claims.name.unwrap_or_default());
         Ok(Identity { issuer, subject: claims.sub, email, name })
@@ -186,7 +186,7 @@ fn refused(why: &str) -> Error {
 
 fn not_configured(provider: &str) -> Error {
     let message = format!("sign-in with {provider} is not configured on this server");
-    Error::new(Kind::Unavailable, "sign_in_not_configured", message)
+    Error::new(Kind::Unavailable, Code::SignInNotConfigured, message)
 }
 
 #[cfg(test)]
@@ -208,6 +208,6 @@ mod tests {
             provider.accept(serde_json::from_value(claims).unwrap(), None)
         };
         assert_eq!(accept(json!("example.com")).unwrap().email, "ann@example.com");
-        assert_eq!(accept(Value::Null).err().unwrap().code, "domain_not_allowed");
+        assert_eq!(accept(Value::Null).err().unwrap().code, Code::DomainNotAllowed);
     }
 }

@@ -11,7 +11,10 @@ use super::{
     view::{Repo, Summary},
 };
 use crate::{
-    model::{RepoId, api::Role},
+    model::{
+        RepoId,
+        api::{Code, Role},
+    },
     server::{
         accounts::{Accounts, Directory, Token, User},
         error::{Error, Result},
@@ -85,6 +88,7 @@ impl Caller {
 pub struct RepoAccess {
     service: Arc<Service>,
     repo: Arc<Repo>,
+    caller: Caller,
     role: Role,
 }
 
@@ -94,13 +98,19 @@ impl RepoAccess {
     }
 
     /// Runs a read on the repo, once its index has caught up with git.
-    pub async fn read<T>(&self, read: impl AsyncFn(&View) -> Result<T>) -> Result<T> {
-        let attempt = async || loop {
-            let view = self.service.view(&self.repo).await?;
-            let answer = read(&view).await;
-            // Otherwise it may have met rows that were half written, or half dropped.
-            if self.repo.is_current(&view) {
-                return answer;
+    pub async fn read<T, F>(&self, read: impl Fn(Arc<View>) -> F) -> Result<T>
+    where
+        F: Future<Output = Result<T>>,
+    {
+        let read = &read;
+        let attempt = move || async move {
+            loop {
+                let view = self.service.view(&self.repo).await?;
+                let answer = read(view.clone()).await;
+                // Otherwise it may have met rows that were half written, or half dropped.
+                if self.repo.is_current(&view) {
+                    return answer;
+                }
             }
         };
         self.service.recovering(&self.repo, attempt).await
@@ -114,10 +124,12 @@ impl RepoAccess {
     }
 
     /// The membership check once more, for after a wait that the caller controls.
-    pub async fn refreshed(&self, caller: &Caller) -> Result<(Caller, Self)> {
-        let caller = self.service.refresh(caller).await?;
-        let access = self.service.repo(&caller, self.id().as_str())?;
-        Ok((caller, access))
+    pub async fn refreshed(&self) -> Result<Self> {
+        self.service.repo(&self.service.refresh(&self.caller).await?, self.id().as_str())
+    }
+
+    pub(super) fn caller(&self) -> &Caller {
+        &self.caller
     }
 
     pub(super) fn accounts(&self) -> &Arc<Accounts> {
@@ -160,7 +172,7 @@ impl Service {
     }
 
     /// The same caller, by what the accounts say now.
-    pub async fn refresh(&self, caller: &Caller) -> Result<Caller> {
+    pub(super) async fn refresh(&self, caller: &Caller) -> Result<Caller> {
         Caller::new(caller.credential.clone(), self.accounts.directory().await?)
     }
 
@@ -169,11 +181,16 @@ impl Service {
         let member = id.parse().ok().and_then(|id| Some((caller.role_in(&id)?, id)));
         let (role, id) = member.ok_or_else(|| {
             Error::not_found(
-                "repo_not_found",
+                Code::RepoNotFound,
                 "repo not found: it does not exist, or you are not a member of it",
             )
         })?;
-        Ok(RepoAccess { service: self.clone(), repo: self.open_repo(&id), role })
+        Ok(RepoAccess {
+            service: self.clone(),
+            repo: self.open_repo(&id),
+            caller: caller.clone(),
+            role,
+        })
     }
 }
 

@@ -57,7 +57,7 @@ async fn compare(
     let scratch = tempfile::tempdir_in(root.staging())?;
     let file = scratch.path().join("index.db");
     let (index, twin) = rows.twin(&file).await?;
-    drain(git, &twin, Vec::new(), Feed::new(&twin, commits, None), |_, _| {}).await?;
+    drain(git, &twin, Vec::new(), Feed::new(&twin, commits, None), &|_, _| {}).await?;
     packs::indexer::append(git, &twin, None, &pack_commits).await?;
     let expected = twin.fingerprint(&file).await?.context("cannot index the repo")?;
     index.close().await;

@@ -5,18 +5,17 @@ use std::{collections::HashMap, sync::Arc};
 use super::{
     Batches, View,
     batches::batches,
-    history::lineage,
     trail::{LATEST, Trail},
 };
 use crate::{
     model::{
         PagePath, Sha,
-        api::{Commit, DiffQuery, EvolutionEntry, EvolutionQuery},
+        api::{Code, Commit, DiffQuery, EvolutionEntry, EvolutionQuery},
         diff::{SectionDiff, diff_pages},
     },
     server::{
         error::{Error, Result},
-        index::{Revision, Span},
+        index::{Predecessor, Revision, Span},
         store::Handle,
     },
 };
@@ -65,37 +64,38 @@ impl DiffCache {
 impl View {
     pub async fn diff(&self, path: &PagePath, query: &DiffQuery) -> Result<SectionDiff> {
         let trail = self.trail(path, query.follow).await?;
-        let to = self.resolve(query.to.as_deref()).await?;
+        let to = self.resolve(query.to.as_ref()).await?;
         let visible = trail.revision_at(to.map_or(LATEST, |to| to.seq)).await?;
         let to_sha = match (to, &visible) {
-            (Some(to), _) => to.sha.to_string(),
-            (None, Some(last)) => last.commit.sha.clone(),
+            (Some(to), _) => to.sha,
+            (None, Some(last)) => last.commit.sha,
             (None, None) => return Err(not_in_repo()),
         };
         let to_blob = visible.as_ref().and_then(|revision| revision.blob);
-        let (from_sha, from_blob) = match (self.resolve(query.from.as_deref()).await?, visible) {
+        let from = match (self.resolve(query.from.as_ref()).await?, visible) {
             (Some(from), _) => {
-                (from.sha.to_string(), trail.revision_at(from.seq).await?.and_then(|old| old.blob))
+                let blob = trail.revision_at(from.seq).await?.and_then(|old| old.blob);
+                Predecessor { commit: from.sha, blob }
             }
             (None, Some(Revision { previous: Some(previous), .. })) => previous,
             (None, None) if trail.revision_at(LATEST).await?.is_none() => return Err(not_in_repo()),
             (None, _) => {
                 return Err(Error::invalid(
-                    "no_parent",
+                    Code::NoParent,
                     "no parent commit for this path; pass ?from explicitly",
                 ));
             }
         };
-        if from_blob.or(to_blob).is_none() {
-            return Err(Error::not_found("page_not_found", "path not present at either sha"));
+        if from.blob.or(to_blob).is_none() {
+            return Err(Error::not_found(Code::PageNotFound, "path not present at either sha"));
         }
         let (diff, blame) =
-            tokio::join!(self.diff_blobs((from_blob, to_blob)), self.blame(&trail, query.blame));
-        let mut diff = annotated(&*diff?, from_sha, to_sha, &blame?);
+            tokio::join!(self.diff_blobs((from.blob, to_blob)), self.blame(&trail, query.blame));
+        let mut diff = annotated(&*diff?, Some(from.commit), to_sha, &blame?);
         if let Some(heading) = &query.section
             && !diff.narrow(heading)
         {
-            return Err(lineage::no_such_section(heading));
+            return Err(no_such_section(heading));
         }
         diff.reduce(query.detail.unwrap_or_default());
         Ok(diff)
@@ -116,7 +116,7 @@ impl View {
         query: &EvolutionQuery,
     ) -> Result<Batches<EvolutionEntry>> {
         let trail = self.trail(path, query.follow || query.section.is_some()).await?;
-        let up_to = self.last_before(query.before.as_deref()).await?;
+        let up_to = self.last_before(query.before.as_ref()).await?;
         let limit = query.limit.unwrap_or(DEFAULT_EVOLUTION_LIMIT);
         let span = Span { up_to, limit, with_removals: false };
         let revisions = match &query.section {
@@ -130,13 +130,12 @@ impl View {
         let detail = query.detail.unwrap_or_default();
         let (diffs, mut recent) = (self.diffs.clone(), Default::default());
         Ok(batches(&self.git, revisions, move |git, revision| {
-            let Revision { commit, blob, previous, clipped, .. } = revision;
-            let commit = unclipped(git, commit, clipped)?;
+            let Revision { commit, blob, previous, is_clipped, .. } = revision;
+            let commit = unclipped(git, commit, is_clipped)?;
             let bytes = commit.message.len();
-            let (from_sha, from_blob) = previous.unwrap_or_default();
-            let diff = diffs.diff(git, (from_blob, blob), &mut recent)?;
+            let diff = diffs.diff(git, (previous.and_then(|it| it.blob), blob), &mut recent)?;
             let mut entry = EvolutionEntry {
-                diff: annotated(&diff, from_sha, commit.sha.clone(), &blame),
+                diff: annotated(&diff, previous.map(|it| it.commit), commit.sha, &blame),
                 commit,
             };
             entry.diff.reduce(detail);
@@ -154,16 +153,16 @@ impl View {
 }
 
 /// A revision's commit with the whole of its message.
-pub(super) fn unclipped(git: &Handle, mut commit: Commit, clipped: Option<Sha>) -> Result<Commit> {
-    if let Some(id) = clipped {
-        commit.message = git.subject_of(id)?;
+pub(super) fn unclipped(git: &Handle, mut commit: Commit, is_clipped: bool) -> Result<Commit> {
+    if is_clipped {
+        commit.message = git.subject_of(commit.sha)?;
     }
     Ok(commit)
 }
 
 /// Adds to a cached diff what depends on the commits rather than on the two texts.
-fn annotated(cached: &SectionDiff, from_sha: String, to_sha: String, blame: &Blame) -> SectionDiff {
-    let mut diff = SectionDiff { from_sha, to_sha, ..cached.clone() };
+fn annotated(cached: &SectionDiff, from_sha: Option<Sha>, to: Sha, blame: &Blame) -> SectionDiff {
+    let mut diff = SectionDiff { from_sha, to_sha: Some(to), ..cached.clone() };
     for section in &mut diff.sections {
         // A renamed section's content began under its old heading.
         let mut headings = section.old_heading.iter().chain([&section.heading]);
@@ -173,5 +172,9 @@ fn annotated(cached: &SectionDiff, from_sha: String, to_sha: String, blame: &Bla
 }
 
 pub(super) fn not_in_repo() -> Error {
-    Error::not_found("page_not_found", "path not present in repo")
+    Error::not_found(Code::PageNotFound, "path not present in repo")
+}
+
+pub(super) fn no_such_section(heading: &str) -> Error {
+    Error::not_found(Code::SectionNotFound, format!("the page has no section {heading:?}"))
 }

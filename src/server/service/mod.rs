@@ -4,16 +4,19 @@ mod access;
 mod batches;
 mod check;
 mod chores;
+pub mod demo;
 mod diff;
 mod history;
 mod indexer;
 pub mod packs;
 mod pages;
 mod push;
+mod recovery;
 mod repos;
 mod session;
 mod sign_in;
 mod team;
+mod tokens;
 mod trace;
 mod trail;
 mod upkeep;
@@ -26,22 +29,17 @@ use parking_lot::RwLock;
 pub use access::{Caller, RepoAccess};
 pub use batches::Batches;
 pub use check::{Checked, check_repo};
-pub use history::catalogue::NamedVersion;
 pub use indexer::{Indexed, catch_up};
 pub use repos::register;
-pub use view::{Version, View};
+pub use view::{Generation, View};
 
-use self::{
-    diff::DiffCache,
-    session::Sessions,
-    view::{Repo, Rows},
-};
+use self::{diff::DiffCache, session::Sessions, view::Repo};
 use super::{
     accounts::Accounts,
     blocking,
     config::Config,
     data_root::{DataRoot, ServerLock},
-    error::{Error, Kind, Result},
+    error::{Error, Result},
     index::Index,
     limits::Limits,
     metrics::Metrics,
@@ -52,7 +50,7 @@ use crate::model::RepoId;
 
 pub struct Service {
     pub config: Config,
-    pub accounts: Arc<Accounts>,
+    accounts: Arc<Accounts>,
     pub providers: Providers,
     limits: Limits,
     pub metrics: Metrics,
@@ -96,7 +94,7 @@ impl Service {
         let Ok(directory) = self.accounts.directory().await else { return };
         for id in directory.repos() {
             let repo = self.open_repo(id);
-            if let Err(error) = self.recovering(&repo, async || self.view(&repo).await).await {
+            if let Err(error) = self.recovering(&repo, || self.view(&repo)).await {
                 tracing::error!(repo = %id, %error, "cannot index a repo");
             }
         }
@@ -108,7 +106,12 @@ impl Service {
         let store = self.store.clone();
         blocking::read(move || store.check_writable()).await?;
         self.accounts.check_writable().await?;
-        self.recovering_index(async || Ok(self.index().check_writable().await?)).await
+        let index = self.index();
+        if let Err(error) = index.check_writable().await {
+            self.mend_index(index, error.into()).await?;
+            self.index().check_writable().await?;
+        }
+        Ok(())
     }
 
     /// Fails a little before the disk is full, so that the databases can still be written.
@@ -138,53 +141,28 @@ impl Service {
     fn index(&self) -> Index {
         self.index.read().clone()
     }
-
-    /// Runs `attempt`, and if it finds the index or the repo's rows damaged, again on new ones.
-    async fn recovering<T>(
-        self: &Arc<Self>,
-        repo: &Repo,
-        attempt: impl AsyncFn() -> Result<T>,
-    ) -> Result<T> {
-        let rows = repo.rows();
-        match self.recovering_index(&attempt).await {
-            Err(error) if error.kind == Kind::RowsDamaged && rows != Rows::Rebuilt => {
-                repo.condemn_rows(&error);
-                attempt().await
-            }
-            result => result,
-        }
-    }
-
-    async fn recovering_index<T>(
-        self: &Arc<Self>,
-        attempt: impl AsyncFn() -> Result<T>,
-    ) -> Result<T> {
-        let used = self.index();
-        match attempt().await {
-            Err(error) if error.kind == Kind::IndexDamaged => {
-                let service = self.clone();
-                to_completion(async move { service.replace_index(&used, &error).await }).await?;
-                attempt().await
-            }
-            result => result,
-        }
-    }
-
-    async fn replace_index(&self, damaged: &Index, error: &Error) -> Result<()> {
-        let _replacing = self.replacing_index.lock().await;
-        if self.index().is(damaged) {
-            tracing::warn!(%error, "rebuilding the index");
-            damaged.close().await;
-            let fresh = Index::create(&self.root.index()).await?;
-            *self.index.write() = fresh;
-        }
-        Ok(())
-    }
 }
 
-/// Runs `work` as a task of its own, so that a client that hangs up cannot stop it halfway.
-pub async fn to_completion<T: 'static>(
-    work: impl Future<Output = Result<T>> + 'static,
-) -> Result<T> {
-    tokio::task::spawn_local(work).await.map_err(Error::internal)?
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A face with a runtime of its own must be able to spawn the use cases.
+    #[expect(dead_code, reason = "that it compiles is the test")]
+    fn use_cases_are_send(service: Arc<Service>, repo: RepoAccess, path: crate::model::PagePath) {
+        tokio::spawn(async move {
+            let (path, (diff, evolution, search, changes, drift)) = (&path, &Default::default());
+            let read = move |view: Arc<View>| async move {
+                view.diff(path, diff).await?;
+                view.search(search).await?;
+                view.browse(path, None).await?;
+                view.story(path, &Default::default()).await?;
+                Ok((view.evolution(path, evolution).await?, view.changes(changes).await?))
+            };
+            let _streams = repo.read(read).await?;
+            service.drift(&repo, drift).await?;
+            service.list_repos(repo.caller()).await?;
+            service.push(repo.caller(), repo.id(), Default::default()).await
+        });
+    }
 }

@@ -7,8 +7,10 @@ use super::{
 };
 use crate::{
     model::{
-        PagePath, Sha, ShaPrefix,
-        api::{Commit, DeletedFile, PageQuery, PageSummary, PullQuery, PullReply, PulledFile},
+        PagePath, Sha,
+        api::{
+            Code, Commit, DeletedFile, PageQuery, PageSummary, PullQuery, PullReply, PulledFile,
+        },
     },
     server::{
         error::{Error, Result},
@@ -19,6 +21,7 @@ use crate::{
 /// One version of a page, found but not yet read.
 pub struct PageVersion {
     pub commit: Commit,
+    pub(super) seq: Seq,
     blob: Sha,
 }
 
@@ -39,17 +42,23 @@ impl View {
 
     pub async fn find_page(&self, path: &PagePath, query: &PageQuery) -> Result<PageVersion> {
         let missing = |what: &str| match &query.at {
-            Some(at) => Error::not_found("sha_not_found", format!("{what} not found at {at}")),
+            Some(at) => Error::not_found(Code::ShaNotFound, format!("{what} not found at {at}")),
             None => Error::page_not_found(),
         };
         let mut seq = LATEST;
         if let Some(at) = &query.at {
-            at.parse::<ShaPrefix>()
-                .map_err(|error| Error::invalid("invalid_sha", format!("invalid sha: {error}")))?;
+            if !at.is_well_formed() {
+                return Err(Error::invalid(
+                    Code::InvalidSha,
+                    "invalid sha: a sha is 4 to 64 hex digits",
+                ));
+            }
             seq = self.find_commit(at).await?.ok_or_else(|| missing("commit"))?.seq;
         }
         match self.trail(path, query.follow).await?.revision_at(seq).await? {
-            Some(Revision { commit, blob: Some(blob), .. }) => Ok(PageVersion { commit, blob }),
+            Some(Revision { commit, seq, blob: Some(blob), .. }) => {
+                Ok(PageVersion { commit, seq, blob })
+            }
             _ => Err(missing("page")),
         }
     }
@@ -69,7 +78,7 @@ impl View {
                 let advice = format!(
                     "unknown sha: {since} is not a commit of this repo; run 'ctx pull --full'"
                 );
-                return Err(Error::invalid("unknown_sha", advice));
+                return Err(Error::invalid(Code::UnknownSha, advice));
             };
             after = commit.seq;
         }
@@ -88,24 +97,17 @@ impl View {
         changed.sort_unstable_by(|a, b| a.path.cmp(&b.path));
         let (live, gone): (Vec<_>, Vec<_>) =
             changed.into_iter().partition(|revision| revision.blob.is_some());
-        let deleted = gone.into_iter().map(|revision| DeletedFile {
-            path: revision.path.to_string(),
-            sha: revision.commit.to_string(),
-            moved_to: revision.moved_to.map(|path| path.to_string()),
+        let deleted = gone.into_iter().map(|it| DeletedFile {
+            path: it.path,
+            sha: it.commit,
+            moved_to: it.moved_to,
         });
-        let new_head = head.map(|head| head.sha.to_string()).unwrap_or_default();
         let files = batches(&self.git, live, |git, revision| {
-            let content = git.text(revision.blob)?;
+            let (path, content) = (revision.path.to_string(), git.text(revision.blob)?);
             let size = content.len();
-            Ok((
-                PulledFile {
-                    path: revision.path.to_string(),
-                    content,
-                    sha: revision.commit.to_string(),
-                },
-                size,
-            ))
+            Ok((PulledFile { path, content, sha: Some(revision.commit) }, size))
         });
+        let new_head = head.map(|head| head.sha);
         Ok((PullReply { new_head, deleted: deleted.collect(), files: Vec::new() }, files))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Caller, Service, to_completion, view::Summary};
+use super::{Caller, Service, view::Summary};
 use crate::{
     model::{
         RepoId,
@@ -11,6 +11,7 @@ use crate::{
     server::{
         accounts::{Accounts, User},
         blocking,
+        blocking::to_completion,
         error::{Error, Kind, Result},
         store::{StagedRepo, Store},
     },

@@ -4,7 +4,7 @@ use std::net::IpAddr;
 
 use super::{Caller, Service};
 use crate::{
-    model::api::{Joined, Session, SignIn, SignUp, SignedUp},
+    model::api::{Code, Joined, Session, SignIn, SignUp, SignedUp},
     server::{
         accounts::{NewUser, new_token},
         error::{Error, Kind, Result},
@@ -37,6 +37,7 @@ impl Service {
     }
 
     pub async fn join(&self, caller: &Caller, key: &str, from: IpAddr) -> Result<Joined> {
+        let caller = self.refresh(caller).await?;
         self.limits.attempt(from, self.accounts.join(key, caller.require_user()?)).await
     }
 
@@ -44,7 +45,7 @@ impl Service {
     pub async fn sign_up(&self, request: &SignUp, from: IpAddr) -> Result<SignedUp> {
         if !self.config.invite_signup {
             let advice = "this server makes no accounts from invites; sign in first, then join";
-            return Err(Error::new(Kind::Forbidden, "signup_disabled", advice));
+            return Err(Error::new(Kind::Forbidden, Code::SignupDisabled, advice));
         }
         let (user, token) = (NewUser::new(&request.email, &request.name, false)?, new_token());
         let (Joined { repo_id, role }, user) =

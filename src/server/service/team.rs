@@ -6,10 +6,10 @@ use crate::{
         RepoId,
         api::{
             Activity, ActivityQuery, EventDetail, InviteList, MemberList, MintedInvite, NewInvite,
-            PushReply, Role,
+            PullQuery, PushReply, Role,
         },
     },
-    server::{accounts::Action, error::Result, index::Position},
+    server::{accounts::Action, error::Result},
 };
 
 const DEFAULT_EVENTS: u32 = 50;
@@ -24,15 +24,12 @@ impl RepoAccess {
 
     /// Changes a member's role, or with `None` removes them.
     pub async fn change_member(&self, user_id: &str, role: Option<Role>) -> Result<()> {
-        self.require(Role::Owner)?;
+        self.owner().await?;
         self.accounts().change_member(self.id(), user_id, role).await
     }
 
-    pub async fn mint_invite(&self, by: &Caller, invite: &NewInvite) -> Result<MintedInvite> {
-        // Looked up again: an owner removed while sending the body must not leave with a key.
-        let (by, repo) = self.refreshed(by).await?;
-        repo.require(Role::Owner)?;
-        self.accounts().mint_invite(self.id(), by.require_user()?, invite).await
+    pub async fn mint_invite(&self, invite: &NewInvite) -> Result<MintedInvite> {
+        self.accounts().mint_invite(self.id(), self.owner().await?.require_user()?, invite).await
     }
 
     pub async fn invites(&self) -> Result<InviteList> {
@@ -41,8 +38,15 @@ impl RepoAccess {
     }
 
     pub async fn revoke_invite(&self, invite_id: &str) -> Result<()> {
-        self.require(Role::Owner)?;
+        self.owner().await?;
         self.accounts().revoke_invite(self.id(), invite_id).await
+    }
+
+    /// Looked up again: an owner who was removed while sending a body must change nothing.
+    async fn owner(&self) -> Result<Caller> {
+        let now = self.refreshed().await?;
+        now.require(Role::Owner)?;
+        Ok(now.caller().clone())
     }
 
     pub async fn activity(&self, query: &ActivityQuery) -> Result<Activity> {
@@ -52,16 +56,10 @@ impl RepoAccess {
     }
 
     /// Records a pull that was answered, unless the caller had the head already.
-    pub async fn note_pull(
-        &self,
-        caller: &Caller,
-        since: Option<&str>,
-        client: Option<&str>,
-    ) -> Result<()> {
-        let Some(user) = caller.user() else { return Ok(()) };
+    pub async fn note_pull(&self, query: &PullQuery, client: Option<&str>) -> Result<()> {
+        let Some(user) = self.caller().user() else { return Ok(()) };
         let Some(head) = self.read(async |view| Ok(view.head())).await? else { return Ok(()) };
-        if since.is_none_or(|since| !head.sha.to_string().starts_with(&since.to_ascii_lowercase()))
-        {
+        if query.since.as_ref().is_none_or(|since| !since.fits(head.sha)) {
             let client = client.map(|name| name.chars().take(MAX_CLIENT_CHARS).collect());
             let detail = client.is_some().then(|| EventDetail { client, paths: Vec::new() });
             self.accounts().record(self.id(), user, Action::Pull, detail);
@@ -71,18 +69,11 @@ impl RepoAccess {
 }
 
 impl Service {
-    /// Records a push, if it moved the head on from `before`.
-    pub(super) fn note_push(
-        &self,
-        caller: &Caller,
-        id: &RepoId,
-        before: Option<Position>,
-        reply: &PushReply,
-    ) {
-        let before = before.map(|head| head.sha.to_string()).unwrap_or_default();
-        if let Some(user) = caller.user().filter(|_| reply.new_head != before) {
+    /// Records a push that made a commit.
+    pub(super) fn note_push(&self, caller: &Caller, id: &RepoId, reply: &PushReply) {
+        if let Some(user) = caller.user() {
             let written = reply.pushed.iter().filter(|page| page.sha == reply.new_head);
-            let paths = written.take(MAX_EVENT_PATHS).map(|page| page.path.clone()).collect();
+            let paths = written.take(MAX_EVENT_PATHS).map(|page| page.path.to_string()).collect();
             self.accounts.record(id, user, Action::Push, Some(EventDetail { paths, client: None }));
         }
     }

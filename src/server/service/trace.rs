@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::{View, trail::LATEST};
 use crate::{
     model::{
-        PagePath,
+        PagePath, Sha,
         api::{DeletedFile, SeenPage, TraceReply, TraceRequest},
     },
     server::{error::Result, index::Seq},
@@ -14,24 +14,22 @@ use crate::{
 /// How a page came to be no longer at its path.
 pub struct Departure {
     /// The commit of its deletion, or of its last move.
-    pub sha: String,
+    pub sha: Sha,
     pub moved_to: Option<PagePath>,
 }
 
 impl View {
     /// A page whose commit is not known is left out, like one that is still in its place.
     pub async fn trace(&self, request: &TraceRequest) -> Result<TraceReply> {
-        let up_to = self.resolve(request.to.as_deref()).await?.map_or(LATEST, |to| to.seq);
+        let up_to = self.resolve(request.to.as_ref()).await?.map_or(LATEST, |to| to.seq);
         let (mut reply, mut commits) = (TraceReply::default(), HashMap::new());
         for SeenPage { path, sha } in &request.pages {
             if !commits.contains_key(sha) {
-                commits.insert(sha, self.find_commit(sha).await?);
+                commits.insert(sha, self.find_commit(&(*sha).into()).await?);
             }
             let Some(seen) = commits[sha] else { continue };
-            if let Some(Departure { sha, moved_to }) =
-                self.departure(&path.parse()?, seen.seq, up_to).await?
+            if let Some(Departure { sha, moved_to }) = self.departure(path, seen.seq, up_to).await?
             {
-                let moved_to = moved_to.map(|to| to.to_string());
                 reply.departed.push(DeletedFile { path: path.clone(), sha, moved_to });
             }
         }
@@ -45,19 +43,19 @@ impl View {
         seen: Seq,
         up_to: Seq,
     ) -> Result<Option<Departure>> {
-        let (mut place, mut since, mut last_move) = (path.clone(), seen, String::new());
+        let (mut place, mut since, mut last_move) = (path.clone(), seen, None);
         while let Some(removal) = self.index.next_revision(&place, since, up_to, true).await? {
             if let Some(to) = removal.moved_to {
-                (place, since, last_move) = (to, removal.seq, removal.commit.sha);
+                (place, since, last_move) = (to, removal.seq, Some(removal.commit.sha));
                 continue;
             }
             // A page that was put back as it was is still that page.
-            let last_blob = removal.previous.and_then(|(_, blob)| blob);
+            let last_blob = removal.previous.and_then(|previous| previous.blob);
             match self.index.next_revision(&place, removal.seq, up_to, false).await? {
                 Some(back) if back.blob == last_blob => since = back.seq,
                 _ => return Ok(Some(Departure { sha: removal.commit.sha, moved_to: None })),
             }
         }
-        Ok((place != *path).then_some(Departure { sha: last_move, moved_to: Some(place) }))
+        Ok(last_move.filter(|_| place != *path).map(|sha| Departure { sha, moved_to: Some(place) }))
     }
 }

@@ -4,10 +4,13 @@ use std::collections::HashMap;
 
 use super::View;
 use crate::{
-    model::{PagePath, api::Commit},
+    model::{
+        PagePath, Sha,
+        api::{Commit, Place},
+    },
     server::{
         error::Result,
-        index::{RepoIndex, Revision, Seq, Span},
+        index::{Arrival, Predecessor, RepoIndex, Revision, Seq, Span},
     },
 };
 
@@ -34,10 +37,11 @@ impl View {
         let mut legs = Vec::new();
         let mut leg = Leg { path: path.clone(), first: 0, last: LATEST };
         while follow
-            && let Some((seq, origin)) = self.index.last_arrival(&leg.path, leg.last).await?
+            && let Some(Arrival { seq, moved_from }) =
+                self.index.last_arrival(&leg.path, leg.last).await?
         {
             legs.push(Leg { first: seq, ..leg });
-            leg = Leg { path: origin, first: 0, last: seq - 1 };
+            leg = Leg { path: moved_from, first: 0, last: seq - 1 };
         }
         legs.push(leg);
         Ok(Trail { index: self.index.clone(), legs })
@@ -76,7 +80,7 @@ impl Trail {
                 && arrival.seq == leg.first
             {
                 let before = self.index.revision_at(&origin.path, origin.last).await?;
-                arrival.previous = before.map(|before| (before.commit.sha, before.blob));
+                arrival.previous = before.map(Predecessor::from);
             }
             found.append(&mut revisions);
         }
@@ -86,6 +90,27 @@ impl Trail {
     /// The revision that is visible at a commit.
     pub async fn revision_at(&self, at: Seq) -> Result<Option<Revision>> {
         Ok(self.revisions(Span { up_to: at, limit: 1, ..Span::ALL }).await?.pop())
+    }
+
+    /// Where a version stands among the page's others.
+    pub async fn place_of(&self, version: Seq) -> Result<Place> {
+        let (mut number, mut total, mut previous, mut next) = (1, 0, None, None);
+        for Leg { path, first, last } in &self.legs {
+            let around = self.index.surroundings(path, *first..=*last, version).await?;
+            (number, total) = (number + around.older, total + around.total);
+            (previous, next) = (previous.or(around.previous), around.next.or(next));
+        }
+        Ok(Place {
+            number,
+            total,
+            older: self.commit_at(previous).await?,
+            newer: self.commit_at(next).await?,
+        })
+    }
+
+    async fn commit_at(&self, seq: Option<Seq>) -> Result<Option<Sha>> {
+        let Some(seq) = seq else { return Ok(None) };
+        Ok(self.revision_at(seq).await?.map(|revision| revision.commit.sha))
     }
 
     pub fn names(&self) -> impl Iterator<Item = &PagePath> {

@@ -11,17 +11,15 @@ use std::{
 use parking_lot::RwLock;
 use tokio::sync::{Mutex, MutexGuard};
 
-use super::{
-    Service,
-    diff::DiffCache,
-    indexer::{self, Indexed},
-    to_completion,
-    trail::LATEST,
-};
+use super::{Service, diff::DiffCache, indexer, indexer::Indexed, trail::LATEST};
 use crate::{
-    model::{PagePath, RepoId, ShaPrefix, api::Commit},
+    model::{
+        CommitName, PagePath, RepoId,
+        api::{Code, Commit},
+    },
     server::{
         blocking,
+        blocking::to_completion,
         error::{Error, Result},
         index::{Gap, Position, RepoIndex, Seq},
         store::GitRepo,
@@ -83,7 +81,7 @@ struct Progress {
 
 /// Changes whenever the thing it describes does, and is unique across repos: a cache key.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Version {
+pub struct Generation {
     view: u64,
     seq: Seq,
 }
@@ -160,7 +158,7 @@ impl Writer<'_> {
         let git = self.repo.git.clone();
         blocking::write(move || git.clear_leftovers()).await?;
         let Indexed { rows: index, head, gaps } =
-            indexer::catch_up(&service.index(), &self.repo.id, &self.repo.git, |_, _| {}).await?;
+            indexer::catch_up(&service.index(), &self.repo.id, &self.repo.git, &|_, _| {}).await?;
         for Gap { object, .. } in &gaps {
             tracing::error!(repo = %self.repo.id, %object, "serving a repo without a damaged object");
         }
@@ -225,40 +223,40 @@ impl View {
         progress.touched.extend(pages.map(|path| (path, head.seq)));
     }
 
-    /// The version of one page, or with `None` of the whole repo.
-    pub fn version(&self, page: Option<&PagePath>) -> Version {
+    /// The generation of one page, or with `None` of the whole repo.
+    pub fn generation(&self, page: Option<&PagePath>) -> Generation {
         let progress = self.progress.read();
         let seq = match page {
             Some(page) => progress.touched.get(page).copied(),
             None => progress.head.map(|head| head.seq),
         };
-        Version { view: self.id, seq: seq.unwrap_or(0) }
+        Generation { view: self.id, seq: seq.unwrap_or(0) }
     }
 
     /// The commit that a full or shortened sha names, if any does.
-    pub(super) async fn find_commit(&self, sha: &str) -> Result<Option<Position>> {
-        let Some(range) = sha.parse::<ShaPrefix>().ok().and_then(|prefix| prefix.range()) else {
+    pub(super) async fn find_commit(&self, sha: &CommitName) -> Result<Option<Position>> {
+        let Some(range) = sha.range() else {
             return Ok(None);
         };
         match self.index.commits_in(range).await?.as_slice() {
             [] => Ok(None),
             [only] => Ok(Some(*only)),
             _ => Err(Error::invalid(
-                "ambiguous_sha",
+                Code::AmbiguousSha,
                 format!("ambiguous sha: {sha} starts several commits; give more digits"),
             )),
         }
     }
 
     /// Like [`Self::find_commit`], for an optional argument that must name a commit if given.
-    pub(super) async fn resolve(&self, sha: Option<&str>) -> Result<Option<Position>> {
+    pub(super) async fn resolve(&self, sha: Option<&CommitName>) -> Result<Option<Position>> {
         let Some(sha) = sha else { return Ok(None) };
         let found = self.find_commit(sha).await?;
         if found.is_none() {
             self.require_whole_history()?;
         }
         let unknown = || {
-            let code = if sha.parse::<ShaPrefix>().is_ok() { "unknown_sha" } else { "invalid_sha" };
+            let code = if sha.is_well_formed() { Code::UnknownSha } else { Code::InvalidSha };
             Error::invalid(code, format!("unknown sha: {sha}"))
         };
         found.ok_or_else(unknown).map(Some)

@@ -25,11 +25,12 @@ use sqlx::{
 use tokio::sync::{Mutex, MutexGuard, RwLock, RwLockWriteGuard, Semaphore};
 
 pub use readers::Reader;
+pub(super) use rows::from_row;
 pub use rows::{Values, write_rows};
 
 use self::readers::Readers;
 use super::error::Error;
-use crate::model::{PagePath, RepoId, Sha, api::Role};
+use crate::model::{PagePath, RepoId, Sha, api::Role, lineage::Mark};
 
 pub type Transaction = sqlx::Transaction<'static, Sqlite>;
 
@@ -272,6 +273,10 @@ macro_rules! column {
 column!(Sha, [u8], Sha::as_bytes, Sha::try_from);
 column!(PagePath, str, PagePath::as_str, str::parse);
 column!(RepoId, str, RepoId::as_str, str::parse);
+column!(Mark, str, |mark| mark.word(), |word| Mark::ALL
+    .into_iter()
+    .find(|mark| mark.word() == word)
+    .ok_or("no mark"));
 column!(Role, str, |role| role.as_str(), str::parse);
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! Writing many rows with few statements, since each statement is a trip to another thread.
+//! Reading rows by name, and writing many with few statements: each is a trip to another thread.
 
 use sqlx::{QueryBuilder, Sqlite, SqliteConnection, query_builder::Separated};
 
@@ -25,3 +25,15 @@ pub async fn write_rows<T>(
     }
     Ok(())
 }
+
+/// Reads each of these fields from the column of its name.
+macro_rules! from_row {
+    ($type:ident { $($field:ident),* }) => {
+        impl sqlx::FromRow<'_, sqlx::sqlite::SqliteRow> for $type {
+            fn from_row(row: &sqlx::sqlite::SqliteRow) -> sqlx::Result<Self> {
+                Ok(Self { $($field: sqlx::Row::try_get(row, stringify!($field))?),* })
+            }
+        }
+    };
+}
+pub(crate) use from_row;

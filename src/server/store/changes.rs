@@ -8,7 +8,7 @@ use super::{
     Handle,
     message::{self, Move, Trailers},
     oid, sha,
-    tree::{self, Entry},
+    tree::{self, TreeEntry},
 };
 use crate::{
     model::{PagePath, Sha},
@@ -176,7 +176,7 @@ impl CommitReader<'_> {
                 }
             } else if let Ok(path) = path.parse() {
                 let [old_blob, blob] =
-                    pair.map(|entry| Some(entry.filter(Entry::is_regular_file)?.id));
+                    pair.map(|entry| Some(entry.filter(TreeEntry::is_regular_file)?.id));
                 if old_blob.or(blob).is_some() {
                     changes.push(PageChange {
                         path,

@@ -7,7 +7,7 @@ use git2::Oid;
 
 use super::{
     BRANCH, GitRepo, Handle, message, oid,
-    tree::{self, Entry},
+    tree::{self, TreeEntry},
     write::NewObjects,
 };
 use crate::{
@@ -106,7 +106,7 @@ impl<'c> Builder<'c> {
                 return Err(occupied(edits[0].1, name));
             }
             if let Some(tree) = self.folder(existing.map(|entry| entry.id), edits)? {
-                entries.insert(name.as_bytes(), Entry::folder(name, tree));
+                entries.insert(name.as_bytes(), TreeEntry::folder(name, tree));
             }
         }
         for (name, edit, content) in files {
@@ -116,7 +116,7 @@ impl<'c> Builder<'c> {
                 Body::Stored(blob) => self.git.blob(*blob).map(|_| *blob)?,
             };
             let entry = match entries.get(name.as_bytes()) {
-                None => Entry::file(name, blob),
+                None => TreeEntry::file(name, blob),
                 Some(existing) if existing.is_regular_file() => existing.with_id(blob),
                 Some(_) => return Err(occupied(edit, name)),
             };

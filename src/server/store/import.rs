@@ -9,7 +9,10 @@ use std::{
 use git2::{BranchType, Config, ErrorCode, Oid, Repository, RepositoryOpenFlags};
 
 use super::{BRANCH, GitRepo, Handle, StagedRepo, Store, entries, oid, sha, staging::sync_tree};
-use crate::server::error::{Error, Result};
+use crate::{
+    model::api::Code,
+    server::error::{Error, Result},
+};
 
 /// As deep as git itself follows object folders that borrow from others.
 const MAX_ALTERNATE_DEPTH: usize = 5;
@@ -144,7 +147,7 @@ fn why_unfit(config: &Path) -> Option<&'static str> {
 }
 
 fn refused(source: &Path, why: &str) -> Error {
-    Error::invalid("invalid_source", format!("cannot import {}: {why}", source.display()))
+    Error::invalid(Code::InvalidSource, format!("cannot import {}: {why}", source.display()))
 }
 
 fn tip(origin: &Repository) -> Result<Option<Oid>> {

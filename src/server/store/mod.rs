@@ -5,8 +5,8 @@ mod commit;
 mod import;
 mod message;
 mod objects;
-pub mod packs;
 mod pool;
+pub mod runs;
 mod staging;
 mod tree;
 mod upkeep;
@@ -37,7 +37,7 @@ use super::{
     data_root::DataRoot,
     error::{Error, Kind, Result},
 };
-use crate::model::{RepoId, Sha};
+use crate::model::{RepoId, Sha, api::Code};
 
 const BRANCH: &str = "refs/heads/main";
 /// A file that tells a lost branch from one that is yet to be born.
@@ -147,7 +147,7 @@ impl GitRepo {
         let result = work(&handle)?;
         self.pool.put(handle);
         drop(in_use);
-        // A pack stays open while any handle knows it, so wait until this repo has none in use.
+        // A packfile stays open while any handle knows it, so wait until this repo has none in use.
         if self.pool.is_due_for_closing()
             && let Some(_alone) = self.in_use.try_write()
         {
@@ -216,7 +216,8 @@ impl Handle {
             Err(error) if error.code() == ErrorCode::NotFound && !had_history => Ok(None),
             Err(error) if error.code() == ErrorCode::NotFound => {
                 let message = format!("this repo has lost its branch, {BRANCH}");
-                Err(Error::new(Kind::Internal, "repo_damaged", &message).because(anyhow!(message)))
+                Err(Error::new(Kind::Internal, Code::RepoDamaged, &message)
+                    .because(anyhow!(message)))
             }
             found => sha(found?).map(Some),
         }
@@ -234,7 +235,7 @@ fn oid(sha: Sha) -> Oid {
 
 fn sha(oid: Oid) -> Result<Sha> {
     Sha::try_from(oid.as_bytes()).map_err(|_| {
-        Error::invalid("unsupported_repository", "only SHA-1 git repositories are supported")
+        Error::invalid(Code::UnsupportedRepository, "only SHA-1 git repositories are supported")
     })
 }
 

@@ -12,7 +12,7 @@ use super::Handle;
 
 /// This bounds file handles.
 const IDLE_HANDLES: usize = 32;
-/// libgit2 keeps up to 16 MiB of delta bases for each open pack, and has no setting for it. Closing
+/// libgit2 keeps up to 16 MiB of delta bases for each open packfile, and has no setting for it. Closing
 /// frees those of all repos that are not in use, and costs far less than reading this much did.
 const CLOSE_AFTER_BYTES: usize = 8 << 20;
 

@@ -17,13 +17,13 @@ const FOLDER: &[u8] = b"40000";
 const FILE: &[u8] = b"100644";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Entry<'t> {
+pub struct TreeEntry<'t> {
     mode: &'t [u8],
     pub name: &'t [u8],
     pub id: Sha,
 }
 
-impl<'t> Entry<'t> {
+impl<'t> TreeEntry<'t> {
     pub fn folder(name: &'t str, id: Sha) -> Self {
         Self { mode: FOLDER, name: name.as_bytes(), id }
     }
@@ -82,22 +82,22 @@ fn malformed() -> Error {
 }
 
 /// A tree's entries by name. Of two with one name, writing the tree again would lose one.
-pub fn read(mut tree: &[u8]) -> Result<BTreeMap<&[u8], Entry<'_>>> {
+pub fn read(mut tree: &[u8]) -> Result<BTreeMap<&[u8], TreeEntry<'_>>> {
     let mut entries = Vec::new();
     while !tree.is_empty() {
         let bytes = first(tree).ok_or_else(malformed)?;
-        entries.push(Entry::parse(bytes).ok_or_else(malformed)?);
+        entries.push(TreeEntry::parse(bytes).ok_or_else(malformed)?);
         tree = &tree[bytes.len()..];
     }
     let by_name = BTreeMap::from_iter(entries.iter().map(|entry| (entry.name, *entry)));
     if by_name.len() == entries.len() { Ok(by_name) } else { Err(malformed()) }
 }
 
-pub fn write<'t>(entries: impl IntoIterator<Item = Entry<'t>>) -> Vec<u8> {
+pub fn write<'t>(entries: impl IntoIterator<Item = TreeEntry<'t>>) -> Vec<u8> {
     let mut entries = Vec::from_iter(entries);
-    entries.sort_by(Entry::order);
+    entries.sort_by(TreeEntry::order);
     let mut tree = Vec::new();
-    for Entry { mode, name, id } in &entries {
+    for TreeEntry { mode, name, id } in &entries {
         for part in [mode, &b" "[..], name, b"\0", id.as_bytes()] {
             tree.extend_from_slice(part);
         }
@@ -109,14 +109,14 @@ pub fn write<'t>(entries: impl IntoIterator<Item = Entry<'t>>) -> Vec<u8> {
 pub fn differences<'t>(
     mut old: &'t [u8],
     mut new: &'t [u8],
-) -> Result<Vec<[Option<Entry<'t>>; 2]>> {
+) -> Result<Vec<[Option<TreeEntry<'t>>; 2]>> {
     let mut found = Vec::new();
     // After the last change, one comparison passes over all the rest.
     while old != new {
         while let Some(same) = first(old).filter(|entry| new.starts_with(entry)) {
             (old, new) = (&old[same.len()..], &new[same.len()..]);
         }
-        let pair = match [old, new].map(|tree| first(tree).and_then(Entry::parse)) {
+        let pair = match [old, new].map(|tree| first(tree).and_then(TreeEntry::parse)) {
             [None, None] => return Err(malformed()),
             [Some(a), Some(b)] => match a.order(&b) {
                 Ordering::Less => [Some(a), None],
@@ -144,11 +144,11 @@ mod tests {
     /// Names that start one another, with the bytes on both sides of the slash.
     const NAMES: [&str; 9] = ["a", "a b", "a-b", "a.md", "a0", "ab", "b", "b.md", "é"];
 
-    fn some_entries(random: &mut Rng, ids: [Sha; 3]) -> Vec<Entry<'static>> {
+    fn some_entries(random: &mut Rng, ids: [Sha; 3]) -> Vec<TreeEntry<'static>> {
         let entry = |name| match random.usize(..4) {
             0 => None,
-            1 => Some(Entry::folder(name, ids[0])),
-            file => Some(Entry::file(name, ids[file - 1])),
+            1 => Some(TreeEntry::folder(name, ids[0])),
+            file => Some(TreeEntry::file(name, ids[file - 1])),
         };
         let mut entries = Vec::from_iter(NAMES.into_iter().filter_map(entry));
         random.shuffle(&mut entries);
@@ -188,9 +188,10 @@ mod tests {
     #[test]
     fn a_malformed_tree_is_refused() {
         let id = Sha::try_from(&[7; ID_BYTES][..]).unwrap();
-        let [file, folder] = [Entry::file("a", id), Entry::folder("a", id)];
-        let odd_mode = Entry { mode: b"10064x", ..file };
-        for entries in [&[file, folder][..], &[folder, folder], &[odd_mode], &[Entry::file("", id)]]
+        let [file, folder] = [TreeEntry::file("a", id), TreeEntry::folder("a", id)];
+        let odd_mode = TreeEntry { mode: b"10064x", ..file };
+        for entries in
+            [&[file, folder][..], &[folder, folder], &[odd_mode], &[TreeEntry::file("", id)]]
         {
             assert!(read(&write(entries.iter().copied())).is_err(), "{entries:?}");
         }

@@ -12,11 +12,14 @@ use askama::Template;
 use serde::de::DeserializeOwned;
 
 use super::{assets, links::Links};
-use crate::server::{
-    blocking,
-    error::{Error, Result},
-    http::{body, extract::service},
-    service::Caller,
+use crate::{
+    model::api::Code,
+    server::{
+        blocking,
+        error::{Error, Result},
+        http::{body, extract::service},
+        service::Caller,
+    },
 };
 
 pub const HTML: &str = "text/html; charset=utf-8";
@@ -97,5 +100,5 @@ pub fn redirect(url: &str) -> HttpResponse {
 
 pub async fn form<T: DeserializeOwned>(request: &HttpRequest, payload: web::Payload) -> Result<T> {
     serde_urlencoded::from_bytes(&body::read(request, payload, MAX_FORM_BYTES).await?)
-        .map_err(|error| Error::invalid("invalid_form", format!("invalid form: {error}")))
+        .map_err(|error| Error::invalid(Code::InvalidForm, format!("invalid form: {error}")))
 }

@@ -14,9 +14,12 @@ use super::{
     frame::{Frame, HTML, redirect},
     links, text,
 };
-use crate::server::{
-    error::{Error, Kind, Result},
-    http::{extract::service, origin::client_address},
+use crate::{
+    model::api::Code,
+    server::{
+        error::{Error, Kind, Result},
+        http::{extract::service, origin::client_address},
+    },
 };
 
 const POLICY: &str = "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; \
@@ -61,7 +64,7 @@ pub async fn gate(
 async fn admit(request: &HttpRequest) -> Result<bool> {
     if !request.method().is_safe() && !is_from_our_page(request) {
         let problem = "this form was not sent from this server's own page, so nothing was done";
-        return Err(Error::new(Kind::Forbidden, "cross_site_request", problem));
+        return Err(Error::new(Kind::Forbidden, Code::CrossSiteRequest, problem));
     }
     let Some(session) = SESSION.read(request) else { return Ok(false) };
     match service(request).authenticate(&session, client_address(request)).await {
@@ -95,7 +98,7 @@ fn explain(response: ServiceResponse) -> ServiceResponse {
     let request = response.request();
     let frame = Frame::of(request);
     let accepted = request.headers().get(header::ACCEPT).and_then(|value| value.to_str().ok());
-    let is_route = !matches!(error.code, "route_not_found" | "method_not_allowed");
+    let is_route = !matches!(error.code, Code::RouteNotFound | Code::MethodNotAllowed);
     if !is_route && !accepted.is_some_and(|types| types.contains("text/html")) {
         return response;
     }

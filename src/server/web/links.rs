@@ -9,7 +9,7 @@ use actix_web::{
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use crate::{
-    model::{render::short, search::title},
+    model::{Sha, lineage::Name, merge::WHOLE_FRONTMATTER, render::short, search::title},
     server::http::extract::service,
 };
 
@@ -37,43 +37,53 @@ impl Links {
     }
 
     pub fn page(&self, path: &str) -> String {
-        self.version(path, "")
+        self.of_page("pages", path, [])
     }
 
-    pub fn version(&self, path: &str, at: &str) -> String {
-        self.of_page("pages", path, [("at", at)])
+    pub fn version(&self, path: &str, at: &Sha) -> String {
+        self.of_page("pages", path, [("at", Some(*at))])
     }
 
     pub fn evolution(&self, path: &str) -> String {
-        self.stretch(path, "", "")
+        self.of_page("evolution", path, [])
     }
 
     /// The evolution from one commit to another, both included.
-    pub fn stretch(&self, path: &str, first: &str, last: &str) -> String {
-        self.of_page("evolution", path, [("first", first), ("last", last)])
+    pub fn stretch(&self, path: &str, first: Option<Sha>, last: Sha) -> String {
+        self.of_page("evolution", path, [("first", first), ("last", Some(last))])
     }
 
-    /// An empty `from` is the version before `to`, and an empty `to` the latest.
-    pub fn diff(&self, path: &str, from: &str, to: &str) -> String {
+    /// With no `from` it starts at the version before `to`, and with no `to` it ends at the latest.
+    pub fn diff(&self, path: &str, from: Option<Sha>, to: Option<Sha>) -> String {
         self.of_page("diff", path, [("from", from), ("to", to)])
+    }
+
+    /// What one commit did to a page.
+    pub fn change(&self, path: &str, commit: &Sha) -> String {
+        self.diff(path, None, Some(*commit))
     }
 
     pub fn run(&self, hash: &str) -> String {
         self.section(&format!("runs/{hash}"))
     }
 
-    fn of_page<const N: usize>(&self, view: &str, path: &str, shas: [(&str, &str); N]) -> String {
+    fn of_page<const N: usize>(
+        &self,
+        view: &str,
+        path: &str,
+        shas: [(&str, Option<Sha>); N],
+    ) -> String {
         let url = self.section(&format!("{view}/{}", utf8_percent_encode(path, RESERVED)));
         with_query(&url, &shas.map(|(name, sha)| (name, short(sha, SHA_DIGITS))))
     }
 }
 
 /// Leaves out the empty arguments.
-pub fn with_query(url: &str, arguments: &[(&str, &str)]) -> String {
+pub fn with_query(url: &str, arguments: &[(&str, impl AsRef<str>)]) -> String {
     let mut url = url.to_owned();
-    for (name, value) in arguments.iter().filter(|(_, value)| !value.is_empty()) {
+    for (name, value) in arguments.iter().filter(|(_, value)| !value.as_ref().is_empty()) {
         let separator = if url.contains('?') { '&' } else { '?' };
-        url += &format!("{separator}{name}={}", utf8_percent_encode(value, RESERVED));
+        url += &format!("{separator}{name}={}", utf8_percent_encode(value.as_ref(), RESERVED));
     }
     url
 }
@@ -110,15 +120,28 @@ pub fn anchor(heading: &str) -> String {
     id
 }
 
+/// Where a diff shows the part with this name.
+pub fn anchor_in_diff(Name { heading, occurrence }: &Name) -> String {
+    if heading == WHOLE_FRONTMATTER {
+        "frontmatter".into()
+    } else {
+        numbered(anchor(heading), *occurrence)
+    }
+}
+
+fn numbered(id: String, occurrence: u32) -> String {
+    if occurrence == 1 { id } else { format!("{id}_{occurrence}") }
+}
+
 /// Hands out the ids of one page's headings, a repeated heading with a number.
 #[derive(Default)]
-pub struct Anchors(HashMap<String, usize>);
+pub struct Anchors(HashMap<String, u32>);
 
 impl Anchors {
     pub fn next(&mut self, heading: &str) -> String {
         let id = anchor(heading);
         let uses = self.0.entry(id.clone()).or_default();
         *uses += 1;
-        if *uses == 1 { id } else { format!("{id}_{uses}") }
+        numbered(id, *uses)
     }
 }

@@ -2,7 +2,6 @@
 
 mod assets;
 mod cookies;
-pub mod demo;
 mod escape;
 mod frame;
 mod gate;

@@ -4,12 +4,12 @@ use std::fmt::Display;
 
 use chrono::{DateTime, Utc};
 
-use crate::model::{diff::PREAMBLE_HEADING, render, search};
+use crate::model::{Sha, diff::PREAMBLE_HEADING, merge::WHOLE_FRONTMATTER, search};
 
 const HUES: u32 = 8;
 
-pub fn sha(sha: &str) -> &str {
-    render::short(sha, 7)
+pub fn sha(sha: &Sha) -> String {
+    sha.short(7)
 }
 
 pub fn count(number: impl Display, noun: &str) -> String {
@@ -45,6 +45,7 @@ pub fn unix(seconds: &i64) -> DateTime<Utc> {
 pub fn heading(heading: &str) -> &str {
     match search::title(heading).trim() {
         _ if heading == PREAMBLE_HEADING => "Introduction",
+        _ if heading == WHOLE_FRONTMATTER => "Frontmatter",
         "" => heading,
         title => title,
     }

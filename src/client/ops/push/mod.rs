@@ -10,15 +10,20 @@ use serde::Serialize;
 pub use select::{Item, Selection};
 
 use super::{
-    Progress, bases,
-    conflicts::{self, Conflict, Take},
-    incoming::{Incoming, Taken},
+    Progress, bases, conflicts, connect,
+    incoming::{ServerChanges, Taken},
     unanswered,
 };
-use crate::client::{
-    checkout::{Change, Checkout, Local, Project},
-    error::{Kind, Result},
-    remote::Remote,
+use crate::{
+    client::{
+        checkout::{Change, Checkout, Local, Project},
+        error::{Kind, Result},
+        remote::Remote,
+    },
+    model::{
+        Sha, blank,
+        outcome::{Conflict, Take},
+    },
 };
 
 /// How often to catch up and send again, when the server cannot merge for us.
@@ -49,7 +54,8 @@ pub struct Plan {
 
 #[derive(Default, Serialize)]
 pub struct Outcome {
-    pub head: String,
+    #[serde(with = "blank")]
+    pub head: Option<Sha>,
     pub pushed: Vec<Local>,
     /// What came in from the server on the way.
     pub taken: Vec<Taken>,
@@ -80,11 +86,11 @@ impl Push {
         resolved: &[String],
         dry_run: bool,
     ) -> Result<Self> {
-        let remote = project.remote()?;
+        let remote = connect::remote(project)?;
         let mut checkout = Checkout::open(project)?;
         let exists = bases::verify(&mut checkout, &remote)?;
         let (mut warnings, mut taken) = (Vec::new(), Vec::new());
-        let may_save = exists || checkout.state.entries.values().all(|entry| entry.sha.is_empty());
+        let may_save = exists || checkout.state.entries.values().all(|entry| entry.sha.is_none());
         if exists {
             bases::adopt(&mut checkout, &remote)?;
             if !dry_run {
@@ -164,7 +170,7 @@ fn settle(
         }
     }
     let mut taken = unanswered::settle(checkout, remote)?;
-    let mut incoming = Incoming::default();
+    let mut incoming = ServerChanges::default();
     incoming.retry_conflicts(checkout);
     taken.extend(incoming.take_into(checkout)?);
     Ok(taken)

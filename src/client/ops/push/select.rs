@@ -7,15 +7,17 @@ use serde::Serialize;
 use super::{Plan, Refused};
 use crate::{
     client::{
-        checkout::{Change, Checkout, Entry, Local, PageType, Scan, slug_of},
+        checkout::{Change, Checkout, Local, Scan, Tracked},
         error::{Error, Kind, Result},
-        ops::pages::faults,
+        ops::fields::faults,
         remote::Remote,
     },
     model::{
+        PageType,
         api::MAX_PAGE_BYTES,
         diff::{SectionDiff, diff_pages},
         page::Page,
+        slug_of,
     },
 };
 
@@ -125,7 +127,7 @@ impl Plan {
 /// A page cannot take a name until the page that had it has left.
 pub(super) fn waits_for_name(checkout: &Checkout, page: &Local) -> bool {
     let holder = checkout.state.entries.get(&page.path);
-    matches!(page.change, Change::New | Change::Moved) && holder.is_some_and(Entry::has_left)
+    matches!(page.change, Change::New | Change::Moved) && holder.is_some_and(Tracked::has_left)
 }
 
 fn item(checkout: &Checkout, remote: &Remote, page: &Local) -> Result<Item> {
@@ -144,11 +146,9 @@ fn item(checkout: &Checkout, remote: &Remote, page: &Local) -> Result<Item> {
         )));
     }
     let entry = checkout.state.entries.get(page.origin()).filter(|_| page.change != Change::New);
-    let diff = entry.zip(base_of(checkout, page)).map(|(entry, base)| SectionDiff {
-        from_sha: entry.sha.clone(),
-        to_sha: "local".into(),
-        ..diff_pages(&base, &text)
-    });
+    let diff = entry
+        .zip(base_of(checkout, page))
+        .map(|(entry, base)| SectionDiff { from_sha: entry.sha, ..diff_pages(&base, &text) });
     Ok(Item { page: page.clone(), diff, text: Some(text) })
 }
 

@@ -7,25 +7,24 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use super::{Item, Message, Outcome, Refused, select::waits_for_name};
 use crate::{
     client::{
-        checkout::{Change, Checkout, Digest, Entry, SentIn, Step},
+        checkout::{Change, Checkout, SentIn, Step, TextId, Tracked},
         error::{Error, Result},
         ops::{
             Progress, bases,
-            incoming::{Effect, Incoming, Taken},
-            pull,
+            fetch::fetch,
+            incoming::{Effect, ServerChanges, Taken},
         },
-        remote::{Remote, Version},
+        remote::{Remote, ServerPage},
     },
-    model::api::{Conflict, PushFile, PushReply, PushRequest, Pushed},
+    model::{
+        Sha,
+        api::{Code, Conflict, PushFile, PushReply, PushRequest, Pushed},
+    },
 };
 
 /// Well under a server's default limits. One that allows less answers 413, and gets halves.
 const BATCH_BYTES: usize = 16 << 20;
 const BATCH_FILES: usize = 10_000;
-
-/// A parent that no page has. Where `expect_absent` is not understood, it too conflicts with any
-/// page that exists.
-const NO_COMMIT: &str = "0000000000000000000000000000000000000000";
 
 pub struct Sender<'a> {
     pub checkout: &'a mut Checkout,
@@ -43,7 +42,7 @@ struct Stale {
     /// Both names of each.
     paths: BTreeSet<String>,
     /// The server's versions, where its reply says all there is to know.
-    told: Incoming,
+    told: ServerChanges,
     needs_pull: bool,
     doubts_parent: bool,
 }
@@ -102,14 +101,15 @@ impl Sender<'_> {
 
     fn request(&self, batch: &[&Item], push_id: &str) -> Result<PushRequest> {
         let server = &self.remote.server;
-        let no_parent = if server.supports("push.expect_absent")? { "" } else { NO_COMMIT };
+        // Where `expect_absent` is not understood, a parent that no page has does as well.
+        let no_parent = (!server.supports("push.expect_absent")?).then_some(Sha::ZERO);
         let files = batch.iter().map(|Item { page, text, .. }| {
             let is_new = page.change == Change::New;
             let entry = self.checkout.state.entries.get(page.origin()).filter(|_| !is_new);
             PushFile {
                 path: page.path.clone(),
                 content: text.clone(),
-                parent_sha: entry.map_or(no_parent, |entry| &entry.sha).to_owned(),
+                parent_sha: entry.map_or(no_parent, |entry| entry.sha).map(Into::into),
                 expect_absent: is_new,
                 delete: page.change == Change::Deleted,
                 moved_from: page.moved_from.clone(),
@@ -147,23 +147,23 @@ impl Sender<'_> {
     fn mark_answered(&mut self, item: &Item) {
         let entries = &mut self.checkout.state.entries;
         let path = item.page.origin();
-        if let Some(entry) = entries.remove(path).filter(|entry| !entry.sha.is_empty()) {
+        if let Some(entry) = entries.remove(path).filter(|entry| entry.sha.is_some()) {
             entries.insert(path.to_owned(), entry.answered());
         }
     }
 
     fn record(&mut self, batch: &[&Item], reply: PushReply, stale: &mut Stale) -> Result<()> {
         self.may_save = true;
-        self.checkout.state.newest.clone_from(&reply.new_head);
+        self.checkout.state.newest = reply.new_head;
         self.outcome.head = reply.new_head;
         let pushed: HashMap<_, _> =
-            reply.pushed.iter().map(|pushed| (&pushed.path, pushed)).collect();
+            reply.pushed.iter().map(|pushed| (pushed.path.as_str(), pushed)).collect();
         let conflicts: HashMap<_, _> =
-            reply.conflicts.iter().map(|conflict| (&conflict.path, conflict)).collect();
+            reply.conflicts.iter().map(|conflict| (conflict.path.as_str(), conflict)).collect();
         let (mut steps, mut merged) = (Vec::new(), Vec::new());
         for item in batch {
             let page = &item.page;
-            match (conflicts.get(&page.path), pushed.get(&page.path)) {
+            match (conflicts.get(page.path.as_str()), pushed.get(page.path.as_str())) {
                 (None, Some(pushed)) => {
                     merged.extend(pushed.merged.then_some((steps.len(), &page.path)));
                     steps.push(self.landed(item, pushed)?);
@@ -200,9 +200,9 @@ impl Sender<'_> {
                 )));
             }
         };
-        let sha = if pushed.sha.is_empty() { &self.outcome.head } else { &pushed.sha };
-        let entry = Entry::at(sha, self.checkout.store(stored)?);
-        let step = Step::write(&page.path, Some(Digest::of(sent)), stored.clone());
+        let sha = pushed.sha.or(self.outcome.head);
+        let entry = Tracked::at(sha, self.checkout.store(stored)?);
+        let step = Step::write(&page.path, Some(TextId::of(sent)), stored.clone());
         Ok(step.untrack(page.origin()).track(&page.path, entry))
     }
 
@@ -215,7 +215,7 @@ impl Sender<'_> {
         }
         if needs_pull {
             let newer =
-                pull::fetch(self.checkout, self.remote, false, self.progress)?.only(paths.clone());
+                fetch(self.checkout, self.remote, false, self.progress)?.only(paths.clone());
             told.files.retain(|path, _| !newer.deleted.contains_key(path));
             told.files.extend(newer.files);
             told.deleted = newer.deleted;
@@ -246,13 +246,15 @@ impl Stale {
         let version =
             plain.filter(|conflict| !conflict.current_content.is_empty()).and_then(|conflict| {
                 let bytes = BASE64_STANDARD.decode(&conflict.current_content).ok()?;
-                Some(Version {
-                    sha: conflict.current_sha.clone(),
+                Some(ServerPage {
+                    sha: conflict.current_sha,
                     text: String::from_utf8_lossy(&bytes).into_owned(),
                 })
             });
         match version {
-            Some(version) => drop(self.told.files.insert(page.path.clone(), version)),
+            Some(version) => {
+                self.told.files.insert(page.path.clone(), version);
+            }
             None => self.needs_pull = true,
         }
     }
@@ -266,11 +268,12 @@ fn new_push_id() -> Result<String> {
 
 /// Whether the push might go through with fewer files. A proxy or an older server gives no code.
 fn is_about_files(error: &Error) -> bool {
-    const CODES: [&str; 6] =
-        ["", "invalid_path", "invalid_file", "page_too_large", "body_too_large", "too_many_files"];
+    use Code::*;
+    const CODES: [Code; 6] =
+        [Missing, InvalidPath, InvalidFile, PageTooLarge, BodyTooLarge, TooManyFiles];
     error.refusal.as_ref().is_some_and(|refusal| {
         refusal.path.is_some()
-            || matches!(refusal.status, 400 | 413) && CODES.contains(&refusal.code.as_str())
+            || matches!(refusal.status, 400 | 413) && CODES.contains(&refusal.code)
     })
 }
 

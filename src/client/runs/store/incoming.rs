@@ -30,7 +30,7 @@ const BATCH_BYTES: usize = 512 << 10;
 const MANIFEST: &str = "manifest";
 
 /// A pack that is ready to be moved in. Dropping it leaves the store as it was.
-pub struct Incoming<'s> {
+pub struct StagedPack<'s> {
     pub pack: Pack,
     staging: Staging<'s>,
 }
@@ -50,7 +50,7 @@ struct Staging<'s> {
 
 impl Store {
     /// Reads a log, which errors call `name`.
-    pub fn stage_log(&self, log: impl Read, name: &str) -> Result<(Incoming<'_>, Remarks)> {
+    pub fn stage_log(&self, log: impl Read, name: &str) -> Result<(StagedPack<'_>, Remarks)> {
         let mut staging = Staging::new(self)?;
         let (packed, written) = thread::scope(|scope| {
             let (sender, batches) = mpsc::sync_channel::<Vec<(Digest, String)>>(1);
@@ -80,11 +80,14 @@ impl Store {
         let path = staging.path(MANIFEST);
         let hash =
             File::create(&path).and_then(|file| manifest.write(file)).cannot("write", &path)?;
-        Ok((Incoming { pack: Pack { hash, manifest }, staging }, Remarks { masked, cut_off_line }))
+        Ok((
+            StagedPack { pack: Pack { hash, manifest }, staging },
+            Remarks { masked, cut_off_line },
+        ))
     }
 
     /// Takes a pack that was made elsewhere, checking every hash.
-    pub fn stage_bundle(&self, bundle: PackBundle) -> Result<Incoming<'_>> {
+    pub fn stage_bundle(&self, bundle: PackBundle) -> Result<StagedPack<'_>> {
         let hash = Digest::of(&bundle.manifest);
         let (pack, contents) =
             Pack::with_contents(hash, bundle.manifest.as_bytes(), bundle.objects)
@@ -93,7 +96,7 @@ impl Store {
         contents.iter().try_for_each(|(&hash, text)| staging.add(hash, text))?;
         let path = staging.path(MANIFEST);
         fs::write(&path, bundle.manifest).cannot("write", &path)?;
-        Ok(Incoming { pack, staging })
+        Ok(StagedPack { pack, staging })
     }
 }
 
@@ -157,7 +160,7 @@ fn in_its_folder(path: &Path, make: impl Fn() -> io::Result<()>) -> Result<()> {
     .cannot("write", path)
 }
 
-impl Incoming<'_> {
+impl StagedPack<'_> {
     /// Adds the pack for good, and points these labels at it.
     pub fn keep(self, labels: &[Label]) -> Result<Pack> {
         let (store, hash) = (self.staging.store, self.pack.hash);

@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::{DriftType, Entry};
+use super::{Difference, DriftType};
 use crate::model::run::{Digest, Manifest, json::Json, manifest::Artifact};
 
-pub fn prompts(a: &Manifest, b: &Manifest) -> Vec<Entry> {
-    let entry = |description| Entry::new(DriftType::Prompt, description);
+pub fn prompts(a: &Manifest, b: &Manifest) -> Vec<Difference> {
+    let entry = |description| Difference::new(DriftType::Prompt, description);
     let mut entries = Vec::new();
     let [system_a, system_b] =
         [a, b].map(|run| run.system_prompt.filter(|&hash| hash != Digest::of("")));
@@ -34,8 +34,8 @@ pub fn prompts(a: &Manifest, b: &Manifest) -> Vec<Entry> {
     entries
 }
 
-pub fn environment(a: &Manifest, b: &Manifest) -> Vec<Entry> {
-    let entry = |description| Entry::new(DriftType::Environment, description);
+pub fn environment(a: &Manifest, b: &Manifest) -> Vec<Difference> {
+    let entry = |description| Difference::new(DriftType::Environment, description);
     let fact = |name: &str, a: &str, b: &str| {
         (a != b).then(|| entry(format!("{name} differs")).with_values(Some(a), Some(b)))
     };
@@ -61,14 +61,14 @@ pub fn environment(a: &Manifest, b: &Manifest) -> Vec<Entry> {
     entries
 }
 
-pub fn outputs(a: &Manifest, b: &Manifest) -> Vec<Entry> {
+pub fn outputs(a: &Manifest, b: &Manifest) -> Vec<Difference> {
     artifacts(DriftType::Output, "Output", &a.outputs, &b.outputs)
 }
 
-fn artifacts(kind: DriftType, noun: &str, a: &[Artifact], b: &[Artifact]) -> Vec<Entry> {
+fn artifacts(kind: DriftType, noun: &str, a: &[Artifact], b: &[Artifact]) -> Vec<Difference> {
     let entry = |((name, _), a, b)| {
         let description = format!("{noun} {name:?} {}", change(&a, &b, "content differs"));
-        Entry::new(kind, description).with_texts(a, b)
+        Difference::new(kind, description).with_texts(a, b)
     };
     differing(numbered(a), numbered(b)).map(entry).collect()
 }

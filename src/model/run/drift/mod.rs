@@ -8,7 +8,7 @@ mod steps;
 
 pub use align::{Change, Row};
 pub use paths::ParamPath;
-pub use report::{DriftType, Entry, Report};
+pub use report::{Difference, DriftType, Report};
 
 use super::Pack;
 

@@ -70,14 +70,14 @@ pub struct Report {
     pub pack_hash_a: String,
     pub pack_hash_b: String,
     pub has_drift: bool,
-    pub entries: Vec<Entry>,
+    pub entries: Vec<Difference>,
     /// The first entry about a step, without its details.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub first_divergence: Option<Entry>,
+    pub first_divergence: Option<Difference>,
 }
 
 #[derive(Debug, Serialize)]
-pub struct Entry {
+pub struct Difference {
     #[serde(rename = "type")]
     pub kind: DriftType,
     pub description: String,
@@ -102,7 +102,7 @@ pub struct Entry {
     pub texts: [Option<Digest>; 2],
 }
 
-impl Entry {
+impl Difference {
     pub(super) fn new(kind: DriftType, description: String) -> Self {
         Self {
             kind,
@@ -139,15 +139,15 @@ impl Entry {
 }
 
 impl Report {
-    pub(super) fn new(a: Digest, b: Digest, entries: Vec<Entry>) -> Self {
+    pub(super) fn new(a: Digest, b: Digest, entries: Vec<Difference>) -> Self {
         let first = entries.iter().find(|entry| entry.step_index.is_some());
         Self {
             pack_hash_a: a.short(),
             pack_hash_b: b.short(),
             has_drift: !entries.is_empty(),
-            first_divergence: first.map(|first| Entry {
+            first_divergence: first.map(|first| Difference {
                 step_index: first.step_index,
-                ..Entry::new(first.kind, first.description.clone())
+                ..Difference::new(first.kind, first.description.clone())
             }),
             entries,
         }
@@ -179,7 +179,7 @@ impl Report {
             self.entries.len()
         );
         // A name from a log must not pass for an entry of its own.
-        let one_line = |entry: &Entry| entry.description.replace(['\n', '\r'], " ");
+        let one_line = |entry: &Difference| entry.description.replace(['\n', '\r'], " ");
         for (number, entry) in (1..).zip(&self.entries) {
             let _ = writeln!(out, "  {number}. [{}] {}", entry.kind, one_line(entry));
             for line in if verbose { entry.details() } else { Vec::new() } {

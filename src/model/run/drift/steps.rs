@@ -3,13 +3,13 @@
 use std::collections::HashSet;
 
 use super::{
-    Change, DriftType, Entry, Options, Row,
+    Change, Difference, DriftType, Options, Row,
     align::{self, Keys},
     paths,
 };
 use crate::model::run::{Canonical, Digest, Step, json::Json};
 
-pub fn compare(a: &[Step], b: &[Step], options: &Options) -> (Vec<Row>, Vec<Entry>) {
+pub fn compare(a: &[Step], b: &[Step], options: &Options) -> (Vec<Row>, Vec<Difference>) {
     let [keys_a, keys_b] =
         [a, b].map(|steps| steps.iter().map(|step| keys(step, options)).collect::<Vec<_>>());
     let pair = if options.positional { align::positional } else { align::aligned };
@@ -45,9 +45,10 @@ fn paired(
     (i, a): (usize, &Step),
     (j, b): (usize, &Step),
     options: &Options,
-) -> Vec<Entry> {
+) -> Vec<Difference> {
     let tool = a.name();
-    let entry = |kind, what| Entry { step_index_b: (i != j).then_some(j), ..about(i, kind, what) };
+    let entry =
+        |kind, what| Difference { step_index_b: (i != j).then_some(j), ..about(i, kind, what) };
     let tools = |what| entry(DriftType::Tool, what).with_values(Some(tool), Some(b.name()));
     let output = || {
         entry(DriftType::Reasoning, format!("{tool} produced different output"))
@@ -60,7 +61,7 @@ fn paired(
         Change::Parameters => {
             let entry = entry(DriftType::Param, format!("{tool} called with different parameters"))
                 .with_values(Some(a.parameters.clone()), Some(b.parameters.clone()));
-            vec![Entry {
+            vec![Difference {
                 paths: paths::between(compared(a, options), compared(b, options)),
                 ..entry
             }]
@@ -72,8 +73,8 @@ fn paired(
     }
 }
 
-fn about(index: usize, kind: DriftType, what: String) -> Entry {
-    Entry { step_index: Some(index), ..Entry::new(kind, format!("Step {index}: {what}")) }
+fn about(index: usize, kind: DriftType, what: String) -> Difference {
+    Difference { step_index: Some(index), ..Difference::new(kind, format!("Step {index}: {what}")) }
 }
 
 /// The parameters that count.

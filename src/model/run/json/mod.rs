@@ -3,15 +3,38 @@
 
 mod number;
 mod parser;
-mod utf16;
 
-use std::mem;
+use std::{
+    io::{self, BufRead, BufReader, Cursor, Read},
+    mem,
+};
 
+use encoding_rs::{UTF_16BE, UTF_16LE};
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::{Deserialize, Deserializer, Serialize, de};
 use serde_json::value::RawValue;
 
 pub use parser::{ParseError, Parser, Usage};
-pub use utf16::decoded;
+
+const BUFFER_BYTES: usize = 256 << 10;
+
+/// A log in UTF-8, without a byte order mark.
+pub fn decoded(mut log: impl Read) -> io::Result<impl BufRead> {
+    let mut start = Vec::new();
+    log.by_ref().take(2).read_to_end(&mut start)?;
+    // Release 0.8.0 reads UTF-16 that has no mark, so this one guess stays.
+    let unmarked = match start[..] {
+        [b'{' | b'[', 0] => Some(UTF_16LE),
+        [0, b'{' | b'['] => Some(UTF_16BE),
+        _ => None,
+    };
+    let text = DecodeReaderBytesBuilder::new()
+        .encoding(unmarked)
+        .utf8_passthru(true)
+        .strip_bom(true)
+        .build(Cursor::new(start).chain(log));
+    Ok(BufReader::with_capacity(BUFFER_BYTES, text))
+}
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Json {

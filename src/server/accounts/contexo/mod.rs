@@ -15,7 +15,7 @@ pub use read::ContexoAccounts;
 use super::{Accounts, NewUser, invites::LIFETIME_SECONDS, members};
 use crate::{
     model::{RepoId, api::Role},
-    server::oidc::GOOGLE,
+    server::{oidc::GOOGLE, sqlite::from_row},
 };
 
 /// How many rows one run added, and how many it revoked.
@@ -29,14 +29,22 @@ pub struct Taken {
     pub revoked: usize,
 }
 
-/// A kind of row, the user or repo that it belongs to, and its key there.
-type Entry = (String, String, String);
+/// Names one row of the source.
+#[derive(PartialEq, Eq, Hash)]
+struct RowName {
+    kind: String,
+    /// The user or repo that it belongs to.
+    scope: String,
+    key: String,
+}
+
+from_row!(RowName { kind, scope, key });
 
 struct Merge<'m> {
     db: &'m mut SqliteConnection,
     repos: &'m BTreeSet<RepoId>,
-    earlier: HashSet<Entry>,
-    present: HashSet<Entry>,
+    earlier: HashSet<RowName>,
+    present: HashSet<RowName>,
     users: HashSet<String>,
     taken: Taken,
 }
@@ -117,7 +125,7 @@ impl Accounts {
 impl Merge<'_> {
     /// Notes that the source has this row, and tells whether that is news.
     async fn is_new(&mut self, kind: &str, scope: &str, key: &str) -> Result<bool> {
-        let entry = (kind.to_owned(), scope.to_owned(), key.to_owned());
+        let entry = RowName { kind: kind.into(), scope: scope.into(), key: key.into() };
         let is_new = !self.earlier.contains(&entry);
         self.present.insert(entry);
         if is_new {
@@ -243,7 +251,7 @@ impl Merge<'_> {
     }
 
     async fn revoke_missing(&mut self) -> Result<()> {
-        for (kind, scope, key) in self.earlier.difference(&self.present) {
+        for RowName { kind, scope, key } in self.earlier.difference(&self.present) {
             // What another Contexo server brought is not this one's to revoke.
             let repo = scope.parse().ok().filter(|repo| self.repos.contains(repo));
             let db = &mut *self.db;

@@ -3,29 +3,39 @@
 use serde_json::json;
 
 use super::slices::{ROW_COST, Slices, portions};
-use crate::server::index::{RepoIndex, Result, State};
+use crate::server::{
+    index::{RepoIndex, Result, State},
+    sqlite::from_row,
+};
 
 /// A query for the ids of a table's rows with the bytes of each, and one that deletes a list of them.
 const TABLES: [(&str, &str); 4] = [
     (
-        "SELECT a.id, octet_length(a.text_terms) + octet_length(a.heading_terms)
+        "SELECT a.id, octet_length(a.text_terms) + octet_length(a.heading_terms) AS bytes
          FROM pages p CROSS JOIN passages a ON a.page = p.id
-         WHERE p.repo = ? ORDER BY a.id",
+         WHERE p.repo = ? ORDER BY a.id -- Sorts: FTS5 deletes fastest in this order.",
         "DELETE FROM passages WHERE id IN (SELECT value FROM json_each(?2))",
     ),
     (
-        "SELECT s.id, ?2 * s.edits FROM pages p CROSS JOIN sections s ON s.page = p.id WHERE p.repo = ?1",
+        "SELECT s.id, ?2 * s.edits AS bytes FROM pages p CROSS JOIN sections s ON s.page = p.id WHERE p.repo = ?1",
         "DELETE FROM sections WHERE id IN (SELECT value FROM json_each(?2))",
     ),
     (
-        "SELECT id, ?2 * (ordinal + json_array_length(section_ids)) FROM pages WHERE repo = ?1",
+        "SELECT id, ?2 * (ordinal + json_array_length(section_ids)) AS bytes FROM pages WHERE repo = ?1",
         "DELETE FROM pages WHERE id IN (SELECT value FROM json_each(?2))",
     ),
     (
-        "SELECT seq, 0 FROM commits WHERE repo = ?",
+        "SELECT seq AS id, 0 AS bytes FROM commits WHERE repo = ?",
         "DELETE FROM commits WHERE repo = ?1 AND seq IN (SELECT value FROM json_each(?2))",
     ),
 ];
+
+struct OldRow {
+    id: i64,
+    bytes: u32,
+}
+
+from_row!(OldRow { id, bytes });
 
 impl RepoIndex {
     pub async fn forget(self) -> Result<()> {
@@ -34,10 +44,10 @@ impl RepoIndex {
             let list = sqlx::query_as(list).bind(self.repo).bind(ROW_COST as i64);
             // The rows may be damaged in any way, and then go all at once with the repo's own.
             let found = list.fetch_all(&mut *self.reader().await?).await;
-            let rows: Vec<(i64, u32)> = found.unwrap_or_default();
+            let rows: Vec<OldRow> = found.unwrap_or_default();
             let mut slices = Slices::many(&self, State::Dropping).await?;
-            for (rows, cost) in portions(&rows, |&(_, bytes)| bytes as usize) {
-                let ids = json!(Vec::from_iter(rows.iter().map(|(id, _)| id))).to_string();
+            for (rows, cost) in portions(&rows, |row| row.bytes as usize) {
+                let ids = json!(Vec::from_iter(rows.iter().map(|row| row.id))).to_string();
                 let delete = sqlx::query(delete).bind(self.repo).bind(ids);
                 delete.execute(slices.spend(cost).await?).await?;
             }

@@ -11,7 +11,6 @@ mod passages;
 mod slices;
 
 use self::{
-    lineage::Lineage,
     pages::Pages,
     passages::Passages,
     slices::{ROW_COST, SLICE_COST, Slices},
@@ -19,32 +18,14 @@ use self::{
 use super::{
     ParsedCommit, Position, RepoIndex, Result, Seq, State, parse::ParsedRevision, passage::Passage,
 };
-use crate::server::store::CommitRecord;
-
-#[cfg(test)]
-pub(super) const LOOKUPS: [&str; 5] = [
-    lineage::LAST_ID,
-    passages::DELETE_CURRENT,
-    lineage::SECTIONS,
-    lineage::KNOWN_BODIES,
-    passages::DELETE_OUTDATED,
-];
-
-/// The revision that is being recorded.
-#[derive(Clone, Copy)]
-struct Moment<'c> {
-    page: i64,
-    seq: Seq,
-    ordinal: i64,
-    commit: &'c CommitRecord,
-}
+use crate::{model::lineage::RevisionKey, server::store::CommitRecord};
 
 impl ParsedCommit {
     /// Whether it is whole, and writing it at once would not keep other repos waiting.
     pub fn fits_one_slice(&self) -> bool {
         let cost = |revision: &ParsedRevision| {
-            let ParsedRevision { new_headings, new_passages, removed, .. } = revision;
-            let rows = 2 + new_headings.len() + 3 * (new_passages.len() + removed.len());
+            let ParsedRevision { new_headings, new_passages, fates, .. } = revision;
+            let rows = 2 + new_headings.len() + 3 * (new_passages.len() + fates.removed.len());
             let added = new_passages.iter().map(Passage::bytes).sum::<usize>();
             ROW_COST * rows + added + revision.outdated_bytes()
         };
@@ -84,7 +65,8 @@ impl RepoIndex {
 
     async fn insert(&self, db: &mut Slices<'_>, commits: &[(Seq, &ParsedCommit)]) -> Result<()> {
         // A move hands rows over in SQL, so it starts a run of its own.
-        for run in commits.chunk_by(|_, (_, next)| !next.record.has_moves()) {
+        let runs = Vec::from_iter(commits.chunk_by(|_, (_, next)| !next.record.has_moves()));
+        for run in runs {
             self.insert_revisions(db, run).await?;
         }
         let whole = commits.iter().filter(|(_, commit)| commit.is_last_part);
@@ -106,37 +88,38 @@ impl RepoIndex {
         db: &mut Slices<'_>,
         run: &[(Seq, &ParsedCommit)],
     ) -> Result<()> {
-        let changes = || {
-            run.iter().flat_map(|&(seq, ParsedCommit { record, revisions, .. })| {
-                record.changes.iter().zip(revisions).map(move |both| (seq, record, both))
-            })
-        };
-        let paths = changes().map(|(.., (change, _))| &change.path).collect();
+        let mut changes = Vec::new();
+        for &(seq, ParsedCommit { record, revisions, .. }) in run {
+            changes.extend(record.changes.iter().zip(revisions).map(|both| (seq, record, both)));
+        }
+        let paths = changes.iter().map(|(.., (change, _))| &change.path).collect();
         let mut pages = Pages::read(db, self.repo, paths).await?;
-        for (.., (change, parsed)) in changes() {
+        for (.., (change, parsed)) in &changes {
             if let Some(source) = &change.moved_from {
                 let db = db.spend(8 * ROW_COST + parsed.outdated_bytes()).await?;
                 pages.hand_over(db, source, &change.path).await?;
             }
         }
-        let revisions = changes().map(|(.., (_, parsed))| parsed);
-        let mut lineage = Lineage::read(db, self.repo, pages.ids(), revisions).await?;
+        let fates = changes.iter().map(|(.., (_, parsed))| &parsed.fates).collect();
+        let mut ledger = lineage::read(db, self.repo, pages.ids(), fates).await?;
         let mut passages = Passages::default();
 
         // A move's target goes on from the state of its source, whose own change comes after it.
-        for (seq, commit, (change, parsed)) in changes() {
+        for (seq, commit, (change, parsed)) in changes {
             let own = pages.get(&change.path);
             let before = change.moved_from.as_ref().map_or(own, |source| pages.get(source));
             let ordinal = own.ordinal.max(before.ordinal) + 1;
-            let now = Moment { page: own.id, seq, ordinal, commit };
+            let now = RevisionKey { page: own.id, seq, ordinal };
             let unreadable = parsed.unreadable.or(before.unreadable).or(own.unreadable);
-            let section_ids = lineage.record(now, &before.section_ids, parsed)?;
+            let section_ids =
+                ledger.record(now, &commit.author, &before.section_ids, &parsed.fates);
+            let section_ids = section_ids.map_err(sqlx::Error::decode)?;
             passages.record(now, before.seq, parsed);
-            pages.record(now, change, parsed, section_ids, unreadable);
+            pages.record(now, commit, change, parsed, section_ids, unreadable);
         }
 
         pages.write(db).await?;
-        lineage.write(db).await?;
+        lineage::write(db, ledger).await?;
         passages.write(db).await
     }
 }

@@ -5,12 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::{Value as Json, json};
 use sqlx::{Row, SqliteConnection, sqlite::SqliteRow};
 
-use super::{
-    Moment,
-    slices::{Slices, portions},
-};
+use super::slices::{Slices, portions};
 use crate::{
-    model::{PagePath, Sha, search::Labels},
+    model::{
+        PagePath, Sha,
+        api::Labels,
+        lineage::{Fates, RevisionKey},
+    },
     server::{
         index::{Result, Seq, from_json, parse::ParsedRevision},
         store::{CommitRecord, PageChange},
@@ -22,8 +23,8 @@ const COPIED_SUBJECT_BYTES: usize = 256;
 
 pub struct Pages<'c> {
     heads: BTreeMap<PagePath, Head<'c>>,
-    revisions: Vec<Revision<'c>>,
-    headings: Vec<(Moment<'c>, &'c str)>,
+    revisions: Vec<RevisionRow<'c>>,
+    headings: Vec<(RevisionKey, &'c str)>,
 }
 
 /// What a page's last revision left. A path that is new starts at commit 0.
@@ -38,27 +39,35 @@ pub struct Head<'c> {
     labels: Option<&'c Labels>,
 }
 
-struct Revision<'c> {
-    at: Moment<'c>,
+struct RevisionRow<'c> {
+    at: RevisionKey,
     previous: Option<Seq>,
+    commit: &'c CommitRecord,
     change: &'c PageChange,
+    fates: &'c Fates,
 }
 
 impl<'c> Pages<'c> {
     pub async fn read(db: &mut Slices<'_>, repo: i64, paths: BTreeSet<&PagePath>) -> Result<Self> {
         let head = |row: SqliteRow| {
-            let (id, seq, ordinal) = (row.try_get(1)?, row.try_get(2)?, row.try_get(3)?);
-            let (section_ids, unreadable) = (from_json(row.try_get(4)?)?, row.try_get(5)?);
-            let head =
-                Head { id, seq, ordinal, section_ids, unreadable, live: false, labels: None };
-            Ok((row.try_get::<PagePath, _>(0)?, head))
+            let head = Head {
+                id: row.try_get("id")?,
+                seq: row.try_get("seq")?,
+                ordinal: row.try_get("ordinal")?,
+                section_ids: from_json(row.try_get("section_ids")?)?,
+                unreadable: row.try_get("unreadable")?,
+                live: false,
+                labels: None,
+            };
+            Ok((row.try_get::<PagePath, _>("path")?, head))
         };
         let (paths, mut heads) = (Vec::from_iter(paths), BTreeMap::new());
         for (paths, cost) in portions(&paths, |path| path.as_str().len()) {
-            let paths = Json::from_iter(paths.iter().map(|it| json!([it.as_str(), it.folded()])));
+            let paths =
+                Json::from_iter(paths.iter().map(|it| json!([it, it.folded(), it.folded_name()])));
             let query = sqlx::query(
-                "INSERT INTO pages (repo, path, folded, seq, live)
-                 SELECT ?, value ->> 0, value ->> 1, 0, 0 FROM json_each(?) WHERE true
+                "INSERT INTO pages (repo, path, folded, folded_name, seq, live)
+                 SELECT ?, value ->> 0, value ->> 1, value ->> 2, 0, 0 FROM json_each(?) WHERE true
                  ON CONFLICT DO UPDATE SET ordinal = ordinal
                  RETURNING path, id, seq, ordinal, section_ids, unreadable",
             );
@@ -93,18 +102,25 @@ impl<'c> Pages<'c> {
 
     pub fn record(
         &mut self,
-        now: Moment<'c>,
+        now: RevisionKey,
+        commit: &'c CommitRecord,
         change: &'c PageChange,
         parsed: &'c ParsedRevision,
         section_ids: Vec<i64>,
         unreadable: Option<Sha>,
     ) {
-        let Moment { page: id, seq, ordinal, .. } = now;
+        let RevisionKey { page: id, seq, ordinal } = now;
         let (live, labels) = (change.blob.is_some(), Some(&parsed.labels));
         let head = Head { id, seq, ordinal, section_ids, unreadable, live, labels };
         let before = self.heads.insert(change.path.clone(), head);
         let previous = before.map(|before| before.seq).filter(|&seq| seq > 0);
-        self.revisions.push(Revision { at: now, previous, change });
+        self.revisions.push(RevisionRow {
+            at: now,
+            previous,
+            commit,
+            change,
+            fates: &parsed.fates,
+        });
         self.headings.extend(parsed.new_headings.iter().map(|heading| (now, heading.as_str())));
     }
 
@@ -125,20 +141,20 @@ impl<'c> Pages<'c> {
         .await?;
 
         let sql = "INSERT INTO revisions (page, seq, blob, prev_seq, moved_from, moved_to,
-                       sha, author, email, time, subject, is_clipped) VALUES ...";
+                       sha, author, email, time, subject, is_clipped, frontmatter_mark, preamble_mark) VALUES ...";
         db.write_rows(
             sql,
             &self.revisions,
             |_| 0,
-            |row, Revision { at, previous, change }| {
-                let CommitRecord { sha, author, email, time, subject, .. } = at.commit;
+            |row, RevisionRow { at, previous, commit, change, fates }| {
+                let CommitRecord { sha, author, email, time, subject, .. } = commit;
                 row.push_bind(at.page).push_bind(at.seq).push_bind(change.blob).push_bind(previous);
                 row.push_bind(&change.moved_from).push_bind(&change.moved_to);
                 row.push_bind(sha).push_bind(author).push_bind(email).push_bind(time);
                 let start = &subject[..subject.floor_char_boundary(COPIED_SUBJECT_BYTES)];
                 let is_clipped = start.len() < subject.len();
                 row.push_bind(if is_clipped { format!("{start}…") } else { subject.clone() });
-                row.push_bind(is_clipped);
+                row.push_bind(is_clipped).push_bind(fates.frontmatter).push_bind(fates.preamble);
             },
         )
         .await?;

@@ -2,26 +2,22 @@
 
 use std::collections::HashMap;
 
-use super::{
-    Moment,
-    slices::{SLICE_COST, Slices, portions},
-};
-use crate::server::index::{
-    Result, Seq,
-    parse::{Digest, ParsedRevision},
-    passage::Passage,
+use super::slices::{SLICE_COST, Slices, portions};
+use crate::{
+    model::lineage::{RevisionKey, TextHash},
+    server::index::{Result, Seq, parse::ParsedRevision, passage::Passage},
 };
 
-pub const DELETE_CURRENT: &str = "DELETE FROM passages WHERE page = ? AND digest IS NOT NULL";
+const DELETE_CURRENT: &str = "DELETE FROM passages WHERE page = ? AND digest IS NOT NULL";
 
 // By row id, because FTS5 starts a new segment whenever it is given a lower one.
-pub const DELETE_OUTDATED: &str = "
+const DELETE_OUTDATED: &str = "
     DELETE FROM passages WHERE id IN (
         SELECT a.id FROM json_each(?) CROSS JOIN passages a ON a.page = value ->> 0 AND a.digest = value ->> 1
     )";
 
 /// A page, and the digest of one of its current passages.
-type Key = (i64, Digest);
+type Key = (i64, TextHash);
 
 #[derive(Default)]
 pub struct Passages<'c> {
@@ -43,7 +39,7 @@ struct Added<'c> {
 
 impl<'c> Passages<'c> {
     /// `last_seq` is the page's revision before this one.
-    pub fn record(&mut self, now: Moment<'_>, last_seq: Seq, parsed: &'c ParsedRevision) {
+    pub fn record(&mut self, now: RevisionKey, last_seq: Seq, parsed: &'c ParsedRevision) {
         let page = now.page;
         if parsed.follows_gap {
             self.cleared.push(page);

@@ -2,17 +2,15 @@
 
 use std::{cmp::Reverse, collections::HashSet};
 
-use chrono::{DateTime, NaiveDate, NaiveTime};
-
 use crate::{
     model::{
         Sha,
-        api::{ChangedPage, Changes, ChangesQuery, PageStatus},
+        api::{ChangedPage, Changes, ChangesQuery, Code, PageStatus, Point, Since},
         diff::{Detail, SectionDiff},
     },
     server::{
         error::{Error, Result},
-        index::{Position, Revision, Seq, Span},
+        index::{Revision, Seq, Span},
         service::{Batches, View, batches::batches, diff::unclipped},
     },
 };
@@ -23,23 +21,27 @@ impl View {
     /// The reply with no pages yet, and its pages.
     pub async fn changes(&self, query: &ChangesQuery) -> Result<(Changes, Batches<ChangedPage>)> {
         let head = self.head();
-        let since = self.commit_before_changes(query.since.as_deref()).await?;
+        let point = query.since.as_ref().map(Since::point).transpose();
+        let since = match point.map_err(|error| Error::invalid(Code::InvalidDate, error))? {
+            Some(Point::Commit(name)) => self.resolve(Some(&name)).await?,
+            Some(Point::Time(time)) => self.index.last_commit_before(time.timestamp()).await?,
+            None => None,
+        };
         let [after, up_to] = [since, head].map(|commit| commit.map_or(0, |commit| commit.seq));
         let mut changed = self.index.changed_between(after, up_to).await?;
         // A page that moved is told of under its new name.
         changed.retain(|revision| revision.moved_to.is_none());
         changed.sort_by_key(|revision| (Reverse(revision.seq), revision.path.clone()));
-        let [since, head] = [since, head]
-            .map(|commit| commit.map(|commit| commit.sha.to_string()).unwrap_or_default());
+        let [since, head] = [since, head].map(|commit| commit.map(|commit| commit.sha));
         let frame = Changes { since, head, total: changed.len(), pages: Vec::new() };
 
         let mut pages = Vec::new();
         for last in changed.into_iter().take(query.limit.unwrap_or(DEFAULT_LIMIT)) {
-            pages.push((last.clipped, self.trace_change(last, after).await?));
+            pages.push((last.is_clipped, self.trace_change(last, after).await?));
         }
         let (diffs, detail) = (self.diffs.clone(), query.detail.unwrap_or(Detail::Summary));
-        let pages = batches(&self.git, pages, move |git, (clipped, (mut page, sides))| {
-            page.last_commit = unclipped(git, page.last_commit, clipped)?;
+        let pages = batches(&self.git, pages, move |git, (is_clipped, (mut page, sides))| {
+            page.last_commit = unclipped(git, page.last_commit, is_clipped)?;
             let bytes = page.last_commit.message.len();
             let diff = diffs.diff(git, sides, &mut Default::default())?;
             page.diff = SectionDiff {
@@ -70,7 +72,7 @@ impl View {
         let moved_from = before
             .as_ref()
             .filter(|before| before.path != last.path)
-            .map(|before| before.path.to_string());
+            .map(|before| before.path.clone());
         let status = match (&before, last.blob, &moved_from) {
             (_, None, _) => PageStatus::Removed,
             (None, ..) => PageStatus::Added,
@@ -78,37 +80,16 @@ impl View {
             _ => PageStatus::Modified,
         };
         let (from_sha, from_blob) =
-            before.map(|before| (before.commit.sha, before.blob)).unwrap_or_default();
+            before.map(|before| (Some(before.commit.sha), before.blob)).unwrap_or_default();
         let page = ChangedPage {
-            path: last.path.to_string(),
+            path: last.path,
             status,
             moved_from,
             commits: revisions.len(),
             authors: authors.cloned().collect(),
-            diff: SectionDiff {
-                from_sha,
-                to_sha: last.commit.sha.clone(),
-                ..SectionDiff::default()
-            },
+            diff: SectionDiff { from_sha, to_sha: Some(last.commit.sha), ..SectionDiff::default() },
             last_commit: last.commit,
         };
         Ok((page, (from_blob, last.blob)))
-    }
-
-    async fn commit_before_changes(&self, since: Option<&str>) -> Result<Option<Position>> {
-        let Some(date) = since.filter(|since| since.contains('-')) else {
-            return self.resolve(since).await;
-        };
-        let midnight =
-            date.parse::<NaiveDate>().map(|day| day.and_time(NaiveTime::MIN).and_utc().timestamp());
-        let time = midnight
-            .or_else(|_| date.parse::<DateTime<chrono::Utc>>().map(|time| time.timestamp()))
-            .map_err(|_| {
-                Error::invalid(
-                    "invalid_date",
-                    format!("invalid date {date:?}: write 2026-07-28 or 2026-07-28T09:00:00Z"),
-                )
-            })?;
-        Ok(self.index.last_commit_before(time).await?)
     }
 }

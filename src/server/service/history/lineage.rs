@@ -10,7 +10,7 @@ use crate::{
         index::{Revision, Span, TracedSection},
         service::{
             View,
-            diff::not_in_repo,
+            diff::{no_such_section, not_in_repo},
             trail::{LATEST, Trail},
         },
     },
@@ -20,17 +20,23 @@ impl View {
     pub async fn sections(&self, path: &PagePath, query: &SectionsQuery) -> Result<PageLineage> {
         self.require_lineage(path)?;
         loop {
-            let version = self.version(Some(path));
+            let generation = self.generation(Some(path));
             let last = self.index.revision_at(path, LATEST).await?.ok_or_else(not_in_repo)?;
             let lineage = PageLineage {
-                path: path.to_string(),
+                path: path.clone(),
                 sha: last.commit.sha,
-                moved_to: last.moved_to.map(|path| path.to_string()),
-                sections: self.index.live_sections(path).await?,
+                moved_to: last.moved_to,
+                sections: self
+                    .index
+                    .live_sections(path)
+                    .await?
+                    .into_iter()
+                    .map(|(_, it)| it)
+                    .collect(),
                 removed: self.index.removed_sections(path, query.text).await?,
             };
             // A push in between would leave the three answers about different revisions.
-            if self.version(Some(path)) == version {
+            if self.generation(Some(path)) == generation {
                 return Ok(lineage);
             }
         }
@@ -61,7 +67,7 @@ impl View {
         let mut revisions = Vec::new();
         // Twice as many, since every other one could be a deletion of the page.
         for seq in
-            self.index.section_commits(section, span.up_to, span.limit.saturating_mul(2)).await?
+            self.index.section_commits(section.id, span.up_to, span.limit.saturating_mul(2)).await?
         {
             if revisions.len() < span.limit {
                 revisions.extend(
@@ -85,8 +91,4 @@ fn find<'s>(sections: &'s [TracedSection], typed: &str) -> Option<&'s TracedSect
     let names: Vec<_> = present.chain(former).collect();
     let found = Heading::parse(typed).find(names.iter().map(|(name, _)| Heading::parse(name)));
     found.first().map(|&at| names[at].1)
-}
-
-pub fn no_such_section(heading: &str) -> Error {
-    Error::not_found("section_not_found", format!("the page has no section {heading:?}"))
 }

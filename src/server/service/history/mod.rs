@@ -1,14 +1,15 @@
 //! Who changed a repo or a page, and when.
 
-pub mod catalogue;
+mod browse;
 mod changes;
-pub mod lineage;
+mod lineage;
 mod search;
+mod story;
 
 use super::{Batches, View, batches::row_batches, trail::LATEST};
 use crate::{
     model::{
-        PagePath,
+        CommitName, PagePath,
         api::{Commit, HistoryQuery},
     },
     server::{error::Result, index::Seq},
@@ -18,7 +19,7 @@ const DEFAULT_LIMIT: usize = 50;
 
 impl View {
     pub async fn timeline(&self, query: &HistoryQuery) -> Result<Batches<Commit>> {
-        let up_to = self.last_before(query.before.as_deref()).await?;
+        let up_to = self.last_before(query.before.as_ref()).await?;
         let index = self.index.clone();
         Ok(row_batches(&self.index, query.limit.unwrap_or(DEFAULT_LIMIT), move |last, limit| {
             let (index, up_to) = (index.clone(), last.map_or(up_to, |last: Seq| last - 1));
@@ -27,7 +28,7 @@ impl View {
     }
 
     pub async fn history(&self, path: &PagePath, query: &HistoryQuery) -> Result<Batches<Commit>> {
-        let up_to = self.last_before(query.before.as_deref()).await?;
+        let up_to = self.last_before(query.before.as_ref()).await?;
         let trail = self.trail(path, query.follow).await?;
         Ok(row_batches(&self.index, query.limit.unwrap_or(DEFAULT_LIMIT), move |last, limit| {
             let (trail, up_to) = (trail.clone(), last.map_or(up_to, |last: Seq| last - 1));
@@ -36,7 +37,7 @@ impl View {
     }
 
     /// Where a listing that pages on from `before` starts.
-    pub(super) async fn last_before(&self, before: Option<&str>) -> Result<Seq> {
+    pub(super) async fn last_before(&self, before: Option<&CommitName>) -> Result<Seq> {
         Ok(self.resolve(before).await?.map_or(LATEST, |commit| commit.seq - 1))
     }
 }

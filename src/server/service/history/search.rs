@@ -13,7 +13,6 @@ use crate::{
     },
 };
 
-const DEFAULT_LIMIT: usize = 10;
 const MAX_LIMIT: usize = 100;
 
 impl View {
@@ -23,15 +22,14 @@ impl View {
         if query.terms().is_empty() {
             return Ok(SearchReply { hits: Vec::new() });
         }
-        let [kind, tag] =
-            [&request.kind, &request.tag].map(|label| label.as_deref().map(str::to_lowercase));
+        let [kind, tag] = request.labels();
         let search = Search {
             query: &query,
             needs_all: true,
             scope: request.scope.unwrap_or_default(),
             kind: kind.as_deref(),
             tag: tag.as_deref(),
-            limit: request.limit.unwrap_or(DEFAULT_LIMIT).min(MAX_LIMIT),
+            limit: request.most_hits().min(MAX_LIMIT),
         };
         let mut found = self.index.search(&search).await?;
         if found.is_empty() && query.terms().len() > 1 {
@@ -41,7 +39,7 @@ impl View {
             path,
             heading,
             snippet: query.snippet(&text),
-            sha: sha.to_string(),
+            sha: Some(sha),
             removed_by,
             reworded,
         };

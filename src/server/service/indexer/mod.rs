@@ -14,6 +14,9 @@ use crate::{
     },
 };
 
+/// Told how many commits are done, and of how many.
+type Report<'r> = &'r (dyn Fn(usize, usize) + Sync);
+
 /// A repo's rows, once they have reached git's head.
 pub struct Indexed {
     pub rows: RepoIndex,
@@ -21,19 +24,19 @@ pub struct Indexed {
     pub gaps: Vec<Gap>,
 }
 
-/// Indexes the commits that git has and the index lacks, reporting `(done, total)` on the way.
+/// Indexes the commits that git has and the index lacks.
 pub async fn catch_up(
     index: &Index,
     id: &RepoId,
     git: &GitRepo,
-    report: impl Fn(usize, usize),
+    report: Report<'_>,
 ) -> Result<Indexed> {
-    let rows = match add_missing(index, id, git, &report).await {
+    let rows = match add_missing(index, id, git, report).await {
         Err(error) if error.damaged_object().is_some() => {
             let (commits, object) = git.write(Handle::commits_since_damage).await?.ok_or(error)?;
             index.forget(id).await?;
             let rows = index.repo(id).await?;
-            drain(git, &rows, Vec::new(), Feed::new(&rows, commits, Some(object)), &report).await?;
+            drain(git, &rows, Vec::new(), Feed::new(&rows, commits, Some(object)), report).await?;
             rows
         }
         rows => rows?,
@@ -46,7 +49,7 @@ async fn add_missing(
     index: &Index,
     id: &RepoId,
     git: &GitRepo,
-    report: impl Fn(usize, usize),
+    report: Report<'_>,
 ) -> Result<RepoIndex> {
     loop {
         let rows = index.repo(id).await?;
@@ -73,7 +76,7 @@ pub async fn drain(
     rows: &RepoIndex,
     mut batch: Vec<ParsedCommit>,
     mut feed: Feed,
-    report: impl Fn(usize, usize),
+    report: Report<'_>,
 ) -> Result<()> {
     let (total, mut head) = (feed.left(), rows.head().await?);
     while !batch.is_empty() || feed.left() > 0 {

@@ -5,7 +5,7 @@ use chrono::DateTime;
 use crate::{
     model::{
         Sha,
-        api::PackSummary,
+        api::{Code, PackSummary},
         run::{Digest, Label, Pack},
     },
     server::{
@@ -58,7 +58,7 @@ pub async fn append(
 fn describe(git: &Handle, sha: Sha) -> Result<(IndexedPack, Option<Label>)> {
     let commit = git.pack_commit(sha)?;
     let pack = Pack::read(Digest::of(&commit.manifest), &commit.manifest)
-        .map_err(|error| Error::conflict("unsupported_repository", error))?;
+        .map_err(|error| Error::conflict(Code::UnsupportedRepository, error))?;
     let summary =
         PackSummary::of(&pack, DateTime::from_timestamp(commit.time, 0).unwrap_or_default());
     let model = summary.model.chars().take(MODEL_CHARS).collect();

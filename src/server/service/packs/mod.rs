@@ -1,23 +1,23 @@
 //! A team's packs, and the drift between two of them.
 
 pub(super) mod indexer;
-mod query;
 mod upload;
 
 use std::sync::Arc;
 
 pub use upload::Upload;
 
-use super::{Batches, RepoAccess, Service, View, batches::batches, to_completion};
+use super::{Batches, RepoAccess, Service, View, batches::batches};
 use crate::{
     model::{
-        api::{DriftQuery, PackBundle, PackList, PackListQuery, PackObject, PackSummary, Role},
+        api::{Code, DriftQuery, PackBundle, PackList, PackListQuery, PackSummary, Role},
         run::{
-            Digest, Pack, PackName,
-            drift::{self, Drift},
+            Digest, Pack, PackName, PackObject, drift,
+            drift::{Drift, Options},
         },
     },
     server::{
+        blocking::to_completion,
         error::{Error, Result},
         index::packs::IndexedPack,
         store::Handle,
@@ -50,7 +50,7 @@ impl Service {
     ) -> Result<PackList> {
         self.read_packs(repo, async |view| {
             let before = match &query.before {
-                Some(name) => Some(find(view, name).await?),
+                Some(name) => Some(find(&view, name).await?),
                 None => None,
             };
             let limit = query.limit.unwrap_or(DEFAULT_LIMIT).min(MAX_LIMIT);
@@ -101,8 +101,13 @@ impl Service {
         repo: &RepoAccess,
         query: &DriftQuery,
     ) -> Result<Comparison> {
-        let ([a, b], options, verbose) = (query.names()?, query.options()?, query.verbose);
-        let both = async |view: &View| Ok((find(view, a).await?, find(view, b).await?));
+        let DriftQuery { a, b, positional, verbose, ignore, ignore_param: ignore_params } =
+            query.clone();
+        if a.is_empty() || b.is_empty() {
+            return Err(Error::invalid(Code::InvalidQuery, "name the two packs with a= and b="));
+        }
+        let options = Options { positional, ignore, ignore_params };
+        let both = async |view: Arc<View>| Ok((find(&view, &a).await?, find(&view, &b).await?));
         let (a, b) = self.read_packs(repo, both).await?;
         let git = self.store.repo(repo.id());
         let compare = move |git: &Handle| {
@@ -128,30 +133,36 @@ impl Service {
         name: &str,
         read: impl FnOnce(&Handle, IndexedPack) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let found = self.read_packs(repo, async |view| find(view, name).await).await?;
+        let found = self.read_packs(repo, async |view| find(&view, name).await).await?;
         let git = self.store.repo(repo.id());
         git.read(move |git| read(git, found)).await
     }
 
     /// Runs a read once the index has reached the packs' ref.
-    async fn read_packs<T>(
+    async fn read_packs<T, F: Future<Output = Result<T>>>(
         self: &Arc<Self>,
         access: &RepoAccess,
-        read: impl AsyncFn(&View) -> Result<T>,
+        read: impl Fn(Arc<View>) -> F,
     ) -> Result<T> {
-        let repo = access.require(Role::Reader)?;
-        let caught_up = async |view: &View| {
-            if !indexer::is_current(view).await? {
-                let (service, repo) = (self.clone(), repo.clone());
-                to_completion(async move {
-                    let writer = repo.writer().await;
-                    indexer::catch_up(&*writer.view(&service).await?).await
-                })
-                .await?;
-            }
-            read(view).await
-        };
-        access.read(caught_up).await
+        let read = &read;
+        access
+            .read(move |view| async move {
+                self.catch_up_on_packs(access, &view).await?;
+                read(view).await
+            })
+            .await
+    }
+
+    async fn catch_up_on_packs(self: &Arc<Self>, access: &RepoAccess, view: &View) -> Result<()> {
+        if indexer::is_current(view).await? {
+            return Ok(());
+        }
+        let (service, repo) = (self.clone(), access.require(Role::Reader)?.clone());
+        to_completion(async move {
+            let writer = repo.writer().await;
+            indexer::catch_up(&*writer.view(&service).await?).await.map(drop)
+        })
+        .await
     }
 }
 
@@ -169,16 +180,16 @@ pub(super) fn verify(git: &Handle) -> Result<()> {
 
 async fn find(view: &View, name: &str) -> Result<IndexedPack> {
     let name: PackName =
-        name.parse().map_err(|error| Error::invalid("invalid_pack_name", error))?;
+        name.parse().map_err(|error| Error::invalid(Code::InvalidPackName, error))?;
     let mut matches = view.index.packs_named(&name).await?;
     if matches.len() > 1 {
         let hashes: Vec<_> = matches.iter().map(|pack| pack.summary.hash.short()).collect();
         let problem = format!("{name} starts several packs: {}", hashes.join(", "));
-        return Err(Error::invalid("ambiguous_pack", problem));
+        return Err(Error::invalid(Code::AmbiguousPack, problem));
     }
     matches
         .pop()
-        .ok_or_else(|| Error::not_found("pack_not_found", format!("pack not found: {name}")))
+        .ok_or_else(|| Error::not_found(Code::PackNotFound, format!("pack not found: {name}")))
 }
 
 fn load(git: &Handle, IndexedPack { summary, commit }: IndexedPack) -> Result<StoredPack> {
@@ -188,5 +199,5 @@ fn load(git: &Handle, IndexedPack { summary, commit }: IndexedPack) -> Result<St
 
 fn too_much_text() -> Error {
     let problem = format!("the texts that differ are over {} MiB", VERBOSE_BYTES >> 20);
-    Error::too_large("drift_too_large", problem + "; ask without verbose")
+    Error::too_large(Code::DriftTooLarge, problem + "; ask without verbose")
 }

@@ -8,14 +8,16 @@ use super::indexer;
 use crate::{
     model::{
         RepoId,
-        api::{PackBundle, PackStored, Role, UploadQuery},
-        run::{self, Digest, Label, Pack, PackName},
+        api::{Code, PackBundle, PackStored, Role, UploadQuery},
+        run,
+        run::{Digest, Label, Pack, PackName},
     },
     server::{
         blocking,
+        blocking::to_completion,
         error::{Error, Kind, Result},
-        service::{Caller, Service, to_completion, view::Writer},
-        store::{Author, packs::NewPack},
+        service::{Caller, Service, view::Writer},
+        store::{Author, runs::NewPack},
     },
 };
 
@@ -37,7 +39,7 @@ impl Service {
         query: UploadQuery,
     ) -> Result<PackStored> {
         let label = query.label.map(|label| label.parse::<Label>()).transpose();
-        let label = label.map_err(|error| Error::invalid("invalid_label", error))?;
+        let label = label.map_err(|error| Error::invalid(Code::InvalidLabel, error))?;
         let (service, caller, id) = (self.clone(), caller.clone(), id.clone());
         to_completion(async move {
             let _turn = UPLOADS.acquire().await.map_err(Error::internal)?;
@@ -55,9 +57,7 @@ impl Service {
             let writer = repo.writer().await;
             let author = author(&caller);
             service
-                .recovering(repo, async || {
-                    service.commit_pack(&writer, &pack, &author, &label).await
-                })
+                .recovering(repo, || service.commit_pack(&writer, &pack, &author, &label))
                 .await?;
             Ok(PackStored { hash: pack.hash })
         })
@@ -121,8 +121,9 @@ fn from_log(log: &[u8]) -> Result<NewPack> {
         contents.insert(hash, content);
         Ok(())
     };
-    let packed = run::pack(log, keep)
-        .map_err(|error| Error::invalid("invalid_log", format!("cannot read the log: {error}")))?;
+    let packed = run::pack(log, keep).map_err(|error| {
+        Error::invalid(Code::InvalidLog, format!("cannot read the log: {error}"))
+    })?;
     let used = packed.manifest.contents();
     contents.retain(|hash, _| used.contains(hash));
     let mut manifest = Vec::new();
@@ -131,6 +132,6 @@ fn from_log(log: &[u8]) -> Result<NewPack> {
 
 fn from_bundle(hash: Digest, PackBundle { manifest, objects }: PackBundle) -> Result<NewPack> {
     let (_, contents) = Pack::with_contents(hash, manifest.as_bytes(), objects)
-        .map_err(|error| Error::invalid("invalid_pack", error))?;
+        .map_err(|error| Error::invalid(Code::InvalidPack, error))?;
     Ok(NewPack { hash, manifest: manifest.into_bytes(), contents })
 }

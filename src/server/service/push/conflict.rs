@@ -7,12 +7,12 @@ use futures_util::TryStreamExt;
 
 use super::{
     judge::{Stale, Verdict},
-    validate::{Action, Incoming, ValidPush},
+    validate::{Action, ValidFile, ValidPush},
 };
 use crate::{
     model::{
         Sha,
-        api::{Conflict, MAX_PAGE_BYTES},
+        api::{Code, Conflict, MAX_PAGE_BYTES},
         merge::{Part, merge},
     },
     server::{
@@ -31,13 +31,13 @@ const MERGE_GROWTH_BYTES: usize = 32 << 20;
 /// only as they are sent.
 pub struct Conflicts {
     git: GitRepo,
-    files: Vec<(Incoming, Stale)>,
+    files: Vec<(ValidFile, Stale)>,
 }
 
 impl Conflicts {
     pub(super) fn among(view: &View, push: &ValidPush, verdicts: &[Verdict]) -> Self {
         let files = stale_files(push, verdicts)
-            .map(|(_, file, stale)| (Incoming { content: None, ..file }, stale));
+            .map(|(_, file, stale)| (ValidFile { content: None, ..file }, stale));
         Self { git: view.git.clone(), files: files.collect() }
     }
 
@@ -94,14 +94,14 @@ pub async fn merge_all(view: &View, push: &ValidPush, verdicts: &mut [Verdict]) 
 fn stale_files(
     push: &ValidPush,
     verdicts: &[Verdict],
-) -> impl Iterator<Item = (usize, Incoming, Stale)> {
+) -> impl Iterator<Item = (usize, ValidFile, Stale)> {
     verdicts.iter().enumerate().filter_map(|(at, verdict)| match verdict {
         Verdict::Conflict(stale) => Some((at, push.files[at].clone(), Stale::clone(stale))),
         _ => None,
     })
 }
 
-fn try_merge(git: &Handle, file: Incoming, stale: Stale) -> Result<Verdict> {
+fn try_merge(git: &Handle, file: ValidFile, stale: Stale) -> Result<Verdict> {
     if stale.is_replaced {
         return Ok(Verdict::Conflict(stale.into()));
     }
@@ -120,7 +120,7 @@ fn try_merge(git: &Handle, file: Incoming, stale: Stale) -> Result<Verdict> {
         Ok(text) if text.len() > MAX_PAGE_BYTES => {
             let message =
                 format!("merged, {} would be over the limit of {MAX_PAGE_BYTES} bytes", file.path);
-            return Err(Error::too_large("page_too_large", message).about(file.path));
+            return Err(Error::too_large(Code::PageTooLarge, message).about(file.path));
         }
         Ok(text) if text == theirs && moved_from.is_none() => {
             Verdict::AlreadyThere { sha: stale.current.commit.sha, merged: Some(text) }
@@ -140,7 +140,7 @@ fn try_merge(git: &Handle, file: Incoming, stale: Stale) -> Result<Verdict> {
 
 fn describe(
     git: &Handle,
-    file: Incoming,
+    file: ValidFile,
     Stale { current, ancestor, is_replaced, clashes }: Stale,
 ) -> Result<Conflict> {
     let encoded = |blob: Option<Sha>| {
@@ -154,16 +154,16 @@ fn describe(
         }
     }
     Ok(Conflict {
-        path: file.path.to_string(),
-        current_sha: current.commit.sha,
+        path: file.path.clone(),
+        current_sha: Some(current.commit.sha),
         current_content: encoded(current.blob)?.unwrap_or_default(),
-        expected_parent_sha: file.parent.unwrap_or_default(),
+        expected_parent_sha: file.parent,
         // Two different pages have no common ancestor to merge from.
         ancestor_content: encoded(ancestor.filter(|_| !is_replaced))?,
         replaced: is_replaced,
-        moved_from: (current.path != file.path).then(|| current.path.to_string()),
+        moved_from: (current.path != file.path).then_some(current.path),
         deleted: current.blob.is_none(),
-        moved_to: current.moved_to.map(|path| path.to_string()),
+        moved_to: current.moved_to,
         sections: clashes.is_some().then_some(sections),
         fields: clashes.is_some().then_some(fields),
     })

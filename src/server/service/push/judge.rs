@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::validate::{Action, Content, Incoming, ValidPush};
+use super::validate::{Action, Content, ValidFile, ValidPush};
 use crate::{
-    model::{PagePath, Sha, ShaPrefix, merge::Part},
+    model::{CommitName, PagePath, Sha, api::Code, merge::Part},
     server::{
         error::{Error, Result},
         index::Revision,
@@ -24,7 +24,7 @@ pub enum Verdict {
     Remove,
     /// The repo already is as the file asks, since this commit. Makes a retried push safe.
     AlreadyThere {
-        sha: String,
+        sha: Sha,
         merged: Option<String>,
     },
     Skip {
@@ -53,22 +53,25 @@ struct Judge<'a> {
 
 /// A verdict for each of the push's files, in order.
 pub async fn judge_all(view: &View, push: &ValidPush) -> Result<Vec<Verdict>> {
-    let last = view.index.last_revisions(push.files.iter().flat_map(Incoming::paths)).await?;
+    let last = view.index.last_revisions(push.files.iter().flat_map(ValidFile::paths)).await?;
     let last = last.into_iter().map(|revision| (revision.path.clone(), revision)).collect();
     let judge = Judge { view, email: &push.author.email, last };
     let mut verdicts = Vec::with_capacity(push.files.len());
     for file in &push.files {
-        verdicts.push(match (&file.action, &file.content) {
-            (Action::MoveFrom(source), _) => judge.relocate(file, source).await?,
-            (Action::Put, Some(content)) => judge.put(file, content).await?,
-            (Action::Delete, _) | (Action::Put, None) => judge.delete(file).await?,
+        verdicts.push(match (&file.action, &file.content, &file.parent) {
+            (Action::Put, Some(content), _) => judge.put(file, content).await?,
+            (Action::MoveFrom(source), _, Some(parent)) => {
+                judge.relocate(file, source, parent).await?
+            }
+            (Action::Delete, _, Some(parent)) => judge.delete(file, parent).await?,
+            _ => return Err(Error::internal(anyhow::anyhow!("{} was not validated", file.path))),
         });
     }
     Ok(verdicts)
 }
 
 impl Judge<'_> {
-    async fn put(&self, file: &Incoming, content: &Content) -> Result<Verdict> {
+    async fn put(&self, file: &ValidFile, content: &Content) -> Result<Verdict> {
         let write = |is_new| Verdict::Write {
             content: Body::Text(content.text.clone()),
             moved_from: None,
@@ -98,11 +101,10 @@ impl Judge<'_> {
         })
     }
 
-    async fn delete(&self, file: &Incoming) -> Result<Verdict> {
+    async fn delete(&self, file: &ValidFile, parent: &CommitName) -> Result<Verdict> {
         let Some(last) = self.last.get(&file.path) else {
             return Ok(Verdict::Skip { reason: "there is no such page to delete" });
         };
-        let parent = file.parent.as_deref().unwrap_or_default();
         if last.blob.is_none()
             && last.moved_to.is_none()
             && self.moved_to(&file.path, parent).await?.is_none()
@@ -116,9 +118,13 @@ impl Judge<'_> {
         })
     }
 
-    async fn relocate(&self, file: &Incoming, from: &PagePath) -> Result<Verdict> {
+    async fn relocate(
+        &self,
+        file: &ValidFile,
+        from: &PagePath,
+        parent: &CommitName,
+    ) -> Result<Verdict> {
         let source = self.last.get(from).ok_or_else(|| nothing_to_move(from))?;
-        let parent = file.parent.as_deref().unwrap_or_default();
         let stale = self.staleness(source, parent).await?;
         if let Some(target) = self.last.get(&file.path).filter(|target| target.blob.is_some()) {
             // Moved there already, by a teammate or by this push's first attempt.
@@ -144,8 +150,8 @@ impl Judge<'_> {
 
     /// `None` when the page, as of `parent`, is at its last revision. Old clients record commits
     /// that never touched a page, so the parent need not be that revision's own commit.
-    async fn staleness(&self, last: &Revision, parent: &str) -> Result<Option<Box<Stale>>> {
-        if last.commit.sha.eq_ignore_ascii_case(parent) {
+    async fn staleness(&self, last: &Revision, parent: &CommitName) -> Result<Option<Box<Stale>>> {
+        if *parent == last.commit.sha.into() {
             return Ok(None);
         }
         let mut stale =
@@ -165,8 +171,8 @@ impl Judge<'_> {
     }
 
     /// Asks git about a commit that damage hides from the index.
-    async fn has_same_text_at(&self, last: &Revision, commit: &str) -> bool {
-        let Some(ids) = commit.parse::<ShaPrefix>().ok().and_then(|it| it.range()) else {
+    async fn has_same_text_at(&self, last: &Revision, commit: &CommitName) -> bool {
+        let Some(ids) = commit.range() else {
             return false;
         };
         let path = last.path.clone();
@@ -175,7 +181,7 @@ impl Judge<'_> {
     }
 
     /// The path that the page now has which the sender saw at another.
-    async fn moved_to(&self, path: &PagePath, parent: &str) -> Result<Option<PagePath>> {
+    async fn moved_to(&self, path: &PagePath, parent: &CommitName) -> Result<Option<PagePath>> {
         let Some(parent) = self.view.find_commit(parent).await? else { return Ok(None) };
         let departure = self.view.departure(path, parent.seq, LATEST).await?;
         Ok(departure.and_then(|Departure { moved_to, .. }| moved_to))
@@ -183,7 +189,7 @@ impl Judge<'_> {
 }
 
 pub fn nothing_to_move(source: &PagePath) -> Error {
-    Error::not_found("page_not_found", format!("cannot move {source}: path not present in repo"))
+    Error::not_found(Code::PageNotFound, format!("cannot move {source}: path not present in repo"))
         .about(source)
 }
 
@@ -197,5 +203,5 @@ fn conflict(current: &Revision, ancestor: Option<Sha>) -> Verdict {
 }
 
 fn already_there(last: &Revision) -> Verdict {
-    Verdict::AlreadyThere { sha: last.commit.sha.clone(), merged: None }
+    Verdict::AlreadyThere { sha: last.commit.sha, merged: None }
 }

@@ -4,8 +4,8 @@ use std::{collections::HashSet, sync::Arc};
 
 use crate::{
     model::{
-        InvalidPath, PagePath, Sha,
-        api::{MAX_PAGE_BYTES, MAX_PUSH_FILES, PushFile, PushRequest},
+        CommitName, InvalidPath, PagePath, Sha,
+        api::{Code, MAX_PAGE_BYTES, MAX_PUSH_FILES, PushFile, PushRequest},
     },
     server::{
         accounts::User,
@@ -24,7 +24,7 @@ pub struct ValidPush {
     pub id: Option<String>,
     pub author: Author,
     pub message: String,
-    pub files: Vec<Incoming>,
+    pub files: Vec<ValidFile>,
     /// Paths such as `wiki/concepts/.md`, which are skipped rather than refused.
     pub nameless: Vec<String>,
     pub atomic: bool,
@@ -32,12 +32,12 @@ pub struct ValidPush {
 }
 
 #[derive(Clone)]
-pub struct Incoming {
+pub struct ValidFile {
     pub path: PagePath,
     pub action: Action,
     /// `None` for a deletion, and for a move that changes nothing else.
     pub content: Option<Content>,
-    pub parent: Option<String>,
+    pub parent: Option<CommitName>,
     pub expect_absent: bool,
     pub force: bool,
 }
@@ -62,7 +62,7 @@ impl ValidPush {
     }
 }
 
-impl Incoming {
+impl ValidFile {
     pub fn bytes(&self) -> usize {
         self.content.as_ref().map_or(0, |content| content.text.len())
     }
@@ -83,7 +83,7 @@ impl Incoming {
 pub fn validate(request: PushRequest, user: Option<&User>) -> Result<ValidPush> {
     if request.files.len() > MAX_PUSH_FILES {
         return Err(Error::too_large(
-            "too_many_files",
+            Code::TooManyFiles,
             format!("a push holds at most {MAX_PUSH_FILES} files"),
         ));
     }
@@ -101,9 +101,9 @@ pub fn validate(request: PushRequest, user: Option<&User>) -> Result<ValidPush> 
     id.as_deref().map(check_push_id).transpose()?;
     let (nameless, named): (Vec<_>, Vec<_>) =
         request.files.into_iter().partition(|file| PagePath::is_nameless(&file.path));
-    let files = named.into_iter().map(incoming).collect::<Result<Vec<_>>>()?;
+    let files = named.into_iter().map(valid_file).collect::<Result<Vec<_>>>()?;
     let mut seen = HashSet::new();
-    if let Some(repeated) = files.iter().flat_map(Incoming::paths).find(|path| !seen.insert(*path))
+    if let Some(repeated) = files.iter().flat_map(ValidFile::paths).find(|path| !seen.insert(*path))
     {
         return Err(InvalidPath::new(repeated.as_str(), "the push names it twice").into());
     }
@@ -126,14 +126,14 @@ pub fn check_push_id(id: &str) -> Result<()> {
         return Ok(());
     }
     let rule = format!("a push_id is 1 to {MAX_PUSH_ID_BYTES} letters, digits, '-' or '_'");
-    Err(Error::invalid("invalid_push_id", rule))
+    Err(Error::invalid(Code::InvalidPushId, rule))
 }
 
-fn incoming(file: PushFile) -> Result<Incoming> {
+fn valid_file(file: PushFile) -> Result<ValidFile> {
     let path: PagePath = file.path.parse()?;
     let refuse =
-        |why: &str| Err(Error::invalid("invalid_file", format!("{path}: {why}")).about(&path));
-    let parent = Some(file.parent_sha).filter(|sha| !sha.is_empty());
+        |why: &str| Err(Error::invalid(Code::InvalidFile, format!("{path}: {why}")).about(&path));
+    let parent = file.parent_sha;
     let (action, text) = match (file.delete, file.moved_from.filter(|source| !source.is_empty())) {
         (true, Some(_)) => return refuse("a file is deleted or moved, not both"),
         (false, None) if file.content.is_none() => return refuse("content is missing"),
@@ -144,12 +144,12 @@ fn incoming(file: PushFile) -> Result<Incoming> {
     };
     if let Some(size) = text.as_ref().map(String::len).filter(|&size| size > MAX_PAGE_BYTES) {
         let message = format!("{path} has {size} bytes; a page has at most {MAX_PAGE_BYTES}");
-        return Err(Error::too_large("page_too_large", message).about(path));
+        return Err(Error::too_large(Code::PageTooLarge, message).about(path));
     }
     let content = text
         .map(|text| store::blob_id(&text).map(|blob| Content { blob, text: Arc::new(text) }))
         .transpose()?;
-    Ok(Incoming {
+    Ok(ValidFile {
         path,
         action,
         content,
@@ -164,7 +164,7 @@ fn signature(given: &str, default: &str) -> Result<String> {
     if given.chars().count() > MAX_AUTHOR_CHARS {
         let rule =
             format!("an author's name and email have at most {MAX_AUTHOR_CHARS} characters each");
-        return Err(Error::invalid("invalid_author", rule));
+        return Err(Error::invalid(Code::InvalidAuthor, rule));
     }
     let cleaned = given.replace(|c: char| c.is_control() || c == '<' || c == '>', "");
     // Git trims these from both ends, and refuses a signature that has nothing else.
@@ -175,7 +175,7 @@ fn signature(given: &str, default: &str) -> Result<String> {
 fn message(given: &str) -> Result<String> {
     if given.len() > MAX_MESSAGE_BYTES {
         return Err(Error::too_large(
-            "message_too_large",
+            Code::MessageTooLarge,
             format!("a message has at most {MAX_MESSAGE_BYTES} bytes"),
         ));
     }

@@ -15,9 +15,9 @@ use crate::server::store::entries;
 const BYTES_PER_UNIT: u64 = 2048;
 /// About fifty pushes.
 const LOOSE_THRESHOLD: u64 = 256;
-/// Every lookup may search every pack.
-const PACK_THRESHOLD: usize = 8;
-/// A pack this heavy is final, so the cost of one pass does not grow with the repo.
+/// Every lookup may search every packfile.
+const PACKFILE_THRESHOLD: usize = 8;
+/// A packfile this heavy is final, so the cost of one pass does not grow with the repo.
 const FINAL_WEIGHT: u64 = 50_000;
 
 const ID_BYTES: usize = 20;
@@ -27,7 +27,7 @@ const INDEX_HEADER_BYTES: usize = 8 + 256 * 4;
 
 pub struct Plan {
     pub loose: Vec<(Oid, PathBuf)>,
-    pub packs: Vec<PathBuf>,
+    pub packfiles: Vec<PathBuf>,
 }
 
 impl Plan {
@@ -43,43 +43,47 @@ impl Plan {
             }
         }
         let files = entries(&objects.join("pack"))?;
-        let mut packs: Vec<_> = files.iter().filter_map(|file| weigh_pack(file.path())).collect();
-        packs.sort();
-        packs.truncate(worth_merging(weight, packs.iter().map(|(weight, _)| *weight)));
-        let due = weight >= LOOSE_THRESHOLD || packs.len() >= PACK_THRESHOLD;
-        Ok(due.then(|| Self { loose, packs: packs.into_iter().map(|(_, pack)| pack).collect() }))
+        let mut packfiles: Vec<_> =
+            files.iter().filter_map(|file| weigh_packfile(file.path())).collect();
+        packfiles.sort();
+        packfiles.truncate(worth_merging(weight, packfiles.iter().map(|(weight, _)| *weight)));
+        let due = weight >= LOOSE_THRESHOLD || packfiles.len() >= PACKFILE_THRESHOLD;
+        Ok(due.then(|| Self {
+            loose,
+            packfiles: packfiles.into_iter().map(|(_, packfile)| packfile).collect(),
+        }))
     }
 
     pub fn objects(&self) -> io::Result<HashSet<Oid>> {
         let mut objects: HashSet<_> = self.loose.iter().map(|(id, _)| *id).collect();
-        for pack in &self.packs {
-            objects.extend(objects_in(pack)?);
+        for packfile in &self.packfiles {
+            objects.extend(objects_in(packfile)?);
         }
         Ok(objects)
     }
 }
 
-/// `None` for anything but a whole pack that git would let us replace.
-fn weigh_pack(pack: PathBuf) -> Option<(u64, PathBuf)> {
+/// `None` for anything but a whole packfile that git would let us replace.
+fn weigh_packfile(packfile: PathBuf) -> Option<(u64, PathBuf)> {
     // An id, a checksum and an offset.
     const INDEX_ENTRY_BYTES: u64 = 28;
-    if pack.extension()? != "pack" || pack.with_extension("keep").exists() {
+    if packfile.extension()? != "pack" || packfile.with_extension("keep").exists() {
         return None;
     }
-    let mut index = fs::File::open(pack.with_extension("idx")).ok()?;
+    let mut index = fs::File::open(packfile.with_extension("idx")).ok()?;
     let mut signature = [0; INDEX_SIGNATURE.len()];
-    // An import may bring an index of version 1. Its pack is left as it is.
+    // An import may bring an index of version 1. Its packfile is left as it is.
     index.read_exact(&mut signature).ok().filter(|()| signature == INDEX_SIGNATURE)?;
     let index_bytes = index.metadata().ok()?.len();
     let objects = index_bytes.saturating_sub(INDEX_HEADER_BYTES as u64) / INDEX_ENTRY_BYTES;
-    Some((objects + fs::metadata(&pack).ok()?.len() / BYTES_PER_UNIT, pack))
+    Some((objects + fs::metadata(&packfile).ok()?.len() / BYTES_PER_UNIT, packfile))
 }
 
-/// How many packs, lightest first, to merge so that each one left outweighs all that are lighter.
-/// An object's pack then at least doubles whenever it is rewritten.
-fn worth_merging(loose: u64, packs: impl Iterator<Item = u64>) -> usize {
+/// How many packfiles, lightest first, to merge so that each one left outweighs all that are lighter.
+/// An object's packfile then at least doubles whenever it is rewritten.
+fn worth_merging(loose: u64, packfiles: impl Iterator<Item = u64>) -> usize {
     let (mut lighter, mut merged) = (loose, 0);
-    for (at, weight) in packs.take_while(|&weight| weight < FINAL_WEIGHT).enumerate() {
+    for (at, weight) in packfiles.take_while(|&weight| weight < FINAL_WEIGHT).enumerate() {
         if weight <= lighter {
             merged = at + 1;
         }
@@ -88,8 +92,8 @@ fn worth_merging(loose: u64, packs: impl Iterator<Item = u64>) -> usize {
     merged
 }
 
-pub fn objects_in(pack: &Path) -> io::Result<Vec<Oid>> {
-    let path = pack.with_extension("idx");
+pub fn objects_in(packfile: &Path) -> io::Result<Vec<Oid>> {
+    let path = packfile.with_extension("idx");
     let index = fs::read(&path)?;
     let ids = || {
         let (header, table) = index.split_at_checked(INDEX_HEADER_BYTES)?;
@@ -105,17 +109,17 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_hundred_thousand_pushes_leave_few_packs_and_no_long_pass() {
+    fn a_hundred_thousand_pushes_leave_few_packfiles_and_no_long_pass() {
         const PASSES: u64 = 100_000 * 5 / LOOSE_THRESHOLD;
-        let (mut packs, mut rewritten) = (Vec::new(), 0);
+        let (mut packfiles, mut rewritten) = (Vec::new(), 0);
         for _ in 0..PASSES {
-            let merged = worth_merging(LOOSE_THRESHOLD, packs.iter().copied());
-            let weight = LOOSE_THRESHOLD + packs.drain(..merged).sum::<u64>();
+            let merged = worth_merging(LOOSE_THRESHOLD, packfiles.iter().copied());
+            let weight = LOOSE_THRESHOLD + packfiles.drain(..merged).sum::<u64>();
             assert!(weight <= 2 * FINAL_WEIGHT + LOOSE_THRESHOLD);
             rewritten += weight;
-            packs.push(weight);
-            packs.sort();
-            assert!(packs.len() <= 16, "{packs:?}");
+            packfiles.push(weight);
+            packfiles.sort();
+            assert!(packfiles.len() <= 16, "{packfiles:?}");
         }
         assert!(rewritten <= 6 * PASSES * LOOSE_THRESHOLD);
     }

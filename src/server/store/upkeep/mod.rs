@@ -1,7 +1,7 @@
-//! Packing a repo's loose objects and small packs into one, while it serves.
+//! Packing a repo's loose objects and small packfiles into one, while it serves.
 //!
 //! No object is ever dropped, reachable or not, so this needs to know nothing of refs or of pushes
-//! in flight. Files are removed only once a synced pack is known to hold all their objects.
+//! in flight. Files are removed only once a synced packfile is known to hold all their objects.
 
 mod inventory;
 mod order;
@@ -34,7 +34,7 @@ impl GitRepo {
         modified("objects").max(modified("objects/pack"))
     }
 
-    /// Makes a pack if enough has piled up, and returns how many objects it holds.
+    /// Makes a packfile if enough has piled up, and returns how many objects it holds.
     /// Only one caller at a time may do this to a repo.
     pub fn consolidate(&self) -> Result<usize> {
         let work = self.path.join(WORK_FOLDER);
@@ -48,28 +48,28 @@ impl GitRepo {
 
     fn carry_out(&self, plan: &Plan, work: &Path) -> Result<usize> {
         let objects = plan.objects()?;
-        let pack = {
-            // Not from the pool: this one reads everything, and is stale once the packs are gone.
+        let packfile = {
+            // Not from the pool: this one reads everything, and is stale once the packfiles are gone.
             let Handle { git, .. } = Handle::open(&self.path)?;
-            write::pack(&git, &order::delta_groups(&git, &objects)?, work)?
+            write::packfile(&git, &order::delta_groups(&git, &objects)?, work)?
         };
-        if HashSet::from_iter(inventory::objects_in(&pack)?) != objects {
+        if HashSet::from_iter(inventory::objects_in(&packfile)?) != objects {
             return Err(Error::internal(anyhow!("a new pack does not hold what was put in it")));
         }
-        let published = self.publish_pack(&pack)?;
-        // After a kill, the same objects can give the very pack that is being replaced.
-        self.retire(plan.packs.iter().filter(|old| **old != published), work)?;
+        let published = self.publish_packfile(&packfile)?;
+        // After a kill, the same objects can give the very packfile that is being replaced.
+        self.retire(plan.packfiles.iter().filter(|old| **old != published), work)?;
         plan.loose.iter().try_for_each(|(_, file)| remove_file(file))?;
         Ok(objects.len())
     }
 
-    /// The index moves first and goes last, so a kill never leaves a pack that cannot be read.
-    fn publish_pack(&self, pack: &Path) -> Result<PathBuf> {
+    /// The index moves first and goes last, so a kill never leaves a packfile that cannot be read.
+    fn publish_packfile(&self, packfile: &Path) -> Result<PathBuf> {
         let folder = self.path.join("objects/pack");
-        let target = folder.join(pack.file_name().unwrap_or_default());
+        let target = folder.join(packfile.file_name().unwrap_or_default());
         fs::create_dir_all(&folder)?;
         for extension in ["idx", "pack"] {
-            let file = pack.with_extension(extension);
+            let file = packfile.with_extension(extension);
             fs::File::open(&file)?.sync_all()?;
             fs::rename(file, target.with_extension(extension))?;
         }
@@ -77,18 +77,18 @@ impl GitRepo {
         Ok(target)
     }
 
-    /// Takes packs away at a moment when no handle is in use, and closes those that knew them.
-    fn retire<'p>(&self, packs: impl Iterator<Item = &'p PathBuf>, trash: &Path) -> Result<()> {
+    /// Takes packfiles away at a moment when no handle is in use, and closes those that knew them.
+    fn retire<'p>(&self, packfiles: impl Iterator<Item = &'p PathBuf>, trash: &Path) -> Result<()> {
         let folder = self.path.join("objects/pack");
         let alone = self.in_use.write();
         let stale = self.pool.take_all(&self.path);
-        // Left by an operator's `git gc`, it would name packs that are gone.
+        // Left by an operator's `git gc`, it would name packfiles that are gone.
         remove_file(&folder.join("multi-pack-index"))?;
-        for pack in packs {
+        for packfile in packfiles {
             // Renaming takes an instant, where freeing a large file may not.
-            fs::rename(pack, trash.join(pack.file_name().unwrap_or_default()))?;
+            fs::rename(packfile, trash.join(packfile.file_name().unwrap_or_default()))?;
             for extension in ["idx", "rev", "bitmap"] {
-                remove_file(&pack.with_extension(extension))?;
+                remove_file(&packfile.with_extension(extension))?;
             }
         }
         drop((alone, stale));
@@ -96,7 +96,7 @@ impl GitRepo {
     }
 }
 
-/// A kill can leave an index with no pack. A young one may be a writer's, just ahead of its pack.
+/// A kill can leave an index with no packfile. A young one may be a writer's, just ahead of its packfile.
 fn remove_orphaned_indexes(folder: &Path) -> io::Result<()> {
     for file in entries(folder)? {
         let path = file.path();
@@ -130,7 +130,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn reads_that_always_overlap_do_not_keep_old_packs_from_being_retired() {
+    fn reads_that_always_overlap_do_not_keep_old_packfiles_from_being_retired() {
         let folder = tempfile::tempdir().unwrap();
         git2::Repository::init_bare(folder.path()).unwrap();
         let repo = &GitRepo::at(folder.path(), Default::default());

@@ -10,15 +10,15 @@ pub use loose::TEMPORARY_PREFIX;
 
 use super::{
     Author, GitRepo, Handle, message, sha,
-    tree::{self, Entry},
+    tree::{self, TreeEntry},
 };
 use crate::{
-    model::Sha,
+    model::{Sha, api::Code},
     server::error::{Error, Result},
 };
 
-/// Each loose object is a file to sync, so from this many on they are stored as one pack.
-const PACK_FROM: usize = 18;
+/// Each loose object is a file to sync, so from this many on they are stored as one packfile.
+const PACKFILE_FROM: usize = 18;
 
 #[derive(Default)]
 pub struct NewObjects<'c>(Vec<Object<'c>>);
@@ -34,7 +34,7 @@ impl<'c> NewObjects<'c> {
         self.add(ObjectType::Blob, bytes.into())
     }
 
-    pub fn tree<'t>(&mut self, entries: impl IntoIterator<Item = Entry<'t>>) -> Result<Sha> {
+    pub fn tree<'t>(&mut self, entries: impl IntoIterator<Item = TreeEntry<'t>>) -> Result<Sha> {
         self.add(ObjectType::Tree, tree::write(entries).into())
     }
 
@@ -48,7 +48,7 @@ impl<'c> NewObjects<'c> {
         let parent = parent.map(|parent| format!("parent {parent}\n")).unwrap_or_default();
         let now = chrono::Utc::now().timestamp();
         let author = author.as_in_commit().ok_or_else(|| {
-            Error::invalid("invalid_author", "git cannot record this author's name or email")
+            Error::invalid(Code::InvalidAuthor, "git cannot record this author's name or email")
         })?;
         let committer = format!("{} <{}>", message::COMMITTER_NAME, message::COMMITTER_EMAIL);
         let text = format!(
@@ -66,7 +66,7 @@ impl<'c> NewObjects<'c> {
     /// Writes these very bytes, whatever the repo may already hold under their ids.
     pub fn store(self, repo: &GitRepo) -> Result<()> {
         let folder = repo.path.join("objects");
-        if self.0.len() < PACK_FROM {
+        if self.0.len() < PACKFILE_FROM {
             return Ok(loose::store(&folder, &self.0)?);
         }
         let memory = Odb::new()?;
@@ -74,11 +74,11 @@ impl<'c> NewObjects<'c> {
         // This handle sees nothing else from here on, so it is not one from the pool.
         let Handle { git, .. } = Handle::open(&repo.path)?;
         git.set_odb(&memory)?;
-        let mut pack = git.packbuilder()?;
+        let mut packfile = git.packbuilder()?;
         for Object { kind, bytes, .. } in self.0 {
-            pack.insert_object(memory.write(kind, &bytes)?, None)?;
+            packfile.insert_object(memory.write(kind, &bytes)?, None)?;
         }
-        Ok(pack.write(&folder.join("pack"), 0)?)
+        Ok(packfile.write(&folder.join("pack"), 0)?)
     }
 }
 

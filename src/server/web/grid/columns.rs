@@ -1,11 +1,13 @@
 //! Fits a long history into few columns: plain edits share one, and all else keeps its own.
 
-use std::{collections::HashSet, ops::RangeInclusive};
+use std::ops::Range;
 
 use chrono::{DateTime, Utc};
 
-use super::{Mark, Sheet, trace::Track};
-use crate::server::web::text;
+use crate::{
+    model::lineage::{Mark, Story},
+    server::web::{links::Links, text},
+};
 
 /// What fits beside the headings on a laptop's screen.
 const FITTING_COLUMNS: usize = 36;
@@ -15,9 +17,9 @@ const CALENDARS: [&str; 3] = ["%-d %b %Y", "%b %Y", "%Y"];
 const PERIOD_COLUMNS: usize = 4;
 
 pub struct Column {
-    pub(super) range: RangeInclusive<usize>,
+    /// Among the story's.
+    pub versions: Range<usize>,
     time: DateTime<Utc>,
-    pub commits: usize,
     /// Of its newest commit.
     pub author: String,
     pub is_move: bool,
@@ -31,39 +33,36 @@ pub struct Period {
     pub columns: usize,
 }
 
-pub(super) fn of(sheet: &Sheet<'_>, tracks: &[&Track]) -> Vec<Column> {
-    let events = tracks.iter().flat_map(|track| &track.events);
-    let mut notable: HashSet<_> =
-        events.filter(|event| event.mark != Mark::Edited).map(|event| event.revision).collect();
-    let is_move = |at: &usize| sheet.moves.contains_key(&*sheet.trace.revisions[*at].commit.sha);
-    notable.extend(sheet.range.clone().filter(is_move));
-
-    let revisions: Vec<_> = sheet.range.clone().rev().collect();
-    let runs: Vec<_> =
-        revisions.chunk_by(|a, b| !notable.contains(a) && !notable.contains(b)).collect();
+pub(super) fn of(story: &Story, to: &Links, path: &str) -> Vec<Column> {
+    let is_plain = |&at: &usize| {
+        let mut events = story.tracks.iter().filter_map(|track| track.events[at].as_ref());
+        story.versions[at].1.is_none() && events.all(|event| event.mark == Mark::Edited)
+    };
+    let versions = Vec::from_iter(0..story.versions.len());
+    let runs: Vec<_> = versions.chunk_by(|a, b| is_plain(a) && is_plain(b)).collect();
     let width = |size: usize| runs.iter().map(|run| run.len().div_ceil(size)).sum::<usize>();
     // Where the notable commits alone overflow, the grid scrolls and may as well say more.
     let room = if runs.len() < FITTING_COLUMNS { FITTING_COLUMNS } else { runs.len() * 5 / 4 };
-    let size = (1..revisions.len()).find(|&size| width(size) <= room).unwrap_or(1);
+    let size = (1..versions.len()).find(|&size| width(size) <= room).unwrap_or(1);
     let even = |run: &[usize]| run.len().div_ceil(run.len().div_ceil(size));
     let groups = runs.iter().flat_map(|run| run.chunks(even(run)));
-    groups.map(|group| column(sheet, group[group.len() - 1]..=group[0])).collect()
+    groups.map(|group| column(story, group[0]..group[0] + group.len(), to, path)).collect()
 }
 
-fn column(sheet: &Sheet<'_>, range: RangeInclusive<usize>) -> Column {
-    let [last, first] = [range.start(), range.end()].map(|&at| &sheet.trace.revisions[at].commit);
-    let (commits, date) = (range.clone().count(), text::date(&last.time));
-    let moved_from = sheet.moves.get(&*last.sha);
-    let (url, label) = if commits == 1 {
-        let moved = moved_from.map(|from| format!(" (moved from {from})")).unwrap_or_default();
-        let label = format!("{}, {date}: {}{moved}", last.author, last.message);
-        (sheet.to.diff(sheet.path, "", &last.sha), label)
+fn column(story: &Story, versions: Range<usize>, to: &Links, path: &str) -> Column {
+    let ((first, _), (last, moved_from)) =
+        (&story.versions[versions.start], &story.versions[versions.end - 1]);
+    let date = text::date(&last.time);
+    let (url, label) = if versions.len() == 1 {
+        let moved =
+            moved_from.as_ref().map(|from| format!(" (moved from {from})")).unwrap_or_default();
+        (to.change(path, &last.sha), format!("{}, {date}: {}{moved}", last.author, last.message))
     } else {
-        let label = format!("{commits} commits, {} to {date}", text::date(&first.time));
-        (sheet.to.stretch(sheet.path, &first.sha, &last.sha), label)
+        let label = format!("{} commits, {} to {date}", versions.len(), text::date(&first.time));
+        (to.stretch(path, Some(first.sha), last.sha), label)
     };
     let (time, author, is_move) = (last.time, last.author.clone(), moved_from.is_some());
-    Column { range, time, commits, author, is_move, url, label }
+    Column { versions, time, author, is_move, url, label }
 }
 
 /// The time axis, in the finest unit whose names have room.

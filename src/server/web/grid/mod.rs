@@ -1,33 +1,23 @@
 //! A page's evolution as a grid of sections by commits.
 
 mod columns;
-mod trace;
 
-use std::{collections::HashMap, ops::RangeInclusive};
+use std::ops::Range;
 
 pub use columns::{Column, Period};
-pub use trace::Trace;
 
-use self::trace::{Event, Track};
-use super::{links::Links, text};
-use crate::model::diff::Status;
+use super::{
+    links::{Links, anchor_in_diff},
+    text,
+};
+use crate::model::{
+    api::Standing,
+    diff::Status,
+    lineage::{Mark, Story, Track},
+};
 
-const MAX_ROWS: usize = 200;
-
-/// What a commit did to a section. Each has a sign and a word, so colour never stands alone.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Mark {
-    Added,
-    Edited,
-    Reverted,
-    Renamed,
-    Removed,
-}
-
+/// Each has a sign and a word, so colour never stands alone. The word is also its class.
 impl Mark {
-    pub const ALL: [Self; 5] =
-        [Self::Added, Self::Edited, Self::Reverted, Self::Renamed, Self::Removed];
-
     pub fn of(status: Status) -> Option<Self> {
         match status {
             Status::Unchanged => None,
@@ -35,17 +25,6 @@ impl Mark {
             Status::Modified => Some(Self::Edited),
             Status::Renamed => Some(Self::Renamed),
             Status::Removed => Some(Self::Removed),
-        }
-    }
-
-    /// Also its class in the style sheet.
-    pub fn word(self) -> &'static str {
-        match self {
-            Self::Added => "added",
-            Self::Edited => "edited",
-            Self::Reverted => "reverted",
-            Self::Renamed => "renamed",
-            Self::Removed => "removed",
         }
     }
 
@@ -66,13 +45,6 @@ pub struct Grid {
     pub columns: Vec<Column>,
     /// The page's sections in order, then those that it dropped.
     pub rows: Vec<Row>,
-    pub omitted_rows: usize,
-}
-
-impl Grid {
-    pub fn has_move(&self) -> bool {
-        self.columns.iter().any(|column| column.is_move)
-    }
 }
 
 pub struct Row {
@@ -97,74 +69,59 @@ pub struct Change {
     pub label: String,
 }
 
-/// All that a grid is drawn from.
-pub struct Sheet<'a> {
-    pub trace: &'a Trace,
-    pub to: &'a Links,
-    pub path: &'a str,
-    /// The revisions to draw.
-    pub range: RangeInclusive<usize>,
-    /// The name that the page had before each commit that moved it, by sha.
-    pub moves: HashMap<&'a str, &'a str>,
-    pub contested: Vec<&'a str>,
+impl Grid {
+    pub fn draw(story: &Story, to: &Links, path: &str) -> Self {
+        let columns = columns::of(story, to, path);
+        let row = |track: &Track| {
+            let name = text::heading(&track.heading);
+            let former = track.former_headings.iter().rev().map(|heading| text::heading(heading));
+            let mut former: Vec<_> = former.filter(|former| *former != name).collect();
+            former.dedup();
+            let cell = |Column { versions, .. }: &Column| Cell {
+                line: [versions.start, versions.end].map(|at| track.presence[at]),
+                change: change(story, track, versions.clone(), to, path),
+            };
+            Row {
+                name: name.to_owned(),
+                former_names: former.join(", "),
+                is_contested: track.standing == Some(Standing::Contested),
+                is_dropped: track.standing.is_none(),
+                cells: columns.iter().map(cell).collect(),
+            }
+        };
+        let rows = story.tracks.iter().map(row).collect();
+        Self { periods: columns::periods(&columns), columns, rows }
+    }
+
+    pub fn has_move(&self) -> bool {
+        self.columns.iter().any(|column| column.is_move)
+    }
 }
 
-impl Sheet<'_> {
-    pub fn draw(&self) -> Grid {
-        let shown = |track: &&Track| {
-            self.range.clone().any(|revision| track.is_present(revision))
-                && (track.is_section || !track.events.is_empty())
-                || !self.events(track, &self.range).is_empty()
-        };
-        let mut tracks: Vec<_> = self.trace.tracks.iter().filter(shown).collect();
-        tracks.sort_by_key(|track| track.is_dropped);
-        let columns = columns::of(self, &tracks);
-        Grid {
-            periods: columns::periods(&columns),
-            rows: tracks.iter().take(MAX_ROWS).map(|track| self.row(track, &columns)).collect(),
-            omitted_rows: tracks.len().saturating_sub(MAX_ROWS),
-            columns,
+fn change(
+    story: &Story,
+    track: &Track,
+    versions: Range<usize>,
+    to: &Links,
+    path: &str,
+) -> Option<Change> {
+    let events = Vec::from_iter(versions.filter_map(|at| Some((at, track.events[at].as_ref()?))));
+    let (&(first, _), &(last, event)) = (events.first()?, events.last()?);
+    let (commit, name) = (&story.versions[last].0, text::clip(text::heading(&track.heading), 80));
+    let date = text::date(&commit.time);
+    let label = match events.len() {
+        1 => {
+            let (what, message) = (event.mark.word(), text::clip(&commit.message, 120));
+            format!("{name}: {what} by {}, {date}: {message}", commit.author)
         }
-    }
-
-    fn row(&self, track: &Track, columns: &[Column]) -> Row {
-        let name = text::heading(&track.heading);
-        let former = track.former_headings.iter().map(|heading| text::heading(heading));
-        let mut former: Vec<_> = former.filter(|former| *former != name).collect();
-        former.dedup();
-        let cell = |column: &Column| Cell {
-            line: [column.range.end() + 1, *column.range.start()].map(|at| track.is_present(at)),
-            change: self.change(name, self.events(track, &column.range)),
-        };
-        Row {
-            name: name.to_owned(),
-            former_names: former.join(", "),
-            is_contested: !track.is_dropped && self.contested.contains(&track.heading.as_str()),
-            is_dropped: track.is_dropped,
-            cells: columns.iter().map(cell).collect(),
-        }
-    }
-
-    fn change(&self, name: &str, events: &[Event]) -> Option<Change> {
-        let (newest, oldest) = (events.first()?, events.last()?);
-        let [last, first] = [newest, oldest].map(|event| &self.trace.revisions[event.revision]);
-        let (commit, name) = (&last.commit, text::clip(name, 80));
-        let date = text::date(&commit.time);
-        let label = match events.len() {
-            1 => {
-                let (what, message) = (newest.mark.word(), text::clip(&commit.message, 120));
-                format!("{name}: {what} by {}, {date}: {message}", commit.author)
-            }
-            times => format!("{name}: {times} edits, {} to {date}", text::date(&first.commit.time)),
-        };
-        let url =
-            format!("{}#{}", self.to.diff(self.path, &first.parent, &commit.sha), newest.anchor);
-        Some(Change { mark: newest.mark, times: events.len(), url, label })
-    }
-
-    fn events<'t>(&self, track: &'t Track, range: &RangeInclusive<usize>) -> &'t [Event] {
-        let start = track.events.partition_point(|event| event.revision < *range.start());
-        let end = track.events.partition_point(|event| event.revision <= *range.end());
-        &track.events[start..end]
-    }
+        times => format!(
+            "{name}: {times} edits, {} to {date}",
+            text::date(&story.versions[first].0.time)
+        ),
+    };
+    // One commit's diff starts by itself at what came before, which may be the page's deletion.
+    let before = first.checked_sub(1).map_or(story.earlier, |at| Some(story.versions[at].0.sha));
+    let url = to.diff(path, before.filter(|_| first < last), Some(commit.sha));
+    let url = format!("{url}#{}", anchor_in_diff(&event.name));
+    Some(Change { mark: event.mark, times: events.len(), url, label })
 }

@@ -3,7 +3,7 @@
 mod cost;
 mod targets;
 
-use std::mem::take;
+use std::{collections::HashSet, mem::take};
 
 use pulldown_cmark::{
     Alignment, CodeBlockKind, Event, HeadingLevel, LinkType, Options, Parser, Tag, TagEnd, html,
@@ -20,6 +20,7 @@ const OPTIONS: Options = Options::ENABLE_TABLES
     .union(Options::ENABLE_FOOTNOTES)
     .union(Options::ENABLE_WIKILINKS);
 
+const MAX_LINKED_NAMES: usize = 10_000;
 const PREAMBLE_ANCHOR: &str = "s-preamble";
 
 /// The preamble or a section.
@@ -29,6 +30,27 @@ pub struct Part {
     pub section: Option<usize>,
     pub anchor: String,
     pub html: String,
+}
+
+/// The folded paths and file names that the links of the page at `from` could mean. `None` if
+/// they are so many that a list of all pages is the smaller.
+pub fn linked_names(page: &Page<'_>, from: &str) -> Option<HashSet<String>> {
+    let markdown = &page.text[page.head_span.end..];
+    let markdown = if cost::is_too_high(markdown) { "" } else { markdown };
+    let links = Parser::new_ext(markdown, OPTIONS).filter_map(|event| match event {
+        Event::Start(
+            Tag::Link { link_type, dest_url, .. } | Tag::Image { link_type, dest_url, .. },
+        ) => targets::within_repo(link_type, &dest_url),
+        _ => None,
+    });
+    let mut names = HashSet::new();
+    for link in links {
+        names.extend(link.names(from));
+        if names.len() > MAX_LINKED_NAMES {
+            return None;
+        }
+    }
+    Some(names)
 }
 
 /// Renders the text from `start` on. It is parsed as a whole, since a link may be defined anywhere.
@@ -135,12 +157,8 @@ impl<'t, 'p> Writer<'t, 'p> {
 
     /// An image becomes a link to itself: loading it would tell its host who reads the page.
     fn open(&mut self, kind: LinkType, url: &str, class: &str) -> String {
-        let target = match kind {
-            _ if !self.closers.is_empty() => Target::Nowhere,
-            LinkType::WikiLink { .. } => self.targets.wiki(url),
-            LinkType::Email => Target::Elsewhere(format!("mailto:{url}")),
-            _ => self.targets.url(url),
-        };
+        let target =
+            if self.closers.is_empty() { self.targets.of(kind, url) } else { Target::Nowhere };
         self.closers.push(if matches!(target, Target::Nowhere) { "</span>" } else { "</a>" });
         match target {
             Target::Here(url) => format!("<a class=\"{class}\" href=\"{}\">", escape(&url)),
@@ -182,7 +200,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::server::web::links::Links;
+    use crate::{model::link::Linkable, server::web::links::Links};
 
     const FRAGMENTS: &[&str] = &[
         "<x-y z=1>",
@@ -223,26 +241,27 @@ mod tests {
     ];
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: proptest::test_runner::RngSeed::Fixed(1),
-            ..ProptestConfig::with_cases(2000)
-        })]
+           #![proptest_config(ProptestConfig {
+               rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+               ..ProptestConfig::with_cases(2000)
+           })]
 
-        #[test]
-        fn every_tag_in_the_output_is_one_of_ours(
-            fragments in prop::collection::vec(prop::sample::select(FRAGMENTS), 0..30),
-        ) {
-            static TAG: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
-                let name = "p|h[2-6]|a|span|pre|code|em|strong|del|[uo]l|li|blockquote|br|hr|sup|div\
-                    |table|thead|tbody|t[rhd]|input";
-                let attribute = r#" (class|id|title|rel|start|type|disabled|checked)="[^"<]*"| href="(/r/|#|https://)[^"<]*""#;
-                regex::Regex::new(&format!("</?({name})({attribute})* ?/?>")).unwrap()
-            });
-            let (text, links) = (fragments.concat(), Links { repo: "acme".into() });
-            let targets = Targets::new(&links, "b.md", ["a.md"].into_iter());
-            for part in render(&Page::parse(&text), 0, &targets) {
-                prop_assert!(!TAG.replace_all(&part.html, "").contains('<'), "{}", part.html);
-            }
-        }
-    }
+           #[test]
+           fn every_tag_in_the_output_is_one_of_ours(
+               fragments in prop::collection::vec(prop::sample::select(FRAGMENTS), 0..30),
+           ) {
+               static TAG: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
+                   let name = "p|h[2-6]|a|span|pre|code|em|strong|del|[uo]l|li|blockquote|br|hr|sup|div\
+                       |table|thead|tbody|t[rhd]|input";
+                   let attribute = r#" (class|id|title|rel|start|type|disabled|checked)="[^"<]*"| href="(/r/|#|https://)[^"<]*""#;
+                   regex::Regex::new(&format!("</?({name})({attribute})* ?/?>")).unwrap()
+               });
+               let (text, links) = (fragments.concat(), Links { repo: "acme".into() });
+               let pages = ["a.md".parse().unwrap()];
+    let targets = Targets { links: &links, from: "b.md", pages: Linkable::new(&pages) };
+               for part in render(&Page::parse(&text), 0, &targets) {
+                   prop_assert!(!TAG.replace_all(&part.html, "").contains('<'), "{}", part.html);
+               }
+           }
+       }
 }

@@ -1,12 +1,10 @@
 //! Where a link in a page leads.
 
-use std::collections::HashMap;
+use pulldown_cmark::LinkType;
 
-use percent_encoding::percent_decode_str;
-
-use crate::server::web::{
-    links::{Links, anchor},
-    text::{folder, stem},
+use crate::{
+    model::link::{Link, Linkable},
+    server::web::links::{Links, anchor},
 };
 
 const SCHEMES: [&str; 3] = ["https://", "http://", "mailto:"];
@@ -18,75 +16,39 @@ pub enum Target {
     Nowhere,
 }
 
-/// The pages that one page can link to, by their names in lower case and without `.md`.
 pub struct Targets<'a> {
-    links: &'a Links,
-    folder: &'a str,
-    by_path: HashMap<String, &'a str>,
-    by_stem: HashMap<String, &'a str>,
+    pub links: &'a Links,
+    /// The page that has the links.
+    pub from: &'a str,
+    pub pages: Linkable<'a>,
 }
 
-impl<'a> Targets<'a> {
-    pub fn new(links: &'a Links, from: &'a str, pages: impl Iterator<Item = &'a str>) -> Self {
-        let (mut by_path, mut by_stem) = (HashMap::new(), HashMap::new());
-        for path in pages {
-            by_path.insert(key(path), path);
-            by_stem.entry(key(stem(path))).or_insert(path);
-        }
-        Self { links, folder: folder(from), by_path, by_stem }
+/// All but the known schemes stays in the repo: a link must not aim at the server's other routes.
+pub fn within_repo(kind: LinkType, url: &str) -> Option<Link> {
+    let has =
+        |scheme: &&str| url.get(..scheme.len()).is_some_and(|it| it.eq_ignore_ascii_case(scheme));
+    match kind {
+        LinkType::WikiLink { .. } => Some(Link::wiki(url)),
+        _ if kind == LinkType::Email || SCHEMES.iter().any(has) => None,
+        _ => Some(Link::url(url)),
     }
+}
 
-    /// `[[name]]` is a page beside this one, or else a path, or else a page of that name anywhere.
-    pub fn wiki(&self, link: &str) -> Target {
-        let (name, heading) = link.split_once('#').unwrap_or((link, ""));
-        let found = [key(name), key(name).replace(' ', "-")].into_iter().find_map(|name| {
-            let by_path = || self.by_path.get(&name).or_else(|| self.by_stem.get(&name)).copied();
-            self.at(&name).or_else(by_path)
-        });
-        self.here(name, found, heading)
-    }
-
-    /// Only known schemes and this repo's pages: a link must not aim at the server's other routes.
-    pub fn url(&self, url: &str) -> Target {
-        let has = |scheme: &&str| {
-            url.get(..scheme.len()).is_some_and(|start| start.eq_ignore_ascii_case(scheme))
+impl Targets<'_> {
+    pub fn of(&self, kind: LinkType, url: &str) -> Target {
+        let Some(link) = within_repo(kind, url) else {
+            let scheme = if kind == LinkType::Email { "mailto:" } else { "" };
+            return Target::Elsewhere(format!("{scheme}{url}"));
         };
-        if SCHEMES.iter().any(has) {
-            return Target::Elsewhere(url.to_owned());
-        }
-        let (path, heading) = url.split_once('#').unwrap_or((url, ""));
-        let [path, heading] =
-            [path, heading].map(|part| percent_decode_str(part).decode_utf8_lossy());
-        self.here(&path, self.at(&path), &heading)
-    }
-
-    /// The page at a path that starts at this page's folder, or with a slash at the repo's top.
-    fn at(&self, path: &str) -> Option<&'a str> {
-        let start = if path.starts_with('/') { "" } else { self.folder };
-        let mut segments = Vec::new();
-        for segment in start.split('/').chain(path.split('/')) {
-            match segment {
-                "" | "." => {}
-                ".." => drop(segments.pop()?),
-                name => segments.push(name),
-            }
-        }
-        let name = key(&segments.join("/"));
-        self.by_path.get(&name).or_else(|| self.by_path.get(&format!("{name}/index"))).copied()
-    }
-
-    fn here(&self, name: &str, found: Option<&str>, heading: &str) -> Target {
-        let fragment =
-            if heading.is_empty() { String::new() } else { format!("#{}", anchor(heading)) };
-        match found {
-            _ if name.is_empty() && !fragment.is_empty() => Target::Here(fragment),
+        let fragment = if link.heading.is_empty() {
+            String::new()
+        } else {
+            format!("#{}", anchor(&link.heading))
+        };
+        match self.pages.find(&link, self.from) {
+            _ if link.page.is_empty() && !fragment.is_empty() => Target::Here(fragment),
             Some(path) => Target::Here(self.links.page(path) + &fragment),
             None => Target::Nowhere,
         }
     }
-}
-
-fn key(name: &str) -> String {
-    let name = name.trim();
-    name.strip_suffix(".md").unwrap_or(name).to_lowercase()
 }

@@ -7,11 +7,10 @@ use askama::Template;
 use serde::Deserialize;
 
 use crate::{
-    model::api::RepoSummary,
+    model::api::{ListedPage, RepoSummary},
     server::{
         error::Result,
         http::extract::{Query, service},
-        index::catalogue::ListedPage,
         service::{Caller, RepoAccess},
         web::{
             frame::{Frame, show},

@@ -7,8 +7,9 @@ use futures_util::TryStreamExt;
 
 use crate::{
     model::{
-        api::{ChangedPage, ChangesQuery, Commit, HistoryQuery, PageStatus},
+        api::{ChangedPage, ChangesQuery, Commit, HistoryQuery, PageStatus, Since},
         diff::{Detail, FrontmatterDiff},
+        lineage::Mark,
     },
     server::{
         blocking,
@@ -17,7 +18,6 @@ use crate::{
         service::RepoAccess,
         web::{
             frame::{Frame, show},
-            grid::Mark,
             links::{Anchors, Links},
             text,
         },
@@ -38,11 +38,11 @@ struct ChangesPage {
     /// Each one's name, and its `since`.
     spans: [(String, String); 4],
     total: usize,
-    entries: Vec<Entry>,
+    entries: Vec<PageRow>,
     commits: Vec<Commit>,
 }
 
-struct Entry {
+struct PageRow {
     page: ChangedPage,
     mark: Mark,
     status: &'static str,
@@ -68,7 +68,8 @@ pub async fn changes(
         .read(async |view| {
             let latest = HistoryQuery { limit: Some(COMMITS + 1), ..HistoryQuery::default() };
             let commits = view.timeline(&latest).await?.try_concat().await?;
-            let since = asked.since.clone().or_else(|| Some(commits.get(COMMITS)?.sha.clone()));
+            let since =
+                asked.since.clone().or_else(|| Some(Since(commits.get(COMMITS)?.sha.to_string())));
             let query =
                 ChangesQuery { since, detail: Some(Detail::Summary), limit: Some(MAX_PAGES) };
             let (changes, pages) = view.changes(&query).await?;
@@ -79,7 +80,7 @@ pub async fn changes(
     while let Some(batch) = pages.try_next().await? {
         let to = frame.to.clone();
         let shorten =
-            move || Ok(Vec::from_iter(batch.into_iter().map(|page| Entry::new(&to, page))));
+            move || Ok(Vec::from_iter(batch.into_iter().map(|page| PageRow::new(&to, page))));
         entries.extend(blocking::read(shorten).await?);
     }
     commits.truncate(COMMITS);
@@ -92,7 +93,7 @@ pub async fn changes(
     ];
     show(move || ChangesPage {
         frame,
-        since: asked.since.unwrap_or_default(),
+        since: asked.since.map(|Since(text)| text).unwrap_or_default(),
         spans,
         total,
         entries,
@@ -101,7 +102,7 @@ pub async fn changes(
     .await
 }
 
-impl Entry {
+impl PageRow {
     /// Keeps little of the diff, which may be large.
     fn new(to: &Links, mut page: ChangedPage) -> Self {
         let (mark, status) = match page.status {
@@ -137,7 +138,7 @@ impl Entry {
         parts.shrink_to_fit();
         let url = match mark {
             Mark::Added => to.page(&page.path),
-            _ => to.diff(&page.path, &diff.from_sha, &diff.to_sha),
+            _ => to.diff(&page.path, diff.from_sha, diff.to_sha),
         };
         Self { page, mark, status, url, parts, more_parts }
     }

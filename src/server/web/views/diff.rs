@@ -6,19 +6,19 @@ use serde_json::Value as Json;
 
 use crate::{
     model::{
-        PagePath,
-        api::{Commit, DiffQuery, PageQuery},
+        PagePath, Sha,
+        api::{Code, Commit, DiffQuery, NamedVersion, PageQuery},
         diff::{FrontmatterDiff, SectionChange, SectionDiff, Status, diff_pages, line_diff},
+        lineage::Mark,
         page::Page,
         search::MAX_SECTIONS,
     },
     server::{
         error::{Error, Result},
         http::extract::Query,
-        service::{NamedVersion, RepoAccess, View},
+        service::{RepoAccess, View},
         web::{
             frame::{Frame, show},
-            grid::Mark,
             links::Anchors,
             patch::{Allowance, Patch},
             text,
@@ -34,9 +34,9 @@ const MENU_REACH: usize = 500;
 struct DiffPage {
     frame: Frame,
     path: String,
-    /// Empty if the page did not exist.
-    from: String,
-    to: String,
+    /// `None` if the page did not exist.
+    from: Option<Sha>,
+    to: Option<Sha>,
     menu: Vec<Commit>,
     /// The commit of the new side, if it changed this page, and how many the diff spans.
     commit: Option<Commit>,
@@ -45,8 +45,8 @@ struct DiffPage {
     moved: Option<[String; 2]>,
     older: Option<String>,
     newer: Option<String>,
-    /// Whether the page exists on the new side.
-    is_readable: bool,
+    /// The new side, if the page exists there.
+    readable: Option<Sha>,
     is_whole_file: bool,
     fields: Option<Patch>,
     parts: Vec<Part>,
@@ -77,18 +77,19 @@ pub async fn diff(
     Query(DiffQuery { from, to, .. }): Query<DiffQuery>,
 ) -> Result<HttpResponse> {
     let query = DiffQuery { from, to, follow: true, ..DiffQuery::default() };
-    let source = repo.read(async |view| read(view, &path, &query).await).await?;
+    let source = repo.read(async |view| read(&view, &path, &query).await).await?;
     show(move || DiffPage::new(frame, path.as_str(), source)).await
 }
 
 async fn read(view: &View, path: &PagePath, query: &DiffQuery) -> Result<Source> {
     let changes = match view.diff(path, query).await {
-        Err(error) if error.code == "no_parent" => None,
+        Err(error) if error.code == Code::NoParent => None,
         changes => Some(changes?),
     };
-    let at = changes.as_ref().map(|changes| changes.to_sha.clone()).or(query.to.clone());
+    let at =
+        changes.as_ref().and_then(|changes| changes.to_sha).map(Into::into).or(query.to.clone());
     let new_content = match view.find_page(path, &PageQuery { at, follow: true }).await {
-        Err(Error { code: "sha_not_found", .. }) if changes.is_some() => Vec::new(),
+        Err(Error { code: Code::ShaNotFound, .. }) if changes.is_some() => Vec::new(),
         version => view.content(&version?).await?,
     };
     Ok(Source { versions: view.versions(path).await?, diff: changes, new_content })
@@ -99,13 +100,12 @@ impl DiffPage {
         let Source { versions, diff: changes, new_content } = source;
         let content = String::from_utf8_lossy(&new_content);
         let changes = changes.unwrap_or_else(|| SectionDiff {
-            to_sha: versions.last().map(|first| first.commit.sha.clone()).unwrap_or_default(),
+            to_sha: versions.last().map(|first| first.commit.sha),
             ..diff_pages("", &content)
         });
-        let [from, to] = [&changes.from_sha, &changes.to_sha]
-            .map(|sha| versions.iter().position(|version| version.commit.sha == *sha));
-        let step =
-            |at: Option<usize>| Some(frame.to.diff(path, "", &versions.get(at?)?.commit.sha));
+        let [from, to] = [changes.from_sha, changes.to_sha]
+            .map(|sha| versions.iter().position(|version| Some(version.commit.sha) == sha));
+        let step = |at: Option<usize>| Some(frame.to.change(path, &versions.get(at?)?.commit.sha));
         let is_near =
             |at: &usize| [from, to].iter().flatten().any(|end| end.abs_diff(*at) <= MENU_REACH);
         let names =
@@ -117,7 +117,7 @@ impl DiffPage {
             fields: fields.map(|lines| Patch::new(&lines, &mut allowance)),
             parts: parts(&changes, &Page::parse(&content), &mut allowance),
             omitted_parts: changes.sections.len().saturating_sub(MAX_SECTIONS),
-            is_readable: to.is_some_and(|at| !versions[at].is_removal),
+            readable: changes.to_sha.filter(|_| to.is_some_and(|at| !versions[at].is_removal)),
             is_whole_file: changes.parse_fallback,
             menu: (0..versions.len())
                 .filter(is_near)
@@ -136,12 +136,12 @@ impl DiffPage {
     }
 
     /// Each side's argument, label and sha.
-    fn sides(&self) -> [(&str, &str, &str); 2] {
-        [("from", "From", &self.from), ("to", "To", &self.to)]
+    fn sides(&self) -> [(&str, &str, Option<Sha>); 2] {
+        [("from", "From", self.from), ("to", "To", self.to)]
     }
 
-    fn offers(&self, sha: &str) -> bool {
-        self.menu.iter().any(|commit| commit.sha == sha)
+    fn offers(&self, sha: &Sha) -> bool {
+        self.menu.iter().any(|commit| commit.sha == *sha)
     }
 
     fn is_unchanged(&self) -> bool {

@@ -8,11 +8,12 @@ use askama::Template;
 use super::runs::{Excerpts, MAX_ROWS, StepCard};
 use crate::{
     model::{
-        api::{DriftQuery, PackSummary},
+        api::{Code, DriftQuery, PackSummary},
         diff::line_diff,
+        lineage::Mark,
         run::{
             Canonical,
-            drift::{Change, DriftType, Entry, Row},
+            drift::{Change, Difference, DriftType, Row},
         },
     },
     server::{
@@ -21,7 +22,6 @@ use crate::{
         service::{RepoAccess, packs::Comparison},
         web::{
             frame::{Frame, show},
-            grid::Mark,
             patch::{Allowance, Patch},
             text,
         },
@@ -66,7 +66,7 @@ pub async fn drift(
 ) -> Result<HttpResponse> {
     let query = DriftQuery { a, b, verbose: true, ..DriftQuery::default() };
     let comparison = match service(&request).drift(&repo, &query).await {
-        Err(error) if error.code == "drift_too_large" => {
+        Err(error) if error.code == Code::DriftTooLarge => {
             service(&request).drift(&repo, &DriftQuery { verbose: false, ..query }).await?
         }
         comparison => comparison?,
@@ -87,7 +87,9 @@ impl DriftPage {
             let list = if entry.kind == DriftType::Output { &mut outputs } else { &mut setup };
             match entry.step_index {
                 None => list.push((entry.description.clone(), patch(entry, &mut allowance))),
-                Some(step) if entry.kind != DriftType::Tool => drop(by_step.insert(step, entry)),
+                Some(step) if entry.kind != DriftType::Tool => {
+                    by_step.insert(step, entry);
+                }
                 Some(_) => {}
             }
         }
@@ -147,7 +149,7 @@ fn describe(row: Row) -> Option<(Mark, String)> {
     })
 }
 
-fn patch(entry: &Entry, allowance: &mut Allowance) -> Patch {
+fn patch(entry: &Difference, allowance: &mut Allowance) -> Patch {
     let [a, b] =
         [&entry.pack_a, &entry.pack_b].map(|side| side.as_ref().map_or("", Canonical::as_str));
     Patch::new(&entry.diff.clone().unwrap_or_else(|| line_diff(a, b)), allowance)

@@ -62,7 +62,7 @@ pub async fn accept(
     let (service, from) = (service(&request), client_address(&request));
     let (mut frame, server) = (Frame::of(&request), links::server_url(&request));
     if let Some(caller) = caller {
-        let joined = service.join(&service.refresh(&caller).await?, &typed.key, from).await?;
+        let joined = service.join(&caller, &typed.key, from).await?;
         return show(|| WelcomePage { frame, joined, server, token: None }).await;
     }
     let [key, email, name] = [&typed.key, &typed.email, &typed.name].map(String::clone);

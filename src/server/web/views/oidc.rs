@@ -7,7 +7,7 @@ use sha2::{Digest, Sha256};
 
 use super::sign_in::{Destination, ask, signed_in};
 use crate::{
-    model::api::{Session, SignIn},
+    model::api::{Code, Session, SignIn},
     server::{
         error::{Error, Result},
         http::{
@@ -56,7 +56,7 @@ impl Attempt {
 pub async fn start(request: HttpRequest, Query(to): Query<Destination>) -> Result<HttpResponse> {
     let provider = service(&request).providers.main()?.info().await?;
     let endpoint = provider.authorization_endpoint.ok_or_else(|| {
-        Error::invalid("invalid_sign_in", "the identity provider has no page to sign in on")
+        Error::invalid(Code::InvalidSignIn, "the identity provider has no page to sign in on")
     })?;
     let attempt = Attempt { verifier: secret::random_hex(32), next: links::local(&to.next).into() };
     let arguments = [
@@ -80,7 +80,7 @@ pub async fn finish(request: HttpRequest, Query(answer): Query<Answer>) -> Resul
     let begun_here = |attempt: &Attempt| secret::same(&attempt.derive("state"), &answer.state);
     let Some(attempt) = Attempt::of(&request).filter(begun_here) else {
         let problem = "that sign-in took too long or began in another browser; try again";
-        return ask(&request, "/", Some(Error::invalid("invalid_sign_in", problem))).await;
+        return ask(&request, "/", Some(Error::invalid(Code::InvalidSignIn, problem))).await;
     };
     let mut response = match redeem(&request, &attempt, answer.code).await {
         Ok(session) => signed_in(&request, &session, redirect(links::local(&attempt.next)))?,

@@ -1,25 +1,26 @@
 //! A page as it stands or stood, with where each section came from.
 
+use std::sync::Arc;
+
 use actix_web::{HttpResponse, get};
 use askama::Template;
 
 use crate::{
     model::{
         PagePath,
-        api::{
-            Commit, PageLineage, PageQuery, RemovedSection, SectionLineage, SectionsQuery, Standing,
-        },
+        api::{BrowsedPage, Commit, PageQuery, Place, RemovedSection, SectionLineage, Standing},
+        link::Linkable,
         page::{Field, Frontmatter, Page, Value},
     },
     server::{
-        error::{Error, Kind, Result},
+        blocking,
+        error::Result,
         http::extract::Query,
-        index::catalogue::ListedPage,
-        service::{NamedVersion, RepoAccess, View},
+        service::{RepoAccess, View},
         web::{
             frame::{Frame, redirect, show},
-            links,
-            markdown::{self, Part, Targets},
+            links, markdown,
+            markdown::{Part, Targets},
             text,
         },
     },
@@ -37,8 +38,7 @@ struct PageView {
     /// The commit that deleted the page, if it is gone.
     deleted_by: Option<Commit>,
     is_latest: bool,
-    /// Which version this is, counted from 1, and of how many.
-    place: [usize; 2],
+    place: Place,
     older: Option<String>,
     newer: Option<String>,
     summary: Option<String>,
@@ -52,15 +52,6 @@ struct PageView {
     no_lineage: Option<String>,
 }
 
-struct Source {
-    commit: Commit,
-    content: Vec<u8>,
-    versions: Vec<NamedVersion>,
-    moved_to: Option<PagePath>,
-    lineage: Result<PageLineage, String>,
-    pages: Vec<ListedPage>,
-}
-
 #[get("/r/{id}/pages/{path:.*}")]
 pub async fn page(
     frame: Frame,
@@ -68,49 +59,29 @@ pub async fn page(
     path: PagePath,
     Query(query): Query<PageQuery>,
 ) -> Result<HttpResponse> {
-    let source = repo.read(async |view| read(view, &path, query.at.clone()).await).await?;
-    if let Some(new_path) = source.moved_to.as_ref().filter(|_| query.at.is_none()) {
-        return Ok(redirect(&frame.to.page(new_path.as_str())));
-    }
-    show(move || PageView::new(frame, path.as_str(), source)).await
-}
-
-/// A deleted page is shown as it last was.
-async fn read(view: &View, path: &PagePath, at: Option<String>) -> Result<Source> {
-    let versions = view.versions(path).await?;
-    let last =
-        versions.iter().find(|version| !version.is_removal).ok_or_else(Error::page_not_found)?;
-    let at = at.or_else(|| Some(last.commit.sha.clone()));
-    let version = view.find_page(path, &PageQuery { at, follow: true }).await?;
-    let lineage = match view.sections(path, &SectionsQuery { text: false }).await {
-        Err(error) if error.kind == Kind::TooLarge || error.damaged_object().is_some() => {
-            Err(error.message)
-        }
-        lineage => Ok(lineage?),
+    let read = async |view: Arc<View>| {
+        let page = view.browse(&path, query.at.clone()).await?;
+        let (from, content) = (path.clone(), page.content.clone());
+        let names = move || {
+            Ok(markdown::linked_names(&Page::parse(&String::from_utf8_lossy(&content)), &from))
+        };
+        Ok((page, view.pages_named(blocking::read(names).await?).await?))
     };
-    Ok(Source {
-        content: view.content(&version).await?,
-        commit: version.commit,
-        moved_to: versions.first().and_then(|last| last.moved_to.clone()),
-        versions,
-        lineage,
-        pages: view.catalogue().await?,
-    })
+    let (page, linked) = repo.read(read).await?;
+    if let Some(new_path) = page.last.moved_to.as_ref().filter(|_| query.at.is_none()) {
+        return Ok(redirect(&frame.to.page(new_path)));
+    }
+    show(move || PageView::new(frame, &path, page, &linked)).await
 }
 
 impl PageView {
-    fn new(frame: Frame, path: &str, source: Source) -> Self {
-        let Source { commit, content, mut versions, moved_to, lineage, pages } = source;
+    fn new(frame: Frame, path: &str, browsed: BrowsedPage, linked: &[PagePath]) -> Self {
+        let BrowsedPage { commit, content, place, last, lineage } = browsed;
         let content = String::from_utf8_lossy(&content);
         let parsed = Page::parse(&content);
         let (title, start) = title_of(&parsed, path);
-
-        let is_latest = versions.first().is_some_and(|last| last.commit.sha == commit.sha);
-        let is_deleted = |last: &&NamedVersion| last.is_removal && moved_to.is_none();
-        let deleted_by = versions.first().filter(is_deleted).map(|last| last.commit.clone());
-        versions.retain(|version| !version.is_removal);
-        let at = versions.iter().position(|one| one.commit.sha == commit.sha).unwrap_or_default();
-        let link = |at: Option<usize>| Some(frame.to.version(path, &versions.get(at?)?.commit.sha));
+        let is_latest = last.commit.sha == commit.sha;
+        let deleted_by = (last.is_removal && last.moved_to.is_none()).then_some(last.commit);
 
         // The lineage is of the latest version, and would misname an earlier one's sections.
         let no_lineage = lineage.as_ref().err().cloned();
@@ -119,8 +90,7 @@ impl PageView {
             lineage.map(|it| (it.sections, it.removed)).unwrap_or_default();
         removed.truncate(MAX_REMOVED);
         let mut origins: Vec<_> = sections.into_iter().map(Some).collect();
-        let targets =
-            Targets::new(&frame.to, path, pages.iter().map(|listed| listed.path.as_str()));
+        let targets = Targets { links: &frame.to, from: path, pages: Linkable::new(linked) };
         let with_origin = |part: Part| {
             let origin = part.section.and_then(|section| origins.get_mut(section)?.take());
             (part, origin)
@@ -133,9 +103,9 @@ impl PageView {
                 .collect(),
             removed,
             no_lineage,
-            place: [versions.len() - at, versions.len()],
-            older: link(Some(at + 1)),
-            newer: link(at.checked_sub(1)),
+            older: place.older.map(|sha| frame.to.version(path, &sha)),
+            newer: place.newer.map(|sha| frame.to.version(path, &sha)),
+            place,
             summary: front
                 .text("reasoning_summary")
                 .filter(|text| !text.is_empty())

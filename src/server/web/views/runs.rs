@@ -8,7 +8,7 @@ use futures_util::TryStreamExt;
 
 use crate::{
     model::{
-        api::{PackListQuery, PackSummary},
+        api::{Code, PackListQuery, PackSummary},
         run::{Digest, Manifest, Step},
     },
     server::{
@@ -104,7 +104,7 @@ pub async fn content(
     repo: RepoAccess,
     names: web::Path<(String, String, String)>,
 ) -> Result<HttpResponse> {
-    let unknown = || Error::not_found("content_not_found", "the run has no such text");
+    let unknown = || Error::not_found(Code::ContentNotFound, "the run has no such text");
     let hash = names.2.parse().map_err(|_| unknown())?;
     let StoredPack { pack, .. } = service(&request).pack(&repo, &names.1).await?;
     if !pack.manifest.contents().contains(&hash) {

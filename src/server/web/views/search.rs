@@ -7,6 +7,7 @@ use crate::{
     model::{
         api::{Hit, Scope, SearchQuery},
         diff::is_unspaced,
+        lineage::Mark,
         search::Query as Words,
     },
     server::{
@@ -15,7 +16,6 @@ use crate::{
         service::RepoAccess,
         web::{
             frame::{Frame, show},
-            grid::Mark,
             links::anchor,
             patch::{Piece, pieces},
             text,
@@ -61,8 +61,11 @@ pub async fn search(
     show(move || {
         let words = Words::parse(&query.q);
         let present = |hit: Hit| {
-            let at = if hit.removed_by.is_some() { &hit.sha } else { "" };
-            let url = format!("{}#{}", frame.to.version(&hit.path, at), anchor(&hit.heading));
+            let page = match hit.sha.filter(|_| hit.removed_by.is_some()) {
+                Some(last) => frame.to.version(&hit.path, &last),
+                None => frame.to.page(&hit.path),
+            };
+            let url = format!("{page}#{}", anchor(&hit.heading));
             Found { url, snippet: highlighted(&hit.snippet, &words), hit }
         };
         let found: Vec<_> = hits.into_iter().map(present).collect();

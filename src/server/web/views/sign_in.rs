@@ -5,18 +5,20 @@ use askama::Template;
 use serde::Deserialize;
 
 use crate::{
-    model::api::Session,
+    model::api::{Code, Session},
     server::{
         error::{Error, Result},
         http::{
             extract::{Query, service},
             origin::client_address,
         },
+        service::demo,
         web::{
             cookies::SESSION,
-            demo,
             frame::{Frame, form, redirect, show_form},
-            links, text,
+            links,
+            links::Links,
+            text,
         },
     },
 };
@@ -62,10 +64,14 @@ pub async fn with_token(request: HttpRequest, payload: web::Payload) -> Result<H
 #[get("/demo/{token}")]
 pub async fn to_demo(request: HttpRequest, token: web::Path<String>) -> Result<HttpResponse> {
     if !service(&request).config.demo {
-        return Err(Error::not_found("no_demo", "this server is not a demo"));
+        return Err(Error::not_found(Code::NoDemo, "this server is not a demo"));
     }
     match session_for(&request, &token).await {
-        Ok(session) => signed_in(&request, &session, redirect(&demo::front_page())),
+        Ok(session) => signed_in(
+            &request,
+            &session,
+            redirect(&Links { repo: demo::REPO.into() }.evolution(demo::FRONT_PAGE)),
+        ),
         Err(error) => ask(&request, "/", Some(error)).await,
     }
 }

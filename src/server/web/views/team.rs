@@ -9,7 +9,7 @@ use crate::{
     model::api::{ActivityQuery, Event, Invite, Member, Role},
     server::{
         error::{Kind, Result},
-        service::{Caller, RepoAccess},
+        service::RepoAccess,
         web::{
             frame::{Frame, form, redirect, show},
             links, text,
@@ -48,36 +48,33 @@ pub async fn team(request: HttpRequest, repo: RepoAccess) -> Result<HttpResponse
 #[post("/r/{id}/team")]
 pub async fn mint_invite(
     request: HttpRequest,
-    caller: Caller,
     repo: RepoAccess,
     body: web::Payload,
 ) -> Result<HttpResponse> {
-    let minted = repo.mint_invite(&caller, &form(&request, body).await?).await?;
+    let minted = repo.mint_invite(&form(&request, body).await?).await?;
     team_page(&request, &repo, Some(minted.token)).await
 }
 
 #[post("/r/{id}/team/revoke")]
 pub async fn revoke_invite(
     request: HttpRequest,
-    caller: Caller,
     repo: RepoAccess,
     body: web::Payload,
 ) -> Result<HttpResponse> {
     let Revocation { id } = form(&request, body).await?;
-    repo.refreshed(&caller).await?.1.revoke_invite(&id).await?;
+    repo.revoke_invite(&id).await?;
     Ok(redirect(&Frame::of(&request).to.section("team")))
 }
 
 #[post("/r/{id}/team/members")]
 pub async fn change_member(
     request: HttpRequest,
-    caller: Caller,
     repo: RepoAccess,
     body: web::Payload,
 ) -> Result<HttpResponse> {
     let MemberChange { user, role } = form(&request, body).await?;
-    repo.refreshed(&caller).await?.1.change_member(&user, role).await?;
-    let has_left = repo.refreshed(&caller).await.is_err();
+    repo.change_member(&user, role).await?;
+    let has_left = repo.refreshed().await.is_err();
     Ok(redirect(&if has_left { "/".into() } else { Frame::of(&request).to.section("team") }))
 }
 

@@ -5,7 +5,7 @@ use askama::Template;
 use serde::Deserialize;
 
 use crate::{
-    model::api::{NewToken, TokenInfo},
+    model::api::TokenInfo,
     server::{
         error::Result,
         http::extract::service,
@@ -43,9 +43,7 @@ pub async fn mint(
     caller: Caller,
     body: web::Payload,
 ) -> Result<HttpResponse> {
-    let NewToken { label } = form(&request, body).await?;
-    let caller = service(&request).refresh(&caller).await?;
-    let minted = service(&request).accounts.mint_token(caller.require_user()?, &label).await?;
+    let minted = service(&request).mint_token(&caller, &form(&request, body).await?).await?;
     tokens_page(&request, &caller, Some(minted.token)).await
 }
 
@@ -56,8 +54,7 @@ pub async fn revoke(
     body: web::Payload,
 ) -> Result<HttpResponse> {
     let Revocation { id } = form(&request, body).await?;
-    let caller = service(&request).refresh(&caller).await?;
-    service(&request).accounts.revoke_token(caller.require_user()?, &id).await?;
+    service(&request).revoke_token(&caller, &id).await?;
     Ok(redirect("/tokens"))
 }
 
@@ -66,11 +63,10 @@ async fn tokens_page(
     caller: &Caller,
     minted: Option<String>,
 ) -> Result<HttpResponse> {
-    let user = caller.require_user()?;
     let view = TokensPage {
         frame: Frame::of(request),
-        email: user.email.clone(),
-        tokens: service(request).accounts.tokens_of(user).await?,
+        email: caller.require_user()?.email.clone(),
+        tokens: service(request).tokens(caller).await?.pats,
         minted,
         server: links::server_url(request),
     };

@@ -1,0 +1,22 @@
+use crate::{
+    client::{
+        cli::Ui,
+        error::Result,
+        runs::{store::Store, team},
+    },
+    model::api::PackSummary,
+};
+
+/// The store's packs, newest first. It warns of any that it cannot read.
+pub fn packs(limit: usize, ui: &Ui) -> Result<Vec<PackSummary>> {
+    let (mut packs, errors) = Store::near(&ui.start)?.list()?;
+    errors.iter().for_each(|error| ui.warn(error));
+    packs.truncate(limit);
+    Ok(packs)
+}
+
+/// The packs that the team has pushed, newest first.
+pub fn team_packs(limit: usize, ui: &Ui) -> Result<Vec<PackSummary>> {
+    ui.remote()?.server.require(team::CAPABILITY, "store packs")?;
+    team::list(&Store::near(&ui.start)?, limit)
+}

@@ -1,0 +1,24 @@
+//! From a project's settings to its server. Nothing here makes a request.
+
+use crate::client::{
+    checkout::{Project, Settings, server_url},
+    error::{Error, Result},
+    remote::{Remote, Server},
+};
+
+pub fn server(settings: &Settings) -> Result<Server> {
+    let url = server_url(&settings.server_url().ok_or_else(not_configured)?)?;
+    Server::new(&url, &settings.token_for(&url)?.ok_or_else(not_configured)?)
+}
+
+pub fn remote(project: &Project) -> Result<Remote> {
+    let settings = project.settings()?;
+    let repo = settings.repo_id().ok_or_else(not_configured)?;
+    Ok(Remote { server: server(&settings)?, repo: repo.parse().map_err(Error::config)? })
+}
+
+fn not_configured() -> Error {
+    Error::config(
+        "server not configured (run 'ctx remote set <url>', 'ctx remote set-repo <id>', 'ctx auth login')",
+    )
+}

@@ -1,0 +1,36 @@
+//! The routes about packs.
+
+use ureq::http::Method;
+
+use super::Remote;
+use crate::{
+    client::error::Result,
+    model::{
+        api::{PackBundle, PackList, PackListQuery, PackStored, UploadQuery},
+        run::{Digest, PackName},
+    },
+};
+
+impl Remote {
+    pub fn packs(&self, limit: usize) -> Result<PackList> {
+        self.get("list packs", "packs")
+            .query(&PackListQuery { limit: Some(limit), before: None })?
+            .json()
+    }
+
+    pub fn pack(&self, name: &PackName) -> Result<PackBundle> {
+        self.get("fetch pack", &format!("packs/{name}/objects")).json()
+    }
+
+    pub fn push_pack(
+        &self,
+        hash: Digest,
+        query: &UploadQuery,
+        bundle: &PackBundle,
+    ) -> Result<PackStored> {
+        self.call("push pack", Method::PUT, &format!("packs/{}", hash.hex()))
+            .query(query)?
+            .body(bundle)?
+            .json()
+    }
+}

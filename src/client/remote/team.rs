@@ -1,0 +1,66 @@
+//! The routes about accounts, invites and members.
+
+use ureq::http::Method;
+
+use super::{Remote, Server};
+use crate::{
+    client::error::Result,
+    model::api::{
+        Activity, ActivityQuery, InviteList, Join, Joined, MemberList, MintedInvite, NewInvite,
+        Profile, RepoList, RepoSummary, Role, RoleChange, SignUp, SignedUp,
+    },
+};
+
+impl Server {
+    pub fn profile(&self) -> Result<Profile> {
+        self.call("profile", Method::GET, "/v1/me").json()
+    }
+
+    pub fn repos(&self) -> Result<Vec<RepoSummary>> {
+        Ok(self.call("list repos", Method::GET, "/v1/repos").json::<RepoList>()?.repos)
+    }
+
+    pub fn join(&self, request: &Join) -> Result<Joined> {
+        self.call("join", Method::POST, "/v1/repos/join").body(request)?.json()
+    }
+
+    pub fn sign_up(&self, request: &SignUp) -> Result<SignedUp> {
+        self.call("sign up", Method::POST, "/v1/auth/signup").body(request)?.json()
+    }
+}
+
+impl Remote {
+    pub fn mint_invite(&self, invite: &NewInvite) -> Result<MintedInvite> {
+        // A server that ignored these would mint a key that grants more than was asked.
+        if invite.single_use || invite.role.is_some_and(|role| role != Role::Member) {
+            self.server.require("invite.roles", "limit an invite")?;
+        }
+        self.call("mint invite", Method::POST, "invite-keys").body(invite)?.json()
+    }
+
+    pub fn invites(&self) -> Result<InviteList> {
+        self.get("list invites", "invite-keys").json()
+    }
+
+    pub fn revoke_invite(&self, id: &str) -> Result<()> {
+        self.call("revoke invite", Method::DELETE, &format!("invite-keys/{id}")).send().map(drop)
+    }
+
+    pub fn members(&self) -> Result<MemberList> {
+        self.get("list members", "members").json()
+    }
+
+    /// Gives a member a role, or with none, removes them.
+    pub fn set_role(&self, user_id: &str, role: Option<Role>) -> Result<()> {
+        let route = format!("members/{user_id}");
+        let Some(role) = role else {
+            return self.call("remove member", Method::DELETE, &route).send().map(drop);
+        };
+        self.server.require("invite.roles", "change a member's role")?;
+        self.call("change role", Method::PATCH, &route).body(&RoleChange { role })?.send().map(drop)
+    }
+
+    pub fn activity(&self, limit: Option<usize>) -> Result<Activity> {
+        self.get("activity", "activity").query(&ActivityQuery { limit, offset: None })?.json()
+    }
+}

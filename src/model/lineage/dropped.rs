@@ -1,0 +1,101 @@
+//! Which of the text that a commit deleted is really gone.
+
+use std::{
+    collections::HashSet,
+    hash::{BuildHasher, RandomState},
+};
+
+use super::step::{Lost, Step};
+use crate::model::search::for_each_term;
+
+/// Text that a commit deleted, and that it did not put anywhere else.
+pub struct Dropped {
+    pub heading: String,
+    pub text: String,
+    /// Those of its terms that nothing written by the same commit has.
+    pub vanished: Vec<String>,
+}
+
+/// What each of one commit's steps dropped. Text that only moved, to another page too, or that was
+/// only wrapped anew, is not dropped.
+pub fn dropped(steps: &[Step<'_>]) -> Vec<Vec<Dropped>> {
+    let mut written = Written::default();
+    if steps.iter().any(|step| !step.lost.is_empty()) {
+        steps.iter().flat_map(|step| &step.gained).for_each(|stretch| written.add(stretch));
+    }
+    let of_step = |step: &Step<'_>| {
+        let still_there: HashSet<_> = if step.lost.is_empty() {
+            HashSet::new()
+        } else {
+            step.pages[1].text.lines().map(str::trim).collect()
+        };
+        let is_gone = |line: &str| !still_there.contains(line.trim()) && !written.has_phrase(line);
+        let mut found = Vec::new();
+        for Lost { heading, whole, stretches } in &step.lost {
+            for stretch in stretches {
+                let gone: Vec<_> = stretch.iter().map(|line| is_gone(line)).collect();
+                let Some((first, last)) =
+                    gone.iter().position(|&gone| gone).zip(gone.iter().rposition(|&gone| gone))
+                else {
+                    continue;
+                };
+                // Blank lines, fences and the like stay, so that the text reads as it did.
+                let kept = (first..=last)
+                    .filter(|&at| gone[at] || !stretch[at].contains(char::is_alphanumeric));
+                let text = kept.map(|at| stretch[at]).collect::<Vec<_>>().join("\n");
+                let vanished = written.lacks(&[if *whole { heading } else { "" }, &text]);
+                found.push(Dropped { heading: (*heading).to_owned(), text, vanished });
+            }
+        }
+        found
+    };
+    steps.iter().map(of_step).collect()
+}
+
+/// The terms that a commit wrote, and each pair of neighbours among them, as hashes.
+#[derive(Default)]
+struct Written {
+    hasher: RandomState,
+    seen: HashSet<u64>,
+}
+
+impl Written {
+    /// The hash of each term, and of each term with the one before it.
+    fn for_each_hash(hasher: &RandomState, lines: &[&str], mut found: impl FnMut(u64)) {
+        let mut previous = None;
+        for line in lines {
+            for_each_term(line, |term| {
+                let hash = hasher.hash_one(term);
+                found(hash);
+                if let Some(previous) = previous.replace(hash) {
+                    found(hasher.hash_one((previous, hash)));
+                }
+            });
+        }
+    }
+
+    fn add(&mut self, stretch: &[&str]) {
+        Self::for_each_hash(&self.hasher, stretch, |hash| {
+            self.seen.insert(hash);
+        });
+    }
+
+    fn has_phrase(&self, line: &str) -> bool {
+        let mut has = true;
+        Self::for_each_hash(&self.hasher, &[line], |hash| has &= self.seen.contains(&hash));
+        has
+    }
+
+    fn lacks(&self, texts: &[&str]) -> Vec<String> {
+        let (mut listed, mut terms) = (HashSet::new(), Vec::new());
+        for text in texts {
+            for_each_term(text, |term| {
+                let hash = self.hasher.hash_one(term);
+                if !self.seen.contains(&hash) && listed.insert(hash) {
+                    terms.push(term.to_owned());
+                }
+            });
+        }
+        terms
+    }
+}

@@ -1,0 +1,77 @@
+//! Which section is which from one version of a page to the next, and what that adds up to.
+
+mod dropped;
+mod ledger;
+mod step;
+mod story;
+
+use sha2::{Digest, Sha256};
+
+pub use dropped::{Dropped, dropped};
+pub use ledger::{Deed, Ledger, Life, RevisionKey};
+pub use step::{Fate, Fates, Name, Step};
+pub use story::{Event, Story, Track};
+
+use super::api::Standing;
+
+/// A section's standing goes by this many of its page's last revisions.
+pub const RECENT_REVISIONS: u32 = 10;
+const CONTESTING_REWRITES: usize = 3;
+
+/// `rewriters` has an author's email for each recent rewrite. Adding lines is no rewrite.
+pub fn standing(recent_reverts: u32, rewriters: &[String]) -> Standing {
+    let are_several = rewriters.iter().any(|email| *email != rewriters[0]);
+    if recent_reverts > 0 || rewriters.len() >= CONTESTING_REWRITES && are_several {
+        Standing::Contested
+    } else {
+        Standing::Settled
+    }
+}
+
+/// What a commit did to a part of a page.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mark {
+    Added,
+    Edited,
+    Reverted,
+    Renamed,
+    Removed,
+}
+
+impl Mark {
+    pub const ALL: [Self; 5] =
+        [Self::Added, Self::Edited, Self::Reverted, Self::Renamed, Self::Removed];
+
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Added => "added",
+            Self::Edited => "edited",
+            Self::Reverted => "reverted",
+            Self::Renamed => "renamed",
+            Self::Removed => "removed",
+        }
+    }
+
+    /// For two versions of a part that differ.
+    fn between(is_empty: [bool; 2]) -> Self {
+        match is_empty {
+            [true, _] => Self::Added,
+            [_, true] => Self::Removed,
+            _ => Self::Edited,
+        }
+    }
+}
+
+/// Tells one text from another among those of one page.
+pub type TextHash = i64;
+
+pub fn text_hash(heading: &str, text: &str) -> TextHash {
+    let hash = Sha256::new().chain_update(heading).chain_update("\n").chain_update(text).finalize();
+    hash.iter().take(8).fold(0, |number, &byte| number << 8 | TextHash::from(byte))
+}
+
+/// What is kept of a heading where it piles up: with removed text, with each change of its section,
+/// and among that section's former ones.
+pub fn short_heading(heading: &str) -> &str {
+    &heading[..heading.floor_char_boundary(512)]
+}

@@ -1,0 +1,187 @@
+//! What one revision did to a page's sections.
+
+use std::{collections::HashMap, iter::zip};
+
+use super::{Mark, TextHash, text_hash};
+use crate::model::{
+    diff::{FrontmatterDiff, PREAMBLE_HEADING, Pairing, diff_fields, line_edits, pair_sections},
+    merge::pair_headings,
+    page::{Page, Section},
+    search::MAX_SECTIONS,
+};
+
+/// A section that lost more separate stretches than this at once reports them as one.
+const MAX_STRETCHES: usize = 20;
+
+/// Two versions of a page, with their sections paired.
+pub struct Step<'p> {
+    /// The old and the new.
+    pub(super) pages: [&'p Page<'p>; 2],
+    old: &'p [Section<'p>],
+    new: &'p [Section<'p>],
+    pairing: Pairing,
+    /// For each of `new`, whether it lost or changed a line, rather than only gained some.
+    rewritten: Vec<bool>,
+    pub(super) lost: Vec<Lost<'p>>,
+    /// Stretches of lines that `new` has and `old` did not.
+    pub(super) gained: Vec<Vec<&'p str>>,
+}
+
+pub(super) struct Lost<'p> {
+    pub heading: &'p str,
+    /// The heading went too.
+    pub whole: bool,
+    pub stretches: Vec<Vec<&'p str>>,
+}
+
+/// What is kept of a [`Step`] once its texts are gone. An origin is a place in the older version.
+pub struct Fates {
+    pub frontmatter: Option<Mark>,
+    pub preamble: Option<Mark>,
+    /// In page order.
+    pub present: Vec<Fate>,
+    pub removed: Vec<Removal>,
+}
+
+pub enum Fate {
+    New { name: Name, body: TextHash },
+    Same { origin: usize },
+    Changed { origin: usize, name: Name, new_body: Option<TextHash>, is_rewrite: bool },
+}
+
+pub struct Removal {
+    pub origin: usize,
+    pub name: Name,
+    pub text: String,
+}
+
+/// How a revision's diff lists a section.
+#[derive(Clone)]
+pub struct Name {
+    pub heading: String,
+    /// Which of those with this heading it is, from 1.
+    pub occurrence: u32,
+}
+
+impl<'p> Step<'p> {
+    pub fn between(old_page: &'p Page<'p>, new_page: &'p Page<'p>) -> Self {
+        let [old, new] = [old_page, new_page]
+            .map(|page| &page.sections[..page.sections.len().min(MAX_SECTIONS)]);
+        let pages = [old_page, new_page];
+        let mut step = Self {
+            pages,
+            old,
+            new,
+            pairing: pair(pages, old, new),
+            rewritten: Vec::new(),
+            lost: Vec::new(),
+            gained: Vec::new(),
+        };
+        step.compare(PREAMBLE_HEADING, &old_page.preamble.text, &new_page.preamble.text);
+        for (section, origin) in new.iter().zip(step.pairing.origins.clone()) {
+            let before = origin.map(|at| &old[at]);
+            if before.is_none_or(|before| before.heading != section.heading) {
+                step.gained.push(vec![section.heading]);
+            }
+            let rewritten = step.compare(
+                section.heading,
+                before.map_or("", |before| &before.body.text),
+                &section.body.text,
+            );
+            step.rewritten.push(rewritten);
+        }
+        let removed = step.pairing.removed.iter().map(|&at| &old[at]);
+        let whole = |section: &'p Section<'p>| Lost {
+            heading: section.heading,
+            whole: true,
+            stretches: vec![section.body.text.lines().collect()],
+        };
+        step.lost.extend(removed.map(whole));
+        step
+    }
+
+    pub fn fates(&self) -> Fates {
+        let mut uses = HashMap::<_, u32>::new();
+        let mut name_of = |section: &Section<'p>| {
+            let occurrence =
+                *uses.entry(section.heading).and_modify(|uses| *uses += 1).or_insert(1);
+            Name { heading: section.heading.to_owned(), occurrence }
+        };
+        let mut present = Vec::new();
+        for ((section, origin), &is_rewrite) in
+            zip(self.new, &self.pairing.origins).zip(&self.rewritten)
+        {
+            let (name, body) = (name_of(section), || text_hash("", &section.body.text));
+            present.push(match origin.map(|origin| (origin, &self.old[origin])) {
+                None => Fate::New { name, body: body() },
+                Some((origin, old)) if old.body.text != section.body.text => {
+                    Fate::Changed { origin, name, new_body: Some(body()), is_rewrite }
+                }
+                Some((origin, old)) if old.heading != section.heading => {
+                    Fate::Changed { origin, name, new_body: None, is_rewrite }
+                }
+                Some((origin, _)) => Fate::Same { origin },
+            });
+        }
+        let removal = |&origin: &usize| {
+            let section = &self.old[origin];
+            Removal { origin, name: name_of(section), text: section.body.text.to_string() }
+        };
+        let fields = self.pages.map(|page| page.frontmatter.fields());
+        let preambles = self.pages.map(|page| &page.preamble.text);
+        let same_fields = diff_fields(fields[0], fields[1]) == FrontmatterDiff::default();
+        Fates {
+            frontmatter: (!same_fields).then(|| Mark::between(fields.map(|it| it.is_empty()))),
+            preamble: (preambles[0] != preambles[1])
+                .then(|| Mark::between(preambles.map(|it| it.is_empty()))),
+            present,
+            removed: self.pairing.removed.iter().map(removal).collect(),
+        }
+    }
+
+    /// Says whether any line was lost.
+    fn compare(&mut self, heading: &'p str, old: &'p str, new: &'p str) -> bool {
+        if old == new {
+            return false;
+        }
+        let (old, new): (Vec<_>, Vec<_>) = (old.lines().collect(), new.lines().collect());
+        let mut stretches = Vec::new();
+        for edit in line_edits(&old, &new) {
+            stretches.extend((!edit.old.is_empty()).then(|| old[edit.old].to_vec()));
+            self.gained.extend((!edit.new.is_empty()).then(|| new[edit.new].to_vec()));
+        }
+        if stretches.len() > MAX_STRETCHES {
+            stretches = vec![stretches.concat()];
+        }
+        let any = !stretches.is_empty();
+        self.lost.extend(any.then_some(Lost { heading, whole: false, stretches }));
+        any
+    }
+}
+
+/// By name alone, a renumbered step or the second of two namesakes would be given another's past.
+/// So the merge's pairs come first, and the diff's rules decide only what those leave open.
+fn pair([old_page, new_page]: [&Page; 2], old: &[Section], new: &[Section]) -> Pairing {
+    let is_same =
+        |(a, b): &(&Section, &Section)| (a.heading, &a.body.text) == (b.heading, &b.body.text);
+    let leading = zip(old, new).take_while(is_same).count();
+    let (old_rest, new_rest) = (old[leading..].iter().rev(), new[leading..].iter().rev());
+    let trailing = zip(old_rest, new_rest).take_while(is_same).count();
+    let (old_end, new_end) = (old.len() - trailing, new.len() - trailing);
+    let known = match (&old[leading..old_end], &new[leading..new_end]) {
+        ([], _) | (_, []) => None,
+        ([before], [after]) if before.heading == after.heading => None,
+        _ => Some(pair_headings([old_page, new_page].map(|page| &page.text[page.head_span.end..]))),
+    };
+    let section_at = |page: &Page, sections: &[Section], offset: usize| {
+        sections
+            .binary_search_by_key(&(page.head_span.end + offset), |it| it.heading_span.start)
+            .ok()
+    };
+    let sections = |(from, to)| section_at(old_page, old, from).zip(section_at(new_page, new, to));
+    let known = match known {
+        Some(headings) => Vec::from_iter(headings.into_iter().filter_map(sections)),
+        None => zip(0..leading, 0..).chain(zip(old_end..old.len(), new_end..)).collect(),
+    };
+    pair_sections(old, new, &known)
+}

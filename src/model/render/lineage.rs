@@ -1,0 +1,141 @@
+//! Lineage, search hits and a repo's changes.
+
+use super::{DiffStyle, changed_parts, date, diff, indent, lines, short};
+use crate::model::{
+    api::{ChangedPage, Changes, Commit, Hit, PageLineage, PageStatus, SectionLineage, Standing},
+    diff::PREAMBLE_HEADING,
+    outcome::Found,
+};
+
+pub fn sections(page: &PageLineage) -> String {
+    let mut text = lines([format!("Sections of {} at {:.7}:", page.path, page.sha), String::new()]);
+    text += &lines(
+        page.moved_to
+            .iter()
+            .map(|path| format!("The page has moved to {path}; pull to follow it.")),
+    );
+    text += &lines(page.sections.iter().flat_map(section));
+    if !page.removed.is_empty() {
+        text += "\nRemoved:\n";
+    }
+    for gone in &page.removed {
+        let story = format!(
+            "    begun by {}; removed by {}: {}",
+            by(&gone.introduced_by),
+            by(&gone.removed_by),
+            gone.removed_by.message
+        );
+        text += &lines([gone.heading.clone(), story]);
+        text += &lines(
+            gone.text.iter().flat_map(|text| text.lines()).map(|line| format!("    | {line}")),
+        );
+    }
+    text
+}
+
+fn section(section: &SectionLineage) -> Vec<String> {
+    let standing = if section.standing == Standing::Contested { "contested" } else { "settled" };
+    let mut lines = vec![
+        format!("{}  [{standing}]", section.heading),
+        format!("    begun by {}", by(&section.introduced_by)),
+    ];
+    if !section.former_headings.is_empty() {
+        lines.push(format!("    formerly {}", section.former_headings.join(", ")));
+    }
+    if section.edits > 0 {
+        lines.push(format!("    last changed by {}", by(&section.last_changed_by)));
+        lines.push(format!(
+            "    {} edit(s), {} revert(s); authors: {}",
+            section.edits,
+            section.reverts,
+            few(&section.authors)
+        ));
+    }
+    lines
+}
+
+fn by(commit: &Commit) -> String {
+    format!("{} at {:.7} ({})", commit.author, commit.sha, date(commit))
+}
+
+fn few(names: &[String]) -> String {
+    match names.split_at_checked(5) {
+        Some((first, rest)) if !rest.is_empty() => {
+            format!("{} and {} more", first.join(", "), rest.len())
+        }
+        _ => names.join(", "),
+    }
+}
+
+pub fn found(found: &Found) -> String {
+    let note = found
+        .local_because
+        .iter()
+        .map(|why| format!("Searched this checkout only, and no removed text ({why})."));
+    let hits = if found.hits.is_empty() {
+        "No matches\n".into()
+    } else {
+        lines(found.hits.iter().flat_map(hit))
+    };
+    lines(note) + &hits
+}
+
+fn hit(hit: &Hit) -> Vec<String> {
+    let heading = if hit.heading == PREAMBLE_HEADING { "" } else { &hit.heading };
+    let verb = if hit.reworded { "reworded" } else { "removed" };
+    let removal = hit.removed_by.iter().map(|commit| {
+        format!(
+            "    {verb} by {}: {}; last there at {}",
+            by(commit),
+            commit.message,
+            short(hit.sha, 7)
+        )
+    });
+    [format!("{}  {heading}", hit.path), format!("    {}", hit.snippet)]
+        .into_iter()
+        .chain(removal)
+        .collect()
+}
+
+/// Given a style, each page's whole diff in place of its changed parts.
+pub fn changes(changes: &Changes, style: Option<DiffStyle>) -> String {
+    let since = changes.since.map_or("the beginning".into(), |sha| sha.short(7));
+    if changes.total == 0 {
+        return lines([format!("No changes since {since}")]);
+    }
+    let mut text = lines([format!(
+        "{} page(s) changed since {since}; HEAD={}",
+        changes.total,
+        short(changes.head, 8)
+    )]) + "\n";
+    for page in &changes.pages {
+        text += &lines([changed_page(page)]);
+        text += &indent(
+            &style.map_or_else(
+                || lines(changed_parts(&page.diff)),
+                |style| diff(&page.diff, None, style),
+            ),
+            4,
+        );
+    }
+    match changes.total.saturating_sub(changes.pages.len()) {
+        0 => text,
+        more => format!("{text}and {more} more; raise the limit to see them\n"),
+    }
+}
+
+fn changed_page(page: &ChangedPage) -> String {
+    let status = match page.status {
+        PageStatus::Added => "added",
+        PageStatus::Modified => "modified",
+        PageStatus::Moved => "moved",
+        PageStatus::Removed => "removed",
+    };
+    let from = page.moved_from.as_ref().map(|from| format!("{from} -> ")).unwrap_or_default();
+    format!(
+        "{status:<9} {from}{}  ({} commit(s) by {})",
+        page.path,
+        page.commits,
+        few(&page.authors)
+    )
+}

@@ -1,0 +1,18 @@
+//! What was done to a page, in words.
+
+use super::lines;
+use crate::model::outcome::{Arranged, Displaced};
+
+/// `verb` is what was done, as in `Removed`.
+pub fn arranged(verb: &str, Arranged { path, moved_from, displaced: gone }: &Arranged) -> String {
+    let from = moved_from.as_ref().map(|from| format!("{from} to ")).unwrap_or_default();
+    lines([format!("{verb} {from}{path} in this checkout")]) + &displaced(gone)
+}
+
+pub fn displaced(Displaced { kept, removed_sections, replaced_sections }: &Displaced) -> String {
+    let sections =
+        [("Sections removed", removed_sections), ("Text replaced in", replaced_sections)];
+    let named = sections.into_iter().filter(|(_, names)| !names.is_empty());
+    let kept = kept.iter().map(|copy| format!("Your unpushed text is kept in {copy}"));
+    lines(named.map(|(what, names)| format!("{what}: {}", names.join(", "))).chain(kept))
+}

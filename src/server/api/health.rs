@@ -1,0 +1,36 @@
+use actix_web::{HttpRequest, HttpResponse, get, route, web};
+
+use crate::{
+    model::api::{CAPABILITIES, Health, VERSION},
+    server::{
+        error::{Error, Result},
+        http::gate::bearer_token,
+        secret,
+        service::Service,
+    },
+};
+
+/// Whether the server can store a push right now.
+#[utoipa::path(tag = "server", responses((status = 200, body = Health)))]
+#[route("/health", method = "GET", method = "HEAD")]
+pub async fn health(service: web::Data<Service>) -> Result<web::Json<Health>> {
+    service.check_storage().await?;
+    let capabilities = CAPABILITIES.split(',').map(str::to_owned).collect();
+    Ok(web::Json(Health { status: "ok".into(), api: 1, version: VERSION.into(), capabilities }))
+}
+
+/// Metrics for Prometheus. They name no repo, page or user.
+#[utoipa::path(
+    tag = "server",
+    responses((status = 200, body = String, content_type = "application/openmetrics-text"))
+)]
+#[get("/metrics")]
+pub async fn metrics(request: HttpRequest, service: web::Data<Service>) -> Result<HttpResponse> {
+    if let Some(expected) = &service.config.metrics_token
+        && !bearer_token(&request).is_some_and(|token| secret::same(token, expected))
+    {
+        return Err(Error::unauthenticated("this needs the metrics token"));
+    }
+    let format = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+    Ok(HttpResponse::Ok().content_type(format).body(service.render_metrics()?))
+}

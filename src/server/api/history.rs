@@ -1,0 +1,75 @@
+use actix_web::{HttpRequest, HttpResponse, get};
+
+use super::reply::{Json, cached, cached_list};
+use crate::{
+    model::{
+        PagePath,
+        api::{CommitList, DiffQuery, Evolution, EvolutionQuery, HistoryQuery},
+        diff::SectionDiff,
+    },
+    server::{error::Result, http::extract::Query, service::RepoAccess},
+};
+
+/// The repo's commits, newest first.
+#[utoipa::path(tag = "history", params(HistoryQuery), responses((status = 200, body = CommitList)))]
+#[get("/v1/repos/{id}/timeline")]
+pub async fn timeline(
+    request: HttpRequest,
+    repo: RepoAccess,
+    Query(query): Query<HistoryQuery>,
+) -> Result<HttpResponse> {
+    cached_list(&request, &repo, None, async |view| {
+        Ok((CommitList { commits: Vec::new() }, view.timeline(&query).await?))
+    })
+    .await
+}
+
+/// The commits that changed a page, newest first.
+#[utoipa::path(tag = "history", params(HistoryQuery), responses((status = 200, body = CommitList)))]
+#[get("/v1/repos/{id}/history/{path:.*}")]
+pub async fn history(
+    request: HttpRequest,
+    repo: RepoAccess,
+    path: PagePath,
+    Query(query): Query<HistoryQuery>,
+) -> Result<HttpResponse> {
+    let page = query.before.is_none().then_some(&path);
+    cached_list(&request, &repo, page, async |view| {
+        Ok((CommitList { commits: Vec::new() }, view.history(&path, &query).await?))
+    })
+    .await
+}
+
+/// What changed between two versions of a page, by field and by section.
+#[utoipa::path(tag = "history", params(DiffQuery), responses((status = 200, body = SectionDiff)))]
+#[get("/v1/repos/{id}/diff/{path:.*}")]
+pub async fn diff(
+    request: HttpRequest,
+    repo: RepoAccess,
+    path: PagePath,
+    Query(query): Query<DiffQuery>,
+) -> Result<HttpResponse> {
+    let page = (query.from.is_none() && query.to.is_none()).then_some(&path);
+    cached(&request, &repo, page, async |view| Json::of(&view.diff(&path, &query).await?)).await
+}
+
+/// A page's commits, newest first, each with its diff.
+#[utoipa::path(
+    tag = "history",
+    params(EvolutionQuery),
+    responses((status = 200, body = Evolution))
+)]
+#[get("/v1/repos/{id}/evolution/{path:.*}")]
+pub async fn evolution(
+    request: HttpRequest,
+    repo: RepoAccess,
+    path: PagePath,
+    Query(query): Query<EvolutionQuery>,
+) -> Result<HttpResponse> {
+    let page = query.before.is_none().then_some(&path);
+    cached_list(&request, &repo, page, async |view| {
+        let frame = Evolution { path: path.clone(), entries: Vec::new() };
+        Ok((frame, view.evolution(&path, &query).await?))
+    })
+    .await
+}

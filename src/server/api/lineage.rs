@@ -1,0 +1,56 @@
+use actix_web::{HttpRequest, HttpResponse, get};
+
+use super::reply::{Json, cached, cached_list};
+use crate::{
+    model::{
+        PagePath,
+        api::{Changes, ChangesQuery, PageLineage, SearchQuery, SearchReply, SectionsQuery},
+    },
+    server::{
+        error::Result,
+        http::{extract::Query, hang_up::while_wanted},
+        service::RepoAccess,
+    },
+};
+
+/// Who began and changed each section of a page, whether it is contested, and what was removed.
+#[utoipa::path(
+    tag = "history",
+    params(SectionsQuery),
+    responses((status = 200, body = PageLineage))
+)]
+#[get("/v1/repos/{id}/sections/{path:.*}")]
+pub async fn sections(
+    request: HttpRequest,
+    repo: RepoAccess,
+    path: PagePath,
+    Query(query): Query<SectionsQuery>,
+) -> Result<HttpResponse> {
+    cached(&request, &repo, Some(&path), async |view| {
+        Json::of(&view.sections(&path, &query).await?)
+    })
+    .await
+}
+
+/// Sections that match some words, in current or in deleted text, best first.
+#[utoipa::path(tag = "history", params(SearchQuery), responses((status = 200, body = SearchReply)))]
+#[get("/v1/repos/{id}/search")]
+pub async fn search(
+    request: HttpRequest,
+    repo: RepoAccess,
+    Query(query): Query<SearchQuery>,
+) -> Result<HttpResponse> {
+    let reply = cached(&request, &repo, None, async |view| Json::of(&view.search(&query).await?));
+    while_wanted(&request, reply).await
+}
+
+/// Every page that changed since a commit or a date, with the sections that did.
+#[utoipa::path(tag = "history", params(ChangesQuery), responses((status = 200, body = Changes)))]
+#[get("/v1/repos/{id}/changes")]
+pub async fn changes(
+    request: HttpRequest,
+    repo: RepoAccess,
+    Query(query): Query<ChangesQuery>,
+) -> Result<HttpResponse> {
+    cached_list(&request, &repo, None, async |view| view.changes(&query).await).await
+}

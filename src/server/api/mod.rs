@@ -1,0 +1,66 @@
+//! The JSON API. Each route only translates between HTTP and one use case of the service.
+
+mod account;
+mod auth;
+mod health;
+mod history;
+mod lineage;
+mod openapi;
+mod packs;
+mod pages;
+mod reply;
+mod repos;
+mod sync;
+mod team;
+
+use actix_web::web;
+use utoipa_actix_web::service_config::ServiceConfig;
+
+pub use reply::Replies;
+
+pub fn register(app: &mut web::ServiceConfig, replies: &Replies) {
+    routes(&mut ServiceConfig::new(app.app_data(replies.clone())));
+}
+
+/// The router tries these in order, so the busiest come first.
+fn routes(config: &mut ServiceConfig<'_>) {
+    config
+        .service(history::history)
+        .service(history::diff)
+        .service(history::evolution)
+        .service(history::timeline)
+        .service(pages::read)
+        .service(pages::list)
+        .service(sync::pull)
+        .service(sync::push)
+        .service(sync::trace)
+        .service(sync::outcome)
+        .service(lineage::sections)
+        .service(lineage::search)
+        .service(lineage::changes)
+        .configure(packs::register)
+        .service(health::health)
+        .service(health::metrics)
+        .service(openapi::describe_api)
+        .service(account::me)
+        .service(account::mint_token)
+        .service(account::list_tokens)
+        .service(account::revoke_token)
+        .service(account::start_session)
+        .service(auth::google)
+        .service(auth::oidc)
+        .service(auth::provider_info)
+        .service(auth::invitation)
+        .service(auth::sign_up)
+        .service(team::join)
+        .service(team::mint_invite)
+        .service(team::list_invites)
+        .service(team::revoke_invite)
+        .service(team::members)
+        .service(team::change_role)
+        .service(team::remove_member)
+        .service(team::activity)
+        .service(repos::list)
+        .service(repos::create)
+        .service(repos::ensure);
+}

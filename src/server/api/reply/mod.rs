@@ -1,0 +1,207 @@
+//! JSON replies to reads: short ones are kept for the next asker, long ones are streamed.
+
+mod gzip;
+mod turns;
+
+use std::sync::Arc;
+
+use actix_web::{
+    HttpRequest, HttpResponse, HttpResponseBuilder,
+    http::header::{ContentEncoding, HeaderValue, VARY},
+};
+use bytes::Bytes;
+use futures_util::{FutureExt, Stream, StreamExt, TryStreamExt, future::LocalBoxFuture, stream};
+use serde::Serialize;
+
+use self::turns::Turns;
+use crate::{
+    model::PagePath,
+    server::{
+        blocking,
+        error::Result,
+        service::{Batches, Generation, RepoAccess, View},
+    },
+};
+
+/// A reply is streamed once it has grown past this, and is then not cached.
+const WHOLE_REPLY_BYTES: usize = 2 << 20;
+
+/// Between two pieces of a streamed reply, the worker's other connections get their turn.
+const PIECE_BYTES: usize = 256 << 10;
+
+/// A repo's or a page's generation, the URL that was asked, and whether the asker takes gzip.
+type Key = (Generation, String, bool);
+
+/// Boxed, so that all routes share one copy of the code that waits for it.
+type Making<'m> = LocalBoxFuture<'m, Result<Json>>;
+
+#[derive(Clone)]
+pub struct Replies {
+    /// An entry is never stale: after a push the key is another.
+    bodies: moka::sync::Cache<Key, Bytes>,
+    pub(super) turns: Arc<Turns>,
+}
+
+impl Replies {
+    pub fn new(bytes: u64) -> Self {
+        const BOOKKEEPING: usize = 512;
+        let weigh = |(_, url, _): &Key, body: &Bytes| {
+            (BOOKKEEPING + url.len() + body.len()).try_into().unwrap_or(u32::MAX)
+        };
+        let bodies = moka::sync::Cache::builder().max_capacity(bytes).weigher(weigh).build();
+        Self { bodies, turns: Arc::new(Turns::new()) }
+    }
+
+    pub(super) fn of(request: &HttpRequest) -> &Self {
+        request.app_data().expect("the API is registered with a cache")
+    }
+}
+
+pub enum Json {
+    Whole(Bytes),
+    Streamed(stream::BoxStream<'static, Result<Bytes>>),
+}
+
+impl Json {
+    pub fn into_response(self, mut response: HttpResponseBuilder) -> HttpResponse {
+        response.content_type(HeaderValue::from_static("application/json"));
+        match self {
+            Self::Whole(body) => response.body(body),
+            Self::Streamed(chunks) => response.streaming(chunks.map_ok(pieces).try_flatten()),
+        }
+    }
+
+    pub fn of(value: &impl Serialize) -> Result<Self> {
+        Ok(Self::whole(serde_json::to_vec(value)?))
+    }
+
+    fn whole(body: Vec<u8>) -> Self {
+        // Spare capacity would be memory that the cache does not count.
+        Self::Whole(body.into_boxed_slice().into())
+    }
+
+    /// `frame`, whose last field is an empty list, with `items` in that list.
+    pub async fn with_list<T: Serialize + Send + 'static>(
+        frame: &impl Serialize,
+        items: Batches<T>,
+    ) -> Result<Self> {
+        const END: &[u8] = b"]}";
+        let mut body = serde_json::to_vec(frame)?;
+        debug_assert!(body.ends_with(b"[]}"));
+        body.truncate(body.len() - END.len());
+        let mut list = ListWriter::default();
+        let mut items = items.fuse();
+        let mut next = items.try_next().await?;
+        while body.len() <= WHOLE_REPLY_BYTES || !list.started {
+            let Some(batch) = next else {
+                body.extend_from_slice(END);
+                return Ok(Self::whole(body));
+            };
+            // Asked for first, the next batch is read on another core while this one is written.
+            (next, body) = tokio::try_join!(items.try_next(), async { list.append(body, &batch) })?;
+        }
+        let rest = stream::iter(next.map(Ok)).chain(items);
+        // The list has items by now, so no later batch is the first.
+        let rest = rest.and_then(|batch| {
+            blocking::read(move || {
+                Ok(ListWriter { started: true }.append(Vec::new(), &batch)?.into())
+            })
+        });
+        // The status has gone out by now, so a failure can only cut the reply short.
+        let rest = rest.inspect_err(|error| tracing::error!(%error, "a streamed reply failed"));
+        let (start, end) = (stream::iter([Ok(body.into())]), stream::iter([Ok(END.into())]));
+        Ok(Self::Streamed(start.chain(rest).chain(end).boxed()))
+    }
+}
+
+fn pieces(chunk: Bytes) -> impl Stream<Item = Result<Bytes>> {
+    stream::unfold(chunk, async |mut rest| {
+        if rest.is_empty() {
+            return None;
+        }
+        tokio::task::yield_now().await;
+        Some((Ok(rest.split_to(PIECE_BYTES.min(rest.len()))), rest))
+    })
+}
+
+#[derive(Default)]
+struct ListWriter {
+    started: bool,
+}
+
+impl ListWriter {
+    fn append(&mut self, mut body: Vec<u8>, items: &[impl Serialize]) -> Result<Vec<u8>> {
+        for item in items {
+            if std::mem::replace(&mut self.started, true) {
+                body.push(b',');
+            }
+            serde_json::to_writer(&mut body, item)?;
+        }
+        Ok(body)
+    }
+}
+
+/// Answers a read from the cache, or else with `make`.
+///
+/// `page` is the one page that the answer depends on. It must be `None` for a request that names
+/// a sha, since any new commit can make a short one ambiguous.
+pub async fn cached<F: Future<Output = Result<Json>>>(
+    request: &HttpRequest,
+    repo: &RepoAccess,
+    page: Option<&PagePath>,
+    make: impl Fn(Arc<View>) -> F,
+) -> Result<HttpResponse> {
+    answer(request, repo, page, &|view| make(view).boxed_local()).await
+}
+
+async fn answer<'m>(
+    request: &HttpRequest,
+    repo: &RepoAccess,
+    page: Option<&PagePath>,
+    make: &dyn Fn(Arc<View>) -> Making<'m>,
+) -> Result<HttpResponse> {
+    let cache = &Replies::of(request).bodies;
+    let url = request.uri().path_and_query().map_or("", |url| url.as_str());
+    let takes_gzip = gzip::is_wanted(request);
+    let json = repo
+        .read(async |view| {
+            let key = (view.generation(page), url.to_owned(), takes_gzip);
+            if let Some(body) = cache.get(&key) {
+                return Ok(Json::Whole(body));
+            }
+            let mut json = make(view).await?;
+            if takes_gzip {
+                json = gzip::compress(json).await?;
+            }
+            if let Json::Whole(body) = &json {
+                cache.insert(key, body.clone());
+            }
+            Ok(json)
+        })
+        .await?;
+    let mut response = HttpResponse::Ok();
+    if takes_gzip {
+        response.insert_header(ContentEncoding::Gzip).insert_header((VARY, "Accept-Encoding"));
+    }
+    Ok(json.into_response(response))
+}
+
+/// [`cached`], for a reply whose last field is a list of any length.
+pub async fn cached_list<F, R: Serialize, T: Serialize + Send + 'static>(
+    request: &HttpRequest,
+    repo: &RepoAccess,
+    page: Option<&PagePath>,
+    make: impl Fn(Arc<View>) -> F,
+) -> Result<HttpResponse>
+where
+    F: Future<Output = Result<(R, Batches<T>)>>,
+{
+    let start = async |view| {
+        let (frame, items) = make(view).await?;
+        Json::with_list(&frame, items).await
+    };
+    cached(request, repo, page, async |view| {
+        Replies::of(request).turns.reply(repo.id(), &|| start(view.clone()).boxed_local()).await
+    })
+    .await
+}

@@ -1,0 +1,39 @@
+//! A user's personal tokens. Each change looks its caller up again: a token that was revoked while
+//! the request was arriving must not beget another.
+
+use super::{Caller, Service};
+use crate::{
+    model::api::{MintedToken, NewToken, TokenList},
+    server::{
+        accounts::{NewUser, new_token},
+        data_root::write_private,
+        error::Result,
+    },
+};
+
+impl Service {
+    pub async fn mint_token(&self, caller: &Caller, token: &NewToken) -> Result<MintedToken> {
+        self.accounts.mint_token(self.refresh(caller).await?.require_user()?, &token.label).await
+    }
+
+    /// Newest first.
+    pub async fn tokens(&self, caller: &Caller) -> Result<TokenList> {
+        Ok(TokenList { pats: self.accounts.tokens_of(caller.require_user()?).await? })
+    }
+
+    pub async fn revoke_token(&self, caller: &Caller, id: &str) -> Result<()> {
+        self.accounts.revoke_token(self.refresh(caller).await?.require_user()?, id).await
+    }
+
+    /// If nobody could sign in, makes an administrator, with its token in the data root.
+    pub async fn ensure_administrator(&self, email: &str) -> anyhow::Result<bool> {
+        if self.config.api_key.is_some() || self.accounts.directory().await?.has_users() {
+            return Ok(false);
+        }
+        let token = new_token();
+        // The file first: an administrator whose token nobody has would lock everyone out.
+        write_private(&self.root.admin_token(), &format!("{token}\n"))?;
+        self.accounts.add_user(&NewUser::new(email, "admin", true)?, &token).await?;
+        Ok(true)
+    }
+}

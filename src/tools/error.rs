@@ -1,0 +1,28 @@
+use std::fmt::Display;
+
+use crate::model::edit::EditError;
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// Why a tool failed, and where there is one, the next step.
+#[derive(Debug)]
+pub struct Error {
+    pub message: String,
+    pub hint: Option<String>,
+}
+
+impl Error {
+    pub fn new(message: impl Display) -> Self {
+        Self { message: message.to_string(), hint: None }
+    }
+
+    pub fn hint(self, hint: &str) -> Self {
+        Self { hint: Some(hint.into()), ..self }
+    }
+}
+
+impl From<EditError> for Error {
+    fn from(error: EditError) -> Self {
+        Self::new(error)
+    }
+}

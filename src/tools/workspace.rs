@@ -1,0 +1,83 @@
+//! All that the tools ask of the place where they work.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{edits::Draft, error::Result};
+use crate::model::{
+    PageType,
+    api::{
+        Changes, ChangesQuery, Commit, DiffQuery, Evolution, EvolutionQuery, HistoryQuery,
+        PackSummary, PageLineage, SearchQuery, SectionsQuery,
+    },
+    diff::SectionDiff,
+    edit::SectionEdit,
+    outcome::{Arranged, Conflict, Found, Reading, Take, Written},
+    run::drift::{Options, Report},
+};
+
+/// A team's pages, as one agent's session sees them. Its calls may block.
+pub trait Workspace {
+    /// Every page, in a line each.
+    fn index(&self) -> Result<String>;
+    fn search(&self, query: &SearchQuery) -> Result<Found>;
+    fn read(&self, page: &PageName) -> Result<Reading>;
+
+    /// This and the diff also give the page's path.
+    fn history(&self, page: &PageName, query: HistoryQuery) -> Result<(String, Vec<Commit>)>;
+    fn diff(&self, page: &PageName, query: DiffQuery) -> Result<(String, SectionDiff)>;
+    fn evolution(&self, page: &PageName, query: EvolutionQuery) -> Result<Evolution>;
+    fn sections(&self, page: &PageName, query: SectionsQuery) -> Result<PageLineage>;
+    fn changes(&self, query: ChangesQuery) -> Result<Changes>;
+
+    /// These two keep to the rules in `edits`, against the text that the agent last read.
+    fn write(&self, draft: Draft) -> Result<Written>;
+    fn edit_section(&self, page: &PageName, heading: &str, change: SectionEdit) -> Result<Written>;
+    fn rename(&self, page: &PageName, to: &str, to_type: Option<PageType>) -> Result<Arranged>;
+    fn remove(&self, page: &PageName) -> Result<Arranged>;
+    fn restore(&self, page: &PageName, at: Option<&str>, section: Option<&str>)
+    -> Result<Arranged>;
+
+    /// The newest of those kept here, and of those that the team shares.
+    fn packs(&self, limit: usize) -> Result<(Vec<PackSummary>, Result<Vec<PackSummary>>)>;
+    fn drift(&self, packs: [&str; 2], options: &Options, verbose: bool) -> Result<Report>;
+
+    /// The rest is about syncing, which a workspace words itself.
+    fn status(&self) -> Result<String>;
+    fn pull(&self, full: bool) -> Result<Synced>;
+    fn push(&self, push: Push) -> Result<Synced>;
+    fn resolve(&self, page: &PageName, take: Take, parts: &[String]) -> Result<String>;
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct PageName {
+    /// The page's slug, such as 'stripe-subscription'
+    pub slug: String,
+    /// Needed only if pages of several types share the slug
+    #[serde(rename = "type")]
+    pub kind: Option<PageType>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Push {
+    /// Only pages with this slug, tag or related page
+    pub feature: Option<String>,
+    /// Only pages with this tag
+    pub tag: Option<String>,
+    /// Only pages of this type
+    #[serde(rename = "type")]
+    pub kind: Option<PageType>,
+    /// What changed and why, in a line
+    pub message: Option<String>,
+    /// The paths from a MERGE_REQUIRED whose parts you have now merged
+    pub resolved: Vec<String>,
+    /// Has no effect
+    #[serde(rename = "no_distill")]
+    _no_distill: bool,
+}
+
+pub struct Synced {
+    pub report: String,
+    pub conflicts: Vec<Conflict>,
+}
