@@ -3,7 +3,8 @@ WORKDIR /src
 COPY . .
 RUN --mount=type=cache,target=/usr/local/cargo/registry \
     --mount=type=cache,target=/src/target \
-    cargo build --release --locked --bin ctxd && cp target/release/ctxd /ctxd
+    cargo build --release --locked --no-default-features --features server \
+    && cp target/release/ctxd /ctxd
 
 FROM debian:bookworm-slim
 RUN apt-get update \

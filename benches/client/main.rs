@@ -7,10 +7,8 @@ mod support;
 #[path = "../../tests/cli/workspace.rs"]
 mod workspace;
 
-use std::{
-    thread,
-    time::{Duration, Instant},
-};
+use std::thread;
+use std::time::{Duration, Instant};
 
 use support::{Server, git};
 use workspace::Workspace;

@@ -1,6 +1,7 @@
 //! Comparing two long runs that differ a little, and in the ways that are hardest to align.
 
-use std::{fs, path::Path};
+use std::fs;
+use std::path::Path;
 
 use fastrand::Rng;
 use serde_json::{Value, json};

@@ -1,13 +1,12 @@
 //! Packing a transcript into an empty store, and again as the next turn's hook would.
 
-use std::{fs, process::Command};
+use std::fs;
+use std::process::Command;
 
 use tempfile::TempDir;
 
-use crate::{
-    measure::{cost, ctx, medians},
-    transcript,
-};
+use crate::measure::{cost, ctx, medians};
+use crate::transcript;
 
 pub fn run() {
     println!("| Transcript | Steps | sha256sum + cp | ctx pack | Ratio | Peak | Packed again |");

@@ -1,11 +1,9 @@
 //! Made-up Claude Code transcripts. No two results are equal, so each is an object to write.
 
-use std::{
-    fs::File,
-    io::{BufWriter, Write},
-    ops::Range,
-    path::Path,
-};
+use std::fs::File;
+use std::io::{BufWriter, Write};
+use std::ops::Range;
+use std::path::Path;
 
 use fastrand::Rng;
 use serde_json::{Value, json};

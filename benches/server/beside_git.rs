@@ -4,12 +4,10 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use crate::{
-    generate::Wiki,
-    measure::{Bench, median, median_of, time},
-    reader::Reader,
-    support::{WorkTree, corpus},
-};
+use crate::generate::Wiki;
+use crate::measure::{Bench, median, median_of, time};
+use crate::reader::Reader;
+use crate::support::{WorkTree, corpus};
 
 /// It has 309 revisions, the last of which moved it away.
 pub const BUSY: &str = "content/docs/instrumenting/exporters.md";

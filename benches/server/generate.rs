@@ -1,10 +1,8 @@
 //! Made-up histories from a seed, shaped like a team's notes.
 
-use std::{
-    io::{BufWriter, Write},
-    path::Path,
-    process::{Command, Stdio},
-};
+use std::io::{BufWriter, Write};
+use std::path::Path;
+use std::process::{Command, Stdio};
 
 use fastrand::Rng;
 

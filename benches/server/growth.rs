@@ -1,18 +1,14 @@
 //! The same requests on a repo, and on one ten times its size.
 
-use std::{
-    path::{Path, PathBuf},
-    process::Command,
-    time::Duration,
-};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
 
-use crate::{
-    generate::{FOUR_FOLDERS, Wiki, word},
-    load::while_writing,
-    measure::{Bench, median, median_of, read, time},
-    reader::Reader,
-    support::{git, stdout_of},
-};
+use crate::generate::{FOUR_FOLDERS, Wiki, word};
+use crate::load::while_writing;
+use crate::measure::{Bench, median, median_of, read, time};
+use crate::reader::Reader;
+use crate::support::{git, stdout_of};
 
 const SAMPLES: usize = 300;
 

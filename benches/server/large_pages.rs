@@ -1,9 +1,7 @@
 //! Diffs that are quadratic when done naively, each on a fresh server.
 
-use crate::{
-    measure::time,
-    support::{Server, page},
-};
+use crate::measure::time;
+use crate::support::{Server, page};
 
 pub fn run() {
     let lines: String = (0..30_000).map(|n| format!("line {n} of a very long section\n")).collect();

@@ -1,22 +1,19 @@
 //! Repeated reads under wrk: beside the most that actix can do, and beside eight writers.
 
-use std::{
-    net::TcpListener,
-    sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
-    thread,
-    time::Instant,
-};
+use std::net::TcpListener;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::thread;
+use std::time::Instant;
 
 use actix_web::{App, HttpServer, web};
 use bytes::Bytes;
 
-use crate::{
-    beside_git::{BUSY, LAST_TEXT},
-    generate::{FOUR_FOLDERS, Wiki},
-    measure::Bench,
-    support::{Api, RepoApi, corpus},
-    wrk::wrk,
-};
+use crate::beside_git::{BUSY, LAST_TEXT};
+use crate::generate::{FOUR_FOLDERS, Wiki};
+use crate::measure::Bench;
+use crate::support::{Api, RepoApi, corpus};
+use crate::wrk::wrk;
 
 const WRITERS: usize = 8;
 

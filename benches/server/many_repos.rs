@@ -2,10 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::{
-    measure::{Bench, read, time},
-    support::{corpus, encode},
-};
+use crate::measure::{Bench, read, time};
+use crate::support::{corpus, encode};
 
 const REPOS: usize = 1000;
 

@@ -1,7 +1,5 @@
-use std::{
-    path::Path,
-    time::{Duration, Instant},
-};
+use std::path::Path;
+use std::time::{Duration, Instant};
 
 use crate::support::{RepoApi, Server};
 

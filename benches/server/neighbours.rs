@@ -1,21 +1,18 @@
 //! Each heavy job, at full size and at a tenth, beside a probe of another repo. Needs Linux.
 
-use std::{
-    io::Write,
-    process::Command,
-    sync::atomic::{AtomicBool, Ordering::Relaxed},
-    thread,
-    time::Duration,
-};
+use std::io::Write;
+use std::process::Command;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::thread;
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::{
-    generate::word,
-    measure::time,
-    reader::Reader,
-    support::{Api, RepoApi, SHARED_KEY, Server, page, stdout_of},
-};
+use crate::generate::word;
+use crate::measure::time;
+use crate::reader::Reader;
+use crate::support::{Api, RepoApi, SHARED_KEY, Server, page, stdout_of};
 
 const PAGE_BYTES: usize = (4 << 20) - 100;
 /// Heap and thread stacks count against this.

@@ -1,10 +1,9 @@
-use std::{
-    io::{BufRead, BufReader, Read, Write},
-    net::TcpStream,
-    time::Duration,
-};
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpStream;
+use std::time::Duration;
 
-use crate::{measure::time, support::RepoApi};
+use crate::measure::time;
+use crate::support::RepoApi;
 
 /// The least that can time a read. A full HTTP client would take longer than the server does.
 pub struct Reader {

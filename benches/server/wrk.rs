@@ -1,4 +1,5 @@
-use std::{process::Command, time::Duration};
+use std::process::Command;
+use std::time::Duration;
 
 use crate::support::stdout_of;
 

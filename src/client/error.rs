@@ -1,9 +1,9 @@
-use std::{fmt, io, path::Path};
+use std::path::Path;
+use std::{fmt, io};
 
-use crate::{
-    model::{api::Code, edit::EditError},
-    tools,
-};
+use crate::model::api::Code;
+use crate::model::edit::EditError;
+use crate::tools;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 

@@ -2,12 +2,11 @@
 
 use std::path::Path;
 
-use jsonc_parser::{
-    ParseOptions,
-    cst::{CstObject, CstRootNode},
-};
+use jsonc_parser::ParseOptions;
+use jsonc_parser::cst::{CstObject, CstRootNode};
 
-use super::{error::Result, files};
+use super::error::Result;
+use super::files;
 
 /// No more than agents' own parsers allow.
 const SYNTAX: ParseOptions = ParseOptions {

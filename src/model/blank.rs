@@ -1,6 +1,7 @@
 //! How the API writes that there is none: as empty text, for which this module is a serde `with`.
 
-use std::{fmt::Display, str::FromStr};
+use std::fmt::Display;
+use std::str::FromStr;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 

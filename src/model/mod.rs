@@ -22,7 +22,7 @@ mod text;
 
 pub use names::{Heading, fold, fold_spaced};
 pub use page_path::{InvalidPath, PagePath};
-pub use page_type::{PageType, slug_of};
+pub use page_type::{PageName, PageType, slug_of};
 pub use repo_id::{InvalidRepoId, RepoId};
 pub use sha::{CommitName, Sha};
 pub use text::{decode, split_bom};

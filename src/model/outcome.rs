@@ -3,7 +3,9 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Sha, api::Hit, diff::SectionDiff};
+use super::Sha;
+use super::api::Hit;
+use super::diff::SectionDiff;
 use crate::model::blank;
 
 pub struct Reading {

@@ -1,16 +1,19 @@
-use std::{fmt, ops::Deref, str::FromStr, sync::Arc};
+use std::fmt;
+use std::ops::Deref;
+use std::str::FromStr;
+use std::sync::Arc;
 
-use serde::{Deserialize, Deserializer, Serialize, de};
 use utoipa::ToSchema;
 
 use super::fold;
+use super::text::serde_as_text;
 
 const MAX_PATH_BYTES: usize = 1024;
 /// The longest file name that common file systems hold.
 const MAX_SEGMENT_BYTES: usize = 255;
 
 /// Where a page lives in a repo. Safe to join to a folder: clients write pulled paths to disk.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, ToSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, ToSchema)]
 #[schema(value_type = String)]
 pub struct PagePath(Arc<str>);
 
@@ -59,11 +62,7 @@ impl Deref for PagePath {
     }
 }
 
-impl<'de> Deserialize<'de> for PagePath {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        String::deserialize(deserializer)?.parse().map_err(de::Error::custom)
-    }
-}
+serde_as_text!(PagePath);
 
 impl FromStr for PagePath {
     type Err = InvalidPath;

@@ -1,8 +1,13 @@
-use std::{convert::Infallible, fmt, ops::RangeInclusive, str::FromStr};
+use std::convert::Infallible;
+use std::fmt;
+use std::ops::RangeInclusive;
+use std::str::FromStr;
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
+
+use super::text::serde_as_text;
 
 /// The id of a git object, written as 40 hex digits.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, ToSchema)]
@@ -57,17 +62,7 @@ impl fmt::Debug for Sha {
     }
 }
 
-impl Serialize for Sha {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
-    }
-}
-
-impl<'de> Deserialize<'de> for Sha {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        String::deserialize(deserializer)?.parse().map_err(de::Error::custom)
-    }
-}
+serde_as_text!(Sha);
 
 /// A commit as a caller names it: 4 to 64 hex digits in either case. Other text is kept too, since
 /// each use case has its own answer to a name that leads nowhere.

@@ -1,4 +1,4 @@
-//! Text as people save it.
+//! Text as people save it, and the types that are written as text.
 
 use std::borrow::Cow;
 
@@ -16,3 +16,21 @@ pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, NotText> {
 pub fn split_bom(text: &str) -> (&str, &str) {
     text.split_at(text.len() - text.trim_start_matches('\u{feff}').len())
 }
+
+/// Writes a type in JSON as its `Display` does, and reads it by its `FromStr`.
+macro_rules! serde_as_text {
+    ($type:ty) => {
+        impl serde::Serialize for $type {
+            fn serialize<S: serde::Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+                to.collect_str(self)
+            }
+        }
+
+        impl<'de> serde::Deserialize<'de> for $type {
+            fn deserialize<D: serde::Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+                String::deserialize(from)?.parse().map_err(serde::de::Error::custom)
+            }
+        }
+    };
+}
+pub(super) use serde_as_text;

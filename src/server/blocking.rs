@@ -1,15 +1,11 @@
 //! Runs git calls, parsing and diffing off the async workers, a bounded number at a time.
 
-use std::{
-    any::Any,
-    num::NonZero,
-    sync::{Arc, LazyLock},
-};
+use std::any::Any;
+use std::num::NonZero;
+use std::sync::{Arc, LazyLock};
 
-use futures_util::{
-    FutureExt, TryFutureExt,
-    future::{BoxFuture, OptionFuture},
-};
+use futures_util::future::{BoxFuture, OptionFuture};
+use futures_util::{FutureExt, TryFutureExt};
 use tokio::sync::Semaphore;
 
 use super::error::{Error, Result};

@@ -1,18 +1,17 @@
 //! Settings: the built-in defaults, then a file, then the environment.
 
-use std::{
-    env,
-    fmt::Display,
-    fs,
-    net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr},
-    num::NonZeroU32,
-    path::{Path, PathBuf},
-    str::FromStr,
-};
+use std::fmt::Display;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::num::NonZeroU32;
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+use std::{env, fs};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use ipnet::IpNet;
 use serde::{Deserialize, Deserializer};
+
+use crate::model::decode;
 
 const DEFAULTS: &str = include_str!("../../config/default.toml");
 
@@ -57,7 +56,7 @@ impl Config {
             Some(file) => {
                 Self::from_file(file).with_context(|| format!("cannot use {}", file.display()))?
             }
-            None => toml::from_str(DEFAULTS)?,
+            None => Self::over_defaults("")?,
         };
         config.apply_environment()?;
         // Go's spelling of "every interface", which Contexo's operators use.
@@ -81,13 +80,17 @@ impl Config {
     /// A demo takes nothing from the environment, so it is never reachable from elsewhere.
     pub fn demo() -> Result<Self> {
         let (listen, log) = ("127.0.0.1:0".into(), "warn".into());
-        Ok(Self { listen, log, demo: true, ..toml::from_str(DEFAULTS)? })
+        Ok(Self { listen, log, demo: true, ..Self::over_defaults("")? })
+    }
+
+    fn over_defaults(settings: &str) -> Result<Self> {
+        let mut table: toml::Table = DEFAULTS.parse()?;
+        table.extend(settings.parse::<toml::Table>()?);
+        Ok(table.try_into()?)
     }
 
     fn from_file(file: &Path) -> Result<Self> {
-        let mut table: toml::Table = DEFAULTS.parse()?;
-        table.extend(fs::read_to_string(file)?.parse::<toml::Table>()?);
-        let mut config: Self = table.try_into()?;
+        let mut config = Self::over_defaults(&decode(&fs::read(file)?)?)?;
         config.data_root = config.data_root.map(|root| file.with_file_name(root));
         Ok(config)
     }

@@ -1,20 +1,17 @@
 //! Rate limits: a generous one for each identity, and a strict one for addresses that guess.
 
-use std::{
-    collections::HashMap,
-    net::{IpAddr, Ipv6Addr},
-    num::NonZeroU32,
-    time::{Duration, Instant},
-};
+use std::collections::HashMap;
+use std::net::{IpAddr, Ipv6Addr};
+use std::num::NonZeroU32;
+use std::time::{Duration, Instant};
 
-use governor::{DefaultKeyedRateLimiter, Quota, RateLimiter, clock::Clock};
+use governor::clock::Clock;
+use governor::{DefaultKeyedRateLimiter, Quota, RateLimiter};
 use parking_lot::RwLock;
 
-use super::{
-    accounts::User,
-    config::Config,
-    error::{Error, Kind, Result},
-};
+use super::accounts::User;
+use super::config::Config;
+use super::error::{Error, Result};
 use crate::model::api::Code;
 
 /// `None` when limits are switched off.
@@ -68,7 +65,7 @@ impl Limits {
             return Err(barred(until - now));
         }
         let outcome = check.await;
-        let guessed = |error: &Error| matches!(error.kind, Kind::Unauthenticated | Kind::NotFound);
+        let guessed = |error: &Error| matches!(error.code.status(), 401 | 404);
         if outcome.as_ref().is_err_and(guessed)
             && let Err(denied) = limiters.failures.check_key(&from)
         {
@@ -100,5 +97,5 @@ fn network(address: IpAddr) -> IpAddr {
 fn slow_down(what: &str, wait: Duration) -> Error {
     let seconds = wait.as_secs() + 1;
     let message = format!("{what}; try again in {seconds} s");
-    Error::new(Kind::RateLimited { seconds }, Code::RateLimited, message)
+    Error { retry_after: Some(seconds), ..Code::RateLimited.error(message) }
 }

@@ -1,14 +1,13 @@
 //! The blocks in which `ctx` itself speaks to an agent, and which no page can imitate.
 
-use std::{collections::HashMap, sync::LazyLock};
+use std::collections::HashMap;
+use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::model::{
-    outcome::{Cause, Conflict, PageDrift, Reading},
-    render::{changed_parts, clean, clean_json, one_line, short},
-    split_bom,
-};
+use crate::model::outcome::{Cause, Conflict, PageDrift, Reading};
+use crate::model::render::{changed_parts, clean, clean_json, one_line, short};
+use crate::model::split_bom;
 
 /// The `<` of anything that could pass for one of our tags.
 static TAG: LazyLock<Regex> = LazyLock::new(|| {

@@ -2,15 +2,11 @@
 
 use serde::Serialize;
 
-use super::{
-    blocks::{inert, inert_json},
-    error::{Error, Result},
-};
-use crate::model::{
-    api::Evolution,
-    diff::{Detail, SectionDiff, Status},
-    render::{evolution_title, one_line},
-};
+use super::blocks::{inert, inert_json};
+use super::error::{Error, Result};
+use crate::model::api::Evolution;
+use crate::model::diff::{Detail, SectionDiff, Status};
+use crate::model::render::{evolution_title, one_line};
 
 /// JSON with shas and escapes in it takes more tokens than prose does.
 const BYTES_PER_TOKEN: usize = 3;

@@ -6,18 +6,13 @@ use chrono::{SecondsFormat, Utc};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{
-    blocks::with_original_lines,
-    error::{Error, Result},
-};
-use crate::model::{
-    PageType,
-    api::MAX_PAGE_BYTES,
-    edit::{self, FieldValue, SectionEdit},
-    merge::merge,
-    page::{Frontmatter, Page},
-    slug_of,
-};
+use super::blocks::with_original_lines;
+use super::error::{Error, Result};
+use crate::model::api::MAX_PAGE_BYTES;
+use crate::model::edit::{self, FieldValue, SectionEdit};
+use crate::model::merge::merge;
+use crate::model::page::{Frontmatter, Page};
+use crate::model::{PageType, slug_of};
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Draft {

@@ -1,19 +1,14 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{
-    blocks::inert,
-    budget::Budget,
-    error::Result,
-    tool::{Effect, Tool},
-    workspace::{PageName, Workspace},
-};
-use crate::model::{
-    CommitName,
-    api::{DiffQuery, EvolutionQuery, HistoryQuery, limit_of},
-    diff::Detail,
-    render,
-};
+use super::blocks::inert;
+use super::budget::Budget;
+use super::error::Result;
+use super::tool::{Effect, Tool};
+use super::workspace::Workspace;
+use crate::model::api::{DiffQuery, EvolutionQuery, HistoryQuery, limit_of};
+use crate::model::diff::Detail;
+use crate::model::{CommitName, PageName, render};
 
 #[derive(Deserialize, JsonSchema)]
 pub struct History {

@@ -1,17 +1,12 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{
-    blocks::{inert, reference},
-    error::Result,
-    tool::{Effect, Tool},
-    workspace::{PageName, Workspace},
-};
-use crate::model::{
-    PageType,
-    api::{ChangesQuery, Scope, SearchQuery, SectionsQuery, Since, limit_of},
-    render,
-};
+use super::blocks::{inert, reference};
+use super::error::Result;
+use super::tool::{Effect, Tool};
+use super::workspace::Workspace;
+use crate::model::api::{ChangesQuery, Scope, SearchQuery, SectionsQuery, Since, limit_of};
+use crate::model::{PageName, PageType, render};
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Search {
@@ -27,12 +22,6 @@ pub struct Search {
     scope: Option<Scope>,
     /// Max hits (default 10)
     limit: Option<usize>,
-}
-
-impl From<Search> for SearchQuery {
-    fn from(Search { query, kind, tag, scope, limit }: Search) -> Self {
-        Self { q: query, kind: kind.map(|kind| kind.to_string()), tag, scope, limit }
-    }
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -60,7 +49,9 @@ impl Tool for Search {
     const EFFECT: Effect = Effect::Reads;
 
     fn call(self, workspace: &dyn Workspace) -> Result<String> {
-        Ok(reference("search results", &render::found(&workspace.search(&self.into())?)))
+        let Self { query: q, kind, tag, scope, limit } = self;
+        let query = SearchQuery { q, kind: kind.map(|kind| kind.to_string()), tag, scope, limit };
+        Ok(reference("search results", &render::found(&workspace.search(&query)?)))
     }
 }
 

@@ -14,12 +14,12 @@ mod tool;
 mod workspace;
 
 use rmcp::model::{CallToolResult, ContentBlock, JsonObject, ToolAnnotations};
-use schemars::{JsonSchema, generate::SchemaSettings};
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
 use serde_json::Value;
 
 pub use error::{Error, Result};
-pub use lineage::Search;
-pub use workspace::{PageName, Push, Synced, Workspace};
+pub use workspace::{Push, Synced, Workspace};
 
 use self::tool::{Effect, Tool};
 
@@ -45,7 +45,7 @@ impl Listed {
 
 pub fn all() -> Vec<Listed> {
     vec![
-        listed::<Search>(),
+        listed::<lineage::Search>(),
         listed::<pages::ReadPage>(),
         listed::<edits::Draft>(),
         listed::<pages::EditSection>(),

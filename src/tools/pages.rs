@@ -1,21 +1,16 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{
-    arguments::not_used,
-    blocks,
-    blocks::inert,
-    edits::Draft,
-    error::{Error, Result},
-    tool::{Effect, Tool},
-    workspace::{PageName, Workspace},
-};
-use crate::model::{
-    PageType,
-    edit::SectionEdit,
-    outcome::{Arranged, Written},
-    render,
-};
+use super::arguments::not_used;
+use super::blocks;
+use super::blocks::inert;
+use super::edits::Draft;
+use super::error::{Error, Result};
+use super::tool::{Effect, Tool};
+use super::workspace::Workspace;
+use crate::model::edit::SectionEdit;
+use crate::model::outcome::{Arranged, Written};
+use crate::model::{PageName, PageType, render};
 
 const THEN_PUSH: &str = "Call ctx_push to share it.";
 

@@ -1,15 +1,15 @@
-use std::{fmt::Display, str::FromStr};
+use std::fmt::Display;
+use std::str::FromStr;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{
-    blocks::inert,
-    error::{Error, Result},
-    tool::{Effect, Tool},
-    workspace::Workspace,
-};
-use crate::model::{render, run::drift::Options};
+use super::blocks::inert;
+use super::error::{Error, Result};
+use super::tool::{Effect, Tool};
+use super::workspace::Workspace;
+use crate::model::render;
+use crate::model::run::drift::Options;
 
 const LISTED_PACKS: usize = 30;
 /// A report is cut here, to leave the agent room to think.

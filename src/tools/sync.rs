@@ -1,12 +1,11 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{
-    blocks::{inert, merge_required},
-    error::Result,
-    tool::{Effect, Tool},
-    workspace::{PageName, Push, Synced, Workspace},
-};
+use super::blocks::{inert, merge_required};
+use super::error::Result;
+use super::tool::{Effect, Tool};
+use super::workspace::{Push, Synced, Workspace};
+use crate::model::PageName;
 use crate::model::outcome::Take;
 
 #[derive(Deserialize, JsonSchema)]

@@ -1,7 +1,8 @@
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
-use super::{error::Result, workspace::Workspace};
+use super::error::Result;
+use super::workspace::Workspace;
 
 /// A tool is the type of its arguments.
 pub trait Tool: DeserializeOwned + JsonSchema {

@@ -3,18 +3,17 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{edits::Draft, error::Result};
-use crate::model::{
-    PageType,
-    api::{
-        Changes, ChangesQuery, Commit, DiffQuery, Evolution, EvolutionQuery, HistoryQuery,
-        PackSummary, PageLineage, SearchQuery, SectionsQuery,
-    },
-    diff::SectionDiff,
-    edit::SectionEdit,
-    outcome::{Arranged, Conflict, Found, Reading, Take, Written},
-    run::drift::{Options, Report},
+use super::edits::Draft;
+use super::error::Result;
+use crate::model::api::{
+    Changes, ChangesQuery, Commit, DiffQuery, Evolution, EvolutionQuery, HistoryQuery, PackSummary,
+    PageLineage, SearchQuery, SectionsQuery,
 };
+use crate::model::diff::SectionDiff;
+use crate::model::edit::SectionEdit;
+use crate::model::outcome::{Arranged, Conflict, Found, Reading, Take, Written};
+use crate::model::run::drift::{Options, Report};
+use crate::model::{PageName, PageType};
 
 /// A team's pages, as one agent's session sees them. Its calls may block.
 pub trait Workspace {
@@ -47,15 +46,6 @@ pub trait Workspace {
     fn pull(&self, full: bool) -> Result<Synced>;
     fn push(&self, push: Push) -> Result<Synced>;
     fn resolve(&self, page: &PageName, take: Take, parts: &[String]) -> Result<String>;
-}
-
-#[derive(Deserialize, JsonSchema)]
-pub struct PageName {
-    /// The page's slug, such as 'stripe-subscription'
-    pub slug: String,
-    /// Needed only if pages of several types share the slug
-    #[serde(rename = "type")]
-    pub kind: Option<PageType>,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]

@@ -1,9 +1,7 @@
 //! An agent's end of `ctx mcp`.
 
-use std::{
-    io::{BufRead, BufReader, Write},
-    process::{Child, ChildStdout, Stdio},
-};
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Child, ChildStdout, Stdio};
 
 use serde_json::{Value, json};
 

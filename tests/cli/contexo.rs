@@ -1,16 +1,18 @@
 //! Contexo's checkouts, and a server that advertises nothing and ignores what it does not know.
 
-use std::{collections::BTreeMap, env, fs, path::Path, process::Command};
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::process::Command;
+use std::{env, fs};
 
-use base64::{Engine, prelude::BASE64_STANDARD};
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
 use serde_json::{Value, json};
 
-use crate::{
-    mock::{Mock, Request, Response},
-    pages::{BILLING, assert_has, path, team},
-    support::{SHARED_KEY, Server, stdout_of},
-    workspace::Workspace,
-};
+use crate::mock::{Mock, Request, Response};
+use crate::pages::{BILLING, assert_has, path, team};
+use crate::support::{SHARED_KEY, Server, stdout_of};
+use crate::workspace::Workspace;
 
 /// Each page's text and the number of its last commit.
 #[derive(Default)]

@@ -1,14 +1,14 @@
 //! Races with an editor, kills, lost state, and a server that does not answer.
 
-use std::{fs, process::Stdio, thread, time::Duration};
+use std::process::Stdio;
+use std::time::Duration;
+use std::{fs, thread};
 
 use serde_json::json;
 
-use crate::{
-    mock::{Mock, Response},
-    pages::{BILLING, assert_has, file, path, team},
-    support::Server,
-};
+use crate::mock::{Mock, Response};
+use crate::pages::{BILLING, assert_has, file, path, team};
+use crate::support::Server;
 
 #[test]
 fn a_file_saved_during_a_push_is_not_overwritten_by_the_merged_text() {

@@ -1,15 +1,14 @@
 //! Files as people save them, and paths as a server might send them.
 
-use std::{fs, os::unix::fs::symlink};
+use std::fs;
+use std::os::unix::fs::symlink;
 
 use serde_json::json;
 
-use crate::{
-    mock::{Mock, Response},
-    pages::{BILLING, assert_has, file, path, team},
-    support::Server,
-    workspace::Workspace,
-};
+use crate::mock::{Mock, Response};
+use crate::pages::{BILLING, assert_has, file, path, team};
+use crate::support::Server;
+use crate::workspace::Workspace;
 
 #[test]
 fn untidy_pages_sync_byte_for_byte_with_a_warning_where_malformed() {

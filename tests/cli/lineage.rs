@@ -1,9 +1,7 @@
 use serde_json::{Value, json};
 
-use crate::{
-    agent::Agent,
-    pages::{assert_has, team},
-};
+use crate::agent::Agent;
+use crate::pages::{assert_has, team};
 
 #[test]
 fn blame_search_and_changes_tell_what_was_fought_over_and_dropped() {

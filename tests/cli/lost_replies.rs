@@ -1,11 +1,9 @@
 //! A push that gets no answer, and whatever happens next.
 
-use crate::{
-    mock::Mock,
-    pages::{BILLING, file, path, team},
-    support::Server,
-    workspace::Workspace,
-};
+use crate::mock::Mock;
+use crate::pages::{BILLING, file, path, team};
+use crate::support::Server;
+use crate::workspace::Workspace;
 
 /// Passes everything on, but loses the reply to the first push, or with `lands` off, that push.
 fn lossy(server: &Server, lands: bool) -> Mock {

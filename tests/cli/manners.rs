@@ -1,9 +1,7 @@
 use std::io;
 
-use crate::{
-    pages::{assert_has, team},
-    workspace::{Outcome, Workspace},
-};
+use crate::pages::{assert_has, team};
+use crate::workspace::{Outcome, Workspace};
 
 #[test]
 fn errors_have_their_exit_codes_and_a_next_step() {

@@ -2,12 +2,10 @@ use std::net::TcpListener;
 
 use serde_json::json;
 
-use crate::{
-    agent::Agent,
-    pages::{BILLING, assert_has, path, team},
-    support::SHARED_KEY,
-    workspace::Workspace,
-};
+use crate::agent::Agent;
+use crate::pages::{BILLING, assert_has, path, team};
+use crate::support::SHARED_KEY;
+use crate::workspace::Workspace;
 
 #[test]
 fn outside_a_project_there_are_no_tools_and_inside_each_is_described() {

@@ -4,11 +4,9 @@ use std::thread;
 
 use serde_json::json;
 
-use crate::{
-    pages::{BILLING, assert_has, path, team},
-    support::Server,
-    workspace::Workspace,
-};
+use crate::pages::{BILLING, assert_has, path, team};
+use crate::support::Server;
+use crate::workspace::Workspace;
 
 /// Ann has pushed changes to all three sections. Bo has changed the first two in other ways.
 fn clash() -> (Server, Workspace, Workspace) {

@@ -1,19 +1,15 @@
 //! A server on loopback that answers as a test tells it to.
 
-use std::{
-    io::{BufRead, BufReader, Read, Write},
-    net::{TcpListener, TcpStream},
-    sync::Arc,
-    thread,
-};
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::{TcpListener, TcpStream};
+use std::sync::Arc;
+use std::thread;
 
 use parking_lot::Mutex;
 use serde_json::Value;
 
-use crate::{
-    support::{Api, SHARED_KEY},
-    workspace::Workspace,
-};
+use crate::support::{Api, SHARED_KEY};
+use crate::workspace::Workspace;
 
 pub struct Request {
     pub method: String,

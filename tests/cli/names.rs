@@ -2,11 +2,9 @@
 
 use serde_json::json;
 
-use crate::{
-    agent::Agent,
-    pages::{BILLING, assert_has, file, path, team},
-    workspace::Workspace,
-};
+use crate::agent::Agent;
+use crate::pages::{BILLING, assert_has, file, path, team};
+use crate::workspace::Workspace;
 
 const LUNCH: &str = "## Lunch\nSoup.\n";
 

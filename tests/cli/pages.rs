@@ -1,6 +1,7 @@
 //! Shorthands for concept pages, and a team that shares one.
 
-use crate::{support::Server, workspace::Workspace};
+use crate::support::Server;
+use crate::workspace::Workspace;
 
 pub const BILLING: &str = "---\n# reviewed by finance\nslug: billing\nowner: {team: pay}\ntags: [money]\n---\n\
     ## Decision\nBill monthly.\n\n## Retries\nThree tries.\n\n## Notes\n- first\n";

@@ -2,10 +2,8 @@
 
 use std::fs;
 
-use crate::{
-    pages::{BILLING, assert_has, path, team},
-    support::{SHARED_KEY, Server},
-};
+use crate::pages::{BILLING, assert_has, path, team};
+use crate::support::{SHARED_KEY, Server};
 
 #[test]
 fn work_that_a_restored_server_lacks_is_kept_and_offered_again() {

@@ -1,15 +1,14 @@
 //! Init, detach, signing in, and the team's commands.
 
-use std::{fs, os::unix::fs::PermissionsExt};
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
 
 use serde_json::{Value, json};
 
-use crate::{
-    mock::Mock,
-    pages::{BILLING, assert_has, file, team},
-    support::{SHARED_KEY, Server, eventually},
-    workspace::{Outcome, Workspace},
-};
+use crate::mock::Mock;
+use crate::pages::{BILLING, assert_has, file, team};
+use crate::support::{SHARED_KEY, Server, eventually};
+use crate::workspace::{Outcome, Workspace};
 
 #[test]
 fn a_login_at_home_is_no_project() {

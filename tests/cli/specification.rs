@@ -4,7 +4,10 @@ use insta::assert_snapshot;
 use regex::Regex;
 use serde_json::{Value, json};
 
-use crate::{agent::Agent, pages::path, support::Server, workspace::Workspace};
+use crate::agent::Agent;
+use crate::pages::path;
+use crate::support::Server;
+use crate::workspace::Workspace;
 
 const SLUG: &str = "stripe-subscription";
 const FIRST: &str = "---\nschema: ctx.page.v1\nslug: stripe-subscription\ntype: concept\nauthor: dev\nagent: claude\n\

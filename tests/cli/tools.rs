@@ -2,10 +2,8 @@
 
 use serde_json::json;
 
-use crate::{
-    agent::Agent,
-    pages::{assert_has, team},
-};
+use crate::agent::Agent;
+use crate::pages::{assert_has, team};
 
 #[test]
 fn every_tool_that_replaces_text_keeps_what_was_unpushed_and_names_it() {

@@ -1,17 +1,13 @@
-use std::{
-    fs,
-    process::Command,
-    sync::atomic::{AtomicBool, Ordering::Relaxed},
-    thread,
-};
+use std::process::Command;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::{fs, thread};
 
 use serde_json::json;
 use tempfile::TempDir;
 
-use crate::{
-    load::{self, REPO},
-    support::{Database, Server, git, page},
-};
+use crate::load::{self, REPO};
+use crate::support::{Database, Server, git, page};
 
 fn backup_of(server: &Server) -> (TempDir, String) {
     let folder = TempDir::new().unwrap();

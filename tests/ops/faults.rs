@@ -1,17 +1,13 @@
-use std::{
-    fs,
-    path::Path,
-    sync::atomic::{AtomicUsize, Ordering::Relaxed},
-    thread,
-    time::{Duration, Instant},
-};
+use std::path::Path;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
+use std::{fs, thread};
 
 use serde_json::json;
 
-use crate::{
-    load::{self, REPO},
-    support::{Database, Server},
-};
+use crate::load::{self, REPO};
+use crate::support::{Database, Server};
 
 /// Waits a little for the instant at which upkeep moves packs in and out.
 fn await_pack_swap(work_folder: &Path) {

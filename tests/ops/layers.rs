@@ -1,6 +1,9 @@
 //! Which part of `src/` may use which, as docs/architecture.md has it.
 
-use std::{collections::BTreeSet, fs, path::Path, sync::LazyLock};
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::Path;
+use std::sync::LazyLock;
 
 use regex::Regex;
 

@@ -1,8 +1,6 @@
-use std::{
-    io::{BufRead, BufReader, Write},
-    net::TcpStream,
-    thread,
-};
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpStream;
+use std::thread;
 
 use serde_json::json;
 

@@ -1,6 +1,7 @@
 //! Writers whose pushes can be audited from git alone.
 
-use std::{collections::HashSet, env};
+use std::collections::HashSet;
+use std::env;
 
 use serde_json::{Value, json};
 

@@ -1,10 +1,8 @@
 use jsonwebtoken::{EncodingKey, Header};
 use serde_json::{Value, json};
 
-use crate::{
-    issuer::Issuer,
-    support::{Api, Reply, Server},
-};
+use crate::issuer::Issuer;
+use crate::support::{Api, Reply, Server};
 
 fn server_of(issuer: &str) -> Server {
     Server::start_with(&[

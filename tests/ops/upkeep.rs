@@ -1,9 +1,9 @@
-use std::{fs, os::unix::fs::MetadataExt, path::Path, thread};
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+use std::{fs, thread};
 
-use crate::{
-    load::{self, REPO},
-    support::{Server, WorkTree, eventually, git},
-};
+use crate::load::{self, REPO};
+use crate::support::{Server, WorkTree, eventually, git};
 
 const EAGER: (&str, &str) = ("CTXD_UPKEEP_SECONDS", "0.05");
 

@@ -2,10 +2,8 @@ use std::thread;
 
 use serde_json::json;
 
-use crate::{
-    logs::transcript,
-    workspace::{Outcome, Workspace},
-};
+use crate::logs::transcript;
+use crate::workspace::{Outcome, Workspace};
 
 fn hooked() -> Workspace {
     let here = Workspace::empty();

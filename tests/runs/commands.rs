@@ -1,10 +1,8 @@
 use insta::assert_snapshot;
 use serde_json::json;
 
-use crate::{
-    logs::{changed, good, run},
-    workspace::Workspace,
-};
+use crate::logs::{changed, good, run};
+use crate::workspace::Workspace;
 
 fn timeless(text: &str) -> String {
     let time = regex::Regex::new(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d").unwrap();

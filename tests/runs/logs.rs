@@ -1,6 +1,8 @@
 //! Logs to pack, and ways to look at a store.
 
-use std::{collections::BTreeSet, fs, path::PathBuf};
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::PathBuf;
 
 use serde_json::{Value, json};
 

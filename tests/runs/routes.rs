@@ -2,11 +2,9 @@ use std::{fs, thread};
 
 use serde_json::{Value, json};
 
-use crate::{
-    logs::{changed, fake_key, good, run, sha256},
-    support::{Reply, RepoApi, Server, git},
-    workspace::Workspace,
-};
+use crate::logs::{changed, fake_key, good, run, sha256};
+use crate::support::{Reply, RepoApi, Server, git};
+use crate::workspace::Workspace;
 
 fn send(repo: &RepoApi, method: &str, route: &str, body: &Value) -> Reply {
     repo.api.send(method, &repo.target(route), &[], body.to_string().as_bytes())

@@ -1,10 +1,13 @@
 //! Real runs, and a store that ContextSubstrate wrote.
 
-use std::{env, fs, path::PathBuf, process::Command};
+use std::path::PathBuf;
+use std::process::Command;
+use std::{env, fs};
 
 use serde_json::Value;
 
-use crate::{support::stdout_of, workspace::Workspace};
+use crate::support::stdout_of;
+use crate::workspace::Workspace;
 
 fn fixture(path: &str) -> PathBuf {
     let fixtures = env::var_os("CTX_FIXTURES").expect("CTX_FIXTURES names the folder of fixtures");

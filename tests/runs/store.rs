@@ -1,11 +1,11 @@
-use std::{fs, io::Write, process::Stdio};
+use std::fs;
+use std::io::Write;
+use std::process::Stdio;
 
 use serde_json::json;
 
-use crate::{
-    logs::{changed, fake_key, good, object_path, run, sha256, transcript},
-    workspace::{Outcome, Workspace},
-};
+use crate::logs::{changed, fake_key, good, object_path, run, sha256, transcript};
+use crate::workspace::{Outcome, Workspace};
 
 #[test]
 fn the_same_log_is_the_same_pack_and_the_list_is_newest_first() {

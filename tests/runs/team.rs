@@ -1,11 +1,9 @@
 use serde_json::{Value, json};
 
-use crate::{
-    logs::{changed, fake_key, good, transcript},
-    store::foreign_pack,
-    support::Server,
-    workspace::{Outcome, Workspace},
-};
+use crate::logs::{changed, fake_key, good, transcript};
+use crate::store::foreign_pack;
+use crate::support::Server;
+use crate::workspace::{Outcome, Workspace};
 
 #[test]
 fn a_pushed_pack_is_fetched_by_whoever_lacks_it_and_then_works_offline() {

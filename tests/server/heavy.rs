@@ -1,10 +1,8 @@
 //! Heavy requests are answered rightly, within a budget, and beside other repos' requests.
 
-use std::{
-    io::{BufRead, BufReader, Write},
-    net::Shutdown,
-    thread,
-};
+use std::io::{BufRead, BufReader, Write};
+use std::net::Shutdown;
+use std::thread;
 
 use serde_json::{Value, json};
 

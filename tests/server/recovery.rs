@@ -1,4 +1,5 @@
-use std::{fs, os::unix::fs::FileExt};
+use std::fs;
+use std::os::unix::fs::FileExt;
 
 use serde_json::json;
 

@@ -1,9 +1,7 @@
 use serde_json::json;
 
-use crate::{
-    browser::{Browser, first, team},
-    support::page,
-};
+use crate::browser::{Browser, first, team};
+use crate::support::page;
 
 const VIEWS: [&str; 11] = [
     "",

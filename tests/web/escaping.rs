@@ -1,9 +1,7 @@
 use serde_json::json;
 
-use crate::{
-    browser::{all, first, team},
-    support::{encode, page},
-};
+use crate::browser::{all, first, team};
+use crate::support::{encode, page};
 
 /// Would end an attribute, and then be an element.
 fn markup(place: &str) -> String {

@@ -1,10 +1,8 @@
 use fastrand::Rng;
 use serde_json::json;
 
-use crate::{
-    browser::{all, first, team, words},
-    support::page,
-};
+use crate::browser::{all, first, team, words};
+use crate::support::page;
 
 /// Each row as its heading's words, a bar, and its cells: `.` where the section merely lives on.
 fn rows(html: &str) -> Vec<String> {

@@ -1,14 +1,13 @@
 use std::collections::HashMap;
 
-use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD as BASE64};
+use base64::Engine;
+use base64::prelude::BASE64_URL_SAFE_NO_PAD as BASE64;
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
-use crate::{
-    browser::{Browser, all, first, team},
-    issuer::Issuer,
-    support::{SHARED_KEY, Server},
-};
+use crate::browser::{Browser, all, first, team};
+use crate::issuer::Issuer;
+use crate::support::{SHARED_KEY, Server};
 
 #[test]
 fn the_cookie_holds_a_session_that_scripts_and_other_sites_cannot_use() {

@@ -1,9 +1,7 @@
 use serde_json::json;
 
-use crate::{
-    browser::{all, first, team, words},
-    support::page,
-};
+use crate::browser::{all, first, team, words};
+use crate::support::page;
 
 #[test]
 fn a_page_names_who_began_and_last_changed_each_section_and_keeps_every_version() {

@@ -1,17 +1,16 @@
 //! `index.md` and `tags.md`, generated from the pages.
 
-use std::{collections::BTreeMap, fs};
+use std::collections::BTreeMap;
+use std::fs;
 
 use serde::{Deserialize, Serialize};
 
 use super::{Checkout, Scan, TextId};
-use crate::{
-    client::{
-        error::{Error, IoContext, Result},
-        files,
-    },
-    model::{PageType, page::Page, render::one_line, slug_of},
-};
+use crate::client::error::{Error, IoContext, Result};
+use crate::client::files;
+use crate::model::page::Page;
+use crate::model::render::one_line;
+use crate::model::{PageType, slug_of};
 
 /// A cache, so its version is in its name, and anything unreadable in it is made again.
 const CACHE: &str = "catalog-1.json";

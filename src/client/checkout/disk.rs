@@ -1,25 +1,17 @@
 //! Page files on disk, reached through no symbolic link.
 
-use std::{
-    borrow::Cow,
-    fs::{self, File},
-    io::{self, ErrorKind},
-    path::{Path, PathBuf},
-};
+use std::borrow::Cow;
+use std::fs::{self, File};
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
 
-use rustix::{
-    fs::{CWD, RenameFlags, renameat_with},
-    io::Errno,
-};
+use rustix::fs::{CWD, RenameFlags, renameat_with};
+use rustix::io::Errno;
 
 use super::{Checkout, Project, TextId, Tracked, is_page};
-use crate::{
-    client::{
-        error::{Error, IoContext, Result},
-        files,
-    },
-    model::decode,
-};
+use crate::client::error::{Error, IoContext, Result};
+use crate::client::files;
+use crate::model::decode;
 
 pub(super) const KEPT: &str = "kept";
 

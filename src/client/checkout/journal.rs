@@ -4,22 +4,16 @@
 //! after a crash the staging folder shows which of them happened. Editors do not take our lock:
 //! a step that finds its file changed since it was read leaves that file alone.
 
-use std::{
-    collections::BTreeSet,
-    fs,
-    path::{Path, PathBuf},
-};
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::{Checkout, Departure, TextId, Tracked, Working, disk, state};
-use crate::{
-    client::{
-        error::{Error, IoContext, Result},
-        files,
-    },
-    model::{Sha, blank},
-};
+use crate::client::error::{Error, IoContext, Result};
+use crate::client::files;
+use crate::model::{Sha, blank};
 
 const JOURNAL: &str = "journal.json";
 const STAGING: &str = "staging";

@@ -1,9 +1,7 @@
 //! Where pages live.
 
-use crate::{
-    client::error::{Error, Result},
-    model::{PagePath, PageType},
-};
+use crate::client::error::{Error, Result};
+use crate::model::{PagePath, PageType};
 
 impl PageType {
     /// Where the page with this slug is, or would be.

@@ -14,11 +14,9 @@ mod scan;
 mod settings;
 mod state;
 
-use std::{
-    collections::HashSet,
-    fs::{self, File},
-    path::PathBuf,
-};
+use std::collections::HashSet;
+use std::fs::{self, File};
+use std::path::PathBuf;
 
 pub use disk::Working;
 pub use journal::Step;

@@ -3,10 +3,8 @@
 use std::path::Path;
 
 use super::{Project, State, is_page};
-use crate::{
-    client::error::{Error, Result},
-    model::{PagePath, PageType, fold},
-};
+use crate::client::error::{Error, Result};
+use crate::model::{PagePath, PageType, fold};
 
 /// Where a name led.
 pub struct Named {

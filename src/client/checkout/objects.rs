@@ -2,37 +2,24 @@
 
 use std::fs;
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
 
 use super::{Checkout, Project};
 use crate::client::error::{IoContext, Result};
 
 /// The first half of a SHA-256.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct TextId(u128);
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct TextId(#[serde(with = "hex")] [u8; 16]);
 
 impl TextId {
     pub fn of(bytes: impl AsRef<[u8]>) -> Self {
         let hash = Sha256::digest(bytes);
-        Self(hash.iter().take(16).fold(0, |number, &byte| number << 8 | u128::from(byte)))
+        Self(std::array::from_fn(|at| hash[at]))
     }
 
     pub(super) fn hex(self) -> String {
-        format!("{:032x}", self.0)
-    }
-}
-
-impl Serialize for TextId {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(&self.hex())
-    }
-}
-
-impl<'de> Deserialize<'de> for TextId {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let digits = String::deserialize(deserializer)?;
-        u128::from_str_radix(&digits, 16).map(Self).map_err(de::Error::custom)
+        hex::encode(self.0)
     }
 }
 

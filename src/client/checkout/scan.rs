@@ -1,20 +1,16 @@
 //! Compares the page folders with the sync state, reading only the files that may have changed.
 
-use std::{
-    collections::BTreeMap,
-    fs::{self, Metadata},
-    io::ErrorKind,
-    os::unix::fs::MetadataExt,
-    time::{SystemTime, UNIX_EPOCH},
-};
+use std::collections::BTreeMap;
+use std::fs::{self, Metadata};
+use std::io::ErrorKind;
+use std::os::unix::fs::MetadataExt;
+use std::time::{SystemTime, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
 
 use super::{Checkout, Project, TextId, Tracked, disk};
-use crate::{
-    client::error::{IoContext, Result},
-    model::{PagePath, PageType},
-};
+use crate::client::error::{IoContext, Result};
+use crate::model::{PagePath, PageType};
 
 /// A file changed this recently could change again and keep its times, on a coarse clock.
 const SETTLE_SECONDS: i64 = 2;

@@ -7,10 +7,8 @@ use serde_json::{Map, Value};
 use ureq::http::Uri;
 
 use super::Project;
-use crate::client::{
-    error::{Error, Result},
-    files,
-};
+use crate::client::error::{Error, Result};
+use crate::client::files;
 
 const CONFIG: &str = "config.json";
 const CREDENTIALS: &str = "credentials.json";

@@ -7,14 +7,11 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Project, TextId, is_page, scan::Stamp};
-use crate::{
-    client::{
-        error::{Error, Result},
-        files,
-    },
-    model::{Sha, blank},
-};
+use super::scan::Stamp;
+use super::{Project, TextId, is_page};
+use crate::client::error::{Error, Result};
+use crate::client::files;
+use crate::model::{Sha, blank};
 
 const FILE: &str = "state.json";
 pub(super) const VERSION: u32 = 1;

@@ -1,10 +1,10 @@
 use chrono::DateTime;
 
-use super::{Ui, options::Limit};
-use crate::{
-    client::error::Result,
-    model::{api::Event, render, slug_of},
-};
+use super::Ui;
+use super::options::Limit;
+use crate::client::error::Result;
+use crate::model::api::Event;
+use crate::model::{render, slug_of};
 
 pub type Args = Limit;
 

@@ -1,5 +1,6 @@
 use super::{Ui, login};
-use crate::client::{error::Result, ops::account};
+use crate::client::error::Result;
+use crate::client::ops::account;
 
 #[derive(clap::Args)]
 pub struct Args {

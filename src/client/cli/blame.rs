@@ -1,13 +1,13 @@
-use super::{Ui, options::PageName};
-use crate::{
-    client::error::Result,
-    model::{api::SectionsQuery, render},
-};
+use super::Ui;
+use super::options::PageArgs;
+use crate::client::error::Result;
+use crate::model::api::SectionsQuery;
+use crate::model::render;
 
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    page: PageName,
+    page: PageArgs,
     /// Also print the last text of each removed section
     #[arg(long)]
     removed_text: bool,

@@ -1,19 +1,17 @@
-use super::{Ui, options::Limit};
-use crate::{
-    client::{error::Result, ops::lineage},
-    model::{
-        api::{ChangesQuery, Since},
-        diff::Detail,
-        render,
-        render::DiffStyle,
-    },
-};
+use super::Ui;
+use super::options::Limit;
+use crate::client::error::Result;
+use crate::client::ops::lineage;
+use crate::model::api::{ChangesQuery, Since};
+use crate::model::diff::Detail;
+use crate::model::render;
+use crate::model::render::DiffStyle;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// A commit, a date (UTC) or an RFC 3339 time; by default the last pull
     #[arg(long, value_name = "SHA|DATE")]
-    since: Option<Since>,
+    since: Option<String>,
     /// Show the changed lines
     #[arg(short, long)]
     patch: bool,
@@ -22,8 +20,11 @@ pub struct Args {
 }
 
 pub fn run(Args { since, patch, limit }: Args, ui: &Ui) -> Result<()> {
-    let query =
-        ChangesQuery { since, detail: patch.then_some(Detail::Changes), limit: limit.get() };
+    let query = ChangesQuery {
+        since: since.map(Since),
+        detail: patch.then_some(Detail::Changes),
+        limit: limit.get(),
+    };
     let changes = lineage::changes(&ui.project()?, query)?;
     let style = patch.then_some(DiffStyle { patch, colour: ui.colour });
     ui.report_styled(&changes, |changes| render::changes(changes, style))

@@ -1,12 +1,9 @@
 use super::Ui;
-use crate::{
-    client::{
-        error::{Error, Result},
-        ops::{agents::Agent, setup, setup::Removal},
-        runs::hooks,
-    },
-    model::render,
-};
+use crate::client::error::{Error, Result};
+use crate::client::ops::agents::Agent;
+use crate::client::ops::setup;
+use crate::client::ops::setup::Removal;
+use crate::model::render;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -40,9 +37,9 @@ pub fn run(args: Args, ui: &Ui) -> Result<()> {
         }
     }
     super::mcp::wire_or_warn(&project, &Agent::LOCAL, false, ui)?;
-    for agent in hooks::Agent::ALL {
+    for agent in Agent::HOOKED {
         match agent.uninstall(&project.root) {
-            Ok(true) => ui.line(format_args!("Removed the hook from {}", agent.file()))?,
+            Ok(true) => ui.line(format_args!("Removed the hook from {}", agent.hook_file()))?,
             Ok(false) => {}
             Err(error) => ui.warn(error),
         }

@@ -1,12 +1,8 @@
-use super::{
-    Ui,
-    options::{PageName, ViewOptions},
-    packs,
-};
-use crate::{
-    client::error::Result,
-    model::{CommitName, api::DiffQuery, render},
-};
+use super::options::{PageArgs, ViewOptions};
+use super::{Ui, packs};
+use crate::client::error::Result;
+use crate::model::api::DiffQuery;
+use crate::model::{CommitName, render};
 
 /// The exit code of `--exit-code` when there is a difference.
 const DIFFERS: u8 = 2;
@@ -15,7 +11,7 @@ const DIFFERS: u8 = 2;
 #[command(mut_group("packs", |group| group.requires("second")))]
 pub struct Args {
     #[command(flatten)]
-    page: PageName,
+    page: PageArgs,
     /// With two names, both are packs
     #[arg(value_name = "PACK", conflicts_with_all = ["kind", "from", "to", "local", "ViewOptions"])]
     second: Option<String>,

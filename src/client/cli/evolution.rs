@@ -1,16 +1,13 @@
-use super::{
-    Ui,
-    options::{Limit, PageName, ViewOptions},
-};
-use crate::{
-    client::error::Result,
-    model::{CommitName, api::EvolutionQuery, render},
-};
+use super::Ui;
+use super::options::{Limit, PageArgs, ViewOptions};
+use crate::client::error::Result;
+use crate::model::api::EvolutionQuery;
+use crate::model::{CommitName, render};
 
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    page: PageName,
+    page: PageArgs,
     #[command(flatten)]
     limit: Limit,
     /// Only commits older than this one

@@ -1,18 +1,15 @@
 use serde_json::json;
 
-use super::{
-    Ui,
-    options::{Limit, PageName},
-};
-use crate::{
-    client::error::Result,
-    model::{api::HistoryQuery, render},
-};
+use super::Ui;
+use super::options::{Limit, PageArgs};
+use crate::client::error::Result;
+use crate::model::api::HistoryQuery;
+use crate::model::render;
 
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    page: PageName,
+    page: PageArgs,
     #[command(flatten)]
     limit: Limit,
 }

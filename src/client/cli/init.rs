@@ -1,9 +1,7 @@
 use super::Ui;
-use crate::client::{
-    error::Result,
-    ops::{agents::Agent, setup},
-    runs::hooks,
-};
+use crate::client::error::Result;
+use crate::client::ops::agents::Agent;
+use crate::client::ops::setup;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -30,13 +28,14 @@ pub fn run(args: Args, ui: &Ui) -> Result<()> {
     let mut agents = Agent::usual(&project.root);
     agents.retain(|&agent| !(args.no_mcp || args.no_cursor && agent == Agent::Cursor));
     super::mcp::wire_or_warn(&project, &agents, true, ui)?;
-    let mut hooked = hooks::Agent::used_in(&project.root);
-    hooked.retain(|&agent| !(args.no_hooks || args.no_cursor && agent == hooks::Agent::Cursor));
+    let mut hooked = Agent::used_in(&project.root);
+    hooked.retain(|&agent| !(args.no_hooks || args.no_cursor && agent == Agent::Cursor));
     for agent in hooked {
         match agent.install(&project.root) {
-            Ok(true) => {
-                ui.line(format_args!("Added a hook to {}, to record runs locally", agent.file()))?
-            }
+            Ok(true) => ui.line(format_args!(
+                "Added a hook to {}, to record runs locally",
+                agent.hook_file()
+            ))?,
             Ok(false) => {}
             Err(error) => ui.warn(error),
         }

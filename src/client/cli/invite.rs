@@ -1,11 +1,9 @@
-use super::{Ui, activity::time};
-use crate::{
-    client::{error::Result, ops::team},
-    model::{
-        api::{Invite, NewInvite, Role},
-        render,
-    },
-};
+use super::Ui;
+use super::activity::time;
+use crate::client::error::Result;
+use crate::client::ops::team;
+use crate::model::api::{Invite, NewInvite, Role};
+use crate::model::render;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -1,5 +1,6 @@
 use super::Ui;
-use crate::client::{error::Result, ops::account::Login};
+use crate::client::error::Result;
+use crate::client::ops::account::Login;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -1,13 +1,11 @@
 use serde::Serialize;
 
-use super::{Ui, options::Limit, packs};
-use crate::{
-    client::{checkout::Project, error::Result},
-    model::{
-        api::{Commit, PackSummary},
-        render,
-    },
-};
+use super::options::Limit;
+use super::{Ui, packs};
+use crate::client::checkout::Project;
+use crate::client::error::Result;
+use crate::model::api::{Commit, PackSummary};
+use crate::model::render;
 
 const DEFAULT_LIMIT: usize = 50;
 

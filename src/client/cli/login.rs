@@ -1,11 +1,7 @@
 use super::Ui;
-use crate::{
-    client::{
-        error::{Error, Result},
-        ops::account::{Identity, Login},
-    },
-    model::render,
-};
+use crate::client::error::{Error, Result};
+use crate::client::ops::account::{Identity, Login};
+use crate::model::render;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -2,15 +2,12 @@ use std::path::PathBuf;
 
 use clap::builder::PossibleValue;
 
-use super::{Ui, options::one_of};
-use crate::{
-    client::{
-        checkout::Project,
-        error::Result,
-        ops::agents::{Agent, Wiring},
-    },
-    model::render,
-};
+use super::Ui;
+use super::options::one_of;
+use crate::client::checkout::Project;
+use crate::client::error::Result;
+use crate::client::ops::agents::{Agent, Wiring};
+use crate::model::render;
 
 /// The other face, which is given the working folder.
 pub type Serve = fn(PathBuf) -> Result<()>;

@@ -1,13 +1,10 @@
 use serde_json::json;
 
 use super::Ui;
-use crate::{
-    client::{error::Result, ops::team},
-    model::{
-        api::{MemberList, Role},
-        render,
-    },
-};
+use crate::client::error::Result;
+use crate::client::ops::team;
+use crate::model::api::{MemberList, Role};
+use crate::model::render;
 
 #[derive(clap::Args)]
 pub struct Args {

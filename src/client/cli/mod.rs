@@ -31,11 +31,14 @@ mod status;
 mod ui;
 mod version;
 
-use std::{env, path::PathBuf, process::ExitCode};
+use std::env;
+use std::path::PathBuf;
+use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use self::{mcp::Serve, ui::Ui};
+use self::mcp::Serve;
+use self::ui::Ui;
 
 use super::error::{Error, Kind, Result};
 

@@ -1,13 +1,13 @@
-use super::{Ui, options::PageName};
-use crate::{
-    client::{error::Result, ops::arrange},
-    model::{PageType, render},
-};
+use super::Ui;
+use super::options::PageArgs;
+use crate::client::error::Result;
+use crate::client::ops::arrange;
+use crate::model::{PageType, render};
 
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    page: PageName,
+    page: PageArgs,
     /// The new slug, or path
     to: String,
     /// The new type; by default the same
@@ -16,6 +16,6 @@ pub struct Args {
 }
 
 pub fn run(Args { page, to, to_type }: Args, ui: &Ui) -> Result<()> {
-    let moved = arrange::rename(&ui.project()?, &page.slug, page.kind, &to, to_type)?;
+    let moved = arrange::rename(&ui.project()?, &page.name(), &to, to_type)?;
     ui.report(&moved, |moved| render::arranged("Moved", moved))
 }

@@ -4,13 +4,14 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde::de::DeserializeOwned;
 
 use super::Ui;
-use crate::{
-    client::{error::Result, ops::history::Subject},
-    model::{PageType, api, diff::Detail, render::DiffStyle},
-};
+use crate::client::error::Result;
+use crate::client::ops::history::Subject;
+use crate::model::diff::Detail;
+use crate::model::render::DiffStyle;
+use crate::model::{PageName, PageType, api};
 
 #[derive(clap::Args)]
-pub struct PageName {
+pub struct PageArgs {
     /// The page's slug, or its path
     pub slug: String,
     /// Needed when the slug exists under several types
@@ -41,9 +42,13 @@ pub struct ViewOptions {
     pub section: Option<String>,
 }
 
-impl PageName {
+impl PageArgs {
+    pub fn name(&self) -> PageName {
+        PageName { slug: self.slug.clone(), kind: self.kind }
+    }
+
     pub fn subject(&self, ui: &Ui) -> Result<Subject> {
-        Subject::of(&ui.project()?, &self.slug, self.kind)
+        Subject::of(&ui.project()?, &self.name())
     }
 }
 

@@ -1,12 +1,9 @@
 use super::Ui;
-use crate::{
-    client::{
-        error::{Error, Result},
-        ops::pull::pull,
-        text,
-    },
-    model::{outcome::Conflict, slug_of},
-};
+use crate::client::error::{Error, Result};
+use crate::client::ops::pull::pull;
+use crate::client::text;
+use crate::model::outcome::Conflict;
+use crate::model::slug_of;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -1,15 +1,11 @@
 use super::{Ui, packs, pull};
-use crate::{
-    client::{
-        error::{Error, Result},
-        ops::{
-            Effect,
-            push::{Item, Message, Outcome, Push, Selection},
-        },
-        text,
-    },
-    model::{PageType, render, render::DiffStyle, run::PackName},
-};
+use crate::client::error::{Error, Result};
+use crate::client::ops::Effect;
+use crate::client::ops::push::{Item, Message, Outcome, Push, Selection};
+use crate::client::text;
+use crate::model::render::DiffStyle;
+use crate::model::run::PackName;
+use crate::model::{PageType, render};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -1,11 +1,9 @@
 use serde_json::json;
 
 use super::Ui;
-use crate::client::{
-    checkout::Project,
-    error::{Error, Result},
-    ops::account,
-};
+use crate::client::checkout::Project;
+use crate::client::error::{Error, Result};
+use crate::client::ops::account;
 
 #[derive(clap::Args)]
 pub struct Args {

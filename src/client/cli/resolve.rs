@@ -1,18 +1,17 @@
-use super::{Ui, options::PageName};
-use crate::{
-    client::{error::Result, ops::conflicts, text},
-    model::{
-        outcome::{Conflict, Take},
-        render,
-    },
-};
+use super::Ui;
+use super::options::PageArgs;
+use crate::client::error::Result;
+use crate::client::ops::conflicts;
+use crate::client::text;
+use crate::model::outcome::{Conflict, Take};
+use crate::model::render;
 
 /// With neither --ours nor --theirs, takes the file as you have edited it since the conflict.
 /// Whatever merges cleanly is kept from both sides.
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    page: PageName,
+    page: PageArgs,
     /// Where the two clash, keep yours
     #[arg(long, conflicts_with = "theirs")]
     ours: bool,
@@ -30,17 +29,14 @@ pub struct Args {
 pub fn run(Args { page, ours, theirs, section, show }: Args, ui: &Ui) -> Result<()> {
     let project = ui.project()?;
     if show {
-        return ui.report(&conflicts::of_page(&project, &page.slug, page.kind)?, sides);
+        return ui.report(&conflicts::of_page(&project, &page.name())?, sides);
     }
     let take = match (ours, theirs) {
         (true, _) => Take::Ours,
         (_, true) => Take::Theirs,
         _ => Take::Edited,
     };
-    ui.report(
-        &conflicts::resolve(&project, &page.slug, page.kind, take, &section)?,
-        text::resolution,
-    )
+    ui.report(&conflicts::resolve(&project, &page.name(), take, &section)?, text::resolution)
 }
 
 fn sides(conflict: &Conflict) -> String {

@@ -1,13 +1,13 @@
-use super::{Ui, options::PageName};
-use crate::{
-    client::{error::Result, ops::arrange},
-    model::render,
-};
+use super::Ui;
+use super::options::PageArgs;
+use crate::client::error::Result;
+use crate::client::ops::arrange;
+use crate::model::render;
 
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    page: PageName,
+    page: PageArgs,
     /// The commit to take it from; by default, the page as last synced
     #[arg(long, value_name = "SHA")]
     at: Option<String>,
@@ -18,6 +18,6 @@ pub struct Args {
 
 pub fn run(Args { page, at, section }: Args, ui: &Ui) -> Result<()> {
     let restored =
-        arrange::restore(&ui.project()?, &page.slug, page.kind, at.as_deref(), section.as_deref())?;
+        arrange::restore(&ui.project()?, &page.name(), at.as_deref(), section.as_deref())?;
     ui.report(&restored, |restored| render::arranged("Restored", restored))
 }

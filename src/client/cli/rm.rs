@@ -1,12 +1,12 @@
-use super::{Ui, options::PageName};
-use crate::{
-    client::{error::Result, ops::arrange},
-    model::render,
-};
+use super::Ui;
+use super::options::PageArgs;
+use crate::client::error::Result;
+use crate::client::ops::arrange;
+use crate::model::render;
 
-pub type Args = PageName;
+pub type Args = PageArgs;
 
 pub fn run(page: Args, ui: &Ui) -> Result<()> {
-    let removed = arrange::remove(&ui.project()?, &page.slug, page.kind)?;
+    let removed = arrange::remove(&ui.project()?, &page.name())?;
     ui.report(&removed, |removed| render::arranged("Removed", removed))
 }

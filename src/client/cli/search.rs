@@ -1,12 +1,9 @@
-use super::{Ui, options::one_of};
-use crate::{
-    client::{error::Result, ops::lineage},
-    model::{
-        PageType,
-        api::{Scope, SearchQuery},
-        render,
-    },
-};
+use super::Ui;
+use super::options::one_of;
+use crate::client::error::Result;
+use crate::client::ops::lineage;
+use crate::model::api::{Scope, SearchQuery};
+use crate::model::{PageType, render};
 
 #[derive(clap::Args)]
 pub struct Args {

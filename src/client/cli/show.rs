@@ -2,16 +2,15 @@ use std::io::{self, IsTerminal};
 
 use serde_json::json;
 
-use super::{Ui, options::PageName, packs};
-use crate::client::{
-    error::{Kind, Result},
-    ops::read,
-};
+use super::options::PageArgs;
+use super::{Ui, packs};
+use crate::client::error::{Kind, Result};
+use crate::client::ops::read;
 
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    page: PageName,
+    page: PageArgs,
     /// Another version: as last synced, the server's latest, or as of a commit
     #[arg(long, value_name = "base|server|SHA")]
     at: Option<String>,
@@ -19,8 +18,7 @@ pub struct Args {
 
 pub fn run(Args { page, at }: Args, ui: &Ui) -> Result<()> {
     let may_be_pack = at.is_none() && page.kind.is_none();
-    let shown =
-        ui.project().and_then(|project| read::show(&project, &page.slug, page.kind, at.as_deref()));
+    let shown = ui.project().and_then(|project| read::show(&project, &page.name(), at.as_deref()));
     let (path, bytes) = match shown {
         Err(no_page) if may_be_pack && matches!(no_page.kind, Kind::NotFound | Kind::Config) => {
             let digits =

@@ -1,5 +1,7 @@
 use super::Ui;
-use crate::client::{error::Result, ops::status::status, text};
+use crate::client::error::Result;
+use crate::client::ops::status::status;
+use crate::client::text;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -1,27 +1,21 @@
 //! The terminal: output, colour, questions and progress.
 
-use std::{
-    fmt::Display,
-    io::{self, ErrorKind, IsTerminal, Write},
-    path::PathBuf,
-    time::Duration,
-};
+use std::fmt::Display;
+use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::path::PathBuf;
+use std::time::Duration;
 
 use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
 use indicatif::ProgressBar;
 use serde::Serialize;
 
-use crate::{
-    client::{
-        checkout::Project,
-        error::{Error, Result},
-        files,
-        ops::connect,
-        remote::Remote,
-    },
-    model::render::{clean, clean_json},
-};
+use crate::client::checkout::Project;
+use crate::client::error::{Error, Result};
+use crate::client::files;
+use crate::client::ops::connect;
+use crate::client::remote::Remote;
+use crate::model::render::{clean, clean_json};
 
 /// What every command is given.
 pub struct Ui {

@@ -3,26 +3,24 @@
 mod resources;
 mod session;
 
-use std::{path::PathBuf, sync::Arc};
+use std::path::PathBuf;
+use std::sync::Arc;
 
-use rmcp::{
-    ErrorData, RoleServer, ServerHandler, ServiceExt,
-    model::{
-        CallToolRequestParams, CallToolResponse, Implementation, ListResourceTemplatesResult,
-        ListResourcesResult, ListToolsResult, PaginatedRequestParams, ReadResourceRequestParams,
-        ReadResourceResponse, ReadResourceResult, ResourceContents, ServerCapabilities,
-        ServerConfig,
-    },
-    service::RequestContext,
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, Implementation, ListResourceTemplatesResult,
+    ListResourcesResult, ListToolsResult, PaginatedRequestParams, ReadResourceRequestParams,
+    ReadResourceResponse, ReadResourceResult, ResourceContents, ServerCapabilities, ServerConfig,
 };
+use rmcp::service::RequestContext;
+use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 
 use self::session::Session;
-use super::{
-    checkout::Project,
-    error::{Error, Kind, Result},
-    ops::reads::Reads,
-};
-use crate::{model::api::VERSION, tools, tools::blocks};
+use super::checkout::Project;
+use super::error::{Error, Kind, Result};
+use super::ops::reads::Reads;
+use crate::model::api::VERSION;
+use crate::tools;
+use crate::tools::blocks;
 
 const INSTRUCTIONS: &str = "This project's team keeps what it has learnt in shared pages. Before a \
     task, call ctx_pull, then ctx_search or read ctx://index. Before overturning a decision, see \

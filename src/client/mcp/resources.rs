@@ -2,15 +2,12 @@ use percent_encoding::percent_decode_str;
 use rmcp::model::{Resource, ResourceTemplate};
 
 use super::session::Session;
-use crate::{
-    client::{
-        checkout::Checkout,
-        error::{Error, Result},
-        ops::{lineage, read},
-    },
-    model::{PageType, render},
-    tools::{Search, blocks},
-};
+use crate::client::checkout::Checkout;
+use crate::client::error::{Error, Result};
+use crate::client::ops::{lineage, read};
+use crate::model::api::{SearchQuery, parse_query};
+use crate::model::{PageName, PageType, render};
+use crate::tools::blocks;
 
 pub const MARKDOWN: &str = "text/markdown";
 
@@ -50,8 +47,13 @@ pub fn read(session: &Session, uri: &str) -> Result<String> {
     let (group, name) = place.split_once('/').unwrap_or((place, ""));
     let name = percent_decode_str(name).decode_utf8_lossy();
     let catalog = || Checkout::open(&session.project)?.catalog();
-    let page =
-        |slug, kind| Ok(blocks::page(&read::read(&session.project, slug, kind, &session.reads)?));
+    let page = |slug: &str, kind| {
+        Ok(blocks::page(&read::read(
+            &session.project,
+            &PageName { slug: slug.into(), kind },
+            &session.reads,
+        )?))
+    };
     match (group, &*name) {
         ("index", "") => Ok(blocks::inert(&catalog()?.index)),
         ("tags", "") => Ok(blocks::inert(&catalog()?.tags)),
@@ -74,17 +76,9 @@ fn wiki_type(session: &Session, slug: &str) -> Option<PageType> {
 }
 
 fn search(session: &Session, query: &str) -> Result<String> {
-    // A client that fills in the template leaves the arguments that it has no value for empty.
-    let mut given: Vec<_> = query
-        .split('&')
-        .filter(|pair| pair.split_once('=').is_some_and(|(_, value)| !value.is_empty()))
-        .collect();
-    if !given.iter().any(|pair| pair.starts_with("q=")) {
-        given.push("q=");
-    }
-    let search: Search = serde_urlencoded::from_str(&given.join("&")).map_err(Error::usage)?;
+    let search: SearchQuery = parse_query(query).map_err(Error::usage)?;
     Ok(blocks::reference(
         "search results",
-        &render::found(&lineage::search(&session.project, &search.into(), false)?),
+        &render::found(&lineage::search(&session.project, &search, false)?),
     ))
 }

@@ -2,36 +2,28 @@
 
 use std::sync::Arc;
 
-use crate::{
-    client::{
-        checkout::{Checkout, Project},
-        ops::{
-            arrange, conflicts,
-            history::Subject,
-            lineage, pages,
-            pull::pull,
-            push::{self, Message, Selection},
-            read,
-            reads::Reads,
-            status::status,
-        },
-        runs::{compare::compare, store::Store, team},
-        text,
-    },
-    model::{
-        PageType,
-        api::{
-            Changes, ChangesQuery, Commit, DiffQuery, Evolution, EvolutionQuery, HistoryQuery,
-            PackSummary, PageLineage, SearchQuery, SectionsQuery,
-        },
-        diff::SectionDiff,
-        edit::SectionEdit,
-        outcome::{Arranged, Found, Reading, Take, Written},
-        render,
-        run::drift::{Options, Report},
-    },
-    tools::{Error, PageName, Push, Result, Synced, Workspace, edits::Draft},
+use crate::client::checkout::{Checkout, Project};
+use crate::client::ops::history::Subject;
+use crate::client::ops::pull::pull;
+use crate::client::ops::push::{Message, Selection};
+use crate::client::ops::reads::Reads;
+use crate::client::ops::status::status;
+use crate::client::ops::{arrange, conflicts, lineage, pages, push, read};
+use crate::client::runs::compare::compare;
+use crate::client::runs::store::Store;
+use crate::client::runs::team;
+use crate::client::text;
+use crate::model::api::{
+    Changes, ChangesQuery, Commit, DiffQuery, Evolution, EvolutionQuery, HistoryQuery, PackSummary,
+    PageLineage, SearchQuery, SectionsQuery,
 };
+use crate::model::diff::SectionDiff;
+use crate::model::edit::SectionEdit;
+use crate::model::outcome::{Arranged, Found, Reading, Take, Written};
+use crate::model::run::drift::{Options, Report};
+use crate::model::{PageName, PageType, render};
+use crate::tools::edits::Draft;
+use crate::tools::{Error, Push, Result, Synced, Workspace};
 
 pub struct Session {
     pub project: Project,
@@ -40,16 +32,16 @@ pub struct Session {
 
 impl Session {
     fn subject(&self, page: &PageName) -> Result<Subject> {
-        Ok(Subject::of(&self.project, &page.slug, page.kind)?)
+        Ok(Subject::of(&self.project, page)?)
     }
 
     /// Comes before any change to the page.
     fn check_name(&self, page: &PageName) -> Result<()> {
-        Ok(self.reads.check_name(&self.project, &self.project.state()?, &page.slug, page.kind)?)
+        Ok(self.reads.check_name(&self.project, &self.project.state()?, page)?)
     }
 
     fn local_text(&self, page: &PageName) -> Option<String> {
-        let (_, bytes) = read::show(&self.project, &page.slug, page.kind, None).ok()?;
+        let (_, bytes) = read::show(&self.project, page, None).ok()?;
         String::from_utf8(bytes).ok()
     }
 }
@@ -64,7 +56,7 @@ impl Workspace for Session {
     }
 
     fn read(&self, page: &PageName) -> Result<Reading> {
-        Ok(read::read(&self.project, &page.slug, page.kind, &self.reads)?)
+        Ok(read::read(&self.project, page, &self.reads)?)
     }
 
     fn history(&self, page: &PageName, query: HistoryQuery) -> Result<(String, Vec<Commit>)> {
@@ -99,14 +91,14 @@ impl Workspace for Session {
 
     fn rename(&self, page: &PageName, to: &str, to_type: Option<PageType>) -> Result<Arranged> {
         self.check_name(page)?;
-        let moved = arrange::rename(&self.project, &page.slug, page.kind, to, to_type)?;
+        let moved = arrange::rename(&self.project, page, to, to_type)?;
         self.reads.release(moved.moved_from.as_deref().unwrap_or_default(), Some(&moved.path));
         Ok(moved)
     }
 
     fn remove(&self, page: &PageName) -> Result<Arranged> {
         self.check_name(page)?;
-        let removed = arrange::remove(&self.project, &page.slug, page.kind)?;
+        let removed = arrange::remove(&self.project, page)?;
         self.reads.release(&removed.path, None);
         Ok(removed)
     }
@@ -119,7 +111,7 @@ impl Workspace for Session {
     ) -> Result<Arranged> {
         self.check_name(page)?;
         let before = self.local_text(page);
-        let restored = arrange::restore(&self.project, &page.slug, page.kind, at, section)?;
+        let restored = arrange::restore(&self.project, page, at, section)?;
         match (before, self.local_text(page)) {
             (Some(before), Some(after)) => {
                 self.reads.note_change(&self.project.state()?, &restored.path, &before, &after)
@@ -166,13 +158,7 @@ impl Workspace for Session {
 
     fn resolve(&self, page: &PageName, take: Take, parts: &[String]) -> Result<String> {
         self.check_name(page)?;
-        Ok(text::resolution(&conflicts::resolve(
-            &self.project,
-            &page.slug,
-            page.kind,
-            take,
-            parts,
-        )?))
+        Ok(text::resolution(&conflicts::resolve(&self.project, page, take, parts)?))
     }
 }
 

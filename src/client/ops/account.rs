@@ -5,17 +5,11 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::{connect, setup};
-use crate::{
-    client::{
-        checkout::{Checkout, Project, Settings, server_url},
-        error::{Error, Result},
-        remote::Server,
-    },
-    model::{
-        RepoId,
-        api::{Join, Joined, RepoSummary, Role, SignUp, SignedUp},
-    },
-};
+use crate::client::checkout::{Checkout, Project, Settings, server_url};
+use crate::client::error::{Error, Result};
+use crate::client::remote::Server;
+use crate::model::RepoId;
+use crate::model::api::{Join, Joined, RepoSummary, Role, SignUp, SignedUp};
 
 /// Whatever is not given stays as it was.
 #[derive(Default)]

@@ -1,18 +1,14 @@
 //! The entry in each agent's settings that starts `ctx mcp`.
 
-use std::{
-    env,
-    path::{Path, PathBuf},
-};
+use std::env;
+use std::path::{Path, PathBuf};
 
 use jsonc_parser::json;
 use serde::{Deserialize, Serialize};
 use toml_edit::{Array, DocumentMut, Item, Table, value};
 
-use crate::client::{
-    error::{Error, Result},
-    files, jsonc,
-};
+use crate::client::error::{Error, Result};
+use crate::client::{files, jsonc};
 
 const NAME: &str = "contexo";
 const JSON_GROUP: &str = "mcpServers";

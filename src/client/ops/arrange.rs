@@ -1,20 +1,16 @@
 //! Removing, moving and restoring pages. Each is a local change until it is pushed.
 
-use super::{bases, connect, fields::name_in_fields, guard, guard::save};
-use crate::{
-    client::{
-        checkout::{Checkout, Project, Step, Tracked},
-        error::{Error, Kind, Result},
-    },
-    model::{
-        PageType, edit, fold,
-        outcome::{Arranged, Displaced},
-    },
-};
+use super::fields::name_in_fields;
+use super::guard::save;
+use super::{bases, connect, guard};
+use crate::client::checkout::{Checkout, Project, Step, Tracked};
+use crate::client::error::{Error, Kind, Result};
+use crate::model::outcome::{Arranged, Displaced};
+use crate::model::{PageName, PageType, edit, fold};
 
-pub fn remove(project: &Project, slug: &str, kind: Option<PageType>) -> Result<Arranged> {
+pub fn remove(project: &Project, page: &PageName) -> Result<Arranged> {
     let mut checkout = Checkout::open(project)?;
-    let path = project.resolve(slug, kind)?.present()?;
+    let path = project.resolve(&page.slug, page.kind)?.present()?;
     let shared = shared_page(&mut checkout, &path, "push.delete", "delete pages")?;
     let file =
         if shared.is_some() { project.page(&path)? } else { Some(project.existing_page(&path)?) };
@@ -32,13 +28,12 @@ pub fn remove(project: &Project, slug: &str, kind: Option<PageType>) -> Result<A
 /// `to` is a slug, under `new_kind` or else the page's own type, or a path.
 pub fn rename(
     project: &Project,
-    slug: &str,
-    kind: Option<PageType>,
+    page: &PageName,
     to: &str,
     new_kind: Option<PageType>,
 ) -> Result<Arranged> {
     let mut checkout = Checkout::open(project)?;
-    let from = project.existing_page(&project.resolve(slug, kind)?.present()?)?.path;
+    let from = project.existing_page(&project.resolve(&page.slug, page.kind)?.present()?)?.path;
     let usual_kind = new_kind.or(PageType::of(&from)).unwrap_or(PageType::Concept);
     let to = project.place_for(to, usual_kind)?;
     let shared = shared_page(&mut checkout, &from, "push.move", "move pages")?;
@@ -68,8 +63,7 @@ pub fn rename(
 /// Brings back a page or one section as of a commit, or with none given, as it was last synced.
 pub fn restore(
     project: &Project,
-    slug: &str,
-    kind: Option<PageType>,
+    page: &PageName,
     at: Option<&str>,
     section: Option<&str>,
 ) -> Result<Arranged> {
@@ -78,7 +72,7 @@ pub fn restore(
         Ok(at.is_some()
             && connect::remote(project)?.page(path, at.map(Into::into), None)?.is_some())
     };
-    let path = project.resolve_or_ask(slug, kind, is_on_server)?.present()?;
+    let path = project.resolve_or_ask(&page.slug, page.kind, is_on_server)?.present()?;
     let owner = checkout.state.owner_of(&path);
     if owner.is_none() && at.is_none() {
         return Err(Error::not_found(format!("{path} has never been synced")));

@@ -3,14 +3,10 @@
 use std::collections::{BTreeSet, HashSet};
 
 use super::incoming::ServerChanges;
-use crate::{
-    client::{
-        checkout::{Checkout, TextId, Tracked},
-        error::{Kind, Result},
-        remote::{Presence, Remote, ServerPage},
-    },
-    model::Sha,
-};
+use crate::client::checkout::{Checkout, TextId, Tracked};
+use crate::client::error::{Kind, Result};
+use crate::client::remote::{Presence, Remote, ServerPage};
+use crate::model::Sha;
 
 /// Fetches the bases of the pages that Contexo synced, for which it keeps only a commit.
 pub fn adopt(checkout: &mut Checkout, remote: &Remote) -> Result<()> {

@@ -3,17 +3,11 @@
 use serde::Serialize;
 
 use super::guard;
-use crate::{
-    client::{
-        checkout::{Checkout, Project, Step, TextId, Theirs, Tracked, Working},
-        error::{Error, Result},
-    },
-    model::{
-        Heading, PageType,
-        merge::{Clash, Part, Side, merge, merge_with},
-        outcome::{Cause, Conflict, Displaced, Disputed, Take},
-    },
-};
+use crate::client::checkout::{Checkout, Project, Step, TextId, Theirs, Tracked, Working};
+use crate::client::error::{Error, Result};
+use crate::model::merge::{Clash, Part, Side, merge, merge_with};
+use crate::model::outcome::{Cause, Conflict, Displaced, Disputed, Take};
+use crate::model::{Heading, PageName};
 
 /// The name of the one part of a conflict that has no common version to merge from.
 const WHOLE_PAGE: &str = "_page";
@@ -136,8 +130,8 @@ pub fn all(checkout: &Checkout) -> Result<Vec<Conflict>> {
     Ok(conflicts)
 }
 
-pub fn of_page(project: &Project, slug: &str, kind: Option<PageType>) -> Result<Conflict> {
-    let file = project.resolve(slug, kind)?.path;
+pub fn of_page(project: &Project, page: &PageName) -> Result<Conflict> {
+    let file = project.resolve(&page.slug, page.kind)?.path;
     let found = all(&Checkout::open(project)?)?.into_iter().find(|conflict| conflict.path == file);
     found.ok_or_else(|| no_conflict(&file))
 }
@@ -149,13 +143,12 @@ fn no_conflict(file: &str) -> Error {
 /// Decides the parts named, or with none named, all that are left.
 pub fn resolve(
     project: &Project,
-    slug: &str,
-    kind: Option<PageType>,
+    page: &PageName,
     take: Take,
     parts: &[String],
 ) -> Result<Resolution> {
     let mut checkout = Checkout::open(project)?;
-    let file = project.resolve(slug, kind)?.present()?;
+    let file = project.resolve(&page.slug, page.kind)?.present()?;
     let resolution = resolve_in(&mut checkout, &file, take, parts)?;
     checkout.catalog()?;
     resolution.ok_or_else(|| no_conflict(&file))

@@ -1,10 +1,8 @@
 //! From a project's settings to its server. Nothing here makes a request.
 
-use crate::client::{
-    checkout::{Project, Settings, server_url},
-    error::{Error, Result},
-    remote::{Remote, Server},
-};
+use crate::client::checkout::{Project, Settings, server_url};
+use crate::client::error::{Error, Result};
+use crate::client::remote::{Remote, Server};
 
 pub fn server(settings: &Settings) -> Result<Server> {
     let url = server_url(&settings.server_url().ok_or_else(not_configured)?)?;

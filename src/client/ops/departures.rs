@@ -3,14 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::incoming::{Effect, Gone, Planned, ServerChanges, Taken, carry_out, conflict};
-use crate::{
-    client::{
-        checkout::{Checkout, Departure, Step, Theirs, Tracked, is_page},
-        error::Result,
-        remote::Remote,
-    },
-    model::api::SeenPage,
-};
+use crate::client::checkout::{Checkout, Departure, Step, Theirs, Tracked, is_page};
+use crate::client::error::Result;
+use crate::client::remote::Remote;
+use crate::model::api::SeenPage;
 
 impl ServerChanges {
     /// Makes `deleted` say where each of the checkout's own pages went. A pull tells only of paths:

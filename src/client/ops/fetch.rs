@@ -1,9 +1,8 @@
-use super::{Progress, bases, incoming::ServerChanges};
-use crate::client::{
-    checkout::Checkout,
-    error::{Error, Result},
-    remote::Remote,
-};
+use super::incoming::ServerChanges;
+use super::{Progress, bases};
+use crate::client::checkout::Checkout;
+use crate::client::error::{Error, Result};
+use crate::client::remote::Remote;
 
 /// What is new since the last pull; everything, if asked or if the server does not know that pull.
 pub(super) fn fetch(

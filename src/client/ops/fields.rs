@@ -1,14 +1,9 @@
 //! What a page's frontmatter says of its name.
 
-use crate::{
-    client::checkout::{Step, Working},
-    model::{
-        PageType,
-        edit::{self, FieldValue},
-        page::{Frontmatter, Page},
-        slug_of,
-    },
-};
+use crate::client::checkout::{Step, Working};
+use crate::model::edit::{self, FieldValue};
+use crate::model::page::{Frontmatter, Page};
+use crate::model::{PageType, slug_of};
 
 /// Brings `slug` and `type` in line with a file's place. Contexo's clients take its name from them.
 pub(super) fn name_in_fields(file: &Working) -> Step {

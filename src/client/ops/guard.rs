@@ -1,15 +1,9 @@
 //! The one way in which a command or a tool replaces a page's text, or removes it.
 
-use crate::{
-    client::{
-        checkout::{Checkout, Step, Working},
-        error::Result,
-    },
-    model::{
-        edit::{Losses, loses_own_text},
-        outcome::Displaced,
-    },
-};
+use crate::client::checkout::{Checkout, Step, Working};
+use crate::client::error::Result;
+use crate::model::edit::{Losses, loses_own_text};
+use crate::model::outcome::Displaced;
 
 /// The step that gives a file a new text, or with `None` removes it.
 pub(super) fn replace(

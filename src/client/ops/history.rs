@@ -1,20 +1,14 @@
 //! A page's past: its commits, one diff, all of them, or its sections' lineage.
 
 use super::connect;
-use crate::{
-    client::{
-        checkout::Project,
-        error::{Error, Result},
-        remote::Remote,
-    },
-    model::{
-        PageType,
-        api::{
-            Commit, DiffQuery, Evolution, EvolutionQuery, HistoryQuery, PageLineage, SectionsQuery,
-        },
-        diff::{SectionDiff, diff_pages},
-    },
+use crate::client::checkout::Project;
+use crate::client::error::{Error, Result};
+use crate::client::remote::Remote;
+use crate::model::PageName;
+use crate::model::api::{
+    Commit, DiffQuery, Evolution, EvolutionQuery, HistoryQuery, PageLineage, SectionsQuery,
 };
+use crate::model::diff::{SectionDiff, diff_pages};
 
 /// A page on the server, named by a local slug. Diffs are reduced here as well, for a server that
 /// ignores `detail`.
@@ -27,9 +21,9 @@ pub struct Subject {
 }
 
 impl Subject {
-    pub fn of(project: &Project, slug: &str, kind: Option<PageType>) -> Result<Self> {
+    pub fn of(project: &Project, page: &PageName) -> Result<Self> {
         let remote = connect::remote(project)?;
-        let file = project.resolve(slug, kind)?.path;
+        let file = project.resolve(&page.slug, page.kind)?.path;
         let path =
             project.state()?.owner_of(&file).map_or(file.as_str(), |(path, _)| path).to_owned();
         Ok(Self { path, remote, file, project: project.clone() })

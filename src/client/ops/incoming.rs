@@ -5,18 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use super::conflicts::{fingerprint, name_of};
-use crate::{
-    client::{
-        checkout::{Checkout, Step, Theirs, Tracked, is_page},
-        error::Result,
-        remote::ServerPage,
-    },
-    model::{
-        Sha,
-        api::{DeletedFile, PullReply},
-        merge::merge,
-    },
-};
+use crate::client::checkout::{Checkout, Step, Theirs, Tracked, is_page};
+use crate::client::error::Result;
+use crate::client::remote::ServerPage;
+use crate::model::Sha;
+use crate::model::api::{DeletedFile, PullReply};
+use crate::model::merge::merge;
 
 #[derive(Default)]
 pub struct ServerChanges {

@@ -3,17 +3,11 @@
 use std::time::Duration;
 
 use super::connect;
-use crate::{
-    client::{
-        checkout::Project,
-        error::{Error, Kind, Result},
-    },
-    model::{
-        api::{Changes, ChangesQuery, Hit, Scope, SearchQuery, Since},
-        outcome::Found,
-        search::search_pages,
-    },
-};
+use crate::client::checkout::Project;
+use crate::client::error::{Error, Kind, Result};
+use crate::model::api::{Changes, ChangesQuery, Hit, Scope, SearchQuery, Since};
+use crate::model::outcome::Found;
+use crate::model::search::search_pages;
 
 /// Past this, the local pages give a better answer than waiting does.
 const SEARCH_PATIENCE: Duration = Duration::from_secs(10);

@@ -2,17 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{
-    fields::name_in_fields,
-    incoming::{Effect, Planned, ServerChanges, Taken, carry_out},
-};
-use crate::{
-    client::{
-        checkout::{Checkout, Step, Tracked},
-        error::Result,
-    },
-    model::fold,
-};
+use super::fields::name_in_fields;
+use super::incoming::{Effect, Planned, ServerChanges, Taken, carry_out};
+use crate::client::checkout::{Checkout, Step, Tracked};
+use crate::client::error::Result;
+use crate::model::fold;
 
 /// From where, to where.
 pub type Moving<'a> = BTreeMap<&'a String, &'a String>;

@@ -1,25 +1,19 @@
 //! An agent's write of a page, or of one section, into a checkout.
 
-use super::{
-    guard::{self, save},
-    reads::Reads,
-};
-use crate::{
-    client::checkout::{Checkout, Named, Project, Step},
-    model::{
-        edit::{self, SectionEdit},
-        outcome::{Displaced, Written},
-    },
-    tools::{
-        PageName, Result,
-        edits::{self, Draft},
-    },
-};
+use super::guard::{self, save};
+use super::reads::Reads;
+use crate::client::checkout::{Checkout, Named, Project, Step};
+use crate::model::edit::SectionEdit;
+use crate::model::outcome::{Displaced, Written};
+use crate::model::{PageName, edit};
+use crate::tools::edits::Draft;
+use crate::tools::{Result, edits};
 
 pub fn write(project: &Project, draft: Draft, reads: &Reads) -> Result<Written> {
     let mut checkout = Checkout::open(project)?;
-    reads.check_name(project, &checkout.state, &draft.slug, Some(draft.kind))?;
-    let (path, namesake) = match project.look_up(&draft.slug, Some(draft.kind))? {
+    let page = PageName { slug: draft.slug.clone(), kind: Some(draft.kind) };
+    reads.check_name(project, &checkout.state, &page)?;
+    let (path, namesake) = match project.look_up(&page.slug, page.kind)? {
         Some(Named { path, former: None }) => (path, None),
         moved => (project.place_for(&draft.slug, draft.kind)?, moved.map(|named| named.path)),
     };
@@ -41,14 +35,14 @@ pub fn write(project: &Project, draft: Draft, reads: &Reads) -> Result<Written> 
 
 pub fn edit_section(
     project: &Project,
-    PageName { slug, kind }: &PageName,
+    page: &PageName,
     heading: &str,
     change: SectionEdit,
     reads: &Reads,
 ) -> Result<Written> {
     let mut checkout = Checkout::open(project)?;
-    reads.check_name(project, &checkout.state, slug, *kind)?;
-    let path = project.resolve(slug, *kind)?.present()?;
+    reads.check_name(project, &checkout.state, page)?;
+    let path = project.resolve(&page.slug, page.kind)?.present()?;
     let (file, read) = (project.existing_page(&path)?, reads.text_of(&checkout.state, &path));
     let edited = edits::edit_section(&path, read.as_deref(), file.text()?, heading, change)?;
     let (step, displaced) = if matches!(change, SectionEdit::Replace(_) | SectionEdit::Remove) {

@@ -2,19 +2,13 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::{
-    Progress, bases, conflicts, connect,
-    fetch::fetch,
-    incoming::{Effect, ServerChanges, Taken},
-    unanswered,
-};
-use crate::{
-    client::{
-        checkout::{Checkout, Project, State, Tracked},
-        error::Result,
-    },
-    model::{Sha, blank, outcome::Conflict},
-};
+use super::fetch::fetch;
+use super::incoming::{Effect, ServerChanges, Taken};
+use super::{Progress, bases, conflicts, connect, unanswered};
+use crate::client::checkout::{Checkout, Project, State, Tracked};
+use crate::client::error::Result;
+use crate::model::outcome::Conflict;
+use crate::model::{Sha, blank};
 
 #[derive(Serialize)]
 pub struct Pulled {

@@ -1,36 +1,24 @@
 //! Reading a page. None of this waits for the checkout's lock.
 
-use std::{
-    env,
-    time::{Duration, Instant},
-};
+use std::env;
+use std::time::{Duration, Instant};
 
-use super::{connect, reads::Reads};
-use crate::{
-    client::{
-        checkout::{Named, Project, TextId, Tracked},
-        error::{Error, Result},
-        remote::Remote,
-    },
-    model::{
-        PageType,
-        diff::{SectionDiff, diff_pages},
-        outcome::{PageDrift, Reading},
-    },
-};
+use super::connect;
+use super::reads::Reads;
+use crate::client::checkout::{Named, Project, TextId, Tracked};
+use crate::client::error::{Error, Result};
+use crate::client::remote::Remote;
+use crate::model::PageName;
+use crate::model::diff::{SectionDiff, diff_pages};
+use crate::model::outcome::{PageDrift, Reading};
 
 /// How long a read may wait to learn whether the page has moved on, less time for the rest of it.
 const DRIFT_PATIENCE: Duration = Duration::from_millis(900);
 
-pub fn read(
-    project: &Project,
-    slug: &str,
-    kind: Option<PageType>,
-    reads: &Reads,
-) -> Result<Reading> {
+pub fn read(project: &Project, page: &PageName, reads: &Reads) -> Result<Reading> {
     // Read first, so that a move in between makes a later write be refused, not misplaced.
     let state = project.state()?;
-    let Named { path, former } = project.resolve(slug, kind)?;
+    let Named { path, former } = project.resolve(&page.slug, page.kind)?;
     let file = project.existing_page(&path)?;
     let text = String::from_utf8_lossy(&file.bytes).into_owned();
     reads.note(&state, former.as_ref().unwrap_or(&path), &path, text.clone());
@@ -79,19 +67,14 @@ fn drift(
 }
 
 /// A page's path and bytes: the file, or with `at`, another version.
-pub fn show(
-    project: &Project,
-    slug: &str,
-    kind: Option<PageType>,
-    at: Option<&str>,
-) -> Result<(String, Vec<u8>)> {
+pub fn show(project: &Project, page: &PageName, at: Option<&str>) -> Result<(String, Vec<u8>)> {
     let Some(at) = at else {
-        let file = project.existing_page(&project.resolve(slug, kind)?.path)?;
+        let file = project.existing_page(&project.resolve(&page.slug, page.kind)?.path)?;
         return Ok((file.path, file.bytes));
     };
     let state = project.state()?;
     let is_on_server = |path: &str| Ok(at != "base" && fetch(project, path, at)?.is_some());
-    let path = project.resolve_or_ask(slug, kind, is_on_server)?.path;
+    let path = project.resolve_or_ask(&page.slug, page.kind, is_on_server)?.path;
     let text = version(project, state.owner_of(&path).map_or(&path, |(origin, _)| origin), at)?;
     Ok((path, text.into_bytes()))
 }

@@ -5,13 +5,10 @@
 
 use parking_lot::Mutex;
 
-use crate::{
-    client::{
-        checkout::{Project, State},
-        error::{Error, Result},
-    },
-    model::{PageType, fold, merge::merge},
-};
+use crate::client::checkout::{Project, State};
+use crate::client::error::{Error, Result};
+use crate::model::merge::merge;
+use crate::model::{PageName, fold};
 
 #[derive(Default)]
 pub struct Reads(Mutex<Vec<Read>>);
@@ -73,14 +70,8 @@ impl Reads {
     }
 
     /// Refuses a name that led to another page when the agent read it.
-    pub fn check_name(
-        &self,
-        project: &Project,
-        state: &State,
-        slug: &str,
-        kind: Option<PageType>,
-    ) -> Result<()> {
-        let Some(named) = project.look_up(slug, kind)? else { return Ok(()) };
+    pub fn check_name(&self, project: &Project, state: &State, page: &PageName) -> Result<()> {
+        let Some(named) = project.look_up(&page.slug, page.kind)? else { return Ok(()) };
         let holder = named.former.is_none().then_some(named.path.as_str());
         let reads = self.0.lock();
         let is_called_so = |read: &Read, path: &str| read.names.contains(&fold(path));
@@ -89,7 +80,7 @@ impl Reads {
         }) {
             return Ok(());
         }
-        for name in project.candidates(slug, kind) {
+        for name in project.candidates(&page.slug, page.kind) {
             match reads
                 .iter()
                 .find(|read| is_called_so(read, &name))

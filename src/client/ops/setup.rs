@@ -1,16 +1,13 @@
 //! Making a folder a checkout, and undoing that.
 
-use std::{fs, path::Path};
+use std::fs;
+use std::path::Path;
 
 use super::{bases, connect};
-use crate::{
-    client::{
-        checkout::{Change, Checkout, Local, Project},
-        error::{Error, IoContext, Result},
-        files,
-    },
-    model::{PageType, decode},
-};
+use crate::client::checkout::{Change, Checkout, Local, Project};
+use crate::client::error::{Error, IoContext, Result};
+use crate::client::files;
+use crate::model::{PageType, decode};
 
 const IGNORE_LINE: &str = ".contexo/";
 

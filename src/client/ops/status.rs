@@ -1,15 +1,14 @@
-use std::{collections::BTreeMap, time::Duration};
+use std::collections::BTreeMap;
+use std::time::Duration;
 
 use serde::Serialize;
 
-use super::{bases, conflicts, connect, fields::faults};
-use crate::{
-    client::{
-        checkout::{Change, Checkout, Local, Project, Tracked, is_page},
-        error::Result,
-    },
-    model::{Sha, blank, outcome::Conflict},
-};
+use super::fields::faults;
+use super::{bases, conflicts, connect};
+use crate::client::checkout::{Change, Checkout, Local, Project, Tracked, is_page};
+use crate::client::error::Result;
+use crate::model::outcome::Conflict;
+use crate::model::{Sha, blank};
 
 const PATIENCE: Duration = Duration::from_secs(15);
 

@@ -1,12 +1,8 @@
 //! Changing a repo's invites and members.
 
-use crate::{
-    client::{
-        error::{Error, Result},
-        remote::Remote,
-    },
-    model::api::Role,
-};
+use crate::client::error::{Error, Result};
+use crate::client::remote::Remote;
+use crate::model::api::Role;
 
 pub fn revoke_invite(remote: &Remote, id: &str) -> Result<()> {
     if id.is_empty() || id.contains(['/', '.']) {

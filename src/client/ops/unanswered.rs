@@ -5,18 +5,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{
-    fetch::fetch,
-    incoming::{ServerChanges, Taken},
-};
-use crate::{
-    client::{
-        checkout::{Checkout, SentIn, Step, Tracked},
-        error::Result,
-        remote::Remote,
-    },
-    model::merge::merge,
-};
+use super::fetch::fetch;
+use super::incoming::{ServerChanges, Taken};
+use crate::client::checkout::{Checkout, SentIn, Step, Tracked};
+use crate::client::error::Result;
+use crate::client::remote::Remote;
+use crate::model::merge::merge;
 
 pub fn settle(checkout: &mut Checkout, remote: &Remote) -> Result<Vec<Taken>> {
     let mut pushes = BTreeMap::<_, Vec<String>>::new();

@@ -1,19 +1,18 @@
 //! One request: its retries, and its failures in words.
 
-use std::{io::Read, thread, time::Duration};
+use std::io::Read;
+use std::thread;
+use std::time::Duration;
 
-use serde::{Serialize, de::DeserializeOwned};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use serde_json::json;
-use ureq::{
-    AsSendBody, Body,
-    http::{HeaderMap, Method, Request, Response},
-};
+use ureq::http::{HeaderMap, Method, Request, Response};
+use ureq::{AsSendBody, Body};
 
 use super::Server;
-use crate::{
-    client::error::{Error, Kind, Refusal, Result},
-    model::api::{Code, ErrorBody},
-};
+use crate::client::error::{Error, Kind, Refusal, Result};
+use crate::model::api::{Code, ErrorBody};
 
 const MAX_RETRIES: u32 = 5;
 const MAX_WAIT_SECONDS: u64 = 60;

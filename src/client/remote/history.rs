@@ -3,16 +3,12 @@
 use std::time::Duration;
 
 use super::Remote;
-use crate::{
-    client::error::Result,
-    model::{
-        api::{
-            Changes, ChangesQuery, Commit, CommitList, DiffQuery, Evolution, EvolutionQuery,
-            HistoryQuery, Hit, PageLineage, SearchQuery, SearchReply, SectionsQuery,
-        },
-        diff::SectionDiff,
-    },
+use crate::client::error::Result;
+use crate::model::api::{
+    Changes, ChangesQuery, Commit, CommitList, DiffQuery, Evolution, EvolutionQuery, HistoryQuery,
+    Hit, PageLineage, SearchQuery, SearchReply, SectionsQuery,
 };
+use crate::model::diff::SectionDiff;
 
 impl Remote {
     /// Newest first.

@@ -6,19 +6,19 @@ mod packs;
 mod pages;
 mod team;
 
-use std::{sync::OnceLock, time::Duration};
+use std::sync::OnceLock;
+use std::time::Duration;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use ureq::{
-    http::{Method, Uri},
-    tls::{RootCerts, TlsConfig},
-};
+use ureq::http::{Method, Uri};
+use ureq::tls::{RootCerts, TlsConfig};
 
 pub use pages::{Presence, ServerPage};
 
 use self::call::Call;
 use super::error::{Error, Result};
-use crate::model::{RepoId, api::VERSION};
+use crate::model::RepoId;
+use crate::model::api::VERSION;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// For silence, not for the whole transfer: a large pull may take as long as it needs.

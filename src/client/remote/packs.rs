@@ -3,13 +3,9 @@
 use ureq::http::Method;
 
 use super::Remote;
-use crate::{
-    client::error::Result,
-    model::{
-        api::{PackBundle, PackList, PackListQuery, PackStored, UploadQuery},
-        run::{Digest, PackName},
-    },
-};
+use crate::client::error::Result;
+use crate::model::api::{PackBundle, PackList, PackListQuery, PackStored, UploadQuery};
+use crate::model::run::{Digest, PackName};
 
 impl Remote {
     pub fn packs(&self, limit: usize) -> Result<PackList> {

@@ -5,16 +5,12 @@ use std::time::Duration;
 use ureq::http::Method;
 
 use super::Remote;
-use crate::{
-    client::error::{Error, Result},
-    model::{
-        CommitName, Sha,
-        api::{
-            Code, DeletedFile, HistoryQuery, OutcomeRequest, PageList, PageQuery, PullQuery,
-            PullReply, PushReply, PushRequest, SeenPage, TraceReply, TraceRequest,
-        },
-    },
+use crate::client::error::{Error, Result};
+use crate::model::api::{
+    Code, DeletedFile, HistoryQuery, OutcomeRequest, PageList, PageQuery, PullQuery, PullReply,
+    PushReply, PushRequest, SeenPage, TraceReply, TraceRequest,
 };
+use crate::model::{CommitName, Sha};
 
 /// Half of what a server takes in a body that is not a push, since JSON may double a path.
 const TRACE_BYTES: usize = 32 << 10;

@@ -3,12 +3,10 @@
 use ureq::http::Method;
 
 use super::{Remote, Server};
-use crate::{
-    client::error::Result,
-    model::api::{
-        Activity, ActivityQuery, InviteList, Join, Joined, MemberList, MintedInvite, NewInvite,
-        Profile, RepoList, RepoSummary, Role, RoleChange, SignUp, SignedUp,
-    },
+use crate::client::error::Result;
+use crate::model::api::{
+    Activity, ActivityQuery, InviteList, Join, Joined, MemberList, MintedInvite, NewInvite,
+    Profile, RepoList, RepoSummary, Role, RoleChange, SignUp, SignedUp,
 };
 
 impl Server {

@@ -1,22 +1,16 @@
 //! After each turn of an agent, its transcript becomes that conversation's one pack.
 
-use std::{
-    cmp::Reverse,
-    fs::File,
-    path::{Path, PathBuf},
-};
+use std::cmp::Reverse;
+use std::fs::File;
+use std::path::{Path, PathBuf};
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
 use super::store::{Retention, Store};
-use crate::{
-    client::{
-        error::{Error, IoContext, Result},
-        files,
-    },
-    model::run::Digest,
-};
+use crate::client::error::{Error, IoContext, Result};
+use crate::client::files;
+use crate::model::run::Digest;
 
 const FOLDER: &str = "captures";
 

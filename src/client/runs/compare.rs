@@ -1,13 +1,10 @@
 //! The drift between two named packs.
 
-use super::{store::Store, team};
-use crate::{
-    client::error::{Error, Result},
-    model::run::{
-        Pack,
-        drift::{self, Options, Report},
-    },
-};
+use super::store::Store;
+use super::team;
+use crate::client::error::{Error, Result};
+use crate::model::run::Pack;
+use crate::model::run::drift::{self, Options, Report};
 
 /// `verbose` adds the diff of each text that differs.
 pub fn compare(

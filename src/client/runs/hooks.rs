@@ -2,29 +2,25 @@
 
 use std::path::{Path, PathBuf};
 
-use jsonc_parser::{
-    cst::{CstArray, CstObject},
-    json,
-};
+use jsonc_parser::cst::{CstArray, CstObject};
+use jsonc_parser::json;
 
-use crate::client::{error::Result, files, jsonc};
+use crate::client::error::Result;
+use crate::client::ops::agents::Agent;
+use crate::client::{files, jsonc};
 
 const COMMAND: &str = "ctx capture turn";
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Agent {
-    Claude,
-    Codex,
-    Cursor,
-}
-
 impl Agent {
-    pub const ALL: [Self; 3] = [Self::Claude, Self::Codex, Self::Cursor];
+    pub const HOOKED: [Self; 3] = [Self::Claude, Self::Codex, Self::Cursor];
 
     /// Claude Code, and each other agent that has a folder in the project.
     pub fn used_in(root: &Path) -> Vec<Self> {
         let has_folder = |agent: &Self| agent.path(root).parent().is_some_and(Path::is_dir);
-        Self::ALL.into_iter().filter(|agent| *agent == Self::Claude || has_folder(agent)).collect()
+        Self::HOOKED
+            .into_iter()
+            .filter(|agent| *agent == Self::Claude || has_folder(agent))
+            .collect()
     }
 
     pub fn name(self) -> &'static str {
@@ -35,7 +31,7 @@ impl Agent {
         }
     }
 
-    pub fn file(self) -> &'static str {
+    pub fn hook_file(self) -> &'static str {
         match self {
             Self::Claude => ".claude/settings.json",
             Self::Codex => ".codex/hooks.json",
@@ -107,7 +103,7 @@ impl Agent {
     }
 
     fn path(self, root: &Path) -> PathBuf {
-        root.join(self.file())
+        root.join(self.hook_file())
     }
 }
 

@@ -2,6 +2,6 @@
 
 pub mod capture;
 pub mod compare;
-pub mod hooks;
+mod hooks;
 pub mod store;
 pub mod team;

@@ -1,18 +1,12 @@
 //! Packs on the server: sharing one, and fetching one that the store lacks.
 
 use super::store::Store;
-use crate::{
-    client::{
-        checkout::Project,
-        error::{Error, Result},
-        ops::connect,
-        remote::Remote,
-    },
-    model::{
-        api::{PackBundle, PackSummary, UploadQuery},
-        run::{Digest, Pack, PackName, PackObject, holds_secret},
-    },
-};
+use crate::client::checkout::Project;
+use crate::client::error::{Error, Result};
+use crate::client::ops::connect;
+use crate::client::remote::Remote;
+use crate::model::api::{PackBundle, PackSummary, UploadQuery};
+use crate::model::run::{Digest, Pack, PackName, PackObject, holds_secret};
 
 pub const CAPABILITY: &str = "packs";
 

@@ -1,11 +1,7 @@
 use super::conflict_line;
-use crate::{
-    client::{
-        checkout::{Change, Local},
-        ops::status::{Drift, Status},
-    },
-    model::render::lines,
-};
+use crate::client::checkout::{Change, Local};
+use crate::client::ops::status::{Drift, Status};
+use crate::model::render::lines;
 
 pub fn status(status: &Status) -> String {
     let or_unset = |value: &Option<String>| value.clone().unwrap_or_else(|| "(not set)".into());

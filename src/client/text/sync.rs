@@ -1,19 +1,11 @@
-use crate::{
-    client::{
-        checkout::Change,
-        ops::{
-            Effect, Taken,
-            conflicts::Resolution,
-            pull::Pulled,
-            push::{Item, Outcome, Plan},
-        },
-    },
-    model::{
-        outcome::{Cause, Conflict},
-        render,
-        render::{displaced, lines, short},
-    },
-};
+use crate::client::checkout::Change;
+use crate::client::ops::conflicts::Resolution;
+use crate::client::ops::pull::Pulled;
+use crate::client::ops::push::{Item, Outcome, Plan};
+use crate::client::ops::{Effect, Taken};
+use crate::model::outcome::{Cause, Conflict};
+use crate::model::render;
+use crate::model::render::{displaced, lines, short};
 
 /// Past this many, pages that need no attention are counted rather than listed.
 const MAX_LISTED: usize = 20;

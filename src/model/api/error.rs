@@ -70,6 +70,9 @@ pub enum Code {
     RepoExists,
     RepoNotFound,
     RouteNotFound,
+    /// The damage is in the index, and so can be mended.
+    #[serde(rename = "repo_damaged", skip_deserializing)]
+    RowsDamaged,
     SearchTimeout,
     SectionNotFound,
     ServerBusy,
@@ -90,4 +93,29 @@ pub enum Code {
     Missing,
     #[serde(other)]
     Unknown,
+}
+
+impl Code {
+    /// In HTTP.
+    pub fn status(self) -> u16 {
+        use Code::*;
+        match self {
+            Unauthorized => 401,
+            CrossSiteRequest | DomainNotAllowed | Forbidden | SignupDisabled | UserDisabled => 403,
+            ContentNotFound | InviteNotFound | MemberNotFound | NoDemo | ObjectNotFound
+            | PackNotFound | PageNotFound | RepoNotFound | RouteNotFound | SectionNotFound
+            | ShaNotFound | TokenNotFound => 404,
+            MethodNotAllowed => 405,
+            BodyTimeout | ClientGone => 408,
+            AccountNotLinked | LastOwner | RepoExists | UnsupportedRepository | UserExists => 409,
+            InviteExpired | InviteUsed | PushWithdrawn => 410,
+            BodyTooLarge | DriftTooLarge | MessageTooLarge | PageTooLarge | ReplyTooLarge
+            | TooManyFiles => 413,
+            RateLimited => 429,
+            Internal | RepoDamaged | RowsDamaged => 500,
+            IndexRebuilding | IssuerUnavailable | SearchTimeout | ServerBusy
+            | SignInNotConfigured | StorageUnavailable => 503,
+            _ => 400,
+        }
+    }
 }

@@ -2,7 +2,8 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{Commit, PageLineage, null_as_default};
-use crate::model::{PagePath, Sha, diff::SectionDiff};
+use crate::model::diff::SectionDiff;
+use crate::model::{PagePath, Sha};
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct CommitList {

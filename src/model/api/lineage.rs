@@ -3,7 +3,8 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{Commit, is_false};
-use crate::model::{PagePath, Sha, blank, diff::SectionDiff};
+use crate::model::diff::SectionDiff;
+use crate::model::{PagePath, Sha, blank};
 
 /// Where each of a page's sections came from, and the ones that it has lost.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]

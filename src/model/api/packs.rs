@@ -8,7 +8,6 @@ use crate::model::run::{Digest, Manifest, Pack, PackObject};
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct PackStored {
-    #[schema(value_type = String)]
     pub hash: Digest,
 }
 
@@ -19,7 +18,6 @@ pub struct PackList {
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct PackSummary {
-    #[schema(value_type = String)]
     pub hash: Digest,
     /// When this store first got the pack.
     pub created: DateTime<Utc>,

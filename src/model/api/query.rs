@@ -1,31 +1,26 @@
 //! The requests that travel as query strings.
 
-use std::{convert::Infallible, fmt::Display, num::IntErrorKind, str::FromStr};
+use std::fmt::Display;
+use std::num::IntErrorKind;
+use std::str::FromStr;
 
 use chrono::{DateTime, NaiveDate, NaiveTime, Utc};
-use serde::{
-    Deserialize, Deserializer, Serialize,
-    de::{self, DeserializeOwned, IntoDeserializer},
-};
-use utoipa::IntoParams;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer, Serialize, de};
+use utoipa::{IntoParams, ToSchema};
 
 use super::{Scope, is_false};
-use crate::model::{
-    CommitName, blank,
-    diff::Detail,
-    run::drift::{DriftType, ParamPath},
-};
+use crate::model::CommitName;
+use crate::model::diff::Detail;
+use crate::model::run::drift::{DriftType, ParamPath};
 
 #[derive(Clone, Default, Serialize, Deserialize, IntoParams)]
 #[serde(default)]
-#[into_params(parameter_in = Query)]
 pub struct HistoryQuery {
     /// How many commits at most; 50 by default.
     #[serde(deserialize_with = "limit")]
     pub limit: Option<usize>,
     /// Only commits older than this one.
-    #[serde(deserialize_with = "blank::deserialize")]
-    #[param(value_type = Option<String>)]
     pub before: Option<CommitName>,
     /// Go on through the page's moves.
     #[serde(deserialize_with = "flag", skip_serializing_if = "is_false")]
@@ -34,15 +29,10 @@ pub struct HistoryQuery {
 
 #[derive(Clone, Default, Serialize, Deserialize, IntoParams)]
 #[serde(default)]
-#[into_params(parameter_in = Query)]
 pub struct DiffQuery {
     /// The old side; by default the page's revision before `to`.
-    #[serde(deserialize_with = "blank::deserialize")]
-    #[param(value_type = Option<String>)]
     pub from: Option<CommitName>,
     /// The new side; by default the page's last commit.
-    #[serde(deserialize_with = "blank::deserialize")]
-    #[param(value_type = Option<String>)]
     pub to: Option<CommitName>,
     /// Name the commit that introduced each heading.
     #[serde(deserialize_with = "flag", skip_serializing_if = "is_false")]
@@ -51,24 +41,18 @@ pub struct DiffQuery {
     #[serde(deserialize_with = "flag", skip_serializing_if = "is_false")]
     pub follow: bool,
     /// `full` (the default), `changes` or `summary`.
-    #[serde(deserialize_with = "choice")]
-    #[param(value_type = Option<String>, pattern = "^(full|changes|summary)$")]
     pub detail: Option<Detail>,
     /// Only the section with this heading, on either side.
-    #[serde(deserialize_with = "blank::deserialize")]
     pub section: Option<String>,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize, IntoParams)]
 #[serde(default)]
-#[into_params(parameter_in = Query)]
 pub struct EvolutionQuery {
     /// How many entries at most; 20 by default.
     #[serde(deserialize_with = "limit")]
     pub limit: Option<usize>,
     /// Only commits older than this one.
-    #[serde(deserialize_with = "blank::deserialize")]
-    #[param(value_type = Option<String>)]
     pub before: Option<CommitName>,
     /// Name the commit that introduced each heading.
     #[serde(deserialize_with = "flag", skip_serializing_if = "is_false")]
@@ -77,17 +61,13 @@ pub struct EvolutionQuery {
     #[serde(deserialize_with = "flag", skip_serializing_if = "is_false")]
     pub follow: bool,
     /// `full` (the default), `changes` or `summary`.
-    #[serde(deserialize_with = "choice")]
-    #[param(value_type = Option<String>, pattern = "^(full|changes|summary)$")]
     pub detail: Option<Detail>,
     /// Only the commits that changed this section, through its renames and the page's moves.
-    #[serde(deserialize_with = "blank::deserialize")]
     pub section: Option<String>,
 }
 
 #[derive(Serialize, Deserialize, IntoParams)]
 #[serde(default)]
-#[into_params(parameter_in = Query)]
 pub struct SectionsQuery {
     /// Give the last text of each removed section; true by default.
     #[serde(deserialize_with = "flag")]
@@ -102,18 +82,15 @@ impl Default for SectionsQuery {
 
 #[derive(Clone, Default, Serialize, Deserialize, IntoParams)]
 #[serde(default)]
-#[into_params(parameter_in = Query)]
 pub struct SearchQuery {
     /// Words, as people type them.
     pub q: String,
     /// Only pages of this type.
-    #[serde(rename = "type", deserialize_with = "blank::deserialize")]
+    #[serde(rename = "type")]
     pub kind: Option<String>,
     /// Only pages with this tag.
-    #[serde(deserialize_with = "blank::deserialize")]
     pub tag: Option<String>,
     /// `current` (the default), `removed` or `all`.
-    #[serde(deserialize_with = "choice")]
     pub scope: Option<Scope>,
     /// How many hits at most; 10 by default, and never over 100.
     #[serde(deserialize_with = "limit")]
@@ -133,15 +110,10 @@ impl SearchQuery {
 
 #[derive(Clone, Default, Serialize, Deserialize, IntoParams)]
 #[serde(default)]
-#[into_params(parameter_in = Query)]
 pub struct ChangesQuery {
     /// A sha, a date (midnight UTC) or an RFC 3339 time; by default the repo's beginning.
-    #[serde(deserialize_with = "blank::deserialize")]
-    #[param(value_type = Option<String>)]
     pub since: Option<Since>,
     /// `summary` (the default), `changes` or `full`.
-    #[serde(deserialize_with = "choice")]
-    #[param(value_type = Option<String>, pattern = "^(full|changes|summary)$")]
     pub detail: Option<Detail>,
     /// How many pages at most; 200 by default.
     #[serde(deserialize_with = "limit")]
@@ -150,11 +122,8 @@ pub struct ChangesQuery {
 
 #[derive(Clone, Default, Serialize, Deserialize, IntoParams)]
 #[serde(default)]
-#[into_params(parameter_in = Query)]
 pub struct PageQuery {
     /// Read the page as of this commit.
-    #[serde(deserialize_with = "blank::deserialize")]
-    #[param(value_type = Option<String>)]
     pub at: Option<CommitName>,
     /// With `at`, find the page under the name that it had then.
     #[serde(deserialize_with = "flag", skip_serializing_if = "is_false")]
@@ -163,17 +132,13 @@ pub struct PageQuery {
 
 #[derive(Clone, Default, Serialize, Deserialize, IntoParams)]
 #[serde(default)]
-#[into_params(parameter_in = Query)]
 pub struct PullQuery {
     /// Only pages that changed after this commit.
-    #[serde(deserialize_with = "blank::deserialize")]
-    #[param(value_type = Option<String>)]
     pub since: Option<CommitName>,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize, IntoParams)]
 #[serde(default)]
-#[into_params(parameter_in = Query)]
 pub struct ActivityQuery {
     /// How many events at most; 50 by default, and never over 500.
     #[serde(deserialize_with = "limit")]
@@ -185,28 +150,23 @@ pub struct ActivityQuery {
 
 #[derive(Clone, Default, Serialize, Deserialize, IntoParams)]
 #[serde(default)]
-#[into_params(parameter_in = Query)]
 pub struct PackListQuery {
     /// How many packs at most; 50 by default, and never over 1000.
     #[serde(deserialize_with = "limit")]
     pub limit: Option<usize>,
     /// Only packs older than this one.
-    #[serde(deserialize_with = "blank::deserialize")]
     pub before: Option<String>,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize, IntoParams)]
 #[serde(default)]
-#[into_params(parameter_in = Query)]
 pub struct UploadQuery {
     /// A label to move to the pack.
-    #[serde(deserialize_with = "blank::deserialize")]
     pub label: Option<String>,
 }
 
 #[derive(Clone, Default, Deserialize, IntoParams)]
 #[serde(default)]
-#[into_params(parameter_in = Query)]
 pub struct DriftQuery {
     /// The reference pack: a hash, a prefix of one, or a label.
     pub a: String,
@@ -232,14 +192,12 @@ pub struct DriftQuery {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct StoryQuery {
-    #[serde(deserialize_with = "blank::deserialize")]
     pub first: Option<CommitName>,
-    #[serde(deserialize_with = "blank::deserialize")]
     pub last: Option<CommitName>,
 }
 
 /// A commit or a time. As with a [`CommitName`], the use case says what is wrong with other text.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, ToSchema)]
 pub struct Since(pub String);
 
 pub enum Point {
@@ -262,12 +220,11 @@ impl Since {
     }
 }
 
-impl FromStr for Since {
-    type Err = Infallible;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        Ok(Self(text.to_owned()))
-    }
+/// An empty argument is a missing one, since forms and templates send those.
+pub fn parse_query<T: DeserializeOwned>(query: &str) -> Result<T, serde_urlencoded::de::Error> {
+    let given =
+        query.split('&').filter(|pair| pair.split_once('=').is_some_and(|(_, it)| !it.is_empty()));
+    serde_urlencoded::from_str(&Vec::from_iter(given).join("&"))
 }
 
 /// Zero and less mean the default.
@@ -287,13 +244,6 @@ fn list<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(from: D) -> Result<
     let text = String::deserialize(from)?;
     let items = text.split(',').map(str::trim).filter(|item| !item.is_empty());
     items.map(|item| item.parse().map_err(de::Error::custom)).collect()
-}
-
-fn choice<'de, D: Deserializer<'de>, T: DeserializeOwned>(
-    deserializer: D,
-) -> Result<Option<T>, D::Error> {
-    let name: Option<String> = blank::deserialize(deserializer)?;
-    name.map(|name| T::deserialize(name.into_deserializer())).transpose()
 }
 
 fn flag<'de, D: Deserializer<'de>>(deserializer: D) -> Result<bool, D::Error> {

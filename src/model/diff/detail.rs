@@ -1,11 +1,13 @@
 //! Shorter forms of a diff, for readers who pay by the token.
 
-use std::{collections::HashSet, sync::Arc};
+use std::collections::HashSet;
+use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
-use super::{SectionChange, SectionDiff, Status, line_diff};
+use super::{SectionChange, SectionDiff, Status, line_diff, near_changes};
 use crate::model::Heading;
 
 /// Stands for unchanged lines that were left out between two changes.
@@ -14,7 +16,17 @@ const GAP: &str = "@@";
 /// `Changes` has the changed sections only, and of those the changed lines with one line of context.
 /// `Summary` has statuses and line counts.
 #[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Serialize, Deserialize, JsonSchema,
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    ToSchema,
 )]
 #[serde(rename_all = "lowercase")]
 pub enum Detail {
@@ -73,20 +85,17 @@ impl SectionChange {
             (self.lines_added, self.lines_removed) = (count('+'), count('-'));
         }
         self.line_diff = if detail == Detail::Changes {
-            near_changes(&self.line_diff).into()
+            shortened(&self.line_diff).into()
         } else {
             Arc::default()
         };
     }
 }
 
-fn near_changes(line_diff: &str) -> String {
+fn shortened(line_diff: &str) -> String {
     let lines: Vec<_> = line_diff.split('\n').collect();
-    let is_change = |at: usize| lines.get(at).is_some_and(|line| line.starts_with(['+', '-']));
-    let (mut shown, mut last) = (Vec::new(), None);
-    for at in (0..lines.len()).filter(|&at| (at.saturating_sub(1)..=at + 1).any(is_change)) {
-        shown.extend(last.replace(at).filter(|last| last + 1 < at).map(|_| GAP));
-        shown.push(lines[at]);
-    }
-    shown.join("\n")
+    let mut shown = near_changes(&lines, 1);
+    shown.pop_if(|last| last.is_none());
+    let shown = shown.into_iter().skip_while(Option::is_none);
+    Vec::from_iter(shown.map(|at| at.map_or(GAP, |at| lines[at]))).join("\n")
 }

@@ -1,6 +1,7 @@
 //! The line diff, as edits and as text.
 
-use std::{collections::HashMap, ops::Range};
+use std::collections::HashMap;
+use std::ops::Range;
 
 use super::lcs;
 
@@ -134,4 +135,16 @@ fn keep(ids: &mut Vec<u32>, wanted: impl Fn(u32) -> bool) -> Vec<u32> {
     let positions = kept.map(|(position, _)| position).collect();
     ids.retain(|&id| wanted(id));
     positions
+}
+
+/// The places of the lines of a diff that have a change within `reach`, and a `None` for each run of
+/// the others.
+pub fn near_changes(lines: &[&str], reach: usize) -> Vec<Option<usize>> {
+    let is_near = |&at: &usize| {
+        let around = &lines[at.saturating_sub(reach)..lines.len().min(at + reach + 1)];
+        around.iter().any(|line| line.starts_with(['+', '-']))
+    };
+    let mut shown = Vec::from_iter((0..lines.len()).map(|at| Some(at).filter(is_near)));
+    shown.dedup();
+    shown
 }

@@ -1,6 +1,7 @@
 //! Decides which section of one version became which section of another.
 
-use std::{collections::HashMap, hash::Hash};
+use std::collections::HashMap;
+use std::hash::Hash;
 
 use super::{renames, words};
 use crate::model::page::Section;

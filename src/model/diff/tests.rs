@@ -3,7 +3,9 @@ use std::collections::BTreeSet;
 use fastrand::Rng;
 use serde_json::{Value as Json, json};
 
-use super::{fields::MAX_REPEATED_NAME_BYTES, lines::MINIMAL_LINES, *};
+use super::fields::MAX_REPEATED_NAME_BYTES;
+use super::lines::MINIMAL_LINES;
+use super::*;
 
 fn page(body: &str) -> String {
     format!("---\nslug: a\n---\n{body}")

@@ -6,7 +6,9 @@ use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value as Json;
 use utoipa::ToSchema;
 
-use crate::model::{Sha, blank, blank::null_as_default, commit::Commit};
+use crate::model::blank::null_as_default;
+use crate::model::commit::Commit;
+use crate::model::{Sha, blank};
 
 const LOCAL: &str = "local";
 

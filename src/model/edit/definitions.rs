@@ -1,10 +1,12 @@
 //! Footnotes and links that are defined in one section and used in others.
 
-use std::{collections::HashMap, ops::Range};
+use std::collections::HashMap;
+use std::ops::Range;
 
 use pulldown_cmark::{Event, Options, Parser, Tag};
 
-use super::{ended, map::Map};
+use super::ended;
+use super::map::Map;
 use crate::model::fold_spaced;
 
 /// The definitions among the lines that go which the rest of the page, or `new`, still needs.

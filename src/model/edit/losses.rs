@@ -3,7 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use super::map::Map;
-use crate::model::{diff::PREAMBLE_HEADING, page::Page};
+use crate::model::diff::PREAMBLE_HEADING;
+use crate::model::page::Page;
 
 /// Sections of any level, by name and in page order.
 #[derive(Debug, Default, PartialEq)]

@@ -1,14 +1,14 @@
 //! Where each of a page's headings is, and how far its section reaches.
 
-use std::{collections::HashMap, ops::Range, sync::LazyLock};
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::LazyLock;
 
 use regex::Regex;
 
 use super::EditError;
-use crate::model::{
-    Heading,
-    page::{OutlineLine, Page, Role, outline},
-};
+use crate::model::Heading;
+use crate::model::page::{OutlineLine, Page, Role, outline};
 
 /// All ranges and places here count lines.
 pub struct Map<'a> {

@@ -14,7 +14,8 @@ pub use fields::{FieldValue, set_field};
 pub use losses::{Losses, loses_own_text};
 pub use sections::{SectionEdit, edit_section, restore_section, section_body};
 
-use crate::model::{page::Page, split_bom};
+use crate::model::page::Page;
+use crate::model::split_bom;
 
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub enum EditError {

@@ -2,12 +2,11 @@ use std::ops::{Range, RangeInclusive};
 
 use pulldown_cmark::{Event, Options, Parser, Tag};
 
-use super::{
-    EditError, definitions, ended,
-    map::{Map, Placed, Target},
-    splice, splice_lines,
-};
-use crate::model::{Heading, diff::PREAMBLE_HEADING, page::Page};
+use super::map::{Map, Placed, Target};
+use super::{EditError, definitions, ended, splice, splice_lines};
+use crate::model::Heading;
+use crate::model::diff::PREAMBLE_HEADING;
+use crate::model::page::Page;
 
 #[derive(Clone, Copy)]
 pub enum SectionEdit<'a> {

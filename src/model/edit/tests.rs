@@ -1,4 +1,5 @@
-use super::{SectionEdit::*, *};
+use super::SectionEdit::*;
+use super::*;
 
 const PAGE: &str =
     "---\n# note\ntags: [a]  # kept\nx: 1\n---\nIntro\n\n## A\n\none\n\n\n## B  \ntwo";

@@ -1,9 +1,7 @@
 //! Which of the text that a commit deleted is really gone.
 
-use std::{
-    collections::HashSet,
-    hash::{BuildHasher, RandomState},
-};
+use std::collections::HashSet;
+use std::hash::{BuildHasher, RandomState};
 
 use super::step::{Lost, Step};
 use crate::model::search::for_each_term;

@@ -2,10 +2,8 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::{
-    Mark, TextHash, short_heading,
-    step::{Fate, Fates, Name, Removal},
-};
+use super::step::{Fate, Fates, Name, Removal};
+use super::{Mark, TextHash, short_heading};
 
 /// They are written again with every change of their section.
 const FORMER_HEADINGS: usize = 100;

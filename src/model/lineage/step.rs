@@ -1,14 +1,15 @@
 //! What one revision did to a page's sections.
 
-use std::{collections::HashMap, iter::zip};
+use std::collections::HashMap;
+use std::iter::zip;
 
 use super::{Mark, TextHash, text_hash};
-use crate::model::{
-    diff::{FrontmatterDiff, PREAMBLE_HEADING, Pairing, diff_fields, line_edits, pair_sections},
-    merge::pair_headings,
-    page::{Page, Section},
-    search::MAX_SECTIONS,
+use crate::model::diff::{
+    FrontmatterDiff, PREAMBLE_HEADING, Pairing, diff_fields, line_edits, pair_sections,
 };
+use crate::model::merge::pair_headings;
+use crate::model::page::{Page, Section};
+use crate::model::search::MAX_SECTIONS;
 
 /// A section that lost more separate stretches than this at once reports them as one.
 const MAX_STRETCHES: usize = 20;

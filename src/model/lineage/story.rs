@@ -1,10 +1,9 @@
 //! What was done to each part of a page over a stretch of its versions.
 
-use super::{Mark, step::Name};
-use crate::model::{
-    PagePath, Sha,
-    api::{Commit, Standing},
-};
+use super::Mark;
+use super::step::Name;
+use crate::model::api::{Commit, Standing};
+use crate::model::{PagePath, Sha};
 
 pub struct Story {
     /// Oldest first, each with the name that it moved the page from.

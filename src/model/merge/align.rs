@@ -3,17 +3,13 @@
 //! Lines that a text has just once are the landmarks, and repeated lines go with the landmarks
 //! beside them. A line that could be either of two is left unlinked, so an edit to it conflicts.
 
-use std::{
-    collections::{HashMap, HashSet},
-    ops::Range,
-};
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 
-use super::{
-    headings::{self, Pairing},
-    layout::{Layout, Line},
-    links::{Links, Pair, balanced_pairs, in_order, linked_above, unique_pairs},
-    votes::TELLING_WORDS,
-};
+use super::headings::{self, Pairing};
+use super::layout::{Layout, Line};
+use super::links::{Links, Pair, balanced_pairs, in_order, linked_above, unique_pairs};
+use super::votes::TELLING_WORDS;
 
 pub struct Alignment {
     pub links: Links,

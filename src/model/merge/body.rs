@@ -1,10 +1,14 @@
 //! Merges all that follows the frontmatter, and puts each section that clashes to the caller.
 
-use super::{
-    ClashLog, Part, Side, Three, align::telling_lines, choices::Choices, clashes::Disputes, fit,
-    headings, headings::Pairing, layout::Layout, links::Pair, order, review, rivals, sides::Sides,
-    weave::weave,
-};
+use super::align::telling_lines;
+use super::choices::Choices;
+use super::clashes::Disputes;
+use super::headings::Pairing;
+use super::layout::Layout;
+use super::links::Pair;
+use super::sides::Sides;
+use super::weave::weave;
+use super::{ClashLog, Part, Side, Three, fit, headings, order, review, rivals};
 
 /// The memory that a merge takes grows with the lines, so longer texts clash as a whole.
 const MAX_LINES: usize = 200_000;

@@ -2,13 +2,10 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::{
-    Side,
-    delta::Change,
-    layout::Line,
-    order,
-    sides::{Section, Sides},
-};
+use super::delta::Change;
+use super::layout::Line;
+use super::sides::{Section, Sides};
+use super::{Side, order};
 
 pub struct Choices {
     winners: BTreeMap<Section, Side>,

@@ -2,11 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use super::{
-    ClashLog, Part, Side, Three,
-    layout::Layout,
-    sides::{Section, Sides, starts_section},
-};
+use super::layout::Layout;
+use super::sides::{Section, Sides, starts_section};
+use super::{ClashLog, Part, Side, Three};
 use crate::model::diff::PREAMBLE_HEADING;
 
 pub struct Disputes {

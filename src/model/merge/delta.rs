@@ -2,14 +2,14 @@
 //!
 //! Keeping the two apart is what lets one side's change travel with text that the other moved.
 
-use std::{cell::OnceCell, collections::HashMap, ops::Range};
+use std::cell::OnceCell;
+use std::collections::HashMap;
+use std::ops::Range;
 
-use super::{
-    align::{Alignment, align},
-    items,
-    layout::{Layout, Line},
-    links::{Links, in_order},
-};
+use super::align::{Alignment, align};
+use super::items;
+use super::layout::{Layout, Line};
+use super::links::{Links, in_order};
 
 /// The side's `new` lines take the place of the base's `old` ones. One of the two may be empty.
 #[derive(Clone)]

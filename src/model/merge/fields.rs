@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
-use super::{
-    ClashLog, Part, Side, Three, WHOLE_FRONTMATTER, body::merge_lines, endings::append, sets,
-    sets::FieldText,
-};
+use super::body::merge_lines;
+use super::endings::append;
+use super::sets::FieldText;
+use super::{ClashLog, Part, Side, Three, WHOLE_FRONTMATTER, sets};
 use crate::model::page::{Frontmatter, Page, Value};
 
 /// A frontmatter block, cut at its fields.

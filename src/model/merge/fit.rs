@@ -1,14 +1,12 @@
 //! Finds the changes that collide with what the other side did, or whose place is now a guess.
 
-use std::{collections::BTreeSet, ops::Range};
+use std::collections::BTreeSet;
+use std::ops::Range;
 
-use super::{
-    Side,
-    delta::{Change, Delta, Leaning},
-    items,
-    layout::Line,
-    sides::{Section, Sides},
-};
+use super::delta::{Change, Delta, Leaning};
+use super::layout::Line;
+use super::sides::{Section, Sides};
+use super::{Side, items};
 
 /// The sections that have such a change.
 pub fn collisions(sides: &Sides) -> BTreeSet<Section> {

@@ -1,9 +1,7 @@
 //! The blank lines of a merged text, which never clash.
 
-use super::{
-    Side, Three, items,
-    sides::{Places, Sides},
-};
+use super::sides::{Places, Sides};
+use super::{Side, Three, items};
 
 /// The blank lines between two lines: as the versions have them in which the two are neighbours.
 pub fn between<'a>(sides: &Sides<'_, 'a>, above: Places, below: Places) -> &'a str {

@@ -6,12 +6,10 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::{
-    layout::{Layout, Line},
-    links::{Links, Pair, balanced_pairs, linked_above, unique_pairs},
-    titles::{self, are_alike, stem, title, titled},
-    votes::{Shared, TELLING_WORDS, Votes},
-};
+use super::layout::{Layout, Line};
+use super::links::{Links, Pair, balanced_pairs, linked_above, unique_pairs};
+use super::titles::{self, are_alike, stem, title, titled};
+use super::votes::{Shared, TELLING_WORDS, Votes};
 use crate::model::diff::word_set;
 
 pub struct Pairing {

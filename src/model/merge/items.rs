@@ -1,6 +1,7 @@
 //! List items and table rows: the one kind of line that two people can add at the same place.
 
-use std::{collections::HashSet, ops::Range};
+use std::collections::HashSet;
+use std::ops::Range;
 
 use super::layout::{Layout, Line};
 

@@ -2,15 +2,11 @@
 //!
 //! Blank lines are not lines here. They come and go with their neighbours, and never clash.
 
-use std::{
-    iter::successors,
-    ops::{Deref, Range},
-};
+use std::iter::successors;
+use std::ops::{Deref, Range};
 
-use crate::model::{
-    diff::word_set,
-    page::{Role, outline},
-};
+use crate::model::diff::word_set;
+use crate::model::page::{Role, outline};
 
 /// The first and the last are empty lines of level 0, which stand for the two ends of the text.
 pub struct Layout<'a>(Vec<Line<'a>>);

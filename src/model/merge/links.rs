@@ -1,6 +1,7 @@
 //! Which line of the base is which line of a side, and the means to find out.
 
-use std::{collections::HashMap, hash::Hash};
+use std::collections::HashMap;
+use std::hash::Hash;
 
 /// A line of the base, and a line of a side.
 pub type Pair = (usize, usize);

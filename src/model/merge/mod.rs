@@ -33,7 +33,8 @@ mod weave;
 
 pub use body::pair_headings;
 
-use crate::model::{page::Page, split_bom};
+use crate::model::page::Page;
+use crate::model::split_bom;
 
 /// The field that a clash names when the frontmatter cannot be merged field by field.
 pub const WHOLE_FRONTMATTER: &str = "_frontmatter";

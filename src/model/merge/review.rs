@@ -2,14 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{
-    Side,
-    choices::Choices,
-    items,
-    layout::{Layout, Line},
-    sides::{Section, Sides},
-    weave::{Origin, Woven},
-};
+use super::choices::Choices;
+use super::layout::{Layout, Line};
+use super::sides::{Section, Sides};
+use super::weave::{Origin, Woven};
+use super::{Side, items};
 use crate::model::fold_spaced;
 
 struct Review<'r, 'l, 'a> {

@@ -2,12 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::{
-    Side,
-    delta::Change,
-    sides::{Section, Sides},
-    titles,
-};
+use super::delta::Change;
+use super::sides::{Section, Sides};
+use super::{Side, titles};
 
 pub fn find(sides: &Sides) -> Vec<[Section; 2]> {
     [for_one_heading(sides), for_one_place(sides)].concat()

@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::{Side, Three, endings::bare};
+use super::endings::bare;
+use super::{Side, Three};
 use crate::model::page::{Page, Value};
 
 /// A field in one version.

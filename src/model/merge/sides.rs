@@ -2,11 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::{
-    Side, Three,
-    delta::{Change, Delta},
-    layout::{Layout, Line},
-};
+use super::delta::{Change, Delta};
+use super::layout::{Layout, Line};
+use super::{Side, Three};
 
 /// Where a line is in each version.
 pub type Places = Three<Option<usize>>;

@@ -2,10 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::{
-    layout::Layout,
-    links::{Pair, unique_pairs},
-};
+use super::layout::Layout;
+use super::links::{Pair, unique_pairs};
 
 /// Fewer words than this could well have been written twice, as placeholders are.
 pub const TELLING_WORDS: usize = 8;

@@ -2,14 +2,11 @@
 
 use std::cmp::Reverse;
 
-use super::{
-    Side, Three,
-    choices::Choices,
-    delta::{Change, Leaning},
-    endings::append,
-    gaps, items,
-    sides::{Places, Section, Sides},
-};
+use super::choices::Choices;
+use super::delta::{Change, Leaning};
+use super::endings::append;
+use super::sides::{Places, Section, Sides};
+use super::{Side, Three, gaps, items};
 
 #[derive(Default)]
 pub struct Woven {

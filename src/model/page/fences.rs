@@ -9,10 +9,8 @@ use std::ops::Range;
 
 use memchr::memmem;
 
-use super::{
-    blocks::{Cursor, Fence, Reading, Structure},
-    lines,
-};
+use super::blocks::{Cursor, Fence, Reading, Structure};
+use super::lines;
 
 /// The spans, in order, of the closed top-level fenced blocks in the markdown that begins at `from`.
 pub(super) fn closed_blocks(text: &str, from: usize) -> Vec<Range<usize>> {

@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use super::{lines, split_bom, value::Value, yaml, yaml::Malformed};
+use super::value::Value;
+use super::yaml::Malformed;
+use super::{lines, split_bom, yaml};
 
 /// What a page has for frontmatter.
 #[derive(Debug, Clone)]

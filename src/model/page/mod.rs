@@ -14,7 +14,8 @@ mod tests;
 mod value;
 mod yaml;
 
-use std::{borrow::Cow, ops::Range};
+use std::borrow::Cow;
+use std::ops::Range;
 
 use memchr::memmem;
 

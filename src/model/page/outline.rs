@@ -3,14 +3,13 @@
 //! A diff knows only `## ` sections. An edit and a merge must also see the other headings, and
 //! what is code. As with fences, a comment or a `<pre>` that never ends hides nothing.
 
-use std::{collections::HashMap, ops::Range};
+use std::collections::HashMap;
+use std::ops::Range;
 
 use pulldown_cmark::{Event, Options, Parser, Tag};
 
-use super::{
-    blocks::{Cursor, Reading, Structure},
-    fences, lines,
-};
+use super::blocks::{Cursor, Reading, Structure};
+use super::{fences, lines};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {

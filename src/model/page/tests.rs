@@ -1,11 +1,11 @@
-use proptest::{prelude::*, sample::select, test_runner::RngSeed};
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::test_runner::RngSeed;
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 use serde_json::{Value as Json, json};
 
-use super::{
-    yaml::{MAX_BYTES, MAX_DEPTH, MAX_VALUES},
-    *,
-};
+use super::yaml::{MAX_BYTES, MAX_DEPTH, MAX_VALUES};
+use super::*;
 
 fn with_fields(yaml: &str) -> String {
     format!("---\n{yaml}\n---\n")

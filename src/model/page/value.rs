@@ -1,6 +1,7 @@
 //! A frontmatter value: as written, and as it compares.
 
-use std::{fmt, sync::Arc};
+use std::fmt;
+use std::sync::Arc;
 
 use chrono::{DateTime, Utc};
 use serde_json::Value as Json;

@@ -1,15 +1,11 @@
 //! Builds values from YAML events, within limits. The crate's own loader has none.
 
-use std::{
-    collections::{BTreeMap, HashMap, HashSet},
-    iter::Chain,
-    str::Chars,
-};
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::iter::Chain;
+use std::str::Chars;
 
-use yaml_rust2::{
-    parser::{Event, Parser, Tag},
-    scanner::{Marker, TScalarStyle},
-};
+use yaml_rust2::parser::{Event, Parser, Tag};
+use yaml_rust2::scanner::{Marker, TScalarStyle};
 
 use super::value::Value;
 

@@ -1,10 +1,8 @@
 //! Commits, and a page's evolution.
 
 use super::{DiffStyle, diff, indent, one_line, summary};
-use crate::model::{
-    Sha,
-    api::{Commit, Evolution},
-};
+use crate::model::Sha;
+use crate::model::api::{Commit, Evolution};
 
 /// The first digits of a sha, or nothing.
 pub fn short(sha: Option<Sha>, digits: usize) -> String {

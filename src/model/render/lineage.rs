@@ -1,11 +1,11 @@
 //! Lineage, search hits and a repo's changes.
 
 use super::{DiffStyle, changed_parts, date, diff, indent, lines, short};
-use crate::model::{
-    api::{ChangedPage, Changes, Commit, Hit, PageLineage, PageStatus, SectionLineage, Standing},
-    diff::PREAMBLE_HEADING,
-    outcome::Found,
+use crate::model::api::{
+    ChangedPage, Changes, Commit, Hit, PageLineage, PageStatus, SectionLineage, Standing,
 };
+use crate::model::diff::PREAMBLE_HEADING;
+use crate::model::outcome::Found;
 
 pub fn sections(page: &PageLineage) -> String {
     let mut text = lines([format!("Sections of {} at {:.7}:", page.path, page.sha), String::new()]);

@@ -6,6 +6,7 @@ use anstyle::{AnsiColor, Style};
 use dissimilar::Chunk;
 
 use super::{clean, paint};
+use crate::model::diff::near_changes;
 
 const CONTEXT_LINES: usize = 2;
 /// The character differ has no deadline, so it gets only short lines, and only so many.
@@ -17,19 +18,11 @@ pub fn patch(line_diff: &str, colour: bool) -> String {
     let cleaned = clean(line_diff);
     let lines: Vec<_> = cleaned.lines().collect();
     let marks = if colour { highlights(&lines) } else { vec![Vec::new(); lines.len()] };
-    let (mut text, mut is_eliding) = (String::new(), false);
-    for (at, line) in lines.iter().enumerate() {
-        let around =
-            &lines[at.saturating_sub(CONTEXT_LINES)..lines.len().min(at + CONTEXT_LINES + 1)];
-        let is_shown = around.iter().any(|line| line.starts_with(['+', '-']));
-        if is_shown {
-            text += &(painted(line.trim_end_matches(' '), &marks[at], colour) + "\n");
-        } else if !is_eliding {
-            text += "  …\n";
-        }
-        is_eliding = !is_shown;
-    }
-    text
+    let line = |at: usize| painted(lines[at].trim_end_matches(' '), &marks[at], colour) + "\n";
+    near_changes(&lines, CONTEXT_LINES)
+        .into_iter()
+        .map(|at| at.map_or("  …\n".into(), line))
+        .collect()
 }
 
 /// For each line, the spans in which it differs from its counterpart.

@@ -1,10 +1,14 @@
-use std::{borrow::Cow, fmt, io, str::FromStr};
+use std::str::FromStr;
+use std::{fmt, io};
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use sha2::{Digest as _, Sha256};
+use utoipa::ToSchema;
+
+use crate::model::text::serde_as_text;
 
 /// The SHA-256 that names a content or a manifest. It is written `sha256:<64 hex>`.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, ToSchema)]
+#[schema(value_type = String)]
 pub struct Digest([u8; 32]);
 
 #[derive(Debug, thiserror::Error)]
@@ -53,17 +57,7 @@ pub(super) fn without_scheme(text: &str) -> &str {
     text.strip_prefix("sha256:").unwrap_or(text)
 }
 
-impl Serialize for Digest {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
-    }
-}
-
-impl<'de> Deserialize<'de> for Digest {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Cow::<str>::deserialize(deserializer)?.parse().map_err(de::Error::custom)
-    }
-}
+serde_as_text!(Digest);
 
 /// Hashes what passes through it.
 pub(super) struct Hashing<W> {

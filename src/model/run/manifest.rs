@@ -1,17 +1,17 @@
 //! The manifest: all of a run but its long texts, which it names by hash. Its own hash is the
 //! pack's name. Fields are written in this order, so any change here changes every new hash.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    io::{self, BufWriter, Write},
-};
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::{self, BufWriter, Write};
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Canonical, Digest, digest::Hashing};
-use crate::model::{blank, blank::null_as_default};
+use super::digest::Hashing;
+use super::{Canonical, Digest};
+use crate::model::blank;
+use crate::model::blank::null_as_default;
 
 pub(super) const VERSION: &str = "0.2";
 /// ContextSubstrate's, which holds the time of packing and is not masked.
@@ -176,7 +176,6 @@ impl Pack {
 
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct PackObject {
-    #[schema(value_type = String)]
     pub hash: Digest,
     pub content: String,
 }

@@ -1,6 +1,7 @@
 //! Finds the common shapes of secrets, so that no pack holds them.
 
-use std::{ops::Range, sync::LazyLock};
+use std::ops::Range;
+use std::sync::LazyLock;
 
 use regex::bytes::{Regex, RegexBuilder};
 

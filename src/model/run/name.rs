@@ -1,8 +1,10 @@
 //! The ways in which people name a pack.
 
-use std::{fmt, str::FromStr};
+use std::fmt;
+use std::str::FromStr;
 
-use super::{Digest, digest::without_scheme};
+use super::Digest;
+use super::digest::without_scheme;
 
 const LABEL_BYTES: usize = 100;
 

@@ -1,11 +1,9 @@
 //! Searching pages in hand, with no index.
 
 use super::{HEADING_WEIGHT, PATH_WEIGHT, Query, passages, title};
-use crate::model::{
-    PagePath,
-    api::{Hit, Labels, SearchQuery},
-    page::Page,
-};
+use crate::model::PagePath;
+use crate::model::api::{Hit, Labels, SearchQuery};
+use crate::model::page::Page;
 
 // BM25's usual constants, which are also SQLite's.
 const SATURATION: f64 = 1.2;

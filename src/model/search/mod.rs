@@ -13,7 +13,10 @@ pub use terms::for_each_term;
 
 use std::borrow::Cow;
 
-use crate::model::{PageType, api::Labels, diff::PREAMBLE_HEADING, page::Page};
+use crate::model::PageType;
+use crate::model::api::Labels;
+use crate::model::diff::PREAMBLE_HEADING;
+use crate::model::page::Page;
 
 /// Sections past this many on one page are neither searched nor traced.
 pub const MAX_SECTIONS: usize = 5000;

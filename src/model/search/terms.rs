@@ -1,7 +1,8 @@
 //! Turns text into terms: words with case, accents and endings taken off.
 
 use rust_stemmers::{Algorithm, Stemmer};
-use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
+use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
 
 use crate::model::diff::is_unspaced;
 

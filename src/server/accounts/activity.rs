@@ -3,16 +3,14 @@
 use std::sync::Arc;
 
 use serde_json::json;
-use sqlx::{Connection, Row, sqlite::SqliteRow};
+use sqlx::sqlite::SqliteRow;
+use sqlx::{Connection, Row};
 
 use super::{Accounts, User, now};
-use crate::{
-    model::{
-        RepoId,
-        api::{Activity, Event, EventDetail},
-    },
-    server::error::{Error, Result},
-};
+use crate::model::RepoId;
+use crate::model::api::{Activity, Event, EventDetail};
+use crate::server::blocking::to_completion;
+use crate::server::error::Result;
 
 /// Events past this many are dropped while the database cannot take them.
 const MAX_WAITING: usize = 10_000;
@@ -46,9 +44,7 @@ impl Accounts {
     pub async fn flush_activity(self: &Arc<Self>) -> Result<()> {
         let accounts = self.clone();
         // A task of its own: cancelled after the commit, it would store the same events again.
-        tokio::spawn(async move { accounts.store_waiting().await })
-            .await
-            .map_err(Error::internal)?
+        to_completion(async move { accounts.store_waiting().await }).await
     }
 
     async fn store_waiting(&self) -> Result<()> {
@@ -62,13 +58,8 @@ impl Accounts {
             return Ok(());
         }
         let mut tx = self.db.begin().await?;
-        sqlx::query(
-            "INSERT INTO activity (repo_id, user_id, action, detail, created_at)
-             SELECT value ->> 0, value ->> 1, value ->> 2, value ->> 3, value ->> 4 FROM json_each(?)",
-        )
-        .bind(serde_json::to_string(&rows)?)
-        .execute(&mut *tx)
-        .await?;
+        sqlx::query("INSERT INTO activity (repo_id, user_id, action, detail, created_at)
+             SELECT value ->> 0, value ->> 1, value ->> 2, value ->> 3, value ->> 4 FROM json_each(?)").bind(serde_json::to_string(&rows)?).execute(&mut *tx).await?;
         tx.commit().await?;
         self.events.lock().drain(..rows.len());
         Ok(())

@@ -1,19 +1,16 @@
 //! A copy in memory of everything that an access check needs.
 
-use std::{
-    collections::{BTreeSet, HashMap},
-    sync::{Arc, atomic::AtomicI64},
-};
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+use std::sync::atomic::AtomicI64;
 
 use sqlx::{Connection, Row};
 
-use crate::{
-    model::{
-        RepoId,
-        api::{Profile, Role},
-    },
-    server::{error::Result, secret, sqlite::Db},
-};
+use crate::model::RepoId;
+use crate::model::api::{Profile, Role};
+use crate::server::error::Result;
+use crate::server::secret;
+use crate::server::sqlite::Db;
 
 #[derive(Debug)]
 pub struct User {

@@ -5,13 +5,9 @@ use std::sync::Arc;
 use sqlx::Row;
 
 use super::{Accounts, NewUser, User, now, users};
-use crate::{
-    model::api::Code,
-    server::{
-        error::{Error, Result},
-        oidc::Identity,
-    },
-};
+use crate::model::api::Code;
+use crate::server::error::{Error, Result};
+use crate::server::oidc::Identity;
 
 impl Accounts {
     /// The account of an identity, made on its first sign-in.
@@ -75,8 +71,6 @@ impl Accounts {
 
 fn not_linked(email: &str) -> Error {
     let advice = "sign in with its token, or ask the operator to run `ctxd user link`";
-    Error::conflict(
-        Code::AccountNotLinked,
-        format!("{email} has an account that is not linked to this identity; {advice}"),
-    )
+    Code::AccountNotLinked
+        .error(format!("{email} has an account that is not linked to this identity; {advice}"))
 }

@@ -3,17 +3,11 @@ use std::sync::Arc;
 use sqlx::{Row, SqliteConnection};
 
 use super::{Accounts, NewUser, User, members, new_id, now, tokens, users};
-use crate::{
-    model::{
-        RepoId,
-        api::{Code, Invite, Joined, MintedInvite, NewInvite, Role},
-    },
-    server::{
-        error::{Error, Kind, Result},
-        secret,
-        sqlite::from_row,
-    },
-};
+use crate::model::RepoId;
+use crate::model::api::{Code, Invite, Joined, MintedInvite, NewInvite, Role};
+use crate::server::error::Result;
+use crate::server::secret;
+use crate::server::sqlite::from_row;
 
 pub(super) const LIFETIME_SECONDS: i64 = 7 * 24 * 60 * 60;
 
@@ -45,19 +39,8 @@ impl Accounts {
         };
         let token = format!("ctxi_{}", secret::random_hex(24));
         let mut tx = self.db.begin().await?;
-        sqlx::query(
-            "INSERT INTO invites (id, repo_id, digest, label, role, single_use, created_by, created_at, expires_at)
-             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        )
-        .bind(&key.id)
-        .bind(repo)
-        .bind(secret::digest(&token))
-        .bind(&key.label)
-        .bind(key.role)
-        .bind(key.single_use)
-        .bind(&by.id)
-        .bind(key.created_at)
-        .bind(key.expires_at)
+        sqlx::query("INSERT INTO invites (id, repo_id, digest, label, role, single_use, created_by, created_at, expires_at)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)").bind(&key.id).bind(repo).bind(secret::digest(&token)).bind(&key.label).bind(key.role).bind(key.single_use).bind(&by.id).bind(key.created_at).bind(key.expires_at)
         .execute(&mut *tx)
         .await?;
         tx.commit().await?;
@@ -77,7 +60,7 @@ impl Accounts {
         let mut tx = self.db.begin().await?;
         let delete = sqlx::query("DELETE FROM invites WHERE id = ? AND repo_id = ?");
         if delete.bind(id).bind(repo).execute(&mut *tx).await?.rows_affected() == 0 {
-            return Err(Error::not_found(Code::InviteNotFound, "this repo has no such invite"));
+            return Err(Code::InviteNotFound.error("this repo has no such invite"));
         }
         Ok(tx.commit().await?)
     }
@@ -121,11 +104,10 @@ async fn find(db: &mut SqliteConnection, key: &str) -> Result<Usable> {
     );
     let row = query.bind(secret::digest(key.trim())).fetch_optional(db).await?;
     let row = row.ok_or_else(|| {
-        Error::not_found(Code::InviteNotFound, "invite key not found: it is wrong or was revoked")
+        Code::InviteNotFound.error("invite key not found: it is wrong or was revoked")
     })?;
-    let gone = |code, why| {
-        Err(Error::new(Kind::Gone, code, format!("invite key {why}; ask an owner for a new one")))
-    };
+    let gone =
+        |code: Code, why| Err(code.error(format!("invite key {why}; ask an owner for a new one")));
     if row.try_get("spent")? {
         gone(Code::InviteUsed, "already used")
     } else if row.try_get::<i64, _>("expires_at")? <= now() {

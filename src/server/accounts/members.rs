@@ -1,16 +1,10 @@
 use sqlx::SqliteConnection;
 
 use super::{Accounts, User, now};
-use crate::{
-    model::{
-        RepoId,
-        api::{Code, Member, Role},
-    },
-    server::{
-        error::{Error, Result},
-        sqlite::from_row,
-    },
-};
+use crate::model::RepoId;
+use crate::model::api::{Code, Member, Role};
+use crate::server::error::Result;
+use crate::server::sqlite::from_row;
 
 from_row!(Member { user_id, email, name, role, added_at });
 
@@ -40,15 +34,14 @@ impl Accounts {
     ) -> Result<()> {
         let mut tx = self.db.begin().await?;
         let held = role(&mut tx, repo, user_id).await?;
-        let held = held
-            .ok_or_else(|| Error::not_found(Code::MemberNotFound, "that user is not a member"))?;
+        let held = held.ok_or_else(|| Code::MemberNotFound.error("that user is not a member"))?;
         if held == Role::Owner && new != Some(Role::Owner) {
             let owners =
                 sqlx::query_scalar("SELECT count(*) FROM members WHERE repo_id = ? AND role = ?");
             let owners: i64 = owners.bind(repo).bind(Role::Owner).fetch_one(&mut *tx).await?;
             if owners == 1 {
                 let advice = "cannot remove the last owner; make someone else an owner first";
-                return Err(Error::conflict(Code::LastOwner, advice));
+                return Err(Code::LastOwner.error(advice));
             }
         }
         match new {

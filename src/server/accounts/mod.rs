@@ -15,7 +15,8 @@ use std::sync::Arc;
 
 use anyhow::{Context, anyhow};
 use parking_lot::{Mutex, RwLock};
-use sqlx::{migrate::MigrateError, sqlite::SqliteSynchronous};
+use sqlx::migrate::MigrateError;
+use sqlx::sqlite::SqliteSynchronous;
 
 pub use activity::Action;
 pub use contexo::{ContexoAccounts, Taken};
@@ -25,11 +26,10 @@ pub use tokens::new_token;
 pub use users::NewUser;
 
 use self::stamp::Stamp;
-use super::{
-    data_root::DataRoot,
-    error::Result,
-    sqlite::{Db, Transaction},
-};
+use super::blocking::to_completion;
+use super::data_root::DataRoot;
+use super::error::Result;
+use super::sqlite::{Db, Transaction};
 
 const MIGRATIONS: &[&str] = &[
     include_str!("../../../migrations/accounts/0001_accounts.sql"),
@@ -97,11 +97,11 @@ impl Accounts {
     async fn publish(&self, tx: Transaction) -> Result<()> {
         let stamp = self.stamp.clone();
         // A task of its own: a caller that hangs up must not leave a revocation unannounced.
-        let commit = tokio::spawn(async move {
+        to_completion(async move {
             tx.commit().await?;
             Ok(stamp.renew()?)
-        });
-        commit.await.map_err(super::error::Error::internal)?
+        })
+        .await
     }
 
     pub async fn check_writable(&self) -> Result<()> {

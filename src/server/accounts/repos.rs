@@ -2,14 +2,12 @@ use std::path::Path;
 
 use sqlx::Connection;
 
-use super::{Accounts, User, members::set_role, now};
-use crate::{
-    model::{RepoId, api::Role},
-    server::{
-        error::{Error, Result},
-        sqlite,
-    },
-};
+use super::members::set_role;
+use super::{Accounts, User, now};
+use crate::model::RepoId;
+use crate::model::api::Role;
+use crate::server::error::{Error, Result};
+use crate::server::sqlite;
 
 impl Accounts {
     /// Registers a repo and its owner. `put_in_place` runs once the id is known to be free, and

@@ -1,16 +1,14 @@
-use std::sync::{Arc, atomic::Ordering::Relaxed};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use sqlx::SqliteConnection;
 
-use super::{Accounts, User, directory::Token, new_id, now};
-use crate::{
-    model::api::{Code, MintedToken, TokenInfo},
-    server::{
-        error::{Error, Result},
-        secret,
-        sqlite::from_row,
-    },
-};
+use super::directory::Token;
+use super::{Accounts, User, new_id, now};
+use crate::model::api::{Code, MintedToken, TokenInfo};
+use crate::server::error::Result;
+use crate::server::secret;
+use crate::server::sqlite::from_row;
 
 /// A token's last use is recorded to within this many seconds, so that reads stay reads.
 const LAST_USE_PRECISION: i64 = 60;
@@ -51,7 +49,7 @@ impl Accounts {
         let delete =
             sqlx::query("DELETE FROM tokens WHERE id = ? AND user_id = ?").bind(id).bind(&user.id);
         if delete.execute(&mut *tx).await?.rows_affected() == 0 {
-            return Err(Error::not_found(Code::TokenNotFound, "you have no token with that id"));
+            return Err(Code::TokenNotFound.error("you have no token with that id"));
         }
         self.publish(tx).await
     }
@@ -106,7 +104,7 @@ pub(super) fn checked_label(label: &str) -> Result<&str> {
     let label = label.trim();
     if label.chars().count() > MAX_LABEL_CHARS || label.contains(char::is_control) {
         let rule = format!("a label is one line of at most {MAX_LABEL_CHARS} characters");
-        return Err(Error::invalid(Code::InvalidLabel, rule));
+        return Err(Code::InvalidLabel.error(rule));
     }
     Ok(label)
 }

@@ -3,10 +3,8 @@ use std::sync::Arc;
 use sqlx::SqliteConnection;
 
 use super::{Accounts, User, new_id, now, tokens};
-use crate::{
-    model::api::Code,
-    server::error::{Error, Kind, Result},
-};
+use crate::model::api::Code;
+use crate::server::error::Result;
 
 const MAX_FIELD_CHARS: usize = 254;
 
@@ -31,16 +29,14 @@ impl NewUser {
             .filter(|(mailbox, host)| !mailbox.is_empty() && !host.is_empty())
             .filter(|_| recordable(email) && !email.contains(char::is_whitespace))
             .ok_or_else(|| {
-                Error::invalid(Code::InvalidEmail, "an email address looks like name@example.com")
+                Code::InvalidEmail.error("an email address looks like name@example.com")
             })?
             .0;
         let name = if name.is_empty() { mailbox } else { name };
         if !recordable(name) {
             let rule = "has a letter or digit, and no '<', '>' or control character";
-            return Err(Error::invalid(
-                Code::InvalidName,
-                format!("a name is at most {MAX_FIELD_CHARS} characters, {rule}"),
-            ));
+            return Err(Code::InvalidName
+                .error(format!("a name is at most {MAX_FIELD_CHARS} characters, {rule}")));
         }
         Ok(Self { email: email.to_owned(), name: name.to_owned(), is_admin })
     }
@@ -71,30 +67,18 @@ impl Accounts {
 
     pub(super) async fn enabled_user(&self, id: &str) -> Result<Arc<User>> {
         let user = self.directory().await?.user(id).filter(|user| !user.disabled).cloned();
-        user.ok_or_else(|| {
-            Error::new(Kind::Forbidden, Code::UserDisabled, "this account is disabled")
-        })
+        user.ok_or_else(|| Code::UserDisabled.error("this account is disabled"))
     }
 }
 
 /// Returns the new user's id.
 pub(super) async fn insert(db: &mut SqliteConnection, user: &NewUser) -> Result<String> {
     let id = new_id();
-    let inserted = sqlx::query(
-        "INSERT INTO users (id, email, name, is_admin, created_at) VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
-    )
-    .bind(&id)
-    .bind(&user.email)
-    .bind(&user.name)
-    .bind(user.is_admin)
-    .bind(now())
+    let inserted = sqlx::query("INSERT INTO users (id, email, name, is_admin, created_at) VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING").bind(&id).bind(&user.email).bind(&user.name).bind(user.is_admin).bind(now())
     .execute(db)
     .await?;
     if inserted.rows_affected() == 0 {
-        return Err(Error::conflict(
-            Code::UserExists,
-            format!("{} already has an account", user.email),
-        ));
+        return Err(Code::UserExists.error(format!("{} already has an account", user.email)));
     }
     Ok(id)
 }

@@ -1,21 +1,19 @@
 //! A backup is a folder laid out like a data root, less the index, plus a file that marks it whole.
 
-use std::{
-    collections::BTreeMap,
-    fs,
-    path::{Path, PathBuf},
-};
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::{check, reindex};
-use crate::server::{
-    accounts::repos_in,
-    data_root::{BACKUP_MARKER, DataRoot, UNFINISHED_MARKER, sync_folder, write_private},
-    sqlite,
-    store::Store,
+use crate::server::accounts::repos_in;
+use crate::server::data_root::{
+    BACKUP_MARKER, DataRoot, UNFINISHED_MARKER, sync_folder, write_private,
 };
+use crate::server::sqlite;
+use crate::server::store::Store;
 
 const FORMAT: u32 = 1;
 

@@ -2,17 +2,13 @@ use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, anyhow, ensure};
 
-use crate::{
-    model::RepoId,
-    server::{
-        accounts::Accounts,
-        data_root::DataRoot,
-        index::Index,
-        service::{Checked, check_repo},
-        sqlite::check_integrity,
-        store::Store,
-    },
-};
+use crate::model::RepoId;
+use crate::server::accounts::Accounts;
+use crate::server::data_root::DataRoot;
+use crate::server::index::Index;
+use crate::server::service::{Checked, check_repo};
+use crate::server::sqlite::check_integrity;
+use crate::server::store::Store;
 
 pub async fn run(root: &DataRoot) -> Result<()> {
     let problems = failures(root).await?.len();

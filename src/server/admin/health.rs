@@ -1,4 +1,5 @@
-use std::{net::ToSocketAddrs, time::Duration};
+use std::net::ToSocketAddrs;
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 

@@ -2,16 +2,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
-use super::{takeover, target::Target};
-use crate::{
-    model::RepoId,
-    server::{
-        accounts::Accounts,
-        data_root::DataRoot,
-        index::Index,
-        store::{Source, Store},
-    },
-};
+use super::takeover;
+use super::target::Target;
+use crate::model::RepoId;
+use crate::server::accounts::Accounts;
+use crate::server::data_root::DataRoot;
+use crate::server::index::Index;
+use crate::server::store::{Source, Store};
 
 #[derive(clap::Args)]
 pub struct Args {

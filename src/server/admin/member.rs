@@ -1,9 +1,9 @@
 use anyhow::{Result, ensure};
 
-use crate::{
-    model::{RepoId, api::Role},
-    server::{accounts::Accounts, data_root::DataRoot},
-};
+use crate::model::RepoId;
+use crate::model::api::Role;
+use crate::server::accounts::Accounts;
+use crate::server::data_root::DataRoot;
 
 #[derive(clap::Subcommand)]
 pub enum Command {

@@ -16,11 +16,9 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use clap::Subcommand;
 
-use super::{
-    accounts::{Directory, User},
-    config::Config,
-    data_root::DataRoot,
-};
+use super::accounts::{Directory, User};
+use super::config::Config;
+use super::data_root::DataRoot;
 
 #[derive(Subcommand)]
 pub enum Command {

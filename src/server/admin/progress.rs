@@ -1,14 +1,10 @@
 use anyhow::{Result, bail};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::{
-    model::RepoId,
-    server::{
-        index::{Gap, Index},
-        service::{Indexed, catch_up},
-        store::GitRepo,
-    },
-};
+use crate::model::RepoId;
+use crate::server::index::{Gap, Index};
+use crate::server::service::{Indexed, catch_up};
+use crate::server::store::GitRepo;
 
 /// Indexes a repo, with a progress bar if there is a terminal, and says what it then holds.
 /// Fails if an object is damaged, though all the rest may have been indexed.

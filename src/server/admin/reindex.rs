@@ -1,7 +1,9 @@
 use anyhow::{Result, ensure};
 
 use super::progress::index_repo;
-use crate::server::{data_root::DataRoot, index::Index, store::Store};
+use crate::server::data_root::DataRoot;
+use crate::server::index::Index;
+use crate::server::store::Store;
 
 pub async fn run(root: &DataRoot) -> Result<()> {
     let failed = rebuild(root).await?;

@@ -1,18 +1,16 @@
 //! `ctxd import` of a whole Contexo data root.
 
-use std::{collections::BTreeSet, path::Path};
+use std::collections::BTreeSet;
+use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::{progress::index_repo, target::Target};
-use crate::{
-    model::RepoId,
-    server::{
-        accounts::{ContexoAccounts, Taken},
-        data_root::{contexo_repos, is_contexo_root},
-        store::{Source, Standing},
-    },
-};
+use super::progress::index_repo;
+use super::target::Target;
+use crate::model::RepoId;
+use crate::server::accounts::{ContexoAccounts, Taken};
+use crate::server::data_root::{contexo_repos, is_contexo_root};
+use crate::server::store::{Source, Standing};
 
 pub async fn run(from: &Path, target: &Target<'_>) -> Result<()> {
     let Target { root, accounts, .. } = target;

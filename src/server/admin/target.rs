@@ -1,16 +1,12 @@
 use anyhow::{Context, Result};
 
 use super::progress::index_repo;
-use crate::{
-    model::RepoId,
-    server::{
-        accounts::{Accounts, User},
-        data_root::DataRoot,
-        index::Index,
-        service,
-        store::{Handle, StagedRepo, Store},
-    },
-};
+use crate::model::RepoId;
+use crate::server::accounts::{Accounts, User};
+use crate::server::data_root::DataRoot;
+use crate::server::index::Index;
+use crate::server::service;
+use crate::server::store::{Handle, StagedRepo, Store};
 
 /// The data root that is imported into.
 pub struct Target<'r> {

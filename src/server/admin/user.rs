@@ -1,13 +1,9 @@
 use anyhow::Result;
 
 use super::find_user;
-use crate::{
-    model::render::one_line,
-    server::{
-        accounts::{Accounts, NewUser, User, new_token},
-        data_root::DataRoot,
-    },
-};
+use crate::model::render::one_line;
+use crate::server::accounts::{Accounts, NewUser, User, new_token};
+use crate::server::data_root::DataRoot;
 
 #[derive(clap::Subcommand)]
 pub enum Command {

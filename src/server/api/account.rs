@@ -1,20 +1,17 @@
-use actix_web::{HttpRequest, HttpResponse, delete, get, post, web};
+use actix_web::{HttpResponse, delete, get, post, web};
 
-use crate::{
-    model::api::{MintedToken, NewToken, Profile, Session, TokenList},
-    server::{
-        error::{Error, Result},
-        http::body,
-        service::{Caller, Service},
-    },
-};
+use crate::model::api::{Code, MintedToken, NewToken, Profile, Session, TokenList};
+use crate::server::error::Result;
+use crate::server::http::body::Body;
+use crate::server::service::{Caller, Service};
 
 /// The account that the token belongs to.
 #[utoipa::path(tag = "account", responses((status = 200, body = Profile)))]
 #[get("/v1/me")]
 pub async fn me(caller: Caller) -> Result<web::Json<Profile>> {
-    let user =
-        caller.user().ok_or_else(|| Error::unauthenticated("the shared key belongs to no user"))?;
+    let user = caller
+        .user()
+        .ok_or_else(|| Code::Unauthorized.error("the shared key belongs to no user"))?;
     Ok(web::Json(user.profile()))
 }
 
@@ -26,12 +23,11 @@ pub async fn me(caller: Caller) -> Result<web::Json<Profile>> {
 )]
 #[post("/v1/pats")]
 pub async fn mint_token(
-    request: HttpRequest,
     service: web::Data<Service>,
     caller: Caller,
-    payload: web::Payload,
+    mut body: Body,
 ) -> Result<HttpResponse> {
-    let token = body::small_json(&request, payload).await?;
+    let token = body.json().await?;
     Ok(HttpResponse::Created().json(service.mint_token(&caller, &token).await?))
 }
 

@@ -1,14 +1,10 @@
 use actix_web::{HttpRequest, HttpResponse, get, route, web};
 
-use crate::{
-    model::api::{CAPABILITIES, Health, VERSION},
-    server::{
-        error::{Error, Result},
-        http::gate::bearer_token,
-        secret,
-        service::Service,
-    },
-};
+use crate::model::api::{CAPABILITIES, Code, Health, VERSION};
+use crate::server::error::Result;
+use crate::server::http::gate::bearer_token;
+use crate::server::secret;
+use crate::server::service::Service;
 
 /// Whether the server can store a push right now.
 #[utoipa::path(tag = "server", responses((status = 200, body = Health)))]
@@ -29,7 +25,7 @@ pub async fn metrics(request: HttpRequest, service: web::Data<Service>) -> Resul
     if let Some(expected) = &service.config.metrics_token
         && !bearer_token(&request).is_some_and(|token| secret::same(token, expected))
     {
-        return Err(Error::unauthenticated("this needs the metrics token"));
+        return Err(Code::Unauthorized.error("this needs the metrics token"));
     }
     let format = "application/openmetrics-text; version=1.0.0; charset=utf-8";
     Ok(HttpResponse::Ok().content_type(format).body(service.render_metrics()?))

@@ -1,14 +1,12 @@
 use actix_web::{HttpRequest, HttpResponse, get};
 
 use super::reply::{Json, cached, cached_list};
-use crate::{
-    model::{
-        PagePath,
-        api::{CommitList, DiffQuery, Evolution, EvolutionQuery, HistoryQuery},
-        diff::SectionDiff,
-    },
-    server::{error::Result, http::extract::Query, service::RepoAccess},
-};
+use crate::model::PagePath;
+use crate::model::api::{CommitList, DiffQuery, Evolution, EvolutionQuery, HistoryQuery};
+use crate::model::diff::SectionDiff;
+use crate::server::error::Result;
+use crate::server::http::extract::Query;
+use crate::server::service::RepoAccess;
 
 /// The repo's commits, newest first.
 #[utoipa::path(tag = "history", params(HistoryQuery), responses((status = 200, body = CommitList)))]

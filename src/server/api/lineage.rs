@@ -1,17 +1,14 @@
 use actix_web::{HttpRequest, HttpResponse, get};
 
 use super::reply::{Json, cached, cached_list};
-use crate::{
-    model::{
-        PagePath,
-        api::{Changes, ChangesQuery, PageLineage, SearchQuery, SearchReply, SectionsQuery},
-    },
-    server::{
-        error::Result,
-        http::{extract::Query, hang_up::while_wanted},
-        service::RepoAccess,
-    },
+use crate::model::PagePath;
+use crate::model::api::{
+    Changes, ChangesQuery, PageLineage, SearchQuery, SearchReply, SectionsQuery,
 };
+use crate::server::error::Result;
+use crate::server::http::extract::Query;
+use crate::server::http::hang_up::while_wanted;
+use crate::server::service::RepoAccess;
 
 /// Who began and changed each section of a page, whether it is contested, and what was removed.
 #[utoipa::path(

@@ -29,8 +29,8 @@ fn routes(config: &mut ServiceConfig<'_>) {
         .service(history::diff)
         .service(history::evolution)
         .service(history::timeline)
-        .service(pages::read)
-        .service(pages::list)
+        .service(pages::read_page)
+        .service(pages::list_pages)
         .service(sync::pull)
         .service(sync::push)
         .service(sync::trace)
@@ -47,8 +47,8 @@ fn routes(config: &mut ServiceConfig<'_>) {
         .service(account::list_tokens)
         .service(account::revoke_token)
         .service(account::start_session)
-        .service(auth::google)
-        .service(auth::oidc)
+        .service(auth::sign_in_with_google)
+        .service(auth::sign_in)
         .service(auth::provider_info)
         .service(auth::invitation)
         .service(auth::sign_up)
@@ -60,7 +60,7 @@ fn routes(config: &mut ServiceConfig<'_>) {
         .service(team::change_role)
         .service(team::remove_member)
         .service(team::activity)
-        .service(repos::list)
-        .service(repos::create)
-        .service(repos::ensure);
+        .service(repos::list_repos)
+        .service(repos::create_repo)
+        .service(repos::ensure_repo);
 }

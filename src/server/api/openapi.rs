@@ -3,26 +3,23 @@
 use std::sync::LazyLock;
 
 use actix_web::{App, HttpResponse, get};
-use utoipa::{
-    OpenApi,
-    openapi::{
-        Content, ObjectBuilder, Ref, RefOr, Required, ResponseBuilder, SecurityRequirement, Type,
-        path::{Operation, Parameter, ParameterBuilder, ParameterIn},
-        security::{Http, HttpAuthScheme, SecurityScheme},
-    },
+use utoipa::OpenApi;
+use utoipa::openapi::path::{Operation, Parameter, ParameterBuilder, ParameterIn};
+use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
+use utoipa::openapi::{
+    Content, ObjectBuilder, Ref, RefOr, Required, ResponseBuilder, SecurityRequirement, Type,
 };
 use utoipa_actix_web::AppExt;
 
-use crate::{
-    model::api::{ErrorBody, Scope},
-    server::http::gate,
-};
+use crate::model::api::{ErrorBody, Scope, Since};
+use crate::model::diff::Detail;
+use crate::server::http::gate;
 
 const SCHEME: &str = "token";
 
 /// The types that only a query string or an error uses are not found through the routes.
 #[derive(OpenApi)]
-#[openapi(components(schemas(ErrorBody, Scope)))]
+#[openapi(components(schemas(ErrorBody, Scope, Detail, Since)))]
 struct Frame;
 
 static DOCUMENT: LazyLock<utoipa::openapi::OpenApi> = LazyLock::new(|| {

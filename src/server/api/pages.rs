@@ -1,28 +1,18 @@
-use actix_web::{
-    HttpMessage, HttpRequest, HttpResponse, get,
-    http::{
-        StatusCode,
-        header::{ETag, EntityTag, IfNoneMatch},
-    },
-};
+use actix_web::http::StatusCode;
+use actix_web::http::header::{ETag, EntityTag, IfNoneMatch};
+use actix_web::{HttpMessage, HttpRequest, HttpResponse, get};
 
 use super::reply::cached_list;
-use crate::{
-    model::{
-        PagePath,
-        api::{PageList, PageQuery},
-    },
-    server::{error::Result, http::extract::Query, service::RepoAccess},
-};
+use crate::model::PagePath;
+use crate::model::api::{PageList, PageQuery};
+use crate::server::error::Result;
+use crate::server::http::extract::Query;
+use crate::server::service::RepoAccess;
 
 /// The live pages in order of path, each with its last commit.
-#[utoipa::path(
-    tag = "pages",
-    operation_id = "list_pages",
-    responses((status = 200, body = PageList))
-)]
+#[utoipa::path(tag = "pages", responses((status = 200, body = PageList)))]
 #[get("/v1/repos/{id}/pages")]
-pub async fn list(request: HttpRequest, repo: RepoAccess) -> Result<HttpResponse> {
+pub async fn list_pages(request: HttpRequest, repo: RepoAccess) -> Result<HttpResponse> {
     cached_list(&request, &repo, None, async |view| {
         Ok((PageList { pages: Vec::new() }, view.pages()))
     })
@@ -32,12 +22,11 @@ pub async fn list(request: HttpRequest, repo: RepoAccess) -> Result<HttpResponse
 /// A page, byte for byte as it was pushed.
 #[utoipa::path(
     tag = "pages",
-    operation_id = "read_page",
     params(PageQuery),
     responses((status = 200, body = String, content_type = "text/markdown"), (status = 304))
 )]
 #[get("/v1/repos/{id}/pages/{path:.*}")]
-pub async fn read(
+pub async fn read_page(
     request: HttpRequest,
     repo: RepoAccess,
     path: PagePath,

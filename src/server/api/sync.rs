@@ -2,19 +2,14 @@ use actix_web::{HttpRequest, HttpResponse, get, post, web};
 use futures_util::FutureExt;
 
 use super::reply::{Json, Replies, cached_list};
-use crate::{
-    model::{
-        RepoId,
-        api::{
-            OutcomeRequest, PullQuery, PullReply, PushReply, PushRequest, TraceReply, TraceRequest,
-        },
-    },
-    server::{
-        error::Result,
-        http::{body, extract::Query},
-        service::{Caller, RepoAccess, Service},
-    },
+use crate::model::RepoId;
+use crate::model::api::{
+    OutcomeRequest, PullQuery, PullReply, PushReply, PushRequest, TraceReply, TraceRequest,
 };
+use crate::server::error::Result;
+use crate::server::http::body::Body;
+use crate::server::http::extract::Query;
+use crate::server::service::{Caller, RepoAccess, Service};
 
 /// The pages that changed or were removed since a commit, or all of them.
 #[utoipa::path(tag = "pages", params(PullQuery), responses((status = 200, body = PullReply)))]
@@ -38,24 +33,23 @@ pub async fn pull(
 )]
 #[post("/v1/repos/{id}/sync/push")]
 pub async fn push(
-    request: HttpRequest,
     service: web::Data<Service>,
     caller: Caller,
     id: RepoId,
-    payload: web::Payload,
+    mut body: Body,
 ) -> Result<HttpResponse> {
     service.check_push(&caller, &id)?;
-    let asked = body::large_json(&request, payload).await?;
+    let asked = body.json_upload().await?;
     let repo = id.clone();
     let store = async move { service.push(&caller, &id, asked).await };
-    let (reply, conflicts) = body::keeping_room(&request, store).await?;
+    let (reply, conflicts) = body.keeping_room(store).await?;
     if conflicts.is_empty() {
         return Ok(HttpResponse::Ok().json(reply));
     }
     let make = async || Json::with_list(&reply, conflicts.describe()).await;
     // Files that have landed must be told of, however busy the server is.
     let json = if reply.pushed.is_empty() {
-        Replies::of(&request).turns.reply(&repo, &|| make().boxed_local()).await?
+        Replies::of(&body.request).turns.reply(&repo, &|| make().boxed_local()).await?
     } else {
         make().await?
     };
@@ -66,29 +60,21 @@ pub async fn push(
 /// empty if it made none, and then it never will.
 #[utoipa::path(tag = "pages", request_body = OutcomeRequest, responses((status = 200, body = PullReply)))]
 #[post("/v1/repos/{id}/sync/outcome")]
-pub async fn outcome(
-    request: HttpRequest,
-    repo: RepoAccess,
-    payload: web::Payload,
-) -> Result<HttpResponse> {
-    let OutcomeRequest { push_id } = body::small_json(&request, payload).await?;
+pub async fn outcome(repo: RepoAccess, mut body: Body) -> Result<HttpResponse> {
+    let OutcomeRequest { push_id } = body.json().await?;
     let make = async || {
         let (frame, files) = repo.outcome(&push_id).await?;
         Json::with_list(&frame, files).await
     };
-    let json = Replies::of(&request).turns.reply(repo.id(), &|| make().boxed_local()).await?;
+    let json = Replies::of(&body.request).turns.reply(repo.id(), &|| make().boxed_local()).await?;
     Ok(json.into_response(HttpResponse::Ok()))
 }
 
 /// Which of the pages that a client holds have been moved or deleted since it saw them.
 #[utoipa::path(tag = "pages", request_body = TraceRequest, responses((status = 200, body = TraceReply)))]
 #[post("/v1/repos/{id}/sync/trace")]
-pub async fn trace(
-    request: HttpRequest,
-    repo: RepoAccess,
-    payload: web::Payload,
-) -> Result<HttpResponse> {
-    let asked: TraceRequest = body::small_json(&request, payload).await?;
+pub async fn trace(repo: RepoAccess, mut body: Body) -> Result<HttpResponse> {
+    let asked: TraceRequest = body.json().await?;
     let repo = repo.refreshed().await?;
     Ok(HttpResponse::Ok().json(repo.read(async |view| view.trace(&asked).await).await?))
 }

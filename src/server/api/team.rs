@@ -1,29 +1,26 @@
-use actix_web::{HttpRequest, HttpResponse, delete, get, patch, post, web};
+use actix_web::{HttpResponse, delete, get, patch, post, web};
 
-use crate::{
-    model::api::{
-        Activity, ActivityQuery, InviteList, Join, Joined, MemberList, MintedInvite, NewInvite,
-        RoleChange,
-    },
-    server::{
-        error::Result,
-        http::{body, extract::Query, origin::client_address},
-        service::{Caller, RepoAccess, Service},
-    },
+use crate::model::api::{
+    Activity, ActivityQuery, InviteList, Join, Joined, MemberList, MintedInvite, NewInvite,
+    RoleChange,
 };
+use crate::server::error::Result;
+use crate::server::http::body::Body;
+use crate::server::http::extract::Query;
+use crate::server::http::origin::client_address;
+use crate::server::service::{Caller, RepoAccess, Service};
 
 /// Joins the repo that an invite key is for.
 #[utoipa::path(tag = "team", request_body = Join, responses((status = 200, body = Joined)))]
 #[post("/v1/repos/join")]
 pub async fn join(
-    request: HttpRequest,
     service: web::Data<Service>,
     caller: Caller,
-    payload: web::Payload,
+    mut body: Body,
 ) -> Result<web::Json<Joined>> {
     caller.require_user()?;
-    let Join { key } = body::small_json(&request, payload).await?;
-    service.join(&caller, &key, client_address(&request)).await.map(web::Json)
+    let Join { key } = body.json().await?;
+    service.join(&caller, &key, client_address(&body.request)).await.map(web::Json)
 }
 
 /// Makes an invite key, which is shown this once and lasts seven days.
@@ -33,12 +30,8 @@ pub async fn join(
     responses((status = 201, body = MintedInvite))
 )]
 #[post("/v1/repos/{id}/invite-keys")]
-pub async fn mint_invite(
-    request: HttpRequest,
-    repo: RepoAccess,
-    payload: web::Payload,
-) -> Result<HttpResponse> {
-    let invite = body::small_json(&request, payload).await?;
+pub async fn mint_invite(repo: RepoAccess, mut body: Body) -> Result<HttpResponse> {
+    let invite = body.json().await?;
     Ok(HttpResponse::Created().json(repo.mint_invite(&invite).await?))
 }
 
@@ -71,12 +64,11 @@ pub async fn members(repo: RepoAccess) -> Result<web::Json<MemberList>> {
 #[utoipa::path(tag = "team", request_body = RoleChange, responses((status = 204)))]
 #[patch("/v1/repos/{id}/members/{user_id}")]
 pub async fn change_role(
-    request: HttpRequest,
     repo: RepoAccess,
     ids: web::Path<(String, String)>,
-    payload: web::Payload,
+    mut body: Body,
 ) -> Result<HttpResponse> {
-    let RoleChange { role } = body::small_json(&request, payload).await?;
+    let RoleChange { role } = body.json().await?;
     repo.change_member(&ids.1, Some(role)).await?;
     Ok(HttpResponse::NoContent().finish())
 }

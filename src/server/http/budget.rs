@@ -1,19 +1,15 @@
 //! Bounds the memory that large requests take, by making the excess wait.
 
-use std::{
-    collections::HashMap,
-    sync::{Arc, Weak},
-    time::Duration,
-};
+use std::collections::HashMap;
+use std::sync::{Arc, Weak};
+use std::time::Duration;
 
 use actix_web::{HttpRequest, web};
 use parking_lot::Mutex;
 use tokio::sync::{OwnedSemaphorePermit as Permit, Semaphore};
 
-use crate::{
-    model::api::Code,
-    server::error::{Error, Kind, Result},
-};
+use crate::model::api::Code;
+use crate::server::error::{Error, Result};
 
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
 const KIB: usize = 1024;
@@ -97,7 +93,7 @@ impl Shared {
         };
         tokio::time::timeout(LONGEST_WAIT, both).await.ok().flatten().ok_or_else(|| {
             let message = "the server is busy with other large transfers; try again later";
-            Error::new(Kind::Unavailable, Code::ServerBusy, message)
+            Code::ServerBusy.error(message)
         })
     }
 }

@@ -1,23 +1,19 @@
 //! Turns parts of a request into validated values, failing with our own errors.
 
-use std::{
-    borrow::Cow,
-    future::{Ready, ready},
-    ops::Deref,
-    sync::Arc,
-};
+use std::borrow::Cow;
+use std::future::{Ready, ready};
+use std::ops::Deref;
+use std::sync::Arc;
 
-use actix_web::{FromRequest, HttpMessage, HttpRequest, dev::Payload, web};
+use actix_web::dev::Payload;
+use actix_web::{FromRequest, HttpMessage, HttpRequest, web};
 use percent_encoding::percent_decode_str;
 use serde::de::DeserializeOwned;
 
-use crate::{
-    model::{InvalidPath, PagePath, RepoId, api::Code},
-    server::{
-        error::{Error, Result},
-        service::{Caller, RepoAccess, Service},
-    },
-};
+use crate::model::api::{Code, parse_query};
+use crate::model::{InvalidPath, PagePath, RepoId};
+use crate::server::error::{Error, Result};
+use crate::server::service::{Caller, RepoAccess, Service};
 
 pub fn service(request: &HttpRequest) -> &Arc<Service> {
     request.app_data::<web::Data<Service>>().expect("the app is built with a service").deref()
@@ -49,11 +45,11 @@ impl<T: DeserializeOwned> FromRequest for Query<T> {
     type Future = Ready<Result<Self>>;
 
     fn from_request(request: &HttpRequest, _: &mut Payload) -> Self::Future {
-        let query = serde_urlencoded::from_str(request.query_string());
+        let query = parse_query(request.query_string());
         ready(
-            query.map(Query).map_err(|error| {
-                Error::invalid(Code::InvalidQuery, format!("invalid query: {error}"))
-            }),
+            query
+                .map(Query)
+                .map_err(|error| Code::InvalidQuery.error(format!("invalid query: {error}"))),
         )
     }
 }
@@ -63,7 +59,7 @@ fn caller(request: &HttpRequest) -> Result<Caller> {
         .extensions()
         .get::<Caller>()
         .cloned()
-        .ok_or_else(|| Error::unauthenticated("this needs a token"))
+        .ok_or_else(|| Code::Unauthorized.error("this needs a token"))
 }
 
 fn repo_access(request: &HttpRequest) -> Result<RepoAccess> {

@@ -2,26 +2,18 @@
 
 use std::time::{Duration, Instant};
 
-use actix_web::{
-    HttpMessage, HttpRequest,
-    body::{BoxBody, MessageBody},
-    dev::{ServiceRequest, ServiceResponse},
-    http::{
-        header,
-        header::{HeaderName, HeaderValue},
-    },
-    middleware::Next,
-};
+use actix_web::body::{BoxBody, MessageBody};
+use actix_web::dev::{ServiceRequest, ServiceResponse};
+use actix_web::http::header;
+use actix_web::http::header::{HeaderName, HeaderValue};
+use actix_web::middleware::Next;
+use actix_web::{HttpMessage, HttpRequest};
 
 use super::{extract, origin};
-use crate::{
-    model::api::{CAPABILITIES, VERSION},
-    server::{
-        error::{Error, Result},
-        metrics,
-        service::{Caller, Service},
-    },
-};
+use crate::model::api::{CAPABILITIES, Code, VERSION};
+use crate::server::error::Result;
+use crate::server::metrics;
+use crate::server::service::{Caller, Service};
 
 const COMMON_HEADERS: [(HeaderName, HeaderValue); 3] = [
     (HeaderName::from_static("x-contexo-server-version"), HeaderValue::from_static(VERSION)),
@@ -66,7 +58,7 @@ async fn identify(request: &ServiceRequest) -> Result<()> {
         return Ok(());
     }
     let token = bearer_token(request.request()).ok_or_else(|| {
-        Error::unauthenticated("missing token: send the header 'Authorization: Bearer <token>'")
+        Code::Unauthorized.error("missing token: send the header 'Authorization: Bearer <token>'")
     })?;
     let from = origin::client_address(request.request());
     let caller = extract::service(request.request()).authenticate(token, from).await?;

@@ -2,19 +2,17 @@
 //!
 //! Actix goes on with a request whose client has closed its side, since some still read the reply.
 
-use std::{
-    any::Any,
-    os::fd::{AsRawFd, BorrowedFd, RawFd},
-    time::Duration,
-};
+use std::any::Any;
+use std::os::fd::{AsRawFd, BorrowedFd, RawFd};
+use std::time::Duration;
 
-use actix_web::{HttpRequest, dev::Extensions, rt::net::TcpStream};
+use actix_web::HttpRequest;
+use actix_web::dev::Extensions;
+use actix_web::rt::net::TcpStream;
 use rustix::net::{RecvFlags, recv};
 
-use crate::{
-    model::api::Code,
-    server::error::{Error, Kind, Result},
-};
+use crate::model::api::Code;
+use crate::server::error::Result;
 
 /// Work that is quicker than this is finished for those clients too.
 const BETWEEN_LOOKS: Duration = Duration::from_millis(250);
@@ -38,7 +36,7 @@ pub async fn while_wanted<T>(
             Ok(result) => return result,
             Err(_) if request.conn_data().is_some_and(is_closed) => {
                 let message = "the client closed its connection before the reply was ready";
-                return Err(Error::new(Kind::TimedOut, Code::ClientGone, message));
+                return Err(Code::ClientGone.error(message));
             }
             Err(_) => {}
         }

@@ -9,14 +9,15 @@ pub mod gate;
 pub mod hang_up;
 pub mod origin;
 
-use std::{io, net::TcpListener, sync::Arc, time::Duration};
+use std::io;
+use std::net::TcpListener;
+use std::sync::Arc;
+use std::time::Duration;
 
-use actix_web::{
-    App, HttpServer,
-    dev::Server,
-    middleware::{Condition, from_fn},
-    web::{self, ServiceConfig},
-};
+use actix_web::dev::Server;
+use actix_web::middleware::{Condition, from_fn};
+use actix_web::web::{self, ServiceConfig};
+use actix_web::{App, HttpServer};
 
 use super::service::Service;
 

@@ -3,10 +3,9 @@
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 
 use actix_cors::Cors;
-use actix_web::{
-    HttpRequest,
-    http::{header, header::HeaderMap},
-};
+use actix_web::HttpRequest;
+use actix_web::http::header;
+use actix_web::http::header::HeaderMap;
 use ipnet::IpNet;
 
 use super::extract;

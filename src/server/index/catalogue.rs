@@ -3,13 +3,13 @@
 use std::collections::HashSet;
 
 use serde_json::json;
-use sqlx::{Row, sqlite::SqliteRow};
+use sqlx::Row;
+use sqlx::sqlite::SqliteRow;
 
-use super::{RepoIndex, Result, commits::commit_in, from_json};
-use crate::model::{
-    PagePath,
-    api::{Labels, ListedPage},
-};
+use super::commits::commit_in;
+use super::{RepoIndex, Result, from_json};
+use crate::model::PagePath;
+use crate::model::api::{Labels, ListedPage};
 
 const CATALOGUE: &str = "
     SELECT r.sha, r.author, r.email, r.time, r.subject, p.path, p.kind, p.tags, p.ordinal
@@ -35,10 +35,8 @@ const NAMED: &str = "
 
 impl RepoIndex {
     pub async fn page_count(&self) -> Result<u64> {
-        Ok(sqlx::query_scalar(PAGE_COUNT)
-            .bind(self.repo)
-            .fetch_one(&mut *self.reader().await?)
-            .await?)
+        let query = sqlx::query_scalar(PAGE_COUNT).bind(self.repo);
+        Ok(query.fetch_one(&mut *self.reader().await?).await?)
     }
 
     /// The live pages whose folded path is one of `names`, or lies in a folder of such a name.
@@ -67,10 +65,7 @@ impl RepoIndex {
                 revisions: row.try_get("ordinal")?,
             })
         };
-        Ok(sqlx::query(CATALOGUE)
-            .bind(self.repo)
-            .try_map(read)
-            .fetch_all(&mut *self.reader().await?)
-            .await?)
+        let query = sqlx::query(CATALOGUE).bind(self.repo).try_map(read);
+        Ok(query.fetch_all(&mut *self.reader().await?).await?)
     }
 }

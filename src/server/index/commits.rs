@@ -3,13 +3,13 @@
 use std::ops::RangeInclusive;
 
 use chrono::DateTime;
-use sqlx::{Decode, Row, Sqlite, Type, sqlite::SqliteRow};
+use sqlx::sqlite::SqliteRow;
+use sqlx::{Decode, Row, Sqlite, Type};
 
 use super::{Position, RepoIndex, Result, Seq};
-use crate::{
-    model::{Sha, api::Commit},
-    server::sqlite::from_row,
-};
+use crate::model::Sha;
+use crate::model::api::Commit;
+use crate::server::sqlite::from_row;
 
 pub const HEAD: &str = "SELECT seq, sha FROM commits WHERE repo = ? ORDER BY seq DESC LIMIT 1";
 

@@ -1,16 +1,17 @@
 //! A repo's rows at one moment, reduced to hashes that are equal in any two indexes of one history.
 
-use std::{
-    collections::BTreeMap,
-    hash::{DefaultHasher, Hasher},
-    path::Path,
-};
+use std::collections::BTreeMap;
+use std::hash::{DefaultHasher, Hasher};
+use std::path::Path;
 
 use futures_util::TryStreamExt;
 use sqlx::{Connection, Row, SqliteConnection};
 
-use super::{Index, Position, RepoIndex, Result, State, commits::HEAD, packs::PACKS_HEAD};
-use crate::server::{error::Error, sqlite};
+use super::commits::HEAD;
+use super::packs::PACKS_HEAD;
+use super::{Index, Position, RepoIndex, Result, State};
+use crate::server::error::Error;
+use crate::server::sqlite;
 
 /// Each gives what a row is about, and then its values without the ids that a rebuild may assign
 /// otherwise.

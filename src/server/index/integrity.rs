@@ -1,10 +1,8 @@
 //! How far a repo's rows can be relied on.
 
 use super::{RepoIndex, Result};
-use crate::{
-    model::{PagePath, Sha},
-    server::sqlite::from_row,
-};
+use crate::model::{PagePath, Sha};
+use crate::server::sqlite::from_row;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum State {

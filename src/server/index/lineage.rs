@@ -1,23 +1,19 @@
 //! Looking up each section's life, through renames and moves.
 
-use std::{cmp::Reverse, collections::HashMap, ops::RangeInclusive};
+use std::cmp::Reverse;
+use std::collections::HashMap;
+use std::ops::RangeInclusive;
 
 use serde_json::json;
-use sqlx::{Row, sqlite::SqliteRow};
+use sqlx::Row;
+use sqlx::sqlite::SqliteRow;
 
-use super::{
-    Failure, RepoIndex, Result, Seq, collect_bounded,
-    commits::{bytes_of, commit_in, first_commit_in, sql_limit},
-    from_json,
-};
-use crate::{
-    model::{
-        PagePath,
-        api::{RemovedSection, SectionLineage},
-        lineage::{Event, Name, RECENT_REVISIONS, standing},
-    },
-    server::error::Error,
-};
+use super::commits::{bytes_of, commit_in, first_commit_in, sql_limit};
+use super::{Failure, RepoIndex, Result, Seq, collect_bounded, from_json};
+use crate::model::PagePath;
+use crate::model::api::{RemovedSection, SectionLineage};
+use crate::model::lineage::{Event, Name, RECENT_REVISIONS, standing};
+use crate::server::error::Error;
 
 /// A section, live or removed, under all the names that it has had.
 pub struct TracedSection {

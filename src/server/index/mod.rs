@@ -16,10 +16,15 @@ mod revisions;
 mod search;
 mod write;
 
-use std::{fs, io, path::Path, sync::Arc, time::Duration};
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+use std::{fs, io};
 
 use futures_util::{Stream, TryStreamExt};
-use sqlx::{migrate::MigrateError, sqlite::SqliteSynchronous};
+use libsqlite3_sys as ffi;
+use sqlx::migrate::MigrateError;
+use sqlx::sqlite::SqliteSynchronous;
 use tokio::sync::Semaphore;
 
 pub use fingerprint::Fingerprint;
@@ -29,11 +34,10 @@ pub use parse::{ParsedCommit, Texts};
 pub use revisions::{Arrival, Predecessor, Revision, Span};
 pub use search::{Found, Search};
 
-use super::{
-    error::{Error, Kind},
-    sqlite::{Db, Reader, code},
-};
-use crate::model::{RepoId, Sha, api::Code};
+use super::error::Error;
+use super::sqlite::{Db, Reader, code_of};
+use crate::model::api::Code;
+use crate::model::{RepoId, Sha};
 
 const MIGRATIONS: &[&str] = &[
     include_str!("../../../migrations/index/0001_history.sql"),
@@ -89,7 +93,7 @@ impl Index {
     pub async fn open(path: &Path) -> Result<Self, Error> {
         match Self::open_as_is(path).await {
             // Opening reads no repo's rows, so any fault is the whole file's.
-            Err(error) if matches!(error.kind, Kind::IndexDamaged | Kind::RowsDamaged) => {
+            Err(error) if matches!(error.code, Code::IndexRebuilding | Code::RowsDamaged) => {
                 tracing::warn!(%error, "rebuilding the index");
                 Self::create(path).await
             }
@@ -223,14 +227,14 @@ impl From<Failure> for Error {
         if message.starts_with("no such table") || message.starts_with("no such column") {
             return damaged(error);
         }
-        match (code::of(&error), &error) {
+        match (code_of(&error), &error) {
             // A closed pool means that another request found the damage first.
-            (Some(code::CORRUPT | code::NOT_A_DATABASE), _) | (_, PoolClosed) => damaged(error),
-            (Some(code::CONSTRAINT | code::ERROR), _)
+            (Some(ffi::SQLITE_CORRUPT | ffi::SQLITE_NOTADB), _) | (_, PoolClosed) => damaged(error),
+            (Some(ffi::SQLITE_CONSTRAINT | ffi::SQLITE_ERROR), _)
             | (_, ColumnDecode { .. } | Decode(_) | RowNotFound) => rows_damaged().because(error),
-            (Some(code::INTERRUPTED), _) => {
+            (Some(ffi::SQLITE_INTERRUPT), _) => {
                 let message = "the search took too long; give it fewer or rarer words";
-                Error::new(Kind::Unavailable, Code::SearchTimeout, message)
+                Code::SearchTimeout.error(message)
             }
             _ => error.into(),
         }
@@ -240,7 +244,7 @@ impl From<Failure> for Error {
 pub fn rows_damaged() -> Error {
     let message =
         "this repo's part of the history index is damaged; the server's log has the cause";
-    Error::new(Kind::RowsDamaged, Code::RepoDamaged, message)
+    Code::RowsDamaged.error(message)
 }
 
 /// For the lists that repeat a commit or a text for each section, and so can outgrow their page.
@@ -255,7 +259,7 @@ async fn collect_bounded<T>(
         total += size_of::<T>() + bytes(&row);
         if total > MOST_MIB << 20 {
             let message = format!("this answer would be over {MOST_MIB} MiB; {advice}");
-            return Err(Error::too_large(Code::ReplyTooLarge, message));
+            return Err(Code::ReplyTooLarge.error(message));
         }
         found.push(row);
     }
@@ -269,5 +273,5 @@ fn from_json<T: serde::de::DeserializeOwned>(column: &str) -> sqlx::Result<T> {
 
 fn damaged(cause: impl Into<anyhow::Error>) -> Error {
     let message = "the history index is damaged or outdated, and is being rebuilt";
-    Error::new(Kind::IndexDamaged, Code::IndexRebuilding, message).because(cause)
+    Code::IndexRebuilding.error(message).because(cause)
 }

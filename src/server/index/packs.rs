@@ -1,14 +1,14 @@
 //! The packs of a repo, by hash, by label and by age.
 
 use chrono::DateTime;
-use sqlx::{Row, sqlite::SqliteRow};
+use sqlx::Row;
+use sqlx::sqlite::SqliteRow;
 
-use super::{Position, RepoIndex, Result, Seq, commits::sql_limit, from_json};
-use crate::model::{
-    Sha,
-    api::PackSummary,
-    run::{Label, PackName},
-};
+use super::commits::sql_limit;
+use super::{Position, RepoIndex, Result, Seq, from_json};
+use crate::model::Sha;
+use crate::model::api::PackSummary;
+use crate::model::run::{Label, PackName};
 
 /// How many matches of an ambiguous prefix are listed.
 const MATCHES: i64 = 10;
@@ -54,17 +54,12 @@ impl RepoIndex {
             let (seq, hash) = (head.map_or(1, |head| head.seq + 1), summary.hash.hex());
             let note = sqlx::query("INSERT INTO pack_commits VALUES (?, ?, ?)");
             note.bind(self.repo).bind(seq).bind(commit).execute(&mut *tx).await?;
-            sqlx::query("INSERT INTO packs VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING")
-                .bind(self.repo)
-                .bind(&hash)
-                .bind(seq)
-                .bind(commit)
-                .bind(&summary.author)
-                .bind(summary.created.timestamp())
-                .bind(&summary.model)
-                .bind(summary.steps as i64)
-                .execute(&mut *tx)
-                .await?;
+            let add = sqlx::query(
+                "INSERT INTO packs VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+            );
+            let add = add.bind(self.repo).bind(&hash).bind(seq).bind(commit).bind(&summary.author);
+            let add = add.bind(summary.created.timestamp()).bind(&summary.model);
+            add.bind(summary.steps as i64).execute(&mut *tx).await?;
             if let Some(label) = label {
                 let set = sqlx::query("INSERT OR REPLACE INTO pack_labels VALUES (?, ?, ?)");
                 set.bind(self.repo).bind(label.as_str()).bind(&hash).execute(&mut *tx).await?;

@@ -2,21 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{
-    RepoIndex,
-    passage::{self, Passage},
-};
-use crate::{
-    model::{
-        Sha,
-        api::Labels,
-        lineage,
-        lineage::{Dropped, Fates, Step, TextHash, short_heading},
-        page::Page,
-        search,
-    },
-    server::store::{CommitRecord, PageChange},
-};
+use super::RepoIndex;
+use super::passage::{self, Passage};
+use crate::model::api::Labels;
+use crate::model::lineage::{Dropped, Fates, Step, TextHash, short_heading};
+use crate::model::page::Page;
+use crate::model::{Sha, lineage, search};
+use crate::server::store::{CommitRecord, PageChange};
 
 /// The old and the new text of a change. A moved page has both at its new path, and two empty ones
 /// at the path that it left.

@@ -2,11 +2,8 @@
 
 use std::collections::HashMap;
 
-use crate::model::{
-    PagePath,
-    lineage::{TextHash, text_hash},
-    search,
-};
+use crate::model::lineage::{TextHash, text_hash};
+use crate::model::{PagePath, search};
 
 /// FTS5 cannot be interrupted within a row, and it pays for each different term. So those past
 /// this many go on in further rows, which only a text of hundreds of kilobytes needs.

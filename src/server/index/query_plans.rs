@@ -1,6 +1,7 @@
 //! Every statement in this folder's source is put to SQLite's planner.
 
-use std::{fs, path::Path};
+use std::fs;
+use std::path::Path;
 
 use regex::Regex;
 use sqlx::Row;

@@ -2,16 +2,16 @@
 
 use std::ops::RangeInclusive;
 
-use sqlx::{FromRow, Row, sqlite::SqliteRow};
+use sqlx::sqlite::SqliteRow;
+use sqlx::{FromRow, Row};
 
-use super::{
-    Failure, RepoIndex, Result, Seq, collect_bounded,
-    commits::{bytes_of, commit_in, keyed_commit, sql_limit},
-};
-use crate::{
-    model::{PagePath, Sha, api::Commit, lineage::Mark},
-    server::{error::Error, sqlite::from_row},
-};
+use super::commits::{bytes_of, commit_in, keyed_commit, sql_limit};
+use super::{Failure, RepoIndex, Result, Seq, collect_bounded};
+use crate::model::api::Commit;
+use crate::model::lineage::Mark;
+use crate::model::{PagePath, Sha};
+use crate::server::error::Error;
+use crate::server::sqlite::from_row;
 
 /// What one commit did to one page.
 #[derive(Clone, Debug)]
@@ -167,28 +167,20 @@ impl RepoIndex {
         Ok(query.fetch_all(&mut *self.reader().await?).await?)
     }
 
-    pub async fn revisions(&self, path: &PagePath, span: Span) -> Result<Vec<Revision>> {
-        self.revisions_after(path, 0, span).await
-    }
-
     pub async fn revisions_after(
         &self,
         path: &PagePath,
         after: Seq,
         span: Span,
     ) -> Result<Vec<Revision>> {
-        let query =
-            sqlx::query_as(REVISIONS).bind(self.repo).bind(path).bind(after).bind(span.up_to);
-        Ok(query
-            .bind(span.with_removals)
-            .bind(sql_limit(span.limit))
-            .fetch_all(&mut *self.reader().await?)
-            .await?)
+        let query = sqlx::query_as(REVISIONS).bind(self.repo).bind(path).bind(after);
+        let query = query.bind(span.up_to).bind(span.with_removals).bind(sql_limit(span.limit));
+        Ok(query.fetch_all(&mut *self.reader().await?).await?)
     }
 
     /// The revision of a page that is visible at a commit.
     pub async fn revision_at(&self, path: &PagePath, at: Seq) -> Result<Option<Revision>> {
-        Ok(self.revisions(path, Span { up_to: at, limit: 1, ..Span::ALL }).await?.pop())
+        Ok(self.revisions_after(path, 0, Span { up_to: at, limit: 1, ..Span::ALL }).await?.pop())
     }
 
     /// The first commit, after one and up to another, that emptied a path, or else that filled it.
@@ -210,21 +202,14 @@ impl RepoIndex {
         paths: impl Iterator<Item = &PagePath>,
     ) -> Result<Vec<Revision>> {
         let paths = serde_json::Value::from_iter(paths.map(PagePath::as_str)).to_string();
-        Ok(sqlx::query_as(LAST_REVISIONS)
-            .bind(self.repo)
-            .bind(paths)
-            .fetch_all(&mut *self.reader().await?)
-            .await?)
+        let query = sqlx::query_as(LAST_REVISIONS).bind(self.repo).bind(paths);
+        Ok(query.fetch_all(&mut *self.reader().await?).await?)
     }
 
     /// Each page that changed after one commit, as it stood at another, in no order.
     pub async fn changed_between(&self, after: Seq, up_to: Seq) -> Result<Vec<Revision>> {
-        Ok(sqlx::query_as(CHANGED)
-            .bind(self.repo)
-            .bind(after)
-            .bind(up_to)
-            .fetch_all(&mut *self.reader().await?)
-            .await?)
+        let query = sqlx::query_as(CHANGED).bind(self.repo).bind(after).bind(up_to);
+        Ok(query.fetch_all(&mut *self.reader().await?).await?)
     }
 
     /// The same pages as [`Self::changed_between`].
@@ -253,12 +238,8 @@ impl RepoIndex {
         let query = sqlx::query(FIRST_HEADINGS).bind(self.repo).bind(path).bind(up_to);
         let mut reader = self.reader().await.map_err(Failure)?;
         let rows = query.try_map(keyed_commit::<String>("heading")).fetch(&mut *reader);
-        collect_bounded(
-            rows,
-            |(heading, commit)| heading.len() + bytes_of(commit),
-            "ask without blame",
-        )
-        .await
+        let bytes = |(heading, commit): &(String, _)| heading.len() + bytes_of(commit);
+        collect_bounded(rows, bytes, "ask without blame").await
     }
 
     /// The last time, up to a commit, that a page was moved to `path`.

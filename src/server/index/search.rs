@@ -2,17 +2,14 @@
 
 use std::time::Duration;
 
-use sqlx::{Row, sqlite::SqliteRow};
+use sqlx::Row;
+use sqlx::sqlite::SqliteRow;
 
-use super::{
-    RepoIndex, Result,
-    commits::{commit_in, sql_limit},
-};
-use crate::model::{
-    PagePath, Sha,
-    api::{Commit, Scope},
-    search::{HEADING_WEIGHT, PATH_WEIGHT, Query},
-};
+use super::commits::{commit_in, sql_limit};
+use super::{RepoIndex, Result};
+use crate::model::api::{Commit, Scope};
+use crate::model::search::{HEADING_WEIGHT, PATH_WEIGHT, Query};
+use crate::model::{PagePath, Sha};
 
 /// How much more a word counts in removed text if nothing that replaced it has the word.
 const VANISHED_WEIGHT: f64 = 3.0;

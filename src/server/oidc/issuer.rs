@@ -1,29 +1,23 @@
 //! Talking to an issuer: its discovery document, its keys and its token endpoint.
 
-use std::{
-    net::IpAddr,
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use std::net::IpAddr;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, anyhow, ensure};
-use base64::{Engine, prelude::BASE64_STANDARD};
-use jsonwebtoken::{
-    DecodingKey,
-    jwk::{Jwk, PublicKeyUse},
-};
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use jsonwebtoken::DecodingKey;
+use jsonwebtoken::jwk::{Jwk, PublicKeyUse};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use serde::{Deserialize, de::DeserializeOwned};
-use ureq::{
-    Agent,
-    http::{Response, Uri},
-    tls::{RootCerts, TlsConfig},
-};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use ureq::Agent;
+use ureq::http::{Response, Uri};
+use ureq::tls::{RootCerts, TlsConfig};
 
-use crate::{
-    model::api::Code,
-    server::error::{Error, Kind, Result},
-};
+use crate::model::api::Code;
+use crate::server::error::{Error, Result};
 
 const TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_REPLY_BYTES: u64 = 1 << 20;
@@ -113,7 +107,7 @@ impl Issuer {
                 json::<Tokens>(reply).map(Some)
             }
         });
-        let refused = || Error::unauthenticated("the identity provider refused the sign-in code");
+        let refused = || Code::Unauthorized.error("the identity provider refused the sign-in code");
         Ok(tokens.await?.ok_or_else(refused)?.id_token)
     }
 
@@ -205,5 +199,5 @@ async fn off_thread<T: Send + 'static>(
 
 fn unreachable(cause: anyhow::Error) -> Error {
     let message = "the identity provider cannot be reached; try again later";
-    Error::new(Kind::Unavailable, Code::IssuerUnavailable, message).because(cause)
+    Code::IssuerUnavailable.error(message).because(cause)
 }

@@ -3,15 +3,14 @@
 mod issuer;
 
 use anyhow::{Context, ensure};
-use jsonwebtoken::{AlgorithmFamily, Validation, errors::ErrorKind};
+use jsonwebtoken::errors::ErrorKind;
+use jsonwebtoken::{AlgorithmFamily, Validation};
 use serde::Deserialize;
 use serde_json::Value;
 
 use self::issuer::Issuer;
-use super::{
-    config::Config,
-    error::{Error, Kind, Result},
-};
+use super::config::Config;
+use super::error::{Error, Result};
 use crate::model::api::{Code, ProviderInfo, SignIn};
 
 pub const GOOGLE: &str = "https://accounts.google.com";
@@ -117,7 +116,7 @@ impl Provider {
             }
             _ => {
                 let rule = "send either id_token, or code with redirect_uri";
-                return Err(Error::invalid(Code::InvalidSignIn, rule));
+                return Err(Code::InvalidSignIn.error(rule));
             }
         };
         self.accept(self.verify(token.trim()).await?, proof.nonce.as_deref())
@@ -173,7 +172,7 @@ impl Provider {
             self.allowed_domains.iter().any(|allowed| allowed.eq_ignore_ascii_case(domain));
         if !(self.allowed_domains.is_empty() || listed && managed) {
             let message = format!("{email} is not an account of a domain that may sign in here");
-            return Err(Error::new(Kind::Forbidden, Code::DomainNotAllowed, message));
+            return Err(Code::DomainNotAllowed.error(message));
         }
         let (issuer, name) = (self.issuer.url.clone(), claims.name.unwrap_or_default());
         Ok(Identity { issuer, subject: claims.sub, email, name })
@@ -181,12 +180,12 @@ impl Provider {
 }
 
 fn refused(why: &str) -> Error {
-    Error::unauthenticated(format!("invalid ID token: {why}"))
+    Code::Unauthorized.error(format!("invalid ID token: {why}"))
 }
 
 fn not_configured(provider: &str) -> Error {
     let message = format!("sign-in with {provider} is not configured on this server");
-    Error::new(Kind::Unavailable, Code::SignInNotConfigured, message)
+    Code::SignInNotConfigured.error(message)
 }
 
 #[cfg(test)]

@@ -8,7 +8,9 @@ use std::io::{self, BufWriter, IsTerminal};
 use anyhow::{Context, Result};
 use tracing::Level;
 use tracing_appender::non_blocking::{NonBlockingBuilder, WorkerGuard};
-use tracing_subscriber::{filter::Targets, fmt, prelude::*};
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::fmt;
+use tracing_subscriber::prelude::*;
 
 /// Past this, whoever logs waits: lines are never dropped.
 const MAX_PENDING_LINES: usize = 16_384;

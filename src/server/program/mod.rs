@@ -5,12 +5,15 @@ mod allocator;
 mod log;
 mod serve;
 
-use std::{path::PathBuf, process::ExitCode};
+use std::path::PathBuf;
+use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 
-use super::{admin, config::Config, data_root::DataRoot};
+use super::admin;
+use super::config::Config;
+use super::data_root::DataRoot;
 
 /// The server for a team's shared pages. With no command, it serves.
 #[derive(Parser)]

@@ -1,20 +1,14 @@
-use std::{
-    io::{self, Write},
-    net::{SocketAddr, TcpListener},
-};
+use std::io::{self, Write};
+use std::net::{SocketAddr, TcpListener};
 
 use actix_web::web::ServiceConfig;
 use anyhow::{Context, Result};
 use tokio::signal::unix::{SignalKind, signal};
 
-use crate::server::{
-    api,
-    config::{Config, reachable},
-    data_root::DataRoot,
-    http, service,
-    service::Service,
-    web,
-};
+use crate::server::config::{Config, reachable};
+use crate::server::data_root::DataRoot;
+use crate::server::service::Service;
+use crate::server::{api, http, service, web};
 
 const ADMINISTRATOR: &str = "admin@localhost";
 

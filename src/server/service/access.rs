@@ -3,24 +3,18 @@
 //! A repo's data is reachable only through a [`RepoAccess`], and only the membership check here
 //! makes one. A new route therefore cannot forget the check.
 
-use std::{future::ready, net::IpAddr, sync::Arc};
+use std::future::ready;
+use std::net::IpAddr;
+use std::sync::Arc;
 
-use super::{
-    Service, View,
-    session::Claims,
-    view::{Repo, Summary},
-};
-use crate::{
-    model::{
-        RepoId,
-        api::{Code, Role},
-    },
-    server::{
-        accounts::{Accounts, Directory, Token, User},
-        error::{Error, Result},
-        secret,
-    },
-};
+use super::session::Claims;
+use super::view::{Repo, Summary};
+use super::{Service, View};
+use crate::model::RepoId;
+use crate::model::api::{Code, Role};
+use crate::server::accounts::{Accounts, Directory, Token, User};
+use crate::server::error::{Error, Result};
+use crate::server::secret;
 
 /// Someone who showed a valid token, and what the accounts said at that moment.
 #[derive(Clone)]
@@ -50,7 +44,7 @@ impl Caller {
         };
         let user = user.ok_or_else(invalid_token)?.clone();
         if user.disabled {
-            return Err(Error::unauthenticated("this account is disabled"));
+            return Err(Code::Unauthorized.error("this account is disabled"));
         }
         Ok(Self { user: Some(user), credential, directory })
     }
@@ -67,8 +61,9 @@ impl Caller {
     }
 
     pub fn require_user(&self) -> Result<&User> {
-        self.user()
-            .ok_or_else(|| Error::forbidden("this needs a user's own token, not the shared key"))
+        self.user().ok_or_else(|| {
+            Code::Forbidden.error("this needs a user's own token, not the shared key")
+        })
     }
 
     pub(super) fn directory(&self) -> &Directory {
@@ -86,7 +81,7 @@ impl Caller {
 /// Proof that a caller is a member of a repo.
 #[derive(Clone)]
 pub struct RepoAccess {
-    service: Arc<Service>,
+    pub(super) service: Arc<Service>,
     repo: Arc<Repo>,
     caller: Caller,
     role: Role,
@@ -139,7 +134,7 @@ impl RepoAccess {
     /// The repo, for a caller with at least this role.
     pub(super) fn require(&self, role: Role) -> Result<&Arc<Repo>> {
         if self.role < role {
-            return Err(Error::forbidden(format!(
+            return Err(Code::Forbidden.error(format!(
                 "this needs the role {role} in {}, and yours is {}",
                 self.id(),
                 self.role
@@ -180,10 +175,8 @@ impl Service {
     pub fn repo(self: &Arc<Self>, caller: &Caller, id: &str) -> Result<RepoAccess> {
         let member = id.parse().ok().and_then(|id| Some((caller.role_in(&id)?, id)));
         let (role, id) = member.ok_or_else(|| {
-            Error::not_found(
-                Code::RepoNotFound,
-                "repo not found: it does not exist, or you are not a member of it",
-            )
+            Code::RepoNotFound
+                .error("repo not found: it does not exist, or you are not a member of it")
         })?;
         Ok(RepoAccess {
             service: self.clone(),
@@ -195,5 +188,5 @@ impl Service {
 }
 
 fn invalid_token() -> Error {
-    Error::unauthenticated("invalid token: it is wrong, expired or revoked")
+    Code::Unauthorized.error("invalid token: it is wrong, expired or revoked")
 }

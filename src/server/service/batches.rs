@@ -2,11 +2,9 @@
 
 use futures_util::{StreamExt, stream};
 
-use crate::server::{
-    error::Result,
-    index::{RepoIndex, State, rows_damaged},
-    store::{GitRepo, Handle},
-};
+use crate::server::error::Result;
+use crate::server::index::{RepoIndex, State, rows_damaged};
+use crate::server::store::{GitRepo, Handle};
 
 /// A row may have a message of 16 KiB.
 const BATCH_ROWS: usize = 256;

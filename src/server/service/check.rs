@@ -2,18 +2,12 @@
 
 use anyhow::{Context, Result, bail};
 
-use super::{
-    indexer::{Feed, drain},
-    packs,
-};
-use crate::{
-    model::{RepoId, Sha},
-    server::{
-        data_root::DataRoot,
-        index::{Fingerprint, Index, Position, RepoIndex},
-        store::{GitRepo, Handle},
-    },
-};
+use super::indexer::{Feed, drain};
+use super::packs;
+use crate::model::{RepoId, Sha};
+use crate::server::data_root::DataRoot;
+use crate::server::index::{Fingerprint, Index, Position, RepoIndex};
+use crate::server::store::{GitRepo, Handle};
 
 pub struct Checked {
     pub objects: usize,

@@ -1,6 +1,7 @@
 //! What the server does by itself, between requests.
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
+use std::time::Duration;
 
 use super::Service;
 

@@ -1,24 +1,17 @@
 //! What changed in a page: one diff, or all of them as its evolution.
 
-use std::{collections::HashMap, sync::Arc};
+use std::collections::HashMap;
+use std::sync::Arc;
 
-use super::{
-    Batches, View,
-    batches::batches,
-    trail::{LATEST, Trail},
-};
-use crate::{
-    model::{
-        PagePath, Sha,
-        api::{Code, Commit, DiffQuery, EvolutionEntry, EvolutionQuery},
-        diff::{SectionDiff, diff_pages},
-    },
-    server::{
-        error::{Error, Result},
-        index::{Predecessor, Revision, Span},
-        store::Handle,
-    },
-};
+use super::batches::batches;
+use super::trail::{LATEST, Trail};
+use super::{Batches, View};
+use crate::model::api::{Code, Commit, DiffQuery, EvolutionEntry, EvolutionQuery};
+use crate::model::diff::{SectionDiff, diff_pages};
+use crate::model::{PagePath, Sha};
+use crate::server::error::{Error, Result};
+use crate::server::index::{Predecessor, Revision, Span};
+use crate::server::store::Handle;
 
 const DEFAULT_EVOLUTION_LIMIT: usize = 20;
 
@@ -80,14 +73,13 @@ impl View {
             (None, Some(Revision { previous: Some(previous), .. })) => previous,
             (None, None) if trail.revision_at(LATEST).await?.is_none() => return Err(not_in_repo()),
             (None, _) => {
-                return Err(Error::invalid(
-                    Code::NoParent,
-                    "no parent commit for this path; pass ?from explicitly",
-                ));
+                return Err(
+                    Code::NoParent.error("no parent commit for this path; pass ?from explicitly")
+                );
             }
         };
         if from.blob.or(to_blob).is_none() {
-            return Err(Error::not_found(Code::PageNotFound, "path not present at either sha"));
+            return Err(Code::PageNotFound.error("path not present at either sha"));
         }
         let (diff, blame) =
             tokio::join!(self.diff_blobs((from.blob, to_blob)), self.blame(&trail, query.blame));
@@ -172,9 +164,9 @@ fn annotated(cached: &SectionDiff, from_sha: Option<Sha>, to: Sha, blame: &Blame
 }
 
 pub(super) fn not_in_repo() -> Error {
-    Error::not_found(Code::PageNotFound, "path not present in repo")
+    Code::PageNotFound.error("path not present in repo")
 }
 
 pub(super) fn no_such_section(heading: &str) -> Error {
-    Error::not_found(Code::SectionNotFound, format!("the page has no section {heading:?}"))
+    Code::SectionNotFound.error(format!("the page has no section {heading:?}"))
 }

@@ -22,7 +22,8 @@ mod trail;
 mod upkeep;
 mod view;
 
-use std::{collections::HashMap, sync::Arc};
+use std::collections::HashMap;
+use std::sync::Arc;
 
 use parking_lot::RwLock;
 
@@ -33,19 +34,19 @@ pub use indexer::{Indexed, catch_up};
 pub use repos::register;
 pub use view::{Generation, View};
 
-use self::{diff::DiffCache, session::Sessions, view::Repo};
-use super::{
-    accounts::Accounts,
-    blocking,
-    config::Config,
-    data_root::{DataRoot, ServerLock},
-    error::{Error, Result},
-    index::Index,
-    limits::Limits,
-    metrics::Metrics,
-    oidc::Providers,
-    store::Store,
-};
+use self::diff::DiffCache;
+use self::session::Sessions;
+use self::view::Repo;
+use super::accounts::Accounts;
+use super::blocking;
+use super::config::Config;
+use super::data_root::{DataRoot, ServerLock};
+use super::error::{Error, Result};
+use super::index::Index;
+use super::limits::Limits;
+use super::metrics::Metrics;
+use super::oidc::Providers;
+use super::store::Store;
 use crate::model::RepoId;
 
 pub struct Service {
@@ -160,7 +161,7 @@ mod tests {
                 Ok((view.evolution(path, evolution).await?, view.changes(changes).await?))
             };
             let _streams = repo.read(read).await?;
-            service.drift(&repo, drift).await?;
+            repo.drift(drift).await?;
             service.list_repos(repo.caller()).await?;
             service.push(repo.caller(), repo.id(), Default::default()).await
         });

@@ -1,22 +1,14 @@
 //! Reading pages: one, the list, or all that changed.
 
-use super::{
-    Batches, View,
-    batches::{batches, row_batches},
-    trail::LATEST,
+use super::batches::{batches, row_batches};
+use super::trail::LATEST;
+use super::{Batches, View};
+use crate::model::api::{
+    Code, Commit, DeletedFile, PageQuery, PageSummary, PullQuery, PullReply, PulledFile,
 };
-use crate::{
-    model::{
-        PagePath, Sha,
-        api::{
-            Code, Commit, DeletedFile, PageQuery, PageSummary, PullQuery, PullReply, PulledFile,
-        },
-    },
-    server::{
-        error::{Error, Result},
-        index::{Position, Revision, Seq},
-    },
-};
+use crate::model::{PagePath, Sha};
+use crate::server::error::{Error, Result};
+use crate::server::index::{Position, Revision, Seq};
 
 /// One version of a page, found but not yet read.
 pub struct PageVersion {
@@ -42,16 +34,13 @@ impl View {
 
     pub async fn find_page(&self, path: &PagePath, query: &PageQuery) -> Result<PageVersion> {
         let missing = |what: &str| match &query.at {
-            Some(at) => Error::not_found(Code::ShaNotFound, format!("{what} not found at {at}")),
+            Some(at) => Code::ShaNotFound.error(format!("{what} not found at {at}")),
             None => Error::page_not_found(),
         };
         let mut seq = LATEST;
         if let Some(at) = &query.at {
             if !at.is_well_formed() {
-                return Err(Error::invalid(
-                    Code::InvalidSha,
-                    "invalid sha: a sha is 4 to 64 hex digits",
-                ));
+                return Err(Code::InvalidSha.error("invalid sha: a sha is 4 to 64 hex digits"));
             }
             seq = self.find_commit(at).await?.ok_or_else(|| missing("commit"))?.seq;
         }
@@ -78,7 +67,7 @@ impl View {
                 let advice = format!(
                     "unknown sha: {since} is not a commit of this repo; run 'ctx pull --full'"
                 );
-                return Err(Error::invalid(Code::UnknownSha, advice));
+                return Err(Code::UnknownSha.error(advice));
             };
             after = commit.seq;
         }

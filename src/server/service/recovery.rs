@@ -2,15 +2,12 @@
 
 use std::sync::Arc;
 
-use super::{
-    Service,
-    view::{Repo, Rows},
-};
-use crate::server::{
-    blocking::to_completion,
-    error::{Error, Kind, Result},
-    index::Index,
-};
+use super::Service;
+use super::view::{Repo, Rows};
+use crate::model::api::Code;
+use crate::server::blocking::to_completion;
+use crate::server::error::{Error, Result};
+use crate::server::index::Index;
 
 impl Service {
     /// Each of the two remedies is tried once.
@@ -25,7 +22,7 @@ impl Service {
                 Ok(answer) => return Ok(answer),
                 Err(error) => error,
             };
-            if error.kind == Kind::RowsDamaged && std::mem::take(&mut may_condemn) {
+            if error.code == Code::RowsDamaged && std::mem::take(&mut may_condemn) {
                 repo.condemn_rows(&error);
             } else if let Some(used) = used.take() {
                 self.mend_index(used, error).await?;
@@ -37,7 +34,7 @@ impl Service {
 
     /// Replaces the index if `error` says that it is damaged, and otherwise returns that error.
     pub(super) async fn mend_index(self: &Arc<Self>, used: Index, error: Error) -> Result<()> {
-        if error.kind != Kind::IndexDamaged {
+        if error.code != Code::IndexRebuilding {
             return Err(error);
         }
         let service = self.clone();

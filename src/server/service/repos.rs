@@ -2,20 +2,15 @@
 
 use std::sync::Arc;
 
-use super::{Caller, Service, view::Summary};
-use crate::{
-    model::{
-        RepoId,
-        api::{RepoList, RepoSummary},
-    },
-    server::{
-        accounts::{Accounts, User},
-        blocking,
-        blocking::to_completion,
-        error::{Error, Kind, Result},
-        store::{StagedRepo, Store},
-    },
-};
+use super::view::Summary;
+use super::{Caller, Service};
+use crate::model::RepoId;
+use crate::model::api::{Code, RepoList, RepoSummary};
+use crate::server::accounts::{Accounts, User};
+use crate::server::blocking;
+use crate::server::blocking::to_completion;
+use crate::server::error::{Error, Result};
+use crate::server::store::{StagedRepo, Store};
 
 impl Service {
     pub async fn list_repos(self: &Arc<Self>, caller: &Caller) -> Result<RepoList> {
@@ -53,7 +48,7 @@ impl Service {
     /// Makes the repo unless the caller is already in it. Never grants access to an existing one.
     pub async fn ensure_repo(self: &Arc<Self>, caller: &Caller, id: &RepoId) -> Result<()> {
         match self.create_repo(caller, id).await {
-            Err(error) if error.kind == Kind::Conflict => {
+            Err(error) if error.code == Code::RepoExists => {
                 self.refresh(caller).await?.role_in(id).map(drop).ok_or(error)
             }
             created => created,

@@ -3,13 +3,9 @@
 use jsonwebtoken::{Algorithm, DecodingKey, EncodingKey, Header, Validation};
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    model::api::Session,
-    server::{
-        accounts::User,
-        error::{Error, Result},
-    },
-};
+use crate::model::api::Session;
+use crate::server::accounts::User;
+use crate::server::error::{Error, Result};
 
 const ISSUER: &str = "contexo";
 const LIFETIME_SECONDS: i64 = 30 * 24 * 60 * 60;

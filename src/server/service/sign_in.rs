@@ -3,14 +3,10 @@
 use std::net::IpAddr;
 
 use super::{Caller, Service};
-use crate::{
-    model::api::{Code, Joined, Session, SignIn, SignUp, SignedUp},
-    server::{
-        accounts::{NewUser, new_token},
-        error::{Error, Kind, Result},
-        oidc::Provider,
-    },
-};
+use crate::model::api::{Code, Joined, Session, SignIn, SignUp, SignedUp};
+use crate::server::accounts::{NewUser, new_token};
+use crate::server::error::Result;
+use crate::server::oidc::Provider;
 
 impl Service {
     pub async fn sign_in(
@@ -27,7 +23,7 @@ impl Service {
     pub fn start_session(&self, caller: &Caller) -> Result<Session> {
         let user = caller.require_user()?;
         let token_id = caller.personal_token_id();
-        let refused = || Error::forbidden("this needs a personal token, not a session");
+        let refused = || Code::Forbidden.error("this needs a personal token, not a session");
         self.sessions.issue(user, Some(token_id.ok_or_else(refused)?))
     }
 
@@ -45,7 +41,7 @@ impl Service {
     pub async fn sign_up(&self, request: &SignUp, from: IpAddr) -> Result<SignedUp> {
         if !self.config.invite_signup {
             let advice = "this server makes no accounts from invites; sign in first, then join";
-            return Err(Error::new(Kind::Forbidden, Code::SignupDisabled, advice));
+            return Err(Code::SignupDisabled.error(advice));
         }
         let (user, token) = (NewUser::new(&request.email, &request.name, false)?, new_token());
         let (Joined { repo_id, role }, user) =

@@ -1,16 +1,13 @@
 //! A repo's people: its members, its invites, and what they did.
 
 use super::{Caller, RepoAccess, Service};
-use crate::{
-    model::{
-        RepoId,
-        api::{
-            Activity, ActivityQuery, EventDetail, InviteList, MemberList, MintedInvite, NewInvite,
-            PullQuery, PushReply, Role,
-        },
-    },
-    server::{accounts::Action, error::Result},
+use crate::model::RepoId;
+use crate::model::api::{
+    Activity, ActivityQuery, EventDetail, InviteList, MemberList, MintedInvite, NewInvite,
+    PullQuery, PushReply, Role,
 };
+use crate::server::accounts::Action;
+use crate::server::error::Result;
 
 const DEFAULT_EVENTS: u32 = 50;
 const MAX_EVENTS: u32 = 500;

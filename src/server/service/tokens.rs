@@ -2,14 +2,10 @@
 //! the request was arriving must not beget another.
 
 use super::{Caller, Service};
-use crate::{
-    model::api::{MintedToken, NewToken, TokenList},
-    server::{
-        accounts::{NewUser, new_token},
-        data_root::write_private,
-        error::Result,
-    },
-};
+use crate::model::api::{MintedToken, NewToken, TokenList};
+use crate::server::accounts::{NewUser, new_token};
+use crate::server::data_root::write_private;
+use crate::server::error::Result;
 
 impl Service {
     pub async fn mint_token(&self, caller: &Caller, token: &NewToken) -> Result<MintedToken> {

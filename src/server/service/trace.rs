@@ -2,14 +2,12 @@
 
 use std::collections::HashMap;
 
-use super::{View, trail::LATEST};
-use crate::{
-    model::{
-        PagePath, Sha,
-        api::{DeletedFile, SeenPage, TraceReply, TraceRequest},
-    },
-    server::{error::Result, index::Seq},
-};
+use super::View;
+use super::trail::LATEST;
+use crate::model::api::{DeletedFile, SeenPage, TraceReply, TraceRequest};
+use crate::model::{PagePath, Sha};
+use crate::server::error::Result;
+use crate::server::index::Seq;
 
 /// How a page came to be no longer at its path.
 pub struct Departure {

@@ -3,16 +3,10 @@
 use std::collections::HashMap;
 
 use super::View;
-use crate::{
-    model::{
-        PagePath, Sha,
-        api::{Commit, Place},
-    },
-    server::{
-        error::Result,
-        index::{Arrival, Predecessor, RepoIndex, Revision, Seq, Span},
-    },
-};
+use crate::model::api::{Commit, Place};
+use crate::model::{PagePath, Sha};
+use crate::server::error::Result;
+use crate::server::index::{Arrival, Predecessor, RepoIndex, Revision, Seq, Span};
 
 /// Later than any commit.
 pub const LATEST: Seq = Seq::MAX;

@@ -1,15 +1,13 @@
 //! Keeps every repo's git storage compact, on a thread of its own.
 
-use std::{
-    collections::HashMap,
-    io,
-    sync::Arc,
-    thread,
-    time::{Duration, Instant, SystemTime},
-};
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::{Duration, Instant, SystemTime};
+use std::{io, thread};
 
 use super::Service;
-use crate::{model::RepoId, server::error::Result};
+use crate::model::RepoId;
+use crate::server::error::Result;
 
 const RETRY_AFTER: Duration = Duration::from_secs(10 * 60);
 

@@ -1,30 +1,23 @@
 //! A repo's state in this process: its one writer, and whether its index can be trusted.
 
-use std::{
-    collections::{HashMap, VecDeque},
-    sync::{
-        Arc,
-        atomic::{AtomicU64, Ordering},
-    },
-};
+use std::collections::{HashMap, VecDeque};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use parking_lot::RwLock;
 use tokio::sync::{Mutex, MutexGuard};
 
-use super::{Service, diff::DiffCache, indexer, indexer::Indexed, trail::LATEST};
-use crate::{
-    model::{
-        CommitName, PagePath, RepoId,
-        api::{Code, Commit},
-    },
-    server::{
-        blocking,
-        blocking::to_completion,
-        error::{Error, Result},
-        index::{Gap, Position, RepoIndex, Seq},
-        store::GitRepo,
-    },
-};
+use super::diff::DiffCache;
+use super::indexer::Indexed;
+use super::trail::LATEST;
+use super::{Service, indexer};
+use crate::model::api::{Code, Commit};
+use crate::model::{CommitName, PagePath, RepoId};
+use crate::server::blocking;
+use crate::server::blocking::to_completion;
+use crate::server::error::{Error, Result};
+use crate::server::index::{Gap, Position, RepoIndex, Seq};
+use crate::server::store::GitRepo;
 
 /// A withdrawn push can only be in a queue or on the wire, so few need to be remembered.
 const MAX_WITHDRAWN: usize = 256;
@@ -241,10 +234,8 @@ impl View {
         match self.index.commits_in(range).await?.as_slice() {
             [] => Ok(None),
             [only] => Ok(Some(*only)),
-            _ => Err(Error::invalid(
-                Code::AmbiguousSha,
-                format!("ambiguous sha: {sha} starts several commits; give more digits"),
-            )),
+            _ => Err(Code::AmbiguousSha
+                .error(format!("ambiguous sha: {sha} starts several commits; give more digits"))),
         }
     }
 
@@ -257,7 +248,7 @@ impl View {
         }
         let unknown = || {
             let code = if sha.is_well_formed() { Code::UnknownSha } else { Code::InvalidSha };
-            Error::invalid(code, format!("unknown sha: {sha}"))
+            code.error(format!("unknown sha: {sha}"))
         };
         found.ok_or_else(unknown).map(Some)
     }

@@ -2,7 +2,9 @@
 
 #![expect(unsafe_code, reason = "sqlx has no way to add a function")]
 
-use std::{ffi::c_int, ptr::null_mut, slice};
+use std::ffi::c_int;
+use std::ptr::null_mut;
+use std::slice;
 
 use libsqlite3_sys::{
     SQLITE_DETERMINISTIC, SQLITE_UTF8, sqlite3_context, sqlite3_create_function_v2,

@@ -4,23 +4,22 @@ mod contains;
 mod readers;
 mod rows;
 
-use std::{
-    ffi::c_int,
-    os::unix::fs::OpenOptionsExt,
-    path::Path,
-    time::{Duration, Instant},
-};
+use std::ffi::c_int;
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::Path;
+use std::time::{Duration, Instant};
 
+use libsqlite3_sys as ffi;
+use sqlx::encode::IsNull;
+use sqlx::error::BoxDynError;
+use sqlx::migrate::{MigrateError, Migration, MigrationType, Migrator};
+use sqlx::sqlite::{
+    SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous, SqliteTypeInfo,
+    SqliteValueRef,
+};
 use sqlx::{
     ConnectOptions, Connection, Database, Decode, Encode, SqlSafeStr, Sqlite, SqliteConnection,
     SqlitePool, Type,
-    encode::IsNull,
-    error::BoxDynError,
-    migrate::{MigrateError, Migration, MigrationType, Migrator},
-    sqlite::{
-        SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous,
-        SqliteTypeInfo, SqliteValueRef,
-    },
 };
 use tokio::sync::{Mutex, MutexGuard, RwLock, RwLockWriteGuard, Semaphore};
 
@@ -30,7 +29,9 @@ pub use rows::{Values, write_rows};
 
 use self::readers::Readers;
 use super::error::Error;
-use crate::model::{PagePath, RepoId, Sha, api::Role, lineage::Mark};
+use crate::model::api::Role;
+use crate::model::lineage::Mark;
+use crate::model::{PagePath, RepoId, Sha};
 
 pub type Transaction = sqlx::Transaction<'static, Sqlite>;
 
@@ -42,19 +43,17 @@ const BUSY_TIMEOUT: Duration = Duration::from_secs(3);
 #[expect(unsafe_code, reason = "sqlx has no way to set SQLite's global options")]
 pub fn configure() {
     // SAFETY: this option takes one int, and no other thread can be inside SQLite yet.
-    unsafe { libsqlite3_sys::sqlite3_config(libsqlite3_sys::SQLITE_CONFIG_MEMSTATUS, 0) };
+    unsafe { ffi::sqlite3_config(ffi::SQLITE_CONFIG_MEMSTATUS, 0) };
 }
 
 /// Left to itself, SQLite compiles a statement again whenever a value such as its `LIMIT` is bound,
 /// which takes longer than our lookups do. This also makes the plan that is tested the one in use.
 #[expect(unsafe_code, reason = "sqlx has no way to set this option")]
 async fn keep_plans(connection: &mut SqliteConnection) -> sqlx::Result<()> {
-    use libsqlite3_sys::{SQLITE_DBCONFIG_ENABLE_QPSG, sqlite3_db_config};
-
     let mut handle = connection.lock_handle().await?;
     let (db, no_reply) = (handle.as_raw_handle().as_ptr(), std::ptr::null_mut::<c_int>());
     // SAFETY: the lock keeps the connection's thread out, and this option takes an int and a pointer.
-    unsafe { sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_QPSG, 1 as c_int, no_reply) };
+    unsafe { ffi::sqlite3_db_config(db, ffi::SQLITE_DBCONFIG_ENABLE_QPSG, 1 as c_int, no_reply) };
     Ok(())
 }
 
@@ -206,33 +205,19 @@ fn migrator(scripts: &[&'static str]) -> Migrator {
     Migrator::with_migrations(numbered.collect())
 }
 
-/// SQLite's primary result codes.
-pub mod code {
-    pub const ERROR: i32 = 1;
-    pub const BUSY: i32 = 5;
-    pub const LOCKED: i32 = 6;
-    pub const READ_ONLY: i32 = 8;
-    pub const INTERRUPTED: i32 = 9;
-    pub const IO: i32 = 10;
-    pub const CORRUPT: i32 = 11;
-    pub const FULL: i32 = 13;
-    pub const CANNOT_OPEN: i32 = 14;
-    pub const CONSTRAINT: i32 = 19;
-    pub const NOT_A_DATABASE: i32 = 26;
-
-    pub fn of(error: &sqlx::Error) -> Option<i32> {
-        Some(error.as_database_error()?.code()?.parse::<i32>().ok()? & 0xff)
-    }
+/// SQLite's primary result code.
+pub fn code_of(error: &sqlx::Error) -> Option<c_int> {
+    Some(error.as_database_error()?.code()?.parse::<c_int>().ok()? & 0xff)
 }
 
 impl From<sqlx::Error> for Error {
     fn from(error: sqlx::Error) -> Self {
-        match code::of(&error) {
-            Some(code::FULL) => Self::disk_full(error),
-            Some(code::BUSY | code::LOCKED) => {
+        match code_of(&error) {
+            Some(ffi::SQLITE_FULL) => Self::disk_full(error),
+            Some(ffi::SQLITE_BUSY | ffi::SQLITE_LOCKED) => {
                 Self::unavailable("the server's database is locked by another process", error)
             }
-            Some(code::IO | code::READ_ONLY | code::CANNOT_OPEN) => {
+            Some(ffi::SQLITE_IOERR | ffi::SQLITE_READONLY | ffi::SQLITE_CANTOPEN) => {
                 Self::unavailable("the server cannot read or write its database", error)
             }
             _ if matches!(error, sqlx::Error::PoolTimedOut) => {
@@ -300,7 +285,7 @@ mod tests {
         let ((db, _folder), share) = (open(1).await, Semaphore::new(1));
         let mut searcher = db.searcher(&share, Duration::ZERO).await.unwrap();
         let error = sqlx::query(ENDLESS).execute(&mut *searcher).await.unwrap_err();
-        assert_eq!(code::of(&error), Some(code::INTERRUPTED));
+        assert_eq!(code_of(&error), Some(ffi::SQLITE_INTERRUPT));
 
         let lookup =
             sqlx::query_as("SELECT contains('né', 'é'), contains('a', 'b'), contains('', '')");

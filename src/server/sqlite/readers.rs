@@ -4,15 +4,14 @@
 //! hands connections out in turn, so that each lookup meets the coldest page cache. This one reuses
 //! the last that was returned.
 
-use std::{
-    ops::{Deref, DerefMut},
-    sync::{Arc, Weak},
-    time::Duration,
-};
+use std::ops::{Deref, DerefMut};
+use std::sync::{Arc, Weak};
+use std::time::Duration;
 
 use futures_util::FutureExt;
 use parking_lot::Mutex;
-use sqlx::{Connection, SqliteConnection, sqlite::SqliteConnectOptions};
+use sqlx::sqlite::SqliteConnectOptions;
+use sqlx::{Connection, SqliteConnection};
 use tokio::sync::{Semaphore, SemaphorePermit};
 
 const LONGEST_WAIT: Duration = Duration::from_secs(30);

@@ -1,6 +1,7 @@
 //! Reading rows by name, and writing many with few statements: each is a trip to another thread.
 
-use sqlx::{QueryBuilder, Sqlite, SqliteConnection, query_builder::Separated};
+use sqlx::query_builder::Separated;
+use sqlx::{QueryBuilder, Sqlite, SqliteConnection};
 
 /// With up to 32 columns, this stays within SQLite's limit on bound values.
 const ROWS_PER_STATEMENT: usize = 1000;

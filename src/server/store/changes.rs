@@ -4,16 +4,11 @@ use std::collections::HashMap;
 
 use git2::{Commit, Delta, DiffFindOptions, DiffOptions};
 
-use super::{
-    Handle,
-    message::{self, Move, Trailers},
-    oid, sha,
-    tree::{self, TreeEntry},
-};
-use crate::{
-    model::{PagePath, Sha},
-    server::error::Result,
-};
+use super::message::{self, Move, Trailers};
+use super::tree::{self, TreeEntry};
+use super::{Handle, oid, sha};
+use crate::model::{PagePath, Sha};
+use crate::server::error::Result;
 
 /// Past this many candidates for one file, only identical files count as renamed.
 const RENAME_LIMIT: usize = 1000;

@@ -1,19 +1,16 @@
 //! Writing one durable commit of pages.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use anyhow::anyhow;
 use git2::Oid;
 
-use super::{
-    BRANCH, GitRepo, Handle, message, oid,
-    tree::{self, TreeEntry},
-    write::NewObjects,
-};
-use crate::{
-    model::{InvalidPath, PagePath, Sha},
-    server::error::{Error, Result},
-};
+use super::tree::{self, TreeEntry};
+use super::write::NewObjects;
+use super::{BRANCH, GitRepo, Handle, message, oid};
+use crate::model::{InvalidPath, PagePath, Sha};
+use crate::server::error::{Error, Result};
 
 #[derive(Clone, Debug)]
 pub struct Author {

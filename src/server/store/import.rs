@@ -1,18 +1,15 @@
 //! Copying someone else's repository, which is only ever read.
 
-use std::{
-    ffi::OsStr,
-    fs, io,
-    path::{Path, PathBuf},
-};
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use git2::{BranchType, Config, ErrorCode, Oid, Repository, RepositoryOpenFlags};
 
-use super::{BRANCH, GitRepo, Handle, StagedRepo, Store, entries, oid, sha, staging::sync_tree};
-use crate::{
-    model::api::Code,
-    server::error::{Error, Result},
-};
+use super::staging::sync_tree;
+use super::{BRANCH, GitRepo, Handle, StagedRepo, Store, entries, oid, sha};
+use crate::model::api::Code;
+use crate::server::error::{Error, Result};
 
 /// As deep as git itself follows object folders that borrow from others.
 const MAX_ALTERNATE_DEPTH: usize = 5;
@@ -147,7 +144,7 @@ fn why_unfit(config: &Path) -> Option<&'static str> {
 }
 
 fn refused(source: &Path, why: &str) -> Error {
-    Error::invalid(Code::InvalidSource, format!("cannot import {}: {why}", source.display()))
+    Code::InvalidSource.error(format!("cannot import {}: {why}", source.display()))
 }
 
 fn tip(origin: &Repository) -> Result<Option<Oid>> {

@@ -10,10 +10,8 @@
 //!
 //! The last paragraph is always ours and only it is read, so a message cannot forge a move.
 
-use crate::{
-    model::PagePath,
-    server::error::{Error, Result},
-};
+use crate::model::PagePath;
+use crate::server::error::{Error, Result};
 
 pub const COMMITTER_NAME: &str = "ctxd";
 pub const COMMITTER_EMAIL: &str = "ctxd@ctx-sync.invalid";

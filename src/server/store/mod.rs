@@ -13,14 +13,12 @@ mod upkeep;
 mod verify;
 mod write;
 
-use std::{
-    cell::Cell,
-    collections::HashMap,
-    ffi::OsStr,
-    fs, io,
-    path::{Path, PathBuf},
-    sync::{Arc, Once},
-};
+use std::cell::Cell;
+use std::collections::HashMap;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Once};
+use std::{fs, io};
 
 use anyhow::anyhow;
 use git2::{ErrorClass, ErrorCode, ObjectType, Oid, Repository, RepositoryOpenFlags};
@@ -32,12 +30,12 @@ pub use import::{Source, Standing};
 pub use staging::StagedRepo;
 
 use self::pool::Pool;
-use super::{
-    blocking::{self, Share},
-    data_root::DataRoot,
-    error::{Error, Kind, Result},
-};
-use crate::model::{RepoId, Sha, api::Code};
+use super::blocking;
+use super::blocking::Share;
+use super::data_root::DataRoot;
+use super::error::{Error, Result};
+use crate::model::api::Code;
+use crate::model::{RepoId, Sha};
 
 const BRANCH: &str = "refs/heads/main";
 /// A file that tells a lost branch from one that is yet to be born.
@@ -216,8 +214,7 @@ impl Handle {
             Err(error) if error.code() == ErrorCode::NotFound && !had_history => Ok(None),
             Err(error) if error.code() == ErrorCode::NotFound => {
                 let message = format!("this repo has lost its branch, {BRANCH}");
-                Err(Error::new(Kind::Internal, Code::RepoDamaged, &message)
-                    .because(anyhow!(message)))
+                Err(Code::RepoDamaged.error(&message).because(anyhow!(message)))
             }
             found => sha(found?).map(Some),
         }
@@ -234,9 +231,8 @@ fn oid(sha: Sha) -> Oid {
 }
 
 fn sha(oid: Oid) -> Result<Sha> {
-    Sha::try_from(oid.as_bytes()).map_err(|_| {
-        Error::invalid(Code::UnsupportedRepository, "only SHA-1 git repositories are supported")
-    })
+    Sha::try_from(oid.as_bytes())
+        .map_err(|_| Code::UnsupportedRepository.error("only SHA-1 git repositories are supported"))
 }
 
 /// The entries of a folder; none if it is missing.

@@ -8,10 +8,9 @@ use git2::{Commit, ObjectType};
 use sha1::{Digest, Sha1};
 
 use super::{Handle, oid, sha, tree};
-use crate::{
-    model::Sha,
-    server::error::{Error, Kind, Result},
-};
+use crate::model::Sha;
+use crate::model::api::Code;
+use crate::server::error::{Error, Result};
 
 impl Handle {
     pub(super) fn object(&self, id: Sha) -> Result<(ObjectType, Vec<u8>)> {
@@ -19,7 +18,7 @@ impl Handle {
         let object = odb.read(oid(id)).map_err(|error| {
             let cause = anyhow!("cannot read the object {id}: {}", error.message());
             match Error::from(error) {
-                for_now if for_now.kind == Kind::Unavailable => for_now.because(cause),
+                for_now if for_now.code == Code::StorageUnavailable => for_now.because(cause),
                 _ => Error::damaged(id, cause),
             }
         })?;

@@ -1,10 +1,9 @@
 //! Open repositories that are kept for reuse, over all repos.
 
-use std::{
-    collections::VecDeque,
-    path::Path,
-    sync::atomic::{AtomicUsize, Ordering::Relaxed},
-};
+use std::collections::VecDeque;
+use std::path::Path;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 use parking_lot::Mutex;
 

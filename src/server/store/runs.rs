@@ -1,24 +1,19 @@
 //! Packs, kept under a ref of their own. Each commit's tree is one pack, `manifest.json` and
 //! `objects/<2 hex>/<62 hex>`, so a write costs the same however many packs there are.
 
-use std::{collections::BTreeMap, fs, io};
+use std::collections::BTreeMap;
+use std::{fs, io};
 
 use git2::{ErrorCode, OdbLookupFlags, Oid};
 
-use super::{
-    Author, GitRepo, Handle, blob_id, message, oid, sha, tree::TreeEntry, write::NewObjects,
-};
-use crate::{
-    model::{
-        Sha,
-        api::Code,
-        run::{Digest, Label},
-    },
-    server::{
-        data_root::sync_folder,
-        error::{Error, Result},
-    },
-};
+use super::tree::TreeEntry;
+use super::write::NewObjects;
+use super::{Author, GitRepo, Handle, blob_id, message, oid, sha};
+use crate::model::Sha;
+use crate::model::api::Code;
+use crate::model::run::{Digest, Label};
+use crate::server::data_root::sync_folder;
+use crate::server::error::{Error, Result};
 
 const REF: &str = "refs/ctx/packs";
 const MANIFEST: &str = "manifest.json";
@@ -121,7 +116,7 @@ impl Handle {
         let trailer = |key: &str| text.lines().find_map(|line| line.strip_prefix(key));
         if trailer(FORMAT_TRAILER) != Some(FORMAT) {
             let problem = "this repo's packs were written by a newer ctxd; upgrade the server";
-            return Err(Error::conflict(Code::UnsupportedRepository, problem));
+            return Err(Code::UnsupportedRepository.error(problem));
         }
         Ok(PackCommit {
             sha: id,
@@ -142,9 +137,8 @@ impl Handle {
         let digits = hash.hex();
         let bytes =
             self.pack_file(commit, &format!("objects/{}/{}", &digits[..2], &digits[2..]))?;
-        let bytes = bytes.ok_or_else(|| {
-            Error::not_found(Code::ObjectNotFound, format!("the pack has no object {hash}"))
-        })?;
+        let bytes = bytes
+            .ok_or_else(|| Code::ObjectNotFound.error(format!("the pack has no object {hash}")))?;
         let text = String::from_utf8(bytes).ok().filter(|text| Digest::of(text) == hash);
         text.ok_or_else(|| Error::internal(anyhow::anyhow!("the object {hash} is damaged")))
     }

@@ -1,21 +1,18 @@
 //! A new repository is built aside and renamed into place, so none is ever seen half made.
 
-use std::{
-    fs,
-    io::{self, Write},
-    path::Path,
-    sync::Arc,
-    time::Duration,
-};
+use std::fs;
+use std::io::{self, Write};
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
 
 use git2::{Repository, RepositoryInitOptions};
 use tempfile::TempDir;
 
 use super::{BRANCH, GitRepo, Handle, Store, entries};
-use crate::{
-    model::RepoId,
-    server::{data_root::sync_folder, error::Result},
-};
+use crate::model::RepoId;
+use crate::server::data_root::sync_folder;
+use crate::server::error::Result;
 
 /// Anything younger may belong to an import that is still running.
 const ABANDONED_AFTER: Duration = Duration::from_secs(24 * 60 * 60);

@@ -3,14 +3,13 @@
 //! Most commits change one entry among thousands. libgit2 would allocate for each of them, which
 //! costs more than all the rest of writing or indexing the commit.
 
-use std::{cmp::Ordering, collections::BTreeMap};
+use std::cmp::Ordering;
+use std::collections::BTreeMap;
 
 use anyhow::anyhow;
 
-use crate::{
-    model::Sha,
-    server::error::{Error, Result},
-};
+use crate::model::Sha;
+use crate::server::error::{Error, Result};
 
 const ID_BYTES: usize = 20;
 const FOLDER: &[u8] = b"40000";

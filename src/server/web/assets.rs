@@ -2,7 +2,8 @@
 
 use std::sync::LazyLock;
 
-use actix_web::{HttpResponse, get, http::header};
+use actix_web::http::header;
+use actix_web::{HttpResponse, get};
 
 use crate::server::secret;
 

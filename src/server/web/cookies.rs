@@ -1,9 +1,8 @@
 //! The two cookies: the session, and a sign-in that is under way at the identity provider.
 
-use actix_web::{
-    HttpRequest,
-    cookie::{Cookie, SameSite, time::Duration},
-};
+use actix_web::HttpRequest;
+use actix_web::cookie::time::Duration;
+use actix_web::cookie::{Cookie, SameSite};
 
 use crate::server::http::extract::service;
 

@@ -2,34 +2,27 @@
 
 use std::future::{Ready, ready};
 
-use actix_web::{
-    FromRequest, HttpMessage, HttpRequest, HttpResponse, ResponseError,
-    dev::Payload,
-    http::{StatusCode, header},
-    web,
-};
+use actix_web::dev::Payload;
+use actix_web::http::{StatusCode, header};
+use actix_web::{FromRequest, HttpMessage, HttpRequest, HttpResponse, ResponseError};
 use askama::Template;
-use serde::de::DeserializeOwned;
 
-use super::{assets, links::Links};
-use crate::{
-    model::api::Code,
-    server::{
-        blocking,
-        error::{Error, Result},
-        http::{body, extract::service},
-        service::Caller,
-    },
-};
+use super::assets;
+use super::links::{Links, server_url};
+use crate::server::blocking;
+use crate::server::error::{Error, Result};
+use crate::server::http::extract::service;
+use crate::server::service::Caller;
 
 pub const HTML: &str = "text/html; charset=utf-8";
-const MAX_FORM_BYTES: usize = 16 << 10;
 
 pub struct Frame {
     /// The name of who is signed in.
     pub user: Option<String>,
     /// Its repo is empty unless the URL names one that the user is in.
     pub to: Links,
+    /// Where users reach it.
+    pub server: String,
     pub is_demo: bool,
     pub assets: &'static str,
     section: String,
@@ -43,6 +36,7 @@ impl Frame {
         Self {
             user: caller.and_then(|caller| Some(caller.user()?.name.clone())),
             to: Links { repo: repo.map(|repo| repo.id().to_string()).unwrap_or_default() },
+            server: server_url(request),
             is_demo: service(request).config.demo,
             assets: assets::version(),
             section: request.path().split('/').nth(3).unwrap_or_default().to_owned(),
@@ -96,9 +90,4 @@ pub async fn show_form<T: Template>(
 
 pub fn redirect(url: &str) -> HttpResponse {
     HttpResponse::SeeOther().insert_header((header::LOCATION, url)).finish()
-}
-
-pub async fn form<T: DeserializeOwned>(request: &HttpRequest, payload: web::Payload) -> Result<T> {
-    serde_urlencoded::from_bytes(&body::read(request, payload, MAX_FORM_BYTES).await?)
-        .map_err(|error| Error::invalid(Code::InvalidForm, format!("invalid form: {error}")))
 }

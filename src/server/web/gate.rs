@@ -1,26 +1,19 @@
 //! What every view passes through: the session, the check on forms, the headers and the error page.
 
-use actix_web::{
-    HttpMessage, HttpRequest, ResponseError,
-    body::{BoxBody, MessageBody},
-    dev::{ServiceRequest, ServiceResponse},
-    http::header::{self, HeaderName, HeaderValue},
-    middleware::Next,
-};
+use actix_web::body::{BoxBody, MessageBody};
+use actix_web::dev::{ServiceRequest, ServiceResponse};
+use actix_web::http::header::{self, HeaderName, HeaderValue};
+use actix_web::middleware::Next;
+use actix_web::{HttpMessage, HttpRequest, ResponseError};
 use askama::Template;
 
-use super::{
-    cookies::SESSION,
-    frame::{Frame, HTML, redirect},
-    links, text,
-};
-use crate::{
-    model::api::Code,
-    server::{
-        error::{Error, Kind, Result},
-        http::{extract::service, origin::client_address},
-    },
-};
+use super::cookies::SESSION;
+use super::frame::{Frame, HTML, redirect};
+use super::{links, text};
+use crate::model::api::Code;
+use crate::server::error::{Error, Result};
+use crate::server::http::extract::service;
+use crate::server::http::origin::client_address;
 
 const POLICY: &str = "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; \
     base-uri 'none'; frame-ancestors 'none'";
@@ -64,7 +57,7 @@ pub async fn gate(
 async fn admit(request: &HttpRequest) -> Result<bool> {
     if !request.method().is_safe() && !is_from_our_page(request) {
         let problem = "this form was not sent from this server's own page, so nothing was done";
-        return Err(Error::new(Kind::Forbidden, Code::CrossSiteRequest, problem));
+        return Err(Code::CrossSiteRequest.error(problem));
     }
     let Some(session) = SESSION.read(request) else { return Ok(false) };
     match service(request).authenticate(&session, client_address(request)).await {
@@ -72,7 +65,7 @@ async fn admit(request: &HttpRequest) -> Result<bool> {
             request.extensions_mut().insert(caller);
             Ok(false)
         }
-        Err(error) if error.kind != Kind::Unauthenticated => Err(error),
+        Err(error) if error.code != Code::Unauthorized => Err(error),
         _ => Ok(true),
     }
 }
@@ -102,7 +95,7 @@ fn explain(response: ServiceResponse) -> ServiceResponse {
     if !is_route && !accepted.is_some_and(|types| types.contains("text/html")) {
         return response;
     }
-    if error.kind == Kind::Unauthenticated && frame.user.is_none() {
+    if error.code == Code::Unauthorized && frame.user.is_none() {
         let here = request.uri().path_and_query().filter(|_| request.method().is_safe());
         let sign_in = redirect(&links::sign_in(here.map_or("/", |here| here.as_str())));
         return response.into_response(sign_in);

@@ -2,16 +2,17 @@
 
 use std::collections::HashMap;
 
-use actix_web::{
-    HttpRequest,
-    http::{header, uri::Authority},
-};
+use actix_web::HttpRequest;
+use actix_web::http::header;
+use actix_web::http::uri::Authority;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use crate::{
-    model::{Sha, lineage::Name, merge::WHOLE_FRONTMATTER, render::short, search::title},
-    server::http::extract::service,
-};
+use crate::model::Sha;
+use crate::model::lineage::Name;
+use crate::model::merge::WHOLE_FRONTMATTER;
+use crate::model::render::short;
+use crate::model::search::title;
+use crate::server::http::extract::service;
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 const SHA_DIGITS: usize = 12;

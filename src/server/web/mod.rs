@@ -12,11 +12,9 @@ mod patch;
 mod text;
 mod views;
 
-use actix_web::{
-    guard::{self, GuardContext},
-    middleware::from_fn,
-    web::{ServiceConfig, scope},
-};
+use actix_web::guard::{self, GuardContext};
+use actix_web::middleware::from_fn;
+use actix_web::web::{ServiceConfig, scope};
 
 /// Must come after the API's routes.
 pub fn register(config: &mut ServiceConfig) {

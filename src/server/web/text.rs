@@ -4,7 +4,9 @@ use std::fmt::Display;
 
 use chrono::{DateTime, Utc};
 
-use crate::model::{Sha, diff::PREAMBLE_HEADING, merge::WHOLE_FRONTMATTER, search};
+use crate::model::diff::PREAMBLE_HEADING;
+use crate::model::merge::WHOLE_FRONTMATTER;
+use crate::model::{Sha, search};
 
 const HUES: u32 = 8;
 

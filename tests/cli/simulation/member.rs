@@ -6,7 +6,9 @@ use fastrand::Rng;
 use serde_json::{Value, json};
 
 use super::ledger::{Ledger, Pages, Words, words};
-use crate::{agent::Agent, mock::Mock, workspace::Workspace};
+use crate::agent::Agent;
+use crate::mock::Mock;
+use crate::workspace::Workspace;
 
 const NAMES: usize = 6;
 const BLANK: &str = "---\ntags: [t]\n---\n## Line\nwords:\n\n## List\n- items\n\n## End\n";

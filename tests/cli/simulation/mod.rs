@@ -4,16 +4,16 @@
 mod ledger;
 mod member;
 
-use std::{env, sync::Arc};
+use std::env;
+use std::sync::Arc;
 
 use fastrand::Rng;
 use parking_lot::Mutex;
 
-use self::{
-    ledger::{Ledger, Pages},
-    member::Member,
-};
-use crate::{mock::Mock, support::Server};
+use self::ledger::{Ledger, Pages};
+use self::member::Member;
+use crate::mock::Mock;
+use crate::support::Server;
 
 const STEPS: usize = 180;
 const BACKUP_AT: usize = 50;

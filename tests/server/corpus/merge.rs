@@ -1,6 +1,8 @@
 //! Real consecutive edits, replayed as if both had started from the text before the first.
 
-use std::{collections::BTreeMap, env, fs, process::Command};
+use std::collections::BTreeMap;
+use std::process::Command;
+use std::{env, fs};
 
 use serde_json::{Value, json};
 

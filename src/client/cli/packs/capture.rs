@@ -1,25 +1,17 @@
-use std::{
-    io::{self, IsTerminal},
-    path::PathBuf,
-    sync::mpsc,
-    thread,
-    time::Duration,
-};
+use std::io::{self, IsTerminal};
+use std::path::PathBuf;
+use std::sync::mpsc;
+use std::thread;
+use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::{
-    client::{
-        cli::Ui,
-        error::Result,
-        runs::{
-            capture::{self, Conversation},
-            store::Store,
-        },
-    },
-    model::render::one_line,
-};
+use crate::client::cli::Ui;
+use crate::client::error::Result;
+use crate::client::runs::capture::{self, Conversation};
+use crate::client::runs::store::Store;
+use crate::model::render::one_line;
 
 /// An agent sends its payload at once. Anything else that leaves the input open is not waited for.
 const PAYLOAD_TIMEOUT: Duration = Duration::from_secs(2);

@@ -1,11 +1,8 @@
-use crate::{
-    client::{
-        cli::Ui,
-        error::Result,
-        runs::{compare::compare, store::Store},
-    },
-    model::run::drift::{DriftType, Options, ParamPath},
-};
+use crate::client::cli::Ui;
+use crate::client::error::Result;
+use crate::client::runs::compare::compare;
+use crate::client::runs::store::Store;
+use crate::model::run::drift::{DriftType, Options, ParamPath};
 
 /// The options of `ctx diff A B`.
 #[derive(clap::Args)]

@@ -2,11 +2,10 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use crate::client::{
-    cli::Ui,
-    error::Result,
-    runs::{hooks::Agent, store::Store},
-};
+use crate::client::cli::Ui;
+use crate::client::error::Result;
+use crate::client::ops::agents::Agent;
+use crate::client::runs::store::Store;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -51,7 +50,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
             args.tool.iter().flat_map(|tool| tool.agents()).copied().collect()
         }
         Action::Install => Agent::used_in(&store.root),
-        Action::Uninstall | Action::Status => Agent::ALL.into(),
+        Action::Uninstall | Action::Status => Agent::HOOKED.into(),
     };
     let hooks = agents.into_iter().map(|agent| args.action.apply(agent, &store.root));
     let hooks = hooks.collect::<Result<Vec<_>>>()?;
@@ -68,7 +67,7 @@ impl Tool {
             Self::Claude => &[Agent::Claude],
             Self::Codex => &[Agent::Codex],
             Self::Cursor => &[Agent::Cursor],
-            Self::All => &Agent::ALL,
+            Self::All => &Agent::HOOKED,
         }
     }
 }
@@ -80,7 +79,7 @@ impl Action {
             Self::Uninstall => (false, agent.uninstall(root)?),
             Self::Status => (agent.is_installed(root)?, false),
         };
-        Ok(Hook { tool: agent.name(), file: agent.file(), installed, changed })
+        Ok(Hook { tool: agent.name(), file: agent.hook_file(), installed, changed })
     }
 
     fn describe(self, hook: &Hook) -> String {

@@ -1,13 +1,10 @@
 use serde_json::json;
 
-use crate::{
-    client::{
-        cli::Ui,
-        error::Result,
-        runs::{store::Store, team},
-    },
-    model::run::{Label, PackName},
-};
+use crate::client::cli::Ui;
+use crate::client::error::Result;
+use crate::client::runs::store::Store;
+use crate::client::runs::team;
+use crate::model::run::{Label, PackName};
 
 #[derive(clap::Args)]
 pub struct Args {

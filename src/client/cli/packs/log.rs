@@ -1,11 +1,8 @@
-use crate::{
-    client::{
-        cli::Ui,
-        error::Result,
-        runs::{store::Store, team},
-    },
-    model::api::PackSummary,
-};
+use crate::client::cli::Ui;
+use crate::client::error::Result;
+use crate::client::runs::store::Store;
+use crate::client::runs::team;
+use crate::model::api::PackSummary;
 
 /// The store's packs, newest first. It warns of any that it cannot read.
 pub fn packs(limit: usize, ui: &Ui) -> Result<Vec<PackSummary>> {

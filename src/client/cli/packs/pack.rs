@@ -1,19 +1,13 @@
-use std::{
-    fs::File,
-    io::{self, Read},
-    path::{Path, PathBuf},
-};
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use crate::{
-    client::{
-        cli::Ui,
-        error::{Error, Kind, Result},
-        runs::store::Store,
-    },
-    model::run::Label,
-};
+use crate::client::cli::Ui;
+use crate::client::error::{Error, Kind, Result};
+use crate::client::runs::store::Store;
+use crate::model::run::Label;
 
 #[derive(clap::Args)]
 pub struct Args {

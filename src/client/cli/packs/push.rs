@@ -1,13 +1,10 @@
 use serde_json::json;
 
-use crate::{
-    client::{
-        cli::Ui,
-        error::Result,
-        runs::{store::Store, team::Outgoing},
-    },
-    model::run::PackName,
-};
+use crate::client::cli::Ui;
+use crate::client::error::Result;
+use crate::client::runs::store::Store;
+use crate::client::runs::team::Outgoing;
+use crate::model::run::PackName;
 
 /// `ctx push --pack`.
 pub fn run(name: &PackName, dry_run: bool, ui: &Ui) -> Result<()> {

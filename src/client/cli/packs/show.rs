@@ -1,13 +1,11 @@
 use std::fmt::Write;
 
-use crate::{
-    client::{
-        cli::Ui,
-        error::Result,
-        runs::{compare, store::Store},
-    },
-    model::{api::PackDetail, render::one_line},
-};
+use crate::client::cli::Ui;
+use crate::client::error::Result;
+use crate::client::runs::compare;
+use crate::client::runs::store::Store;
+use crate::model::api::PackDetail;
+use crate::model::render::one_line;
 
 /// A line shows no more of a text than this.
 const EXCERPT_CHARS: usize = 100;

@@ -9,22 +9,13 @@ use serde::Serialize;
 
 pub use select::{Item, Selection};
 
-use super::{
-    Progress, bases, conflicts, connect,
-    incoming::{ServerChanges, Taken},
-    unanswered,
-};
-use crate::{
-    client::{
-        checkout::{Change, Checkout, Local, Project},
-        error::{Kind, Result},
-        remote::Remote,
-    },
-    model::{
-        Sha, blank,
-        outcome::{Conflict, Take},
-    },
-};
+use super::incoming::{ServerChanges, Taken};
+use super::{Progress, bases, conflicts, connect, unanswered};
+use crate::client::checkout::{Change, Checkout, Local, Project};
+use crate::client::error::{Kind, Result};
+use crate::client::remote::Remote;
+use crate::model::outcome::{Conflict, Take};
+use crate::model::{Sha, blank};
 
 /// How often to catch up and send again, when the server cannot merge for us.
 const MAX_ROUNDS: usize = 10;

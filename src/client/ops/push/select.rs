@@ -5,21 +5,14 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use super::{Plan, Refused};
-use crate::{
-    client::{
-        checkout::{Change, Checkout, Local, Scan, Tracked},
-        error::{Error, Kind, Result},
-        ops::fields::faults,
-        remote::Remote,
-    },
-    model::{
-        PageType,
-        api::MAX_PAGE_BYTES,
-        diff::{SectionDiff, diff_pages},
-        page::Page,
-        slug_of,
-    },
-};
+use crate::client::checkout::{Change, Checkout, Local, Scan, Tracked};
+use crate::client::error::{Error, Kind, Result};
+use crate::client::ops::fields::faults;
+use crate::client::remote::Remote;
+use crate::model::api::MAX_PAGE_BYTES;
+use crate::model::diff::{SectionDiff, diff_pages};
+use crate::model::page::Page;
+use crate::model::{PageType, slug_of};
 
 /// A page must fit all that is given.
 #[derive(Default)]

@@ -2,25 +2,19 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use base64::{Engine, prelude::BASE64_STANDARD};
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
 
-use super::{Item, Message, Outcome, Refused, select::waits_for_name};
-use crate::{
-    client::{
-        checkout::{Change, Checkout, SentIn, Step, TextId, Tracked},
-        error::{Error, Result},
-        ops::{
-            Progress, bases,
-            fetch::fetch,
-            incoming::{Effect, ServerChanges, Taken},
-        },
-        remote::{Remote, ServerPage},
-    },
-    model::{
-        Sha,
-        api::{Code, Conflict, PushFile, PushReply, PushRequest, Pushed},
-    },
-};
+use super::select::waits_for_name;
+use super::{Item, Message, Outcome, Refused};
+use crate::client::checkout::{Change, Checkout, SentIn, Step, TextId, Tracked};
+use crate::client::error::{Error, Result};
+use crate::client::ops::fetch::fetch;
+use crate::client::ops::incoming::{Effect, ServerChanges, Taken};
+use crate::client::ops::{Progress, bases};
+use crate::client::remote::{Remote, ServerPage};
+use crate::model::Sha;
+use crate::model::api::{Code, Conflict, PushFile, PushReply, PushRequest, Pushed};
 
 /// Well under a server's default limits. One that allows less answers 413, and gets halves.
 const BATCH_BYTES: usize = 16 << 20;

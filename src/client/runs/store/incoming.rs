@@ -1,29 +1,20 @@
 //! Adding a pack. Its objects are written aside and moved in only once all of it has been read, and
 //! it is listed last.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    fs::{self, File},
-    io::{self, ErrorKind, Read},
-    mem,
-    path::{Path, PathBuf},
-    sync::mpsc,
-    thread,
-};
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Read};
+use std::path::{Path, PathBuf};
+use std::sync::mpsc;
+use std::{mem, thread};
 
 use tempfile::TempDir;
 
 use super::{Retention, Store, place_of};
-use crate::{
-    client::{
-        error::{Error, IoContext, Result},
-        files,
-    },
-    model::{
-        api::PackBundle,
-        run::{self, Digest, Label, LogError, Pack, Packed},
-    },
-};
+use crate::client::error::{Error, IoContext, Result};
+use crate::client::files;
+use crate::model::api::PackBundle;
+use crate::model::run::{self, Digest, Label, LogError, Pack, Packed};
 
 /// Contents go to the writing thread in batches of about this size, one batch waiting at most.
 const BATCH_BYTES: usize = 512 << 10;

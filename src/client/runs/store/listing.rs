@@ -1,21 +1,18 @@
 //! The store's names: `packs/<64 hex>` lists a pack, and `refs/<label>` points at one.
 
-use std::{cmp::Reverse, collections::HashMap, fs, path::PathBuf};
+use std::cmp::Reverse;
+use std::collections::HashMap;
+use std::fs;
+use std::path::PathBuf;
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
 use super::Store;
-use crate::{
-    client::{
-        error::{Error, IoContext, Result},
-        files,
-    },
-    model::{
-        api::PackSummary,
-        run::{Digest, Label, Pack, PackName},
-    },
-};
+use crate::client::error::{Error, IoContext, Result};
+use crate::client::files;
+use crate::model::api::PackSummary;
+use crate::model::run::{Digest, Label, Pack, PackName};
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

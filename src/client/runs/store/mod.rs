@@ -4,26 +4,20 @@ mod incoming;
 mod listing;
 mod sweep;
 
-use std::{
-    collections::BTreeSet,
-    fs::{self, DirBuilder, File},
-    io::ErrorKind,
-    os::unix::fs::DirBuilderExt,
-    path::{Path, PathBuf},
-};
+use std::collections::BTreeSet;
+use std::fs::{self, DirBuilder, File};
+use std::io::ErrorKind;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 pub use listing::Retention;
 
-use crate::{
-    client::{
-        checkout::Project,
-        error::{Error, IoContext, Result},
-        files,
-    },
-    model::run::{Digest, InvalidPack, Pack},
-};
+use crate::client::checkout::Project;
+use crate::client::error::{Error, IoContext, Result};
+use crate::client::files;
+use crate::model::run::{Digest, InvalidPack, Pack};
 
 const FOLDER: &str = ".ctx";
 const VERSION: &str = "0.2";

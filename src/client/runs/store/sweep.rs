@@ -1,18 +1,12 @@
 //! Freeing the room of packs that a later turn has replaced.
 
-use std::{
-    collections::BTreeSet,
-    fs::{self, File},
-};
+use std::collections::BTreeSet;
+use std::fs::{self, File};
 
 use super::{Retention, Store};
-use crate::{
-    client::{
-        error::{IoContext, Result},
-        files,
-    },
-    model::run::Digest,
-};
+use crate::client::error::{IoContext, Result};
+use crate::client::files;
+use crate::model::run::Digest;
 
 /// Shared by those who add a pack, since they count on objects that are there already.
 const SWEEP_LOCK: &str = "sweep.lock";

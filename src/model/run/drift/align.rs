@@ -1,9 +1,7 @@
 //! Pairs the steps of two runs, from the surest likeness to the weakest.
 
-use std::{
-    collections::{HashMap, VecDeque},
-    ops::Range,
-};
+use std::collections::{HashMap, VecDeque};
+use std::ops::Range;
 
 use crate::model::diff::line_edits;
 

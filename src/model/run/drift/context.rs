@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::{Difference, DriftType};
-use crate::model::run::{Digest, Manifest, json::Json, manifest::Artifact};
+use crate::model::run::json::Json;
+use crate::model::run::manifest::Artifact;
+use crate::model::run::{Digest, Manifest};
 
 pub fn prompts(a: &Manifest, b: &Manifest) -> Vec<Difference> {
     let entry = |description| Difference::new(DriftType::Prompt, description);

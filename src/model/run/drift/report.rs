@@ -1,13 +1,14 @@
 //! The report, as JSON and as text.
 
-use std::{fmt, fmt::Write, str::FromStr};
+use std::fmt;
+use std::fmt::Write;
+use std::str::FromStr;
 
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 
-use crate::model::{
-    diff::line_diff,
-    run::{Canonical, Digest},
-};
+use crate::model::diff::{line_diff, near_changes};
+use crate::model::run::{Canonical, Digest};
+use crate::model::text::serde_as_text;
 
 /// Unchanged lines that a text diff shows on each side of a change.
 const CONTEXT_LINES: usize = 3;
@@ -59,11 +60,7 @@ impl fmt::Display for DriftType {
     }
 }
 
-impl Serialize for DriftType {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self.as_str())
-    }
-}
+serde_as_text!(DriftType);
 
 #[derive(Debug, Serialize)]
 pub struct Report {
@@ -196,13 +193,6 @@ impl Report {
 /// Shortens each long run of unchanged lines to `...`.
 fn around_changes(diff: &str) -> String {
     let lines: Vec<&str> = diff.split('\n').collect();
-    let near_change = |at: usize| {
-        let near =
-            &lines[at.saturating_sub(CONTEXT_LINES)..lines.len().min(at + CONTEXT_LINES + 1)];
-        near.iter().any(|line| !line.starts_with(' '))
-    };
-    let mut shown: Vec<_> =
-        (0..lines.len()).map(|at| near_change(at).then_some(lines[at])).collect();
-    shown.dedup_by(|a, b| a.is_none() && b.is_none());
-    shown.into_iter().map(|line| line.unwrap_or("...")).collect::<Vec<_>>().join("\n")
+    let shown = near_changes(&lines, CONTEXT_LINES).into_iter();
+    Vec::from_iter(shown.map(|at| at.map_or("...", |at| lines[at]))).join("\n")
 }

@@ -2,12 +2,10 @@
 
 use std::collections::HashSet;
 
-use super::{
-    Change, Difference, DriftType, Options, Row,
-    align::{self, Keys},
-    paths,
-};
-use crate::model::run::{Canonical, Digest, Step, json::Json};
+use super::align::{self, Keys};
+use super::{Change, Difference, DriftType, Options, Row, paths};
+use crate::model::run::json::Json;
+use crate::model::run::{Canonical, Digest, Step};
 
 pub fn compare(a: &[Step], b: &[Step], options: &Options) -> (Vec<Row>, Vec<Difference>) {
     let [keys_a, keys_b] =

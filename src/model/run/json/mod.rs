@@ -4,10 +4,8 @@
 mod number;
 mod parser;
 
-use std::{
-    io::{self, BufRead, BufReader, Cursor, Read},
-    mem,
-};
+use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::mem;
 
 use encoding_rs::{UTF_16BE, UTF_16LE};
 use encoding_rs_io::DecodeReaderBytesBuilder;

@@ -1,6 +1,8 @@
 //! Claude Code's transcripts. Cursor's have the same shape, with `role` in place of `type`.
 
-use super::{Result, conversation::Conversation, messages, recorder::Recorder};
+use super::conversation::Conversation;
+use super::recorder::Recorder;
+use super::{Result, messages};
 use crate::model::run::json::Json;
 
 /// The model named on notices that the client wrote in the agent's place.

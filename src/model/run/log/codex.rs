@@ -1,10 +1,8 @@
 //! Codex's rollouts. Their `event_msg` records only repeat the `response_item`s.
 
-use super::{
-    Result,
-    conversation::{Call, Conversation, arguments, text_of},
-    recorder::Recorder,
-};
+use super::Result;
+use super::conversation::{Call, Conversation, arguments, text_of};
+use super::recorder::Recorder;
 use crate::model::run::json::Json;
 
 /// Begins a message that Codex sends in the user's name, with the date and the folder.

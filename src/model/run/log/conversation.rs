@@ -3,8 +3,10 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::{LogError, Result, recorder::Recorder};
-use crate::model::run::{Digest, Manifest, json::Json};
+use super::recorder::Recorder;
+use super::{LogError, Result};
+use crate::model::run::json::Json;
+use crate::model::run::{Digest, Manifest};
 
 /// The name of the one output.
 const RESPONSE: &str = "response";

@@ -2,14 +2,11 @@
 
 use std::io::BufRead;
 
-use super::{
-    LogError, Packed, Result, claude_code, codex, conversation::Conversation, execution, messages,
-    recorder::Recorder,
-};
-use crate::model::run::{
-    Manifest,
-    json::{Json, ParseError, Parser, Usage},
-};
+use super::conversation::Conversation;
+use super::recorder::Recorder;
+use super::{LogError, Packed, Result, claude_code, codex, execution, messages};
+use crate::model::run::Manifest;
+use crate::model::run::json::{Json, ParseError, Parser, Usage};
 
 pub fn read(mut parser: Parser<impl BufRead>, mut recorder: Recorder) -> Result<Packed> {
     let mut records = Records::default();

@@ -1,10 +1,9 @@
 //! The execution log: one object that spells out a run, part by part.
 
-use super::{
-    LogError, Result,
-    recorder::{Recorder, TOOL_CALL},
-};
-use crate::model::run::{Manifest, json::Json};
+use super::recorder::{Recorder, TOOL_CALL};
+use super::{LogError, Result};
+use crate::model::run::Manifest;
+use crate::model::run::json::Json;
 
 /// The fields that hold lists, which are read an item at a time.
 pub const LISTS: [&str; 4] = ["steps", "prompts", "inputs", "outputs"];

@@ -1,10 +1,8 @@
 //! Chat messages, with calls as `tool_calls` or as `tool_use` blocks.
 
-use super::{
-    LogError, Result,
-    conversation::{Call, Conversation, arguments, text_of},
-    recorder::Recorder,
-};
+use super::conversation::{Call, Conversation, arguments, text_of};
+use super::recorder::Recorder;
+use super::{LogError, Result};
 use crate::model::run::json::Json;
 
 /// The fields under which an object may hold its messages.

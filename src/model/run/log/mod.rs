@@ -10,10 +10,8 @@ mod recorder;
 
 use std::io::{self, Read};
 
-use super::{
-    Digest, Manifest,
-    json::{self, ParseError, Parser},
-};
+use super::json::{self, ParseError, Parser};
+use super::{Digest, Manifest};
 
 pub struct Packed {
     pub manifest: Manifest,

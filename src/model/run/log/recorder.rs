@@ -1,16 +1,15 @@
 //! The one way from a log into a pack: whatever passes is masked.
 
-use std::{collections::HashSet, io};
+use std::collections::HashSet;
+use std::io;
 
 use chrono::{DateTime, SecondsFormat, Utc};
 
 use super::{LogError, Packed, Result};
-use crate::model::run::{
-    Canonical, Digest, Manifest, Step,
-    json::Json,
-    manifest::{Artifact, Prompt, VERSION},
-    mask::Masker,
-};
+use crate::model::run::json::Json;
+use crate::model::run::manifest::{Artifact, Prompt, VERSION};
+use crate::model::run::mask::Masker;
+use crate::model::run::{Canonical, Digest, Manifest, Step};
 
 /// Steps, prompts, inputs and outputs together. The manifest is held in memory.
 const MAX_ITEMS: usize = 500_000;

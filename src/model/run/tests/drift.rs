@@ -1,5 +1,6 @@
 use insta::assert_snapshot;
-use proptest::{prelude::*, sample::Index};
+use proptest::prelude::*;
+use proptest::sample::Index;
 use serde_json::{Value, json};
 
 use super::{Run, seeded};

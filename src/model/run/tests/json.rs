@@ -4,10 +4,8 @@ use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use super::seeded;
-use crate::model::run::{
-    Canonical,
-    json::{Json, Parser},
-};
+use crate::model::run::Canonical;
+use crate::model::run::json::{Json, Parser};
 
 fn canonical(text: &str) -> String {
     Canonical::from(Json::parse(text).unwrap()).as_str().to_owned()

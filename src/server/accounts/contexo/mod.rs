@@ -8,15 +8,17 @@ mod read;
 use std::collections::{BTreeSet, HashSet};
 
 use anyhow::{Context, Result, ensure};
-use sqlx::{Row, SqliteConnection, sqlite::SqliteRow};
+use sqlx::sqlite::SqliteRow;
+use sqlx::{Row, SqliteConnection};
 
 pub use read::ContexoAccounts;
 
-use super::{Accounts, NewUser, invites::LIFETIME_SECONDS, members};
-use crate::{
-    model::{RepoId, api::Role},
-    server::{oidc::GOOGLE, sqlite::from_row},
-};
+use super::invites::LIFETIME_SECONDS;
+use super::{Accounts, NewUser, members};
+use crate::model::RepoId;
+use crate::model::api::Role;
+use crate::server::oidc::GOOGLE;
+use crate::server::sqlite::from_row;
 
 /// How many rows one run added, and how many it revoked.
 #[derive(Default)]
@@ -212,17 +214,8 @@ impl Merge<'_> {
             let created_at = number(row, "created_at")?;
             // Keys from before they could expire have no such time.
             let expires_at = number(row, "expires_at").ok().filter(|&at| at > 0);
-            sqlx::query(
-                "INSERT INTO invites (id, repo_id, digest, label, role, single_use, created_by, created_at, expires_at)
-                 VALUES (?, ?, ?, ?, 'member', 0, ?, ?, ?)",
-            )
-            .bind(id)
-            .bind(repo)
-            .bind(text(row, "key_hash")?)
-            .bind(text(row, "label")?)
-            .bind(user)
-            .bind(created_at)
-            .bind(expires_at.unwrap_or(created_at.saturating_add(LIFETIME_SECONDS)))
+            sqlx::query("INSERT INTO invites (id, repo_id, digest, label, role, single_use, created_by, created_at, expires_at)
+                 VALUES (?, ?, ?, ?, 'member', 0, ?, ?, ?)").bind(id).bind(repo).bind(text(row, "key_hash")?).bind(text(row, "label")?).bind(user).bind(created_at).bind(expires_at.unwrap_or(created_at.saturating_add(LIFETIME_SECONDS)))
             .execute(&mut *self.db)
             .await?;
             self.taken.invites += 1;

@@ -2,16 +2,17 @@
 
 use std::io::Write;
 
-use actix_web::{
-    HttpMessage, HttpRequest,
-    http::header::{ACCEPT_ENCODING, AcceptEncoding, Encoding},
-};
+use actix_web::http::header::{ACCEPT_ENCODING, AcceptEncoding, Encoding};
+use actix_web::{HttpMessage, HttpRequest};
 use bytes::Bytes;
-use flate2::{Compression, write::GzEncoder};
+use flate2::Compression;
+use flate2::write::GzEncoder;
 use futures_util::{StreamExt, TryStreamExt, stream};
 
 use super::Json;
-use crate::server::{blocking, error::Result, http::origin};
+use crate::server::blocking;
+use crate::server::error::Result;
+use crate::server::http::origin;
 
 /// Within one host, compressing takes longer than sending.
 pub fn is_wanted(request: &HttpRequest) -> bool {

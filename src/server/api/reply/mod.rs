@@ -5,23 +5,18 @@ mod turns;
 
 use std::sync::Arc;
 
-use actix_web::{
-    HttpRequest, HttpResponse, HttpResponseBuilder,
-    http::header::{ContentEncoding, HeaderValue, VARY},
-};
+use actix_web::http::header::{ContentEncoding, HeaderValue, VARY};
+use actix_web::{HttpRequest, HttpResponse, HttpResponseBuilder};
 use bytes::Bytes;
-use futures_util::{FutureExt, Stream, StreamExt, TryStreamExt, future::LocalBoxFuture, stream};
+use futures_util::future::LocalBoxFuture;
+use futures_util::{FutureExt, Stream, StreamExt, TryStreamExt, stream};
 use serde::Serialize;
 
 use self::turns::Turns;
-use crate::{
-    model::PagePath,
-    server::{
-        blocking,
-        error::Result,
-        service::{Batches, Generation, RepoAccess, View},
-    },
-};
+use crate::model::PagePath;
+use crate::server::blocking;
+use crate::server::error::Result;
+use crate::server::service::{Batches, Generation, RepoAccess, View};
 
 /// A reply is streamed once it has grown past this, and is then not cached.
 const WHOLE_REPLY_BYTES: usize = 2 << 20;

@@ -4,10 +4,9 @@ use futures_util::StreamExt;
 use tokio::sync::Semaphore;
 
 use super::{Json, Making};
-use crate::{
-    model::RepoId,
-    server::{error::Result, http::budget::Shared},
-};
+use crate::model::RepoId;
+use crate::server::error::Result;
+use crate::server::http::budget::Shared;
 
 /// Each holds a few megabytes, however long it is.
 const STREAMS: usize = 24;

@@ -3,10 +3,8 @@
 use serde_json::json;
 
 use super::slices::{ROW_COST, Slices, portions};
-use crate::server::{
-    index::{RepoIndex, Result, State},
-    sqlite::from_row,
-};
+use crate::server::index::{RepoIndex, Result, State};
+use crate::server::sqlite::from_row;
 
 /// A query for the ids of a table's rows with the bytes of each, and one that deletes a list of them.
 const TABLES: [(&str, &str); 4] = [

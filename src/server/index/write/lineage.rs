@@ -3,13 +3,12 @@
 use std::collections::{BTreeSet, HashSet};
 
 use serde_json::json;
-use sqlx::{Row, sqlite::SqliteRow};
+use sqlx::Row;
+use sqlx::sqlite::SqliteRow;
 
 use super::slices::{Slices, portions};
-use crate::{
-    model::lineage::{Deed, Fate, Fates, Ledger, Life, short_heading},
-    server::index::{Result, from_json},
-};
+use crate::model::lineage::{Deed, Fate, Fates, Ledger, Life, short_heading};
+use crate::server::index::{Result, from_json};
 
 /// Each repo has a range of its own, since another may write between two slices.
 const LAST_ID: &str =

@@ -10,15 +10,14 @@ mod pages;
 mod passages;
 mod slices;
 
-use self::{
-    pages::Pages,
-    passages::Passages,
-    slices::{ROW_COST, SLICE_COST, Slices},
-};
-use super::{
-    ParsedCommit, Position, RepoIndex, Result, Seq, State, parse::ParsedRevision, passage::Passage,
-};
-use crate::{model::lineage::RevisionKey, server::store::CommitRecord};
+use self::pages::Pages;
+use self::passages::Passages;
+use self::slices::{ROW_COST, SLICE_COST, Slices};
+use super::parse::ParsedRevision;
+use super::passage::Passage;
+use super::{ParsedCommit, Position, RepoIndex, Result, Seq, State};
+use crate::model::lineage::RevisionKey;
+use crate::server::store::CommitRecord;
 
 impl ParsedCommit {
     /// Whether it is whole, and writing it at once would not keep other repos waiting.

@@ -3,20 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value as Json, json};
-use sqlx::{Row, SqliteConnection, sqlite::SqliteRow};
+use sqlx::sqlite::SqliteRow;
+use sqlx::{Row, SqliteConnection};
 
 use super::slices::{Slices, portions};
-use crate::{
-    model::{
-        PagePath, Sha,
-        api::Labels,
-        lineage::{Fates, RevisionKey},
-    },
-    server::{
-        index::{Result, Seq, from_json, parse::ParsedRevision},
-        store::{CommitRecord, PageChange},
-    },
-};
+use crate::model::api::Labels;
+use crate::model::lineage::{Fates, RevisionKey};
+use crate::model::{PagePath, Sha};
+use crate::server::index::parse::ParsedRevision;
+use crate::server::index::{Result, Seq, from_json};
+use crate::server::store::{CommitRecord, PageChange};
 
 /// A push may have 50,000 pages and a message of 16 KiB, so only the start of a subject is copied.
 const COPIED_SUBJECT_BYTES: usize = 256;

@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 
 use super::slices::{SLICE_COST, Slices, portions};
-use crate::{
-    model::lineage::{RevisionKey, TextHash},
-    server::index::{Result, Seq, parse::ParsedRevision, passage::Passage},
-};
+use crate::model::lineage::{RevisionKey, TextHash};
+use crate::server::index::parse::ParsedRevision;
+use crate::server::index::passage::Passage;
+use crate::server::index::{Result, Seq};
 
 const DELETE_CURRENT: &str = "DELETE FROM passages WHERE page = ? AND digest IS NOT NULL";
 

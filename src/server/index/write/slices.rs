@@ -2,10 +2,8 @@
 
 use sqlx::SqliteConnection;
 
-use crate::server::{
-    index::{RepoIndex, Result, State},
-    sqlite::{self, LongTurn, Transaction, Values},
-};
+use crate::server::index::{RepoIndex, Result, State};
+use crate::server::sqlite::{self, LongTurn, Transaction, Values};
 
 /// What one transaction may cost. The unit is a byte of text that is made searchable.
 pub const SLICE_COST: usize = 192 << 10;

@@ -1,20 +1,17 @@
 //! The made-up team of `ctxd serve --demo`. Its work goes through the service like anyone's.
 
-use std::{collections::HashMap, net::SocketAddr, sync::Arc};
+use std::collections::HashMap;
+use std::net::SocketAddr;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 
-use crate::{
-    model::{
-        RepoId, Sha,
-        api::{PushFile, PushRequest, Role, UploadQuery},
-    },
-    server::{
-        accounts::{NewUser, new_token},
-        service::{Caller, Service, packs::Upload},
-    },
-};
+use crate::model::api::{PushFile, PushRequest, Role, UploadQuery};
+use crate::model::{RepoId, Sha};
+use crate::server::accounts::{NewUser, new_token};
+use crate::server::service::packs::Upload;
+use crate::server::service::{Caller, Service};
 
 pub const REPO: &str = "sample";
 /// The page with the most to show.

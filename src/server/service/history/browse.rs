@@ -2,17 +2,12 @@
 
 use std::collections::HashSet;
 
-use crate::{
-    model::{
-        CommitName, PagePath,
-        api::{BrowsedPage, ListedPage, NamedVersion, PageQuery, SectionsQuery},
-    },
-    server::{
-        error::{Error, Kind, Result},
-        index::{Revision, Span},
-        service::{View, trail::LATEST},
-    },
-};
+use crate::model::api::{BrowsedPage, Code, ListedPage, NamedVersion, PageQuery, SectionsQuery};
+use crate::model::{CommitName, PagePath};
+use crate::server::error::{Error, Result};
+use crate::server::index::{Revision, Span};
+use crate::server::service::View;
+use crate::server::service::trail::LATEST;
 
 impl View {
     pub async fn catalogue(&self) -> Result<Vec<ListedPage>> {
@@ -44,7 +39,7 @@ impl View {
         let at = at.or(Some(last_text.unwrap_or(last.commit.sha).into()));
         let version = self.find_page(path, &PageQuery { at, follow: true }).await?;
         let lineage = match self.sections(path, &SectionsQuery { text: false }).await {
-            Err(error) if error.kind == Kind::TooLarge || error.damaged_object().is_some() => {
+            Err(error) if error.code == Code::ReplyTooLarge || error.damaged_object().is_some() => {
                 Err(error.message)
             }
             lineage => Ok(lineage?),

@@ -1,19 +1,16 @@
 //! What happened in a whole repo since a commit or a date, by page and by section.
 
-use std::{cmp::Reverse, collections::HashSet};
+use std::cmp::Reverse;
+use std::collections::HashSet;
 
-use crate::{
-    model::{
-        Sha,
-        api::{ChangedPage, Changes, ChangesQuery, Code, PageStatus, Point, Since},
-        diff::{Detail, SectionDiff},
-    },
-    server::{
-        error::{Error, Result},
-        index::{Revision, Seq, Span},
-        service::{Batches, View, batches::batches, diff::unclipped},
-    },
-};
+use crate::model::Sha;
+use crate::model::api::{ChangedPage, Changes, ChangesQuery, Code, PageStatus, Point, Since};
+use crate::model::diff::{Detail, SectionDiff};
+use crate::server::error::Result;
+use crate::server::index::{Revision, Seq, Span};
+use crate::server::service::batches::batches;
+use crate::server::service::diff::unclipped;
+use crate::server::service::{Batches, View};
 
 const DEFAULT_LIMIT: usize = 200;
 
@@ -22,7 +19,7 @@ impl View {
     pub async fn changes(&self, query: &ChangesQuery) -> Result<(Changes, Batches<ChangedPage>)> {
         let head = self.head();
         let point = query.since.as_ref().map(Since::point).transpose();
-        let since = match point.map_err(|error| Error::invalid(Code::InvalidDate, error))? {
+        let since = match point.map_err(|error| Code::InvalidDate.error(error))? {
             Some(Point::Commit(name)) => self.resolve(Some(&name)).await?,
             Some(Point::Time(time)) => self.index.last_commit_before(time.timestamp()).await?,
             None => None,

@@ -1,20 +1,12 @@
 //! Who began each section, what was done to it since, and which sections are gone.
 
-use crate::{
-    model::{
-        Heading, PagePath,
-        api::{PageLineage, SectionsQuery},
-    },
-    server::{
-        error::{Error, Result},
-        index::{Revision, Span, TracedSection},
-        service::{
-            View,
-            diff::{no_such_section, not_in_repo},
-            trail::{LATEST, Trail},
-        },
-    },
-};
+use crate::model::api::{PageLineage, SectionsQuery};
+use crate::model::{Heading, PagePath};
+use crate::server::error::{Error, Result};
+use crate::server::index::{Revision, Span, TracedSection};
+use crate::server::service::View;
+use crate::server::service::diff::{no_such_section, not_in_repo};
+use crate::server::service::trail::{LATEST, Trail};
 
 impl View {
     pub async fn sections(&self, path: &PagePath, query: &SectionsQuery) -> Result<PageLineage> {

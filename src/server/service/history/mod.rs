@@ -6,14 +6,13 @@ mod lineage;
 mod search;
 mod story;
 
-use super::{Batches, View, batches::row_batches, trail::LATEST};
-use crate::{
-    model::{
-        CommitName, PagePath,
-        api::{Commit, HistoryQuery},
-    },
-    server::{error::Result, index::Seq},
-};
+use super::batches::row_batches;
+use super::trail::LATEST;
+use super::{Batches, View};
+use crate::model::api::{Commit, HistoryQuery};
+use crate::model::{CommitName, PagePath};
+use crate::server::error::Result;
+use crate::server::index::Seq;
 
 const DEFAULT_LIMIT: usize = 50;
 

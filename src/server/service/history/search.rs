@@ -1,17 +1,11 @@
 //! Finding sections, and text that was deleted.
 
-use crate::{
-    model::{
-        api::{Hit, SearchQuery, SearchReply},
-        search::Query,
-    },
-    server::{
-        blocking,
-        error::Result,
-        index::{Found, Search},
-        service::View,
-    },
-};
+use crate::model::api::{Hit, SearchQuery, SearchReply};
+use crate::model::search::Query;
+use crate::server::blocking;
+use crate::server::error::Result;
+use crate::server::index::{Found, Search};
+use crate::server::service::View;
 
 const MAX_LIMIT: usize = 100;
 

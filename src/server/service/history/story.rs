@@ -1,21 +1,18 @@
 //! A stretch of a page's versions, with what each did to each part. All of it is in the index.
 
-use std::{cmp::Reverse, collections::HashMap};
+use std::cmp::Reverse;
+use std::collections::HashMap;
 
-use crate::{
-    model::{
-        CommitName, PagePath,
-        api::{Code, Standing, StoryQuery},
-        diff::PREAMBLE_HEADING,
-        lineage::{Event, Mark, Name, Story, Track},
-        merge::WHOLE_FRONTMATTER,
-    },
-    server::{
-        error::{Error, Result},
-        index::{Revision, Seq, Span},
-        service::{View, diff::not_in_repo, trail::LATEST},
-    },
-};
+use crate::model::api::{Code, Standing, StoryQuery};
+use crate::model::diff::PREAMBLE_HEADING;
+use crate::model::lineage::{Event, Mark, Name, Story, Track};
+use crate::model::merge::WHOLE_FRONTMATTER;
+use crate::model::{CommitName, PagePath};
+use crate::server::error::Result;
+use crate::server::index::{Revision, Seq, Span};
+use crate::server::service::View;
+use crate::server::service::diff::not_in_repo;
+use crate::server::service::trail::LATEST;
 
 const MAX_VERSIONS: usize = 1000;
 const MAX_SECTIONS: usize = 200;
@@ -109,7 +106,6 @@ fn head_track(
 fn place(versions: &[&Revision], name: &Option<CommitName>) -> Result<Option<usize>> {
     let Some(name) = name else { return Ok(None) };
     let found = versions.iter().rposition(|version| name.fits(version.commit.sha));
-    let unknown =
-        || Error::not_found(Code::ShaNotFound, format!("this page has no version {name}"));
+    let unknown = || Code::ShaNotFound.error(format!("this page has no version {name}"));
     found.map(Some).ok_or_else(unknown)
 }

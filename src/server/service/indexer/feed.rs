@@ -2,14 +2,10 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use crate::{
-    model::Sha,
-    server::{
-        error::Result,
-        index::{ParsedCommit, RepoIndex, Texts},
-        store::{CommitRecord, Handle, PageChange},
-    },
-};
+use crate::model::Sha;
+use crate::server::error::Result;
+use crate::server::index::{ParsedCommit, RepoIndex, Texts};
+use crate::server::store::{CommitRecord, Handle, PageChange};
 
 const BATCH_COMMITS: usize = 1000;
 /// A commit is cut by its own weight alone, so that a push and a rebuild cut it alike.

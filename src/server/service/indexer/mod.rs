@@ -4,15 +4,11 @@ mod feed;
 
 pub use feed::Feed;
 
-use crate::{
-    model::RepoId,
-    server::{
-        blocking,
-        error::Result,
-        index::{Gap, Index, ParsedCommit, Position, RepoIndex, State},
-        store::{GitRepo, Handle},
-    },
-};
+use crate::model::RepoId;
+use crate::server::blocking;
+use crate::server::error::Result;
+use crate::server::index::{Gap, Index, ParsedCommit, Position, RepoIndex, State};
+use crate::server::store::{GitRepo, Handle};
 
 /// Told how many commits are done, and of how many.
 type Report<'r> = &'r (dyn Fn(usize, usize) + Sync);

@@ -2,19 +2,14 @@
 
 use chrono::DateTime;
 
-use crate::{
-    model::{
-        Sha,
-        api::{Code, PackSummary},
-        run::{Digest, Label, Pack},
-    },
-    server::{
-        error::{Error, Result},
-        index::{Position, RepoIndex, packs::IndexedPack},
-        service::View,
-        store::{GitRepo, Handle},
-    },
-};
+use crate::model::Sha;
+use crate::model::api::{Code, PackSummary};
+use crate::model::run::{Digest, Label, Pack};
+use crate::server::error::Result;
+use crate::server::index::packs::IndexedPack;
+use crate::server::index::{Position, RepoIndex};
+use crate::server::service::View;
+use crate::server::store::{GitRepo, Handle};
 
 /// Commits per transaction.
 const BATCH: usize = 128;
@@ -58,7 +53,7 @@ pub async fn append(
 fn describe(git: &Handle, sha: Sha) -> Result<(IndexedPack, Option<Label>)> {
     let commit = git.pack_commit(sha)?;
     let pack = Pack::read(Digest::of(&commit.manifest), &commit.manifest)
-        .map_err(|error| Error::conflict(Code::UnsupportedRepository, error))?;
+        .map_err(|error| Code::UnsupportedRepository.error(error))?;
     let summary =
         PackSummary::of(&pack, DateTime::from_timestamp(commit.time, 0).unwrap_or_default());
     let model = summary.model.chars().take(MODEL_CHARS).collect();

@@ -7,22 +7,15 @@ use std::sync::Arc;
 
 pub use upload::Upload;
 
-use super::{Batches, RepoAccess, Service, View, batches::batches};
-use crate::{
-    model::{
-        api::{Code, DriftQuery, PackBundle, PackList, PackListQuery, PackSummary, Role},
-        run::{
-            Digest, Pack, PackName, PackObject, drift,
-            drift::{Drift, Options},
-        },
-    },
-    server::{
-        blocking::to_completion,
-        error::{Error, Result},
-        index::packs::IndexedPack,
-        store::Handle,
-    },
-};
+use super::batches::batches;
+use super::{Batches, RepoAccess, View};
+use crate::model::api::{Code, DriftQuery, PackBundle, PackList, PackListQuery, PackSummary, Role};
+use crate::model::run::drift::{Drift, Options};
+use crate::model::run::{Digest, Pack, PackName, PackObject, drift};
+use crate::server::blocking::to_completion;
+use crate::server::error::{Error, Result};
+use crate::server::index::packs::IndexedPack;
+use crate::server::store::Handle;
 
 const DEFAULT_LIMIT: usize = 50;
 const MAX_LIMIT: usize = 1000;
@@ -41,14 +34,10 @@ pub struct Comparison {
     pub drift: Drift,
 }
 
-impl Service {
+impl RepoAccess {
     /// Newest first.
-    pub async fn list_packs(
-        self: &Arc<Self>,
-        repo: &RepoAccess,
-        query: &PackListQuery,
-    ) -> Result<PackList> {
-        self.read_packs(repo, async |view| {
+    pub async fn list_packs(&self, query: &PackListQuery) -> Result<PackList> {
+        self.read_packs(async |view| {
             let before = match &query.before {
                 Some(name) => Some(find(&view, name).await?),
                 None => None,
@@ -60,28 +49,19 @@ impl Service {
         .await
     }
 
-    pub async fn pack(self: &Arc<Self>, repo: &RepoAccess, name: &str) -> Result<StoredPack> {
-        self.read_pack(repo, name, load).await
+    pub async fn pack(&self, name: &str) -> Result<StoredPack> {
+        self.read_pack(name, load).await
     }
 
     /// One of the texts that a pack's manifest names.
-    pub async fn pack_content(
-        self: &Arc<Self>,
-        repo: &RepoAccess,
-        name: &str,
-        hash: Digest,
-    ) -> Result<String> {
-        self.read_pack(repo, name, move |git, found| git.pack_content(found.commit, hash)).await
+    pub async fn pack_content(&self, name: &str, hash: Digest) -> Result<String> {
+        self.read_pack(name, move |git, found| git.pack_content(found.commit, hash)).await
     }
 
     /// A bundle without its objects, and those.
-    pub async fn pack_bundle(
-        self: &Arc<Self>,
-        repo: &RepoAccess,
-        name: &str,
-    ) -> Result<(PackBundle, Batches<PackObject>)> {
-        let git = self.store.repo(repo.id());
-        self.read_pack(repo, name, move |handle, IndexedPack { summary, commit }| {
+    pub async fn pack_bundle(&self, name: &str) -> Result<(PackBundle, Batches<PackObject>)> {
+        let git = self.service.store.repo(self.id());
+        self.read_pack(name, move |handle, IndexedPack { summary, commit }| {
             let bytes = handle.pack_manifest(commit)?;
             let pack = Pack::read(summary.hash, &bytes).map_err(Error::internal)?;
             let hashes = pack.manifest.contents().into_iter().collect();
@@ -96,20 +76,16 @@ impl Service {
         .await
     }
 
-    pub async fn drift(
-        self: &Arc<Self>,
-        repo: &RepoAccess,
-        query: &DriftQuery,
-    ) -> Result<Comparison> {
+    pub async fn drift(&self, query: &DriftQuery) -> Result<Comparison> {
         let DriftQuery { a, b, positional, verbose, ignore, ignore_param: ignore_params } =
             query.clone();
         if a.is_empty() || b.is_empty() {
-            return Err(Error::invalid(Code::InvalidQuery, "name the two packs with a= and b="));
+            return Err(Code::InvalidQuery.error("name the two packs with a= and b="));
         }
         let options = Options { positional, ignore, ignore_params };
         let both = async |view: Arc<View>| Ok((find(&view, &a).await?, find(&view, &b).await?));
-        let (a, b) = self.read_packs(repo, both).await?;
-        let git = self.store.repo(repo.id());
+        let (a, b) = self.read_packs(both).await?;
+        let git = self.service.store.repo(self.id());
         let compare = move |git: &Handle| {
             let commits = [a.commit, b.commit];
             let (a, b) = (load(git, a)?, load(git, b)?);
@@ -128,36 +104,33 @@ impl Service {
     }
 
     async fn read_pack<T: Send + 'static>(
-        self: &Arc<Self>,
-        repo: &RepoAccess,
+        &self,
         name: &str,
         read: impl FnOnce(&Handle, IndexedPack) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let found = self.read_packs(repo, async |view| find(&view, name).await).await?;
-        let git = self.store.repo(repo.id());
+        let found = self.read_packs(async |view| find(&view, name).await).await?;
+        let git = self.service.store.repo(self.id());
         git.read(move |git| read(git, found)).await
     }
 
     /// Runs a read once the index has reached the packs' ref.
     async fn read_packs<T, F: Future<Output = Result<T>>>(
-        self: &Arc<Self>,
-        access: &RepoAccess,
+        &self,
         read: impl Fn(Arc<View>) -> F,
     ) -> Result<T> {
         let read = &read;
-        access
-            .read(move |view| async move {
-                self.catch_up_on_packs(access, &view).await?;
-                read(view).await
-            })
-            .await
+        self.read(move |view| async move {
+            self.catch_up_on_packs(&view).await?;
+            read(view).await
+        })
+        .await
     }
 
-    async fn catch_up_on_packs(self: &Arc<Self>, access: &RepoAccess, view: &View) -> Result<()> {
+    async fn catch_up_on_packs(&self, view: &View) -> Result<()> {
         if indexer::is_current(view).await? {
             return Ok(());
         }
-        let (service, repo) = (self.clone(), access.require(Role::Reader)?.clone());
+        let (service, repo) = (self.service.clone(), self.require(Role::Reader)?.clone());
         to_completion(async move {
             let writer = repo.writer().await;
             indexer::catch_up(&*writer.view(&service).await?).await.map(drop)
@@ -179,17 +152,14 @@ pub(super) fn verify(git: &Handle) -> Result<()> {
 }
 
 async fn find(view: &View, name: &str) -> Result<IndexedPack> {
-    let name: PackName =
-        name.parse().map_err(|error| Error::invalid(Code::InvalidPackName, error))?;
+    let name: PackName = name.parse().map_err(|error| Code::InvalidPackName.error(error))?;
     let mut matches = view.index.packs_named(&name).await?;
     if matches.len() > 1 {
         let hashes: Vec<_> = matches.iter().map(|pack| pack.summary.hash.short()).collect();
         let problem = format!("{name} starts several packs: {}", hashes.join(", "));
-        return Err(Error::invalid(Code::AmbiguousPack, problem));
+        return Err(Code::AmbiguousPack.error(problem));
     }
-    matches
-        .pop()
-        .ok_or_else(|| Error::not_found(Code::PackNotFound, format!("pack not found: {name}")))
+    matches.pop().ok_or_else(|| Code::PackNotFound.error(format!("pack not found: {name}")))
 }
 
 fn load(git: &Handle, IndexedPack { summary, commit }: IndexedPack) -> Result<StoredPack> {
@@ -199,5 +169,5 @@ fn load(git: &Handle, IndexedPack { summary, commit }: IndexedPack) -> Result<St
 
 fn too_much_text() -> Error {
     let problem = format!("the texts that differ are over {} MiB", VERBOSE_BYTES >> 20);
-    Error::too_large(Code::DriftTooLarge, problem + "; ask without verbose")
+    Code::DriftTooLarge.error(problem + "; ask without verbose")
 }

@@ -1,25 +1,21 @@
 //! Storing a pack: made here from a log, or ready-made and checked.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use tokio::sync::Semaphore;
 
 use super::indexer;
-use crate::{
-    model::{
-        RepoId,
-        api::{Code, PackBundle, PackStored, Role, UploadQuery},
-        run,
-        run::{Digest, Label, Pack, PackName},
-    },
-    server::{
-        blocking,
-        blocking::to_completion,
-        error::{Error, Kind, Result},
-        service::{Caller, Service, view::Writer},
-        store::{Author, runs::NewPack},
-    },
-};
+use crate::model::api::{Code, PackBundle, PackStored, Role, UploadQuery};
+use crate::model::run::{Digest, Label, Pack, PackName};
+use crate::model::{RepoId, run};
+use crate::server::blocking;
+use crate::server::blocking::to_completion;
+use crate::server::error::{Error, Result};
+use crate::server::service::view::Writer;
+use crate::server::service::{Caller, Service};
+use crate::server::store::Author;
+use crate::server::store::runs::NewPack;
 
 /// An upload is held in memory a few times over while git compresses it, so few run at once.
 static UPLOADS: Semaphore = Semaphore::const_new(2);
@@ -39,7 +35,7 @@ impl Service {
         query: UploadQuery,
     ) -> Result<PackStored> {
         let label = query.label.map(|label| label.parse::<Label>()).transpose();
-        let label = label.map_err(|error| Error::invalid(Code::InvalidLabel, error))?;
+        let label = label.map_err(|error| Code::InvalidLabel.error(error))?;
         let (service, caller, id) = (self.clone(), caller.clone(), id.clone());
         to_completion(async move {
             let _turn = UPLOADS.acquire().await.map_err(Error::internal)?;
@@ -47,7 +43,7 @@ impl Service {
                 Arc::new(blocking::write_of(upload.bytes(), move || upload.into_pack()).await?);
             match service.create_repo(&caller, &id).await {
                 // The membership check decides what follows.
-                Err(error) if error.kind == Kind::Conflict => {}
+                Err(error) if error.code == Code::RepoExists => {}
                 created => created?,
             }
             // Looked up again: sending the body may have taken long enough to lose a membership.
@@ -121,9 +117,8 @@ fn from_log(log: &[u8]) -> Result<NewPack> {
         contents.insert(hash, content);
         Ok(())
     };
-    let packed = run::pack(log, keep).map_err(|error| {
-        Error::invalid(Code::InvalidLog, format!("cannot read the log: {error}"))
-    })?;
+    let packed = run::pack(log, keep)
+        .map_err(|error| Code::InvalidLog.error(format!("cannot read the log: {error}")))?;
     let used = packed.manifest.contents();
     contents.retain(|hash, _| used.contains(hash));
     let mut manifest = Vec::new();
@@ -132,6 +127,6 @@ fn from_log(log: &[u8]) -> Result<NewPack> {
 
 fn from_bundle(hash: Digest, PackBundle { manifest, objects }: PackBundle) -> Result<NewPack> {
     let (_, contents) = Pack::with_contents(hash, manifest.as_bytes(), objects)
-        .map_err(|error| Error::invalid(Code::InvalidPack, error))?;
+        .map_err(|error| Code::InvalidPack.error(error))?;
     Ok(NewPack { hash, manifest: manifest.into_bytes(), contents })
 }

@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::{judge::Verdict, validate::ValidPush};
-use crate::{
-    model::{InvalidPath, PagePath},
-    server::{error::Result, service::View, store::Edit},
-};
+use super::judge::Verdict;
+use super::validate::ValidPush;
+use crate::model::{InvalidPath, PagePath};
+use crate::server::error::Result;
+use crate::server::service::View;
+use crate::server::store::Edit;
 
 pub async fn check_against_index(
     view: &View,

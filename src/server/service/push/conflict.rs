@@ -1,27 +1,22 @@
 //! Files whose parent is stale: merged if the sender asked for that, and otherwise described.
 
-use std::{future::ready, sync::Arc};
+use std::future::ready;
+use std::sync::Arc;
 
-use base64::{Engine, prelude::BASE64_STANDARD};
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
 use futures_util::TryStreamExt;
 
-use super::{
-    judge::{Stale, Verdict},
-    validate::{Action, ValidFile, ValidPush},
-};
-use crate::{
-    model::{
-        Sha,
-        api::{Code, Conflict, MAX_PAGE_BYTES},
-        merge::{Part, merge},
-    },
-    server::{
-        blocking,
-        error::{Error, Result},
-        service::{Batches, View, batches::batches},
-        store::{Body, GitRepo, Handle},
-    },
-};
+use super::judge::{Stale, Verdict};
+use super::validate::{Action, ValidFile, ValidPush};
+use crate::model::Sha;
+use crate::model::api::{Code, Conflict, MAX_PAGE_BYTES};
+use crate::model::merge::{Part, merge};
+use crate::server::blocking;
+use crate::server::error::Result;
+use crate::server::service::batches::batches;
+use crate::server::service::{Batches, View};
+use crate::server::store::{Body, GitRepo, Handle};
 
 /// The merged texts of one push are in memory together, so they may outgrow what was sent by only
 /// this much. The files that are left then conflict, and the sender can merge them.
@@ -120,7 +115,7 @@ fn try_merge(git: &Handle, file: ValidFile, stale: Stale) -> Result<Verdict> {
         Ok(text) if text.len() > MAX_PAGE_BYTES => {
             let message =
                 format!("merged, {} would be over the limit of {MAX_PAGE_BYTES} bytes", file.path);
-            return Err(Error::too_large(Code::PageTooLarge, message).about(file.path));
+            return Err(Code::PageTooLarge.error(message).about(file.path));
         }
         Ok(text) if text == theirs && moved_from.is_none() => {
             Verdict::AlreadyThere { sha: stale.current.commit.sha, merged: Some(text) }

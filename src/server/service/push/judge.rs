@@ -3,15 +3,15 @@
 use std::collections::HashMap;
 
 use super::validate::{Action, Content, ValidFile, ValidPush};
-use crate::{
-    model::{CommitName, PagePath, Sha, api::Code, merge::Part},
-    server::{
-        error::{Error, Result},
-        index::Revision,
-        service::{View, trace::Departure, trail::LATEST},
-        store::Body,
-    },
-};
+use crate::model::api::Code;
+use crate::model::merge::Part;
+use crate::model::{CommitName, PagePath, Sha};
+use crate::server::error::{Error, Result};
+use crate::server::index::Revision;
+use crate::server::service::View;
+use crate::server::service::trace::Departure;
+use crate::server::service::trail::LATEST;
+use crate::server::store::Body;
 
 pub enum Verdict {
     Write {
@@ -189,7 +189,8 @@ impl Judge<'_> {
 }
 
 pub fn nothing_to_move(source: &PagePath) -> Error {
-    Error::not_found(Code::PageNotFound, format!("cannot move {source}: path not present in repo"))
+    Code::PageNotFound
+        .error(format!("cannot move {source}: path not present in repo"))
         .about(source)
 }
 

@@ -1,18 +1,12 @@
 //! Makes a planned commit, and indexes it.
 
-use crate::{
-    model::Sha,
-    server::{
-        blocking,
-        error::Result,
-        service::{
-            View,
-            indexer::{self, Feed},
-            view::Writer,
-        },
-        store::NewCommit,
-    },
-};
+use crate::model::Sha;
+use crate::server::blocking;
+use crate::server::error::Result;
+use crate::server::service::View;
+use crate::server::service::indexer::{self, Feed};
+use crate::server::service::view::Writer;
+use crate::server::store::NewCommit;
 
 /// Once the branch has moved the push has succeeded, whatever then happens to the index.
 pub async fn land(

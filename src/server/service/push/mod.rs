@@ -10,23 +10,16 @@ mod validate;
 
 use std::sync::Arc;
 
-use self::{
-    conflict::Conflicts,
-    plan::Plan,
-    validate::{ValidFile, ValidPush},
-};
-use super::{Caller, RepoAccess, Service, view::Writer};
-use crate::{
-    model::{
-        RepoId,
-        api::{Code, PushReply, PushRequest, Role},
-    },
-    server::{
-        blocking,
-        blocking::to_completion,
-        error::{Error, Kind, Result},
-    },
-};
+use self::conflict::Conflicts;
+use self::plan::Plan;
+use self::validate::{ValidFile, ValidPush};
+use super::view::Writer;
+use super::{Caller, RepoAccess, Service};
+use crate::model::RepoId;
+use crate::model::api::{Code, PushReply, PushRequest, Role};
+use crate::server::blocking;
+use crate::server::blocking::to_completion;
+use crate::server::error::{Error, Result};
 
 impl Service {
     /// Refuses a caller who may not push here, so that their body need not be read.
@@ -61,7 +54,7 @@ impl Service {
             if push.id.as_ref().is_some_and(|id| writer.is_withdrawn(id)) {
                 let message =
                     "this push came after its outcome was asked for; give it a new push_id";
-                return Err(Error::new(Kind::Gone, Code::PushWithdrawn, message));
+                return Err(Code::PushWithdrawn.error(message));
             }
             service.recovering(repo, || service.apply(&writer, &access, &push)).await
         })
@@ -83,7 +76,7 @@ impl Service {
         )?;
         match self.create_repo(caller, id).await {
             // Someone else was first; the membership check decides what follows.
-            Err(error) if error.kind == Kind::Conflict => Ok(()),
+            Err(error) if error.code == Code::RepoExists => Ok(()),
             created => created,
         }
     }
@@ -107,5 +100,6 @@ impl Service {
 }
 
 fn not_a_member(id: &RepoId) -> Error {
-    Error::forbidden(format!("you are not a member of {id}, or a repo has that id in another case"))
+    Code::Forbidden
+        .error(format!("you are not a member of {id}, or a repo has that id in another case"))
 }

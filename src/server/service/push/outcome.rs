@@ -1,13 +1,9 @@
 //! What became of a push whose reply was lost.
 
 use super::validate::check_push_id;
-use crate::{
-    model::api::{PullReply, PulledFile, Role},
-    server::{
-        error::Result,
-        service::{Batches, RepoAccess},
-    },
-};
+use crate::model::api::{PullReply, PulledFile, Role};
+use crate::server::error::Result;
+use crate::server::service::{Batches, RepoAccess};
 
 impl RepoAccess {
     /// The changes of the push's commit, or no changes and no head if it made none.

@@ -2,23 +2,15 @@
 
 use std::sync::Arc;
 
-use super::{
-    clash,
-    conflict::{self, Conflicts},
-    judge::{self, Verdict},
-    validate::ValidPush,
-};
-use crate::{
-    model::{
-        Sha,
-        api::{PushReply, Pushed, Skipped},
-    },
-    server::{
-        error::Result,
-        service::View,
-        store::{Body, Edit, NewCommit},
-    },
-};
+use super::clash;
+use super::conflict::{self, Conflicts};
+use super::judge::{self, Verdict};
+use super::validate::ValidPush;
+use crate::model::Sha;
+use crate::model::api::{PushReply, Pushed, Skipped};
+use crate::server::error::Result;
+use crate::server::service::View;
+use crate::server::store::{Body, Edit, NewCommit};
 
 /// Holds only for as long as the repo's writer does.
 pub struct Plan<'p> {

@@ -1,18 +1,14 @@
 //! Everything about a push that can be checked without looking at the repo.
 
-use std::{collections::HashSet, sync::Arc};
+use std::collections::HashSet;
+use std::sync::Arc;
 
-use crate::{
-    model::{
-        CommitName, InvalidPath, PagePath, Sha,
-        api::{Code, MAX_PAGE_BYTES, MAX_PUSH_FILES, PushFile, PushRequest},
-    },
-    server::{
-        accounts::User,
-        error::{Error, Result},
-        store::{self, Author},
-    },
-};
+use crate::model::api::{Code, MAX_PAGE_BYTES, MAX_PUSH_FILES, PushFile, PushRequest};
+use crate::model::{CommitName, InvalidPath, PagePath, Sha};
+use crate::server::accounts::User;
+use crate::server::error::Result;
+use crate::server::store;
+use crate::server::store::Author;
 
 const MAX_MESSAGE_BYTES: usize = 16 << 10;
 const MAX_AUTHOR_CHARS: usize = 254;
@@ -82,10 +78,9 @@ impl ValidFile {
 
 pub fn validate(request: PushRequest, user: Option<&User>) -> Result<ValidPush> {
     if request.files.len() > MAX_PUSH_FILES {
-        return Err(Error::too_large(
-            Code::TooManyFiles,
-            format!("a push holds at most {MAX_PUSH_FILES} files"),
-        ));
+        return Err(
+            Code::TooManyFiles.error(format!("a push holds at most {MAX_PUSH_FILES} files"))
+        );
     }
     let author = match user {
         Some(user) => {
@@ -126,13 +121,12 @@ pub fn check_push_id(id: &str) -> Result<()> {
         return Ok(());
     }
     let rule = format!("a push_id is 1 to {MAX_PUSH_ID_BYTES} letters, digits, '-' or '_'");
-    Err(Error::invalid(Code::InvalidPushId, rule))
+    Err(Code::InvalidPushId.error(rule))
 }
 
 fn valid_file(file: PushFile) -> Result<ValidFile> {
     let path: PagePath = file.path.parse()?;
-    let refuse =
-        |why: &str| Err(Error::invalid(Code::InvalidFile, format!("{path}: {why}")).about(&path));
+    let refuse = |why: &str| Err(Code::InvalidFile.error(format!("{path}: {why}")).about(&path));
     let parent = file.parent_sha;
     let (action, text) = match (file.delete, file.moved_from.filter(|source| !source.is_empty())) {
         (true, Some(_)) => return refuse("a file is deleted or moved, not both"),
@@ -144,7 +138,7 @@ fn valid_file(file: PushFile) -> Result<ValidFile> {
     };
     if let Some(size) = text.as_ref().map(String::len).filter(|&size| size > MAX_PAGE_BYTES) {
         let message = format!("{path} has {size} bytes; a page has at most {MAX_PAGE_BYTES}");
-        return Err(Error::too_large(Code::PageTooLarge, message).about(path));
+        return Err(Code::PageTooLarge.error(message).about(path));
     }
     let content = text
         .map(|text| store::blob_id(&text).map(|blob| Content { blob, text: Arc::new(text) }))
@@ -164,7 +158,7 @@ fn signature(given: &str, default: &str) -> Result<String> {
     if given.chars().count() > MAX_AUTHOR_CHARS {
         let rule =
             format!("an author's name and email have at most {MAX_AUTHOR_CHARS} characters each");
-        return Err(Error::invalid(Code::InvalidAuthor, rule));
+        return Err(Code::InvalidAuthor.error(rule));
     }
     let cleaned = given.replace(|c: char| c.is_control() || c == '<' || c == '>', "");
     // Git trims these from both ends, and refuses a signature that has nothing else.
@@ -174,10 +168,9 @@ fn signature(given: &str, default: &str) -> Result<String> {
 
 fn message(given: &str) -> Result<String> {
     if given.len() > MAX_MESSAGE_BYTES {
-        return Err(Error::too_large(
-            Code::MessageTooLarge,
-            format!("a message has at most {MAX_MESSAGE_BYTES} bytes"),
-        ));
+        return Err(
+            Code::MessageTooLarge.error(format!("a message has at most {MAX_MESSAGE_BYTES} bytes"))
+        );
     }
     let cleaned = given.replace(|c: char| c.is_control() && c != '\n' && c != '\t', "");
     Ok(if cleaned.trim().is_empty() { "ctx push" } else { cleaned.trim() }.to_owned())

@@ -1,11 +1,9 @@
 //! What a repo's object folder holds, and how much of it is worth rewriting.
 
-use std::{
-    collections::HashSet,
-    fs,
-    io::{self, Read},
-    path::{Path, PathBuf},
-};
+use std::collections::HashSet;
+use std::fs;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
 
 use git2::Oid;
 

@@ -7,21 +7,17 @@ mod inventory;
 mod order;
 mod write;
 
-use std::{
-    collections::HashSet,
-    fs, io,
-    path::{Path, PathBuf},
-    time::{Duration, SystemTime},
-};
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+use std::{fs, io};
 
 use anyhow::anyhow;
 
 use self::inventory::Plan;
 use super::{GitRepo, Handle, entries};
-use crate::server::{
-    data_root::sync_folder,
-    error::{Error, Result},
-};
+use crate::server::data_root::sync_folder;
+use crate::server::error::{Error, Result};
 
 /// Inside the repository, where neither git nor libgit2 looks.
 const WORK_FOLDER: &str = "upkeep.tmp";
@@ -125,7 +121,8 @@ fn unless_missing(result: io::Result<()>) -> io::Result<()> {
 
 #[cfg(test)]
 mod tests {
-    use std::{sync::mpsc, thread};
+    use std::sync::mpsc;
+    use std::thread;
 
     use super::*;
 

@@ -3,10 +3,8 @@
 //! Its deltas name their bases by id, not by offset, so the entries of several packfiles can follow
 //! each other under one header. That also keeps no more than a group in memory.
 
-use std::{
-    io::{BufWriter, IntoInnerError, Write},
-    path::{Path, PathBuf},
-};
+use std::io::{BufWriter, IntoInnerError, Write};
+use std::path::{Path, PathBuf};
 
 use git2::{Buf, Indexer, Oid, Repository};
 use sha1::{Digest, Sha1};

@@ -3,16 +3,15 @@
 //! libgit2 would sync each file and then its folder, one after another. Syncs that are made at the
 //! same time share a commit of the file system's journal.
 
-use std::{
-    collections::BTreeSet,
-    fs::{self, File, Permissions},
-    io::{self, Write},
-    os::unix::fs::PermissionsExt,
-    path::Path,
-    thread,
-};
+use std::collections::BTreeSet;
+use std::fs::{self, File, Permissions};
+use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+use std::thread;
 
-use flate2::{Compression, write::ZlibEncoder};
+use flate2::Compression;
+use flate2::write::ZlibEncoder;
 use git2::ObjectType;
 use tempfile::NamedTempFile;
 

@@ -8,14 +8,11 @@ use git2::{ObjectType, Odb, Oid, Signature, Time};
 
 pub use loose::TEMPORARY_PREFIX;
 
-use super::{
-    Author, GitRepo, Handle, message, sha,
-    tree::{self, TreeEntry},
-};
-use crate::{
-    model::{Sha, api::Code},
-    server::error::{Error, Result},
-};
+use super::tree::{self, TreeEntry};
+use super::{Author, GitRepo, Handle, message, sha};
+use crate::model::Sha;
+use crate::model::api::Code;
+use crate::server::error::Result;
 
 /// Each loose object is a file to sync, so from this many on they are stored as one packfile.
 const PACKFILE_FROM: usize = 18;
@@ -48,7 +45,7 @@ impl<'c> NewObjects<'c> {
         let parent = parent.map(|parent| format!("parent {parent}\n")).unwrap_or_default();
         let now = chrono::Utc::now().timestamp();
         let author = author.as_in_commit().ok_or_else(|| {
-            Error::invalid(Code::InvalidAuthor, "git cannot record this author's name or email")
+            Code::InvalidAuthor.error("git cannot record this author's name or email")
         })?;
         let committer = format!("{} <{}>", message::COMMITTER_NAME, message::COMMITTER_EMAIL);
         let text = format!(

@@ -4,10 +4,9 @@ use std::ops::Range;
 
 use chrono::{DateTime, Utc};
 
-use crate::{
-    model::lineage::{Mark, Story},
-    server::web::{links::Links, text},
-};
+use crate::model::lineage::{Mark, Story};
+use crate::server::web::links::Links;
+use crate::server::web::text;
 
 /// What fits beside the headings on a laptop's screen.
 const FITTING_COLUMNS: usize = 36;

@@ -6,15 +6,11 @@ use std::ops::Range;
 
 pub use columns::{Column, Period};
 
-use super::{
-    links::{Links, anchor_in_diff},
-    text,
-};
-use crate::model::{
-    api::Standing,
-    diff::Status,
-    lineage::{Mark, Story, Track},
-};
+use super::links::{Links, anchor_in_diff};
+use super::text;
+use crate::model::api::Standing;
+use crate::model::diff::Status;
+use crate::model::lineage::{Mark, Story, Track};
 
 /// Each has a sign and a word, so colour never stands alone. The word is also its class.
 impl Mark {

@@ -3,7 +3,8 @@
 mod cost;
 mod targets;
 
-use std::{collections::HashSet, mem::take};
+use std::collections::HashSet;
+use std::mem::take;
 
 use pulldown_cmark::{
     Alignment, CodeBlockKind, Event, HeadingLevel, LinkType, Options, Parser, Tag, TagEnd, html,
@@ -12,7 +13,8 @@ pub use targets::Targets;
 
 use self::targets::Target;
 use super::links::Anchors;
-use crate::model::{page::Page, search::MAX_SECTIONS};
+use crate::model::page::Page;
+use crate::model::search::MAX_SECTIONS;
 
 const OPTIONS: Options = Options::ENABLE_TABLES
     .union(Options::ENABLE_STRIKETHROUGH)
@@ -200,7 +202,8 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::{model::link::Linkable, server::web::links::Links};
+    use crate::model::link::Linkable;
+    use crate::server::web::links::Links;
 
     const FRAGMENTS: &[&str] = &[
         "<x-y z=1>",

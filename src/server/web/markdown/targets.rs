@@ -2,10 +2,8 @@
 
 use pulldown_cmark::LinkType;
 
-use crate::{
-    model::link::{Link, Linkable},
-    server::web::links::{Links, anchor},
-};
+use crate::model::link::{Link, Linkable};
+use crate::server::web::links::{Links, anchor};
 
 const SCHEMES: [&str; 3] = ["https://", "http://", "mailto:"];
 

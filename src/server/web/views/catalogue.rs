@@ -1,23 +1,18 @@
 //! A user's repos, and a repo's pages by type and tag.
 
-use std::{cmp::Reverse, collections::BTreeMap};
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 use actix_web::{HttpRequest, HttpResponse, get};
 use askama::Template;
 use serde::Deserialize;
 
-use crate::{
-    model::api::{ListedPage, RepoSummary},
-    server::{
-        error::Result,
-        http::extract::{Query, service},
-        service::{Caller, RepoAccess},
-        web::{
-            frame::{Frame, show},
-            links, text,
-        },
-    },
-};
+use crate::model::api::{ListedPage, RepoSummary};
+use crate::server::error::Result;
+use crate::server::http::extract::{Query, service};
+use crate::server::service::{Caller, RepoAccess};
+use crate::server::web::frame::{Frame, show};
+use crate::server::web::{links, text};
 
 const PAGES_AT_ONCE: usize = 500;
 const MAX_FACETS: usize = 40;
@@ -36,7 +31,6 @@ struct Filter {
 struct ReposPage {
     frame: Frame,
     repos: Vec<RepoSummary>,
-    server: String,
 }
 
 #[derive(Template)]
@@ -44,7 +38,6 @@ struct ReposPage {
 struct CataloguePage {
     frame: Frame,
     filter: Filter,
-    server: String,
     total: usize,
     matching: usize,
     kinds: Vec<(String, usize)>,
@@ -56,24 +49,21 @@ struct CataloguePage {
 #[get("/")]
 pub async fn repos(request: HttpRequest, frame: Frame, caller: Caller) -> Result<HttpResponse> {
     let repos = service(&request).list_repos(&caller).await?.repos;
-    let server = links::server_url(&request);
-    show(|| ReposPage { frame, repos, server }).await
+    show(|| ReposPage { frame, repos }).await
 }
 
 #[get("/r/{id}")]
 pub async fn pages(
-    request: HttpRequest,
     frame: Frame,
     repo: RepoAccess,
     Query(filter): Query<Filter>,
 ) -> Result<HttpResponse> {
     let pages = repo.read(async |view| view.catalogue().await).await?;
-    let server = links::server_url(&request);
-    show(|| CataloguePage::new(frame, filter, server, pages)).await
+    show(|| CataloguePage::new(frame, filter, pages)).await
 }
 
 impl CataloguePage {
-    fn new(frame: Frame, mut filter: Filter, server: String, mut listed: Vec<ListedPage>) -> Self {
+    fn new(frame: Frame, mut filter: Filter, mut listed: Vec<ListedPage>) -> Self {
         (filter.kind, filter.tag) = (filter.kind.to_lowercase(), filter.tag.to_lowercase());
         let is_of_kind = |page: &ListedPage| {
             filter.kind.is_empty() || page.labels.kind.as_ref() == Some(&filter.kind)
@@ -99,7 +89,7 @@ impl CataloguePage {
         let here = frame.to.catalogue(&filter.kind, &filter.tag);
         let more =
             (next < matching).then(|| links::with_query(&here, &[("skip", &next.to_string())]));
-        Self { frame, filter, server, total, matching, kinds, tags, groups, more }
+        Self { frame, filter, total, matching, kinds, tags, groups, more }
     }
 }
 

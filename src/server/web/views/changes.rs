@@ -5,24 +5,16 @@ use askama::Template;
 use chrono::{Days, Utc};
 use futures_util::TryStreamExt;
 
-use crate::{
-    model::{
-        api::{ChangedPage, ChangesQuery, Commit, HistoryQuery, PageStatus, Since},
-        diff::{Detail, FrontmatterDiff},
-        lineage::Mark,
-    },
-    server::{
-        blocking,
-        error::Result,
-        http::extract::Query,
-        service::RepoAccess,
-        web::{
-            frame::{Frame, show},
-            links::{Anchors, Links},
-            text,
-        },
-    },
-};
+use crate::model::api::{ChangedPage, ChangesQuery, Commit, HistoryQuery, PageStatus, Since};
+use crate::model::diff::{Detail, FrontmatterDiff};
+use crate::model::lineage::Mark;
+use crate::server::blocking;
+use crate::server::error::Result;
+use crate::server::http::extract::Query;
+use crate::server::service::RepoAccess;
+use crate::server::web::frame::{Frame, show};
+use crate::server::web::links::{Anchors, Links};
+use crate::server::web::text;
 
 /// How far back the view looks unless it is told.
 const COMMITS: usize = 20;

@@ -4,27 +4,21 @@ use actix_web::{HttpResponse, get};
 use askama::Template;
 use serde_json::Value as Json;
 
-use crate::{
-    model::{
-        PagePath, Sha,
-        api::{Code, Commit, DiffQuery, NamedVersion, PageQuery},
-        diff::{FrontmatterDiff, SectionChange, SectionDiff, Status, diff_pages, line_diff},
-        lineage::Mark,
-        page::Page,
-        search::MAX_SECTIONS,
-    },
-    server::{
-        error::{Error, Result},
-        http::extract::Query,
-        service::{RepoAccess, View},
-        web::{
-            frame::{Frame, show},
-            links::Anchors,
-            patch::{Allowance, Patch},
-            text,
-        },
-    },
+use crate::model::api::{Code, Commit, DiffQuery, NamedVersion, PageQuery};
+use crate::model::diff::{
+    FrontmatterDiff, SectionChange, SectionDiff, Status, diff_pages, line_diff,
 };
+use crate::model::lineage::Mark;
+use crate::model::page::Page;
+use crate::model::search::MAX_SECTIONS;
+use crate::model::{PagePath, Sha};
+use crate::server::error::{Error, Result};
+use crate::server::http::extract::Query;
+use crate::server::service::{RepoAccess, View};
+use crate::server::web::frame::{Frame, show};
+use crate::server::web::links::Anchors;
+use crate::server::web::patch::{Allowance, Patch};
+use crate::server::web::text;
 
 /// How many versions on each side of the shown ones the menus offer.
 const MENU_REACH: usize = 500;

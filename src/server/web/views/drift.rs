@@ -2,31 +2,22 @@
 
 use std::collections::HashMap;
 
-use actix_web::{HttpRequest, HttpResponse, get};
+use actix_web::{HttpResponse, get};
 use askama::Template;
 
 use super::runs::{Excerpts, MAX_ROWS, StepCard};
-use crate::{
-    model::{
-        api::{Code, DriftQuery, PackSummary},
-        diff::line_diff,
-        lineage::Mark,
-        run::{
-            Canonical,
-            drift::{Change, Difference, DriftType, Row},
-        },
-    },
-    server::{
-        error::Result,
-        http::extract::{Query, service},
-        service::{RepoAccess, packs::Comparison},
-        web::{
-            frame::{Frame, show},
-            patch::{Allowance, Patch},
-            text,
-        },
-    },
-};
+use crate::model::api::{Code, DriftQuery, PackSummary};
+use crate::model::diff::line_diff;
+use crate::model::lineage::Mark;
+use crate::model::run::Canonical;
+use crate::model::run::drift::{Change, Difference, DriftType, Row};
+use crate::server::error::Result;
+use crate::server::http::extract::Query;
+use crate::server::service::RepoAccess;
+use crate::server::service::packs::Comparison;
+use crate::server::web::frame::{Frame, show};
+use crate::server::web::patch::{Allowance, Patch};
+use crate::server::web::text;
 
 /// Equal steps that are shown on each side of a difference.
 const CONTEXT_ROWS: usize = 2;
@@ -59,21 +50,20 @@ struct Pair {
 
 #[get("/r/{id}/drift")]
 pub async fn drift(
-    request: HttpRequest,
     frame: Frame,
     repo: RepoAccess,
     Query(DriftQuery { a, b, .. }): Query<DriftQuery>,
 ) -> Result<HttpResponse> {
     let query = DriftQuery { a, b, verbose: true, ..DriftQuery::default() };
-    let comparison = match service(&request).drift(&repo, &query).await {
+    let comparison = match repo.drift(&query).await {
         Err(error) if error.code == Code::DriftTooLarge => {
-            service(&request).drift(&repo, &DriftQuery { verbose: false, ..query }).await?
+            repo.drift(&DriftQuery { verbose: false, ..query }).await?
         }
         comparison => comparison?,
     };
     let texts = [
-        Excerpts::read(&request, &repo, &frame.to, comparison.a.pack.hash).await?,
-        Excerpts::read(&request, &repo, &frame.to, comparison.b.pack.hash).await?,
+        Excerpts::read(&repo, &frame.to, comparison.a.pack.hash).await?,
+        Excerpts::read(&repo, &frame.to, comparison.b.pack.hash).await?,
     ];
     show(move || DriftPage::new(frame, comparison, &texts)).await
 }

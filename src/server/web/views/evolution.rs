@@ -5,23 +5,15 @@ use std::collections::HashSet;
 use actix_web::{HttpResponse, get};
 use askama::Template;
 
-use crate::{
-    model::{
-        PagePath,
-        api::StoryQuery,
-        lineage::{Mark, Story},
-    },
-    server::{
-        error::Result,
-        http::extract::Query,
-        service::RepoAccess,
-        web::{
-            frame::{Frame, show},
-            grid::Grid,
-            text,
-        },
-    },
-};
+use crate::model::PagePath;
+use crate::model::api::StoryQuery;
+use crate::model::lineage::{Mark, Story};
+use crate::server::error::Result;
+use crate::server::http::extract::Query;
+use crate::server::service::RepoAccess;
+use crate::server::web::frame::{Frame, show};
+use crate::server::web::grid::Grid;
+use crate::server::web::text;
 
 #[derive(Template)]
 #[template(path = "evolution.html")]

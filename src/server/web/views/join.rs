@@ -5,18 +5,14 @@ use askama::Template;
 use serde::Deserialize;
 
 use super::sign_in::{session_for, signed_in};
-use crate::{
-    model::api::{Joined, SignUp, SignedUp},
-    server::{
-        error::{Error, Result},
-        http::{extract::service, origin::client_address},
-        service::Caller,
-        web::{
-            frame::{Frame, form, show, show_form},
-            links, text,
-        },
-    },
-};
+use crate::model::api::{Joined, SignUp, SignedUp};
+use crate::server::error::{Error, Result};
+use crate::server::http::body::Body;
+use crate::server::http::extract::service;
+use crate::server::http::origin::client_address;
+use crate::server::service::Caller;
+use crate::server::web::frame::{Frame, show, show_form};
+use crate::server::web::{links, text};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -42,7 +38,6 @@ struct InvitationPage {
 struct WelcomePage {
     frame: Frame,
     joined: Joined,
-    server: String,
     /// Of a new account.
     token: Option<String>,
 }
@@ -53,29 +48,24 @@ pub async fn invitation(request: HttpRequest, key: web::Path<String>) -> Result<
 }
 
 #[post("/join")]
-pub async fn accept(
-    request: HttpRequest,
-    caller: Option<Caller>,
-    payload: web::Payload,
-) -> Result<HttpResponse> {
-    let typed: Acceptance = form(&request, payload).await?;
-    let (service, from) = (service(&request), client_address(&request));
-    let (mut frame, server) = (Frame::of(&request), links::server_url(&request));
+pub async fn accept(caller: Option<Caller>, mut body: Body) -> Result<HttpResponse> {
+    let typed: Acceptance = body.form().await?;
+    let (service, from) = (service(&body.request), client_address(&body.request));
+    let mut frame = Frame::of(&body.request);
     if let Some(caller) = caller {
         let joined = service.join(&caller, &typed.key, from).await?;
-        return show(|| WelcomePage { frame, joined, server, token: None }).await;
+        return show(|| WelcomePage { frame, joined, token: None }).await;
     }
     let [key, email, name] = [&typed.key, &typed.email, &typed.name].map(String::clone);
     let SignedUp { repo_id, role, token, user } =
         match service.sign_up(&SignUp { key, email, name }, from).await {
             Ok(signed_up) => signed_up,
-            Err(error) => return offer(&request, typed, Some(error)).await,
+            Err(error) => return offer(&body.request, typed, Some(error)).await,
         };
-    let session = session_for(&request, &token).await?;
+    let session = session_for(&body.request, &token).await?;
     frame.user = Some(user.name);
-    let welcome =
-        WelcomePage { frame, joined: Joined { repo_id, role }, server, token: Some(token) };
-    signed_in(&request, &session, show(|| welcome).await?)
+    let welcome = WelcomePage { frame, joined: Joined { repo_id, role }, token: Some(token) };
+    signed_in(&body.request, &session, show(|| welcome).await?)
 }
 
 async fn offer(

@@ -1,23 +1,20 @@
 //! Signing in at the identity provider: the authorization code flow, with PKCE.
 
 use actix_web::{HttpRequest, HttpResponse, get};
-use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD as BASE64};
+use base64::Engine;
+use base64::prelude::BASE64_URL_SAFE_NO_PAD as BASE64;
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
 
 use super::sign_in::{Destination, ask, signed_in};
-use crate::{
-    model::api::{Code, Session, SignIn},
-    server::{
-        error::{Error, Result},
-        http::{
-            extract::{Query, service},
-            origin::client_address,
-        },
-        secret,
-        web::{cookies::SIGN_IN, frame::redirect, links},
-    },
-};
+use crate::model::api::{Code, Session, SignIn};
+use crate::server::error::{Error, Result};
+use crate::server::http::extract::{Query, service};
+use crate::server::http::origin::client_address;
+use crate::server::secret;
+use crate::server::web::cookies::SIGN_IN;
+use crate::server::web::frame::redirect;
+use crate::server::web::links;
 
 const ATTEMPT_SECONDS: i64 = 10 * 60;
 
@@ -56,7 +53,7 @@ impl Attempt {
 pub async fn start(request: HttpRequest, Query(to): Query<Destination>) -> Result<HttpResponse> {
     let provider = service(&request).providers.main()?.info().await?;
     let endpoint = provider.authorization_endpoint.ok_or_else(|| {
-        Error::invalid(Code::InvalidSignIn, "the identity provider has no page to sign in on")
+        Code::InvalidSignIn.error("the identity provider has no page to sign in on")
     })?;
     let attempt = Attempt { verifier: secret::random_hex(32), next: links::local(&to.next).into() };
     let arguments = [
@@ -80,7 +77,7 @@ pub async fn finish(request: HttpRequest, Query(answer): Query<Answer>) -> Resul
     let begun_here = |attempt: &Attempt| secret::same(&attempt.derive("state"), &answer.state);
     let Some(attempt) = Attempt::of(&request).filter(begun_here) else {
         let problem = "that sign-in took too long or began in another browser; try again";
-        return ask(&request, "/", Some(Error::invalid(Code::InvalidSignIn, problem))).await;
+        return ask(&request, "/", Some(Code::InvalidSignIn.error(problem))).await;
     };
     let mut response = match redeem(&request, &attempt, answer.code).await {
         Ok(session) => signed_in(&request, &session, redirect(links::local(&attempt.next)))?,
@@ -91,7 +88,7 @@ pub async fn finish(request: HttpRequest, Query(answer): Query<Answer>) -> Resul
 }
 
 async fn redeem(request: &HttpRequest, attempt: &Attempt, code: Option<String>) -> Result<Session> {
-    let refused = || Error::unauthenticated("the identity provider did not sign you in");
+    let refused = || Code::Unauthorized.error("the identity provider did not sign you in");
     let proof = SignIn {
         id_token: None,
         code: Some(code.ok_or_else(refused)?),

@@ -5,26 +5,19 @@ use std::sync::Arc;
 use actix_web::{HttpResponse, get};
 use askama::Template;
 
-use crate::{
-    model::{
-        PagePath,
-        api::{BrowsedPage, Commit, PageQuery, Place, RemovedSection, SectionLineage, Standing},
-        link::Linkable,
-        page::{Field, Frontmatter, Page, Value},
-    },
-    server::{
-        blocking,
-        error::Result,
-        http::extract::Query,
-        service::{RepoAccess, View},
-        web::{
-            frame::{Frame, redirect, show},
-            links, markdown,
-            markdown::{Part, Targets},
-            text,
-        },
-    },
+use crate::model::PagePath;
+use crate::model::api::{
+    BrowsedPage, Commit, PageQuery, Place, RemovedSection, SectionLineage, Standing,
 };
+use crate::model::link::Linkable;
+use crate::model::page::{Field, Frontmatter, Page, Value};
+use crate::server::blocking;
+use crate::server::error::Result;
+use crate::server::http::extract::Query;
+use crate::server::service::{RepoAccess, View};
+use crate::server::web::frame::{Frame, redirect, show};
+use crate::server::web::markdown::{Part, Targets};
+use crate::server::web::{links, markdown, text};
 
 const MAX_REMOVED: usize = 20;
 

@@ -2,27 +2,19 @@
 
 use std::collections::HashMap;
 
-use actix_web::{HttpRequest, HttpResponse, get, web};
+use actix_web::{HttpResponse, get, web};
 use askama::Template;
 use futures_util::TryStreamExt;
 
-use crate::{
-    model::{
-        api::{Code, PackListQuery, PackSummary},
-        run::{Digest, Manifest, Step},
-    },
-    server::{
-        error::{Error, Result},
-        http::extract::{Query, service},
-        service::{RepoAccess, packs::StoredPack},
-        web::{
-            frame::{Frame, show},
-            links,
-            links::Links,
-            text,
-        },
-    },
-};
+use crate::model::api::{Code, PackListQuery, PackSummary};
+use crate::model::run::{Digest, Manifest, Step};
+use crate::server::error::Result;
+use crate::server::http::extract::Query;
+use crate::server::service::RepoAccess;
+use crate::server::service::packs::StoredPack;
+use crate::server::web::frame::{Frame, show};
+use crate::server::web::links::Links;
+use crate::server::web::{links, text};
 
 const PACKS_AT_ONCE: usize = 100;
 pub const MAX_ROWS: usize = 2000;
@@ -70,13 +62,12 @@ pub struct StepCard {
 
 #[get("/r/{id}/runs")]
 pub async fn list(
-    request: HttpRequest,
     frame: Frame,
     repo: RepoAccess,
     Query(PackListQuery { before, .. }): Query<PackListQuery>,
 ) -> Result<HttpResponse> {
     let query = PackListQuery { before, limit: Some(PACKS_AT_ONCE + 1) };
-    let mut packs = service(&request).list_packs(&repo, &query).await?.packs;
+    let mut packs = repo.list_packs(&query).await?.packs;
     let older = (packs.len() > PACKS_AT_ONCE).then(|| {
         let last = packs[PACKS_AT_ONCE - 1].hash.short();
         links::with_query(&frame.to.section("runs"), &[("before", &last)])
@@ -87,30 +78,28 @@ pub async fn list(
 
 #[get("/r/{id}/runs/{name}")]
 pub async fn run(
-    request: HttpRequest,
     frame: Frame,
     repo: RepoAccess,
     names: web::Path<(String, String)>,
 ) -> Result<HttpResponse> {
-    let StoredPack { summary, pack } = service(&request).pack(&repo, &names.1).await?;
-    let texts = Excerpts::read(&request, &repo, &frame.to, pack.hash).await?;
+    let StoredPack { summary, pack } = repo.pack(&names.1).await?;
+    let texts = Excerpts::read(&repo, &frame.to, pack.hash).await?;
     show(move || RunPage::new(frame, summary, &pack.manifest, &texts)).await
 }
 
 /// One of a pack's texts in full, as plain text.
 #[get("/r/{id}/runs/{name}/{content}")]
 pub async fn content(
-    request: HttpRequest,
     repo: RepoAccess,
     names: web::Path<(String, String, String)>,
 ) -> Result<HttpResponse> {
-    let unknown = || Error::not_found(Code::ContentNotFound, "the run has no such text");
+    let unknown = || Code::ContentNotFound.error("the run has no such text");
     let hash = names.2.parse().map_err(|_| unknown())?;
-    let StoredPack { pack, .. } = service(&request).pack(&repo, &names.1).await?;
+    let StoredPack { pack, .. } = repo.pack(&names.1).await?;
     if !pack.manifest.contents().contains(&hash) {
         return Err(unknown());
     }
-    let whole = service(&request).pack_content(&repo, &pack.hash.hex(), hash).await?;
+    let whole = repo.pack_content(&pack.hash.hex(), hash).await?;
     Ok(HttpResponse::Ok().content_type("text/plain; charset=utf-8").body(whole))
 }
 
@@ -155,13 +144,8 @@ impl RunPage {
 }
 
 impl Excerpts {
-    pub async fn read(
-        request: &HttpRequest,
-        repo: &RepoAccess,
-        to: &Links,
-        pack: Digest,
-    ) -> Result<Self> {
-        let (_, mut batches) = service(request).pack_bundle(repo, &pack.hex()).await?;
+    pub async fn read(repo: &RepoAccess, to: &Links, pack: Digest) -> Result<Self> {
+        let (_, mut batches) = repo.pack_bundle(&pack.hex()).await?;
         let mut texts = HashMap::new();
         while let Some(batch) = batches.try_next().await? {
             texts.extend(

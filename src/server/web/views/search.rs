@@ -3,25 +3,18 @@
 use actix_web::{HttpRequest, HttpResponse, get};
 use askama::Template;
 
-use crate::{
-    model::{
-        api::{Hit, Scope, SearchQuery},
-        diff::is_unspaced,
-        lineage::Mark,
-        search::Query as Words,
-    },
-    server::{
-        error::Result,
-        http::{extract::Query, hang_up::while_wanted},
-        service::RepoAccess,
-        web::{
-            frame::{Frame, show},
-            links::anchor,
-            patch::{Piece, pieces},
-            text,
-        },
-    },
-};
+use crate::model::api::{Hit, Scope, SearchQuery};
+use crate::model::diff::is_unspaced;
+use crate::model::lineage::Mark;
+use crate::model::search::Query as Words;
+use crate::server::error::Result;
+use crate::server::http::extract::Query;
+use crate::server::http::hang_up::while_wanted;
+use crate::server::service::RepoAccess;
+use crate::server::web::frame::{Frame, show};
+use crate::server::web::links::anchor;
+use crate::server::web::patch::{Piece, pieces};
+use crate::server::web::text;
 
 const HITS: usize = 50;
 

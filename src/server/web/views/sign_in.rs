@@ -4,24 +4,16 @@ use actix_web::{HttpRequest, HttpResponse, get, post, web};
 use askama::Template;
 use serde::Deserialize;
 
-use crate::{
-    model::api::{Code, Session},
-    server::{
-        error::{Error, Result},
-        http::{
-            extract::{Query, service},
-            origin::client_address,
-        },
-        service::demo,
-        web::{
-            cookies::SESSION,
-            frame::{Frame, form, redirect, show_form},
-            links,
-            links::Links,
-            text,
-        },
-    },
-};
+use crate::model::api::{Code, Session};
+use crate::server::error::{Error, Result};
+use crate::server::http::body::Body;
+use crate::server::http::extract::{Query, service};
+use crate::server::http::origin::client_address;
+use crate::server::service::demo;
+use crate::server::web::cookies::SESSION;
+use crate::server::web::frame::{Frame, redirect, show_form};
+use crate::server::web::links::Links;
+use crate::server::web::{links, text};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -52,11 +44,11 @@ pub async fn page(request: HttpRequest, Query(to): Query<Destination>) -> Result
 }
 
 #[post("/sign-in")]
-pub async fn with_token(request: HttpRequest, payload: web::Payload) -> Result<HttpResponse> {
-    let Credentials { token, next } = form(&request, payload).await?;
-    match session_for(&request, token.trim()).await {
-        Ok(session) => signed_in(&request, &session, redirect(links::local(&next))),
-        Err(error) => ask(&request, &next, Some(error)).await,
+pub async fn with_token(mut body: Body) -> Result<HttpResponse> {
+    let Credentials { token, next } = body.form().await?;
+    match session_for(&body.request, token.trim()).await {
+        Ok(session) => signed_in(&body.request, &session, redirect(links::local(&next))),
+        Err(error) => ask(&body.request, &next, Some(error)).await,
     }
 }
 
@@ -64,7 +56,7 @@ pub async fn with_token(request: HttpRequest, payload: web::Payload) -> Result<H
 #[get("/demo/{token}")]
 pub async fn to_demo(request: HttpRequest, token: web::Path<String>) -> Result<HttpResponse> {
     if !service(&request).config.demo {
-        return Err(Error::not_found(Code::NoDemo, "this server is not a demo"));
+        return Err(Code::NoDemo.error("this server is not a demo"));
     }
     match session_for(&request, &token).await {
         Ok(session) => signed_in(
@@ -96,7 +88,7 @@ pub async fn session_for(request: &HttpRequest, token: &str) -> Result<Session> 
     if caller.user().is_none() {
         let advice = "the shared key is for programs; `ctxd user add EMAIL --admin` makes a token \
             that reaches as much";
-        return Err(Error::forbidden(advice));
+        return Err(Code::Forbidden.error(advice));
     }
     service(request).start_session(&caller)
 }

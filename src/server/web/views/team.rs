@@ -1,21 +1,16 @@
 //! A repo's members, its invites, and who pushed and pulled.
 
-use actix_web::{HttpRequest, HttpResponse, get, post, web};
+use actix_web::{HttpRequest, HttpResponse, get, post};
 use askama::Template;
 use serde::Deserialize;
 
 use super::tokens::Revocation;
-use crate::{
-    model::api::{ActivityQuery, Event, Invite, Member, Role},
-    server::{
-        error::{Kind, Result},
-        service::RepoAccess,
-        web::{
-            frame::{Frame, form, redirect, show},
-            links, text,
-        },
-    },
-};
+use crate::model::api::{ActivityQuery, Code, Event, Invite, Member, Role};
+use crate::server::error::Result;
+use crate::server::http::body::Body;
+use crate::server::service::RepoAccess;
+use crate::server::web::frame::{Frame, redirect, show};
+use crate::server::web::text;
 
 const EVENTS: usize = 10;
 const ROLES: [Role; 3] = [Role::Reader, Role::Member, Role::Owner];
@@ -37,7 +32,6 @@ struct TeamPage {
     invites: Option<Vec<Invite>>,
     events: Vec<Event>,
     minted: Option<String>,
-    server: String,
 }
 
 #[get("/r/{id}/team")]
@@ -46,36 +40,24 @@ pub async fn team(request: HttpRequest, repo: RepoAccess) -> Result<HttpResponse
 }
 
 #[post("/r/{id}/team")]
-pub async fn mint_invite(
-    request: HttpRequest,
-    repo: RepoAccess,
-    body: web::Payload,
-) -> Result<HttpResponse> {
-    let minted = repo.mint_invite(&form(&request, body).await?).await?;
-    team_page(&request, &repo, Some(minted.token)).await
+pub async fn mint_invite(repo: RepoAccess, mut body: Body) -> Result<HttpResponse> {
+    let minted = repo.mint_invite(&body.form().await?).await?;
+    team_page(&body.request, &repo, Some(minted.token)).await
 }
 
 #[post("/r/{id}/team/revoke")]
-pub async fn revoke_invite(
-    request: HttpRequest,
-    repo: RepoAccess,
-    body: web::Payload,
-) -> Result<HttpResponse> {
-    let Revocation { id } = form(&request, body).await?;
+pub async fn revoke_invite(repo: RepoAccess, mut body: Body) -> Result<HttpResponse> {
+    let Revocation { id } = body.form().await?;
     repo.revoke_invite(&id).await?;
-    Ok(redirect(&Frame::of(&request).to.section("team")))
+    Ok(redirect(&Frame::of(&body.request).to.section("team")))
 }
 
 #[post("/r/{id}/team/members")]
-pub async fn change_member(
-    request: HttpRequest,
-    repo: RepoAccess,
-    body: web::Payload,
-) -> Result<HttpResponse> {
-    let MemberChange { user, role } = form(&request, body).await?;
+pub async fn change_member(repo: RepoAccess, mut body: Body) -> Result<HttpResponse> {
+    let MemberChange { user, role } = body.form().await?;
     repo.change_member(&user, role).await?;
     let has_left = repo.refreshed().await.is_err();
-    Ok(redirect(&if has_left { "/".into() } else { Frame::of(&request).to.section("team") }))
+    Ok(redirect(&if has_left { "/".into() } else { Frame::of(&body.request).to.section("team") }))
 }
 
 async fn team_page(
@@ -84,7 +66,7 @@ async fn team_page(
     minted: Option<String>,
 ) -> Result<HttpResponse> {
     let invites = match repo.invites().await {
-        Err(error) if error.kind == Kind::Forbidden => None,
+        Err(error) if error.code == Code::Forbidden => None,
         invites => Some(invites?.keys),
     };
     let view = TeamPage {
@@ -94,7 +76,6 @@ async fn team_page(
         invites,
         events: repo.activity(&ActivityQuery { limit: Some(EVENTS), offset: None }).await?.events,
         minted,
-        server: links::server_url(request),
     };
     show(|| view).await
 }

@@ -1,21 +1,16 @@
 //! A user's personal tokens.
 
-use actix_web::{HttpRequest, HttpResponse, get, post, web};
+use actix_web::{HttpRequest, HttpResponse, get, post};
 use askama::Template;
 use serde::Deserialize;
 
-use crate::{
-    model::api::TokenInfo,
-    server::{
-        error::Result,
-        http::extract::service,
-        service::Caller,
-        web::{
-            frame::{Frame, form, redirect, show},
-            links, text,
-        },
-    },
-};
+use crate::model::api::TokenInfo;
+use crate::server::error::Result;
+use crate::server::http::body::Body;
+use crate::server::http::extract::service;
+use crate::server::service::Caller;
+use crate::server::web::frame::{Frame, redirect, show};
+use crate::server::web::text;
 
 #[derive(Deserialize)]
 pub struct Revocation {
@@ -29,7 +24,6 @@ struct TokensPage {
     email: String,
     tokens: Vec<TokenInfo>,
     minted: Option<String>,
-    server: String,
 }
 
 #[get("/tokens")]
@@ -38,23 +32,16 @@ pub async fn list(request: HttpRequest, caller: Caller) -> Result<HttpResponse> 
 }
 
 #[post("/tokens")]
-pub async fn mint(
-    request: HttpRequest,
-    caller: Caller,
-    body: web::Payload,
-) -> Result<HttpResponse> {
-    let minted = service(&request).mint_token(&caller, &form(&request, body).await?).await?;
-    tokens_page(&request, &caller, Some(minted.token)).await
+pub async fn mint(caller: Caller, mut body: Body) -> Result<HttpResponse> {
+    let token = body.form().await?;
+    let minted = service(&body.request).mint_token(&caller, &token).await?;
+    tokens_page(&body.request, &caller, Some(minted.token)).await
 }
 
 #[post("/tokens/revoke")]
-pub async fn revoke(
-    request: HttpRequest,
-    caller: Caller,
-    body: web::Payload,
-) -> Result<HttpResponse> {
-    let Revocation { id } = form(&request, body).await?;
-    service(&request).revoke_token(&caller, &id).await?;
+pub async fn revoke(caller: Caller, mut body: Body) -> Result<HttpResponse> {
+    let Revocation { id } = body.form().await?;
+    service(&body.request).revoke_token(&caller, &id).await?;
     Ok(redirect("/tokens"))
 }
 
@@ -68,7 +55,6 @@ async fn tokens_page(
         email: caller.require_user()?.email.clone(),
         tokens: service(request).tokens(caller).await?.pats,
         minted,
-        server: links::server_url(request),
     };
     show(|| view).await
 }
