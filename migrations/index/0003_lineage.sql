@@ -32,9 +32,8 @@ CREATE TABLE section_events (
     ordinal    INTEGER NOT NULL,
     seq        INTEGER NOT NULL,
     mark       TEXT NOT NULL,
-    heading    TEXT NOT NULL,    -- as that commit's diff lists the section,
-    occurrence INTEGER NOT NULL, -- among those with this heading
-    digest     INTEGER, -- NULL unless it wrote a body
+    anchor     TEXT NOT NULL, -- where that commit's diff shows the section
+    digest     INTEGER,       -- NULL unless it wrote a body
     is_rewrite INTEGER NOT NULL,
     is_revert  INTEGER NOT NULL,
     PRIMARY KEY (section, ordinal)

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use jsonc_parser::ParseOptions;
-use jsonc_parser::cst::{CstObject, CstRootNode};
+use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstObjectProp, CstRootNode};
 
 use super::error::Result;
 use super::files;
@@ -28,9 +28,14 @@ pub fn edit(path: &Path, change: impl FnOnce(&CstObject) -> Result<bool>) -> Res
     let text = files::read_text(path)?;
     let root = CstRootNode::parse(if text.trim().is_empty() { "{}\n" } else { &text }, &SYNTAX);
     let root = root.map_err(|cause| files::unreadable(path, cause))?;
-    let settings = root.object_value_or_create();
+    let (settings, written) = (root.object_value_or_create(), comments(root.children()));
     let changed = change(&settings.ok_or_else(|| files::unreadable(path, "it is not an object"))?)?;
-    let text = root.to_string();
+    let (mut text, mut kept) = (root.to_string(), comments(root.children()).into_iter().peekable());
+    // A comment in or beside what was removed is still the user's, and moves to the end.
+    for comment in written.iter().filter(|comment| kept.next_if_eq(*comment).is_none()) {
+        let line_end = if text.contains("\r\n") { "\r\n" } else { "\n" };
+        text = [text.trim_end(), comment, ""].join(line_end);
+    }
     if changed && text.split_whitespace().collect::<String>() == "{}" && !path.is_symlink() {
         files::remove(path)?;
     } else if changed {
@@ -39,14 +44,29 @@ pub fn edit(path: &Path, change: impl FnOnce(&CstObject) -> Result<bool>) -> Res
     Ok(changed)
 }
 
-/// Removes a group of settings that has none left, unless a comment would go with it.
-pub fn remove_if_empty(settings: &CstObject, name: &str) {
-    let is_empty = |group: CstObject| {
-        group.children().iter().all(|it| !it.is_comment()) && group.properties().is_empty()
+fn comments(nodes: Vec<CstNode>) -> Vec<String> {
+    let within = |node: CstNode| {
+        if node.is_comment() { vec![node.to_string()] } else { comments(node.children()) }
     };
-    if let Some(group) =
-        settings.get(name).filter(|group| group.object_value().is_some_and(is_empty))
+    nodes.into_iter().flat_map(within).collect()
+}
+
+/// Of several with one name, agents read the last.
+pub fn named(object: &CstObject, name: &str) -> Vec<CstObjectProp> {
+    let properties = object.properties().into_iter();
+    properties.filter(|it| it.decoded_name().as_deref() == Some(name)).collect()
+}
+
+pub fn get_or_add(object: &CstObject, name: &str, empty: CstInputValue) -> CstObjectProp {
+    named(object, name).pop().unwrap_or_else(|| object.append(name, empty))
+}
+
+/// Removes a group of settings that has none left, unless it holds a comment or hides a namesake.
+pub fn remove_if_empty(settings: &CstObject, name: &str) {
+    let is_empty = |it: CstObject| it.properties().is_empty() && comments(it.children()).is_empty();
+    if let [group] = &named(settings, name)[..]
+        && group.object_value().is_some_and(is_empty)
     {
-        group.remove();
+        group.clone().remove();
     }
 }

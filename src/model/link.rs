@@ -88,6 +88,6 @@ fn beside(from: &str, path: &str) -> Vec<Key> {
 }
 
 fn stem(name: &str) -> String {
-    let name = name.trim();
-    fold(name.strip_suffix(".md").unwrap_or(name))
+    let name = fold(name.trim());
+    name.strip_suffix(".md").unwrap_or(&name).to_owned()
 }

@@ -1,5 +1,6 @@
 //! What the server and the client agree on. Nothing here does I/O.
 
+mod anchor;
 pub mod api;
 pub mod blank;
 mod commit;
@@ -20,6 +21,7 @@ pub mod search;
 mod sha;
 mod text;
 
+pub use anchor::{Anchors, anchor};
 pub use names::{Heading, fold, fold_spaced};
 pub use page_path::{InvalidPath, PagePath};
 pub use page_type::{PageName, PageType, slug_of};

@@ -1,8 +1,7 @@
-use std::fmt;
-use std::ops::Deref;
 use std::str::FromStr;
 use std::sync::Arc;
 
+use derive_more::{Deref, Display};
 use utoipa::ToSchema;
 
 use super::fold;
@@ -13,8 +12,9 @@ const MAX_PATH_BYTES: usize = 1024;
 const MAX_SEGMENT_BYTES: usize = 255;
 
 /// Where a page lives in a repo. Safe to join to a folder: clients write pulled paths to disk.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, ToSchema)]
+#[derive(Clone, Debug, Deref, Display, PartialEq, Eq, PartialOrd, Ord, Hash, ToSchema)]
 #[schema(value_type = String)]
+#[deref(forward)]
 pub struct PagePath(Arc<str>);
 
 #[derive(Debug, thiserror::Error)]
@@ -51,14 +51,6 @@ impl PagePath {
     /// Whether this is the name that Contexo's clients give to every page without a slug.
     pub fn is_nameless(path: &str) -> bool {
         path == ".md" || path.ends_with("/.md")
-    }
-}
-
-impl Deref for PagePath {
-    type Target = str;
-
-    fn deref(&self) -> &str {
-        &self.0
     }
 }
 
@@ -119,12 +111,6 @@ fn is_short_name_of_git_file(segment: &str) -> bool {
     !number.is_empty()
         && number.bytes().all(|b| b.is_ascii_digit())
         && (hashed || ["git", "gitmod", "gitatt"].contains(&stem.as_str()))
-}
-
-impl fmt::Display for PagePath {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
 }
 
 #[cfg(test)]

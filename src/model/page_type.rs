@@ -1,11 +1,11 @@
-use std::fmt;
-
+use derive_more::Display;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// What a page is about, which its folder says.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
+#[display("{}", self.name())]
 pub enum PageType {
     Concept,
     Entity,
@@ -40,12 +40,6 @@ impl PageType {
             path.strip_prefix(kind.folder()).is_some_and(|rest| rest.starts_with('/'))
         };
         Self::ALL.into_iter().find(holds)
-    }
-}
-
-impl fmt::Display for PageType {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.name())
     }
 }
 

@@ -1,11 +1,12 @@
-use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
+
+use derive_more::Display;
 
 const MAX_LEN: usize = 64;
 
 /// A repo's name, safe as a URL segment and as a file name.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, Display, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct RepoId(Arc<str>);
 
 #[derive(Debug, thiserror::Error)]
@@ -32,11 +33,5 @@ impl FromStr for RepoId {
         } else {
             Err(InvalidRepoId(text.chars().take(2 * MAX_LEN).collect()))
         }
-    }
-}
-
-impl fmt::Display for RepoId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
     }
 }

@@ -3,6 +3,7 @@ use std::fmt;
 use std::ops::RangeInclusive;
 use std::str::FromStr;
 
+use derive_more::Display;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -66,7 +67,9 @@ serde_as_text!(Sha);
 
 /// A commit as a caller names it: 4 to 64 hex digits in either case. Other text is kept too, since
 /// each use case has its own answer to a name that leads nowhere.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema, JsonSchema)]
+#[derive(
+    Clone, Debug, Display, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema, JsonSchema,
+)]
 pub struct CommitName(String);
 
 impl CommitName {
@@ -102,11 +105,5 @@ impl FromStr for CommitName {
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         Ok(text.into())
-    }
-}
-
-impl fmt::Display for CommitName {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&self.0)
     }
 }

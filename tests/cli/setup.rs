@@ -70,6 +70,34 @@ fn the_comments_in_agents_settings_outlast_init_and_detach() {
 }
 
 #[test]
+fn a_comment_in_or_beside_what_detach_removes_is_kept() {
+    let project = Workspace::empty();
+    project.ok(&["init"]);
+    project.write(".mcp.json", "{\n\"mcpServers\": {\"contexo\": {}} // keep me\n}\n");
+    let hook = r#"{"hooks": [/* inner */ {"command": "ctx capture turn"}]}"#;
+    let settings = format!("{{\"a\": 1, \"hooks\": {{\"Stop\": [\n// mine, off\n{hook}]}}}}");
+    project.write(".claude/settings.json", &settings);
+    project.ok(&["detach", "-y"]);
+    assert_eq!(project.read(".mcp.json"), "{}\n// keep me\n");
+    assert_eq!(project.read(".claude/settings.json"), "{\"a\": 1}\n// mine, off\n/* inner */\n");
+}
+
+#[test]
+fn of_two_groups_with_one_name_the_one_that_agents_read_is_edited() {
+    let project = Workspace::empty();
+    let theirs = r#"{"mcpServers": {"a": {}}, "mcpServers": {}, "hooks": {}, "hooks": {"A": []}}"#;
+    let read = |name| serde_json::from_str::<serde_json::Value>(&project.read(name)).unwrap();
+    project.write(".mcp.json", theirs);
+    project.write(".claude/settings.json", theirs);
+    project.ok(&["init"]);
+    assert_eq!(read(".mcp.json")["mcpServers"]["contexo"]["command"], "ctx");
+    assert!(read(".claude/settings.json")["hooks"]["Stop"].is_array());
+    project.ok(&["detach", "-y"]);
+    assert_eq!(read(".mcp.json")["mcpServers"], serde_json::json!({}));
+    assert_eq!(read(".claude/settings.json")["hooks"], serde_json::json!({"A": []}));
+}
+
+#[test]
 fn codex_is_connected_only_when_named() {
     let project = Workspace::empty();
     let (config, text) = (project.home().join(".codex/config.toml"), "# mine\nmodel = 'x'\n");

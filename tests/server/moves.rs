@@ -90,7 +90,8 @@ fn a_trace_follows_each_page_whoever_has_its_name() {
     let server = Server::start();
     let repo = server.repo("r");
     let seen = ["moved.md", "deleted.md", "restored.md", "back.md"]
-        .map(|path| json!({"path": path, "sha": repo.save(path, "one")}));
+        .map(|path| json!({"path": path, "sha": repo.save(path, "one")[..12]}));
+    let seen = [&seen[..], &[json!({"path": "moved.md", "sha": ""})]].concat();
     let first_move = repo.rename("moved.md", "b.md");
     let (last_move, deletion) = (repo.rename("b.md", "c.md"), repo.remove("deleted.md"));
     repo.remove("restored.md");

@@ -58,6 +58,28 @@ fn repeated_headings_and_versions_without_frontmatter_keep_their_rows_apart() {
 }
 
 #[test]
+fn a_mark_opens_its_own_section_among_those_with_the_same_words() {
+    let (_server, repo, ann) = team();
+    repo.save("a.md", &page("Hello.\n## Preamble\none\n## C++\ntwo\n## C#\nthree\n"));
+    let html = ann.read("/r/acme/evolution/a.md");
+    for row in &all(r#"(?s)(<th scope="row">.*?)</tr>"#, &html)[1..] {
+        let link = first(r#"<a class="sign [^"]*" href="([^"]+)"#, row);
+        let anchor = link.rsplit('#').next().unwrap();
+        let opened = first(&format!(r#"(?s)id="{anchor}".*?<bdi[^>]*>([^<]*)"#), &ann.read(&link));
+        assert_eq!(opened, first("<bdi[^>]*>([^<]*)", row));
+    }
+}
+
+#[test]
+fn frontmatter_that_cannot_be_read_is_still_there() {
+    let (_server, repo, ann) = team();
+    for yaml in ["a: 1", "a: [1", "a: [2", "a: [2]"] {
+        repo.save("a.md", &format!("---\n{yaml}\n---\n"));
+    }
+    assert_eq!(rows(&ann.read("/r/acme/evolution/a.md")), ["Frontmatter | + ~ ~ ~"]);
+}
+
+#[test]
 fn a_section_that_went_with_its_deleted_page_is_dropped_too() {
     let (_server, repo, ann) = team();
     repo.save("a.md", &page("## Kept\none\n## Lost\ntwo\n"));

@@ -49,7 +49,7 @@ fn links_lead_to_the_same_pages_however_many_a_page_has() {
     {
         repo.save(path, "text");
     }
-    let links = "[[cafe\u{301} plan]] [[Deep Dive]] [a](api/) [b](../top.md#x) [c](/TOP) [[gone]] [d](../../top.md)\n";
+    let links = "[[cafe\u{301} plan]] [[Deep Dive.MD]] [a](api/) [b](../top.md#x) [c](/TOP) [[gone]] [d](../../top.md)\n";
     let many: String = (0..4000).map(|number| format!("[[none {number}]]\n")).collect();
     for text in [links.to_owned(), format!("{links}{many}")] {
         repo.save("docs/a.md", &text);

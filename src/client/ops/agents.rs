@@ -70,18 +70,15 @@ impl Agent {
 fn wire_json(file: &Path, wanted: Option<bool>) -> Result<bool> {
     let mut was_installed = false;
     jsonc::edit(file, |settings| {
-        let servers = settings.object_value_or_create(JSON_GROUP);
+        let servers = jsonc::get_or_add(settings, JSON_GROUP, json!({})).object_value();
         let servers = servers
             .ok_or_else(|| files::unreadable(file, format!("{JSON_GROUP} is not an object")))?;
         was_installed = servers.get(NAME).is_some();
-        match servers.get(NAME) {
-            Some(entry) => {
-                entry.remove();
-                jsonc::remove_if_empty(settings, JSON_GROUP);
-            }
-            None => {
-                servers.append(NAME, json!({"command": "ctx", "args": ["mcp"]}));
-            }
+        if was_installed {
+            jsonc::named(&servers, NAME).into_iter().for_each(|entry| entry.remove());
+            jsonc::remove_if_empty(settings, JSON_GROUP);
+        } else {
+            servers.append(NAME, json!({"command": "ctx", "args": ["mcp"]}));
         }
         Ok(wanted == Some(!was_installed))
     })?;

@@ -19,7 +19,7 @@ impl ServerChanges {
         let held = checkout.state.entries.iter().filter(|(path, entry)| differs(path, entry));
         let held: Vec<_> = held
             .filter_map(|(path, entry)| {
-                Some(SeenPage { path: path.parse().ok()?, sha: entry.sha? })
+                Some(SeenPage { path: path.parse().ok()?, sha: entry.sha?.into() })
             })
             .collect();
         let last_names: Vec<_> =

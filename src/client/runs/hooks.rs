@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use jsonc_parser::cst::{CstArray, CstObject};
+use jsonc_parser::cst::{CstArray, CstObject, CstObjectProp};
 use jsonc_parser::json;
 
 use crate::client::error::Result;
@@ -65,10 +65,10 @@ impl Agent {
             if self == Self::Cursor && settings.get("version").is_none() {
                 settings.append("version", json!(1));
             }
-            let events = settings.object_value_or_create("hooks");
+            let events = jsonc::get_or_add(settings, "hooks", json!({})).object_value();
             let unexpected = || files::unreadable(&path, format!("hooks.{event} is not a list"));
             events
-                .and_then(|it| it.array_value_or_create(event))
+                .and_then(|it| jsonc::get_or_add(&it, event, json!([])).array_value())
                 .ok_or_else(unexpected)?
                 .append(entry);
             Ok(true)
@@ -81,7 +81,7 @@ impl Agent {
         let path = self.path(root);
         let removed = jsonc::edit(&path, |settings| {
             let had_ours = has_ours(settings);
-            for event in settings.object_value("hooks").iter().flat_map(CstObject::properties) {
+            for event in events(settings) {
                 if event.array_value().is_some_and(remove_ours) {
                     event.remove();
                 }
@@ -127,11 +127,12 @@ fn has_ours(settings: &CstObject) -> bool {
     fn among(list: CstArray) -> bool {
         objects(&list).iter().any(|it| is_ours(it) || it.array_value("hooks").is_some_and(among))
     }
-    let events = settings.object_value("hooks");
-    events
-        .iter()
-        .flat_map(CstObject::properties)
-        .any(|event| event.array_value().is_some_and(among))
+    events(settings).iter().any(|event| event.array_value().is_some_and(among))
+}
+
+fn events(settings: &CstObject) -> Vec<CstObjectProp> {
+    let hooks = jsonc::named(settings, "hooks").pop().and_then(|it| it.object_value());
+    hooks.iter().flat_map(CstObject::properties).collect()
 }
 
 /// Returns whether that emptied the list.

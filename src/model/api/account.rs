@@ -1,6 +1,6 @@
-use std::fmt;
 use std::str::FromStr;
 
+use derive_more::Display;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -8,8 +8,20 @@ use super::{Commit, is_false, null_as_default};
 
 /// What a member may do. Each role includes the ones before it.
 #[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema,
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Display,
+    Serialize,
+    Deserialize,
+    ToSchema,
 )]
+#[display("{}", self.as_str())]
 #[serde(rename_all = "lowercase")]
 pub enum Role {
     Reader,
@@ -38,12 +50,6 @@ impl FromStr for Role {
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let roles = [Self::Reader, Self::Member, Self::Owner];
         roles.into_iter().find(|role| role.as_str() == text).ok_or(InvalidRole)
-    }
-}
-
-impl fmt::Display for Role {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.as_str())
     }
 }
 

@@ -78,7 +78,7 @@ pub struct Hit {
     pub heading: String,
     pub snippet: String,
     /// The page's last commit that has this text; empty for a file in a checkout.
-    #[serde(default, with = "blank")]
+    #[serde(with = "blank")]
     #[schema(value_type = String)]
     pub sha: Option<Sha>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -92,10 +92,10 @@ pub struct Hit {
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Changes {
     /// The last commit before the changes; empty when they begin with the repo.
-    #[serde(default, with = "blank")]
+    #[serde(with = "blank")]
     #[schema(value_type = String)]
     pub since: Option<Sha>,
-    #[serde(default, with = "blank")]
+    #[serde(with = "blank")]
     #[schema(value_type = String)]
     pub head: Option<Sha>,
     /// How many pages changed, which is more than `pages` holds if `limit` cut it short.

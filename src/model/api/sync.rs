@@ -199,7 +199,7 @@ pub struct TraceRequest {
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct SeenPage {
     pub path: PagePath,
-    pub sha: Sha,
+    pub sha: CommitName,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize, ToSchema)]

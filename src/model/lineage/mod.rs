@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 
 pub use dropped::{Dropped, dropped};
 pub use ledger::{Deed, Ledger, Life, RevisionKey};
-pub use step::{Fate, Fates, Name, Step};
+pub use step::{Fate, Fates, Step};
 pub use story::{Event, Story, Track};
 
 use super::api::Standing;
@@ -70,8 +70,7 @@ pub fn text_hash(heading: &str, text: &str) -> TextHash {
     hash.iter().take(8).fold(0, |number, &byte| number << 8 | TextHash::from(byte))
 }
 
-/// What is kept of a heading where it piles up: with removed text, with each change of its section,
-/// and among that section's former ones.
+/// What is kept of a heading where it piles up: with removed text, and among a section's former ones.
 pub fn short_heading(heading: &str) -> &str {
     &heading[..heading.floor_char_boundary(512)]
 }

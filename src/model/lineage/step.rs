@@ -1,14 +1,14 @@
 //! What one revision did to a page's sections.
 
-use std::collections::HashMap;
 use std::iter::zip;
 
 use super::{Mark, TextHash, text_hash};
+use crate::model::Anchors;
 use crate::model::diff::{
     FrontmatterDiff, PREAMBLE_HEADING, Pairing, diff_fields, line_edits, pair_sections,
 };
 use crate::model::merge::pair_headings;
-use crate::model::page::{Page, Section};
+use crate::model::page::{Frontmatter, Page, Section};
 use crate::model::search::MAX_SECTIONS;
 
 /// A section that lost more separate stretches than this at once reports them as one.
@@ -57,11 +57,9 @@ pub struct Removal {
 }
 
 /// How a revision's diff lists a section.
-#[derive(Clone)]
 pub struct Name {
     pub heading: String,
-    /// Which of those with this heading it is, from 1.
-    pub occurrence: u32,
+    pub anchor: String,
 }
 
 impl<'p> Step<'p> {
@@ -102,11 +100,14 @@ impl<'p> Step<'p> {
     }
 
     pub fn fates(&self) -> Fates {
-        let mut uses = HashMap::<_, u32>::new();
-        let mut name_of = |section: &Section<'p>| {
-            let occurrence =
-                *uses.entry(section.heading).and_modify(|uses| *uses += 1).or_insert(1);
-            Name { heading: section.heading.to_owned(), occurrence }
+        let mut anchors = Anchors::default();
+        let preambles = self.pages.map(|page| &page.preamble.text);
+        if preambles.iter().any(|text| !text.is_empty()) {
+            anchors.take(PREAMBLE_HEADING);
+        }
+        let mut name_of = |&Section { heading, .. }: &Section<'p>| Name {
+            heading: heading.to_owned(),
+            anchor: anchors.take(heading),
         };
         let mut present = Vec::new();
         for ((section, origin), &is_rewrite) in
@@ -129,10 +130,15 @@ impl<'p> Step<'p> {
             Removal { origin, name: name_of(section), text: section.body.text.to_string() }
         };
         let fields = self.pages.map(|page| page.frontmatter.fields());
-        let preambles = self.pages.map(|page| &page.preamble.text);
-        let same_fields = diff_fields(fields[0], fields[1]) == FrontmatterDiff::default();
+        let unread = self.pages.map(|page| match page.frontmatter {
+            Frontmatter::Malformed(_) => page.yaml_span.clone().map(|span| &page.text[span]),
+            _ => None,
+        });
+        let is_same = diff_fields(fields[0], fields[1]) == FrontmatterDiff::default()
+            && unread[0] == unread[1];
+        let is_empty = [0, 1].map(|side| fields[side].is_empty() && unread[side].is_none());
         Fates {
-            frontmatter: (!same_fields).then(|| Mark::between(fields.map(|it| it.is_empty()))),
+            frontmatter: (!is_same).then(|| Mark::between(is_empty)),
             preamble: (preambles[0] != preambles[1])
                 .then(|| Mark::between(preambles.map(|it| it.is_empty()))),
             present,

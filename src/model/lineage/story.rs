@@ -1,7 +1,6 @@
 //! What was done to each part of a page over a stretch of its versions.
 
 use super::Mark;
-use super::step::Name;
 use crate::model::api::{Commit, Standing};
 use crate::model::{PagePath, Sha};
 
@@ -34,7 +33,8 @@ pub struct Event {
     /// Its commit's place in the repo's history.
     pub seq: i64,
     pub mark: Mark,
-    pub name: Name,
+    /// Where that commit's diff shows the part.
+    pub anchor: String,
 }
 
 impl Track {

@@ -3,12 +3,15 @@
 //! Blank lines are not lines here. They come and go with their neighbours, and never clash.
 
 use std::iter::successors;
-use std::ops::{Deref, Range};
+use std::ops::Range;
+
+use derive_more::Deref;
 
 use crate::model::diff::word_set;
 use crate::model::page::{Role, outline};
 
 /// The first and the last are empty lines of level 0, which stand for the two ends of the text.
+#[derive(Deref)]
 pub struct Layout<'a>(Vec<Line<'a>>);
 
 pub struct Line<'a> {
@@ -142,13 +145,5 @@ impl<'a> Layout<'a> {
 
     pub fn paragraphs(&self, lines: Range<usize>) -> Vec<Range<usize>> {
         self.split(lines, |line| !line.gap.is_empty())
-    }
-}
-
-impl<'a> Deref for Layout<'a> {
-    type Target = [Line<'a>];
-
-    fn deref(&self) -> &Self::Target {
-        &self.0
     }
 }

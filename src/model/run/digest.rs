@@ -1,14 +1,16 @@
 use std::str::FromStr;
 use std::{fmt, io};
 
+use derive_more::Display;
 use sha2::{Digest as _, Sha256};
 use utoipa::ToSchema;
 
 use crate::model::text::serde_as_text;
 
 /// The SHA-256 that names a content or a manifest. It is written `sha256:<64 hex>`.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, ToSchema)]
+#[derive(Clone, Copy, Display, PartialEq, Eq, PartialOrd, Ord, Hash, ToSchema)]
 #[schema(value_type = String)]
+#[display("sha256:{}", self.hex())]
 pub struct Digest([u8; 32]);
 
 #[derive(Debug, thiserror::Error)]
@@ -27,12 +29,6 @@ impl Digest {
     /// The 12 digits that lists and reports show.
     pub fn short(&self) -> String {
         hex::encode(&self.0[..6])
-    }
-}
-
-impl fmt::Display for Digest {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "sha256:{}", self.hex())
     }
 }
 

@@ -1,25 +1,26 @@
 //! The ways in which people name a pack.
 
-use std::fmt;
 use std::str::FromStr;
+
+use derive_more::Display;
 
 use super::Digest;
 use super::digest::without_scheme;
 
 const LABEL_BYTES: usize = 100;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Display, PartialEq, Eq)]
 pub enum PackName {
     Hash(HashPrefix),
     Label(Label),
 }
 
 /// The first 4 to 64 digits of a pack's hash, in lower case.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Display, PartialEq, Eq)]
 pub struct HashPrefix(String);
 
 /// A name that can be moved from pack to pack. It is safe as a file name and in a URL.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Display, PartialEq, Eq)]
 pub struct Label(String);
 
 #[derive(Debug, thiserror::Error)]
@@ -77,13 +78,6 @@ impl FromStr for PackName {
             Some(prefix) => Ok(Self::Hash(prefix)),
             None => text.parse().map(Self::Label).map_err(|_| InvalidName::Pack(text.into())),
         }
-    }
-}
-
-impl fmt::Display for PackName {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (Self::Hash(HashPrefix(text)) | Self::Label(Label(text))) = self;
-        f.write_str(text)
     }
 }
 

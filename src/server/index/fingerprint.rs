@@ -28,7 +28,7 @@ const ROWS: [&str; 11] = [
     "SELECT 'the lineage of ' || path AS topic, json_array(s.id, heading, digest, introduced_seq, edited_seq,
          removed_seq, edits, reverts, former_headings, authors, removed_text) AS facts
      FROM pages p CROSS JOIN sections s ON s.page = p.id WHERE repo = ?1",
-    "SELECT 'the lineage of ' || path AS topic, json_array(section, e.ordinal, e.seq, mark, e.heading, occurrence,
+    "SELECT 'the lineage of ' || path AS topic, json_array(section, e.ordinal, e.seq, mark, anchor,
          e.digest, is_rewrite, is_revert) AS facts
      FROM pages p CROSS JOIN sections s ON s.page = p.id CROSS JOIN section_events e ON e.section = s.id
      WHERE repo = ?1",

@@ -12,7 +12,7 @@ use super::commits::{bytes_of, commit_in, first_commit_in, sql_limit};
 use super::{Failure, RepoIndex, Result, Seq, collect_bounded, from_json};
 use crate::model::PagePath;
 use crate::model::api::{RemovedSection, SectionLineage};
-use crate::model::lineage::{Event, Name, RECENT_REVISIONS, standing};
+use crate::model::lineage::{Event, RECENT_REVISIONS, standing};
 use crate::server::error::Error;
 
 /// A section, live or removed, under all the names that it has had.
@@ -57,7 +57,7 @@ const COMMITS: &str =
     "SELECT seq FROM section_events WHERE section = ? AND seq <= ? ORDER BY ordinal DESC LIMIT ?";
 
 const EVENTS: &str = "
-    SELECT e.section, e.seq, e.mark, e.heading, e.occurrence FROM json_each(?1) wanted
+    SELECT e.section, e.seq, e.mark, e.anchor FROM json_each(?1) wanted
     CROSS JOIN section_events e ON e.section = wanted.value AND e.seq <= ?3 AND e.ordinal >= coalesce((
         SELECT ordinal FROM section_events WHERE section = wanted.value AND seq < ?2 ORDER BY ordinal DESC LIMIT 1
     ), 0)";
@@ -151,9 +151,8 @@ impl RepoIndex {
         let query = query.bind(among.start()).bind(among.end());
         let mut events = HashMap::<_, Vec<_>>::new();
         for row in query.fetch_all(&mut *self.reader().await?).await? {
-            let name =
-                Name { heading: row.try_get("heading")?, occurrence: row.try_get("occurrence")? };
-            let event = Event { seq: row.try_get("seq")?, mark: row.try_get("mark")?, name };
+            let (seq, mark) = (row.try_get("seq")?, row.try_get("mark")?);
+            let event = Event { seq, mark, anchor: row.try_get("anchor")? };
             events.entry(row.try_get("section")?).or_default().push(event);
         }
         events.values_mut().for_each(|events| events.sort_by_key(|event| event.seq));

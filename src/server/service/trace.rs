@@ -23,7 +23,7 @@ impl View {
         let (mut reply, mut commits) = (TraceReply::default(), HashMap::new());
         for SeenPage { path, sha } in &request.pages {
             if !commits.contains_key(sha) {
-                commits.insert(sha, self.find_commit(&(*sha).into()).await?);
+                commits.insert(sha, self.find_commit(sha).await?);
             }
             let Some(seen) = commits[sha] else { continue };
             if let Some(Departure { sha, moved_to }) = self.departure(path, seen.seq, up_to).await?

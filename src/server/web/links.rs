@@ -1,22 +1,16 @@
 //! The URLs of the views.
 
-use std::collections::HashMap;
-
 use actix_web::HttpRequest;
 use actix_web::http::header;
 use actix_web::http::uri::Authority;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use crate::model::Sha;
-use crate::model::lineage::Name;
-use crate::model::merge::WHOLE_FRONTMATTER;
 use crate::model::render::short;
-use crate::model::search::title;
 use crate::server::http::extract::service;
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 const SHA_DIGITS: usize = 12;
-const MAX_ANCHOR_CHARS: usize = 80;
 
 /// The views of one repo.
 #[derive(Clone)]
@@ -109,40 +103,4 @@ pub fn server_url(request: &HttpRequest) -> String {
             host.filter(|host| host.chars().all(is_plain) && host.parse::<Authority>().is_ok());
         format!("http://{}", host.unwrap_or("localhost"))
     })
-}
-
-/// The id of the first place on a page that has this heading or these words.
-pub fn anchor(heading: &str) -> String {
-    let words = if heading.starts_with("## ") { title(heading) } else { heading };
-    let mut id = String::from("s");
-    let words = words.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-    let letters = words.flat_map(|word| ['-'].into_iter().chain(word.chars()));
-    id.extend(letters.flat_map(char::to_lowercase).take(MAX_ANCHOR_CHARS));
-    id
-}
-
-/// Where a diff shows the part with this name.
-pub fn anchor_in_diff(Name { heading, occurrence }: &Name) -> String {
-    if heading == WHOLE_FRONTMATTER {
-        "frontmatter".into()
-    } else {
-        numbered(anchor(heading), *occurrence)
-    }
-}
-
-fn numbered(id: String, occurrence: u32) -> String {
-    if occurrence == 1 { id } else { format!("{id}_{occurrence}") }
-}
-
-/// Hands out the ids of one page's headings, a repeated heading with a number.
-#[derive(Default)]
-pub struct Anchors(HashMap<String, u32>);
-
-impl Anchors {
-    pub fn next(&mut self, heading: &str) -> String {
-        let id = anchor(heading);
-        let uses = self.0.entry(id.clone()).or_default();
-        *uses += 1;
-        numbered(id, *uses)
-    }
 }

@@ -1,9 +1,9 @@
 //! The report, as JSON and as text.
 
-use std::fmt;
 use std::fmt::Write;
 use std::str::FromStr;
 
+use derive_more::Display;
 use serde::Serialize;
 
 use crate::model::diff::{line_diff, near_changes};
@@ -13,7 +13,8 @@ use crate::model::text::serde_as_text;
 /// Unchanged lines that a text diff shows on each side of a change.
 const CONTEXT_LINES: usize = 3;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Display, PartialEq, Eq)]
+#[display("{}", self.as_str())]
 pub enum DriftType {
     Prompt,
     Environment,
@@ -51,12 +52,6 @@ impl FromStr for DriftType {
         let stem = |name: &str| name.trim().trim_end_matches("_drift").to_owned();
         let known = Self::ALL.into_iter().find(|kind| stem(kind.as_str()) == stem(text));
         known.ok_or_else(|| UnknownDriftType(text.into()))
-    }
-}
-
-impl fmt::Display for DriftType {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.as_str())
     }
 }
 

@@ -7,7 +7,7 @@ use sqlx::Row;
 use sqlx::sqlite::SqliteRow;
 
 use super::slices::{Slices, portions};
-use crate::model::lineage::{Deed, Fate, Fates, Ledger, Life, short_heading};
+use crate::model::lineage::{Deed, Fate, Fates, Ledger, Life};
 use crate::server::index::{Result, from_json};
 
 /// Each repo has a range of its own, since another may write between two slices.
@@ -99,14 +99,13 @@ pub async fn write(db: &mut Slices<'_>, mut ledger: Ledger<'_>) -> Result<()> {
     })
     .await?;
 
-    let sql =
-        "INSERT INTO section_events (section, ordinal, seq, mark, heading, occurrence, digest,
-                   is_rewrite, is_revert) VALUES ...";
-    let bytes = |deed: &Deed<'_>| short_heading(&deed.name.heading).len();
+    let sql = "
+        INSERT INTO section_events (section, ordinal, seq, mark, anchor, digest, is_rewrite, is_revert)
+        VALUES ...";
+    let bytes = |deed: &Deed<'_>| deed.name.anchor.len();
     db.write_rows(sql, &ledger.deeds, bytes, |row, deed| {
         row.push_bind(deed.section).push_bind(deed.at.ordinal).push_bind(deed.at.seq);
-        row.push_bind(deed.mark).push_bind(short_heading(&deed.name.heading));
-        row.push_bind(deed.name.occurrence).push_bind(deed.body);
+        row.push_bind(deed.mark).push_bind(&deed.name.anchor).push_bind(deed.body);
         row.push_bind(deed.is_rewrite).push_bind(deed.is_revert);
     })
     .await

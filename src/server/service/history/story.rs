@@ -5,9 +5,9 @@ use std::collections::HashMap;
 
 use crate::model::api::{Code, Standing, StoryQuery};
 use crate::model::diff::PREAMBLE_HEADING;
-use crate::model::lineage::{Event, Mark, Name, Story, Track};
+use crate::model::lineage::{Event, Mark, Story, Track};
 use crate::model::merge::WHOLE_FRONTMATTER;
-use crate::model::{CommitName, PagePath};
+use crate::model::{CommitName, PagePath, anchor};
 use crate::server::error::Result;
 use crate::server::index::{Revision, Seq, Span};
 use crate::server::service::View;
@@ -96,11 +96,11 @@ fn head_track(
     revisions: &[Revision],
     seqs: &[Seq],
 ) -> Option<Track> {
-    let name = Name { heading: heading.into(), occurrence: 1 };
-    let event = |it: &Revision| Some(Event { seq: it.seq, mark: mark(it)?, name: name.clone() });
+    let id = if heading == WHOLE_FRONTMATTER { "frontmatter".into() } else { anchor(heading) };
+    let event = |it: &Revision| Some(Event { seq: it.seq, mark: mark(it)?, anchor: id.clone() });
     let events = Vec::from_iter(revisions.iter().filter_map(event));
     let standing = (events.last()?.mark != Mark::Removed).then_some(Standing::Settled);
-    Track::new(name.heading, Vec::new(), standing, seqs, events)
+    Track::new(heading.into(), Vec::new(), standing, seqs, events)
 }
 
 fn place(versions: &[&Revision], name: &Option<CommitName>) -> Result<Option<usize>> {

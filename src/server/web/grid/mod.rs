@@ -6,7 +6,7 @@ use std::ops::Range;
 
 pub use columns::{Column, Period};
 
-use super::links::{Links, anchor_in_diff};
+use super::links::Links;
 use super::text;
 use crate::model::api::Standing;
 use crate::model::diff::Status;
@@ -118,6 +118,6 @@ fn change(
     // One commit's diff starts by itself at what came before, which may be the page's deletion.
     let before = first.checked_sub(1).map_or(story.earlier, |at| Some(story.versions[at].0.sha));
     let url = to.diff(path, before.filter(|_| first < last), Some(commit.sha));
-    let url = format!("{url}#{}", anchor_in_diff(&event.name));
+    let url = format!("{url}#{}", event.anchor);
     Some(Change { mark: event.mark, times: events.len(), url, label })
 }

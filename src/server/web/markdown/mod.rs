@@ -12,7 +12,7 @@ use pulldown_cmark::{
 pub use targets::Targets;
 
 use self::targets::Target;
-use super::links::Anchors;
+use crate::model::Anchors;
 use crate::model::page::Page;
 use crate::model::search::MAX_SECTIONS;
 
@@ -67,7 +67,7 @@ pub fn render(page: &Page<'_>, start: usize, targets: &Targets<'_>) -> Vec<Part>
     }
     let mut writer = Writer::new(targets);
     let sections = &page.sections[..page.sections.len().min(MAX_SECTIONS)];
-    let anchors: Vec<_> = sections.iter().map(|one| writer.anchors.next(one.heading)).collect();
+    let anchors: Vec<_> = sections.iter().map(|one| writer.anchors.take(one.heading)).collect();
     let mut parts = Vec::new();
     let mut part = Part { anchor: PREAMBLE_ANCHOR.into(), ..Part::default() };
     let mut depth = 0_usize;
@@ -180,7 +180,7 @@ impl<'t, 'p> Writer<'t, 'p> {
             Event::Text(text) | Event::Code(text) => Some(&**text),
             _ => None,
         });
-        let anchor = self.anchors.next(&words.collect::<String>());
+        let anchor = self.anchors.take(&words.collect::<String>());
         if let Event::Start(Tag::Heading { id, .. }) = &mut self.events[start] {
             *id = Some(anchor.into());
         }

@@ -2,8 +2,9 @@
 
 use pulldown_cmark::LinkType;
 
+use crate::model::anchor;
 use crate::model::link::{Link, Linkable};
-use crate::server::web::links::{Links, anchor};
+use crate::server::web::links::Links;
 
 const SCHEMES: [&str; 3] = ["https://", "http://", "mailto:"];
 

@@ -5,6 +5,7 @@ use askama::Template;
 use chrono::{Days, Utc};
 use futures_util::TryStreamExt;
 
+use crate::model::Anchors;
 use crate::model::api::{ChangedPage, ChangesQuery, Commit, HistoryQuery, PageStatus, Since};
 use crate::model::diff::{Detail, FrontmatterDiff};
 use crate::model::lineage::Mark;
@@ -13,7 +14,7 @@ use crate::server::error::Result;
 use crate::server::http::extract::Query;
 use crate::server::service::RepoAccess;
 use crate::server::web::frame::{Frame, show};
-use crate::server::web::links::{Anchors, Links};
+use crate::server::web::links::Links;
 use crate::server::web::text;
 
 /// How far back the view looks unless it is told.
@@ -110,7 +111,7 @@ impl PageRow {
             parts.push(Part { name, anchor, mark: Mark::Edited, lines: [0, 0] });
         }
         for change in diff.preamble.iter().chain(&diff.sections) {
-            let anchor = anchors.next(&change.heading);
+            let anchor = anchors.take(&change.heading);
             let name =
                 if diff.parse_fallback { "Whole file" } else { text::heading(&change.heading) };
             let lines = [change.lines_added, change.lines_removed].map(Option::unwrap_or_default);

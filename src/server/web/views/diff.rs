@@ -11,12 +11,11 @@ use crate::model::diff::{
 use crate::model::lineage::Mark;
 use crate::model::page::Page;
 use crate::model::search::MAX_SECTIONS;
-use crate::model::{PagePath, Sha};
+use crate::model::{Anchors, PagePath, Sha};
 use crate::server::error::{Error, Result};
 use crate::server::http::extract::Query;
 use crate::server::service::{RepoAccess, View};
 use crate::server::web::frame::{Frame, show};
-use crate::server::web::links::Anchors;
 use crate::server::web::patch::{Allowance, Patch};
 use crate::server::web::text;
 
@@ -161,7 +160,7 @@ fn parts(changes: &SectionDiff, new: &Page<'_>, allowance: &mut Allowance) -> Ve
         Part {
             name: name.to_owned(),
             former_name: change.old_heading.as_deref().map(|old| text::heading(old).to_owned()),
-            anchor: anchors.next(&change.heading),
+            anchor: anchors.take(&change.heading),
             change: Mark::of(change.status).map(|mark| (mark, Patch::new(&lines, allowance))),
             body: if change.status == Status::Unchanged { body.to_owned() } else { String::new() },
         }

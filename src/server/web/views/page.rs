@@ -17,7 +17,7 @@ use crate::server::http::extract::Query;
 use crate::server::service::{RepoAccess, View};
 use crate::server::web::frame::{Frame, redirect, show};
 use crate::server::web::markdown::{Part, Targets};
-use crate::server::web::{links, markdown, text};
+use crate::server::web::{markdown, text};
 
 const MAX_REMOVED: usize = 20;
 

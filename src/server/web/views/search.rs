@@ -3,6 +3,7 @@
 use actix_web::{HttpRequest, HttpResponse, get};
 use askama::Template;
 
+use crate::model::anchor;
 use crate::model::api::{Hit, Scope, SearchQuery};
 use crate::model::diff::is_unspaced;
 use crate::model::lineage::Mark;
@@ -12,7 +13,6 @@ use crate::server::http::extract::Query;
 use crate::server::http::hang_up::while_wanted;
 use crate::server::service::RepoAccess;
 use crate::server::web::frame::{Frame, show};
-use crate::server::web::links::anchor;
 use crate::server::web::patch::{Piece, pieces};
 use crate::server::web::text;
 

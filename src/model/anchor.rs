@@ -1,0 +1,31 @@
+//! The ids by which a link names a part of a page or of a diff.
+
+use std::collections::HashMap;
+
+use super::search::title;
+
+const MAX_CHARS: usize = 80;
+
+/// The id of the first place on a page that has this heading or these words.
+pub fn anchor(heading: &str) -> String {
+    let words = if heading.starts_with("## ") { title(heading) } else { heading };
+    let mut id = String::from("s");
+    let words = words.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    let letters = words.flat_map(|word| ['-'].into_iter().chain(word.chars()));
+    id.extend(letters.flat_map(char::to_lowercase).take(MAX_CHARS));
+    id
+}
+
+/// Hands out the ids of one page's headings. An id that is taken gets a number.
+#[derive(Default)]
+pub struct Anchors(HashMap<String, u32>);
+
+impl Anchors {
+    pub fn take(&mut self, heading: &str) -> String {
+        let id = anchor(heading);
+        match *self.0.entry(id.clone()).and_modify(|uses| *uses += 1).or_insert(1) {
+            1 => id,
+            uses => format!("{id}_{uses}"),
+        }
+    }
+}
