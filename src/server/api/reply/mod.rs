@@ -82,7 +82,7 @@ impl Json {
     ) -> Result<Self> {
         const END: &[u8] = b"]}";
         let mut body = serde_json::to_vec(frame)?;
-        debug_assert!(body.ends_with(b"[]}"));
+        assert!(body.ends_with(b"[]}"));
         body.truncate(body.len() - END.len());
         let mut list = ListWriter::default();
         let mut items = items.fuse();
