@@ -3,6 +3,7 @@
 
 use ctx_sync_fuzz::{
     model::{
+        api::SearchQuery,
         diff::{Detail, diff_pages},
         lineage::{Step, dropped},
         page::Page,
@@ -26,7 +27,8 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     diff.reduce(Detail::Changes);
     dropped(&[Step::between(&Page::parse(&old), &Page::parse(&new))]);
 
-    let query = Query::parse(&query);
+    let request = SearchQuery { q: query, ..Default::default() };
+    let query = Query::parse(&request.q);
     assert!(query.terms().iter().all(|term| !term.is_empty() && !term.contains(['"', ' ', '\0'])));
-    search_pages(&query, [("a.md", old.as_str())], |_| true, 1);
+    search_pages(&request, &[("a.md".parse().unwrap(), old)]);
 });
