@@ -225,6 +225,27 @@ fn a_section_of_very_many_different_words_is_written_as_several_rows_and_found()
 }
 
 #[test]
+fn text_removed_from_a_long_repetitive_page_is_found() {
+    let server = Server::start();
+    let (repo, kept) = (server.repo("r"), format!("## Data\n{}\n", "1;".repeat(300_000)));
+    repo.save("a.md", &format!("## Old\n{}redis\n{kept}", "1;".repeat(200_000)));
+    repo.save("a.md", &kept);
+    assert_eq!(repo.column("search?q=redis&scope=removed", "hits", "heading"), ["## Old"]);
+}
+
+#[test]
+fn a_tag_is_found_among_thousands_on_a_page_of_thousands_of_sections() {
+    let server = Server::start();
+    let (repo, tags) = (server.repo("r"), Vec::from_iter((0..2000).map(|n| format!("t{n}"))));
+    let sections: String = (0..5000).map(|n| format!("## {n}\nredis\n")).collect();
+    repo.save("tagged.md", &format!("---\ntags: [{}]\n---\n{sections}", tags.join(", ")));
+    repo.save("plain.md", "## Redis\nredis\n");
+    let paths = |tag| repo.column(&format!("search?q=redis&limit=1&tag={tag}"), "hits", "path");
+    assert_eq!(paths("t1999"), ["tagged.md"]);
+    assert!(paths("t2000").is_empty());
+}
+
+#[test]
 fn a_page_of_very_many_sections_is_compared_by_its_lines() {
     let server = Server::start();
     server.repo("r").save("a.md", &page(""));
