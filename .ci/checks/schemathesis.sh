@@ -26,10 +26,10 @@ printf '[parameters]\n"path.id" = "r"\n"path.path" = "a.md"\n"path.pack" = "one"
 : >generated.toml
 for names in real generated; do
   # With no provider configured, two routes rightly answer 503. From the list of tokens, the run
-  # would learn the id of its own and revoke it.
+  # would learn the id of its own and revoke it. A renamed or deleted repo would end it too.
   NO_PROXY=127.0.0.1 timeout 600 schemathesis --config-file "$names.toml" run "$url/openapi.json" \
     --header "Authorization: Bearer $token" --exclude-path-regex '^/v1/auth/(google|oidc)$' \
-    --exclude-operation-id list_tokens \
+    --exclude-operation-id list_tokens --exclude-operation-id rename_repo --exclude-operation-id delete_repo \
     --checks not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance \
     --phases coverage,fuzzing --max-examples "${CTX_EXAMPLES:-25}" --seed 1 --generation-database none
 done

@@ -12,4 +12,39 @@ pub struct Commit {
     pub time: DateTime<Utc>,
     /// The subject only.
     pub message: String,
+    #[serde(flatten)]
+    pub provenance: Provenance,
+}
+
+/// Why and how a commit was made. Its writer declares all but `formerly`, and nobody checks that.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(default)]
+pub struct Provenance {
+    /// The rest of the message.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub body: String,
+    /// The name of the MCP client, or of the agent whose shell it came from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub agent: Option<String>,
+    /// That agent's conversation.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub run: Option<String>,
+    /// The commit that the writer's project was at.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub code: Option<String>,
+    /// The shas that it had before purges.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub formerly: Vec<Sha>,
+}
+
+impl Commit {
+    /// Every sha that names it.
+    pub fn shas(&self) -> impl Iterator<Item = Sha> {
+        std::iter::once(self.sha).chain(self.provenance.formerly.iter().copied())
+    }
+
+    /// The bytes of its message.
+    pub fn weight(&self) -> usize {
+        self.message.len() + self.provenance.body.len()
+    }
 }

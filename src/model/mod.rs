@@ -17,12 +17,15 @@ mod page_name;
 mod page_path;
 mod page_type;
 mod prose;
+pub mod protection;
 pub mod render;
 mod repo_id;
 pub mod run;
 pub mod search;
+pub mod secret;
 mod sha;
 mod text;
+pub mod undo;
 
 pub use anchor::{Anchors, anchor};
 pub use names::{Heading, fold, fold_spaced};

@@ -6,7 +6,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Sha;
-use super::api::{Addition, Dispute, Finding, Hit, PageRecord, Scope, SearchQuery, SearchReply};
+use super::api::{
+    Addition, Commit, Dispute, Finding, Hit, PageRecord, Scope, SearchQuery, SearchReply,
+};
 use super::citation::Claim;
 use super::diff::SectionDiff;
 use super::edit::Losses;
@@ -145,8 +147,17 @@ pub struct Arranged {
     pub moved_from: Option<String>,
     #[serde(flatten)]
     pub displaced: Displaced,
+    /// What teammates wrote after the version that was restored.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub dropped: Vec<LaterWork>,
     #[serde(skip)]
     pub landing: Landing,
+}
+
+#[derive(Serialize)]
+pub struct LaterWork {
+    pub heading: String,
+    pub commit: Commit,
 }
 
 /// What gave way.

@@ -25,6 +25,7 @@ pub struct Config {
     pub session_secret: Option<String>,
     pub max_body_bytes: usize,
     pub max_tokens: usize,
+    pub refuse_secrets: bool,
     pub cache_bytes: u64,
     pub log: String,
     pub public_url: Option<String>,
@@ -107,6 +108,7 @@ impl Config {
         set_optional(&mut self.session_secret, "CONTEXO_SESSION_SECRET")?;
         set(&mut self.max_body_bytes, "CONTEXO_MAX_BODY_BYTES")?;
         set(&mut self.max_tokens, "CONTEXO_MAX_TOKENS")?;
+        set_flag(&mut self.refuse_secrets, "CTXD_REFUSE_SECRETS")?;
         set(&mut self.cache_bytes, "CTXD_CACHE_BYTES")?;
         set(&mut self.log, "CTXD_LOG")?;
         set_optional(&mut self.public_url, "CTXD_PUBLIC_URL")?;

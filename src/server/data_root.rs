@@ -61,7 +61,40 @@ impl DataRoot {
         for folder in [self.repos(), self.staging()] {
             DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
         }
+        // Whoever has the lock is still at it.
+        if self.swap().exists()
+            && let Ok(_alone) = self.lock()
+        {
+            self.finish_swap()?;
+        }
         Ok(())
+    }
+
+    /// Puts `new` in the place of a repo's folder, and deletes that. After a kill, the next command
+    /// finds the one or the other there, and nothing of the old one beside the new.
+    pub fn replace(&self, repo: &Path, new: &Path) -> io::Result<()> {
+        let swap = self.swap();
+        fs::create_dir(&swap)?;
+        fs::rename(new, swap.join(repo.file_name().unwrap_or_default()))?;
+        sync_folder(&swap).and(sync_folder(&self.0))?;
+        fs::rename(repo, swap.join("old"))?;
+        self.finish_swap()
+    }
+
+    fn finish_swap(&self) -> io::Result<()> {
+        for entry in fs::read_dir(self.swap())? {
+            let (name, entry) = entry.map(|entry| (entry.file_name(), entry))?;
+            if name != "old" && !self.repos().join(&name).exists() {
+                fs::rename(entry.path(), self.repos().join(name))?;
+            }
+        }
+        sync_folder(&self.repos())?;
+        fs::remove_dir_all(self.swap())?;
+        sync_folder(&self.0)
+    }
+
+    fn swap(&self) -> PathBuf {
+        self.0.join("swap")
     }
 
     fn check_format(&self) -> Result<()> {

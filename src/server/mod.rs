@@ -1,7 +1,7 @@
 //! `ctxd`: stores pushes in git, indexes them in SQLite, and answers over HTTP.
 //!
-//! `api`, `mcp`, `web` and `admin` are its faces, which only `program` knows of. `http` has what the
-//! first three share.
+//! `api`, `mcp`, `web`, `git` and `admin` are its faces, which only `program` knows of. `http` has what the
+//! first four share.
 
 mod accounts;
 mod admin;
@@ -10,6 +10,7 @@ mod blocking;
 mod config;
 mod data_root;
 mod error;
+mod git;
 mod http;
 mod index;
 mod limits;

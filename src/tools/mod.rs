@@ -3,6 +3,7 @@
 mod arguments;
 pub mod blocks;
 mod budget;
+mod caller;
 mod diffs;
 pub mod edits;
 mod error;
@@ -19,6 +20,7 @@ mod toolbox;
 mod workspace;
 
 pub use budget::Budget;
+pub use caller::Declared;
 pub use error::{Error, Result};
 pub use seen::Seen;
 pub use toolbox::{Choice, Toolbox};

@@ -3,6 +3,7 @@
 mod agent;
 mod arranging;
 mod contexo;
+mod control;
 mod faults;
 mod files;
 mod freshness;

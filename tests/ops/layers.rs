@@ -8,15 +8,31 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 /// Each part, from the top down, and the parts of its own side that are closed to it.
-const CLOSED: [(&str, &[&str]); 14] = [
-    ("server::api", &["web", "mcp", "admin", "program", "store", "index", "accounts", "sqlite"]),
-    ("server::web", &["api", "mcp", "admin", "program", "store", "index", "accounts", "sqlite"]),
-    ("server::mcp", &["api", "web", "admin", "program", "store", "index", "accounts", "sqlite"]),
-    ("server::admin", &["api", "web", "mcp", "program", "http"]),
-    ("server::http", &["api", "web", "mcp", "admin", "program", "store", "index", "accounts"]),
-    ("server::service", &["api", "web", "mcp", "admin", "program", "http"]),
+const CLOSED: [(&str, &[&str]); 15] = [
+    (
+        "server::api",
+        &["web", "mcp", "git", "admin", "program", "store", "index", "accounts", "sqlite"],
+    ),
+    (
+        "server::web",
+        &["api", "mcp", "git", "admin", "program", "store", "index", "accounts", "sqlite"],
+    ),
+    (
+        "server::mcp",
+        &["api", "web", "git", "admin", "program", "store", "index", "accounts", "sqlite"],
+    ),
+    (
+        "server::git",
+        &["api", "web", "mcp", "admin", "program", "store", "index", "accounts", "sqlite"],
+    ),
+    ("server::admin", &["api", "web", "mcp", "git", "program", "http"]),
+    (
+        "server::http",
+        &["api", "web", "mcp", "git", "admin", "program", "store", "index", "accounts"],
+    ),
+    ("server::service", &["api", "web", "mcp", "git", "admin", "program", "http"]),
     ("server::program", &[]),
-    ("server", &["api", "web", "mcp", "admin", "http", "service"]),
+    ("server", &["api", "web", "mcp", "git", "admin", "http", "service"]),
     ("client::cli", &["mcp"]),
     ("client::mcp", &["cli"]),
     ("client::checkout", &["cli", "mcp", "ops", "runs", "remote", "code"]),

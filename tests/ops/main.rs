@@ -6,6 +6,7 @@ mod support;
 mod activity;
 mod backup;
 mod faults;
+mod git_access;
 mod invites;
 mod issuer;
 mod layers;

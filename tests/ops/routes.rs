@@ -18,6 +18,9 @@ enum Rank {
 
 /// The least rank that a route serves. A new route is held to the rule for its kind.
 fn needs(method: &str, path: &str) -> Rank {
+    if path.starts_with("/r/") {
+        return Rank::Reader;
+    }
     let Some(in_repo) = path.strip_prefix("/v1/repos/{id}") else {
         let open = ["/health", "/metrics", "/openapi.json"].contains(&path);
         return if open || path.starts_with("/v1/auth/") { Rank::Nobody } else { Rank::NonMember };
@@ -25,7 +28,7 @@ fn needs(method: &str, path: &str) -> Rank {
     match (method, in_repo) {
         (_, route) if route.starts_with("/invite-keys") => Rank::Owner,
         ("GET", _) | ("POST", "" | "/sync/trace" | "/sync/outcome" | "/mcp") => Rank::Reader,
-        ("POST", "/freshness" | "/brief" | "/echoes") => Rank::Reader,
+        ("POST", "/freshness" | "/brief" | "/echoes" | "/undo") => Rank::Reader,
         ("POST", "/sync/push" | "/packs") | ("PUT", "/packs/{pack}") => Rank::Member,
         _ => Rank::Owner,
     }
@@ -53,6 +56,12 @@ fn routes(server: &Server) -> Vec<Route> {
         assert!(document["components"]["schemas"][name].is_object(), "{name} is not defined");
     }
     assert!(routes.len() >= 35);
+    // Git's protocol is no part of that document.
+    let git = [
+        ("GET", "/r/team.git/info/refs?service=git-upload-pack"),
+        ("POST", "/r/team.git/git-upload-pack"),
+    ];
+    routes.extend(git.map(|(method, path)| Route { method: method.into(), path: path.into() }));
     routes
 }
 
@@ -70,7 +79,7 @@ impl Route {
         let body = if self.path.ends_with("/mcp") {
             json!({"jsonrpc": "2.0", "id": 1, "method": "ping"})
         } else {
-            json!({"files": [], "role": "reader", "key": "ctxi_none", "email": "a@example.com"})
+            json!({"files": [], "role": "reader", "key": "ctxi_none", "email": "a@example.com", "id": "-"})
         };
         caller.send(&self.method, &target, &[], body.to_string().as_bytes())
     }
@@ -78,6 +87,15 @@ impl Route {
     #[track_caller]
     fn expect(&self, caller: &Api, rank: Rank) {
         let reply = self.call(caller);
+        if self.path.starts_with("/r/") {
+            let served = if self.method == "GET" { 200 } else { 400 };
+            let status = match rank {
+                Rank::Nobody => 401,
+                Rank::NonMember => 404,
+                _ => served,
+            };
+            return assert_eq!(reply.status, status, "{} as {rank:?}: {}", self.path, reply.text());
+        }
         let code = if reply.status < 400 { json!("") } else { reply.json()["code"].clone() };
         let got = (reply.status, code.as_str().unwrap());
         let context = format!("{} {} as {rank:?}: {}", self.method, self.path, reply.text());
@@ -88,7 +106,9 @@ impl Route {
                 return assert!(!refused.contains(&got.1) && !lost.contains(&got.1), "{context}");
             }
             (Rank::Nobody, _) => (401, "unauthorized"),
-            (Rank::NonMember, _) if self.path == "/v1/repos/{id}" => (409, "repo_exists"),
+            (Rank::NonMember, _) if self.path == "/v1/repos/{id}" && self.method == "POST" => {
+                (409, "repo_exists")
+            }
             (Rank::NonMember, needed) if needed != Rank::Member => (404, "repo_not_found"),
             _ => (403, "forbidden"),
         };
@@ -97,7 +117,7 @@ impl Route {
 }
 
 fn team() -> (Server, Api) {
-    let server = Server::start();
+    let server = Server::start_with_git(&[]);
     let owner = server.add_user("owner");
     owner.repo("team").save("a.md", "1");
     owner.repo("team").save("a.md", "2");
@@ -127,9 +147,10 @@ fn on_every_route_a_removal_or_a_revocation_counts_from_the_very_next_request() 
     let (server, owner) = team();
     let bo = server.add_user("bo");
     let membership = format!("/v1/repos/team/members/{}", bo.user_id());
-    let key =
-        owner.post("/v1/repos/team/invite-keys", &json!({"role": "owner"})).string(201, "token");
     for route in routes(&server) {
+        let key = owner
+            .post("/v1/repos/team/invite-keys", &json!({"role": "owner"}))
+            .string(201, "token");
         bo.post("/v1/repos/join", &json!({"key": key})).ok();
         let minted = bo.post("/v1/pats", &json!({})).expect(201);
         let caller = server.with_token(minted["token"].as_str().unwrap());

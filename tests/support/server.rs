@@ -33,6 +33,11 @@ impl Server {
         server
     }
 
+    /// One that finds the git program, and so can serve clones.
+    pub fn start_with_git(environment: &[(&str, &str)]) -> Self {
+        Self::start_with(&[environment, &[("PATH", &std::env::var("PATH").unwrap())]].concat())
+    }
+
     /// Not running yet, so that its data root can be prepared.
     pub fn stopped(environment: &[(&str, &str)]) -> Self {
         let defaults = [

@@ -87,7 +87,7 @@ fn a_section_that_went_with_its_deleted_page_is_dropped_too() {
     repo.save("a.md", &page("## Kept\none\n"));
     assert_eq!(
         rows(&ann.read("/r/acme/evolution/a.md"))[1..],
-        ["Kept contested | + +", "Lost dropped | + _"]
+        ["Kept | + +", "Lost dropped | + _"]
     );
 }
 

@@ -14,7 +14,7 @@ use crate::model::render::one_line;
 use crate::model::{PageType, file_name_of, folder_of, slug_of};
 
 /// A cache, so its version is in its name, and anything unreadable in it is made again.
-const CACHE: &str = "catalog-2.json";
+pub(super) const CACHE: &str = "catalog-2.json";
 const MAX_SUMMARY_CHARS: usize = 160;
 
 pub struct Catalog {

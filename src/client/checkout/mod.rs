@@ -11,6 +11,7 @@ mod layout;
 mod names;
 mod objects;
 mod project;
+mod redact;
 mod scan;
 mod settings;
 mod state;
@@ -27,7 +28,7 @@ pub use names::Named;
 pub use objects::TextId;
 pub use project::Project;
 pub use scan::{Change, Local, Scan};
-pub use settings::{Settings, is_set, server_url};
+pub use settings::{Settings, is_set, server_url, variable};
 pub use state::{Departure, SentIn, State, Theirs, Tracked};
 
 use super::error::{IoContext, Result};

@@ -1,5 +1,7 @@
 //! Texts that the sync state refers to, stored by their hash.
 
+use std::collections::HashSet;
+use std::ffi::OsString;
 use std::fs;
 
 use serde::{Deserialize, Serialize};
@@ -37,6 +39,17 @@ impl Project {
 }
 
 impl Checkout {
+    /// A crash may have left some that the saved state does not refer to.
+    pub(super) fn drop_stray_objects(&self) {
+        let needed =
+            HashSet::<_>::from_iter(self.objects.iter().map(|digest| OsString::from(digest.hex())));
+        let stored =
+            fs::read_dir(self.project.sync_file("objects")).into_iter().flatten().flatten();
+        for stray in stored.filter(|file| !needed.contains(&file.file_name())) {
+            fs::remove_file(stray.path()).ok();
+        }
+    }
+
     /// Keeps a text for as long as the state refers to it.
     pub fn store(&mut self, text: &str) -> Result<TextId> {
         let digest = TextId::of(text);

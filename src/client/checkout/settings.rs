@@ -129,7 +129,8 @@ pub fn is_set(name: &str) -> bool {
     variable(name).is_some_and(|value| !["0", "false"].contains(&value.as_str()))
 }
 
-fn variable(name: &str) -> Option<String> {
+/// `None` if it is unset or blank.
+pub fn variable(name: &str) -> Option<String> {
     first_of([&env::var(name).ok()?])
 }
 

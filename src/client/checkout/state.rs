@@ -11,6 +11,7 @@ use super::scan::Stamp;
 use super::{Project, TextId, is_page};
 use crate::client::error::{Error, Result};
 use crate::client::files;
+use crate::model::api::Intent;
 use crate::model::{PageType, Sha, blank, folder_of};
 
 const FILE: &str = "state.json";
@@ -60,6 +61,9 @@ pub struct Tracked {
     pub sent_in: Option<SentIn>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub conflict: Option<Box<Theirs>>,
+    /// Of the edits that are still to be pushed.
+    #[serde(skip_serializing_if = "Intent::is_empty")]
+    pub intent: Intent,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -207,6 +211,11 @@ impl State {
         self.entries.clear();
         self.last_pull = None;
         self.newest = None;
+    }
+
+    /// It is the same repo.
+    pub fn rename(&mut self, repo: &str) {
+        repo.clone_into(&mut self.repo);
     }
 
     /// What was learnt from one repo says nothing about another.

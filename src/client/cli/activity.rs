@@ -1,5 +1,3 @@
-use chrono::DateTime;
-
 use super::Ui;
 use super::options::Limit;
 use crate::client::error::Result;
@@ -15,19 +13,11 @@ pub fn run(args: Args, ui: &Ui) -> Result<()> {
     })
 }
 
-/// Unix seconds, to the minute.
-pub fn time(seconds: i64) -> String {
-    DateTime::from_timestamp(seconds, 0)
-        .unwrap_or_default()
-        .format("%Y-%m-%d %H:%M UTC")
-        .to_string()
-}
-
 fn line(event: &Event) -> String {
     let pages = event.detail.iter().flat_map(|detail| &detail.paths).map(|path| slug_of(path));
     format!(
         "{}  {:<4}  {}  {}",
-        time(event.created_at),
+        render::moment(event.created_at),
         event.action,
         event.email,
         pages.collect::<Vec<_>>().join(", ")

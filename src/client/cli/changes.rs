@@ -1,5 +1,5 @@
 use super::Ui;
-use super::options::Limit;
+use super::options::{Filter, Limit};
 use crate::client::error::Result;
 use crate::client::ops::lineage;
 use crate::model::api::{ChangesQuery, Since};
@@ -17,16 +17,18 @@ pub struct Args {
     patch: bool,
     #[command(flatten)]
     limit: Limit,
+    #[command(flatten)]
+    filter: Filter,
 }
 
-pub fn run(Args { since, patch, limit }: Args, ui: &Ui) -> Result<()> {
+pub fn run(Args { since, patch, limit, filter }: Args, ui: &Ui) -> Result<()> {
     let query = ChangesQuery {
         since: since.map(Since),
         detail: patch.then_some(Detail::Changes),
         limit: limit.get(),
         by_section: !ui.json,
     };
-    let changes = lineage::changes(&ui.project()?, query)?;
+    let changes = lineage::changes(&ui.project()?, query, &filter.into())?;
     let style = patch.then_some(DiffStyle { patch, colour: ui.colour });
     ui.report_styled(&changes, |changes| render::changes(changes, style))
 }

@@ -1,6 +1,7 @@
 use super::Ui;
 use super::options::PageArgs;
 use crate::client::error::Result;
+use crate::client::ops::declared;
 use crate::client::ops::freshness::confirm::confirm;
 use crate::client::text;
 
@@ -17,6 +18,7 @@ pub struct Args {
 }
 
 pub fn run(Args { page, section, gone }: Args, ui: &Ui) -> Result<()> {
-    let confirmed = confirm(&ui.project()?, &page.name(), section.as_deref(), gone)?;
+    let confirmed =
+        confirm(&ui.project()?, &page.name(), section.as_deref(), gone, declared::of_shell())?;
     ui.report(&confirmed, |confirmed| text::confirmed(confirmed, "--gone"))
 }

@@ -1,5 +1,4 @@
 use super::Ui;
-use super::activity::time;
 use crate::client::error::Result;
 use crate::client::ops::team;
 use crate::model::api::{Invite, NewInvite, Role};
@@ -70,7 +69,7 @@ fn line(invite: &Invite) -> String {
         "{}  {:<6}  expires {}  {uses}  {}",
         invite.id,
         invite.role,
-        time(invite.expires_at),
+        render::moment(invite.expires_at),
         invite.label
     )
 }

@@ -1,10 +1,10 @@
 use serde::Serialize;
 
-use super::options::Limit;
+use super::options::{Filter, Limit};
 use super::{Ui, packs};
 use crate::client::checkout::Project;
 use crate::client::error::Result;
-use crate::model::api::{Commit, PackSummary};
+use crate::model::api::{Commit, CommitFilter, PackSummary};
 use crate::model::render;
 
 const DEFAULT_LIMIT: usize = 50;
@@ -13,14 +13,16 @@ const DEFAULT_LIMIT: usize = 50;
 pub struct Args {
     #[command(flatten)]
     limit: Limit,
+    #[command(flatten)]
+    filter: Filter,
     /// Only the commits
     #[arg(long, conflicts_with_all = ["packs", "remote"])]
     commits: bool,
     /// Only the packs
-    #[arg(long)]
+    #[arg(long, conflicts_with = "Filter")]
     packs: bool,
     /// The packs that the team has pushed, not the local ones
-    #[arg(long)]
+    #[arg(long, conflicts_with = "Filter")]
     remote: bool,
 }
 
@@ -38,24 +40,28 @@ pub fn run(args: Args, ui: &Ui) -> Result<()> {
         Project::find(&ui.start)
             .map_or(Ok(false), |project| project.settings().map(|settings| settings.is_complete()))
     };
-    let wants_commits = args.commits || !args.packs && !args.remote && has_server()?;
+    let filter = CommitFilter::from(args.filter);
+    let only_commits = args.commits || !filter.is_empty();
+    let wants_commits = only_commits || !args.packs && !args.remote && has_server()?;
     let list = if args.remote { packs::log::team_packs } else { packs::log::packs };
-    let packs = (!args.commits).then(|| list(limit, ui)).transpose()?;
+    let packs = (!only_commits).then(|| list(limit, ui)).transpose()?;
     let packs = packs.filter(|packs| !(wants_commits && packs.is_empty()));
-    let commits = match wants_commits.then(|| ui.remote()?.timeline(args.limit.get())).transpose() {
-        // Packs need no server.
-        Err(error) if packs.is_some() => {
-            ui.warn(format_args!("the commits are not listed: {error}"));
-            None
-        }
-        commits => commits?,
-    };
-    ui.report(&Log { commits, packs }, text)
+    let commits =
+        match wants_commits.then(|| ui.remote()?.timeline(args.limit.get(), &filter)).transpose() {
+            // Packs need no server.
+            Err(error) if packs.is_some() => {
+                ui.warn(format_args!("the commits are not listed: {error}"));
+                None
+            }
+            commits => commits?,
+        };
+    let none = if filter.is_empty() { "No commits yet\n" } else { "No such commits\n" };
+    ui.report(&Log { commits, packs }, |log| text(log, none))
 }
 
-fn text(log: &Log) -> String {
+fn text(log: &Log, none: &str) -> String {
     let commits = log.commits.as_deref().map(|commits| match commits {
-        [] => "No commits yet\n".to_owned(),
+        [] => none.to_owned(),
         _ => commits.iter().map(render::commit_line).collect(),
     });
     match (commits, log.packs.as_deref().map(render::packs)) {

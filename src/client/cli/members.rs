@@ -29,7 +29,9 @@ pub fn run(args: Args, ui: &Ui) -> Result<()> {
     team::set_role(&ui.remote()?, &email, role)?;
     ui.report(&json!({"email": email, "role": role}), |_| match role {
         Some(role) => format!("{email} is now {role}\n"),
-        None => format!("Removed {email}; revoke any invite key that they know\n"),
+        None => format!(
+            "Removed {email}, and the invite by which they came; revoke any other that they know\n"
+        ),
     })
 }
 

@@ -23,11 +23,14 @@ mod members;
 mod mv;
 mod options;
 mod packs;
+mod protect;
 mod pull;
 mod push;
 mod remote;
+mod repo;
 mod resolve;
 mod restore;
+mod revert;
 mod rm;
 mod search;
 mod show;
@@ -86,7 +89,9 @@ enum Command {
     Mv(mv::Args),
     /// Bring back a page or a section, as a local edit
     Restore(restore::Args),
-    /// Print a page or a pack
+    /// Undo commits by section, as a local edit
+    Revert(revert::Args),
+    /// Print a page, a pack or a commit
     Show(show::Args),
     /// List the repo's commits, and the local packs
     Log(log::Args),
@@ -114,6 +119,10 @@ enum Command {
     Invite(invite::Args),
     /// List or change the repo's members
     Members(members::Args),
+    /// Keep a page or a folder from all but the owners
+    Protect(protect::Args),
+    /// Rename or delete the repo, or delete a pack
+    Repo(repo::Args),
     /// Show who pushed and pulled
     Activity(activity::Args),
     /// Serve agents over MCP, or connect one
@@ -147,6 +156,7 @@ impl Command {
             Self::Rm(args) => rm::run(args, ui),
             Self::Mv(args) => mv::run(args, ui),
             Self::Restore(args) => restore::run(args, ui),
+            Self::Revert(args) => revert::run(args, ui),
             Self::Show(args) => show::run(args, ui),
             Self::Log(args) => log::run(args, ui),
             Self::History(args) => history::run(args, ui),
@@ -161,6 +171,8 @@ impl Command {
             Self::Join(args) => join::run(args, ui),
             Self::Invite(args) => invite::run(args, ui),
             Self::Members(args) => members::run(args, ui),
+            Self::Protect(args) => protect::run(args, ui),
+            Self::Repo(args) => repo::run(args, ui),
             Self::Activity(args) => activity::run(args, ui),
             Self::Mcp(args) => mcp::run(args, ui, serve),
             Self::Pack(args) => packs::pack::run(args, ui),

@@ -6,6 +6,7 @@ use serde::de::DeserializeOwned;
 use super::Ui;
 use crate::client::error::Result;
 use crate::client::ops::history::Subject;
+use crate::model::api::CommitFilter;
 use crate::model::diff::Detail;
 use crate::model::render::DiffStyle;
 use crate::model::{PageName, PageType, api};
@@ -24,6 +25,19 @@ pub struct Limit {
     /// List at most this many
     #[arg(short = 'n', long, value_name = "N", allow_negative_numbers = true)]
     limit: Option<i64>,
+}
+
+#[derive(clap::Args)]
+pub struct Filter {
+    /// Only commits by this name or email
+    #[arg(long, value_name = "WHO")]
+    author: Option<String>,
+    /// Only commits made through this agent, or with no name through any
+    #[arg(long, value_name = "NAME", num_args = 0..=1, default_missing_value = "*")]
+    agent: Option<String>,
+    /// Only commits of this run
+    #[arg(long, value_name = "ID")]
+    run: Option<String>,
 }
 
 #[derive(clap::Args)]
@@ -55,6 +69,12 @@ impl PageArgs {
 impl Limit {
     pub fn get(&self) -> Option<usize> {
         api::limit_of(self.limit)
+    }
+}
+
+impl From<Filter> for CommitFilter {
+    fn from(Filter { author, agent, run }: Filter) -> Self {
+        Self { author, agent, run }
     }
 }
 

@@ -1,7 +1,7 @@
 use super::{Ui, packs, pull};
 use crate::client::error::{Error, Result};
-use crate::client::ops::Effect;
 use crate::client::ops::push::{Item, Message, Outcome, Push, Selection};
+use crate::client::ops::{Effect, declared};
 use crate::client::text;
 use crate::model::render::DiffStyle;
 use crate::model::run::PackName;
@@ -36,6 +36,9 @@ pub struct Args {
     /// Show no preview
     #[arg(long, conflicts_with_all = ["dry_run", "show_diff"])]
     no_preview: bool,
+    /// Also push text that looks like a secret key
+    #[arg(long)]
+    allow_secrets: bool,
     /// Share this pack with the team, in place of any page
     #[arg(long, value_name = "REF", conflicts_with_all = ["names", "feature", "tag", "kind"])]
     pack: Option<PackName>,
@@ -45,8 +48,16 @@ pub fn run(args: Args, ui: &Ui) -> Result<()> {
     if let Some(name) = &args.pack {
         return packs::push::run(name, args.dry_run, ui);
     }
-    let selection =
-        Selection { names: args.names, feature: args.feature, tag: args.tag, kind: args.kind };
+    if args.allow_secrets {
+        declared::require_person("pass --allow-secrets")?;
+    }
+    let selection = Selection {
+        names: args.names,
+        feature: args.feature,
+        tag: args.tag,
+        kind: args.kind,
+        allows_secrets: args.allow_secrets,
+    };
     let push = Push::prepare(&ui.project()?, &selection, &[], args.dry_run)?;
     push.plan.warnings.iter().for_each(|warning| ui.warn(warning));
     if !args.no_preview && !ui.json {
@@ -69,7 +80,8 @@ pub fn run(args: Args, ui: &Ui) -> Result<()> {
     if push.plan.needs_confirmation() && !args.yes {
         ui.confirm(&format!("Push {} page(s)?", push.plan.items.len()))?;
     }
-    let message = Message { given: args.message.as_deref(), surface: "ctx" };
+    let message =
+        Message { given: args.message.as_deref(), surface: "ctx", declared: &declared::of_shell() };
     let outcome = ui.busy("Pushing", |progress| push.send(message, progress))?;
     ui.report(&outcome, text::pushed)?;
     verdict(&outcome)

@@ -1,12 +1,18 @@
 use std::io::{self, IsTerminal};
 
+use serde::Serialize;
 use serde_json::json;
 
-use super::options::PageArgs;
+use super::options::{Limit, PageArgs};
 use super::{Ui, packs};
-use crate::client::error::{Kind, Result};
+use crate::client::error::{Error, Kind, Result};
 use crate::client::ops::read;
-use crate::model::render;
+use crate::client::runs::store::Store;
+use crate::client::runs::team;
+use crate::model::api::{Code, CommitDetail, CommitQuery};
+use crate::model::render::DiffStyle;
+use crate::model::run::Digest;
+use crate::model::{CommitName, render};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -15,24 +21,34 @@ pub struct Args {
     /// Another version: as last synced, the server's latest, or as of a commit
     #[arg(long, value_name = "base|server|SHA")]
     at: Option<String>,
+    #[command(flatten)]
+    limit: Limit,
 }
 
-pub fn run(Args { page, at }: Args, ui: &Ui) -> Result<()> {
+pub fn run(Args { page, at, limit }: Args, ui: &Ui) -> Result<()> {
     let may_be_pack = at.is_none() && page.kind.is_none();
     let shown = ui.project().and_then(|project| read::show(&project, &page.name(), at.as_deref()));
     let (path, bytes) = match shown {
         Err(no_page) if may_be_pack && matches!(no_page.kind, Kind::NotFound | Kind::Config) => {
-            let digits =
-                page.slug.len() >= 4 && page.slug.bytes().all(|byte| byte.is_ascii_hexdigit());
-            let means_pack = digits || page.slug.contains(':') || ui.project().is_err();
-            return packs::show::run(&page.slug, ui).map_err(|no_pack| {
+            let name = CommitName::from(page.slug.as_str());
+            let no_pack = match packs::show::run(&page.slug, ui) {
+                Err(no_pack) if is_absent(&no_pack) => no_pack,
                 // A damaged pack is news whatever it was called.
-                let is_absent = matches!(
-                    no_pack.kind,
-                    Kind::NotFound | Kind::Usage | Kind::Network | Kind::Auth | Kind::Unsupported
-                );
-                if is_absent && !means_pack { no_page } else { no_pack }
-            });
+                shown => return shown,
+            };
+            if name.is_well_formed() && no_pack.kind == Kind::NotFound && ui.remote().is_ok() {
+                return commit(&name, limit.get(), ui).map_err(|error| match error.kind {
+                    Kind::Unsupported | Kind::NotFound => no_pack,
+                    _ if error.has_code(Code::UnknownSha) => {
+                        Error::not_found(format!("unknown sha, and {}", no_pack.message))
+                            .hint("'ctx log' lists the commits and the packs")
+                    }
+                    _ => error,
+                });
+            }
+            let means_pack =
+                name.is_well_formed() || page.slug.contains(':') || ui.project().is_err();
+            return Err(if means_pack { no_pack } else { no_page });
         }
         shown => shown?,
     };
@@ -46,4 +62,32 @@ pub fn run(Args { page, at }: Args, ui: &Ui) -> Result<()> {
         return ui.raw(&bytes);
     }
     ui.report(&json!({"path": path, "content": content}), |_| content.to_string())
+}
+
+fn is_absent(error: &Error) -> bool {
+    use Kind::*;
+    matches!(error.kind, NotFound | Usage | Network | Auth | Unsupported)
+}
+
+#[derive(Serialize)]
+struct Shown {
+    #[serde(flatten)]
+    detail: CommitDetail,
+    /// Of the commit's run, here or on the server.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pack: Option<Digest>,
+}
+
+fn commit(name: &CommitName, limit: Option<usize>, ui: &Ui) -> Result<()> {
+    let detail = ui.remote()?.commit(name, &CommitQuery { detail: None, limit })?;
+    let pack = match &detail.commit.provenance.run {
+        Some(run) => team::pack_of_run(&Store::near(&ui.start)?, run)?,
+        None => None,
+    };
+    ui.report_styled(&Shown { detail, pack }, |Shown { detail, pack }| {
+        let lead =
+            pack.map(|hash| format!("\nIts run is packed; see 'ctx show {}'\n", hash.short()));
+        render::commit(detail, DiffStyle { patch: true, colour: ui.colour })
+            + &lead.unwrap_or_default()
+    })
 }

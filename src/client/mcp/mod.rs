@@ -17,9 +17,10 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use self::session::Session;
 use super::checkout::Project;
 use super::error::{Error, Kind, Result};
+use super::ops::declared;
 use super::ops::reads::Reads;
 use crate::model::api::VERSION;
-use crate::tools::{Budget, Choice, Toolbox, blocks};
+use crate::tools::{Budget, Choice, Declared, Toolbox, blocks};
 
 struct Handler {
     start: PathBuf,
@@ -55,10 +56,15 @@ impl Handler {
     /// Files and HTTP block, so the work gets a thread of its own.
     async fn run<T: Send + 'static>(
         &self,
+        request: &RequestContext<RoleServer>,
         work: impl FnOnce(&Session) -> T + Send + 'static,
     ) -> Result<T> {
-        let session =
-            Session { project: Project::require(&self.start)?, reads: self.reads.clone() };
+        let declared = declared::of_tool_call(Declared::in_request(request));
+        let session = Session {
+            project: Project::require(&self.start)?,
+            reads: self.reads.clone(),
+            declared,
+        };
         tokio::task::spawn_blocking(move || work(&session)).await.map_err(Error::internal)
     }
 
@@ -97,7 +103,7 @@ impl ServerHandler for Handler {
     ) -> Result<CallToolResponse, ErrorData> {
         let (tool, budget) = (self.toolbox.find(&request.name)?, self.budget(&context));
         let arguments = request.arguments.unwrap_or_default();
-        let reply = self.run(move |session| tool.call(arguments, session, budget)).await;
+        let reply = self.run(&context, move |session| tool.call(arguments, session, budget)).await;
         Ok(reply.unwrap_or_else(|error| tool.failure(error.into(), budget)).into())
     }
 
@@ -123,7 +129,7 @@ impl ServerHandler for Handler {
         context: RequestContext<RoleServer>,
     ) -> Result<ReadResourceResponse, ErrorData> {
         let (uri, budget) = (request.uri.clone(), self.budget(&context));
-        let text = self.run(move |session| resources::read(session, &uri, budget)).await;
+        let text = self.run(&context, move |session| resources::read(session, &uri, budget)).await;
         let text = text.flatten().map_err(|error| {
             let message = blocks::inert(&error.message);
             match error.kind {

@@ -15,8 +15,8 @@ use crate::client::runs::store::Store;
 use crate::client::runs::team;
 use crate::client::text;
 use crate::model::api::{
-    Changes, ChangesQuery, Commit, DiffQuery, Echo, EchoRequest, Evolution, EvolutionQuery,
-    HistoryQuery, PackSummary, PageLineage, SearchQuery, SectionsQuery,
+    Changes, ChangesQuery, Commit, CommitFilter, DiffQuery, Echo, EchoRequest, Evolution,
+    EvolutionQuery, HistoryQuery, PackSummary, PageLineage, SearchQuery, SectionsQuery,
 };
 use crate::model::diff::SectionDiff;
 use crate::model::edit::SectionEdit;
@@ -24,11 +24,12 @@ use crate::model::outcome::{Arranged, Found, Take, Written};
 use crate::model::run::drift::{Options, Report};
 use crate::model::{PageName, render};
 use crate::tools::edits::Draft;
-use crate::tools::{Error, Opened, Push, Result, Synced, Syncing, Terms, Workspace};
+use crate::tools::{Declared, Error, Opened, Push, Result, Synced, Syncing, Terms, Workspace};
 
 pub struct Session {
     pub project: Project,
     pub reads: Arc<Reads>,
+    pub declared: Declared,
 }
 
 impl Session {
@@ -80,7 +81,7 @@ impl Workspace for Session {
     }
 
     fn changes(&self, query: ChangesQuery) -> Result<Changes> {
-        Ok(lineage::changes(&self.project, query)?)
+        Ok(lineage::changes(&self.project, query, &CommitFilter::default())?)
     }
 
     fn echoes(&self, request: &EchoRequest) -> Result<Vec<Echo>> {
@@ -169,12 +170,14 @@ impl Syncing for Session {
     }
 
     fn push(&self, Push { feature, tag, kind, message, resolved, .. }: Push) -> Result<Synced> {
-        let selection = Selection { names: Vec::new(), feature, tag, kind };
+        let selection = Selection { feature, tag, kind, ..Selection::default() };
         let mut push = push::Push::prepare(&self.project, &selection, &resolved, false)?;
         push.plan.same.clear();
         let preview = warnings(&push.plan.warnings) + &text::plan(&push.plan, |_| String::new());
-        let outcome =
-            push.send(Message { given: message.as_deref(), surface: "agent" }, &|_| {})?;
+        let outcome = push.send(
+            Message { given: message.as_deref(), surface: "agent", declared: &self.declared },
+            &|_| {},
+        )?;
         let report = preview + &text::pushed(&outcome);
         if outcome.conflicts.is_empty() && !outcome.refused.is_empty() {
             return Err(Error::new(format!("some pages could not be pushed\n{report}")));
@@ -189,7 +192,10 @@ impl Syncing for Session {
 
     fn confirm(&self, page: &PageName, section: Option<&str>, gone: bool) -> Result<String> {
         self.prepare(page)?;
-        Ok(text::confirmed(&confirm(&self.project, page, section, gone)?, "gone=true"))
+        Ok(text::confirmed(
+            &confirm(&self.project, page, section, gone, self.declared.clone())?,
+            "gone=true",
+        ))
     }
 }
 

@@ -111,9 +111,23 @@ pub fn set_remote(project: &Project, url: Option<&str>, repo: Option<&str>) -> R
         config.server_url = url;
     }
     if let Some(repo) = repo {
-        config.repo_id = repo.parse::<RepoId>().map_err(Error::usage)?.to_string();
+        let old = std::mem::replace(
+            &mut config.repo_id,
+            repo.parse::<RepoId>().map_err(Error::usage)?.to_string(),
+        );
+        if old != repo && !checkout.state.entries.is_empty() && was_called(project, repo, &old) {
+            checkout.state.rename(repo);
+            checkout.save()?;
+        }
     }
     project.save_config(&config)
+}
+
+/// Whether the server has renamed a repo, so that what is known of it still holds. With no server
+/// to ask, it counts as another.
+fn was_called(project: &Project, repo: &str, old: &str) -> bool {
+    let listed = repos(project).unwrap_or_default();
+    listed.iter().any(|it| it.id == repo && it.former_ids.iter().any(|id| id == old))
 }
 
 fn identify(server: &Server, settings: &Settings, repo: Option<String>) -> Result<Identity> {

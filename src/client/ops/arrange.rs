@@ -6,8 +6,10 @@ use super::reads::Reads;
 use super::{bases, connect, guard};
 use crate::client::checkout::{Checkout, Project, Step, Tracked};
 use crate::client::error::{Error, Kind, Result};
-use crate::model::outcome::{Arranged, Displaced};
-use crate::model::{PageName, PageType, edit, fold};
+use crate::model::api::{EvolutionQuery, HistoryQuery, Intent, MAX_UNDONE_COMMITS};
+use crate::model::outcome::{Arranged, Displaced, LaterWork};
+use crate::model::undo::dropped_work;
+use crate::model::{CommitName, PageName, PageType, Sha, edit, fold};
 
 pub fn remove(project: &Project, page: &PageName, reads: &Reads) -> Result<Arranged> {
     let mut checkout = Checkout::open(project)?;
@@ -92,6 +94,10 @@ pub fn restore(
             edit::restore_section(project.existing_page(&path)?.text()?, &old, heading)?
         }
     };
+    let (undoes, dropped) = match (at, &file) {
+        (Some(at), Some(file)) => since(project, origin, at, &file.lossy_text(), &text)?,
+        _ => Default::default(),
+    };
     let (mut step, displaced) = match &file {
         Some(file) => {
             reads.permit(&checkout.state, file, &text)?;
@@ -99,11 +105,45 @@ pub fn restore(
         }
         None => (Step::write(&path, None, text), Displaced::default()),
     };
-    if let Some((origin, entry)) = owner.filter(|_| section.is_none()) {
-        step = step.track(origin, Tracked { removed: false, ..entry.clone() });
+    if let Some((origin, entry)) = owner {
+        let earlier = if section.is_some() { entry.intent.clone() } else { Intent::default() };
+        let intent = earlier.then(Intent { undoes, ..Intent::default() });
+        step = step.track(
+            origin,
+            Tracked { removed: entry.removed && section.is_some(), intent, ..entry.clone() },
+        );
     }
     save(&mut checkout, step)?;
-    Ok(Arranged { path, displaced, ..Arranged::default() })
+    Ok(Arranged { path, displaced, dropped, ..Arranged::default() })
+}
+
+/// A page's commits after the version `at`, and what others wrote in them that `old` has and `new` lacks.
+fn since(
+    project: &Project,
+    path: &str,
+    at: &str,
+    old: &str,
+    new: &str,
+) -> Result<(Vec<Sha>, Vec<LaterWork>)> {
+    if !CommitName::from(at).is_well_formed() {
+        return Ok(Default::default());
+    }
+    let remote = connect::remote(project)?;
+    let version = remote.page(path, Some(at.into()), None)?.and_then(|page| page.sha);
+    let history = HistoryQuery { limit: Some(MAX_UNDONE_COMMITS), before: None, follow: true };
+    let shas = remote.history(path, &history)?.into_iter().map(|commit| commit.sha);
+    let shas = Vec::from_iter(shas.take_while(|&sha| Some(sha) != version));
+
+    let query = EvolutionQuery {
+        limit: Some(shas.len().max(1)),
+        follow: true,
+        by_section: true,
+        ..Default::default()
+    };
+    let mut later = remote.evolution(path, &query)?.entries;
+    let own = project.settings()?.credentials.user_email;
+    later.retain(|it| shas.contains(&it.commit.sha) && !it.commit.email.eq_ignore_ascii_case(&own));
+    Ok((shas, dropped_work(&later, old, new)))
 }
 
 /// The server's path and the entry of a file, unless it was never pushed. Refuses what a push

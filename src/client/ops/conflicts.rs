@@ -5,12 +5,9 @@ use serde::Serialize;
 use super::guard;
 use crate::client::checkout::{Checkout, Project, Step, TextId, Theirs, Tracked, Working};
 use crate::client::error::{Error, Result};
-use crate::model::merge::{Clash, Part, Side, merge, merge_with};
+use crate::model::merge::{Clash, Part, Side, WHOLE_PAGE, merge, merge_with};
 use crate::model::outcome::{Cause, Conflict, Displaced, Disputed, Take};
 use crate::model::{Heading, PageName};
-
-/// The name of the one part of a conflict that has no common version to merge from.
-const WHOLE_PAGE: &str = "_page";
 
 #[derive(Serialize)]
 pub struct Resolution {
@@ -184,6 +181,18 @@ pub(super) fn resolve_in(
             _ => chosen.contains(&name),
         };
         if is_decided {
+            let overrides = &mut versions.entry.intent.overrides;
+            // The second section by a heading goes by that heading alone on the server.
+            let heading = mine
+                .as_deref()
+                .and_then(|text| text.lines().next())
+                .filter(|line| name.starts_with(line.trim_end()) && line.starts_with("## "));
+            let heading = heading.map_or(name.as_str(), str::trim_end);
+            if take == Take::Ours {
+                overrides.insert(heading.to_owned());
+            } else {
+                overrides.remove(heading);
+            }
             recorded.parts.insert(name.clone(), now);
             recorded.takes_theirs.insert(name, take == Take::Theirs);
         }
@@ -215,8 +224,14 @@ pub(super) fn resolve_in(
         displaced.kept = Some(checkout.project.keep_copy(file, &mine.bytes)?);
     }
     checkout.apply_one(match recorded.text {
-        Some(base) => step
-            .track(&path, Tracked { moved_to: entry.moved_to, ..Tracked::at(recorded.sha, base) }),
+        Some(base) => step.track(
+            &path,
+            Tracked {
+                moved_to: entry.moved_to,
+                intent: entry.intent,
+                ..Tracked::at(recorded.sha, base)
+            },
+        ),
         None => step.untrack(&path),
     })?;
     Ok(Some(Resolution { path: file.into(), remaining, displaced }))

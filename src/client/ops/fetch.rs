@@ -1,7 +1,7 @@
 use super::incoming::ServerChanges;
 use super::{Progress, bases};
 use crate::client::checkout::Checkout;
-use crate::client::error::{Error, Result};
+use crate::client::error::Result;
 use crate::client::remote::Remote;
 
 /// What is new since the last pull; everything, if asked or if the server does not know that pull.
@@ -13,13 +13,20 @@ pub(super) fn fetch(
 ) -> Result<ServerChanges> {
     let since_last = (!full).then(|| remote.pull(checkout.state.last_pull, progress));
     let reply = match since_last {
-        Some(reply) if reply.as_ref().err().and_then(Error::status) != Some(400) => reply?,
+        // After a purge, every page's commit has another sha.
+        Some(Ok(reply)) if reply.purged.is_empty() || checkout.state.last_pull.is_none() => reply,
+        Some(Err(error)) if error.status() != Some(400) => return Err(error),
         _ => {
             bases::forget_lost_commits(checkout, remote)?;
             remote.pull(None, progress)?
         }
     };
-    let mut incoming = ServerChanges::from(reply);
+    let redacted = if reply.purged.is_empty() {
+        Default::default()
+    } else {
+        checkout.redact(&reply.purged)?
+    };
+    let mut incoming = ServerChanges { redacted, ..reply.into() };
     checkout.state.newest = incoming.head;
     incoming.trace(checkout, remote)?;
     Ok(incoming)

@@ -9,7 +9,7 @@ use crate::client::checkout::{Checkout, Step, Theirs, Tracked, is_page};
 use crate::client::error::Result;
 use crate::client::remote::ServerPage;
 use crate::model::Sha;
-use crate::model::api::{DeletedFile, PullReply};
+use crate::model::api::{DeletedFile, Intent, PullReply};
 use crate::model::merge::merge;
 
 #[derive(Default)]
@@ -20,6 +20,8 @@ pub struct ServerChanges {
     pub deleted: BTreeMap<String, Gone>,
     /// Whether to write a page whose file is missing even if the server has not changed it.
     pub refill: bool,
+    /// The files from which a purged text has just been taken.
+    pub redacted: BTreeSet<String>,
 }
 
 /// A page that has left its path on the server.
@@ -62,6 +64,8 @@ pub enum Effect {
         from: String,
     },
     Conflict,
+    /// A text that was purged on the server has been taken out.
+    Redacted,
     /// It has no place in a checkout.
     Skipped,
     /// It could not be written, and is still to be pulled.
@@ -79,7 +83,7 @@ impl From<PullReply> for ServerChanges {
         });
         let deleted = reply.deleted.into_iter().map(Gone::keyed);
         let files = files.collect();
-        Self { head: reply.new_head, files, deleted: deleted.collect(), refill: false }
+        Self { head: reply.new_head, files, deleted: deleted.collect(), ..Self::default() }
     }
 }
 
@@ -113,7 +117,10 @@ impl ServerChanges {
     }
 
     pub fn take_into(mut self, checkout: &mut Checkout) -> Result<Vec<Taken>> {
-        let mut taken = self.follow_departures(checkout)?;
+        let redacted =
+            self.redacted.iter().map(|path| Taken { path: path.clone(), effect: Effect::Redacted });
+        let mut taken = Vec::from_iter(redacted);
+        taken.extend(self.follow_departures(checkout)?);
         // A page that failed to leave must not then be taken for the one that has its name.
         let is_stuck = |path: &String| {
             let entry = checkout.state.entries.get(path);
@@ -186,7 +193,15 @@ fn update(
     if is_replaced_here || is_replaced_there {
         return update(checkout, path, &Tracked::default(), theirs, refill);
     }
-    let rebased = Tracked { moved_to: entry.moved_to.clone(), ..Tracked::at(theirs.sha, digest) };
+    let is_edited =
+        mine.as_ref().is_some_and(|mine| mine.digest != digest && Some(mine.digest) != entry.base);
+    let intent = if is_edited && entry.base != entry.sent {
+        entry.intent.clone()
+    } else {
+        Intent::default()
+    };
+    let rebased =
+        Tracked { moved_to: entry.moved_to.clone(), intent, ..Tracked::at(theirs.sha, digest) };
     let write = |old, text, effect| {
         (Step::write(file, old, text).track(path, rebased.clone()), Some(effect))
     };

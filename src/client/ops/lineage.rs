@@ -7,7 +7,9 @@ use super::freshness::marks::{self, Marker};
 use crate::client::checkout::{Change, Local, Project};
 use crate::client::error::{Error, Kind, Result};
 use crate::model::PagePath;
-use crate::model::api::{Changes, ChangesQuery, Echo, EchoRequest, Scope, SearchQuery, Since};
+use crate::model::api::{
+    Changes, ChangesQuery, CommitFilter, Echo, EchoRequest, Scope, SearchQuery, Since,
+};
 use crate::model::outcome::Found;
 use crate::model::search::{Terms, search_pages, with_unpushed};
 
@@ -74,8 +76,12 @@ pub fn echoes(project: &Project, request: &EchoRequest) -> Result<Vec<Echo>> {
 }
 
 /// What changed in the repo after a commit or a date; by default, after the last pull.
-pub fn changes(project: &Project, mut query: ChangesQuery) -> Result<Changes> {
+pub fn changes(
+    project: &Project,
+    mut query: ChangesQuery,
+    filter: &CommitFilter,
+) -> Result<Changes> {
     let remote = connect::remote(project)?;
     query.since = query.since.or(project.state()?.last_pull.map(|sha| Since(sha.to_string())));
-    remote.changes(&query)
+    remote.changes(&query, filter)
 }

@@ -83,7 +83,7 @@ fn drift(checkout: &mut Checkout) -> Result<Vec<Drift>> {
     let mut drift = Vec::new();
     for page in listed.pages {
         let change = match seen.remove(page.path.as_str()) {
-            Some(sha) if sha == page.commit.sha => continue,
+            Some(sha) if page.commit.shas().any(|known| known == sha) => continue,
             Some(_) => "edited",
             None if is_page(&page.path) => "new",
             None => continue,

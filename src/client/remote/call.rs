@@ -61,7 +61,8 @@ impl<'a> Call<'a> {
     pub fn query(mut self, arguments: &impl Serialize) -> Result<Self> {
         let query = serde_urlencoded::to_string(arguments).map_err(Error::internal)?;
         if !query.is_empty() {
-            self.url += &format!("?{query}");
+            self.url.push(if self.url.contains('?') { '&' } else { '?' });
+            self.url += &query;
         }
         Ok(self)
     }
@@ -164,6 +165,7 @@ impl<'a> Call<'a> {
         let (kind, hint) = match (reply.status, code) {
             (300..400, _) => (Kind::Config, "give 'ctx remote set' the address it redirects to"),
             (401, _) => (Kind::Auth, "run 'ctx login' with a valid token"),
+            (403, Code::Protected | Code::Secret | Code::PurgedText) => (Kind::Refused, ""),
             (403, _) => (Kind::Auth, "ask an owner of the repo for access"),
             (404, Code::RepoNotFound) => {
                 (Kind::NotFound, "check 'ctx remote get'; a new repo is made by its first push")

@@ -3,6 +3,7 @@
 mod advice;
 mod call;
 mod history;
+mod owner;
 mod packs;
 mod pages;
 mod team;

@@ -18,6 +18,14 @@ impl Remote {
         self.get("fetch pack", &format!("packs/{name}/objects")).json()
     }
 
+    /// `None` if the server has no pack by this name.
+    pub fn find_pack(&self, name: &PackName) -> Result<Option<Digest>> {
+        match self.get("find pack", &format!("packs/{name}")).json::<PackStored>() {
+            Err(error) if error.status() == Some(404) => Ok(None),
+            found => Ok(Some(found?.hash)),
+        }
+    }
+
     pub fn push_pack(
         &self,
         hash: Digest,

@@ -8,8 +8,8 @@ use super::Remote;
 use super::call::in_small_bodies;
 use crate::client::error::{Error, Result};
 use crate::model::api::{
-    Code, DeletedFile, HistoryQuery, OutcomeRequest, PageList, PageQuery, PullQuery, PullReply,
-    PushReply, PushRequest, SeenPage, TraceReply, TraceRequest,
+    Code, Commit, CommitFilter, DeletedFile, HistoryQuery, OutcomeRequest, PageList, PageQuery,
+    PullQuery, PullReply, PushReply, PushRequest, SeenPage, TraceReply, TraceRequest,
 };
 use crate::model::{CommitName, Sha};
 
@@ -121,8 +121,9 @@ impl Remote {
         }
     }
 
-    /// Every commit that the repo has, newest first.
+    /// Every sha that names one of the repo's commits, newest first.
     pub fn shas(&self) -> Result<Vec<Sha>> {
-        Ok(self.timeline(Some(i32::MAX as usize))?.into_iter().map(|commit| commit.sha).collect())
+        let commits = self.timeline(Some(i32::MAX as usize), &CommitFilter::default())?;
+        Ok(commits.iter().flat_map(Commit::shas).collect())
     }
 }

@@ -1,12 +1,14 @@
 //! Packs on the server: sharing one, and fetching one that the store lacks.
 
+use super::capture;
 use super::store::Store;
 use crate::client::checkout::Project;
 use crate::client::error::{Error, Result};
 use crate::client::ops::connect;
 use crate::client::remote::Remote;
 use crate::model::api::{PackBundle, PackSummary, UploadQuery};
-use crate::model::run::{Digest, Pack, PackName, PackObject, holds_secret};
+use crate::model::run::{Digest, Label, Pack, PackName, PackObject};
+use crate::model::secret::holds_secret;
 
 pub const CAPABILITY: &str = "packs";
 
@@ -31,6 +33,20 @@ pub fn open(store: &Store, name: &PackName) -> Result<Pack> {
     staged.keep(&[])
 }
 
+/// The pack of the conversation that was captured here, or the one that has the run's id as its
+/// label, here or on the server.
+pub fn pack_of_run(store: &Store, run: &str) -> Result<Option<Digest>> {
+    let captured = capture::conversations(store)?.into_iter().find(|it| it.session == run);
+    if let Some(hash) = captured.and_then(|conversation| conversation.pack) {
+        return Ok(Some(hash));
+    }
+    let Ok(name) = run.parse() else { return Ok(None) };
+    match (store.resolve(&name)?, remote(store)?) {
+        (None, Some(remote)) => remote.find_pack(&name),
+        (found, _) => Ok(found),
+    }
+}
+
 /// The server's packs, newest first; none without a server that keeps packs.
 pub fn list(store: &Store, limit: usize) -> Result<Vec<PackSummary>> {
     let Some(remote) = remote(store)? else { return Ok(Vec::new()) };
@@ -43,7 +59,8 @@ pub fn list(store: &Store, limit: usize) -> Result<Vec<PackSummary>> {
 /// A pack of the store, checked and ready to be sent.
 pub struct Outgoing {
     pub hash: Digest,
-    name: PackName,
+    /// The one that it was named by, and the ids of the runs that it was captured from.
+    labels: Vec<String>,
     bundle: PackBundle,
 }
 
@@ -59,14 +76,20 @@ impl Outgoing {
             let problem = format!("{name} was made without masking, and seems to hold a secret");
             return Err(Error::refused(problem).hint("pack its log again, and push that pack"));
         }
-        Ok(Self { hash, name: name.clone(), bundle })
+        let captured =
+            capture::conversations(store)?.into_iter().filter(|it| it.pack == Some(hash));
+        let names = captured.map(|it| it.session).chain([name.to_string()]);
+        let labels = names.filter(|name| name.parse::<Label>().is_ok()).collect();
+        Ok(Self { hash, labels, bundle })
     }
 
-    /// A pack that was named by a label gets that label on the server too.
     pub fn send(&self, remote: &Remote) -> Result<()> {
         remote.server.require(CAPABILITY, "store packs")?;
-        let label = matches!(self.name, PackName::Label(_)).then(|| self.name.to_string());
-        remote.push_pack(self.hash, &UploadQuery { label }, &self.bundle).map(drop)
+        let labels = self.labels.iter().cloned().map(Some);
+        for label in labels.chain(self.labels.is_empty().then_some(None)) {
+            remote.push_pack(self.hash, &UploadQuery { label }, &self.bundle)?;
+        }
+        Ok(())
     }
 }
 

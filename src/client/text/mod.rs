@@ -1,9 +1,11 @@
 //! The results of syncing and checking in words, the same for a person and for an agent.
 
 mod freshness;
+mod revert;
 mod status;
 mod sync;
 
 pub use freshness::{checked, confirmed};
+pub use revert::reverted;
 pub use status::status;
 pub use sync::{conflict_line, plan, pulled, pushed, resolution};

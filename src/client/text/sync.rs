@@ -86,6 +86,7 @@ fn taken(Taken { path, effect }: &Taken) -> Option<String> {
         Effect::Unmoved { from } => format!(
             "  kept      {path}: the server has another page at {from}, so yours is here instead"
         ),
+        Effect::Redacted => format!("  redacted  {path}: a text in it was purged on the server"),
         Effect::Skipped => format!("  skipped   {path}: no page can have that name"),
         Effect::Failed { reason } => format!("  failed    {path}: {reason}"),
         // Listed with what clashes, by the caller.

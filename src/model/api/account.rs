@@ -99,6 +99,9 @@ pub struct RepoSummary {
     /// Why the repo cannot be read. Its pages and commits are then not counted.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fault: Option<String>,
+    /// The ids that it had before it was renamed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub former_ids: Vec<String>,
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]

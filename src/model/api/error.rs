@@ -27,6 +27,8 @@ pub enum Code {
     DomainNotAllowed,
     DriftTooLarge,
     Forbidden,
+    GitAccessOff,
+    GitUnavailable,
     IndexRebuilding,
     Internal,
     InvalidAuthor,
@@ -60,22 +62,30 @@ pub enum Code {
     MethodNotAllowed,
     NoDemo,
     NoParent,
+    NotConfirmed,
+    NotProtected,
     ObjectNotFound,
     PackNotFound,
     PageNotFound,
     PageTooLarge,
     PushWithdrawn,
+    Protected,
+    PurgedText,
     RateLimited,
     ReplyTooLarge,
     RepoDamaged,
+    RepoDeleted,
     RepoExists,
     RepoNotFound,
+    RepoRenamed,
     RouteNotFound,
+    RunNotFound,
     /// The damage is in the index, and so can be mended.
     #[serde(rename = "repo_damaged", skip_deserializing)]
     RowsDamaged,
     SearchTimeout,
     SectionNotFound,
+    Secret,
     ServerBusy,
     ShaNotFound,
     SignInNotConfigured,
@@ -102,18 +112,20 @@ impl Code {
         use Code::*;
         match self {
             Unauthorized => 401,
-            CrossSiteRequest | DomainNotAllowed | Forbidden | SignupDisabled | UserDisabled => 403,
-            ContentNotFound | InviteNotFound | MemberNotFound | NoDemo | ObjectNotFound
-            | PackNotFound | PageNotFound | RepoNotFound | RouteNotFound | SectionNotFound
-            | ShaNotFound | TokenNotFound => 404,
+            CrossSiteRequest | DomainNotAllowed | Forbidden | GitAccessOff | Protected
+            | PurgedText | Secret | SignupDisabled | UserDisabled => 403,
+            ContentNotFound | InviteNotFound | MemberNotFound | NoDemo | NotProtected
+            | ObjectNotFound | PackNotFound | PageNotFound | RepoNotFound | RouteNotFound
+            | RunNotFound | SectionNotFound | ShaNotFound | TokenNotFound => 404,
             MethodNotAllowed => 405,
             BodyTimeout | ClientGone => 408,
             AccountNotLinked | LastOwner | RepoExists | UnsupportedRepository | UserExists => 409,
-            InviteExpired | InviteUsed | PushWithdrawn => 410,
+            InviteExpired | InviteUsed | PushWithdrawn | RepoDeleted | RepoRenamed => 410,
             BodyTooLarge | DriftTooLarge | MessageTooLarge | PageTooLarge | ReplyTooLarge
             | TooManyFiles => 413,
             RateLimited => 429,
             Internal | RepoDamaged | RowsDamaged => 500,
+            GitUnavailable => 501,
             IndexRebuilding | IssuerUnavailable | SearchTimeout | ServerBusy
             | SignInNotConfigured | StorageUnavailable => 503,
             _ => 400,

@@ -142,6 +142,16 @@ pub struct Changes {
     pub pages: Vec<ChangedPage>,
 }
 
+/// What one commit did.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct CommitDetail {
+    pub commit: Commit,
+    /// How many pages it changed, which is more than `pages` holds if `limit` cut it short.
+    pub total: usize,
+    /// In order of path. Last, so that the server can stream it.
+    pub pages: Vec<ChangedPage>,
+}
+
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct ChangedPage {
     pub path: PagePath,
@@ -152,6 +162,9 @@ pub struct ChangedPage {
     pub commits: usize,
     /// Most recent first.
     pub authors: Vec<String>,
+    /// The agents that made any of those commits, likewise.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub agents: Vec<String>,
     pub last_commit: Commit,
     /// From the page at `since` to the page now.
     pub diff: SectionDiff,

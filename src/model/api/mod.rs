@@ -6,9 +6,11 @@ mod error;
 mod freshness;
 mod history;
 mod lineage;
+mod owner;
 mod packs;
 mod query;
 mod sync;
+mod undo;
 
 pub use account::*;
 pub use advice::*;
@@ -16,11 +18,13 @@ pub use error::*;
 pub use freshness::*;
 pub use history::*;
 pub use lineage::*;
+pub use owner::*;
 pub use packs::*;
 pub use query::*;
 pub use sync::*;
+pub use undo::*;
 
-pub use super::commit::Commit;
+pub use super::commit::{Commit, Provenance};
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -33,7 +37,8 @@ pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 pub const CAPABILITIES: &str = "pages.at,push.expect_absent,write.path_sha,\
     pages.etag,history.before,history.follow,pull.deleted,push.atomic,push.force,push.delete,push.move,\
     push.merge,diff.detail,sections,search,changes,packs,invite.roles,invite.signup,sync.outcome,sync.trace,\
-    diff.by_section,mcp,freshness,brief,echoes";
+    diff.by_section,mcp,freshness,brief,echoes,provenance,undo,\
+protect,housekeeping,git";
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Health {

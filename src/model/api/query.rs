@@ -9,10 +9,10 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize, de};
 use utoipa::{IntoParams, ToSchema};
 
-use super::{Labels, Scope, is_false};
-use crate::model::CommitName;
+use super::{Commit, Labels, Scope, is_false};
 use crate::model::diff::Detail;
 use crate::model::run::drift::{DriftType, ParamPath};
+use crate::model::{CommitName, fold};
 
 #[derive(Clone, Default, Serialize, Deserialize, IntoParams)]
 #[serde(default)]
@@ -127,6 +127,52 @@ pub struct ChangesQuery {
     /// How many pages at most; 200 by default.
     #[serde(deserialize_with = "limit")]
     pub limit: Option<usize>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize, IntoParams)]
+#[serde(default)]
+pub struct CommitQuery {
+    /// `changes` (the default), `summary` or `full`.
+    pub detail: Option<Detail>,
+    /// How many pages at most; 200 by default.
+    #[serde(deserialize_with = "limit")]
+    pub limit: Option<usize>,
+}
+
+/// A commit must fit all that is given. Names fit in any case, whole or by one of their words.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize, IntoParams)]
+#[serde(default)]
+pub struct CommitFilter {
+    /// Only commits by this name or email.
+    pub author: Option<String>,
+    /// Only commits made through this agent, or with `*` through any.
+    pub agent: Option<String>,
+    /// Only commits of this run.
+    pub run: Option<String>,
+}
+
+impl CommitFilter {
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+
+    pub fn admits(&self, Commit { author, email, provenance, .. }: &Commit) -> bool {
+        let is_author = |wanted: &String| {
+            let mailbox = email.split('@').next().unwrap_or_default();
+            is_called(author, wanted) || [email, mailbox].map(fold).contains(&fold(wanted))
+        };
+        let is_agent = |wanted: &String| {
+            provenance.agent.as_ref().is_some_and(|name| wanted == "*" || is_called(name, wanted))
+        };
+        self.author.as_ref().is_none_or(is_author)
+            && self.agent.as_ref().is_none_or(is_agent)
+            && (self.run.is_none() || self.run == provenance.run)
+    }
+}
+
+fn is_called(name: &str, wanted: &str) -> bool {
+    let [name, wanted] = [name, wanted].map(fold);
+    name == wanted || name.split(|c: char| !c.is_alphanumeric()).any(|word| word == wanted)
 }
 
 #[derive(Clone, Default, Serialize, Deserialize, IntoParams)]

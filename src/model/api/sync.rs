@@ -4,11 +4,13 @@ use serde::de::{IgnoredAny, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 use utoipa::ToSchema;
 
-use super::{Sighting, is_false, null_as_default};
+use super::{Code, Intent, Sighting, is_false, null_as_default};
+use crate::model::secret::Purged;
 use crate::model::{CommitName, PagePath, Sha, blank};
 
 pub const MAX_PAGE_BYTES: usize = 4 << 20;
 pub const MAX_PUSH_FILES: usize = 50_000;
+pub const MAX_MESSAGE_BYTES: usize = 16 << 10;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 pub struct PushRequest {
@@ -26,12 +28,21 @@ pub struct PushRequest {
     /// Merge a file whose parent is stale, where the two edits do not clash.
     #[serde(default, skip_serializing_if = "is_false")]
     pub merge: bool,
+    /// List refused files under `skipped` even if no other lands, where the push would be refused.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub skip_refused: bool,
     /// A random name for this push, by which to ask for its outcome if the reply is lost.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub push_id: Option<String>,
     /// The commit that the sender's project is at.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub code: Option<String>,
+    /// The agent that is pushing, if one is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub agent: Option<String>,
+    /// That agent's conversation.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub run: Option<String>,
     /// Those of the pages that this push changes are kept. In a push with no files they confirm
     /// their sections, and make a commit by themselves.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -88,6 +99,8 @@ pub struct PushFile {
     pub delete: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub moved_from: Option<String>,
+    #[serde(default, skip_serializing_if = "Intent::is_empty")]
+    pub intent: Intent,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
@@ -99,6 +112,8 @@ pub struct PushReply {
     pub pushed: Vec<Pushed>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub skipped: Vec<Skipped>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<Warning>,
     // Last, so that it can be streamed.
     #[serde(default, deserialize_with = "null_as_default")]
     pub conflicts: Vec<Conflict>,
@@ -157,6 +172,21 @@ pub struct Conflict {
 pub struct Skipped {
     pub path: String,
     pub reason: String,
+    /// Set if the file would have changed something, and was refused.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<String>)]
+    pub code: Option<Code>,
+}
+
+/// About something that was stored all the same.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Warning {
+    /// With none, it is about the message.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub path: Option<PagePath>,
+    #[schema(value_type = String)]
+    pub code: Code,
+    pub message: String,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
@@ -166,6 +196,9 @@ pub struct PullReply {
     pub new_head: Option<Sha>,
     #[serde(default, deserialize_with = "null_as_default")]
     pub deleted: Vec<DeletedFile>,
+    /// The texts that have been purged since, for a client to drop its own copies of.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub purged: Vec<Purged>,
     /// Last, so that the server can stream it.
     #[serde(default, deserialize_with = "null_as_default")]
     pub files: Vec<PulledFile>,

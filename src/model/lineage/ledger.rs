@@ -5,6 +5,8 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use super::step::{Fate, Fates, Name, Removal};
 use super::{Mark, short_heading};
 use crate::model::TextHash;
+use crate::model::api::Intent;
+use crate::model::merge::WHOLE_PAGE;
 
 /// They are written again with every change of their section.
 const FORMER_HEADINGS: usize = 100;
@@ -17,6 +19,15 @@ pub struct RevisionKey {
     pub seq: i64,
     /// Its own place among the page's revisions, counted through moves.
     pub ordinal: i64,
+}
+
+/// Who made a revision, and what they meant by it.
+#[derive(Clone, Copy)]
+pub struct Doer<'f> {
+    pub author: &'f str,
+    pub intent: &'f Intent,
+    /// There was no page just before, so any section that it had earlier is being put back.
+    pub is_creator: bool,
 }
 
 #[derive(Default)]
@@ -45,6 +56,7 @@ pub struct Deed<'f> {
     pub body: Option<TextHash>,
     pub is_rewrite: bool,
     pub is_revert: bool,
+    pub by: Doer<'f>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -74,7 +86,7 @@ impl<'f> Ledger<'f> {
     pub fn record(
         &mut self,
         at: RevisionKey,
-        author: &str,
+        by: Doer<'f>,
         before: &[i64],
         fates: &'f Fates,
     ) -> Result<Vec<i64>, UnknownSection> {
@@ -87,8 +99,8 @@ impl<'f> Ledger<'f> {
                     continue;
                 }
                 Fate::New { ref name, body } => {
-                    let section = self.begin(at, author, &name.heading, body);
-                    Deed { body: Some(body), ..Deed::new(section, at, name, Mark::Added) }
+                    let section = self.begin(at, by.author, &name.heading, body);
+                    Deed { body: Some(body), ..Deed::new(section, at, by, name, Mark::Added) }
                 }
                 Fate::Changed { origin, ref name, new_body, is_rewrite } => {
                     let section = id_at(origin)?;
@@ -96,9 +108,9 @@ impl<'f> Ledger<'f> {
                     let mark =
                         if life.rename(&name.heading) { Mark::Renamed } else { Mark::Edited };
                     if let Some(body) = new_body {
-                        life.edit(at, author, body);
+                        life.edit(at, by.author, body);
                     }
-                    Deed { body: new_body, is_rewrite, ..Deed::new(section, at, name, mark) }
+                    Deed { body: new_body, is_rewrite, ..Deed::new(section, at, by, name, mark) }
                 }
             };
             ids.push(deed.section);
@@ -109,7 +121,7 @@ impl<'f> Ledger<'f> {
             let life = self.lives.get_mut(&section).ok_or(UnknownSection)?;
             (life.removed_seq, life.removed_text) = (Some(at.seq), Some(text.as_str()));
             self.removed.entry(life.last_state()).or_default().insert(section);
-            self.deeds.push(Deed::new(section, at, name, Mark::Removed));
+            self.deeds.push(Deed::new(section, at, by, name, Mark::Removed));
         }
         Ok(ids)
     }
@@ -142,7 +154,7 @@ impl<'f> Ledger<'f> {
     pub fn find_reverts(&mut self, mut had: HashSet<(i64, TextHash)>) {
         for deed in &mut self.deeds {
             if deed.body.is_some_and(|body| !had.insert((deed.section, body))) {
-                deed.is_revert = true;
+                deed.is_revert = !deed.by.is_creator;
                 if deed.mark == Mark::Edited {
                     deed.mark = Mark::Reverted;
                 }
@@ -153,8 +165,14 @@ impl<'f> Ledger<'f> {
 }
 
 impl<'f> Deed<'f> {
-    fn new(section: i64, at: RevisionKey, name: &'f Name, mark: Mark) -> Self {
-        Self { section, at, name, mark, body: None, is_rewrite: false, is_revert: false }
+    fn new(section: i64, at: RevisionKey, by: Doer<'f>, name: &'f Name, mark: Mark) -> Self {
+        Self { section, at, by, name, mark, body: None, is_rewrite: false, is_revert: false }
+    }
+
+    pub fn is_override(&self) -> bool {
+        let overrides = &self.by.intent.overrides;
+        !self.by.is_creator
+            && (overrides.contains(&self.name.heading) || overrides.contains(WHOLE_PAGE))
     }
 }
 

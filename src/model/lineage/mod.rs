@@ -2,29 +2,15 @@
 
 mod dropped;
 mod ledger;
+mod standing;
 mod step;
 mod story;
 
 pub use dropped::{Dropped, dropped};
-pub use ledger::{Deed, Ledger, Life, RevisionKey};
+pub use ledger::{Deed, Doer, Ledger, Life, RevisionKey};
+pub use standing::{RECENT_REVISIONS, RecentDeed, Strife};
 pub use step::{Fate, Fates, Step};
 pub use story::{Event, Story, Track};
-
-use super::api::Standing;
-
-/// A section's standing goes by this many of its page's last revisions.
-pub const RECENT_REVISIONS: u32 = 10;
-const CONTESTING_REWRITES: usize = 3;
-
-/// `rewriters` has an author's email for each recent rewrite. Adding lines is no rewrite.
-pub fn standing(recent_reverts: u32, rewriters: &[String]) -> Standing {
-    let are_several = rewriters.iter().any(|email| *email != rewriters[0]);
-    if recent_reverts > 0 || rewriters.len() >= CONTESTING_REWRITES && are_several {
-        Standing::Contested
-    } else {
-        Standing::Settled
-    }
-}
 
 /// What a commit did to a part of a page.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -39,6 +39,9 @@ use crate::model::split_bom;
 /// The field that a clash names when the frontmatter cannot be merged field by field.
 pub const WHOLE_FRONTMATTER: &str = "_frontmatter";
 
+/// The name of the one part of a conflict that has no common version to merge from.
+pub const WHOLE_PAGE: &str = "_page";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Side {
     Theirs,

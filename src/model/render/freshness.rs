@@ -1,6 +1,6 @@
 //! Why a section may no longer be true, and what a write repeats.
 
-use super::history::by;
+use super::history::{by, reason};
 use super::lines;
 use crate::model::api::{Dispute, Echo, Finding, FindingKind};
 use crate::model::diff::PREAMBLE_HEADING;
@@ -15,11 +15,12 @@ pub fn caution(stale: &[Finding], dispute: Option<&Dispute>) -> Option<(String, 
     let labels = stale.first().map(|_| staleness).into_iter().chain(dispute.map(|_| "contested"));
     let mut facts = Vec::from_iter(stale.iter().take(NAMED).map(finding));
     facts.extend((stale.len() > NAMED).then(|| format!("and {} more", stale.len() - NAMED)));
-    facts.extend(dispute.map(|Dispute { reverts, rewrites, last_changed_by: last }| {
+    facts.extend(dispute.map(|Dispute { reverts, rewrites, overrides, last_changed_by: last }| {
+        let overridden = if *overrides > 0 { ", one side of a conflict overridden" } else { "" };
         format!(
-            "{rewrites} recent rewrite(s), {reverts} revert(s); last by {}: {:.120}",
+            "{rewrites} recent rewrite(s), {reverts} revert(s){overridden}; last by {}: {:.120}",
             by(last),
-            last.message
+            reason(last)
         )
     }));
     (!facts.is_empty()).then(|| (Vec::from_iter(labels).join(", "), facts.join("; ")))
@@ -59,7 +60,7 @@ fn place(path: &str, heading: &str) -> String {
 
 pub fn echoes(echoes: &[Echo]) -> String {
     lines(echoes.iter().map(|Echo { path, removed_from, commit }| {
-        let commit = commit.as_ref().map(|it| format!("{}: {:.300}", by(it), it.message));
+        let commit = commit.as_ref().map(|it| format!("{}: {:.300}", by(it), reason(it)));
         match (removed_from, commit) {
             (Some(heading), Some(commit)) => format!(
                 "Note: this is much like text that was removed from {} by {commit}",

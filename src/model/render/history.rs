@@ -1,5 +1,7 @@
 //! Commits, and a page's evolution.
 
+use chrono::DateTime;
+
 use super::{DiffStyle, diff, indent, one_line, summary};
 use crate::model::Sha;
 use crate::model::api::{Commit, Evolution};
@@ -13,9 +15,18 @@ pub fn date(commit: &Commit) -> String {
     commit.time.format("%Y-%m-%d").to_string()
 }
 
+/// Unix seconds, to the minute.
+pub fn moment(seconds: i64) -> String {
+    DateTime::from_timestamp(seconds, 0)
+        .unwrap_or_default()
+        .format("%Y-%m-%d %H:%M UTC")
+        .to_string()
+}
+
 pub fn commit_line(commit: &Commit) -> String {
     let Commit { sha, author, message, .. } = commit;
-    one_line(&format!("{sha:.8}  {}  {:<12}  {message}", date(commit), one_line(author))) + "\n"
+    let (author, via) = (one_line(author), via(commit));
+    one_line(&format!("{sha:.8}  {}  {author:<12}  {message}{via}", date(commit))) + "\n"
 }
 
 pub fn commits_for_agent(path: &str, commits: &[Commit]) -> String {
@@ -45,5 +56,17 @@ pub fn evolution(evolution: &Evolution, style: Option<DiffStyle>) -> String {
 }
 
 pub(super) fn by(commit: &Commit) -> String {
-    format!("{} at {:.7} ({})", commit.author, commit.sha, date(commit))
+    format!("{}{} at {:.7} ({})", commit.author, via(commit), commit.sha, date(commit))
+}
+
+fn via(commit: &Commit) -> String {
+    commit.provenance.agent.iter().map(|agent| format!(" (via {agent})")).collect()
+}
+
+/// The subject, and the start of the body, where the reason often is.
+pub(super) fn reason(Commit { message, provenance, .. }: &Commit) -> String {
+    match provenance.body.split("\n\n").next().unwrap_or_default() {
+        "" => message.clone(),
+        body => format!("{message} — {body:.200}"),
+    }
 }

@@ -1,10 +1,11 @@
 //! Lineage, search hits and a repo's changes.
 
 use super::freshness::caution;
-use super::history::by;
+use super::history::{by, reason};
 use super::{DiffStyle, changed_parts, diff, indent, lines, short};
 use crate::model::api::{
-    ChangedPage, Changes, Hit, PageLineage, PageStatus, Scope, SectionLineage, Standing,
+    ChangedPage, Changes, Commit, CommitDetail, Hit, PageLineage, PageStatus, Provenance, Scope,
+    SectionLineage, Standing,
 };
 use crate::model::diff::PREAMBLE_HEADING;
 use crate::model::outcome::Found;
@@ -26,7 +27,7 @@ pub fn sections(page: &PageLineage) -> String {
             "    begun by {}; removed by {}: {}",
             by(&gone.introduced_by),
             by(&gone.removed_by),
-            gone.removed_by.message
+            reason(&gone.removed_by)
         );
         text += &lines([gone.heading.clone(), story]);
         text += &lines(
@@ -106,7 +107,7 @@ pub fn hit(hit: &Hit) -> Vec<String> {
     if let Some(commit) = &hit.removed_by {
         let verb = if hit.reworded { "reworded" } else { "removed" };
         let (by, last) = (by(commit), short(hit.sha, 7));
-        lines.push(format!("    {verb} by {by}: {}; last there at {last}", commit.message));
+        lines.push(format!("    {verb} by {by}: {}; last there at {last}", reason(commit)));
     }
     lines
 }
@@ -117,12 +118,36 @@ pub fn changes(changes: &Changes, style: Option<DiffStyle>) -> String {
     if changes.total == 0 {
         return lines([format!("No changes since {since}")]);
     }
-    let mut text = lines([format!(
+    let title = lines([format!(
         "{} page(s) changed since {since}; HEAD={}",
         changes.total,
         short(changes.head, 8)
-    )]) + "\n";
-    for page in &changes.pages {
+    )]);
+    title + "\n" + &changed_pages(&changes.pages, changes.total, style)
+}
+
+/// A commit's whole message and where it came from, and then what it did.
+pub fn commit(CommitDetail { commit, total, pages }: &CommitDetail, style: DiffStyle) -> String {
+    let Commit { sha, author, email, time, message, provenance } = commit;
+    let Provenance { body, agent, run, code, formerly } = provenance;
+    let facts = [
+        ("Commit:", Some(sha.to_string())),
+        ("Was:", formerly.last().map(|sha| format!("{sha}, before a purge"))),
+        ("Author:", Some(format!("{author} <{email}>"))),
+        ("Date:", Some(time.format("%Y-%m-%d %H:%M:%S UTC").to_string())),
+        ("Agent:", agent.clone()),
+        ("Run:", run.clone()),
+        ("Code:", code.clone()),
+    ];
+    let facts = facts.into_iter().filter_map(|(name, value)| Some(format!("{name:<8}{}", value?)));
+    let message = format!("\n{message}\n\n{body}");
+    let message = lines(message.trim_end().lines().map(|line| format!("    {line}")));
+    lines(facts) + &message + "\n" + &changed_pages(pages, *total, Some(style))
+}
+
+fn changed_pages(pages: &[ChangedPage], total: usize, style: Option<DiffStyle>) -> String {
+    let mut text = String::new();
+    for page in pages {
         text += &lines([changed_page(page)]);
         text += &indent(
             &style.map_or_else(
@@ -132,7 +157,7 @@ pub fn changes(changes: &Changes, style: Option<DiffStyle>) -> String {
             4,
         );
     }
-    match changes.total.saturating_sub(changes.pages.len()) {
+    match total.saturating_sub(pages.len()) {
         0 => text,
         more => format!("{text}and {more} more; raise the limit to see them\n"),
     }
@@ -146,8 +171,10 @@ fn changed_page(page: &ChangedPage) -> String {
         PageStatus::Removed => "removed",
     };
     let from = page.moved_from.as_ref().map(|from| format!("{from} -> ")).unwrap_or_default();
+    let agents =
+        if page.agents.is_empty() { "".into() } else { format!(", via {}", few(&page.agents)) };
     format!(
-        "{status:<9} {from}{}  ({} commit(s) by {})",
+        "{status:<9} {from}{}  ({} commit(s) by {}{agents})",
         page.path,
         page.commits,
         few(&page.authors)

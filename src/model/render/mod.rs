@@ -14,8 +14,10 @@ pub use clean::{clean, clean_json, lines, one_line, reorders};
 pub use connect::{mcp_url, remote_agents};
 pub use diff::{DiffStyle, changed_parts, diff, indent, summary};
 pub use freshness::{echoes, findings};
-pub use history::{commit_line, commits_for_agent, date, evolution, evolution_title, short};
-pub use lineage::{changes, found, hit, sections};
+pub use history::{
+    commit_line, commits_for_agent, date, evolution, evolution_title, moment, short,
+};
+pub use lineage::{changes, commit, found, hit, sections};
 pub use outcome::{arranged, caution_line, displaced};
 pub use packs::packs;
 pub use patch::{highlights, patch};

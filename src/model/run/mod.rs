@@ -14,7 +14,7 @@ pub use digest::Digest;
 pub use json::Canonical;
 pub use log::{LogError, Packed, pack};
 pub use manifest::{InvalidPack, Manifest, Pack, PackObject, Step};
-pub use mask::holds_secret;
+
 pub use name::{Label, PackName};
 
 /// How every text of `ctx brief` begins. It changes with the team's pages, and is no part of a run.

@@ -59,7 +59,8 @@ impl Accounts {
         }
         let mut tx = self.db.begin().await?;
         sqlx::query("INSERT INTO activity (repo_id, user_id, action, detail, created_at)
-             SELECT value ->> 0, value ->> 1, value ->> 2, value ->> 3, value ->> 4 FROM json_each(?)").bind(serde_json::to_string(&rows)?).execute(&mut *tx).await?;
+             SELECT coalesce(renamed_to, repos.id), value ->> 1, value ->> 2, value ->> 3, value ->> 4
+                     FROM json_each(?) CROSS JOIN repos ON repos.id = value ->> 0 WHERE NOT erased").bind(serde_json::to_string(&rows)?).execute(&mut *tx).await?;
         tx.commit().await?;
         self.events.lock().drain(..rows.len());
         Ok(())

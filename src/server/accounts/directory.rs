@@ -1,11 +1,12 @@
 //! A copy in memory of everything that an access check needs.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 use std::sync::atomic::AtomicI64;
 
 use sqlx::{Connection, Row};
 
+use super::record::{self, RepoRecord, RepoState};
 use crate::model::RepoId;
 use crate::model::api::{Profile, Role};
 use crate::server::error::Result;
@@ -51,7 +52,9 @@ pub struct Directory {
     /// By digest.
     tokens: HashMap<String, Arc<Token>>,
     tokens_by_id: HashMap<String, Arc<Token>>,
-    repos: BTreeSet<RepoId>,
+    /// Every id that has ever been taken.
+    repos: BTreeMap<RepoId, RepoRecord>,
+    ended_sessions: HashSet<String>,
 }
 
 impl Directory {
@@ -85,11 +88,18 @@ impl Directory {
             let token = Token { id: row.try_get("id")?, user, last_used_at };
             tokens.insert(row.try_get("digest")?, Arc::new(token));
         }
-        let repos: Vec<RepoId> =
-            sqlx::query_scalar("SELECT id FROM repos").fetch_all(&mut *tx).await?;
+        let repos = record::load(&mut tx).await?;
+        let ended = sqlx::query_scalar("SELECT id FROM ended_sessions").fetch_all(&mut *tx).await?;
         tx.rollback().await?;
         let tokens_by_id = tokens.values().map(|token| (token.id.clone(), token.clone())).collect();
-        Ok(Self { stamp, users, tokens, tokens_by_id, repos: repos.into_iter().collect() })
+        Ok(Self {
+            stamp,
+            users,
+            tokens,
+            tokens_by_id,
+            repos,
+            ended_sessions: ended.into_iter().collect(),
+        })
     }
 
     pub fn token(&self, token: &str) -> Option<&Arc<Token>> {
@@ -116,12 +126,31 @@ impl Directory {
         !self.users.is_empty()
     }
 
+    pub fn has_ended(&self, session: &str) -> bool {
+        self.ended_sessions.contains(session)
+    }
+
+    /// Under this id, and not deleted.
     pub fn has_repo(&self, id: &RepoId) -> bool {
-        self.repos.contains(id)
+        self.record(id).is_some_and(|repo| repo.state == RepoState::Live)
+    }
+
+    pub fn record(&self, id: &RepoId) -> Option<&RepoRecord> {
+        self.repos.get(id)
     }
 
     /// In order of id.
-    pub fn repos(&self) -> impl Iterator<Item = &RepoId> {
+    pub fn records(&self) -> impl Iterator<Item = (&RepoId, &RepoRecord)> {
         self.repos.iter()
+    }
+
+    /// The live ones, in order of id.
+    pub fn repos(&self) -> impl Iterator<Item = (&RepoId, &RepoRecord)> {
+        self.records().filter(|(_, repo)| repo.state == RepoState::Live)
+    }
+
+    pub fn former_ids(&self, id: &RepoId) -> impl Iterator<Item = &RepoId> {
+        let renamed = RepoState::RenamedTo(id.clone());
+        self.records().filter(move |(_, repo)| repo.state == renamed).map(|(former, _)| former)
     }
 }

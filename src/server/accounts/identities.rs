@@ -54,6 +54,17 @@ impl Accounts {
         Ok(tx.commit().await?)
     }
 
+    /// It is remembered until it would have expired.
+    pub async fn end_session(&self, id: &str, expires_at: i64) -> Result<()> {
+        let mut tx = self.db.begin().await?;
+        let end = sqlx::query(
+            "DELETE FROM ended_sessions WHERE expires_at < ?3;
+             INSERT OR IGNORE INTO ended_sessions VALUES (?1, ?2)",
+        );
+        end.bind(id).bind(expires_at).bind(now()).execute(&mut *tx).await?;
+        self.publish(tx).await
+    }
+
     /// Voids all of a user's tokens and sessions.
     pub async fn sign_out_everywhere(&self, user: &User) -> Result<()> {
         let mut tx = self.db.begin().await?;

@@ -127,8 +127,11 @@ async fn admit(db: &mut SqliteConnection, invite: &Usable, user_id: &str) -> Res
     let role = held.map_or(invite.role, |held| held.max(invite.role));
     if held != Some(role) {
         members::set_role(db, &invite.repo, user_id, role).await?;
-        let count = sqlx::query("UPDATE invites SET uses = uses + 1 WHERE id = ?");
-        count.bind(&invite.id).execute(db).await?;
+        let count = sqlx::query(
+            "UPDATE invites SET uses = uses + 1 WHERE id = ?1;
+             INSERT OR IGNORE INTO admissions (invite_id, user_id) VALUES (?1, ?2)",
+        );
+        count.bind(&invite.id).bind(user_id).execute(db).await?;
     }
     Ok(Joined { repo_id: invite.repo.to_string(), role })
 }

@@ -6,7 +6,9 @@ mod directory;
 mod identities;
 mod invites;
 mod members;
+mod record;
 mod repos;
+mod scrub;
 mod stamp;
 mod tokens;
 mod users;
@@ -21,7 +23,8 @@ use sqlx::sqlite::SqliteSynchronous;
 pub use activity::Action;
 pub use contexo::{ContexoAccounts, Taken};
 pub use directory::{Directory, Token, User};
-pub use repos::repos_in;
+pub use record::{RepoRecord, RepoState};
+pub use repos::{erase_at, folders_in};
 pub use tokens::new_token;
 pub use users::NewUser;
 
@@ -34,6 +37,7 @@ use super::sqlite::{Db, Transaction};
 const MIGRATIONS: &[&str] = &[
     include_str!("../../../migrations/accounts/0001_accounts.sql"),
     include_str!("../../../migrations/accounts/0002_teams.sql"),
+    include_str!("../../../migrations/accounts/0003_control.sql"),
 ];
 
 pub struct Accounts {

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::{check, reindex};
-use crate::server::accounts::repos_in;
+use crate::server::accounts::folders_in;
 use crate::server::data_root::{
     BACKUP_MARKER, DataRoot, UNFINISHED_MARKER, sync_folder, write_private,
 };
@@ -41,7 +41,7 @@ pub async fn take(root: &DataRoot, target: &Path) -> Result<()> {
         let _no_upkeep = root.pause_upkeep()?;
         copy(root, &backup).await?
     };
-    for id in repos_in(&backup.accounts()).await? {
+    for id in folders_in(&backup.accounts()).await? {
         if !repos.contains(&id) {
             damaged.entry(id).or_insert_with_key(|id| format!("{id} has lost its folder"));
         }

@@ -35,7 +35,9 @@ pub async fn failures(root: &DataRoot) -> Result<Vec<String>> {
     report("accounts.db", check_integrity(&root.accounts()).await.map(|()| String::new()));
     let accounts = Accounts::open(root).await?;
     let store = Store::new(root.clone());
-    let mut repos: BTreeSet<_> = accounts.directory().await?.repos().cloned().collect();
+    let directory = accounts.directory().await?;
+    let stored = directory.records().filter(|(_, repo)| repo.has_data());
+    let mut repos: BTreeSet<_> = stored.map(|(_, repo)| repo.folder.clone()).collect();
     repos.extend(store.list()?);
     accounts.close().await;
 

@@ -44,8 +44,8 @@ pub async fn run(args: Args, root: &DataRoot) -> Result<()> {
 async fn one_repo(from: &Path, id: &RepoId, owner: Option<&str>, into: &Target<'_>) -> Result<()> {
     let directory = into.accounts.directory().await?;
     let owner = owner.map(|email| super::find_user(&directory, email)).transpose()?;
-    if let Some(taken) =
-        directory.repos().find(|other| other.as_str().eq_ignore_ascii_case(id.as_str()))
+    if let Some((taken, _)) =
+        directory.records().find(|(other, _)| other.as_str().eq_ignore_ascii_case(id.as_str()))
     {
         bail!("repo already exists: {taken}");
     }

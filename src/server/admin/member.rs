@@ -1,4 +1,4 @@
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
 use crate::model::RepoId;
 use crate::model::api::Role;
@@ -24,10 +24,7 @@ pub async fn run(command: Command, root: &DataRoot) -> Result<()> {
     let directory = accounts.directory().await?;
     match command {
         Command::Add { repo, email, role } => {
-            ensure!(
-                directory.has_repo(&repo),
-                "there is no repo {repo}; a first push or `ctxd import` makes it"
-            );
+            super::find_repo(&directory, &repo)?;
             let user = super::find_user(&directory, &email)?;
             accounts.grant(&repo, user, role).await?;
             println!("{} has the role {role} in {repo}", user.email);

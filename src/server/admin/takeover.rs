@@ -57,7 +57,12 @@ impl Target<'_> {
         let folder = from.join(name);
         let source = folder.exists().then(|| Source::open(&folder)).transpose()?;
         let source = source.filter(Source::has_commits);
-        if !self.accounts.directory().await?.has_repo(&id) {
+        let directory = self.accounts.directory().await?;
+        ensure!(
+            directory.record(&id).is_none() || directory.has_repo(&id),
+            "it has been renamed or deleted here"
+        );
+        if !directory.has_repo(&id) {
             let staged = match &source {
                 Some(source) => self.store.stage_copy(source)?,
                 None => self.store.stage()?,

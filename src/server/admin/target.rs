@@ -36,7 +36,7 @@ impl Target<'_> {
             self.index.forget(id).await?;
         }
         let summary = summary.with_context(|| format!("cannot read the history of {id}"))?;
-        service::register(&self.accounts, &self.store, staged, id, owner).await?;
+        service::register(&self.accounts, &self.store, staged, id, owner, Some(false)).await?;
         Ok(summary)
     }
 }

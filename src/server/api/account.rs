@@ -59,3 +59,11 @@ pub async fn revoke_token(
 pub async fn start_session(service: web::Data<Service>, caller: Caller) -> Result<HttpResponse> {
     Ok(HttpResponse::Created().json(service.start_session(&caller)?))
 }
+
+/// Ends the session that this is sent with.
+#[utoipa::path(tag = "account", responses((status = 204)))]
+#[delete("/v1/sessions/current")]
+pub async fn end_session(service: web::Data<Service>, caller: Caller) -> Result<HttpResponse> {
+    service.end_session(&caller).await?;
+    Ok(HttpResponse::NoContent().finish())
+}

@@ -1,25 +1,53 @@
-use actix_web::{HttpRequest, HttpResponse, get};
+use actix_web::{HttpRequest, HttpResponse, get, post};
 
 use super::reply::{Json, cached, cached_list};
-use crate::model::PagePath;
-use crate::model::api::{CommitList, DiffQuery, Evolution, EvolutionQuery, HistoryQuery};
+use crate::model::api::{
+    CommitDetail, CommitFilter, CommitList, CommitQuery, DiffQuery, Evolution, EvolutionQuery,
+    HistoryQuery, Undo, UndoRequest,
+};
 use crate::model::diff::SectionDiff;
+use crate::model::{CommitName, PagePath};
 use crate::server::error::Result;
-use crate::server::http::extract::Query;
+use crate::server::http::body::Body;
+use crate::server::http::extract::{Query, segment};
+use crate::server::http::hang_up::while_wanted;
 use crate::server::service::RepoAccess;
 
 /// The repo's commits, newest first.
-#[utoipa::path(tag = "history", params(HistoryQuery), responses((status = 200, body = CommitList)))]
+#[utoipa::path(tag = "history", params(HistoryQuery, CommitFilter), responses((status = 200, body = CommitList)))]
 #[get("/v1/repos/{id}/timeline")]
 pub async fn timeline(
     request: HttpRequest,
     repo: RepoAccess,
     Query(query): Query<HistoryQuery>,
+    Query(filter): Query<CommitFilter>,
 ) -> Result<HttpResponse> {
     cached_list(&request, &repo, None, async |view| {
-        Ok((CommitList { commits: Vec::new() }, view.timeline(&query).await?))
+        Ok((CommitList { commits: Vec::new() }, view.timeline(&query, &filter).await?))
     })
     .await
+}
+
+/// One commit, with its diff of each page.
+#[utoipa::path(tag = "history", params(CommitQuery), responses((status = 200, body = CommitDetail)))]
+#[get("/v1/repos/{id}/commits/{sha}")]
+pub async fn commit(
+    request: HttpRequest,
+    repo: RepoAccess,
+    Query(query): Query<CommitQuery>,
+) -> Result<HttpResponse> {
+    let name = CommitName::from(&*segment(&request, "sha"));
+    cached_list(&request, &repo, None, async |view| view.commit(&name, &query).await).await
+}
+
+/// What the pages would be without some commits. This changes nothing: push the answer to do so.
+#[utoipa::path(tag = "history", request_body = UndoRequest, responses((status = 200, body = Undo)))]
+#[post("/v1/repos/{id}/undo")]
+pub async fn undo(repo: RepoAccess, mut body: Body) -> Result<HttpResponse> {
+    let asked: UndoRequest = body.json().await?;
+    let repo = repo.refreshed().await?;
+    let reply = repo.read(async |view| view.undo(&asked).await);
+    Ok(HttpResponse::Ok().json(while_wanted(&body.request, reply).await?))
 }
 
 /// The commits that changed a page, newest first.

@@ -3,7 +3,7 @@ use actix_web::{HttpRequest, HttpResponse, get};
 use super::reply::{Json, cached, cached_list};
 use crate::model::PagePath;
 use crate::model::api::{
-    Changes, ChangesQuery, PageLineage, SearchQuery, SearchReply, SectionsQuery,
+    Changes, ChangesQuery, CommitFilter, PageLineage, SearchQuery, SearchReply, SectionsQuery,
 };
 use crate::server::error::Result;
 use crate::server::http::extract::Query;
@@ -42,12 +42,13 @@ pub async fn search(
 }
 
 /// Every page that changed since a commit or a date, with the sections that did.
-#[utoipa::path(tag = "history", params(ChangesQuery), responses((status = 200, body = Changes)))]
+#[utoipa::path(tag = "history", params(ChangesQuery, CommitFilter), responses((status = 200, body = Changes)))]
 #[get("/v1/repos/{id}/changes")]
 pub async fn changes(
     request: HttpRequest,
     repo: RepoAccess,
     Query(query): Query<ChangesQuery>,
+    Query(filter): Query<CommitFilter>,
 ) -> Result<HttpResponse> {
-    cached_list(&request, &repo, None, async |view| view.changes(&query).await).await
+    cached_list(&request, &repo, None, async |view| view.changes(&query, &filter).await).await
 }

@@ -7,6 +7,7 @@ mod health;
 mod history;
 mod lineage;
 mod openapi;
+mod owner;
 mod packs;
 mod pages;
 mod reply;
@@ -43,6 +44,8 @@ fn routes(config: &mut ServiceConfig<'_>) {
         .service(lineage::sections)
         .service(lineage::search)
         .service(lineage::changes)
+        .service(history::commit)
+        .service(history::undo)
         .service(advice::freshness)
         .service(advice::brief)
         .service(advice::echoes)
@@ -55,6 +58,7 @@ fn routes(config: &mut ServiceConfig<'_>) {
         .service(account::list_tokens)
         .service(account::revoke_token)
         .service(account::start_session)
+        .service(account::end_session)
         .service(auth::sign_in_with_google)
         .service(auth::sign_in)
         .service(auth::provider_info)
@@ -68,6 +72,7 @@ fn routes(config: &mut ServiceConfig<'_>) {
         .service(team::change_role)
         .service(team::remove_member)
         .service(team::activity)
+        .configure(owner::register)
         .service(repos::list_repos)
         .service(repos::create_repo)
         .service(repos::ensure_repo);

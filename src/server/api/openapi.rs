@@ -69,6 +69,7 @@ fn path_parameter(name: &str) -> Parameter {
     let description = match name {
         "id" => "The repo's id",
         "path" => "A page's path, such as wiki/concepts/billing.md; its slashes need no escaping",
+        "sha" => "A commit's sha, or its first digits",
         "pack" => "A pack's hash; to read one, also a prefix of that or a label",
         "object" => "The hash of one of the pack's texts",
         _ => "An id, as the list has it",

@@ -3,17 +3,27 @@
 use std::ops::RangeInclusive;
 
 use chrono::DateTime;
+use serde_json::json;
 use sqlx::sqlite::SqliteRow;
 use sqlx::{Decode, Row, Sqlite, Type};
 
-use super::{Position, RepoIndex, Result, Seq};
+use super::{Position, RepoIndex, Result, Seq, from_json};
 use crate::model::Sha;
-use crate::model::api::Commit;
+use crate::model::api::{Commit, Provenance};
 use crate::server::sqlite::from_row;
+use crate::server::store::Purge;
 
 pub const HEAD: &str = "SELECT seq, sha FROM commits WHERE repo = ? ORDER BY seq DESC LIMIT 1";
 
-const BY_SHA: &str = "SELECT seq, sha FROM commits WHERE repo = ? AND sha BETWEEN ? AND ? LIMIT 2";
+const BY_SHA: &str = "
+    SELECT seq, sha FROM commits WHERE repo = ?1 AND sha BETWEEN ?2 AND ?3
+    UNION ALL
+    SELECT c.seq, c.sha FROM former_shas f CROSS JOIN commits c ON c.repo = ?1 AND c.seq = f.seq
+    WHERE f.repo = ?1 AND f.sha BETWEEN ?2 AND ?3 LIMIT 2";
+const PURGES: &str =
+    "SELECT seq, purge FROM commits INDEXED BY purges WHERE repo = ? AND purge IS NOT NULL";
+const FOREIGN: &str =
+    "SELECT 1 FROM commits INDEXED BY foreign_commits WHERE repo = ? AND is_foreign LIMIT 1";
 
 const BY_PUSH_ID: &str = "
     SELECT seq, sha FROM commits INDEXED BY commits_by_push_id WHERE repo = ? AND push_id = ? LIMIT 1";
@@ -38,7 +48,7 @@ const RESUMPTION: &str = "
     ORDER BY committed DESC, seq DESC LIMIT 1";
 
 const TIMELINE: &str = "
-    SELECT sha, author, email, time, subject, seq FROM commits WHERE repo = ? AND seq <= ? ORDER BY seq DESC LIMIT ?";
+    SELECT sha, author, email, time, subject, provenance, seq FROM commits WHERE repo = ? AND seq <= ? ORDER BY seq DESC LIMIT ?";
 
 #[derive(Default)]
 struct Resumption {
@@ -59,6 +69,23 @@ impl RepoIndex {
     pub async fn commits_in(&self, shas: RangeInclusive<Sha>) -> Result<Vec<Position>> {
         let query = sqlx::query_as(BY_SHA).bind(self.repo).bind(shas.start()).bind(shas.end());
         Ok(query.fetch_all(&mut *self.reader().await?).await?)
+    }
+
+    pub async fn purges(&self) -> Result<Vec<(Seq, Purge)>> {
+        let read = |row: SqliteRow| Ok((row.try_get("seq")?, from_json(row.try_get("purge")?)?));
+        Ok(sqlx::query(PURGES)
+            .bind(self.repo)
+            .try_map(read)
+            .fetch_all(&mut *self.reader().await?)
+            .await?)
+    }
+
+    pub async fn has_foreign_commits(&self) -> Result<bool> {
+        Ok(sqlx::query(FOREIGN)
+            .bind(self.repo)
+            .fetch_optional(&mut *self.reader().await?)
+            .await?
+            .is_some())
     }
 
     pub async fn commit_of_push(&self, push_id: &str) -> Result<Option<Position>> {
@@ -87,17 +114,27 @@ pub(super) fn sql_limit(limit: usize) -> i64 {
 }
 
 pub(super) fn commit_in(row: &SqliteRow) -> sqlx::Result<Commit> {
-    read_commit(row, ["sha", "author", "email", "time", "subject"])
+    read_commit(row, ["sha", "author", "email", "time", "subject", "provenance"])
 }
 
 /// For a row that has two commits.
 pub(super) fn first_commit_in(row: &SqliteRow) -> sqlx::Result<Commit> {
-    read_commit(row, ["first_sha", "first_author", "first_email", "first_time", "first_subject"])
+    read_commit(
+        row,
+        [
+            "first_sha",
+            "first_author",
+            "first_email",
+            "first_time",
+            "first_subject",
+            "first_provenance",
+        ],
+    )
 }
 
 fn read_commit(
     row: &SqliteRow,
-    [sha, author, email, time, subject]: [&str; 5],
+    [sha, author, email, time, subject, provenance]: [&str; 6],
 ) -> sqlx::Result<Commit> {
     // Git accepts any number as a time; RFC 3339 ends with the year 9999.
     const LAST_SECOND: i64 = 253_402_300_799;
@@ -108,6 +145,11 @@ fn read_commit(
         email: row.try_get(email)?,
         time: DateTime::from_timestamp(time, 0).unwrap_or_default(),
         message: row.try_get(subject)?,
+        provenance: row
+            .try_get::<Option<_>, _>(provenance)?
+            .map(from_json)
+            .transpose()?
+            .unwrap_or_default(),
     })
 }
 
@@ -120,5 +162,9 @@ where
 }
 
 pub(super) fn bytes_of(commit: &Commit) -> usize {
-    commit.author.len() + commit.email.len() + commit.message.len()
+    commit.author.len() + commit.email.len() + commit.weight()
+}
+
+pub(super) fn provenance_column(provenance: &Provenance) -> Option<String> {
+    (*provenance != Provenance::default()).then(|| json!(provenance).to_string())
 }

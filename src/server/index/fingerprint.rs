@@ -15,13 +15,14 @@ use crate::server::sqlite;
 
 /// Each gives what a row is about, and then its values without the ids that a rebuild may assign
 /// otherwise.
-const ROWS: [&str; 13] = [
-    "SELECT 'commit number ' || seq AS topic, json_array(hex(sha), author, email, time, subject, committed, push_id) AS facts
+const ROWS: [&str; 14] = [
+"SELECT 'commit number ' || seq AS topic, hex(sha) AS facts FROM former_shas WHERE repo = ?1",
+    "SELECT 'commit number ' || seq AS topic, json_array(hex(sha), author, email, time, subject, committed, push_id, provenance, is_foreign, purge) AS facts
      FROM commits WHERE repo = ?1",
     "SELECT 'the head of ' || path AS topic, json_array(folded, folded_name, seq, live, section_ids, ordinal, kind, tags, hex(unreadable)) AS facts
      FROM pages WHERE repo = ?1",
     "SELECT 'the history of ' || path AS topic, json_array(r.seq, hex(blob), prev_seq, moved_from, moved_to, hex(sha),
-         author, email, time, subject, is_clipped, frontmatter_mark, preamble_mark) AS facts
+         author, email, time, subject, provenance, is_clipped, frontmatter_mark, preamble_mark) AS facts
      FROM pages p CROSS JOIN revisions r ON r.page = p.id WHERE repo = ?1",
     "SELECT 'the blame of ' || path AS topic, json_array(heading, falls_back, h.seq) AS facts
      FROM pages p CROSS JOIN headings h ON h.page = p.id WHERE repo = ?1",
@@ -29,7 +30,7 @@ const ROWS: [&str; 13] = [
          removed_seq, edits, reverts, former_headings, authors, removed_text) AS facts
      FROM pages p CROSS JOIN sections s ON s.page = p.id WHERE repo = ?1",
     "SELECT 'the lineage of ' || path AS topic, json_array(section, e.ordinal, e.seq, mark, anchor,
-         e.digest, is_rewrite, is_revert) AS facts
+         e.digest, is_rewrite, is_revert, is_override, undoes) AS facts
      FROM pages p CROSS JOIN sections s ON s.page = p.id CROSS JOIN section_events e ON e.section = s.id
      WHERE repo = ?1",
     "SELECT 'the searchable text of ' || path AS topic, json_array(digest, last_seq, removed_seq, with_page,

@@ -5,12 +5,13 @@ use sqlx::Row;
 use sqlx::sqlite::SqliteRow;
 
 use super::commits::commit_in;
+use super::lineage::strife_in;
 use super::{Failure, RepoIndex, collect_bounded, from_json};
 use crate::model::PagePath;
 use crate::model::api::{Dispute, SectionRecord, Sighting, Standing};
 use crate::model::citation::digest_of;
 use crate::model::diff::PREAMBLE_HEADING;
-use crate::model::lineage::{RECENT_REVISIONS, standing};
+use crate::model::lineage::{RECENT_REVISIONS, Strife};
 use crate::server::error::Result;
 
 const ADVICE: &str = "ask about fewer pages";
@@ -18,20 +19,16 @@ const ADVICE: &str = "ask about fewer pages";
 // A page's preamble comes without a heading. It dates from its last edit, or else from its path.
 const RECORDS: &str = "
     SELECT p.path, NULL AS heading, NULL AS digest, r.sha, r.author, r.email, r.time, r.subject,
-        0 AS recent_reverts, '[]' AS recent_rewriters
+        r.provenance, '[]' AS deeds
     FROM json_each(?2) wanted CROSS JOIN pages p ON p.repo = ?1 AND p.path = wanted.value AND p.live
     CROSS JOIN revisions r ON r.page = p.id AND r.seq = (
         SELECT seq FROM revisions WHERE page = p.id AND (preamble_mark IS NOT NULL OR prev_seq IS NULL)
         ORDER BY seq DESC LIMIT 1
     )
     UNION ALL
-    SELECT p.path, s.heading, s.digest, b.sha, b.author, b.email, b.time, substr(b.subject, 1, 256), (
-            SELECT count(*) FROM section_events WHERE section = s.id AND ordinal > p.ordinal - ?3 AND is_revert
-        ), (
-            SELECT json_group_array(c.email)
-            FROM section_events e CROSS JOIN commits c ON c.repo = p.repo AND c.seq = e.seq
-            WHERE e.section = s.id AND e.ordinal > p.ordinal - ?3 AND e.is_rewrite
-        )
+    SELECT p.path, s.heading, s.digest, b.sha, b.author, b.email, b.time, substr(b.subject, 1, 256), b.provenance,
+           (SELECT json_group_array(json(deed)) FROM deeds
+            WHERE repo = p.repo AND section = s.id AND ordinal > p.ordinal - ?3)
     FROM json_each(?2) wanted CROSS JOIN pages p ON p.repo = ?1 AND p.path = wanted.value AND p.live
     CROSS JOIN json_each(p.section_ids) place CROSS JOIN sections s ON s.id = place.value
     CROSS JOIN commits b ON b.repo = p.repo AND b.seq = s.edited_seq";
@@ -48,17 +45,17 @@ impl RepoIndex {
         pages: &[PagePath],
     ) -> Result<Vec<(String, SectionRecord)>> {
         let read = |row: SqliteRow| {
-            let rewriters: Vec<String> = from_json(row.try_get("recent_rewriters")?)?;
-            let (reverts, last) = (row.try_get("recent_reverts")?, commit_in(&row)?);
-            let is_contested = standing(reverts, &rewriters) == Standing::Contested;
+            let (Strife { reverts, rewrites, overrides, standing }, last) =
+                (strife_in(&row)?, commit_in(&row)?);
             let heading = row.try_get::<Option<&str>, _>("heading")?;
             let record = SectionRecord {
                 heading: heading.unwrap_or(PREAMBLE_HEADING).to_owned(),
                 digest: row.try_get::<Option<i64>, _>("digest")?.map(digest_of),
                 written: last.time,
-                contested: is_contested.then_some(Dispute {
+                contested: (standing == Standing::Contested).then_some(Dispute {
                     reverts,
-                    rewrites: rewriters.len(),
+                    rewrites,
+                    overrides,
                     last_changed_by: last,
                 }),
             };
@@ -66,7 +63,11 @@ impl RepoIndex {
         };
         let query = sqlx::query(RECORDS).bind(self.repo).bind(json!(pages).to_string());
         let query = query.bind(RECENT_REVISIONS).try_map(read);
-        let bytes = |(page, it): &(String, SectionRecord)| page.len() + it.heading.len();
+        let bytes = |(page, it): &(String, SectionRecord)| {
+            let reason =
+                it.contested.as_ref().map_or(0, |dispute| dispute.last_changed_by.weight());
+            page.len() + it.heading.len() + reason
+        };
         let mut reader = self.reader().await.map_err(Failure)?;
         collect_bounded(query.fetch(&mut *reader), bytes, ADVICE).await
     }

@@ -12,7 +12,7 @@ use super::commits::{bytes_of, commit_in, first_commit_in, sql_limit};
 use super::{Failure, RepoIndex, Result, Seq, collect_bounded, from_json};
 use crate::model::PagePath;
 use crate::model::api::{RemovedSection, SectionLineage};
-use crate::model::lineage::{Event, RECENT_REVISIONS, standing};
+use crate::model::lineage::{Event, RECENT_REVISIONS, RecentDeed, Strife};
 use crate::server::error::Error;
 
 /// A section, live or removed, under all the names that it has had.
@@ -26,14 +26,10 @@ pub struct TracedSection {
 
 const LIVE: &str = "
     SELECT a.sha AS first_sha, a.author AS first_author, a.email AS first_email, a.time AS first_time,
-        a.subject AS first_subject, b.sha, b.author, b.email, b.time, b.subject,
-        s.id, s.heading, s.former_headings, s.edits, s.reverts, s.authors, (
-            SELECT count(*) FROM section_events WHERE section = s.id AND ordinal > p.ordinal - ?3 AND is_revert
-        ) AS recent_reverts, (
-            SELECT json_group_array(c.email)
-            FROM section_events e CROSS JOIN commits c ON c.repo = p.repo AND c.seq = e.seq
-            WHERE e.section = s.id AND e.ordinal > p.ordinal - ?3 AND e.is_rewrite
-        ) AS recent_rewriters
+        a.subject AS first_subject, a.provenance AS first_provenance,
+           b.sha, b.author, b.email, b.time, b.subject, b.provenance,
+        s.id, s.heading, s.former_headings, s.edits, s.reverts, s.authors, (SELECT json_group_array(json(deed)) FROM deeds
+            WHERE repo = p.repo AND section = s.id AND ordinal > p.ordinal - ?3) AS deeds
     FROM pages p CROSS JOIN json_each(p.section_ids) place CROSS JOIN sections s ON s.id = place.value
     CROSS JOIN commits a ON a.repo = p.repo AND a.seq = s.introduced_seq
     CROSS JOIN commits b ON b.repo = p.repo AND b.seq = s.edited_seq
@@ -41,7 +37,8 @@ const LIVE: &str = "
 
 const REMOVED: &str = "
     SELECT a.sha AS first_sha, a.author AS first_author, a.email AS first_email, a.time AS first_time,
-        a.subject AS first_subject, b.sha, b.author, b.email, b.time, b.subject,
+        a.subject AS first_subject, a.provenance AS first_provenance,
+           b.sha, b.author, b.email, b.time, b.subject, b.provenance,
         s.heading, iif(?3, s.removed_text, NULL) AS text
     FROM pages p CROSS JOIN sections s ON s.page = p.id AND s.removed_seq > 0
     CROSS JOIN commits a ON a.repo = p.repo AND a.seq = s.introduced_seq
@@ -69,7 +66,6 @@ impl RepoIndex {
         path: &PagePath,
     ) -> Result<Vec<(i64, SectionLineage)>, Error> {
         let read = |row: SqliteRow| {
-            let rewriters: Vec<String> = from_json(row.try_get("recent_rewriters")?)?;
             let section = SectionLineage {
                 introduced_by: first_commit_in(&row)?,
                 last_changed_by: commit_in(&row)?,
@@ -78,7 +74,7 @@ impl RepoIndex {
                 edits: row.try_get("edits")?,
                 reverts: row.try_get("reverts")?,
                 authors: from_json(row.try_get("authors")?)?,
-                standing: standing(row.try_get("recent_reverts")?, &rewriters),
+                standing: strife_in(&row)?.standing,
                 stale: Vec::new(),
             };
             Ok((row.try_get("id")?, section))
@@ -159,4 +155,8 @@ impl RepoIndex {
         events.values_mut().for_each(|events| events.sort_by_key(|event| event.seq));
         Ok(events)
     }
+}
+
+pub(super) fn strife_in(row: &SqliteRow) -> sqlx::Result<Strife> {
+    Ok(Strife::among(&from_json::<Vec<RecentDeed>>(row.try_get("deeds")?)?))
 }

@@ -32,7 +32,7 @@ pub use fingerprint::Fingerprint;
 pub use integrity::{Gap, State};
 pub use lineage::TracedSection;
 pub use parse::{ParsedCommit, Texts};
-pub use revisions::{Arrival, Predecessor, Revision, Span};
+pub use revisions::{Arrival, Predecessor, PulledRevision, Revision, Span};
 pub use search::Search;
 
 use super::error::Error;
@@ -46,10 +46,11 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../../migrations/index/0003_lineage.sql"),
     include_str!("../../../migrations/index/0004_push_ids.sql"),
     include_str!("../../../migrations/index/0005_sightings.sql"),
+    include_str!("../../../migrations/index/0006_provenance.sql"),
 ];
 
 /// Raise this whenever the same commits would be indexed differently.
-const PARSER_VERSION: i64 = 6;
+const PARSER_VERSION: i64 = 7;
 
 /// Connections for lookups, and as many for searches. One repo may take only some of each.
 const READERS: u32 = 8;

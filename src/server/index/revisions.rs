@@ -85,20 +85,23 @@ impl Span {
 
 const HISTORY: &str = "
     SELECT r.seq, r.sha, r.author, r.email, r.time,
-        iif(r.is_clipped, (SELECT subject FROM commits WHERE repo = p.repo AND seq = r.seq), r.subject) AS subject
+        iif(r.is_clipped, (SELECT subject FROM commits WHERE repo = p.repo AND seq = r.seq), r.subject) AS subject,
+           iif(r.is_clipped, (SELECT provenance FROM commits WHERE repo = p.repo AND seq = r.seq), r.provenance) AS provenance
     FROM pages p CROSS JOIN revisions r ON r.page = p.id
     WHERE p.repo = ? AND p.path = ? AND r.seq BETWEEN ? AND ? ORDER BY r.seq DESC LIMIT ?";
 
 const LIVE_PAGES: &str = "
     SELECT p.path, r.sha, r.author, r.email, r.time,
-        iif(r.is_clipped, (SELECT subject FROM commits WHERE repo = p.repo AND seq = r.seq), r.subject) AS subject
+        iif(r.is_clipped, (SELECT subject FROM commits WHERE repo = p.repo AND seq = r.seq), r.subject) AS subject,
+           iif(r.is_clipped, (SELECT provenance FROM commits WHERE repo = p.repo AND seq = r.seq), r.provenance) AS provenance
     FROM pages p CROSS JOIN revisions r ON r.page = p.id
         AND r.seq = iif(p.seq <= ?2, p.seq, (SELECT max(seq) FROM revisions WHERE page = p.id AND seq <= ?2))
     WHERE p.repo = ?1 AND p.path > ?3 AND r.blob IS NOT NULL ORDER BY p.path LIMIT ?4";
 
 const FIRST_HEADINGS: &str = "
     SELECT h.heading, r.sha, r.author, r.email, r.time,
-        iif(r.is_clipped, (SELECT subject FROM commits WHERE repo = p.repo AND seq = r.seq), r.subject) AS subject
+        iif(r.is_clipped, (SELECT subject FROM commits WHERE repo = p.repo AND seq = r.seq), r.subject) AS subject,
+           iif(r.is_clipped, (SELECT provenance FROM commits WHERE repo = p.repo AND seq = r.seq), r.provenance) AS provenance
     FROM pages p CROSS JOIN headings h ON h.page = p.id CROSS JOIN revisions r ON r.page = p.id AND r.seq = h.seq
     WHERE p.repo = ? AND p.path = ? AND h.seq <= ? AND iif(?, NOT EXISTS (
         SELECT 1 FROM headings WHERE page = p.id AND heading = h.heading AND seq < h.seq

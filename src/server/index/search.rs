@@ -63,7 +63,8 @@ const CANDIDATES: &str = "
         )
         ORDER BY is_surplus, score DESC, path, removed_seq DESC, digest, id LIMIT ?5
     )
-    SELECT c.sha, c.author, c.email, c.time, c.subject, held.sha AS held_sha, last.blob, ranked.path,
+    SELECT c.sha, c.author, c.email, c.time, c.subject, c.provenance,
+           held.sha AS held_sha, last.blob, ranked.path,
            is_surplus, a.digest, with_page, names, title, heading, subsection, is_first, text, vanished,
            (SELECT json_group_array(id) FROM passages
             WHERE page = a.page AND digest = a.digest AND removed_seq IS a.removed_seq AND id != a.id) AS kin

@@ -16,7 +16,7 @@ use crate::server::blocking::CORES;
 use crate::server::error::Error;
 use crate::server::http::budget::Shared;
 use crate::server::service::RepoAccess;
-use crate::tools::{Budget, Toolbox};
+use crate::tools::{Budget, Declared, Toolbox};
 
 /// A call has a thread while it lasts, and mostly waits on it. One repo may have half of them.
 static READS: LazyLock<Shared> = LazyLock::new(|| Shared::new(4 * *CORES, 2 * *CORES));
@@ -28,6 +28,8 @@ pub struct Handler {
     pub repo: RepoAccess,
     pub toolbox: Toolbox,
     pub budget: Budget,
+    /// What the session's id says.
+    pub declared: Declared,
 }
 
 impl ServerHandler for Handler {
@@ -49,10 +51,16 @@ impl ServerHandler for Handler {
     async fn call_tool(
         &self,
         request: CallToolRequestParams,
-        _: RequestContext<RoleServer>,
+        context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let (tool, budget) = (self.toolbox.find(&request.name)?, self.budget);
-        let repo = Repo { access: self.repo.clone(), runtime: Handle::current() };
+        // With no session of its own, rmcp gives an older client its own name.
+        let own = Declared {
+            agent: context.meta.client_info().map(|it| it.name),
+            ..Declared::in_request(&context)
+        };
+        let declared = own.or(self.declared.clone()).or_nameless();
+        let repo = Repo { access: self.repo.clone(), runtime: Handle::current(), declared };
         let turns = if tool.writes() { &WRITES } else { &READS };
         let reply = async {
             let turn = turns.take(self.repo.id().as_str(), 1).await?;

@@ -1,6 +1,7 @@
 //! MCP over HTTP, for agents that have no checkout. Nothing is kept between two requests.
 
 mod base;
+mod greeting;
 mod handler;
 mod repo;
 mod session;
@@ -26,6 +27,8 @@ use super::http::origin;
 use super::service::RepoAccess;
 use crate::model::api::{Code, MAX_PAGE_BYTES};
 use crate::tools::{Budget, Choice, Toolbox};
+
+const SESSION: &str = "mcp-session-id";
 
 /// JSON may double a page's text.
 const MAX_BODY_BYTES: usize = 2 * MAX_PAGE_BYTES + SMALL_BODY_BYTES;
@@ -70,11 +73,15 @@ async fn mcp(
     let repo = repo.refreshed().await?;
     let toolbox =
         Toolbox { choice: options.tools, has_checkout: false, may_write: repo.may_write() };
-    let handler = Handler { repo, toolbox, budget: Budget::of_tokens(max_tokens) };
+    let session = body.request.headers().get(SESSION).and_then(|id| id.to_str().ok());
+    let declared = session.map(greeting::recall).unwrap_or_default();
+    let new_session = greeting::session_for(&message);
+    let handler = Handler { repo, toolbox, budget: Budget::of_tokens(max_tokens), declared };
 
     let mut request = http::Request::post("/");
-    let is_ours =
-        |name: &header::HeaderName| name.as_str().starts_with("mcp-") || name == header::HOST;
+    let is_ours = |name: &header::HeaderName| {
+        name.as_str().starts_with("mcp-") && name != SESSION || name == header::HOST
+    };
     for (name, value) in body.request.headers().iter().filter(|(name, _)| is_ours(name)) {
         request = request.header(name.as_str(), value.as_bytes());
     }
@@ -91,7 +98,11 @@ async fn mcp(
             .error(format!("invalid MCP message: {:.500}", String::from_utf8_lossy(&reply))));
     }
     let status = StatusCode::from_u16(head.status.as_u16()).map_err(Error::internal)?;
-    Ok(HttpResponse::build(status).content_type(header::ContentType::json()).body(reply))
+    let mut response = HttpResponse::build(status);
+    if let Some(id) = new_session {
+        response.insert_header((SESSION, id));
+    }
+    Ok(response.content_type(header::ContentType::json()).body(reply))
 }
 
 async fn answer(

@@ -11,7 +11,7 @@ use crate::model::outcome::Caution;
 use crate::model::{CommitName, PageName, PagePath, Sha};
 use crate::server::error;
 use crate::server::service::{Batches, Located, RepoAccess, View};
-use crate::tools::{Error, Result};
+use crate::tools::{Declared, Error, Result};
 
 /// A tool's reply is made in memory, where the API would stream it.
 const MAX_LIST_MIB: usize = 32;
@@ -19,6 +19,7 @@ const MAX_LIST_MIB: usize = 32;
 pub struct Repo {
     pub access: RepoAccess,
     pub runtime: Handle,
+    pub declared: Declared,
 }
 
 /// A page as one commit left it.

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use super::repo::{Repo, Version};
 use super::{base, writes};
 use crate::model::api::{
-    Changes, ChangesQuery, Commit, DiffQuery, DriftQuery, Echo, EchoRequest, Evolution,
-    EvolutionQuery, HistoryQuery, ListedPage, PackListQuery, PackSummary, PageLineage, SearchQuery,
-    SectionsQuery,
+    Changes, ChangesQuery, Commit, CommitFilter, DiffQuery, DriftQuery, Echo, EchoRequest,
+    Evolution, EvolutionQuery, HistoryQuery, ListedPage, PackListQuery, PackSummary, PageLineage,
+    SearchQuery, SectionsQuery,
 };
 use crate::model::diff::SectionDiff;
 use crate::model::edit::SectionEdit;
@@ -58,7 +58,7 @@ impl Workspace for Repo {
     fn history(&self, page: &PageName, query: HistoryQuery) -> Result<(String, Vec<Commit>)> {
         let path = self.locate(page)?.path;
         let commits = self.view(async |view| view.history(&path, &query).await)?;
-        Ok((path.to_string(), self.collect(commits, |commit| commit.message.len())?))
+        Ok((path.to_string(), self.collect(commits, Commit::weight)?))
     }
 
     fn diff(&self, page: &PageName, query: DiffQuery) -> Result<(String, SectionDiff)> {
@@ -69,8 +69,7 @@ impl Workspace for Repo {
     fn evolution(&self, page: &PageName, query: EvolutionQuery) -> Result<Evolution> {
         let path = self.locate(page)?.path;
         let entries = self.view(async |view| view.evolution(&path, &query).await)?;
-        let entries =
-            self.collect(entries, |entry| entry.commit.message.len() + entry.diff.weight())?;
+        let entries = self.collect(entries, |entry| entry.commit.weight() + entry.diff.weight())?;
         Ok(Evolution { path, entries })
     }
 
@@ -80,9 +79,9 @@ impl Workspace for Repo {
     }
 
     fn changes(&self, query: ChangesQuery) -> Result<Changes> {
-        let (frame, pages) = self.view(async |view| view.changes(&query).await)?;
-        let pages =
-            self.collect(pages, |page| page.last_commit.message.len() + page.diff.weight())?;
+        let (frame, pages) =
+            self.view(async |view| view.changes(&query, &CommitFilter::default()).await)?;
+        let pages = self.collect(pages, |page| page.last_commit.weight() + page.diff.weight())?;
         Ok(Changes { pages, ..frame })
     }
 

@@ -2,13 +2,14 @@
 
 use super::base::{self, Base};
 use super::repo::{Repo, Version};
-use crate::model::api::{Addition, PushFile, PushRequest, Pushed};
+use crate::model::api::{Addition, Commit, HistoryQuery, Intent, PushFile, PushRequest, Pushed};
 use crate::model::edit::{self, Contents, SectionEdit};
+use crate::model::lineage::RECENT_REVISIONS;
 use crate::model::outcome::{Arranged, Displaced, Landing, Written};
 use crate::model::{PageName, PagePath, Sha};
 use crate::server::service::Located;
 use crate::tools::edits::{self, Draft, changed_since_read};
-use crate::tools::{Error, Result, Seen, Terms};
+use crate::tools::{Declared, Error, Result, Seen, Terms};
 
 /// How often a change that rests on no read is made anew, if a push comes in between.
 const TRIES: usize = 5;
@@ -107,12 +108,19 @@ pub fn restore(
     let at = at.ok_or_else(|| {
         Error::new("this needs `at`").hint("ctx_history lists the page's commits")
     })?;
-    let old = text_of(&path, repo.existing(&path, Some(at))?)?;
+    let old = repo.existing(&path, Some(at))?;
+    let (since, old) = (old.sha, text_of(&path, old)?);
     let message = format!("Restore {path} as of {at}");
     if section.is_none() && repo.version(&path, None)?.is_none() {
         return Ok(create(repo, &path, old, terms, &message)?.arranged(&path));
     }
-    let landed = change(repo, &path, terms, &message, |seen| {
+    let recent =
+        HistoryQuery { limit: Some(RECENT_REVISIONS as usize), before: None, follow: true };
+    let recent =
+        repo.collect(repo.view(async |view| view.history(&path, &recent).await)?, Commit::weight)?;
+    let undoes = recent.iter().map(|commit| commit.sha).take_while(|&sha| sha != since).collect();
+    let intent = Intent { undoes, ..Intent::default() };
+    let landed = change_meaning(intent, repo, &path, terms, &message, |seen| {
         let text =
             section.map_or(Ok(old.clone()), |it| edit::restore_section(&seen.text, &old, it))?;
         seen.permit(&path, &text).map(|()| Some(text))
@@ -172,6 +180,17 @@ fn change(
     message: &str,
     make: impl Fn(&Seen) -> Result<Option<String>>,
 ) -> Result<Landed> {
+    change_meaning(Intent::default(), repo, path, terms, message, make)
+}
+
+fn change_meaning(
+    intent: Intent,
+    repo: &Repo,
+    path: &PagePath,
+    terms: &Terms,
+    message: &str,
+    make: impl Fn(&Seen) -> Result<Option<String>>,
+) -> Result<Landed> {
     for _ in 0..if terms.base.is_some() { 1 } else { TRIES } {
         let now = repo.existing(path, None)?;
         let (last, text) = (now.sha, text_of(path, now)?);
@@ -194,8 +213,14 @@ fn change(
             });
         }
         let (delete, content, parent_sha) = (text.is_none(), text.clone(), Some(sha.into()));
-        let file =
-            PushFile { path: path.to_string(), content, parent_sha, delete, ..PushFile::default() };
+        let file = PushFile {
+            path: path.to_string(),
+            content,
+            parent_sha,
+            delete,
+            intent: intent.clone(),
+            ..PushFile::default()
+        };
         if let Some(Pushed { sha: Some(sha), merged, .. }) = push(repo, file, terms, message)? {
             let landing = if sha == last { Landing::Unchanged } else { Landing::Committed(sha) };
             return Ok(Landed {
@@ -227,7 +252,15 @@ fn create(repo: &Repo, path: &str, text: String, terms: &Terms, message: &str) -
 /// `None` if it conflicts. `message` is for a commit whose writer gave none.
 fn push(repo: &Repo, file: PushFile, terms: &Terms, message: &str) -> Result<Option<Pushed>> {
     let message = terms.message.as_deref().unwrap_or(message).to_owned();
-    let request = PushRequest { message, files: vec![file], merge: true, ..PushRequest::default() };
+    let Declared { agent, run } = repo.declared.clone();
+    let request = PushRequest {
+        message,
+        files: vec![file],
+        merge: true,
+        agent,
+        run,
+        ..PushRequest::default()
+    };
     Ok(repo.wait(repo.access.push(request))?.pushed.pop())
 }
 
@@ -254,11 +287,7 @@ impl Landed {
     }
 
     fn arranged(self, path: &str) -> Arranged {
-        Arranged {
-            path: path.to_owned(),
-            moved_from: None,
-            displaced: self.displaced,
-            landing: self.landing,
-        }
+        let Self { displaced, landing, .. } = self;
+        Arranged { path: path.to_owned(), displaced, landing, ..Arranged::default() }
     }
 }

@@ -8,7 +8,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use crate::server::config::{Config, reachable};
 use crate::server::data_root::DataRoot;
 use crate::server::service::Service;
-use crate::server::{api, http, mcp, service, web};
+use crate::server::{api, git, http, mcp, service, web};
 
 const ADMINISTRATOR: &str = "admin@localhost";
 
@@ -38,6 +38,7 @@ pub async fn run(root: DataRoot, config: Config) -> Result<()> {
     let replies = api::Replies::new(service.config.cache_bytes / 2);
     let faces = move |app: &mut ServiceConfig| {
         api::register(app, &replies, mcp::routes);
+        git::register(app);
         web::register(app);
     };
     let server = http::serve(service.clone(), faces, listener, stop)?;
@@ -46,10 +47,12 @@ pub async fn run(root: DataRoot, config: Config) -> Result<()> {
 
     let recovery = tokio::spawn(service.clone().recover_all());
     let chores = tokio::spawn(service.clone().do_chores());
+    let erasing = tokio::spawn(service.clone().keep_erasing());
     service.start_upkeep()?;
     server.await?;
     recovery.abort();
     chores.abort();
+    erasing.abort();
     service.stop().await;
     Ok(())
 }

@@ -12,9 +12,10 @@ use super::view::{Repo, Summary};
 use super::{Service, View};
 use crate::model::RepoId;
 use crate::model::api::{Code, Role};
-use crate::server::accounts::{Accounts, Directory, Token, User};
+use crate::server::accounts::{Accounts, Directory, RepoRecord, RepoState, Token, User};
 use crate::server::error::{Error, Result};
 use crate::server::secret;
+use crate::server::store::GitRepo;
 
 /// Someone who showed a valid token, and what the accounts said at that moment.
 #[derive(Clone)]
@@ -39,6 +40,7 @@ impl Caller {
             Credential::Personal(token) => directory.token_by_id(&token.id).map(|now| &now.user),
             Credential::Session(session) => directory.user(&session.sub).filter(|user| {
                 session.iat >= user.sessions_from
+                    && !directory.has_ended(&session.id())
                     && session.pat.as_ref().is_none_or(|id| directory.token_by_id(id).is_some())
             }),
         };
@@ -53,6 +55,13 @@ impl Caller {
         match &self.credential {
             Credential::Personal(token) => Some(&token.id),
             Credential::Session(_) | Credential::SharedKey => None,
+        }
+    }
+
+    pub(super) fn session(&self) -> Option<&Claims> {
+        match &self.credential {
+            Credential::Session(claims) => Some(claims),
+            Credential::Personal(_) | Credential::SharedKey => None,
         }
     }
 
@@ -73,7 +82,7 @@ impl Caller {
     pub(super) fn role_in(&self, repo: &RepoId) -> Option<Role> {
         match self.user() {
             Some(user) if !user.is_admin => user.role_in(repo),
-            _ => self.directory.has_repo(repo).then_some(Role::Owner),
+            _ => self.directory.record(repo).map(|_| Role::Owner),
         }
     }
 }
@@ -82,6 +91,7 @@ impl Caller {
 #[derive(Clone)]
 pub struct RepoAccess {
     pub(super) service: Arc<Service>,
+    id: RepoId,
     repo: Arc<Repo>,
     caller: Caller,
     role: Role,
@@ -89,7 +99,19 @@ pub struct RepoAccess {
 
 impl RepoAccess {
     pub fn id(&self) -> &RepoId {
-        &self.repo.id
+        &self.id
+    }
+
+    pub(super) fn record(&self) -> &RepoRecord {
+        self.caller.directory.record(&self.id).expect("the membership check found it")
+    }
+
+    pub(super) fn git(&self) -> GitRepo {
+        self.service.store.repo(&self.repo.id)
+    }
+
+    pub(super) fn is_owner(&self) -> bool {
+        self.role == Role::Owner
     }
 
     pub fn may_write(&self) -> bool {
@@ -130,6 +152,13 @@ impl RepoAccess {
     /// The membership check once more, for after a wait that the caller controls.
     pub async fn refreshed(&self) -> Result<Self> {
         self.service.repo(&self.service.refresh(&self.caller).await?, self.id().as_str())
+    }
+
+    /// Looked up again: an owner who was removed while sending a body must change nothing.
+    pub(super) async fn as_owner(&self) -> Result<Self> {
+        let now = self.refreshed().await?;
+        now.require(Role::Owner)?;
+        Ok(now)
     }
 
     pub(super) fn caller(&self) -> &Caller {
@@ -182,17 +211,27 @@ impl Service {
 
     /// The membership check. To a non-member a repo looks absent.
     pub fn repo(self: &Arc<Self>, caller: &Caller, id: &str) -> Result<RepoAccess> {
-        let member = id.parse().ok().and_then(|id| Some((caller.role_in(&id)?, id)));
-        let (role, id) = member.ok_or_else(|| {
+        let absent = || {
             Code::RepoNotFound
                 .error("repo not found: it does not exist, or you are not a member of it")
-        })?;
-        Ok(RepoAccess {
-            service: self.clone(),
-            repo: self.open_repo(&id),
-            caller: caller.clone(),
-            role,
-        })
+        };
+        let id: RepoId = id.parse().map_err(|_| absent())?;
+        let record = caller.directory.record(&id).ok_or_else(absent)?;
+        let present = if let RepoState::RenamedTo(new) = &record.state { new } else { &id };
+        let role = caller.role_in(present).ok_or_else(absent)?;
+        match &record.state {
+            RepoState::Live => {}
+            RepoState::RenamedTo(new) => {
+                let news =
+                    format!("{id} has been renamed to {new}; run 'ctx remote set-repo {new}'");
+                return Err(Code::RepoRenamed.error(news));
+            }
+            RepoState::Deleted { .. } | RepoState::Erased => {
+                return Err(Code::RepoDeleted.error(format!("{id} has been deleted")));
+            }
+        }
+        let repo = self.open_repo(&record.folder);
+        Ok(RepoAccess { service: self.clone(), id, repo, caller: caller.clone(), role })
     }
 }
 

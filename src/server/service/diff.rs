@@ -133,7 +133,7 @@ impl View {
         Ok(batches(&self.git, revisions, move |git, revision| {
             let Revision { commit, blob, previous, is_clipped, .. } = revision;
             let commit = unclipped(git, commit, is_clipped)?;
-            let bytes = commit.message.len();
+            let bytes = commit.weight();
             let sides = Sides { from: previous.and_then(|it| it.blob), to: blob, by_section };
             let diff = diffs.diff(git, sides, &mut recent)?;
             let mut entry = EvolutionEntry {
@@ -157,7 +157,7 @@ impl View {
 /// A revision's commit with the whole of its message.
 pub(super) fn unclipped(git: &Handle, mut commit: Commit, is_clipped: bool) -> Result<Commit> {
     if is_clipped {
-        commit.message = git.subject_of(commit.sha)?;
+        (commit.message, commit.provenance) = git.message_of(commit.sha)?;
     }
     Ok(commit)
 }

@@ -4,11 +4,14 @@ mod access;
 mod batches;
 mod check;
 mod chores;
+mod cloning;
 pub mod demo;
 mod diff;
+mod erase;
 mod history;
 mod indexer;
 mod names;
+mod owner;
 pub mod packs;
 mod pages;
 mod push;
@@ -20,6 +23,7 @@ mod team;
 mod tokens;
 mod trace;
 mod trail;
+mod undo;
 mod upkeep;
 mod view;
 
@@ -95,8 +99,8 @@ impl Service {
     /// Brings every repo's index up to git, so that no request has to wait for that.
     pub async fn recover_all(self: Arc<Self>) {
         let Ok(directory) = self.accounts.directory().await else { return };
-        for id in directory.repos() {
-            let repo = self.open_repo(id);
+        for (id, record) in directory.repos() {
+            let repo = self.open_repo(&record.folder);
             if let Err(error) = self.recovering(&repo, || self.view(&repo)).await {
                 tracing::error!(repo = %id, %error, "cannot index a repo");
             }
@@ -160,7 +164,10 @@ mod tests {
                 view.search(search).await?;
                 view.browse(path, None).await?;
                 view.story(path, &Default::default()).await?;
-                Ok((view.evolution(path, evolution).await?, view.changes(changes).await?))
+                Ok((
+                    view.evolution(path, evolution).await?,
+                    view.changes(changes, &Default::default()).await?,
+                ))
             };
             let _streams = repo.read(read).await?;
             repo.drift(drift).await?;

@@ -1,5 +1,7 @@
 //! Reading pages: one, the list, or all that changed.
 
+use std::collections::BTreeSet;
+
 use super::batches::{batches, row_batches};
 use super::trail::LATEST;
 use super::{Batches, View};
@@ -8,7 +10,7 @@ use crate::model::api::{
 };
 use crate::model::{PagePath, Sha};
 use crate::server::error::{Error, Result};
-use crate::server::index::{Position, Revision, Seq};
+use crate::server::index::{Position, PulledRevision, Revision, Seq};
 
 /// One version of a page, found but not yet read.
 pub struct PageVersion {
@@ -71,7 +73,8 @@ impl View {
             };
             after = commit.seq;
         }
-        self.changes_between(after, self.head()).await
+        let (reply, files) = self.changes_between(after, self.head()).await?;
+        Ok((PullReply { purged: self.purged_since(after), ..reply }, files))
     }
 
     pub(super) async fn changes_between(
@@ -83,7 +86,9 @@ impl View {
             Some(head) if head.seq > after => self.index.pulled_between(after, head.seq).await?,
             _ => Vec::new(),
         };
-        changed.sort_unstable_by(|a, b| a.path.cmp(&b.path));
+        changed.extend(self.redacted_between(after, head.map_or(0, |head| head.seq)).await?);
+        changed.sort_by(|a, b| a.path.cmp(&b.path));
+        changed.dedup_by(|a, b| a.path == b.path);
         let (live, gone): (Vec<_>, Vec<_>) =
             changed.into_iter().partition(|revision| revision.blob.is_some());
         let deleted = gone.into_iter().map(|it| DeletedFile {
@@ -97,6 +102,23 @@ impl View {
             Ok((PulledFile { path, content, sha: Some(revision.commit) }, size))
         });
         let new_head = head.map(|head| head.sha);
-        Ok((PullReply { new_head, deleted: deleted.collect(), files: Vec::new() }, files))
+        Ok((PullReply { new_head, deleted: deleted.collect(), ..PullReply::default() }, files))
+    }
+
+    /// A purge changes a page's text in commits that a client has already pulled.
+    async fn redacted_between(&self, after: Seq, up_to: Seq) -> Result<Vec<PulledRevision>> {
+        let purges = self.purges.iter().filter(|(seq, _)| (after + 1..=up_to).contains(seq));
+        let pages = BTreeSet::from_iter(purges.flat_map(|(_, purge)| &purge.pages));
+        if pages.is_empty() {
+            return Ok(Vec::new());
+        }
+        let last = self.index.last_revisions(pages.into_iter()).await?;
+        let pulled = |Revision { path, commit, blob, moved_to, .. }| PulledRevision {
+            path,
+            commit: commit.sha,
+            blob,
+            moved_to,
+        };
+        Ok(last.into_iter().filter(|it| it.seq <= after).map(pulled).collect())
     }
 }

@@ -1,5 +1,6 @@
 //! Making and listing repos.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::view::Summary;
@@ -15,7 +16,7 @@ use crate::server::store::{StagedRepo, Store};
 impl Service {
     pub async fn list_repos(self: &Arc<Self>, caller: &Caller) -> Result<RepoList> {
         let mut repos = Vec::new();
-        for id in caller.directory().repos() {
+        for (id, _) in caller.directory().repos() {
             let Ok(repo) = self.repo(caller, id.as_str()) else { continue };
             let (Summary { page_count, last_commit }, fault) = match repo.summary().await {
                 Ok(summary) => (summary, None),
@@ -25,14 +26,22 @@ impl Service {
                 }
             };
             let role = caller.user().and(caller.role_in(id));
-            repos.push(RepoSummary { id: id.to_string(), page_count, last_commit, role, fault });
+            let former_ids = caller.directory().former_ids(id).map(RepoId::to_string).collect();
+            repos.push(RepoSummary {
+                id: id.to_string(),
+                page_count,
+                last_commit,
+                role,
+                fault,
+                former_ids,
+            });
         }
         Ok(RepoList { repos })
     }
 
     /// Makes an empty repo, owned by the caller if they are a user.
     pub async fn create_repo(self: &Arc<Self>, caller: &Caller, id: &RepoId) -> Result<()> {
-        if caller.directory().has_repo(id) {
+        if caller.directory().record(id).is_some() {
             return Err(Error::repo_exists());
         }
         self.check_space()?;
@@ -40,7 +49,7 @@ impl Service {
         to_completion(async move {
             let store = service.store.clone();
             let staged = blocking::write(move || store.stage()).await?;
-            register(&service.accounts, &service.store, staged, &id, caller.user()).await
+            register(&service.accounts, &service.store, staged, &id, caller.user(), None).await
         })
         .await
     }
@@ -49,7 +58,10 @@ impl Service {
     pub async fn ensure_repo(self: &Arc<Self>, caller: &Caller, id: &RepoId) -> Result<()> {
         match self.create_repo(caller, id).await {
             Err(error) if error.code == Code::RepoExists => {
-                self.refresh(caller).await?.role_in(id).map(drop).ok_or(error)
+                match self.repo(&self.refresh(caller).await?, id.as_str()) {
+                    Err(absent) if absent.code == Code::RepoNotFound => Err(error),
+                    found => found.map(drop),
+                }
             }
             created => created,
         }
@@ -58,11 +70,12 @@ impl Service {
     /// Git is the truth: a history that the accounts do not know of is served, with no members.
     pub(super) async fn adopt_unregistered_repos(&self) -> Result<()> {
         let directory = self.accounts.directory().await?;
-        for id in self.store.list()?.iter().filter(|id| !directory.has_repo(id)) {
+        let known = BTreeSet::from_iter(directory.records().map(|(_, repo)| &repo.folder));
+        for id in self.store.list()?.iter().filter(|id| !known.contains(id)) {
             let adopted =
                 match self.store.repo(id).with(|git| Ok(git.head()?.or(git.packs_head()?))) {
                     Ok(None) => continue,
-                    Ok(Some(_)) => self.accounts.add_repo(id, None, async { Ok(()) }).await,
+                    Ok(Some(_)) => self.accounts.add_repo(id, None, None, async { Ok(()) }).await,
                     Err(error) => Err(error),
                 };
             match adopted {
@@ -85,7 +98,10 @@ pub async fn register(
     staged: StagedRepo,
     id: &RepoId,
     owner: Option<&User>,
+    git_access: Option<bool>,
 ) -> Result<()> {
     let (store, name) = (store.clone(), id.clone());
-    accounts.add_repo(id, owner, blocking::write(move || store.publish(staged, &name))).await
+    accounts
+        .add_repo(id, owner, git_access, blocking::write(move || store.publish(staged, &name)))
+        .await
 }

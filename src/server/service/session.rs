@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::model::api::Session;
 use crate::server::accounts::User;
 use crate::server::error::{Error, Result};
+use crate::server::secret;
 
 const ISSUER: &str = "contexo";
 const LIFETIME_SECONDS: i64 = 30 * 24 * 60 * 60;
@@ -21,6 +22,15 @@ pub struct Claims {
     /// The id of the personal token that the session was traded for. It ends with that token.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pat: Option<String>,
+    /// Tells two sessions of one second apart. Contexo's have none.
+    #[serde(default)]
+    jti: String,
+}
+
+impl Claims {
+    pub fn id(&self) -> String {
+        format!("{} {} {}", self.sub, self.iat, self.jti)
+    }
 }
 
 pub struct Sessions {
@@ -52,6 +62,7 @@ impl Sessions {
             iat,
             exp: iat + LIFETIME_SECONDS,
             pat: token_id.map(str::to_owned),
+            jti: secret::random_hex(8),
         };
         let access_token = jsonwebtoken::encode(&Header::default(), &claims, &self.signing)
             .map_err(Error::internal)?;

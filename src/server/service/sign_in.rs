@@ -27,6 +27,14 @@ impl Service {
         self.sessions.issue(user, Some(token_id.ok_or_else(refused)?))
     }
 
+    /// Ends the session by which the caller came, and no other.
+    pub async fn end_session(&self, caller: &Caller) -> Result<()> {
+        let session = caller.session().ok_or_else(|| {
+            Code::InvalidSignIn.error("this token is no session; revoke it instead")
+        })?;
+        self.accounts.end_session(&session.id(), session.exp).await
+    }
+
     /// What an invite key would grant.
     pub async fn invitation(&self, key: &str, from: IpAddr) -> Result<Joined> {
         self.limits.attempt(from, self.accounts.invitation(key)).await

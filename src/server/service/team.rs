@@ -21,12 +21,14 @@ impl RepoAccess {
 
     /// Changes a member's role, or with `None` removes them.
     pub async fn change_member(&self, user_id: &str, role: Option<Role>) -> Result<()> {
-        self.owner().await?;
+        self.as_owner().await?;
         self.accounts().change_member(self.id(), user_id, role).await
     }
 
     pub async fn mint_invite(&self, invite: &NewInvite) -> Result<MintedInvite> {
-        self.accounts().mint_invite(self.id(), self.owner().await?.require_user()?, invite).await
+        self.accounts()
+            .mint_invite(self.id(), self.as_owner().await?.caller().require_user()?, invite)
+            .await
     }
 
     pub async fn invites(&self) -> Result<InviteList> {
@@ -35,15 +37,8 @@ impl RepoAccess {
     }
 
     pub async fn revoke_invite(&self, invite_id: &str) -> Result<()> {
-        self.owner().await?;
+        self.as_owner().await?;
         self.accounts().revoke_invite(self.id(), invite_id).await
-    }
-
-    /// Looked up again: an owner who was removed while sending a body must change nothing.
-    async fn owner(&self) -> Result<Caller> {
-        let now = self.refreshed().await?;
-        now.require(Role::Owner)?;
-        Ok(now.caller().clone())
     }
 
     pub async fn activity(&self, query: &ActivityQuery) -> Result<Activity> {

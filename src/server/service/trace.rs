@@ -16,6 +16,14 @@ pub struct Departure {
     pub moved_to: Option<PagePath>,
 }
 
+/// What has become of a page.
+pub(super) struct Fate {
+    /// Its last path.
+    pub place: PagePath,
+    moved_by: Option<Sha>,
+    pub deleted_by: Option<Sha>,
+}
+
 impl View {
     /// A page whose commit is not known is left out, like one that is still in its place.
     pub async fn trace(&self, request: &TraceRequest) -> Result<TraceReply> {
@@ -41,19 +49,30 @@ impl View {
         seen: Seq,
         up_to: Seq,
     ) -> Result<Option<Departure>> {
-        let (mut place, mut since, mut last_move) = (path.clone(), seen, None);
-        while let Some(removal) = self.index.next_revision(&place, since, up_to, true).await? {
+        Ok(match self.follow(path, seen, up_to).await? {
+            Fate { deleted_by: Some(sha), .. } => Some(Departure { sha, moved_to: None }),
+            Fate { place, moved_by: Some(sha), .. } if place != *path => {
+                Some(Departure { sha, moved_to: Some(place) })
+            }
+            Fate { .. } => None,
+        })
+    }
+
+    pub(super) async fn follow(&self, path: &PagePath, seen: Seq, up_to: Seq) -> Result<Fate> {
+        let (mut fate, mut since) =
+            (Fate { place: path.clone(), moved_by: None, deleted_by: None }, seen);
+        while let Some(removal) = self.index.next_revision(&fate.place, since, up_to, true).await? {
             if let Some(to) = removal.moved_to {
-                (place, since, last_move) = (to, removal.seq, Some(removal.commit.sha));
+                (fate.place, fate.moved_by, since) = (to, Some(removal.commit.sha), removal.seq);
                 continue;
             }
             // A page that was put back as it was is still that page.
             let last_blob = removal.previous.and_then(|previous| previous.blob);
-            match self.index.next_revision(&place, removal.seq, up_to, false).await? {
+            match self.index.next_revision(&fate.place, removal.seq, up_to, false).await? {
                 Some(back) if back.blob == last_blob => since = back.seq,
-                _ => return Ok(Some(Departure { sha: removal.commit.sha, moved_to: None })),
+                _ => return Ok(Fate { deleted_by: Some(removal.commit.sha), ..fate }),
             }
         }
-        Ok(last_move.filter(|_| place != *path).map(|sha| Departure { sha, moved_to: Some(place) }))
+        Ok(fate)
     }
 }

@@ -28,8 +28,18 @@ struct Leg {
 
 impl View {
     pub(super) async fn trail(&self, path: &PagePath, follow: bool) -> Result<Trail> {
+        self.trail_up_to(LATEST, path, follow).await
+    }
+
+    /// Of the page that had this path at the commit `last`.
+    pub(super) async fn trail_up_to(
+        &self,
+        last: Seq,
+        path: &PagePath,
+        follow: bool,
+    ) -> Result<Trail> {
         let mut legs = Vec::new();
-        let mut leg = Leg { path: path.clone(), first: 0, last: LATEST };
+        let mut leg = Leg { path: path.clone(), first: 0, last };
         while follow
             && let Some(Arrival { seq, moved_from }) =
                 self.index.last_arrival(&leg.path, leg.last).await?

@@ -50,6 +50,7 @@ impl Service {
                 _ => {}
             }
             self.check_space()?;
+            let Some(_no_clones) = git.try_without_clones() else { continue };
             let Some(_turn) = self.root.try_upkeep()? else { return Ok(()) };
             let started = Instant::now();
             let visit = match git.consolidate() {

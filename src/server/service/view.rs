@@ -12,17 +12,19 @@ use super::indexer::Indexed;
 use super::trail::LATEST;
 use super::{Service, indexer};
 use crate::model::api::{Code, Commit};
+use crate::model::secret::Purged;
 use crate::model::{CommitName, PagePath, RepoId};
 use crate::server::blocking;
 use crate::server::blocking::to_completion;
 use crate::server::error::{Error, Result};
-use crate::server::index::{Gap, Position, RepoIndex, Seq};
-use crate::server::store::GitRepo;
+use crate::server::index::{Gap, Position, RepoIndex, Seq, rows_damaged};
+use crate::server::store::{GitRepo, Purge};
 
 /// A withdrawn push can only be in a queue or on the wire, so few need to be remembered.
 const MAX_WITHDRAWN: usize = 256;
 
 pub struct Repo {
+    /// Its folder's, which renaming does not change.
     pub id: RepoId,
     git: GitRepo,
     /// Guards the ids of the pushes that may no longer land.
@@ -61,6 +63,8 @@ pub struct View {
     pub(super) index: RepoIndex,
     pub(super) diffs: DiffCache,
     pub(super) gaps: Vec<Gap>,
+    /// No purge happens while the server runs.
+    pub(super) purges: Vec<(Seq, Purge)>,
     rows: Rows,
     id: u64,
     progress: RwLock<Progress>,
@@ -157,6 +161,7 @@ impl Writer<'_> {
         }
         let view = Arc::new(View {
             git: self.repo.git.clone(),
+            purges: index.purges().await?,
             index,
             diffs: service.diffs.clone(),
             gaps,
@@ -209,6 +214,14 @@ impl View {
         Ok(Summary { page_count: self.index.page_count().await?, last_commit })
     }
 
+    pub(super) fn purged_since(&self, after: Seq) -> Vec<Purged> {
+        self.purges
+            .iter()
+            .filter(|(seq, _)| *seq > after)
+            .map(|(_, purge)| purge.text.clone())
+            .collect()
+    }
+
     /// Announces a commit that has been indexed.
     pub(super) fn advance(&self, head: Position, pages: impl Iterator<Item = PagePath>) {
         let mut progress = self.progress.write();
@@ -251,6 +264,12 @@ impl View {
             code.error(format!("unknown sha: {sha}"))
         };
         found.ok_or_else(unknown).map(Some)
+    }
+
+    /// A commit that must be there, with its place.
+    pub(super) async fn described(&self, sha: &CommitName) -> Result<(Seq, Commit)> {
+        let seq = self.resolve(Some(sha)).await?.map_or(0, |found| found.seq);
+        self.index.timeline(seq, 1).await?.pop().ok_or_else(rows_damaged)
     }
 
     /// Told that a hidden commit is unknown, a checkout would take the repo for a restored one, and

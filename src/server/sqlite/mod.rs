@@ -159,6 +159,13 @@ impl Db {
         sqlx::raw_sql("BEGIN IMMEDIATE; ROLLBACK").execute(&self.writer).await.map(drop)
     }
 
+    pub async fn vacuum(&self) -> sqlx::Result<()> {
+        sqlx::raw_sql("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
+            .execute(&self.writer)
+            .await
+            .map(drop)
+    }
+
     pub async fn close(&self) {
         self.readers.close().await;
         self.searchers.close().await;

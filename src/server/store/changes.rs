@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use git2::{Commit, Delta, DiffFindOptions, DiffOptions};
 
-use super::message::{self, Move, Trailers};
+use super::message::{self, Move, Purge, Trailers};
 use super::tree::{self, TreeEntry};
 use super::{Handle, oid, sha};
-use crate::model::api::Sighting;
+use crate::model::api::{Intent, Provenance, Sighting};
 use crate::model::{PagePath, Sha};
 use crate::server::error::Result;
 
@@ -25,7 +25,11 @@ pub struct CommitRecord {
     /// The committer's time.
     pub committed: i64,
     pub subject: String,
+    pub provenance: Provenance,
     pub push_id: Option<String>,
+    /// ctxd did not write it, or cannot tell who wrote those before it.
+    pub is_foreign: bool,
+    pub purge: Option<Purge>,
     /// The object that hides the commits before this one.
     pub cut_by: Option<Sha>,
     pub changes: Vec<PageChange>,
@@ -47,6 +51,7 @@ pub struct PageChange {
     pub blob: Option<Sha>,
     pub moved_from: Option<PagePath>,
     pub moved_to: Option<PagePath>,
+    pub intent: Intent,
 }
 
 /// Reads commits fastest in their order.
@@ -83,8 +88,13 @@ impl Handle {
         Ok(None)
     }
 
-    pub fn subject_of(&self, commit: Sha) -> Result<String> {
-        Ok(subject(&self.find_commit(commit)?))
+    /// A commit's subject, and the rest.
+    pub fn message_of(&self, commit: Sha) -> Result<(String, Provenance)> {
+        let commit = self.find_commit(commit)?;
+        Ok((
+            message::subject(&commit),
+            message::provenance(&commit, message::trailers(&commit)?.as_ref()),
+        ))
     }
 
     fn parent_of(&self, commit: Sha) -> Result<Option<Sha>> {
@@ -124,21 +134,43 @@ impl CommitReader<'_> {
             subject: format!(
                 "The history up to here cannot be read: the object {cut_by} is damaged"
             ),
+            provenance: Provenance::default(),
             push_id: None,
+            is_foreign: true,
             cut_by: Some(cut_by),
             ..self.compare_with(&self.git.find_commit(id)?, None)?
         })
+    }
+
+    /// The pages that the second commit has, and the first does not have alike.
+    pub(super) fn pages_between(&mut self, commits: [Sha; 2]) -> Result<Vec<PagePath>> {
+        let ([old, new], mut changes) =
+            (commits.map(|commit| self.git.tree_of(commit)), Vec::new());
+        self.compare("", [Some(old?), Some(new?)], &mut changes)?;
+        Ok(changes
+            .into_iter()
+            .filter(|change| change.blob.is_some())
+            .map(|change| change.path)
+            .collect())
     }
 
     fn compare_with(&mut self, commit: &Commit<'_>, old_tree: Option<Sha>) -> Result<CommitRecord> {
         let trees = [old_tree, Some(sha(commit.tree_id())?)];
         let mut changes = Vec::new();
         self.compare("", trees, &mut changes)?;
-        let Trailers { push_id, moves, sightings, .. } = match message::trailers(commit)? {
+        let trailers = message::trailers(commit)?;
+        let provenance = message::provenance(commit, trailers.as_ref());
+        let is_foreign = trailers.is_none();
+        let Trailers { push_id, moves, intents, sightings, purge, .. } = match trailers {
             Some(trailers) => trailers,
             None => Trailers { moves: self.detect_moves(trees, &changes)?, ..Trailers::default() },
         };
         link_moves(&mut changes, moves);
+        let mut intents = HashMap::<_, _>::from_iter(intents);
+        for change in &mut changes {
+            change.intent = intents.remove(&change.path).unwrap_or_default();
+        }
+
         let author = commit.author();
         let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
         Ok(CommitRecord {
@@ -147,8 +179,11 @@ impl CommitReader<'_> {
             email: text(author.email_bytes()),
             time: author.when().seconds(),
             committed: commit.time().seconds(),
-            subject: subject(commit),
+            subject: message::subject(commit),
+            provenance,
             push_id,
+            is_foreign,
+            purge,
             cut_by: None,
             changes,
             sightings: sightings.into(),
@@ -184,6 +219,7 @@ impl CommitReader<'_> {
                         blob,
                         moved_from: None,
                         moved_to: None,
+                        intent: Intent::default(),
                     });
                 }
             }
@@ -221,10 +257,6 @@ impl CommitReader<'_> {
             .filter_map(|delta| Some((page(delta.old_file())?, page(delta.new_file())?)))
             .collect())
     }
-}
-
-fn subject(commit: &Commit<'_>) -> String {
-    String::from_utf8_lossy(commit.summary_bytes().unwrap_or_default()).into_owned()
 }
 
 /// Keeps only the moves that the trees bear out: from a page removed to a page added.

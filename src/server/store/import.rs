@@ -7,7 +7,7 @@ use std::{fs, io};
 use git2::{BranchType, Config, ErrorCode, Oid, Repository, RepositoryOpenFlags};
 
 use super::staging::sync_tree;
-use super::{BRANCH, GitRepo, Handle, StagedRepo, Store, entries, oid, sha};
+use super::{BRANCH, GitRepo, Handle, StagedRepo, Store, entries, oid, runs, sha};
 use crate::model::api::Code;
 use crate::server::error::{Error, Result};
 
@@ -20,6 +20,7 @@ pub struct Source {
     git: Repository,
     /// Read before any object is, so that commits made during a copy cannot leave a gap.
     tip: Option<Oid>,
+    packs: Option<Oid>,
 }
 
 /// How a source's history stands to a repo's.
@@ -44,7 +45,12 @@ impl Source {
         let git = git.map_err(|error| {
             refused(path, "it is not a git repository that can be read").because(error)
         })?;
-        Ok(Self { path: path.into(), tip: tip(&git)?, git })
+        Ok(Self {
+            path: path.into(),
+            tip: tip(&git)?,
+            packs: git.refname_to_id(runs::REF).ok(),
+            git,
+        })
     }
 
     pub fn has_commits(&self) -> bool {
@@ -73,9 +79,11 @@ impl Source {
 }
 
 impl Store {
-    /// Copies a repository, with its current branch as ours.
+    /// Copies a repository, with its current branch as ours, and a mirror's packs.
     pub fn stage_copy(&self, source: &Source) -> Result<StagedRepo> {
-        self.stage_with(source.git.commondir(), &[(BRANCH.into(), source.tip()?)])
+        let packs = source.packs.map(|tip| (runs::REF.into(), tip));
+        let refs = Vec::from_iter([(BRANCH.into(), source.tip()?)].into_iter().chain(packs));
+        self.stage_with(source.git.commondir(), &refs)
     }
 
     /// Copies one of our repositories with all its refs. Its upkeep must be paused.

@@ -2,14 +2,18 @@
 
 mod changes;
 mod commit;
+mod erase;
 mod import;
 mod message;
 mod objects;
 mod pool;
+mod purge;
+mod raw_commit;
 pub mod runs;
 mod staging;
 mod tree;
 mod upkeep;
+mod upload_pack;
 mod verify;
 mod write;
 
@@ -27,7 +31,8 @@ use parking_lot::{Mutex, RwLock};
 pub use changes::{CommitRecord, PageChange};
 pub use commit::{Author, Body, Edit, NewCommit};
 pub use import::{Source, Standing};
-pub use message::Trailers;
+pub use message::{Purge, Trailers};
+pub use purge::Redaction;
 pub use staging::StagedRepo;
 
 use self::pool::Pool;
@@ -57,6 +62,8 @@ pub struct GitRepo {
     /// Shared by every use of a handle. It is taken alone for the instant of closing them all.
     in_use: Arc<RwLock<()>>,
     reads: Share,
+    /// Shared by the git programs that are reading its files, which must stay where they are.
+    clones: Arc<tokio::sync::RwLock<()>>,
 }
 
 /// An open repository, for one thread at a time.
@@ -80,6 +87,10 @@ impl Store {
 
     fn path_of(&self, id: &RepoId) -> PathBuf {
         self.root.repos().join(format!("{id}.git"))
+    }
+
+    pub fn has(&self, id: &RepoId) -> bool {
+        self.path_of(id).exists()
     }
 
     /// The repos that are on disk.
@@ -116,7 +127,13 @@ fn configure_libgit2() -> Result<(), git2::Error> {
 
 impl GitRepo {
     fn at(path: &Path, pool: Arc<Pool>) -> Self {
-        Self { path: path.into(), pool, in_use: Arc::default(), reads: Share::default() }
+        Self {
+            path: path.into(),
+            pool,
+            in_use: Arc::default(),
+            reads: Share::default(),
+            clones: Arc::default(),
+        }
     }
 
     /// [`Self::with`], off the async workers and within this repo's share of the threads.

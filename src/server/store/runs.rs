@@ -15,7 +15,7 @@ use crate::model::run::{Digest, Label};
 use crate::server::data_root::sync_folder;
 use crate::server::error::{Error, Result};
 
-const REF: &str = "refs/ctx/packs";
+pub(super) const REF: &str = "refs/ctx/packs";
 const MANIFEST: &str = "manifest.json";
 const FORMAT_TRAILER: &str = "Ctx-Pack-Format: ";
 const FORMAT: &str = "1";
@@ -76,7 +76,11 @@ impl GitRepo {
 }
 
 /// Leaves out the contents that the repository holds, and holds whole.
-fn add_tree<'p>(git: &Handle, pack: &'p NewPack, objects: &mut NewObjects<'p>) -> Result<Sha> {
+pub(super) fn add_tree<'p>(
+    git: &Handle,
+    pack: &'p NewPack,
+    objects: &mut NewObjects<'p>,
+) -> Result<Sha> {
     let odb = git.git.odb()?;
     let names = Vec::from_iter(pack.contents.keys().map(Digest::hex));
     let mut folders = BTreeMap::<&str, Vec<TreeEntry<'_>>>::new();
@@ -97,6 +101,11 @@ fn add_tree<'p>(git: &Handle, pack: &'p NewPack, objects: &mut NewObjects<'p>) -
     objects.tree(root)
 }
 
+pub(super) fn unlabelled(message: &[u8]) -> Vec<u8> {
+    let lines = message.split_inclusive(|&byte| byte == b'\n');
+    lines.filter(|line| !line.starts_with(LABEL_TRAILER.as_bytes())).flatten().copied().collect()
+}
+
 impl Handle {
     pub fn packs_head(&self) -> Result<Option<Sha>> {
         match self.git.refname_to_id(REF) {
@@ -108,6 +117,15 @@ impl Handle {
     /// The ref's commits after `known`, oldest first; `None` if it no longer holds that one.
     pub fn pack_commits_after(&self, known: Option<Sha>) -> Result<Option<Vec<Sha>>> {
         self.commits_between(known, self.packs_head()?)
+    }
+
+    /// Every commit of the ref, oldest first, with its pack's hash in place of its manifest.
+    pub fn packs(&self) -> Result<Vec<(Digest, PackCommit)>> {
+        let read = |id| {
+            let mut commit = self.pack_commit(id)?;
+            Ok((Digest::of(std::mem::take(&mut commit.manifest)), commit))
+        };
+        self.pack_commits_after(None)?.unwrap_or_default().into_iter().map(read).collect()
     }
 
     pub fn pack_commit(&self, id: Sha) -> Result<PackCommit> {

@@ -70,6 +70,18 @@ impl Store {
         Ok(tempfile::tempfile_in(self.root.staging())?.write_all(&[0; 4096])?)
     }
 
+    /// What a killed check or import left there may hold any repo's text.
+    pub fn clear_staging_but(&self, kept: &StagedRepo) -> Result<()> {
+        for path in entries(&self.root.staging())?
+            .iter()
+            .map(fs::DirEntry::path)
+            .filter(|path| path != kept.folder.path())
+        {
+            if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) }?;
+        }
+        Ok(())
+    }
+
     pub fn clear_abandoned_staging(&self) -> Result<()> {
         for entry in entries(&self.root.staging())? {
             if entry.metadata()?.modified()?.elapsed().is_ok_and(|age| age > ABANDONED_AFTER) {

@@ -35,6 +35,10 @@ impl<'t> TreeEntry<'t> {
         Self { id, ..self }
     }
 
+    pub fn named(self, name: &'t [u8]) -> Self {
+        Self { name, ..self }
+    }
+
     fn parse(bytes: &'t [u8]) -> Option<Self> {
         let (label, id) = bytes.split_at(bytes.len() - ID_BYTES);
         let (mode, name) =

@@ -10,6 +10,15 @@ use crate::server::error::Result;
 impl Handle {
     /// Reads every object that any ref leads to, checks its hash, and counts them.
     pub fn verify(&self) -> Result<usize> {
+        Ok(self.walk(true)?.len())
+    }
+
+    /// Every object that any ref leads to.
+    pub(super) fn reachable(&self) -> Result<HashSet<Oid>> {
+        self.walk(false)
+    }
+
+    fn walk(&self, reads_files: bool) -> Result<HashSet<Oid>> {
         let mut pending: Vec<_> = self.refs()?.into_iter().map(|(_, tip)| tip).collect();
         let mut seen: HashSet<_> = pending.iter().copied().collect();
         while let Some(id) = pending.pop() {
@@ -26,13 +35,18 @@ impl Handle {
                     // A submodule's commit is in another repository.
                     let own =
                         tree::read(&bytes)?.into_values().filter(|entry| !entry.is_submodule());
-                    own.for_each(|entry| follow(oid(entry.id)));
+                    for entry in own {
+                        let id = oid(entry.id);
+                        pending.extend(
+                            (seen.insert(id) && (reads_files || entry.is_folder())).then_some(id),
+                        );
+                    }
                 }
                 ObjectType::Tag => follow(self.git.find_tag(id)?.target_id()),
                 ObjectType::Blob | ObjectType::Any => {}
             }
         }
-        Ok(seen.len())
+        Ok(seen)
     }
 
     /// Every ref that names an object.

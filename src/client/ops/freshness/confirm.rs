@@ -13,6 +13,7 @@ use crate::model::api::{Finding, PushRequest};
 use crate::model::citation::Claim;
 use crate::model::edit::Contents;
 use crate::model::{PageName, PagePath, Sha, blank};
+use crate::tools::Declared;
 
 #[derive(Serialize)]
 pub struct Confirmed {
@@ -33,6 +34,7 @@ pub fn confirm(
     page: &PageName,
     section: Option<&str>,
     gone: bool,
+    Declared { agent, run }: Declared,
 ) -> Result<Confirmed> {
     let file = project.existing_page(&project.resolve(&page.slug, page.kind)?.path)?;
     let (path, text) = (file.path.parse::<PagePath>().map_err(Error::usage)?, file.text()?);
@@ -73,6 +75,8 @@ pub fn confirm(
         author_email: author.user_email,
         message: format!("Confirm {:.200} in {path}", sections.join(", ")),
         code: tree.head.clone(),
+        agent,
+        run,
         sightings,
         ..PushRequest::default()
     })?;

@@ -14,14 +14,18 @@ use super::incoming::{ServerChanges, Taken};
 use super::{Progress, bases, conflicts, connect, unanswered};
 use crate::client::checkout::{Change, Checkout, Local, Project};
 use crate::client::code::WorkTree;
-use crate::client::error::{Kind, Result};
+use crate::client::error::{Error, Kind, Result};
 use crate::client::remote::Remote;
 use crate::model::outcome::{Conflict, Take};
+use crate::model::secret::Leak;
 use crate::model::{Sha, blank};
+use crate::tools::Declared;
 
 /// How often to catch up and send again, when the server cannot merge for us.
 const MAX_ROUNDS: usize = 10;
 const GIT_PATIENCE: Duration = Duration::from_secs(30);
+
+const SECRET_ADVICE: &str = "take it out, or if it is none, a person can push with --allow-secrets";
 
 /// A push that is ready to go. It holds the checkout's lock, so what is shown is what is sent.
 pub struct Push {
@@ -32,6 +36,7 @@ pub struct Push {
     selected: BTreeSet<String>,
     taken: Vec<Taken>,
     may_save: bool,
+    allows_secrets: bool,
 }
 
 #[derive(Default, Serialize)]
@@ -69,6 +74,7 @@ pub struct Message<'a> {
     pub given: Option<&'a str>,
     /// Who is pushing, for the default: `ctx` or `agent`.
     pub surface: &'a str,
+    pub declared: &'a Declared,
 }
 
 impl Push {
@@ -97,7 +103,7 @@ impl Push {
         selection.claim_strays(&mut checkout)?;
         let scan = checkout.scan()?;
         let pages = selection.apply(&checkout, &scan)?;
-        let mut plan = Plan::of(&checkout, &remote, &pages)?;
+        let mut plan = Plan::of(&checkout, &remote, &pages, selection.allows_secrets)?;
         plan.creates_repo = (!exists).then(|| remote.repo.to_string());
         plan.warnings.extend(warnings.into_iter().chain(scan.ignored.iter().cloned()));
         let selected = pages
@@ -108,11 +114,23 @@ impl Push {
         if !dry_run {
             checkout.catalog_of(&scan)?;
         }
-        Ok(Self { checkout, remote, plan, selected, taken, may_save })
+        Ok(Self {
+            checkout,
+            remote,
+            plan,
+            selected,
+            taken,
+            may_save,
+            allows_secrets: selection.allows_secrets,
+        })
     }
 
     pub fn send(self, message: Message, progress: Progress) -> Result<Outcome> {
-        let Self { mut checkout, remote, plan, mut selected, taken, may_save } = self;
+        let Self { mut checkout, remote, plan, mut selected, taken, may_save, allows_secrets } =
+            self;
+        if let Some(leak) = message.given.filter(|_| !allows_secrets).and_then(Leak::within) {
+            return Err(Error::refused(format!("in the message, {leak}")).hint(SECRET_ADVICE));
+        }
         let outcome = Outcome { refused: plan.refused, taken, ..Outcome::default() };
         let mut sender = send::Sender {
             tree: WorkTree::around(&checkout.project.root, Some(GIT_PATIENCE)).ok(),
@@ -132,7 +150,7 @@ impl Push {
             let scan = sender.checkout.scan()?;
             let pages: Vec<_> =
                 scan.pages.iter().filter(|page| again.contains(&page.path)).collect();
-            let next = Plan::of(sender.checkout, &remote, &pages)?;
+            let next = Plan::of(sender.checkout, &remote, &pages, allows_secrets)?;
             sender.outcome.refused.extend(next.refused);
             items = next.items;
             selected.extend(again);

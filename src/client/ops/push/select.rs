@@ -13,6 +13,7 @@ use crate::model::api::{Labels, MAX_PAGE_BYTES};
 use crate::model::diff::{SectionDiff, diff_pages};
 use crate::model::page::Page;
 use crate::model::render::changed_parts;
+use crate::model::secret::leaks;
 use crate::model::{PageType, fold, slug_of};
 
 /// A page must fit all that is given.
@@ -24,6 +25,8 @@ pub struct Selection {
     pub feature: Option<String>,
     pub tag: Option<String>,
     pub kind: Option<PageType>,
+    /// Otherwise a page that adds a key is held back.
+    pub allows_secrets: bool,
 }
 
 #[derive(Serialize)]
@@ -102,7 +105,12 @@ impl Selection {
 }
 
 impl Plan {
-    pub(super) fn of(checkout: &Checkout, remote: &Remote, pages: &[&Local]) -> Result<Self> {
+    pub(super) fn of(
+        checkout: &Checkout,
+        remote: &Remote,
+        pages: &[&Local],
+        allows_secrets: bool,
+    ) -> Result<Self> {
         let mut plan = Self::default();
         let shared = pages.iter().filter(|page| page.change != Change::New);
         let origins: BTreeSet<_> = shared.map(|page| page.origin()).collect();
@@ -117,7 +125,7 @@ impl Plan {
                                   push its move or removal first";
                     plan.refused.push(Refused { path, reason: reason.into() });
                 }
-                _ => match item(checkout, remote, page) {
+                _ => match item(checkout, remote, page, allows_secrets) {
                     Ok(item) => {
                         plan.warnings.extend(item.text.iter().flat_map(|text| faults(&path, text)));
                         plan.items.push(item);
@@ -142,7 +150,7 @@ pub(super) fn waits_for_name(checkout: &Checkout, page: &Local) -> bool {
     matches!(page.change, Change::New | Change::Moved) && holder.is_some_and(Tracked::has_left)
 }
 
-fn item(checkout: &Checkout, remote: &Remote, page: &Local) -> Result<Item> {
+fn item(checkout: &Checkout, remote: &Remote, page: &Local, allows_secrets: bool) -> Result<Item> {
     // A server that does not know these would take a deletion for an empty page.
     if page.change == Change::Deleted {
         remote.server.require("push.delete", "delete pages")?;
@@ -159,6 +167,10 @@ fn item(checkout: &Checkout, remote: &Remote, page: &Local) -> Result<Item> {
     }
     let entry = checkout.state.entries.get(page.origin()).filter(|_| page.change != Change::New);
     let base = entry.zip(base_of(checkout, page));
+    let known = || Ok::<_, Error>(base.as_ref().map(|(_, base)| base.clone()).unwrap_or_default());
+    if !allows_secrets && let Some(leak) = leaks(&text, known)? {
+        return Err(Error::refused(format!("{leak}; {}", super::SECRET_ADVICE)));
+    }
     let compare = |by_section| {
         let (entry, base) = base.as_ref()?;
         Some(SectionDiff { from_sha: entry.sha, ..diff_pages(base, &text, by_section) })

@@ -17,6 +17,7 @@ use crate::client::ops::{Progress, bases};
 use crate::client::remote::{Remote, ServerPage};
 use crate::model::Sha;
 use crate::model::api::{Code, Conflict, PushFile, PushReply, PushRequest, Pushed, Sighting};
+use crate::tools::Declared;
 
 /// Well under a server's default limits. One that allows less answers 413, and gets halves.
 const BATCH_BYTES: usize = 16 << 20;
@@ -111,11 +112,14 @@ impl Sender<'_> {
                 expect_absent: is_new,
                 delete: page.change == Change::Deleted,
                 moved_from: page.moved_from.clone(),
+                intent: entry.map(|entry| entry.intent.clone()).unwrap_or_default(),
                 ..PushFile::default()
             }
         });
         let author = self.checkout.project.settings()?.credentials;
-        let default = || format!("{} push ({} pages)", self.message.surface, batch.len());
+        let files = Vec::from_iter(files);
+        let default = || default_message(self.message.surface, &files);
+        let Declared { agent, run } = self.message.declared.clone();
         Ok(PushRequest {
             author_name: author.user_name,
             author_email: author.user_email,
@@ -124,8 +128,11 @@ impl Sender<'_> {
                 .given
                 .filter(|given| !given.trim().is_empty())
                 .map_or_else(default, str::to_owned),
-            files: files.collect(),
+            files,
+            agent,
+            run,
             merge: server.supports("push.merge")?,
+            skip_refused: true,
             push_id: Some(push_id.to_owned()),
             code: self.tree.as_ref().and_then(|tree| tree.head.clone()),
             sightings: self.sightings(batch),
@@ -173,9 +180,19 @@ impl Sender<'_> {
             reply.pushed.iter().map(|pushed| (pushed.path.as_str(), pushed)).collect();
         let conflicts: HashMap<_, _> =
             reply.conflicts.iter().map(|conflict| (conflict.path.as_str(), conflict)).collect();
+        let refused = reply.skipped.iter().filter(|file| file.code.is_some());
+        let refused: HashMap<_, _> =
+            refused.map(|file| (file.path.as_str(), &file.reason)).collect();
         let (mut steps, mut merged) = (Vec::new(), Vec::new());
         for item in batch {
             let page = &item.page;
+            if let Some(reason) = refused.get(page.path.as_str()) {
+                self.mark_answered(item);
+                self.outcome
+                    .refused
+                    .push(Refused { path: page.path.clone(), reason: reason.to_string() });
+                continue;
+            }
             match (conflicts.get(page.path.as_str()), pushed.get(page.path.as_str())) {
                 (None, Some(pushed)) => {
                     merged.extend(pushed.merged.then_some((steps.len(), &page.path)));
@@ -271,6 +288,18 @@ impl Stale {
             None => self.needs_pull = true,
         }
     }
+}
+
+fn default_message(surface: &str, files: &[PushFile]) -> String {
+    const MOST_NAMED: usize = 50;
+    let undone = BTreeSet::from_iter(files.iter().flat_map(|file| &file.intent.undoes));
+    let undone = Vec::from_iter(undone.into_iter().take(MOST_NAMED).map(|sha| sha.short(7)));
+    let body = if undone.is_empty() {
+        "".into()
+    } else {
+        format!("\n\nUndoes changes of {}.", undone.join(", "))
+    };
+    format!("{surface} push ({} pages){body}", files.len())
 }
 
 fn new_push_id() -> Result<String> {

@@ -100,13 +100,15 @@ pub async fn write(db: &mut Slices<'_>, mut ledger: Ledger<'_>) -> Result<()> {
     .await?;
 
     let sql = "
-        INSERT INTO section_events (section, ordinal, seq, mark, anchor, digest, is_rewrite, is_revert)
+        INSERT INTO section_events (section, ordinal, seq, mark, anchor, digest, is_rewrite, is_revert,
+                                    is_override, undoes)
         VALUES ...";
     let bytes = |deed: &Deed<'_>| deed.name.anchor.len();
     db.write_rows(sql, &ledger.deeds, bytes, |row, deed| {
         row.push_bind(deed.section).push_bind(deed.at.ordinal).push_bind(deed.at.seq);
         row.push_bind(deed.mark).push_bind(&deed.name.anchor).push_bind(deed.body);
         row.push_bind(deed.is_rewrite).push_bind(deed.is_revert);
+        row.push_bind(deed.is_override()).push_bind(json!(deed.by.intent.undoes).to_string());
     })
     .await
 }

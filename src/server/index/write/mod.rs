@@ -11,13 +11,16 @@ mod passages;
 mod sightings;
 mod slices;
 
+use serde_json::json;
+
 use self::pages::Pages;
 use self::passages::Passages;
 use self::slices::{ROW_COST, SLICE_COST, Slices};
+use super::commits::provenance_column;
 use super::parse::ParsedRevision;
 use super::passage;
 use super::{ParsedCommit, Position, RepoIndex, Result, Seq, State};
-use crate::model::lineage::RevisionKey;
+use crate::model::lineage::{Doer, RevisionKey};
 use crate::server::store::CommitRecord;
 
 impl ParsedCommit {
@@ -77,15 +80,37 @@ impl RepoIndex {
         }
         let whole = commits.iter().filter(|(_, commit)| commit.is_last_part);
         let whole = Vec::from_iter(whole.map(|(seq, commit)| (*seq, &commit.record)));
-        let sql = "INSERT INTO commits (repo, seq, sha, author, email, time, subject, committed,
-                       push_id, unreadable) VALUES ...";
-        let bytes = |(_, record): &(Seq, &CommitRecord)| record.subject.len();
+        let sql = "INSERT INTO commits (repo, seq, sha, author, email, time, subject, committed, push_id, unreadable,
+                                        provenance, is_foreign, purge) VALUES ...";
+        let bytes = |(_, record): &(Seq, &CommitRecord)| {
+            record.subject.len() + record.provenance.body.len()
+        };
         let written = db.write_rows(sql, &whole, bytes, |row, (seq, record)| {
             row.push_bind(self.repo).push_bind(seq).push_bind(record.sha);
             row.push_bind(&record.author).push_bind(&record.email);
             row.push_bind(record.time).push_bind(&record.subject).push_bind(record.committed);
             row.push_bind(&record.push_id).push_bind(record.cut_by);
+            row.push_bind(provenance_column(&record.provenance));
+            row.push_bind(record.is_foreign)
+                .push_bind(record.purge.as_ref().map(|it| json!(it).to_string()));
         });
+        written.await?;
+
+        let former = whole
+            .iter()
+            .flat_map(|(seq, record)| record.provenance.formerly.iter().map(move |sha| (sha, seq)));
+        let (former, sql) = (
+            Vec::from_iter(former),
+            "INSERT OR IGNORE INTO former_shas (repo, sha, seq) VALUES ...",
+        );
+        let written = db.write_rows(
+            sql,
+            &former,
+            |_| 0,
+            |row, (sha, seq)| {
+                row.push_bind(self.repo).push_bind(sha).push_bind(seq);
+            },
+        );
         written.await
     }
 
@@ -117,8 +142,9 @@ impl RepoIndex {
             let ordinal = own.ordinal.max(before.ordinal) + 1;
             let now = RevisionKey { page: own.id, seq, ordinal };
             let unreadable = parsed.unreadable.or(before.unreadable).or(own.unreadable);
-            let section_ids =
-                ledger.record(now, &commit.author, &before.section_ids, &parsed.fates);
+            let is_creator = change.old_blob.is_none() && change.moved_from.is_none();
+            let by = Doer { author: &commit.author, intent: &change.intent, is_creator };
+            let section_ids = ledger.record(now, by, &before.section_ids, &parsed.fates);
             let section_ids = section_ids.map_err(sqlx::Error::decode)?;
             passages.record(now, before.seq, change.blob.is_none(), parsed);
             pages.record(now, commit, change, parsed, section_ids, unreadable);

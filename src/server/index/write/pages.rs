@@ -7,15 +7,16 @@ use sqlx::sqlite::SqliteRow;
 use sqlx::{Row, SqliteConnection};
 
 use super::slices::{Slices, portions};
-use crate::model::api::Labels;
+use crate::model::api::{Labels, Provenance};
 use crate::model::lineage::{Fates, RevisionKey};
 use crate::model::{PagePath, Sha};
+use crate::server::index::commits::provenance_column;
 use crate::server::index::parse::ParsedRevision;
 use crate::server::index::{Result, Seq, from_json};
 use crate::server::store::{CommitRecord, PageChange};
 
-/// A push may have 50,000 pages and a message of 16 KiB, so only the start of a subject is copied.
-const COPIED_SUBJECT_BYTES: usize = 256;
+/// A push may have 50,000 pages and a message of 16 KiB, so only the starts of its two parts are copied.
+const COPIED_BYTES: usize = 256;
 
 pub struct Pages<'c> {
     heads: BTreeMap<PagePath, Head<'c>>,
@@ -141,20 +142,24 @@ impl<'c> Pages<'c> {
         .await?;
 
         let sql = "INSERT INTO revisions (page, seq, blob, prev_seq, moved_from, moved_to,
-                       sha, author, email, time, subject, is_clipped, frontmatter_mark, preamble_mark) VALUES ...";
+                       sha, author, email, time, subject, is_clipped, frontmatter_mark, preamble_mark, provenance) VALUES ...";
         db.write_rows(
             sql,
             &self.revisions,
             |_| 0,
             |row, RevisionRow { at, previous, commit, change, fates }| {
-                let CommitRecord { sha, author, email, time, subject, .. } = commit;
+                let CommitRecord { sha, author, email, time, subject, provenance, .. } = commit;
                 row.push_bind(at.page).push_bind(at.seq).push_bind(change.blob).push_bind(previous);
                 row.push_bind(&change.moved_from).push_bind(&change.moved_to);
                 row.push_bind(sha).push_bind(author).push_bind(email).push_bind(time);
-                let start = &subject[..subject.floor_char_boundary(COPIED_SUBJECT_BYTES)];
-                let is_clipped = start.len() < subject.len();
-                row.push_bind(if is_clipped { format!("{start}…") } else { subject.clone() });
+                let (start, body) = (start_of(subject), start_of(&provenance.body));
+                let is_clipped = start != *subject || body != provenance.body;
+                row.push_bind(start);
                 row.push_bind(is_clipped).push_bind(fates.frontmatter).push_bind(fates.preamble);
+                let Provenance { agent, run, code, formerly, .. } = provenance;
+                let (agent, run, code, formerly) =
+                    (agent.clone(), run.clone(), code.clone(), formerly.clone());
+                row.push_bind(provenance_column(&Provenance { body, agent, run, code, formerly }));
             },
         )
         .await?;
@@ -170,4 +175,9 @@ impl<'c> Pages<'c> {
         );
         written.await
     }
+}
+
+fn start_of(text: &str) -> String {
+    let start = &text[..text.floor_char_boundary(COPIED_BYTES)];
+    if start.len() < text.len() { format!("{start}…") } else { text.to_owned() }
 }

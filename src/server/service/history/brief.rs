@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use crate::model::api::{Brief, BriefRequest, Hit, MAX_BRIEF_FILES, SearchQuery};
-use crate::model::run::holds_secret;
 use crate::model::search::{Prompt, Query};
+use crate::model::secret::holds_secret;
 use crate::server::blocking;
 use crate::server::error::Result;
 use crate::server::service::View;

@@ -3,8 +3,12 @@
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
-use crate::model::api::{ChangedPage, Changes, ChangesQuery, Code, PageStatus, Point, Since};
+use crate::model::api::{
+    ChangedPage, Changes, ChangesQuery, Code, CommitDetail, CommitFilter, CommitQuery, PageStatus,
+    Point, Since,
+};
 use crate::model::diff::{Detail, SectionDiff};
+use crate::model::{CommitName, Sha};
 use crate::server::error::Result;
 use crate::server::index::{Revision, Seq, Span};
 use crate::server::service::batches::batches;
@@ -13,9 +17,30 @@ use crate::server::service::{Batches, View};
 
 const DEFAULT_LIMIT: usize = 200;
 
+/// A page's entry with only the shas of its diff, and the two blobs to compare.
+struct Traced {
+    page: ChangedPage,
+    is_clipped: bool,
+    blobs: [Option<Sha>; 2],
+}
+
+/// Which changes to tell of, and in how many words.
+struct Asked<'a> {
+    after: Seq,
+    up_to: Seq,
+    filter: &'a CommitFilter,
+    limit: Option<usize>,
+    detail: Detail,
+    by_section: bool,
+}
+
 impl View {
     /// The reply with no pages yet, and its pages.
-    pub async fn changes(&self, query: &ChangesQuery) -> Result<(Changes, Batches<ChangedPage>)> {
+    pub async fn changes(
+        &self,
+        query: &ChangesQuery,
+        filter: &CommitFilter,
+    ) -> Result<(Changes, Batches<ChangedPage>)> {
         let head = self.head();
         let point = query.since.as_ref().map(Since::point).transpose();
         let since = match point.map_err(|error| Code::InvalidDate.error(error))? {
@@ -24,69 +49,121 @@ impl View {
             None => None,
         };
         let [after, up_to] = [since, head].map(|commit| commit.map_or(0, |commit| commit.seq));
+        let ChangesQuery { limit, by_section, detail, .. } = *query;
+        let detail = detail.unwrap_or(Detail::Summary);
+        let (total, pages) =
+            self.changed_pages(Asked { after, up_to, filter, limit, detail, by_section }).await?;
+        let [since, head] = [since, head].map(|commit| commit.map(|commit| commit.sha));
+        Ok((Changes { since, head, total, pages: Vec::new() }, pages))
+    }
+
+    /// Likewise for one commit.
+    pub async fn commit(
+        &self,
+        name: &CommitName,
+        query: &CommitQuery,
+    ) -> Result<(CommitDetail, Batches<ChangedPage>)> {
+        let (seq, commit) = self.described(name).await?;
+        let asked = Asked {
+            after: seq - 1,
+            up_to: seq,
+            filter: &CommitFilter::default(),
+            limit: query.limit,
+            detail: query.detail.unwrap_or(Detail::Changes),
+            by_section: true,
+        };
+        let (total, pages) = self.changed_pages(asked).await?;
+        Ok((CommitDetail { commit, total, pages: Vec::new() }, pages))
+    }
+
+    /// Also says how many there would be with no limit.
+    async fn changed_pages(&self, asked: Asked<'_>) -> Result<(usize, Batches<ChangedPage>)> {
+        let Asked { after, up_to, filter, limit, detail, by_section } = asked;
         let mut changed = self.index.changed_between(after, up_to).await?;
         // A page that moved is told of under its new name.
         changed.retain(|revision| revision.moved_to.is_none());
         changed.sort_by_key(|revision| (Reverse(revision.seq), revision.path.clone()));
-        let [since, head] = [since, head].map(|commit| commit.map(|commit| commit.sha));
-        let frame = Changes { since, head, total: changed.len(), pages: Vec::new() };
 
-        let mut pages = Vec::new();
-        for last in changed.into_iter().take(query.limit.unwrap_or(DEFAULT_LIMIT)) {
-            pages.push((last.is_clipped, self.trace_change(last, after, query.by_section).await?));
+        let (limit, mut total, mut pages) =
+            (limit.unwrap_or(DEFAULT_LIMIT), changed.len(), Vec::new());
+        for last in changed {
+            if pages.len() == limit && filter.is_empty() {
+                break;
+            }
+            match self.trace_change(last, after, filter).await? {
+                Some(traced) => pages.extend((pages.len() < limit).then_some(traced)),
+                None => total -= 1,
+            }
         }
-        let (diffs, detail) = (self.diffs.clone(), query.detail.unwrap_or(Detail::Summary));
-        let pages = batches(&self.git, pages, move |git, (is_clipped, (mut page, sides))| {
-            page.last_commit = unclipped(git, page.last_commit, is_clipped)?;
-            let bytes = page.last_commit.message.len();
-            let diff = diffs.diff(git, sides, &mut Default::default())?;
-            page.diff = SectionDiff {
-                from_sha: page.diff.from_sha,
-                to_sha: page.diff.to_sha,
-                ..SectionDiff::clone(&diff)
-            };
-            page.diff.reduce(detail);
-            Ok((page, bytes + diff.weight()))
-        });
-        Ok((frame, pages))
+
+        let diffs = self.diffs.clone();
+        let pages = batches(
+            &self.git,
+            pages,
+            move |git, Traced { mut page, is_clipped, blobs: [from, to] }| {
+                page.last_commit = unclipped(git, page.last_commit, is_clipped)?;
+                let bytes = page.last_commit.weight();
+                let diff =
+                    diffs.diff(git, Sides { from, to, by_section }, &mut Default::default())?;
+                page.diff = SectionDiff {
+                    from_sha: page.diff.from_sha,
+                    to_sha: page.diff.to_sha,
+                    ..SectionDiff::clone(&diff)
+                };
+                page.diff.reduce(detail);
+                Ok((page, bytes + diff.weight()))
+            },
+        );
+        Ok((total, pages))
     }
 
-    /// The page's entry with only the shas of its diff, and the two blobs to compare.
+    /// From the first commit that the filter admits to the last, with whatever others did between.
     async fn trace_change(
         &self,
-        last: Revision,
+        latest: Revision,
         after: Seq,
-        by_section: bool,
-    ) -> Result<(ChangedPage, Sides)> {
-        let trail = self.trail(&last.path, true).await?;
-        let revisions = trail.revisions_after(after, Span { up_to: last.seq, ..Span::ALL }).await?;
-        let before = trail.revision_at(after).await?.filter(|before| before.blob.is_some());
-        let mut seen = HashSet::new();
-        let authors = revisions
-            .iter()
-            .map(|revision| &revision.commit.author)
-            .filter(|author| seen.insert(*author));
+        filter: &CommitFilter,
+    ) -> Result<Option<Traced>> {
+        let trail = self.trail_up_to(latest.seq, &latest.path, true).await?;
+        let revisions = trail.revisions_after(after, Span::ALL).await?;
+        let is_admitted = |revision: &Revision| filter.admits(&revision.commit);
+        let Some((newest, oldest)) =
+            revisions.iter().position(is_admitted).zip(revisions.iter().rposition(is_admitted))
+        else {
+            return Ok(None);
+        };
+        let (last, span) = (&revisions[newest], &revisions[newest..=oldest]);
+        let before =
+            trail.revision_at(revisions[oldest].seq - 1).await?.filter(|it| it.blob.is_some());
+
         let moved_from = before
             .as_ref()
-            .filter(|before| before.path != last.path)
-            .map(|before| before.path.clone());
-        let status = match (&before, last.blob, &moved_from) {
-            (_, None, _) => PageStatus::Removed,
-            (None, ..) => PageStatus::Added,
-            (_, _, Some(_)) => PageStatus::Moved,
+            .map(|before| &before.path)
+            .filter(|path| **path != latest.path)
+            .cloned();
+        let status = match (&before, last.blob) {
+            (_, None) => PageStatus::Removed,
+            (None, _) => PageStatus::Added,
+            (Some(before), _) if before.path != last.path => PageStatus::Moved,
             _ => PageStatus::Modified,
         };
         let (from_sha, from_blob) =
             before.map(|before| (Some(before.commit.sha), before.blob)).unwrap_or_default();
         let page = ChangedPage {
-            path: last.path,
+            path: latest.path,
             status,
             moved_from,
-            commits: revisions.len(),
-            authors: authors.cloned().collect(),
+            commits: span.len(),
+            authors: each_once(span.iter().map(|it| &it.commit.author)),
+            agents: each_once(span.iter().flat_map(|it| &it.commit.provenance.agent)),
             diff: SectionDiff { from_sha, to_sha: Some(last.commit.sha), ..SectionDiff::default() },
-            last_commit: last.commit,
+            last_commit: last.commit.clone(),
         };
-        Ok((page, Sides { from: from_blob, to: last.blob, by_section }))
+        Ok(Some(Traced { page, is_clipped: last.is_clipped, blobs: [from_blob, last.blob] }))
     }
+}
+
+fn each_once<'n>(names: impl Iterator<Item = &'n String>) -> Vec<String> {
+    let mut seen = HashSet::new();
+    names.filter(|name| seen.insert(*name)).cloned().collect()
 }

@@ -9,10 +9,14 @@ mod lineage;
 mod search;
 mod story;
 
+use std::future::ready;
+
+use futures_util::{StreamExt, TryStreamExt};
+
 use super::batches::row_batches;
 use super::trail::LATEST;
 use super::{Batches, View};
-use crate::model::api::{Commit, HistoryQuery};
+use crate::model::api::{Commit, CommitFilter, HistoryQuery};
 use crate::model::{CommitName, PagePath};
 use crate::server::error::Result;
 use crate::server::index::Seq;
@@ -20,13 +24,27 @@ use crate::server::index::Seq;
 const DEFAULT_LIMIT: usize = 50;
 
 impl View {
-    pub async fn timeline(&self, query: &HistoryQuery) -> Result<Batches<Commit>> {
+    pub async fn timeline(
+        &self,
+        query: &HistoryQuery,
+        filter: &CommitFilter,
+    ) -> Result<Batches<Commit>> {
         let up_to = self.last_before(query.before.as_ref()).await?;
-        let index = self.index.clone();
-        Ok(row_batches(&self.index, query.limit.unwrap_or(DEFAULT_LIMIT), move |last, limit| {
+        let (index, mut left) = (self.index.clone(), query.limit.unwrap_or(DEFAULT_LIMIT));
+        let rows = if filter.is_empty() { left } else { usize::MAX };
+        let commits = row_batches(&self.index, rows, move |last, limit| {
             let (index, up_to) = (index.clone(), last.map_or(up_to, |last: Seq| last - 1));
             async move { Ok(index.timeline(up_to, limit).await?) }
-        }))
+        });
+        let filter = filter.clone();
+        let admitted = commits.try_filter_map(move |mut batch| {
+            let is_wanted = left > 0;
+            batch.retain(|commit| filter.admits(commit));
+            batch.truncate(left);
+            left -= batch.len();
+            ready(Ok((!is_wanted || !batch.is_empty()).then_some(batch)))
+        });
+        Ok(admitted.try_take_while(|batch| ready(Ok(!batch.is_empty()))).boxed())
     }
 
     pub async fn history(&self, path: &PagePath, query: &HistoryQuery) -> Result<Batches<Commit>> {

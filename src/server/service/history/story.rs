@@ -105,7 +105,8 @@ fn head_track(
 
 fn place(versions: &[&Revision], name: &Option<CommitName>) -> Result<Option<usize>> {
     let Some(name) = name else { return Ok(None) };
-    let found = versions.iter().rposition(|version| name.fits(version.commit.sha));
+    let found =
+        versions.iter().rposition(|version| version.commit.shas().any(|sha| name.fits(sha)));
     let unknown = || Code::ShaNotFound.error(format!("this page has no version {name}"));
     found.map(Some).ok_or_else(unknown)
 }

@@ -47,7 +47,7 @@ impl Feed {
                 }
             };
             let (changes, texts, part_weight) = read_part(git, &mut unread)?;
-            weight += record.subject.len() + part_weight;
+            weight += record.subject.len() + record.provenance.body.len() + part_weight;
             let is_last_part = unread.is_empty();
             self.begun = (!is_last_part).then(|| (record.clone(), unread));
             record.changes = changes;

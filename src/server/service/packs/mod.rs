@@ -39,12 +39,16 @@ impl RepoAccess {
     pub async fn list_packs(&self, query: &PackListQuery) -> Result<PackList> {
         self.read_packs(async |view| {
             let before = match &query.before {
-                Some(name) => Some(find(&view, name).await?),
+                Some(name) => Some(self.find(&view, name).await?),
                 None => None,
             };
             let limit = query.limit.unwrap_or(DEFAULT_LIMIT).min(MAX_LIMIT);
-            let packs = view.index.packs(before.as_ref(), limit).await?;
-            Ok(PackList { packs: packs.into_iter().map(|pack| pack.summary).collect() })
+            let deleted = &self.record().deleted_packs;
+            let packs = view.index.packs(before.as_ref(), limit + deleted.len()).await?;
+            let packs = packs.into_iter().map(|pack| pack.summary);
+            Ok(PackList {
+                packs: packs.filter(|pack| !deleted.contains_key(&pack.hash)).take(limit).collect(),
+            })
         })
         .await
     }
@@ -60,7 +64,7 @@ impl RepoAccess {
 
     /// A bundle without its objects, and those.
     pub async fn pack_bundle(&self, name: &str) -> Result<(PackBundle, Batches<PackObject>)> {
-        let git = self.service.store.repo(self.id());
+        let git = self.git();
         self.read_pack(name, move |handle, IndexedPack { summary, commit }| {
             let bytes = handle.pack_manifest(commit)?;
             let pack = Pack::read(summary.hash, &bytes).map_err(Error::internal)?;
@@ -83,9 +87,10 @@ impl RepoAccess {
             return Err(Code::InvalidQuery.error("name the two packs with a= and b="));
         }
         let options = Options { positional, ignore, ignore_params };
-        let both = async |view: Arc<View>| Ok((find(&view, &a).await?, find(&view, &b).await?));
+        let both =
+            async |view: Arc<View>| Ok((self.find(&view, &a).await?, self.find(&view, &b).await?));
         let (a, b) = self.read_packs(both).await?;
-        let git = self.service.store.repo(self.id());
+        let git = self.git();
         let compare = move |git: &Handle| {
             let commits = [a.commit, b.commit];
             let (a, b) = (load(git, a)?, load(git, b)?);
@@ -103,13 +108,28 @@ impl RepoAccess {
         git.read(compare).await
     }
 
+    /// Of a deleted one too.
+    pub(super) async fn hash_of_pack(&self, name: &str) -> Result<Digest> {
+        Ok(self.read_packs(async |view| find(&view, name).await).await?.summary.hash)
+    }
+
+    async fn find(&self, view: &View, name: &str) -> Result<IndexedPack> {
+        let found = find(view, name).await?;
+        if self.record().deleted_packs.contains_key(&found.summary.hash) {
+            return Err(
+                Code::PackNotFound.error(format!("pack not found: {name} has been deleted"))
+            );
+        }
+        Ok(found)
+    }
+
     async fn read_pack<T: Send + 'static>(
         &self,
         name: &str,
         read: impl FnOnce(&Handle, IndexedPack) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let found = self.read_packs(async |view| find(&view, name).await).await?;
-        let git = self.service.store.repo(self.id());
+        let found = self.read_packs(async |view| self.find(&view, name).await).await?;
+        let git = self.git();
         git.read(move |git| read(git, found)).await
     }
 

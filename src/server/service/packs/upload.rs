@@ -8,6 +8,7 @@ use tokio::sync::Semaphore;
 use super::indexer;
 use crate::model::api::{Code, PackBundle, PackStored, Role, UploadQuery};
 use crate::model::run::{Digest, Label, Pack, PackName};
+use crate::model::secret::redact;
 use crate::model::{RepoId, run};
 use crate::server::blocking;
 use crate::server::blocking::to_completion;
@@ -55,6 +56,9 @@ impl Service {
             service
                 .recovering(repo, || service.commit_pack(&writer, &pack, &author, &label))
                 .await?;
+            if access.refreshed().await?.record().deleted_packs.contains_key(&pack.hash) {
+                service.accounts.delete_pack(&id, pack.hash, None).await?;
+            }
             Ok(PackStored { hash: pack.hash })
         })
         .await
@@ -77,9 +81,18 @@ impl Service {
         let (git, pack) = (view.git.clone(), pack.clone());
         let (author, label) = (author.clone(), label.clone());
         let bytes = pack.contents.values().map(String::len).sum();
-        blocking::write_of(bytes, move || git.commit_pack(parent, &pack, &author, label.as_ref()))
-            .await
-            .inspect_err(|_| writer.distrust_index())?;
+        let purged = view.purged_since(0);
+        let commit = move || {
+            let texts = pack.contents.values().map(String::as_bytes).chain([&pack.manifest[..]]);
+            let mut texts = texts.chain(label.iter().map(|label| label.as_str().as_bytes()));
+            if texts.any(|text| redact(&purged, text).is_some()) {
+                return Err(
+                    Code::PurgedText.error("this run holds a text that was purged from the repo")
+                );
+            }
+            git.commit_pack(parent, &pack, &author, label.as_ref())
+        };
+        blocking::write_of(bytes, commit).await.inspect_err(|_| writer.distrust_index())?;
         // The pack is safe by now, and the next read indexes it if this cannot.
         if let Err(error) = indexer::catch_up(&view).await {
             tracing::error!(%error, "cannot index a pack");

@@ -31,6 +31,17 @@ pub enum Verdict {
         reason: &'static str,
     },
     Conflict(Box<Stale>),
+    /// One of the repo's rules is against it.
+    Refuse {
+        code: Code,
+        reason: String,
+    },
+}
+
+impl Verdict {
+    pub fn would_change(&self) -> bool {
+        matches!(self, Self::Write { .. } | Self::Remove | Self::Conflict(_))
+    }
 }
 
 /// A page that is not in the state the sender last saw.

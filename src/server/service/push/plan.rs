@@ -6,8 +6,9 @@ use std::sync::Arc;
 use super::clash;
 use super::conflict::{self, Conflicts};
 use super::judge::{self, Verdict};
+use super::rules::Rules;
 use super::validate::ValidPush;
-use crate::model::api::{PushReply, Pushed, Skipped};
+use crate::model::api::{Code, PushReply, Pushed, Skipped, Warning};
 use crate::model::{PagePath, Sha};
 use crate::server::error::Result;
 use crate::server::service::View;
@@ -20,16 +21,24 @@ pub struct Plan<'p> {
     /// One for each of the push's files.
     verdicts: Vec<Verdict>,
     conflicts: Conflicts,
+    warnings: Vec<Warning>,
 }
 
 impl<'p> Plan<'p> {
     /// Judges each file, merges the stale ones if asked, and checks the repo's rules. Gives the
     /// commit to make, if there is one.
-    pub async fn make(view: &View, push: &'p ValidPush) -> Result<(Self, Option<NewCommit>)> {
+    pub async fn make(
+        view: &View,
+        push: &'p ValidPush,
+        rules: &Rules<'_>,
+    ) -> Result<(Self, Option<NewCommit>)> {
         let mut verdicts = judge::judge_all(view, push).await?;
+        rules.protect(push, &mut verdicts);
         if push.merge {
             conflict::merge_all(view, push, &mut verdicts).await?;
         }
+        let mut warnings = rules.scan(view, push, &mut verdicts).await?;
+        check_refusals(push, &verdicts)?;
         let edits = edits(push, &verdicts);
         clash::check_against_index(view, push, &verdicts, &edits).await?;
         let conflicts = Conflicts::among(view, push, &verdicts);
@@ -41,12 +50,24 @@ impl<'p> Plan<'p> {
             let (author, message) = (push.author.clone(), push.message.clone());
             commit = Some(NewCommit { parent: head, author, message, trailers, edits });
         }
-        Ok((Self { push, head, verdicts, conflicts }, commit))
+        if commit.is_none() {
+            warnings.clear();
+        }
+        warnings.extend(push.files.iter().filter(|file| file.is_redacted).map(|file| Warning {
+            path: Some(file.path.clone()),
+            code: Code::PurgedText,
+            message: "it held a purged text, which was left out; pull to drop your copies".into(),
+        }));
+        Ok((Self { push, head, verdicts, conflicts, warnings }, commit))
     }
 
     /// `landed` is the commit that was made. The reply's own list of conflicts is empty.
     pub fn into_reply(self, landed: Option<Sha>) -> (PushReply, Conflicts) {
-        let mut reply = PushReply { new_head: landed.or(self.head), ..PushReply::default() };
+        let mut reply = PushReply {
+            new_head: landed.or(self.head),
+            warnings: self.warnings,
+            ..PushReply::default()
+        };
         for (file, verdict) in self.push.files.iter().zip(self.verdicts) {
             let (sha, content) = match (verdict, landed) {
                 (Verdict::Write { content: Body::Text(text), merged: true, .. }, Some(sha)) => {
@@ -55,21 +76,45 @@ impl<'p> Plan<'p> {
                 (Verdict::Write { .. } | Verdict::Remove, Some(sha)) => (sha, None),
                 (Verdict::AlreadyThere { sha, merged }, _) => (sha, merged),
                 (Verdict::Skip { reason }, _) => {
-                    reply
-                        .skipped
-                        .push(Skipped { path: file.path.to_string(), reason: reason.into() });
+                    reply.skipped.push(Skipped {
+                        path: file.path.to_string(),
+                        reason: reason.into(),
+                        code: None,
+                    });
+                    continue;
+                }
+                (Verdict::Refuse { code, reason }, _) => {
+                    reply.skipped.push(Skipped {
+                        path: file.path.to_string(),
+                        reason,
+                        code: Some(code),
+                    });
                     continue;
                 }
                 (Verdict::Write { .. } | Verdict::Remove | Verdict::Conflict(_), _) => continue,
             };
+            let redacted = file.content.as_ref().filter(|_| file.is_redacted);
+            let content = content.or_else(|| redacted.map(|it| it.text.to_string()));
             let (path, merged) = (file.path.clone(), content.is_some());
             reply.pushed.push(Pushed { path, sha: Some(sha), merged, content });
         }
         let reason = "the page has no slug, and so no name";
-        let nameless = |path: &String| Skipped { path: path.clone(), reason: reason.into() };
+        let nameless =
+            |path: &String| Skipped { path: path.clone(), reason: reason.into(), code: None };
         reply.skipped.extend(self.push.nameless.iter().map(nameless));
         (reply, self.conflicts)
     }
+}
+
+/// Older clients show nobody what was skipped, so a push that brings nothing else is an error.
+fn check_refusals(push: &ValidPush, verdicts: &[Verdict]) -> Result<()> {
+    let is_error = push.atomic || !push.skip_refused && !verdicts.iter().any(Verdict::would_change);
+    for (file, verdict) in push.files.iter().zip(verdicts).filter(|_| is_error) {
+        if let Verdict::Refuse { code, reason } = verdict {
+            return Err(code.error(reason).about(&file.path));
+        }
+    }
+    Ok(())
 }
 
 /// A push keeps the sightings of the pages that it writes, and one with no files those of live pages.
@@ -82,11 +127,17 @@ async fn trailers(view: &View, push: &ValidPush, edits: &[Edit]) -> Result<Trail
         pages.extend(last.into_iter().filter(|it| it.blob.is_some()).map(|it| it.path));
     }
     let moves = edits.iter().filter_map(|it| Some((it.moved_from.clone()?, it.path.clone())));
+    let meant =
+        push.files.iter().filter(|file| !file.intent.is_empty() && pages.contains(&file.path));
     Ok(Trailers {
         push_id: push.id.clone(),
+        agent: push.agent.clone(),
+        run: push.run.clone(),
+        intents: meant.map(|file| (file.path.clone(), file.intent.clone())).collect(),
         code: push.code.clone(),
         moves: moves.collect(),
         sightings: push.sightings.iter().filter(|it| pages.contains(&it.page)).cloned().collect(),
+        purge: None,
     })
 }
 
@@ -105,7 +156,10 @@ fn edits(push: &ValidPush, verdicts: &[Verdict]) -> Vec<Edit> {
                 });
             }
             Verdict::Remove => edits.push(removal(path)),
-            Verdict::AlreadyThere { .. } | Verdict::Skip { .. } | Verdict::Conflict(_) => {}
+            Verdict::AlreadyThere { .. }
+            | Verdict::Skip { .. }
+            | Verdict::Conflict(_)
+            | Verdict::Refuse { .. } => {}
         }
     }
     edits

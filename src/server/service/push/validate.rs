@@ -4,17 +4,24 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use crate::model::api::{
-    Code, MAX_PAGE_BYTES, MAX_PUSH_FILES, MAX_SIGHTINGS_BYTES, PushFile, PushRequest, Sighting,
+    Code, Intent, MAX_MESSAGE_BYTES, MAX_PAGE_BYTES, MAX_PUSH_FILES, MAX_SIGHTINGS_BYTES, PushFile,
+    PushRequest, Sighting,
 };
+use crate::model::lineage::RECENT_REVISIONS;
+use crate::model::merge::WHOLE_PAGE;
+use crate::model::render::one_line;
+use crate::model::secret::Leak;
 use crate::model::{CommitName, InvalidPath, PagePath, Sha};
 use crate::server::accounts::User;
 use crate::server::error::Result;
 use crate::server::store;
 use crate::server::store::Author;
 
-const MAX_MESSAGE_BYTES: usize = 16 << 10;
 const MAX_AUTHOR_CHARS: usize = 254;
 const MAX_PUSH_ID_BYTES: usize = 64;
+const MAX_DECLARED_CHARS: usize = 200;
+/// Of the sections that one file overrides. Past it, the whole page counts as overridden.
+const MAX_OVERRIDES_BYTES: usize = 2048;
 /// A file is as much work as this much text.
 const FILE_BYTES: usize = 1024;
 
@@ -27,7 +34,10 @@ pub struct ValidPush {
     pub nameless: Vec<String>,
     pub atomic: bool,
     pub merge: bool,
+    pub skip_refused: bool,
     pub code: Option<String>,
+    pub agent: Option<String>,
+    pub run: Option<String>,
     pub sightings: Vec<Sighting>,
 }
 
@@ -40,6 +50,11 @@ pub struct ValidFile {
     pub parent: Option<CommitName>,
     pub expect_absent: bool,
     pub force: bool,
+    pub intent: Intent,
+    /// Found out before the push has its turn, so that most need no scan then.
+    pub may_hold_key: bool,
+    /// `content` is not what was sent, which held a purged text.
+    pub is_redacted: bool,
 }
 
 #[derive(Clone)]
@@ -118,7 +133,10 @@ pub fn validate(request: PushRequest, user: Option<&User>) -> Result<ValidPush> 
         nameless,
         atomic: request.atomic,
         merge: request.merge,
+        skip_refused: request.skip_refused,
         code,
+        agent: declared(request.agent),
+        run: declared(request.run),
         sightings: request.sightings,
     })
 }
@@ -161,6 +179,7 @@ fn valid_file(file: PushFile) -> Result<ValidFile> {
         let message = format!("{path} has {size} bytes; a page has at most {MAX_PAGE_BYTES}");
         return Err(Code::PageTooLarge.error(message).about(path));
     }
+    let may_hold_key = text.as_deref().and_then(Leak::within).is_some();
     let content = text
         .map(|text| store::blob_id(&text).map(|blob| Content { blob, text: Arc::new(text) }))
         .transpose()?;
@@ -171,7 +190,25 @@ fn valid_file(file: PushFile) -> Result<ValidFile> {
         parent,
         expect_absent: file.expect_absent,
         force: file.force,
+        intent: bounded(file.intent),
+        may_hold_key,
+        is_redacted: false,
     })
+}
+
+/// It goes into the commit's trailers, and older commits have no bearing on a section's standing.
+fn bounded(mut intent: Intent) -> Intent {
+    intent.undoes.truncate(RECENT_REVISIONS as usize);
+    if intent.overrides.iter().map(|name| name.len() + 3).sum::<usize>() > MAX_OVERRIDES_BYTES {
+        intent.overrides = [WHOLE_PAGE.to_owned()].into();
+    }
+    intent
+}
+
+/// As one line of a trailer. A client's name is not its user's to correct, so none is refused.
+fn declared(given: Option<String>) -> Option<String> {
+    let line = one_line(&format!("{:.MAX_DECLARED_CHARS$}", given?));
+    Some(line.trim().to_owned()).filter(|line| !line.is_empty())
 }
 
 /// A name or an address, less what would break a commit's author line.

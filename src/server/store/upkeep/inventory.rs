@@ -29,21 +29,13 @@ pub struct Plan {
 }
 
 impl Plan {
+    pub fn everything(objects: &Path) -> io::Result<Self> {
+        let packfiles = packfiles_in(objects)?.into_iter().map(|(_, packfile)| packfile).collect();
+        Ok(Self { loose: loose_in(objects)?.0, packfiles })
+    }
+
     pub fn make(objects: &Path) -> io::Result<Option<Self>> {
-        let (mut loose, mut weight) = (Vec::new(), 0);
-        for folder in entries(objects)?.iter().filter(|folder| folder.file_name().len() == 2) {
-            for file in entries(&folder.path())? {
-                let hex = format!("{}{}", folder.file_name().display(), file.file_name().display());
-                if let (true, Ok(id)) = (hex.len() == 2 * ID_BYTES, Oid::from_str(&hex)) {
-                    weight += 1 + file.metadata()?.len() / BYTES_PER_UNIT;
-                    loose.push((id, file.path()));
-                }
-            }
-        }
-        let files = entries(&objects.join("pack"))?;
-        let mut packfiles: Vec<_> =
-            files.iter().filter_map(|file| weigh_packfile(file.path())).collect();
-        packfiles.sort();
+        let ((loose, weight), mut packfiles) = (loose_in(objects)?, packfiles_in(objects)?);
         packfiles.truncate(worth_merging(weight, packfiles.iter().map(|(weight, _)| *weight)));
         let due = weight >= LOOSE_THRESHOLD || packfiles.len() >= PACKFILE_THRESHOLD;
         Ok(due.then(|| Self {
@@ -59,6 +51,30 @@ impl Plan {
         }
         Ok(objects)
     }
+}
+
+/// With their weight.
+fn loose_in(objects: &Path) -> io::Result<(Vec<(Oid, PathBuf)>, u64)> {
+    let (mut loose, mut weight) = (Vec::new(), 0);
+    for folder in entries(objects)?.iter().filter(|folder| folder.file_name().len() == 2) {
+        for file in entries(&folder.path())? {
+            let hex = format!("{}{}", folder.file_name().display(), file.file_name().display());
+            if let (true, Ok(id)) = (hex.len() == 2 * ID_BYTES, Oid::from_str(&hex)) {
+                weight += 1 + file.metadata()?.len() / BYTES_PER_UNIT;
+                loose.push((id, file.path()));
+            }
+        }
+    }
+    Ok((loose, weight))
+}
+
+/// Each with its weight, the lightest first.
+fn packfiles_in(objects: &Path) -> io::Result<Vec<(u64, PathBuf)>> {
+    let files = entries(&objects.join("pack"))?;
+    let mut packfiles: Vec<_> =
+        files.iter().filter_map(|file| weigh_packfile(file.path())).collect();
+    packfiles.sort();
+    Ok(packfiles)
 }
 
 /// `None` for anything but a whole packfile that git would let us replace.

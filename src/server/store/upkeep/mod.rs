@@ -1,6 +1,6 @@
 //! Packing a repo's loose objects and small packfiles into one, while it serves.
 //!
-//! No object is ever dropped, reachable or not, so this needs to know nothing of refs or of pushes
+//! It drops no object, reachable or not, so it needs to know nothing of refs or of pushes
 //! in flight. Files are removed only once a synced packfile is known to hold all their objects.
 
 mod inventory;
@@ -13,6 +13,7 @@ use std::time::{Duration, SystemTime};
 use std::{fs, io};
 
 use anyhow::anyhow;
+use git2::Oid;
 
 use self::inventory::Plan;
 use super::{GitRepo, Handle, entries};
@@ -33,30 +34,56 @@ impl GitRepo {
     /// Makes a packfile if enough has piled up, and returns how many objects it holds.
     /// Only one caller at a time may do this to a repo.
     pub fn consolidate(&self) -> Result<usize> {
-        let work = self.path.join(WORK_FOLDER);
-        remove_folder(&work)?;
+        remove_folder(&self.path.join(WORK_FOLDER))?;
         let Some(plan) = Plan::make(&self.path.join("objects"))? else { return Ok(0) };
-        fs::create_dir(&work)?;
-        let packed = self.carry_out(&plan, &work);
-        remove_folder(&work)?;
-        packed
+        let objects = plan.objects()?;
+        self.carry_out(&plan, &objects).map(|()| objects.len())
     }
 
-    fn carry_out(&self, plan: &Plan, work: &Path) -> Result<usize> {
-        let objects = plan.objects()?;
+    /// Drops all other objects, by packing anew the files that hold any. No push may be in flight.
+    pub(super) fn keep_only(&self, wanted: &HashSet<Oid>) -> Result<()> {
+        let mut plan = Plan::everything(&self.path.join("objects"))?;
+        plan.loose.retain(|(id, _)| !wanted.contains(id));
+        plan.packfiles.retain(|file| {
+            inventory::objects_in(file).is_ok_and(|ids| !ids.iter().all(|id| wanted.contains(id)))
+        });
+        self.carry_out(&plan, &(&plan.objects()? & wanted))
+    }
+
+    /// Makes these objects its own and its only ones, though it may have borrowed them.
+    pub(super) fn pack_anew(&self, wanted: &HashSet<Oid>) -> Result<()> {
+        self.carry_out(&Plan::everything(&self.path.join("objects"))?, wanted)
+    }
+
+    /// Replaces the plan's files with one packfile of `objects`.
+    fn carry_out(&self, plan: &Plan, objects: &HashSet<Oid>) -> Result<()> {
+        let work = self.path.join(WORK_FOLDER);
+        remove_folder(&work)?;
+        fs::create_dir(&work)?;
+        let replace = || {
+            let published = (!objects.is_empty()).then(|| self.pack(objects, &work)).transpose()?;
+            // After a kill, the same objects can give the very packfile that is being replaced.
+            self.retire(
+                plan.packfiles.iter().filter(|old| Some(*old) != published.as_ref()),
+                &work,
+            )?;
+            Ok(plan.loose.iter().try_for_each(|(_, file)| remove_file(file))?)
+        };
+        let replaced = replace();
+        remove_folder(&work)?;
+        replaced
+    }
+
+    fn pack(&self, objects: &HashSet<Oid>, work: &Path) -> Result<PathBuf> {
         let packfile = {
             // Not from the pool: this one reads everything, and is stale once the packfiles are gone.
             let Handle { git, .. } = Handle::open(&self.path)?;
-            write::packfile(&git, &order::delta_groups(&git, &objects)?, work)?
+            write::packfile(&git, &order::delta_groups(&git, objects)?, work)?
         };
-        if HashSet::from_iter(inventory::objects_in(&packfile)?) != objects {
+        if HashSet::from_iter(inventory::objects_in(&packfile)?) != *objects {
             return Err(Error::internal(anyhow!("a new pack does not hold what was put in it")));
         }
-        let published = self.publish_packfile(&packfile)?;
-        // After a kill, the same objects can give the very packfile that is being replaced.
-        self.retire(plan.packfiles.iter().filter(|old| **old != published), work)?;
-        plan.loose.iter().try_for_each(|(_, file)| remove_file(file))?;
-        Ok(objects.len())
+        self.publish_packfile(&packfile)
     }
 
     /// The index moves first and goes last, so a kill never leaves a packfile that cannot be read.

@@ -18,7 +18,10 @@ use crate::server::error::Result;
 const PACKFILE_FROM: usize = 18;
 
 #[derive(Default)]
-pub struct NewObjects<'c>(Vec<Object<'c>>);
+pub struct NewObjects<'c> {
+    objects: Vec<Object<'c>>,
+    bytes: usize,
+}
 
 struct Object<'c> {
     id: Sha,
@@ -54,17 +57,22 @@ impl<'c> NewObjects<'c> {
         self.add(ObjectType::Commit, text.into_bytes().into())
     }
 
-    fn add(&mut self, kind: ObjectType, bytes: Cow<'c, [u8]>) -> Result<Sha> {
+    pub fn add(&mut self, kind: ObjectType, bytes: Cow<'c, [u8]>) -> Result<Sha> {
         let id = sha(Oid::hash_object(kind, &bytes)?)?;
-        self.0.push(Object { id, kind, bytes });
+        self.bytes += bytes.len();
+        self.objects.push(Object { id, kind, bytes });
         Ok(id)
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.bytes
     }
 
     /// Writes these very bytes, whatever the repo may already hold under their ids.
     pub fn store(self, repo: &GitRepo) -> Result<()> {
         let folder = repo.path.join("objects");
-        if self.0.len() < PACKFILE_FROM {
-            return Ok(loose::store(&folder, &self.0)?);
+        if self.objects.len() < PACKFILE_FROM {
+            return Ok(loose::store(&folder, &self.objects)?);
         }
         let memory = Odb::new()?;
         memory.add_new_mempack_backend(1)?;
@@ -72,7 +80,7 @@ impl<'c> NewObjects<'c> {
         let Handle { git, .. } = Handle::open(&repo.path)?;
         git.set_odb(&memory)?;
         let mut packfile = git.packbuilder()?;
-        for Object { kind, bytes, .. } in self.0 {
+        for Object { kind, bytes, .. } in self.objects {
             packfile.insert_object(memory.write(kind, &bytes)?, None)?;
         }
         Ok(packfile.write(&folder.join("pack"), 0)?)

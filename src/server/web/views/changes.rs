@@ -6,7 +6,9 @@ use chrono::{Days, Utc};
 use futures_util::TryStreamExt;
 
 use crate::model::Anchors;
-use crate::model::api::{ChangedPage, ChangesQuery, Commit, HistoryQuery, PageStatus, Since};
+use crate::model::api::{
+    ChangedPage, ChangesQuery, Commit, CommitFilter, HistoryQuery, PageStatus, Since,
+};
 use crate::model::diff::{Detail, FrontmatterDiff};
 use crate::model::lineage::Mark;
 use crate::server::blocking;
@@ -60,7 +62,8 @@ pub async fn changes(
     let (mut commits, total, mut pages) = repo
         .read(async |view| {
             let latest = HistoryQuery { limit: Some(COMMITS + 1), ..HistoryQuery::default() };
-            let commits = view.timeline(&latest).await?.try_concat().await?;
+            let commits =
+                view.timeline(&latest, &CommitFilter::default()).await?.try_concat().await?;
             let since =
                 asked.since.clone().or_else(|| Some(Since(commits.get(COMMITS)?.sha.to_string())));
             let query = ChangesQuery {
@@ -69,7 +72,7 @@ pub async fn changes(
                 limit: Some(MAX_PAGES),
                 by_section: true,
             };
-            let (changes, pages) = view.changes(&query).await?;
+            let (changes, pages) = view.changes(&query, &CommitFilter::default()).await?;
             Ok((commits, changes.total, pages))
         })
         .await?;

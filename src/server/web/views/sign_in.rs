@@ -9,7 +9,7 @@ use crate::server::error::{Error, Result};
 use crate::server::http::body::Body;
 use crate::server::http::extract::{Query, service};
 use crate::server::http::origin::client_address;
-use crate::server::service::demo;
+use crate::server::service::{Caller, demo};
 use crate::server::web::cookies::SESSION;
 use crate::server::web::frame::{Frame, redirect, show_form};
 use crate::server::web::links::Links;
@@ -69,7 +69,10 @@ pub async fn to_demo(request: HttpRequest, token: web::Path<String>) -> Result<H
 }
 
 #[post("/sign-out")]
-pub async fn sign_out(request: HttpRequest) -> Result<HttpResponse> {
+pub async fn sign_out(request: HttpRequest, caller: Option<Caller>) -> Result<HttpResponse> {
+    if let Some(caller) = caller {
+        service(&request).end_session(&caller).await?;
+    }
     let mut response = redirect("/sign-in");
     response.add_cookie(&SESSION.clear(&request)).map_err(Error::internal)?;
     Ok(response)

@@ -1,0 +1,39 @@
+//! Takes a purged text out of the accounts.
+
+use sqlx::Row;
+
+use super::Accounts;
+use crate::model::fold;
+use crate::model::secret::{Purged, redact_text};
+use crate::server::error::Result;
+
+/// The columns that may quote a page's path or someone's note: how to read each, and how to write it.
+const COLUMNS: [(&str, &str); 4] = [
+    (
+        "SELECT rowid, detail FROM activity WHERE detail IS NOT NULL",
+        "UPDATE activity SET detail = ?2 WHERE rowid = ?1",
+    ),
+    ("SELECT rowid, label FROM tokens", "UPDATE tokens SET label = ?2 WHERE rowid = ?1"),
+    ("SELECT rowid, label FROM invites", "UPDATE invites SET label = ?2 WHERE rowid = ?1"),
+    (
+        "SELECT rowid, path FROM protected",
+        "UPDATE OR REPLACE protected SET path = ?2, folded = ?3 WHERE rowid = ?1",
+    ),
+];
+
+impl Accounts {
+    /// Then rewrites the file, whose free pages and log hold what was deleted.
+    pub async fn scrub(&self, purged: &[Purged]) -> Result<()> {
+        let mut tx = self.db.begin().await?;
+        for (read, write) in COLUMNS {
+            for row in sqlx::query(read).fetch_all(&mut *tx).await? {
+                if let Some(text) = redact_text(purged, row.try_get(1)?) {
+                    let write = sqlx::query(write).bind(row.try_get::<i64, _>(0)?).bind(&text);
+                    write.bind(fold(&text)).execute(&mut *tx).await?;
+                }
+            }
+        }
+        self.publish(tx).await?;
+        Ok(self.db.vacuum().await?)
+    }
+}

@@ -1,0 +1,207 @@
+//! What the pages would be without some commits. Nothing is written here: the answer is pushed.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use futures_util::TryStreamExt;
+
+use super::View;
+use crate::model::api::{
+    Code, Commit, CommitFilter, HistoryQuery, Intent, MAX_PUSH_FILES, MAX_UNDONE_COMMITS, Undo,
+    UndoRequest, UndonePage,
+};
+use crate::model::merge::WHOLE_PAGE;
+use crate::model::undo::Undoing;
+use crate::model::{PagePath, Sha};
+use crate::server::error::{Error, Result};
+use crate::server::index::{Revision, Seq};
+use crate::server::store::{Handle, PageChange};
+
+/// Of all the versions that one undo reads.
+const MAX_MIB: usize = 64;
+
+/// One page, under whatever names it has had, and what is to be taken back of it.
+#[derive(Default)]
+struct Thread {
+    /// Its last revision, if it is live.
+    now: Option<Revision>,
+    /// The blobs before and after each run of those commits, newest first.
+    steps: Vec<[Option<Sha>; 2]>,
+    /// The path that it is to have.
+    goal: Option<PagePath>,
+    undoes: Vec<Sha>,
+}
+
+/// A page's last path, and the commit that deleted it there. Several pages may have had one path.
+type Identity = (PagePath, Option<Sha>);
+
+impl View {
+    pub async fn undo(&self, request: &UndoRequest) -> Result<Undo> {
+        let head = self.head().map_or(0, |head| head.seq);
+        let commits = self.chosen(request).await?;
+        let (mut threads, mut room) = (BTreeMap::<Identity, Thread>::new(), MAX_PUSH_FILES);
+        for (seq, Commit { sha, .. }) in &commits {
+            let sha = *sha;
+            let changes =
+                self.git.read(move |git| Ok(git.commit_reader().describe(sha)?.changes)).await?;
+            room = room.checked_sub(changes.len()).ok_or_else(too_much)?;
+            for change in changes.iter().filter(|change| change.moved_to.is_none()) {
+                let seen = if change.blob.is_some() { *seq } else { seq - 1 };
+                let fate = self.follow(&change.path, seen, head).await?;
+                let before = match &change.moved_from {
+                    Some(source) => {
+                        self.index.revision_at(source, seq - 1).await?.and_then(|it| it.blob)
+                    }
+                    None => change.old_blob,
+                };
+                let thread = threads.entry((fate.place.clone(), fate.deleted_by)).or_default();
+                thread.add(sha, before, change, fate.place);
+            }
+        }
+
+        let mut occupied = BTreeSet::new();
+        for ((place, deleted_by), thread) in &mut threads {
+            if deleted_by.is_none() {
+                thread.now = self.index.revision_at(place, head).await?;
+            }
+            if let Some(goal) = &thread.goal {
+                let holder = self.index.revision_at(goal, head).await?;
+                occupied.extend(holder.and_then(|it| it.blob).map(|_| goal.clone()));
+            }
+        }
+        let force = request.force;
+        let pages = self.git.read(move |git| {
+            let mut room = MAX_MIB << 20;
+            let undo = |((place, _), thread): (Identity, Thread)| {
+                thread.undo(git, place, force, &mut room)
+            };
+            threads.into_iter().map(undo).collect()
+        });
+        let pages = by_path(pages.await?, occupied);
+        Ok(Undo { commits: commits.into_iter().map(|(_, commit)| commit).collect(), pages })
+    }
+
+    /// Newest first, and each once.
+    async fn chosen(&self, request: &UndoRequest) -> Result<Vec<(Seq, Commit)>> {
+        let mut names = request.commits.clone();
+        if let Some(run) = &request.run {
+            let query = HistoryQuery { limit: Some(MAX_UNDONE_COMMITS + 1), ..Default::default() };
+            let filter = CommitFilter { run: Some(run.clone()), ..CommitFilter::default() };
+            let found: Vec<_> = self.timeline(&query, &filter).await?.try_concat().await?;
+            if found.is_empty() {
+                return Err(Code::RunNotFound.error(format!("no commit is of the run {run:.200}")));
+            }
+            names.extend(found.iter().map(|commit| commit.sha.into()));
+        }
+        if names.len() > MAX_UNDONE_COMMITS {
+            return Err(too_much());
+        }
+        let mut commits = Vec::new();
+        for name in &names {
+            commits.push(self.described(name).await?);
+        }
+        commits.sort_by_key(|(seq, _)| Reverse(*seq));
+        commits.dedup_by_key(|(seq, _)| *seq);
+        Ok(commits)
+    }
+}
+
+impl Thread {
+    /// Takes in the next older commit's change. `place` is the page's last path.
+    fn add(&mut self, commit: Sha, before: Option<Sha>, change: &PageChange, place: PagePath) {
+        match self.steps.last_mut() {
+            // With nobody in between, the two are one change, which merges more exactly.
+            Some([start, _]) if *start == change.blob => *start = before,
+            _ => self.steps.push([before, change.blob]),
+        }
+        let goal = self.goal.get_or_insert(place);
+        // A name that someone has given it since stays.
+        if let Some(source) = change.moved_from.as_ref().filter(|_| *goal == change.path) {
+            *goal = source.clone();
+        }
+        self.undoes.push(commit);
+    }
+
+    fn undo(
+        self,
+        git: &Handle,
+        place: PagePath,
+        force: bool,
+        room: &mut usize,
+    ) -> Result<UndonePage> {
+        let mut read = |blob: Option<Sha>| -> Result<_> {
+            let bytes = blob.map(|blob| git.blob(blob)).transpose()?;
+            *room = room.checked_sub(bytes.as_ref().map_or(0, Vec::len)).ok_or_else(too_much)?;
+            bytes.map(String::from_utf8).transpose().map_err(|_| {
+                let problem = format!("a version of {place} is not UTF-8, so it cannot be merged");
+                Code::InvalidFile.error(problem).about(&place)
+            })
+        };
+        let current = read(self.now.as_ref().and_then(|now| now.blob))?;
+        let mut page = Undoing::of(current.clone());
+        for [before, after] in self.steps {
+            page.take_back(read(before)?.as_deref(), read(after)?.as_deref(), force);
+        }
+        let Undoing { text: content, built_upon } = page;
+        let path = self.goal.filter(|_| content.is_some()).unwrap_or_else(|| place.clone());
+        let overrides = if force { built_upon.clone() } else { BTreeSet::new() };
+        Ok(UndonePage {
+            moved_from: (path != place && current.is_some()).then_some(place),
+            path,
+            sha: self.now.map(|now| now.commit.sha),
+            current,
+            content,
+            built_upon,
+            intent: Intent { undoes: self.undoes, overrides },
+        })
+    }
+}
+
+/// Makes the pages' wishes fit together. `occupied` are those of their paths that have a page now.
+fn by_path(mut pages: Vec<UndonePage>, mut occupied: BTreeSet<PagePath>) -> Vec<UndonePage> {
+    // The live pages go first, so that one which is put back can take the place of one that goes.
+    pages.sort_by_key(|page| (page.content.is_some(), page.current.is_none()));
+    let mut placed = BTreeMap::<PagePath, UndonePage>::new();
+    for mut page in pages {
+        let arrives =
+            page.content.is_some() && (page.current.is_none() || page.moved_from.is_some());
+        if arrives
+            && let Some(going) =
+                placed.get_mut(&page.path).filter(|it| it.content.is_none() && it.current.is_some())
+        {
+            going.content = page.content.take();
+            going.intent.undoes.extend(&page.intent.undoes);
+            going.built_upon.append(&mut page.built_upon);
+            page.path = page.moved_from.take().unwrap_or(page.path);
+        } else if arrives && !occupied.insert(page.path.clone()) {
+            page.built_upon.insert(WHOLE_PAGE.into());
+            match page.moved_from.take() {
+                Some(place) => page.path = place,
+                None => page.content = None,
+            }
+        }
+        match placed.get_mut(&page.path) {
+            Some(other) if page.current.is_none() && page.content.is_none() => {
+                other.built_upon.append(&mut page.built_upon)
+            }
+            Some(other) => {
+                page.built_upon.append(&mut other.built_upon);
+                *other = page;
+            }
+            None => {
+                placed.insert(page.path.clone(), page);
+            }
+        }
+    }
+    let has_news = |page: &UndonePage| {
+        page.content != page.current || page.moved_from.is_some() || !page.built_upon.is_empty()
+    };
+    placed.into_values().filter(has_news).collect()
+}
+
+fn too_much() -> Error {
+    Code::ReplyTooLarge.error(format!(
+        "one undo covers at most {MAX_UNDONE_COMMITS} commits, {MAX_PUSH_FILES} changes of pages \
+         and {MAX_MIB} MiB of text; name fewer commits, the newest first"
+    ))
+}

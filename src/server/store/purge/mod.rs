@@ -1,0 +1,122 @@
+//! Taking a text out of a repo. A copy without it is built aside and checked, and then takes the
+//! repo's place. No server may be running.
+
+mod pack;
+mod rewrite;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+
+use self::rewrite::Rewriter;
+use super::message::{self, Purge};
+use super::staging::sync_tree;
+use super::{Author, BRANCH, GitRepo, Handle, NewCommit, StagedRepo, Store, Trailers, oid, sha};
+use crate::model::api::Code;
+use crate::model::run::Digest;
+use crate::model::secret::{MASK, Purged, redact};
+use crate::model::{RepoId, Sha};
+use crate::server::error::{Error, Result};
+
+/// Where the text was.
+#[derive(Default)]
+pub struct Redaction {
+    /// How many versions of files.
+    pub versions: usize,
+    /// Their paths, without it.
+    pub paths: BTreeSet<String>,
+    /// How many commits had it in their message or author.
+    pub messages: usize,
+    /// How many commits have a new sha.
+    pub commits: usize,
+    /// From each pack's old hash to its new one.
+    pub packs: BTreeMap<Digest, Digest>,
+}
+
+impl Handle {
+    /// Whether any object does, even one that no ref leads to.
+    pub fn holds(&self, text: &Purged) -> Result<bool> {
+        let mut ids = Vec::new();
+        self.git.odb()?.foreach(|&id| {
+            ids.push(id);
+            true
+        })?;
+        for id in ids {
+            if redact(std::slice::from_ref(text), &self.object(sha(id)?)?.1).is_some() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+}
+
+impl Store {
+    /// `purged` is made from `text`. The copy has only what its refs lead to, and a last commit
+    /// that records the purge.
+    pub fn stage_purged(
+        &self,
+        source: &GitRepo,
+        text: &str,
+        purged: &Purged,
+    ) -> Result<(StagedRepo, Redaction)> {
+        if message::is_structure(text) || MASK.contains(text) {
+            return Err(inseparable());
+        }
+        let staged = self.stage()?;
+        let (copy, borrowed) =
+            (staged.repo(), staged.folder.path().join("objects/info/alternates"));
+        fs::write(&borrowed, source.path.join("objects").as_os_str().as_encoded_bytes())?;
+
+        let (old_head, refs, redaction) = source.with(|git| {
+            let mut rewriter = Rewriter::new(git, &copy, purged);
+            let refs = rewriter.refs()?;
+            Ok((git.head()?, refs, rewriter.finish()?))
+        })?;
+        let (head, pages) = copy.with(|git| {
+            for (name, tip) in &refs {
+                git.git.reference(name, oid(*tip), false, "purge")?;
+            }
+            let head = refs.iter().find(|(name, _)| name == BRANCH).map(|(_, tip)| *tip);
+            let changed =
+                old_head.zip(head).map(|both| git.commit_reader().pages_between(both.into()));
+            Ok((head, changed.transpose()?.unwrap_or_default()))
+        })?;
+        copy.commit(&record(head, Purge { text: purged.clone(), pages }, &redaction))?;
+        copy.note_history();
+        copy.pack_anew(&copy.with(Handle::reachable)?)?;
+        fs::remove_file(borrowed)?;
+
+        // With handles that never knew the source.
+        let alone = staged.repo();
+        alone.with(Handle::verify)?;
+        if alone.with(|git| git.holds(purged))? {
+            return Err(inseparable());
+        }
+        sync_tree(staged.folder.path())?;
+        Ok((staged, redaction))
+    }
+
+    /// Deletes the repo's present folder.
+    pub fn replace(&self, id: &RepoId, mut staged: StagedRepo) -> Result<()> {
+        drop(self.pool.take_all(&self.path_of(id)));
+        self.root.replace(&self.path_of(id), staged.folder.path())?;
+        staged.folder.disable_cleanup(true);
+        Ok(())
+    }
+}
+
+fn record(parent: Option<Sha>, purge: Purge, found: &Redaction) -> NewCommit {
+    let (Redaction { versions, messages, .. }, packs) = (found, found.packs.len());
+    NewCommit {
+        parent,
+        author: Author { name: "operator".into(), email: message::COMMITTER_EMAIL.into() },
+        message: format!(
+            "Purge a text\n\nIt was in {versions} version(s), {messages} commit(s) and {packs} pack(s)."
+        ),
+        trailers: Trailers { purge: Some(purge), ..Trailers::default() },
+        edits: Vec::new(),
+    }
+}
+
+fn inseparable() -> Error {
+    Code::InvalidSource.error("that text is part of how the repo itself is written, so it cannot be taken out; give more of the secret")
+}

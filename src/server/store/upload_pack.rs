@@ -1,0 +1,94 @@
+//! Serves clones and fetches, by running git's own `upload-pack`.
+
+use std::io::ErrorKind;
+use std::process::Stdio;
+
+use anyhow::anyhow;
+use bytes::{Bytes, BytesMut};
+use futures_util::StreamExt;
+use futures_util::stream::{self, BoxStream};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::process::{ChildStdout, Command};
+use tokio::sync::OwnedRwLockWriteGuard;
+
+use super::{BRANCH, GitRepo, runs};
+use crate::model::api::Code;
+use crate::server::error::{Error, Result};
+
+const CHUNK_BYTES: usize = 64 << 10;
+
+/// One core and little memory each. Volumes often belong to another user.
+const SETTINGS: [&str; 8] = [
+    "pack.threads=1",
+    "pack.windowMemory=32m",
+    "pack.deltaCacheSize=16m",
+    "core.deltaBaseCacheLimit=16m",
+    "core.packedGitWindowSize=8m",
+    "core.packedGitLimit=64m",
+    "safe.directory=*",
+    "transfer.hideRefs=refs",
+];
+
+impl GitRepo {
+    /// Waits for the clones under way, and holds new ones off.
+    pub async fn without_clones(&self) -> OwnedRwLockWriteGuard<()> {
+        self.clones.clone().write_owned().await
+    }
+
+    pub fn try_without_clones(&self) -> Option<OwnedRwLockWriteGuard<()>> {
+        self.clones.clone().try_write_owned().ok()
+    }
+
+    /// With no request, lists the refs. This speaks version 0 of the protocol, since version 2
+    /// hands out any object whose id is asked for, and an import leaves some that no ref leads to.
+    pub async fn upload_pack(
+        &self,
+        request: Option<Vec<u8>>,
+    ) -> Result<BoxStream<'static, Result<Bytes>>> {
+        let in_use = self.clones.clone().read_owned().await;
+        let shown = [BRANCH, runs::REF].map(|name| format!("transfer.hideRefs=!{name}"));
+        let settings = SETTINGS.into_iter().chain(shown.iter().map(String::as_str));
+        let mut git = Command::new("git")
+            .args(settings.flat_map(|setting| ["-c", setting]))
+            .args(["upload-pack", "--stateless-rpc", "--strict"])
+            .args(request.is_none().then_some("--advertise-refs"))
+            .arg(&*self.path)
+            .env_clear()
+            .envs(std::env::var_os("PATH").map(|path| ("PATH", path)))
+            .env("GIT_CONFIG_NOSYSTEM", "1")
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .kill_on_drop(true)
+            .spawn()
+            .map_err(|error| match error.kind() {
+                ErrorKind::NotFound => Code::GitUnavailable.error("this server has no git program, which clones need; ask the operator to install it"),
+                _ => Error::unavailable("the server cannot start git", error),
+            })?;
+
+        let is_listing = request.is_none();
+        let pipes = git.stdin.take().zip(git.stdout.take());
+        let (mut input, mut output) = pipes.expect("both are piped");
+        tokio::spawn(async move { input.write_all(&request.unwrap_or_default()).await });
+        let Some(first) = chunk(&mut output).await? else {
+            let ended = git.wait_with_output().await?;
+            let said = String::from_utf8_lossy(&ended.stderr).into_owned();
+            return match ended.status.success() {
+                true => Ok(stream::empty().boxed()),
+                false if is_listing => {
+                    Err(Error::internal(anyhow!("git upload-pack failed: {said}")))
+                }
+                false => Err(Code::InvalidBody.error("this is not a request that git understands")),
+            };
+        };
+        let rest = stream::try_unfold((output, git, in_use), async |mut held| {
+            Ok(chunk(&mut held.0).await?.map(|chunk| (chunk, held)))
+        });
+        Ok(stream::iter([Ok(first)]).chain(rest).boxed())
+    }
+}
+
+async fn chunk(output: &mut ChildStdout) -> Result<Option<Bytes>> {
+    let mut chunk = BytesMut::with_capacity(CHUNK_BYTES);
+    Ok((output.read_buf(&mut chunk).await? > 0).then(|| chunk.freeze()))
+}

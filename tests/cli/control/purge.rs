@@ -1,0 +1,238 @@
+use std::fs;
+
+use serde_json::json;
+
+use super::{head, holding, key, objects};
+use crate::pages::{BILLING, assert_has, path, team};
+use crate::support::{SHARED_KEY, Server, WorkTree, corpus, git};
+use crate::workspace::Workspace;
+
+/// Runs the command, whose text is saved beside the data root, and returns all that it printed.
+fn try_purge(server: &Server, saved: &str, options: &[&str]) -> (bool, String) {
+    let file = server.root().with_file_name("secret.txt");
+    fs::write(&file, saved).unwrap();
+    let output = server
+        .ctxd(&["purge", "--repo", "acme", "--text-file"])
+        .arg(file)
+        .args(options)
+        .output()
+        .unwrap();
+    (output.status.success(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
+}
+
+/// Purges with the server stopped, checks that nothing holds the text, and reconnects the checkouts.
+fn purge(server: &mut Server, text: &str, checkouts: &[(&Workspace, &str)]) -> String {
+    server.stop();
+    let (succeeded, said) = try_purge(server, &format!("{text}\r\n"), &[]);
+    assert!(succeeded && !said.contains(text), "{said}");
+    assert_eq!(holding(&server.root(), &text[4..]), [""; 0]);
+    assert!(!objects(server, "acme").contains(text));
+    git(&server.git_dir("acme"), &["fsck", "--strict"]);
+    server.run(&["check"]);
+    server.restart();
+    checkouts.iter().for_each(|(here, name)| here.connect(&server.url, SHARED_KEY, name));
+    said
+}
+
+#[test]
+fn a_text_goes_from_pages_names_messages_and_packs() {
+    let (mut server, ..) = team();
+    let text = r#"pass"word\Zq81xTvw"#;
+    let repo = server.add_user("cy").repo("acme");
+    server.add_member("acme", "cy", "member");
+    let page = json!([{"path": "a.md", "content": format!("## {text}\nUse {text}.")}]);
+    repo.push_with(page, json!({"message": format!("Add {text}\n\n{text}"), "run": text})).ok();
+    repo.remove("a.md");
+    repo.save("keys/Zq81xTvwName.md", "Named after one.");
+    let call = json!({"id": "1", "function": {"name": "run", "arguments": json!({"with": text}).to_string()}});
+    let log =
+        json!([{"role": "user", "content": text}, {"role": "assistant", "tool_calls": [call]}]);
+    repo.api.post(&repo.target("packs?label=leaky"), &log).ok();
+
+    let said = purge(&mut server, text, &[]);
+    assert_has(
+        &said,
+        &["1 version(s) of 1 file(s), 1 message(s) and 1 pack(s)", "backups", "clones", "rotate"],
+    );
+    purge(&mut server, "Zq81xTvwName", &[]);
+    assert!(!objects(&server, "acme").contains("Zq81xTvw"));
+    assert_eq!(holding(&server.root(), "Zq81xTvw"), [""; 0]);
+    let repo = server.repo("acme");
+    assert_eq!(repo.paths(), ["keys/[REDACTED].md", &path("billing")]);
+    assert_eq!(
+        repo.get("packs/leaky").ok()["steps"][0]["parameters"],
+        json!({"with": "[REDACTED]"})
+    );
+    assert_eq!(repo.column("timeline?limit=2", "commits", "message"), ["Purge a text"; 2]);
+    repo.api.post(&repo.target("packs"), &log).refusal(403, "purged_text");
+}
+
+#[test]
+fn old_shas_resolve_after_two_purges_and_after_a_restore() {
+    let (mut server, ..) = team();
+    let old = server.repo("acme").save("a.md", &format!("{} {}", key(1), key(2)));
+    purge(&mut server, &key(1), &[]);
+    let between = server.repo("acme").sha_of("a.md");
+    purge(&mut server, &key(2), &[]);
+    for server in [&server.restored_copy(), &server] {
+        let repo = server.repo("acme");
+        for sha in [&old[..7], &between] {
+            assert_eq!(repo.get(&format!("pages/a.md?at={sha}")).text(), "[REDACTED] [REDACTED]");
+        }
+        assert_eq!(
+            repo.column(&format!("sync/pull?since={old}"), "files", "content"),
+            ["[REDACTED] [REDACTED]"]
+        );
+    }
+}
+
+#[test]
+fn no_client_can_push_the_text_back() {
+    let (mut server, ..) = team();
+    let leaky = format!("## A\n{}\n", key(1));
+    let old = server.repo("acme").save("a.md", &leaky);
+    purge(&mut server, &key(1), &[]);
+
+    let repo = server.repo("acme");
+    let files = json!([{"path": "a.md", "content": leaky + "more\n", "parent_sha": old}, {"path": "b.md", "content": key(1)}]);
+    let reply = repo
+        .push_with(files, json!({"message": key(1), "author_name": key(1), "agent": key(1)}))
+        .ok();
+    assert_eq!(
+        [&reply["pushed"][0]["content"], &reply["warnings"][0]["code"]],
+        ["## A\n[REDACTED]\nmore\n", "purged_text"]
+    );
+    repo.push(json!([{"path": format!("{}.md", key(1)), "content": "x"}]))
+        .refusal(403, "purged_text");
+    assert!(!objects(&server, "acme").contains(&key(1)));
+}
+
+#[test]
+fn a_dry_run_and_bad_input_change_nothing() {
+    let (mut server, ..) = team();
+    server.repo("acme").save("a.md", &key(1));
+    server.repo("other").save("a.md", &key(1));
+    let before = objects(&server, "acme");
+    assert_has(&try_purge(&server, &key(1), &[]).1, &["stop it first"]);
+    server.stop();
+    for (text, options, succeeds, said) in [
+        (&key(1)[..], &["--dry-run"][..], true, "Would put [REDACTED] in 1 version(s)"),
+        (&key(1), &["--dry-run"], true, "The repo other holds it too"),
+        (&key(2), &[], true, "nothing was changed"),
+        ("séven77\n", &[], false, "at least 8 characters"),
+        ("Ctx-Format", &[], false, "part of how the repo itself is written"),
+    ] {
+        let (succeeded, printed) = try_purge(&server, text, options);
+        assert!(succeeded == succeeds && printed.contains(said), "{printed}");
+    }
+    assert_eq!(objects(&server, "acme"), before);
+}
+
+#[test]
+fn an_import_loses_the_text_from_its_other_files_and_branches_too() {
+    let source = WorkTree::init();
+    source.write("a.md", "one").commit("first");
+    source.write("deploy.sh", key(1)).commit("second");
+    source.git(&["switch", "--create", "side"]);
+    source.write("b.md", key(1)).commit("merged");
+    source.git(&["switch", "trunk"]);
+    source.git(&["merge", "--no-ff", "--message", "merge", "side"]);
+    source.git(&["switch", "--create", "unmerged"]);
+    source.write("c.md", key(1) + "!").commit("unmerged");
+    source.git(&["switch", "trunk"]);
+    let address = format!("file://{}", source.path().display());
+    let shallow = WorkTree::clone_of(address.as_ref(), &["--depth", "1"]);
+
+    for (source, commits) in [(source, 4), (shallow, 2)] {
+        let mut server = Server::start();
+        server.import(source.path(), "acme");
+        purge(&mut server, &key(1), &[]);
+        assert_eq!(server.repo("acme").shas("timeline").len(), commits);
+        assert_eq!(server.repo("acme").read("b.md"), "[REDACTED]");
+    }
+}
+
+/// `page` has the text, and the lines `first` and `last` are far from it and from each other.
+fn three_checkouts_carry_on(mut server: Server, page: &str, text: &str, [first, last]: [&str; 2]) {
+    let names = ["ann", "bo", "cy"];
+    let [ann, bo, cy] = &names.map(|name| Workspace::of(&server, name));
+    let (file, before) = (format!(".contexo/{page}"), server.repo("acme").read(page));
+    let edits = [
+        (first, format!("{first} Ann's.")),
+        (last, format!("{last} Bo's.")),
+        (text, format!("{text} Cy's.")),
+    ];
+    for (here, (old, new)) in [ann, bo, cy].into_iter().zip(&edits) {
+        here.pull();
+        here.write(&file, before.replacen(old, "Dropped, and so kept.", 1));
+        here.ok(&["restore", page]);
+        here.write(&file, before.replacen(old, new, 1));
+    }
+    cy.put("draft", format!("Not pushed: {text}\n"));
+    let old = head(&server);
+    purge(&mut server, text, &[(ann, "ann"), (bo, "bo"), (cy, "cy")]);
+
+    assert_has(&ann.pull(), &["redacted"]);
+    assert_eq!(ann.json(&["status"])["drift"], json!([]));
+    ann.push();
+    // Before any pull.
+    bo.push();
+    cy.pull();
+    cy.push();
+    let expected = edits
+        .iter()
+        .fold(before, |text, (old, new)| text.replacen(old, new, 1))
+        .replace(text, "[REDACTED]");
+    for here in [ann, bo, cy] {
+        here.pull();
+        assert_eq!([here.read(&file), here.page("draft")], [&expected, "Not pushed: [REDACTED]\n"]);
+        assert_eq!(holding(&here.root(), text), [""; 0]);
+        let status = here.json(&["status"]);
+        assert_eq!([&status["local"], &status["drift"], &status["conflicts"]], [&json!([]); 3]);
+        assert_has(&here.ok(&["show", &old]), &["before a purge"]);
+    }
+    assert!(!objects(&server, "acme").contains(text));
+}
+
+#[test]
+fn checkouts_drop_their_copies_and_keep_their_edits() {
+    let (server, ..) = team();
+    server.repo("acme").save(&path("billing"), &BILLING.replace("Three tries.", &key(1)));
+    server.repo("acme").save(&path("later"), "Since then.\n");
+    three_checkouts_carry_on(server, &path("billing"), &key(1), ["Bill monthly.", "- first"]);
+}
+
+#[test]
+fn an_open_conflict_and_a_page_named_after_the_text_go_on() {
+    let (mut server, ann, bo) = team();
+    bo.edit("billing", "monthly", &key(1)).put(&key(1), "Odd.\n").ok(&[
+        "push",
+        "-y",
+        "--allow-secrets",
+    ]);
+    ann.edit("billing", "monthly", "weekly").fails(6, &["pull"]);
+    ann.edit(&key(1), "Odd", "Edited");
+    purge(&mut server, &key(1), &[(&ann, "ann")]);
+
+    ann.fails(6, &["pull"]);
+    assert_eq!(holding(&ann.root(), &key(1)), [""; 0]);
+    ann.ok(&["resolve", "billing", "--ours"]);
+    ann.push();
+    assert_eq!(server.repo("acme").read(&path("billing")), BILLING.replace("monthly", "weekly"));
+    assert_eq!(server.repo("acme").read(&path("[REDACTED]")), "Edited.\n");
+}
+
+#[test]
+#[ignore = "needs CTX_FIXTURES"]
+fn a_text_goes_from_a_real_history() {
+    let (server, source) = (Server::start(), corpus());
+    server.import(source.path(), "acme");
+    let text = "github.com/prometheus/memcached_exporter";
+    assert!(objects(&server, "acme").matches(text).count() > 100);
+    three_checkouts_carry_on(
+        server,
+        "docs/instrumenting/exporters.md",
+        text,
+        ["There are a number of libraries", "## Other third-party utilities"],
+    );
+}

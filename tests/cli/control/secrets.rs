@@ -1,0 +1,107 @@
+use serde_json::json;
+
+use super::key;
+use crate::agent::Agent;
+use crate::pages::{BILLING, assert_has, path, team};
+use crate::support::{Server, corpus, guides};
+use crate::workspace::Workspace;
+
+#[test]
+fn ctx_holds_back_only_the_page_with_a_new_key_and_never_prints_it() {
+    let (server, ann, _) = team();
+    ann.edit("billing", "- first", &format!("- {}", key(1))).put("idea", "Fine.\n");
+    for options in [&["--show-diff"], &["--json"]] {
+        let said = ann.fails(9, &[&["push", "-y"], &options[..]].concat());
+        assert_has(&said, &["billing.md", "line 14 seems to hold a secret key"]);
+        assert!(!said.contains(&key(1)[4..]), "{said}");
+    }
+    let repo = server.repo("acme");
+    assert_eq!([repo.read(&path("billing")), repo.read(&path("idea"))], [BILLING, "Fine.\n"]);
+
+    ann.ok(&["push", "-y", "--allow-secrets"]);
+    ann.ok(&["mv", "billing", "pay"]);
+    ann.edit("pay", "monthly", "yearly").push();
+}
+
+#[test]
+fn a_key_in_the_message_stops_the_push() {
+    let (server, ann, _) = team();
+    let said = ann.put("idea", "Fine.\n").fails(9, &["push", "-m", &format!("Use\n{}", key(1))]);
+    assert!(said.contains("in the message, line 2") && !said.contains(&key(1)), "{said}");
+    assert_eq!(server.repo("acme").paths().len(), 1);
+}
+
+#[test]
+fn no_tool_shares_a_key() {
+    let (server, ann, _) = team();
+    let edit = json!({"slug": "billing", "heading": "Notes", "action": "append", "body": key(1)});
+    let mut local = Agent::start(&ann);
+    local.call("ctx_edit_section", edit.clone());
+    let mut remote = Agent::over_http(&server.repo("acme"));
+    let in_message = json!({"slug": "new", "type": "concept", "body": "Fine.", "message": key(1)});
+    for said in [
+        local.error("ctx_push", json!({"allow_secrets": true})),
+        remote.error("ctx_edit_section", edit),
+        remote.error("ctx_write_page", in_message),
+    ] {
+        assert!(said.contains("seems to hold a secret key") && !said.contains(&key(1)), "{said}");
+    }
+    assert_eq!(server.repo("acme").shas("timeline").len(), 1);
+}
+
+#[test]
+fn a_raw_push_is_stored_with_a_warning() {
+    let server = Server::start();
+    let repo = server.repo("acme");
+    let reply =
+        repo.push_with(json!([{"path": "a.md", "content": key(1)}]), json!({"message": key(2)}));
+    assert!(!reply.text().contains("ghp_"));
+    let warnings = reply.ok()["warnings"].take();
+    assert_eq!([&warnings[0]["code"], &warnings[1]["path"]], ["secret", "a.md"]);
+    let again = repo.push(json!([{"path": "a.md", "content": key(1) + " more"}])).ok();
+    assert!(again.get("warnings").is_none(), "{again}");
+}
+
+#[test]
+fn with_refuse_secrets_nobody_can_push_one() {
+    let server = Server::start_with(&[("CTXD_REFUSE_SECRETS", "1")]);
+    let (repo, leak) = (server.repo("acme"), json!({"path": "a.md", "content": key(1)}));
+    repo.push(json!([leak])).refusal(403, "secret");
+    assert_eq!(
+        repo.push(json!([leak, {"path": "b.md", "content": "x"}])).ok()["skipped"][0]["code"],
+        "secret"
+    );
+    Workspace::of(&server, "ann").put("leak", key(1)).fails(9, &["push", "--allow-secrets"]);
+    assert_eq!(repo.paths(), ["b.md"]);
+}
+
+#[test]
+#[ignore = "needs CTX_FIXTURES"]
+fn real_pages_are_flagged_only_for_text_with_a_real_keys_shape() {
+    let server = Server::start();
+    let mut flagged = Vec::new();
+    for (name, source) in [("corpus", corpus()), ("guides", guides(1))] {
+        let pages = source.git(&["ls-files", "*.md"]);
+        let pages = pages.lines().filter(|path| !path.starts_with('.'));
+        let mut files = Vec::from_iter(pages.map(|path| json!({"path": path, "content": std::fs::read_to_string(source.path().join(path)).unwrap()})));
+        if name == "corpus" {
+            let history = source.git(&["log", "--patch", "--unified=0"]);
+            let parts = Vec::from_iter(history.lines());
+            files.extend(parts.chunks(2000).enumerate().map(
+                |(at, lines)| json!({"path": format!("log/{at}.md"), "content": lines.join("\n")}),
+            ));
+        }
+        let reply = server.repo(name).push(files.into()).ok();
+        flagged.extend(
+            reply["warnings"].as_array().into_iter().flatten().map(|it| it["path"].clone()),
+        );
+    }
+    // A private key with one line left out, and a signed URL whose key's id is not marked as an example.
+    assert_eq!(
+        flagged,
+        [
+            "amazon-ec2-user-guide/SSL-on-amazon-linux-2.md",
+            "amazon-rds-user-guide/UsingWithRDS.IAMDBAuth.Connecting.Java.md"
+        ]
+    );
+}
