@@ -38,6 +38,8 @@ pub struct Error {
 pub struct Refusal {
     pub status: u16,
     pub code: Code,
+    /// The server's own words.
+    pub message: String,
     /// The file at fault.
     pub path: Option<String>,
 }

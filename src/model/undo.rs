@@ -1,10 +1,12 @@
 //! Taking a change to a page back, and what going back to an old version drops.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::api::EvolutionEntry;
+use super::diff::FrontmatterDiff;
 use super::merge::{Clash, Part, Side, WHOLE_PAGE, merge_with};
 use super::outcome::LaterWork;
+use super::page::Page;
 
 /// A page on its way back.
 #[derive(Default)]
@@ -30,8 +32,14 @@ impl Undoing {
                     self.built_upon.insert(name.clone());
                     Some(if force { Side::Theirs } else { Side::Mine })
                 };
-                if let Ok(text) = merge_with(after, before, now, choose) {
-                    self.text = Some(text);
+                let merged = merge_with(after, before, now, choose).ok();
+                // With a code fence left open, the versions may disagree on what their sections are.
+                match merged.filter(|text| !repeats_headings(text, [before, now])) {
+                    Some(text) => self.text = Some(text),
+                    None => {
+                        self.built_upon.insert(WHOLE_PAGE.into());
+                        self.text = Some(if force { before } else { now }.to_owned());
+                    }
                 }
             }
             // It has been put back already, or there is nothing left to remove.
@@ -47,11 +55,40 @@ impl Undoing {
     }
 }
 
-/// The sections in which `old` has lines that one of `later` wrote, and that `new` lacks.
+/// Whether a text has some heading more often than either of the two that it was made from.
+fn repeats_headings(text: &str, sources: [&str; 2]) -> bool {
+    fn counts(text: &str) -> HashMap<&str, usize> {
+        let mut counts = HashMap::new();
+        for heading in text.lines().filter(|line| line.starts_with("## ")) {
+            *counts.entry(heading.trim_end()).or_default() += 1;
+        }
+        counts
+    }
+    let sources = sources.map(counts);
+    counts(text)
+        .iter()
+        .any(|(heading, count)| sources.iter().all(|it| it.get(heading) < Some(count)))
+}
+
+/// The fields and sections in which `old` has lines that one of `later` wrote, and that `new` lacks.
 pub fn dropped_work(later: &[EvolutionEntry], old: &str, new: &str) -> Vec<LaterWork> {
     let lost = &lines(old) - &lines(new);
     let mut dropped = Vec::new();
+    let [old, new] = [old, new].map(Page::parse);
+    let is_lost = |name: &&String| {
+        let [old, new] =
+            [&old, &new].map(|page| page.frontmatter.field(name).map(|it| it.value.to_json()));
+        *name != "updated" && old.is_some() && old != new
+    };
     for EvolutionEntry { commit, diff } in later {
+        let FrontmatterDiff { changed, added, .. } = &diff.frontmatter;
+        let fields = changed.iter().map(|it| &it.field).chain(added.iter().map(|it| &it.field));
+        let fields = BTreeSet::from_iter(fields.filter(is_lost));
+        dropped.extend(
+            fields
+                .into_iter()
+                .map(|name| LaterWork { heading: name.clone(), commit: commit.clone() }),
+        );
         for section in diff.preamble.iter().chain(&diff.sections) {
             if !(&lines(&section.to) - &lines(&section.from)).is_disjoint(&lost) {
                 dropped
@@ -96,6 +133,17 @@ mod tests {
             assert_eq!(undone(texts, false), (gently.map(Into::into), vec![part.into()]));
             assert_eq!(undone(texts, true), (by_force.map(Into::into), vec![part.into()]));
         }
+    }
+
+    #[test]
+    fn a_fence_that_was_left_open_never_doubles_the_sections() {
+        let good = String::from_iter(
+            ["A", "B", "C"].map(|name| format!("## {name}\n```\ncode {name}\n```\n\n")),
+        );
+        let bad = good.replacen("## A", "## Bad", 1).replacen("code A\n```", "code A", 1);
+        let now = bad.replace("code C", "code C\nadded");
+        let text = undone([Some(&good), Some(&bad), Some(&now)], false).0.unwrap();
+        assert_eq!((text.matches("## B\n").count(), text.contains("added")), (1, true), "{text}");
     }
 
     #[test]

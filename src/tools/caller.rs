@@ -14,7 +14,11 @@ impl Declared {
     /// What one request says. Codex names its conversation in each.
     pub fn in_request(request: &RequestContext<RoleServer>) -> Self {
         let agent = request.client_info().map(|client| client.name);
-        let run = request.meta.get("threadId").and_then(|id| id.as_str()).map(str::to_owned);
+        // A subagent has a thread of its own, within its parent's session.
+        let run = ["sessionId", "threadId"]
+            .iter()
+            .find_map(|key| request.meta.get(*key)?.as_str())
+            .map(str::to_owned);
         Self { agent: agent.filter(|name| !name.trim().is_empty()), run }
     }
 

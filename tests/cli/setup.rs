@@ -201,7 +201,9 @@ fn an_invite_makes_an_account_whose_role_an_owner_then_manages() {
     ann.ok(&["members", "remove", "bo@example.com"]);
     bo.fails(8, &["pull"]);
     bo.fails(4, &["push", "-y"]);
-    assert_has(&bo.ok(&join[..2]), &["Joined"]);
+    bo.fails(8, &join[..2]);
+    let minted = ann.json(&["invite", "mint", "--label", "for Bo"]);
+    assert_has(&bo.ok(&["join", minted["token"].as_str().unwrap()]), &["Joined"]);
     assert_eq!(bo.json(&["status"])["local"], json!([]));
     assert_has(&ann.ok(&["invite", "list"]), &["for Bo"]);
     ann.ok(&["invite", "revoke", minted["key"]["id"].as_str().unwrap()]);

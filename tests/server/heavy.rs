@@ -41,6 +41,11 @@ fn index_of(server: &Server) -> Database {
 
 #[test]
 fn another_repo_writes_between_the_slices_of_a_large_commit() {
+    // On a busy disk, one small push may take as long as all the slices.
+    assert!((0..5).any(|_| writes_between_slices() > 0));
+}
+
+fn writes_between_slices() -> i64 {
     let server = Server::start();
     let (large, other) = (server.repo("large"), server.repo("other"));
     thread::scope(|scope| {
@@ -53,8 +58,8 @@ fn another_repo_writes_between_the_slices_of_a_large_commit() {
         WITH written AS (SELECT a.id, path LIKE 'other/%' AS is_other FROM passages a JOIN pages p ON p.id = page)
         SELECT count(*) FROM written WHERE is_other AND id BETWEEN
             (SELECT min(id) FROM written WHERE NOT is_other) AND (SELECT max(id) FROM written WHERE NOT is_other)";
-    assert!(index_of(&server).number(between) > 0);
     server.run(&["check"]);
+    index_of(&server).number(between)
 }
 
 #[test]

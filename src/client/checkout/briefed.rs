@@ -1,8 +1,9 @@
-//! What agents' sessions have been told. These files are a cache, and hold only hashes.
+//! What agents' sessions have been told. These files are a cache, and hold only hashes and ids.
 
 use std::fs::{self, File};
 use std::io::{Read, Write};
-use std::time::Duration;
+use std::path::PathBuf;
+use std::time::{Duration, SystemTime};
 
 use super::{Project, TextId};
 use crate::client::error::{IoContext, Result};
@@ -10,6 +11,7 @@ use crate::model::Sha;
 
 const FOLDER: &str = "briefed-1";
 const HEAD: &str = "briefed-1-head";
+const HOST_STARTUP: Duration = Duration::from_secs(10);
 const KEPT_FOR: Duration = Duration::from_secs(30 * 24 * 3600);
 
 /// One session's list. A hook that fires twice at once waits here for the other.
@@ -31,6 +33,24 @@ impl Project {
             file.read_to_string(&mut told).map(|_| file)
         };
         Ok(Briefed { file: Some(open().cannot("open", &path)?), told })
+    }
+
+    /// For a hook, whose host may also have started `ctx mcp`.
+    pub fn note_session_of_host(&self, session: &str) {
+        fs::create_dir_all(self.sync_file(FOLDER))
+            .and_then(|()| fs::write(self.host_file(), session))
+            .ok();
+    }
+
+    /// A note from well before this process `started` is of another host by the same process id.
+    pub fn session_of_host(&self, started: SystemTime) -> Option<String> {
+        let noted = self.host_file().metadata().ok()?.modified().ok()?;
+        let session = fs::read_to_string(self.host_file()).ok()?;
+        (noted + HOST_STARTUP > started && !session.is_empty()).then_some(session)
+    }
+
+    fn host_file(&self) -> PathBuf {
+        self.sync_file(FOLDER).join(format!("host-{}", std::os::unix::process::parent_id()))
     }
 
     /// The repo's last commit that a session was told of at its start.

@@ -27,7 +27,7 @@ pub struct Step {
     #[serde(default)]
     departure: Option<Departure>,
     #[serde(skip)]
-    text: String,
+    text: Vec<u8>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -61,7 +61,8 @@ struct Journal {
 
 impl Step {
     /// Gives a file this text, if it is still as `old` says.
-    pub fn write(path: &str, old: Option<TextId>, text: String) -> Self {
+    pub fn write(path: &str, old: Option<TextId>, text: impl Into<Vec<u8>>) -> Self {
+        let text = text.into();
         let new = TextId::of(&text);
         if old == Some(new) {
             return Self::default();
@@ -292,7 +293,7 @@ mod tests {
         let mut checkout = Checkout::open(&Project { root: folder.path().into() }).unwrap();
         for path in files {
             let entry = Tracked::at("1".repeat(40).parse().ok(), TextId::of("old"));
-            checkout.apply_one(Step::write(path, None, "old".into()).track(path, entry)).unwrap();
+            checkout.apply_one(Step::write(path, None, "old").track(path, entry)).unwrap();
         }
         (folder, checkout)
     }
@@ -305,7 +306,7 @@ mod tests {
             let project = checkout.project.clone();
             let new = || Tracked::at("2".repeat(40).parse().ok(), TextId::of("new"));
             let steps = vec![
-                Step::write(a, Some(TextId::of("old")), "new".into()).track(a, new()),
+                Step::write(a, Some(TextId::of("old")), "new").track(a, new()),
                 Step::remove(&project.existing_page(b).unwrap()).untrack(b),
                 Step::rename(c, d).untrack(c).track(d, new()),
             ];
@@ -338,9 +339,9 @@ mod tests {
         let [a, b, c, _] = PATHS;
         let (_folder, mut checkout) = checkout_with(&[a, b]);
         let steps = vec![
-            Step::write(a, Some(TextId::of("old")), "new".into()).untrack(a),
+            Step::write(a, Some(TextId::of("old")), "new").untrack(a),
             Step::remove(&checkout.project.existing_page(b).unwrap()).untrack(b),
-            Step::write(c, None, "new".into()).track(c, Tracked::default()),
+            Step::write(c, None, "new").track(c, Tracked::default()),
         ];
         for path in [a, b, c] {
             fs::write(checkout.project.file(path), "saved").unwrap();

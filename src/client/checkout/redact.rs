@@ -51,8 +51,7 @@ impl Checkout {
     /// With the file's digest before and after.
     fn redact_file(&self, path: &str, purged: &[Purged]) -> Result<Option<(Step, [TextId; 2])>> {
         let Some(file) = self.project.page(path)? else { return Ok(None) };
-        let text = file.text().ok().and_then(|text| redact_text(purged, text));
-        Ok(text.map(|text| {
+        Ok(redact(purged, &file.bytes).map(|text| {
             let digests = [file.digest, TextId::of(&text)];
             (Step::write(path, Some(file.digest), text), digests)
         }))

@@ -25,18 +25,21 @@ const MAX_WORDS: usize = 200;
 pub fn run(ui: &Ui) -> Result<()> {
     // Read even if it is not wanted, so that the host's write does not fail.
     let event = Event::read();
+    let project = Project::find(&event.folder(&ui.start)).or_else(|| Project::find(&ui.start));
+    let Some(project) = project else { return Ok(()) };
+    if let Some(session) = event.session() {
+        project.note_session_of_host(session);
+    }
     if !is_set("CONTEXO_BRIEF_DISABLE")
-        && let Err(error) = brief(&event, ui)
+        && let Err(error) = brief(&event, &project, ui)
     {
         ui.warn(format_args!("brief: {error}"));
     }
     Ok(())
 }
 
-fn brief(event: &Event, ui: &Ui) -> Result<()> {
-    let folder = event.folder(&ui.start);
-    let project = Project::find(&folder).or_else(|| Project::find(&ui.start));
-    let (Some(project), Some(name)) = (project, event.text(&["/hook_event_name"])) else {
+fn brief(event: &Event, project: &Project, ui: &Ui) -> Result<()> {
+    let (folder, Some(name)) = (event.folder(&ui.start), event.text(&["/hook_event_name"])) else {
         return Ok(());
     };
     let given = env::var("CONTEXO_BRIEF_TIMEOUT_MS").ok().and_then(|it| it.parse::<u32>().ok());
@@ -44,11 +47,11 @@ fn brief(event: &Event, ui: &Ui) -> Result<()> {
     // A subagent shares its parent's session, but not what its parent was told.
     let agent = event.text(&["/agent_id"]).unwrap_or_default();
     let session = event.session().map(|session| format!("{session} {agent}"));
-    let briefer = Briefer::new(&project, session.as_deref(), patience);
+    let briefer = Briefer::new(project, session.as_deref(), patience);
     let text = match name.to_lowercase().as_str() {
-        "sessionstart" => briefer.at_start(|wait| pull_apart(&project, wait))?,
+        "sessionstart" => briefer.at_start(|wait| pull_apart(project, wait))?,
         "userpromptsubmit" => briefer.on_prompt(event.text(&["/prompt"]).unwrap_or_default())?,
-        "posttooluse" | "pretooluse" => briefer.on_files(files(event, &folder, &project))?,
+        "posttooluse" | "pretooluse" => briefer.on_files(files(event, &folder, project))?,
         _ => None,
     };
     let Some(text) = text else { return Ok(()) };

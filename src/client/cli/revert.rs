@@ -23,9 +23,17 @@ pub fn run(Args { commits, run, force }: Args, ui: &Ui) -> Result<()> {
     let (project, request) = (ui.project()?, UndoRequest { commits, run, force });
     let reverted = ui.busy("Reverting", |progress| revert(&project, &request, progress))?;
     ui.report(&reverted, text::reverted)?;
+    let advice = match reverted.pages.iter().any(|page| !page.conflicts.is_empty()) && !force {
+        true => {
+            "see 'ctx evolution SLUG --patch' and edit them, or add --force to drop the later work"
+        }
+        false => "'ctx show SHA' has what was changed, to finish by hand",
+    };
     match reverted.pages.iter().filter(|page| page.is_held_up()).count() {
         0 => Ok(()),
-        count => Err(Error::conflict(format!("{count} page(s) are not wholly undone; those parts are as they were"))
-            .hint("see 'ctx evolution SLUG --patch' and edit them, or add --force to drop what was pushed since")),
+        count => Err(Error::conflict(format!(
+            "{count} page(s) are not wholly undone; those parts are as they were"
+        ))
+        .hint(advice)),
     }
 }

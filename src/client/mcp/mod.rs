@@ -5,6 +5,7 @@ mod session;
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, Implementation, ListResourceTemplatesResult,
@@ -28,6 +29,7 @@ struct Handler {
     /// Unless it is set, the budget goes by who the client is.
     max_tokens: Option<usize>,
     reads: Arc<Reads>,
+    started: SystemTime,
 }
 
 /// Serves until the agent closes standard input.
@@ -38,7 +40,13 @@ pub fn serve(start: PathBuf, choice: Choice, max_tokens: Option<usize>) -> Resul
         .map_err(Error::internal)?;
     runtime.block_on(async {
         let toolbox = Toolbox { choice, has_checkout: true, may_write: true };
-        let handler = Handler { start, toolbox, max_tokens, reads: Arc::default() };
+        let handler = Handler {
+            start,
+            toolbox,
+            max_tokens,
+            reads: Arc::default(),
+            started: SystemTime::now(),
+        };
         let running = handler.serve(rmcp::transport::stdio()).await.map_err(|cause| {
             Error::usage(format!("no MCP client is speaking: {cause}"))
                 .hint("agents start this command; see 'ctx mcp install'")
@@ -59,12 +67,10 @@ impl Handler {
         request: &RequestContext<RoleServer>,
         work: impl FnOnce(&Session) -> T + Send + 'static,
     ) -> Result<T> {
-        let declared = declared::of_tool_call(Declared::in_request(request));
-        let session = Session {
-            project: Project::require(&self.start)?,
-            reads: self.reads.clone(),
-            declared,
-        };
+        let project = Project::require(&self.start)?;
+        let declared =
+            declared::of_tool_call(&project, Declared::in_request(request), self.started);
+        let session = Session { project, reads: self.reads.clone(), declared };
         tokio::task::spawn_blocking(move || work(&session)).await.map_err(Error::internal)
     }
 

@@ -1,14 +1,23 @@
 //! What this process tells the server of the agent that it works for.
 
 use std::sync::LazyLock;
+use std::time::SystemTime;
 
-use crate::client::checkout::variable;
+use crate::client::checkout::{Project, variable};
 use crate::client::error::{Error, Result};
 use crate::tools::Declared;
 
-/// The hosts that name their conversation to the programs that they start.
-const HOSTS: [(&str, &str); 2] =
-    [("codex", "CODEX_THREAD_ID"), ("claude-code", "CLAUDE_CODE_SESSION_ID")];
+const CLAUDE: &str = "claude-code";
+const CLAUDE_SESSION: &str = "CLAUDE_CODE_SESSION_ID";
+
+/// The variables that hosts set in an agent's shell, and whether each names the conversation.
+const SHELLS: [(&str, &str, bool); 5] = [
+    ("codex", "CODEX_SESSION_ID", true),
+    ("codex", "CODEX_THREAD_ID", true),
+    (CLAUDE, CLAUDE_SESSION, true),
+    ("cursor", "CURSOR_AGENT", false),
+    ("gemini-cli", "GEMINI_CLI", false),
+];
 
 /// For an agent that names no conversation, one `ctx mcp` process is one run.
 static OWN_RUN: LazyLock<Option<String>> =
@@ -16,8 +25,9 @@ static OWN_RUN: LazyLock<Option<String>> =
 
 /// A command is a person's, unless an agent's shell runs it.
 pub fn of_shell() -> Declared {
-    let host = HOSTS.into_iter().find_map(|(name, session)| Some((name, variable(session)?)));
-    let host = host.map(|(name, run)| Declared { agent: Some(name.into()), run: Some(run) });
+    let host = SHELLS.into_iter().find_map(|(agent, name, is_run)| {
+        Some(Declared { agent: Some(agent.into()), run: is_run.then_some(variable(name)?) })
+    });
     given().or(host.unwrap_or_default())
 }
 
@@ -32,10 +42,13 @@ pub fn require_person(what: &str) -> Result<()> {
     }
 }
 
-/// `client` is what an MCP request says.
-pub fn of_tool_call(client: Declared) -> Declared {
-    let host = HOSTS.into_iter().find(|(name, _)| client.agent.as_deref() == Some(name));
-    let run = host.and_then(|(_, session)| variable(session)).or_else(|| OWN_RUN.clone());
+/// `client` is what an MCP request says, and `started` is when the host started this process.
+pub fn of_tool_call(project: &Project, client: Declared, started: SystemTime) -> Declared {
+    // Claude Code does not tell a server that is running of a new conversation, but it tells its hooks.
+    let is_claude = client.agent.as_deref() == Some(CLAUDE);
+    let session =
+        is_claude.then(|| project.session_of_host(started).or_else(|| variable(CLAUDE_SESSION)));
+    let run = session.flatten().or_else(|| OWN_RUN.clone());
     given().or(client).or(Declared { agent: None, run }).or_nameless()
 }
 

@@ -82,6 +82,8 @@ pub fn changes(
     filter: &CommitFilter,
 ) -> Result<Changes> {
     let remote = connect::remote(project)?;
-    query.since = query.since.or(project.state()?.last_pull.map(|sha| Since(sha.to_string())));
+    // Whoever names a run means all of it.
+    let last_pull = project.state()?.last_pull.filter(|_| filter.run.is_none());
+    query.since = query.since.or(last_pull.map(|sha| Since(sha.to_string())));
     remote.changes(&query, filter)
 }

@@ -9,7 +9,8 @@ use super::pull::{Pulled, pull};
 use super::{Progress, connect};
 use crate::client::checkout::{Checkout, Project, Step, Tracked};
 use crate::client::error::{Error, Result};
-use crate::model::api::{Commit, UndoRequest, UndonePage};
+use crate::model::PagePath;
+use crate::model::api::{Code, Commit, UndoRequest, UndonePage};
 use crate::model::merge::WHOLE_PAGE;
 use crate::model::undo::Undoing;
 
@@ -34,6 +35,9 @@ pub struct RevertedPage {
     pub overridden: BTreeSet<String>,
     /// The parts that were not undone, since they have unpushed edits or a conflict here.
     pub in_use: BTreeSet<String>,
+    /// The path that it could not go back to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub out_of_reach: Option<PagePath>,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
@@ -46,22 +50,25 @@ pub enum Reversal {
 
 pub fn revert(project: &Project, request: &UndoRequest, progress: Progress) -> Result<Reverted> {
     // Asked first, so that a wrong sha changes nothing, and the files are then no older than it.
-    let undo = connect::remote(project)?.undo(request)?;
+    let undo = connect::remote(project)?.undo(request).map_err(in_plain_words)?;
     let pulled = pull(project, false, progress)?;
 
     let mut checkout = Checkout::open(project)?;
-    let (mut steps, mut pages) = (Vec::new(), Vec::new());
-    for page in &undo.pages {
-        let (step, reverted) = plan(&checkout, page, request.force)?;
-        steps.push(step);
-        pages.push(reverted);
+    // A page that is put back may need a name that another leaves.
+    let (deleted, live): (Vec<_>, Vec<_>) =
+        undo.pages.iter().partition(|page| page.current.is_none());
+    let mut pages = rewrite(&mut checkout, &live, request.force)?;
+    let mut moving =
+        Vec::from_iter(live.iter().zip(&mut pages).filter(|(page, _)| page.moved_from.is_some()));
+    while let Some(at) = moving
+        .iter()
+        .position(|(page, _)| !project.file(&page.path).exists())
+        .or(moving.len().checked_sub(1))
+    {
+        let (page, reverted) = moving.swap_remove(at);
+        move_back(&mut checkout, page, reverted)?;
     }
-    checkout.apply(steps)?.into_iter().collect::<Result<()>>()?;
-    for (page, reverted) in undo.pages.iter().zip(&mut pages) {
-        if let Some(from) = &page.moved_from {
-            move_back(&mut checkout, from, &page.path, reverted)?;
-        }
-    }
+    pages.extend(rewrite(&mut checkout, &deleted, request.force)?);
     checkout.catalog()?;
     pages.retain(|it| it.effect.is_some() || it.moved_from.is_some() || it.is_held_up());
     Ok(Reverted { commits: undo.commits, pulled, pages })
@@ -69,13 +76,43 @@ pub fn revert(project: &Project, request: &UndoRequest, progress: Progress) -> R
 
 impl RevertedPage {
     pub fn is_held_up(&self) -> bool {
-        !self.conflicts.is_empty() || !self.in_use.is_empty()
+        !self.conflicts.is_empty() || !self.in_use.is_empty() || self.out_of_reach.is_some()
     }
+}
+
+fn in_plain_words(error: Error) -> Error {
+    match error
+        .refusal
+        .as_ref()
+        .filter(|it| [Code::UnknownSha, Code::InvalidSha, Code::RunNotFound].contains(&it.code))
+    {
+        Some(refusal) => Error::not_found(&refusal.message)
+            .hint("'ctx log' lists the commits, and 'ctx show SHA' names a run"),
+        None => error,
+    }
+}
+
+fn rewrite(
+    checkout: &mut Checkout,
+    pages: &[&UndonePage],
+    force: bool,
+) -> Result<Vec<RevertedPage>> {
+    let planned =
+        pages.iter().map(|page| plan(checkout, page, force)).collect::<Result<Vec<_>>>()?;
+    let (steps, reverted): (Vec<_>, Vec<_>) = planned.into_iter().unzip();
+    checkout.apply(steps)?.into_iter().collect::<Result<()>>()?;
+    Ok(reverted)
 }
 
 fn plan(checkout: &Checkout, page: &UndonePage, force: bool) -> Result<(Step, RevertedPage)> {
     let origin = page.moved_from.as_ref().unwrap_or(&page.path).as_str();
-    let entry = checkout.state.entries.get(origin).cloned().unwrap_or_default();
+    // A deleted page has no entry. One at its path is another page's, which has been moved away.
+    let entry = checkout
+        .state
+        .entries
+        .get(origin)
+        .filter(|it| page.current.is_some() || it.moved_to.is_none());
+    let entry = entry.cloned().unwrap_or_default();
     let path = entry.file(origin).to_owned();
     let file = checkout.project.file_of(origin, &entry)?;
     let mine = file.as_ref().map(|file| file.text()).transpose()?;
@@ -110,21 +147,34 @@ fn plan(checkout: &Checkout, page: &UndonePage, force: bool) -> Result<(Step, Re
     let is_overridden = force && effect.is_some();
     let (overridden, conflicts) = page.built_upon.iter().cloned().partition(|_| is_overridden);
     let conflicts = if force && page.content != page.current { BTreeSet::new() } else { conflicts };
-    Ok((step, RevertedPage { path, effect, moved_from: None, conflicts, overridden, in_use }))
+    let out_of_reach = page.out_of_reach.clone();
+    Ok((
+        step,
+        RevertedPage {
+            path,
+            effect,
+            moved_from: None,
+            conflicts,
+            overridden,
+            in_use,
+            out_of_reach,
+        },
+    ))
 }
 
-fn move_back(checkout: &mut Checkout, from: &str, to: &str, page: &mut RevertedPage) -> Result<()> {
-    let entry = checkout.state.entries.get(from).cloned().unwrap_or_default();
+fn move_back(checkout: &mut Checkout, undone: &UndonePage, page: &mut RevertedPage) -> Result<()> {
+    let (from, to) = (undone.moved_from.as_ref().unwrap_or(&undone.path), &undone.path);
+    let entry = checkout.state.entries.get(from.as_str()).cloned().unwrap_or_default();
     if entry.has_left() || entry.conflict.is_some() || entry.sha.is_none() {
         return Ok(());
     }
-    let is_taken = checkout.state.entries.contains_key(to);
+    let is_taken = checkout.state.owner_of(to).is_some();
     let step = Step::rename(from, to)
-        .track(from, Tracked { moved_to: Some(to.into()), stamp: None, ..entry });
+        .track(from, Tracked { moved_to: Some(to.to_string()), stamp: None, ..entry });
     if is_taken || checkout.apply(vec![step])?.iter().any(Result::is_err) {
-        page.in_use.insert(WHOLE_PAGE.into());
+        page.out_of_reach = Some(to.clone());
     } else {
-        page.moved_from = Some(std::mem::replace(&mut page.path, to.into()));
+        page.moved_from = Some(std::mem::replace(&mut page.path, to.to_string()));
     }
     Ok(())
 }

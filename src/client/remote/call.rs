@@ -154,7 +154,7 @@ impl<'a> Call<'a> {
     }
 
     fn refusal(&self, reply: &Reply) -> Error {
-        let (said, ErrorBody { code, path, .. }) =
+        let (said, ErrorBody { code, path, error: message }) =
             match serde_json::from_slice::<ErrorBody>(&reply.body) {
                 Ok(body) => (json!({"error": body.error}).to_string(), body),
                 Err(_) => {
@@ -180,7 +180,7 @@ impl<'a> Call<'a> {
             kind,
             message: format!("sync: {} ({}): {said}", self.what, reply.status),
             hint: (!hint.is_empty()).then(|| hint.to_owned()),
-            refusal: Some(Box::new(Refusal { status: reply.status, code, path })),
+            refusal: Some(Box::new(Refusal { status: reply.status, code, message, path })),
         }
     }
 }

@@ -12,12 +12,13 @@ pub fn reverted(Reverted { commits, pulled: first, pages }: &Reverted) -> String
     text += &lines([String::new()].into_iter().chain(pages.iter().flat_map(page)));
     text + &match pages.iter().filter(|it| it.effect.is_some() || it.moved_from.is_some()).count() {
         0 if pages.is_empty() => "Nothing of that is left to undo\n".to_owned(),
+        0 => "No page was changed\n".to_owned(),
         count => format!("Changed {count} page(s) in this checkout; 'ctx push' shares that\n"),
     }
 }
 
 fn page(
-    RevertedPage { path, effect, moved_from, conflicts, overridden, in_use }: &RevertedPage,
+    RevertedPage { path, effect, moved_from, conflicts, overridden, in_use, out_of_reach }: &RevertedPage,
 ) -> Vec<String> {
     let done = effect.map(|effect| match effect {
         Reversal::Edited => format!("  reverted  {path}"),
@@ -34,6 +35,7 @@ fn page(
         note("conflict", conflicts, "later work rests on"),
         note("dropped", overridden, "the later work on"),
         note("conflict", in_use, "you have unpushed changes to"),
+out_of_reach.as_ref().map(|to| format!("  conflict  {path}: it cannot go back to {to}, which is taken or which it has left since")),
     ];
     [done, moved].into_iter().chain(notes).flatten().collect()
 }

@@ -42,6 +42,9 @@ pub struct UndonePage {
     pub content: Option<String>,
     /// The sections and fields that later work rests on, or `_page`. They are undone only by force.
     pub built_upon: BTreeSet<String>,
+    /// A path that it should go back to, but which another page has or which it has left since.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub out_of_reach: Option<PagePath>,
     pub intent: Intent,
 }
 

@@ -1,5 +1,6 @@
 //! The keys that an edit adds to a page.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::fmt;
 use std::sync::LazyLock;
@@ -21,31 +22,35 @@ const DOCUMENTED: [&str; 5] = [
 ];
 
 static KEY: LazyLock<Regex> = LazyLock::new(|| {
-    let amazon = r#"(?i:secret_?access_?key)["'` \t]*[:=]["'` \t]*[[:alnum:]+/]{40}\b"#;
-    let (inside, line) = ("(?:[^-]|-[^-])", "[[:alnum:]+/=]{20,}");
+    let amazon = r#"(?i:secret[_ ]?access[_ ]?key)(?:["'` \t:=]|\[None\])+[[:alnum:]+/]{40}"#;
+    let (lead, line) = (r#"(?:[\s>"',+]|\\[nr]|[A-Z][\w-]*: [^\n]*\n)*"#, "[[:alnum:]+/=]{20,}");
     // What stands in for a key in a manual has no such line. One that was cut short has no end.
-    let private = format!(
-        r"-----BEGIN {PEM}{inside}{{0,200}}?{line}(?:{inside}*-?-----END {PEM}|(?:\s+{line})*)"
-    );
-    regex(&format!("{}|{amazon}|{private}", KEYS.join("|")))
+    let private =
+        format!(r"-----BEGIN {PEM}{lead}{line}(?:(?:[^-]|-[^-])*-?-----END {PEM}|(?:\s+{line})*)");
+    // `keys` looks at what follows, since markdown's `_` is no part of a word.
+    regex(&format!("{}|{amazon}|{private}", KEYS.join("|").replace(r"\b", "")))
 });
 
 /// `EXAMPLE`, `xxxxxxxx`, `your-key`, or words where the random part would be.
 static STAND_IN: LazyLock<Regex> = LazyLock::new(|| {
     regex(
-        r"(?i:example|placeholder|redacted|[_-]your[_-]?[a-z]|[_-]x{8,}$|[_-]x{4,}[_-])|X{16}|^[a-z]+(?:[_-][a-z]{1,15}){3,}$",
+        r"(?i:example|placeholder|redacted|[_-]your[_-]?[a-z]|x{16}|[_-]x{8,}$|[_-]x{4,}[_-])|0{16}|^[a-z]+(?:[_-][a-z]{1,15}){3,}$",
     )
 });
+
+/// An escape that ends in a letter or a digit: of JSON, of a URL, or a terminal's colour.
+static ESCAPE: LazyLock<Regex> =
+    LazyLock::new(|| regex(r"(?:\\[nrt]|%[[:xdigit:]]{2}|\[[0-9;]*m)$"));
 
 /// The lines, counted from 1, on which a text has new keys. It never says what they are.
 pub struct Leak(pub Vec<usize>);
 
 /// `old` is asked for only if `new` has a key, and gives the text whose keys are no news.
 pub fn leaks<E>(new: &str, old: impl FnOnce() -> Result<String, E>) -> Result<Option<Leak>, E> {
+    let new = &*unescaped(new);
     let mut found = Vec::from_iter(keys(new));
     if !found.is_empty() {
-        let old = old()?;
-        let known = HashSet::<_>::from_iter(keys(&old).map(|(_, key)| key));
+        let known = HashSet::<_>::from_iter(keys(&unescaped(&old()?)).map(|(_, key)| key));
         found.retain(|(_, key)| !known.contains(key));
     }
     let (mut lines, mut line, mut counted) = (Vec::new(), 1, 0);
@@ -65,16 +70,28 @@ impl Leak {
     }
 }
 
+/// Markdown's writers put a backslash before `_` and `-`.
+fn unescaped(text: &str) -> Cow<'_, str> {
+    if text.contains('\\') {
+        text.replace("\\_", "_").replace("\\-", "-").into()
+    } else {
+        text.into()
+    }
+}
+
 /// Each with where it starts, and without its line ends, which an editor may change.
 fn keys(text: &str) -> impl Iterator<Item = (usize, String)> {
     let all = KEY.find_iter(text.as_bytes()).map(|key| (key.start(), &text[key.range()]));
     let real = all.filter(|&(at, key)| {
-        let before = &text[..at];
-        let starts_a_word = !before.ends_with(|c: char| c.is_ascii_alphanumeric())
-            || ["\\n", "\\r", "\\t"].iter().any(|escape| before.ends_with(escape))
-            || before.as_bytes().iter().nth_back(2) == Some(&b'%')
-            || key.starts_with('-');
-        starts_a_word
+        let (before, after) =
+            (&text.as_bytes()[at.saturating_sub(16)..at], &text[at + key.len()..]);
+        if key.starts_with('-') {
+            return !key.contains("EXAMPLE");
+        }
+        let is_a_word = (!before.last().is_some_and(u8::is_ascii_alphanumeric)
+            || ESCAPE.is_match(before))
+            && !after.starts_with(|c: char| c.is_ascii_alphanumeric());
+        is_a_word
             && !STAND_IN.is_match(key.as_bytes())
             && !DOCUMENTED.iter().any(|it| key.contains(it))
     });
@@ -116,10 +133,12 @@ mod tests {
             format!("sk-ant-api03-{}", random(80)),
             format!("ghp_{}", random(36)),
             format!("AKIA{}", random(16).to_uppercase()),
-            format!("aws_secret_access_key = {}", random(40)),
+            format!("aws_secret_access_key = {}/", random(39)),
+            format!("AWS Secret Access Key [None]: {}", random(40)),
+            format!("ghp\\_{}", random(36)),
             format!("ctxp_{}", random(48)),
             private(&random(64)),
-            private(&format!("Proc-Type: 4,ENCRYPTED\n\n{}", random(64))),
+            private(&format!("Proc-Type: 4,ENCRYPTED\nComment: ann@example.com\n\n{}", random(64))),
         ];
         for key in keys {
             for around in [
@@ -150,6 +169,7 @@ mod tests {
             "xoxb-your-bot-token sk-ant-api03-YOUR_KEY_GOES_HERE sk-live-session-handling-notes",
             &format!("task-{} password = hunter2hunter2", random(30)),
             &private("...\n(the key)"),
+            &private("`. Put it in /etc/prometheus/secrets/tls/server"),
         ] {
             assert!(lines("", text).is_empty(), "{text}");
         }

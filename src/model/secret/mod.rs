@@ -1,6 +1,7 @@
 //! What a secret looks like. Packs mask whatever might be one; a page is held back only for a key
 //! of a well-known shape, since someone has to look at each.
 
+mod forms;
 mod leak;
 mod purged;
 
@@ -23,6 +24,8 @@ const KEYS: &[&str] = &[
     r"gh[pousr]_[[:alnum:]]{30,}",
     r"github_pat_\w{22,}",
     r"glpat-[\w-]{20,}",
+    r"glrt-[\w.-]{20,}",
+    r"ya29\.[\w-]{50,}",
     r"xox[abeprs]-[\w-]{10,}",
     r"AIza[\w-]{35,}",
     r"(?:hf|npm|gsk)_[[:alnum:]]{30,}",

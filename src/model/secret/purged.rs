@@ -1,52 +1,43 @@
 //! Knowing a purged text again, without keeping it.
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use std::cmp::Reverse;
+
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use utoipa::ToSchema;
 
 use super::MASK;
+use super::forms::forms;
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Purged {
     salt: u32,
-    /// The longest first.
+    /// The longest first, and those of one length in order of hint.
     forms: Vec<Form>,
 }
 
 /// One way of writing the text.
-#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 struct Form {
     bytes: usize,
     /// 24 bits of a rolling hash, which says where the digest is worth computing.
     hint: u32,
     /// SHA-256, in hex.
     digest: String,
+    /// It is in UTF-16, as an imported file may be.
+    is_wide: bool,
 }
 
 impl Purged {
-    /// With either line end, and as JSON, JSON within JSON and a URL would have it.
     pub fn new(text: &str, salt: u32) -> Self {
-        const RESERVED: &AsciiSet =
-            &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
-        let escape = |text: &String| {
-            let json = serde_json::Value::from(text.as_str()).to_string();
-            json[1..json.len() - 1].to_owned()
-        };
-        let plain = text.replace("\r\n", "\n");
-        let mut forms = vec![text.to_owned(), plain.replace('\n', "\r\n"), plain];
-        for level in [0..3, 3..6] {
-            forms.extend(Vec::from_iter(forms[level].iter().map(escape)));
-        }
-        forms.push(utf8_percent_encode(text, RESERVED).to_string());
-        forms.sort_by(|a, b| (b.len(), b).cmp(&(a.len(), a)));
-        forms.dedup();
-
         let mut purged = Self { salt, forms: Vec::new() };
-        for form in forms.iter().map(String::as_bytes) {
-            let (hint, digest) = (hint(purged.roll(0, form)), purged.digest(form));
-            purged.forms.push(Form { bytes: form.len(), hint, digest });
+        let narrow = forms(text).into_iter().map(|form| (form.into_bytes(), false));
+        for (form, is_wide) in narrow.chain([(wide(text), true)]) {
+            let (hint, digest) = (hint(purged.roll(0, &form)), purged.digest(&form));
+            purged.forms.push(Form { bytes: form.len(), hint, digest, is_wide });
         }
+        purged.forms.sort_by_key(|form| (Reverse(form.bytes), form.hint));
+        purged.forms.dedup();
         purged
     }
 
@@ -64,18 +55,22 @@ impl Purged {
         hex::encode(Sha256::new_with_prefix(self.salt.to_be_bytes()).chain_update(bytes).finalize())
     }
 
-    fn redact(&self, form: &Form, text: &[u8]) -> Option<Vec<u8>> {
-        let first = text.get(..form.bytes).filter(|first| !first.is_empty())?;
+    /// `forms` are of one length.
+    fn redact(&self, forms: &[Form], text: &[u8]) -> Option<Vec<u8>> {
+        let length = forms.first()?.bytes;
+        let first = text.get(..length).filter(|first| !first.is_empty())?;
         let (base, mut hash) = (self.base(), self.roll(0, first));
-        let oldest = base.wrapping_pow(form.bytes as u32);
+        let oldest = base.wrapping_pow(length as u32);
         let (mut redacted, mut done) = (Vec::new(), 0);
         for start in 0.. {
-            let end = start + form.bytes;
-            if hint(hash) == form.hint
-                && start >= done
-                && self.digest(&text[start..end]) == form.digest
+            let end = start + length;
+            if start >= done
+                && forms.binary_search_by_key(&hint(hash), |form| form.hint).is_ok()
+                && let digest = self.digest(&text[start..end])
+                && let Some(form) = forms.iter().find(|form| form.digest == digest)
             {
-                redacted.extend([&text[done..start], MASK.as_bytes()].concat());
+                redacted.extend(&text[done..start]);
+                redacted.extend(if form.is_wide { wide(MASK) } else { MASK.into() });
                 done = end;
             }
             let Some(&next) = text.get(end) else { break };
@@ -86,15 +81,21 @@ impl Purged {
     }
 }
 
+fn wide(text: &str) -> Vec<u8> {
+    text.encode_utf16().flat_map(u16::to_le_bytes).collect()
+}
+
 fn hint(hash: u64) -> u32 {
     (hash >> 40) as u32
 }
 
 /// `None` if the bytes hold none of these texts.
 pub fn redact(purged: &[Purged], bytes: &[u8]) -> Option<Vec<u8>> {
-    let forms = purged.iter().flat_map(|text| text.forms.iter().map(move |form| (text, form)));
-    forms.fold(None, |so_far, (text, form)| {
-        text.redact(form, so_far.as_deref().unwrap_or(bytes)).or(so_far)
+    let forms = purged.iter().flat_map(|text| {
+        text.forms.chunk_by(|a, b| a.bytes == b.bytes).map(move |alike| (text, alike))
+    });
+    forms.fold(None, |so_far, (text, alike)| {
+        text.redact(alike, so_far.as_deref().unwrap_or(bytes)).or(so_far)
     })
 }
 
@@ -124,11 +125,22 @@ mod tests {
 
     #[test]
     fn a_text_is_known_with_other_line_ends_and_escaped() {
-        let purged = [Purged::new("p\"w/1\nline", 7)];
-        for form in
-            ["p\"w/1\r\nline", r#"p\"w/1\nline"#, r#"p\\\"w/1\\r\\nline"#, "p%22w%2F1%0Aline"]
+        let text = "ä \"/1\nline";
+        let purged = [Purged::new(text, 7)];
+        let escaped = [r#"ä \"/1\nline"#, r#"\u00e4 \"/1\nline"#, r#"\\u00e4 \\\"/1\\r\\nline"#];
+        for form in ["ä \"/1\r\nline", "%C3%A4%20%22/1%0Aline", "%C3%A4+%22%2F1%0Aline"]
+            .iter()
+            .chain(&escaped)
         {
             assert_eq!(redact_text(&purged, &format!("<{form}>")).unwrap(), "<[REDACTED]>");
         }
+        assert_eq!(redact(&purged, &wide(&format!("<{text}>"))), Some(wide("<[REDACTED]>")));
+    }
+
+    #[test]
+    fn a_private_key_is_known_by_each_line_when_it_is_indented() {
+        let key = format!("BEGIN PRIVATE KEY\n{}\n{}\nEND", "a1".repeat(32), "b2".repeat(32));
+        let redacted = redact_text(&[Purged::new(&key, 7)], &key.replace('\n', "\n  "));
+        assert_eq!(redacted.unwrap(), "BEGIN PRIVATE KEY\n  [REDACTED]\n  [REDACTED]\n  END");
     }
 }

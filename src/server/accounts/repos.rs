@@ -40,8 +40,7 @@ impl Accounts {
     /// The old id's row stays, and leads to the new one. A repo may take one of its old ids again.
     pub async fn rename_repo(&self, old: &RepoId, new: &RepoId) -> Result<()> {
         let mut tx = self.db.begin().await?;
-        let free =
-            sqlx::query("DELETE FROM repos WHERE id = ?2 COLLATE NOCASE AND renamed_to = ?1");
+        let free = sqlx::query("DELETE FROM repos WHERE id = ?2 AND renamed_to = ?1");
         free.bind(old).bind(new).execute(&mut *tx).await?;
         let insert = sqlx::query(
             "INSERT INTO repos (id, created_at, folder, git_access)

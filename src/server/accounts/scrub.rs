@@ -3,30 +3,33 @@
 use sqlx::Row;
 
 use super::Accounts;
-use crate::model::fold;
 use crate::model::secret::{Purged, redact_text};
+use crate::model::{RepoId, fold};
 use crate::server::error::Result;
 
 /// The columns that may quote a page's path or someone's note: how to read each, and how to write it.
 const COLUMNS: [(&str, &str); 4] = [
     (
-        "SELECT rowid, detail FROM activity WHERE detail IS NOT NULL",
+        "SELECT rowid, detail FROM activity WHERE detail IS NOT NULL AND repo_id = ?",
         "UPDATE activity SET detail = ?2 WHERE rowid = ?1",
     ),
     ("SELECT rowid, label FROM tokens", "UPDATE tokens SET label = ?2 WHERE rowid = ?1"),
-    ("SELECT rowid, label FROM invites", "UPDATE invites SET label = ?2 WHERE rowid = ?1"),
     (
-        "SELECT rowid, path FROM protected",
+        "SELECT rowid, label FROM invites WHERE repo_id = ?",
+        "UPDATE invites SET label = ?2 WHERE rowid = ?1",
+    ),
+    (
+        "SELECT rowid, path FROM protected WHERE repo_id = ?",
         "UPDATE OR REPLACE protected SET path = ?2, folded = ?3 WHERE rowid = ?1",
     ),
 ];
 
 impl Accounts {
     /// Then rewrites the file, whose free pages and log hold what was deleted.
-    pub async fn scrub(&self, purged: &[Purged]) -> Result<()> {
+    pub async fn scrub(&self, repo: &RepoId, purged: &[Purged]) -> Result<()> {
         let mut tx = self.db.begin().await?;
         for (read, write) in COLUMNS {
-            for row in sqlx::query(read).fetch_all(&mut *tx).await? {
+            for row in sqlx::query(read).bind(repo).fetch_all(&mut *tx).await? {
                 if let Some(text) = redact_text(purged, row.try_get(1)?) {
                     let write = sqlx::query(write).bind(row.try_get::<i64, _>(0)?).bind(&text);
                     write.bind(fold(&text)).execute(&mut *tx).await?;

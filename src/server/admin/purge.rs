@@ -1,13 +1,14 @@
-use std::fs;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::{fs, slice};
 
 use anyhow::{Context, Result, ensure};
 
 use super::reindex;
 use crate::model::render::one_line;
-use crate::model::secret::{MASK, Purged, redact};
+use crate::model::secret::{MASK, Purged};
 use crate::model::{RepoId, decode};
-use crate::server::accounts::Accounts;
+use crate::server::accounts::{Accounts, Directory};
 use crate::server::data_root::DataRoot;
 use crate::server::index::Index;
 use crate::server::store::{Redaction, Store};
@@ -22,6 +23,7 @@ This does not reach:
   - backups, snapshots and the disk's free blocks; take a new backup, and destroy the older ones
   - git clones and mirrors; clone again
   - checkouts until their next pull, and the runs in their .ctx/ folders
+  - the text in another letter case or encoding, such as base64; purge that too
   - whoever has read it; rotate the key";
 
 #[derive(clap::Args)]
@@ -50,44 +52,73 @@ pub async fn run(args: Args, root: &DataRoot) -> Result<()> {
 
     let git = store.repo(&record.folder);
     let is_found = git.with(|git| git.holds(&purged))?;
-    if is_found {
-        let (staged, found) = store.stage_purged(&git, &text, &purged)?;
-        if !args.dry_run {
-            // All else comes first, so that a repo which is free of the text means the work is done.
-            for (old, new) in &found.packs {
-                if let Some(&erase_at) = record.deleted_packs.get(old) {
-                    accounts.delete_pack(&args.repo, *new, Some(erase_at)).await?;
-                }
-            }
-            accounts.scrub(std::slice::from_ref(&purged)).await?;
-            Index::create(&root.index()).await?.close().await;
-            store.clear_staging_but(&staged)?;
-            store.replace(&record.folder, staged)?;
+    let copy = is_found.then(|| store.stage_purged(&git, &text, &purged)).transpose()?;
+    let (staged, found) = copy.unzip();
+    if !args.dry_run {
+        // Git goes last, and these are done whatever it holds: they may have what was deleted from it.
+        accounts.scrub(&args.repo, slice::from_ref(&purged)).await?;
+        Index::create(&root.index()).await?.close().await;
+        store.clear_staging_but(staged.as_ref())?;
+        let packs = found.iter().flat_map(|found| &found.packs);
+        let deleted =
+            Vec::from_iter(packs.filter(|(old, _)| record.deleted_packs.contains_key(old)));
+        for (old, new) in &deleted {
+            accounts.delete_pack(&args.repo, **new, Some(record.deleted_packs[old])).await?;
         }
-        report(&args, &found);
-    } else {
-        println!("Nothing in {} holds that text, so nothing was changed.", args.repo);
+        staged.map_or(Ok(()), |staged| store.replace(&record.folder, staged))?;
+        for (old, _) in deleted {
+            accounts.delete_pack(&args.repo, *old, None).await?;
+        }
     }
     accounts.close().await;
-
-    for (id, other) in
-        directory.records().filter(|(id, other)| other.has_data() && **id != args.repo)
-    {
-        match store.repo(&other.folder).with(|git| git.holds(&purged)) {
-            Ok(false) => {}
-            Ok(true) => println!("The repo {id} holds it too; purge that one as well."),
-            Err(error) => println!("The repo {id} could not be searched: {error}"),
-        }
+    match &found {
+        Some(found) => report(&args, found),
+        None => println!(
+            "No file, message or pack of {} holds that text, so its history is unchanged.",
+            args.repo
+        ),
     }
+
+    let is_elsewhere = name_other_holders(&directory, &args.repo, &store, &purged);
     drop(alone);
-    if is_found && !args.dry_run {
+    if !args.dry_run {
         reindex::rebuild(root).await?;
-        if redact(&[purged], &fs::read(root.accounts())?).is_some() {
-            println!("The accounts still hold it, as the name or the address of a user or a repo.");
-        }
+        let is_left =
+            !is_elsewhere && (has(&root.accounts(), &text)? || has(&root.index(), &text)?);
+        ensure!(
+            !is_left,
+            "the databases still hold the text, as a user's or a repo's name, or as a path of several \
+         folders; for a path, purge what stands between two of its slashes\n{OUT_OF_REACH}"
+        );
     }
     println!("{OUT_OF_REACH}");
     Ok(())
+}
+
+/// Says whether there is one.
+fn name_other_holders(directory: &Directory, own: &RepoId, store: &Store, purged: &Purged) -> bool {
+    let mut has_named = false;
+    for (id, other) in directory.records().filter(|(id, other)| other.has_data() && *id != own) {
+        match store.repo(&other.folder).with(|git| git.holds(purged)) {
+            Ok(false) => continue,
+            Ok(true) => println!("The repo {id} holds it too; purge that one as well."),
+            Err(error) => println!("The repo {id} could not be searched: {error}"),
+        }
+        has_named = true;
+    }
+    has_named
+}
+
+/// The index can be larger than memory.
+fn has(file: &Path, text: &str) -> io::Result<bool> {
+    let (mut file, mut window) = (fs::File::open(file)?, Vec::new());
+    while file.by_ref().take(8 << 20).read_to_end(&mut window)? > 0 {
+        if memchr::memmem::find(&window, text.as_bytes()).is_some() {
+            return Ok(true);
+        }
+        window.drain(..window.len().saturating_sub(text.len()));
+    }
+    Ok(false)
 }
 
 fn read_text(file: &Path) -> Result<String> {
@@ -102,7 +133,10 @@ fn read_text(file: &Path) -> Result<String> {
     Ok(text.to_owned())
 }
 
-fn report(args: &Args, Redaction { versions, paths, messages, commits, packs }: &Redaction) {
+fn report(
+    args: &Args,
+    Redaction { versions, paths, messages, commits, packs, malformed }: &Redaction,
+) {
     let verb = if args.dry_run { "Would put" } else { "Put" };
     println!(
         "{verb} {MASK} in {versions} version(s) of {} file(s), {messages} message(s) and {} pack(s) of {}:",
@@ -115,6 +149,12 @@ fn report(args: &Args, Redaction { versions, paths, messages, commits, packs }: 
     }
     if paths.len() > LISTED_PATHS {
         println!("  and {} more", paths.len() - LISTED_PATHS);
+    }
+    for path in malformed {
+        println!(
+            "  the frontmatter of {} is no longer valid YAML; quote the redacted value",
+            one_line(path)
+        );
     }
     for (old, new) in packs {
         println!("  pack {} becomes {}", old.short(), new.short());

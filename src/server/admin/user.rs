@@ -2,7 +2,7 @@ use anyhow::Result;
 
 use super::find_user;
 use crate::model::render::one_line;
-use crate::server::accounts::{Accounts, NewUser, User, new_token};
+use crate::server::accounts::{Accounts, Directory, NewUser, User, new_token};
 use crate::server::data_root::DataRoot;
 
 #[derive(clap::Subcommand)]
@@ -54,7 +54,7 @@ pub async fn run(command: Command, root: &DataRoot) -> Result<()> {
             eprintln!("Added {email}. Their token, shown only now:");
             println!("{token}");
         }
-        Command::List => print_table(directory.users().collect()),
+        Command::List => print_table(&directory),
         Command::Token { email, label, replace } => {
             let user = find_user(&directory, &email)?;
             anyhow::ensure!(!user.disabled, "{email} is disabled; run `ctxd user enable` first");
@@ -86,7 +86,8 @@ pub async fn run(command: Command, root: &DataRoot) -> Result<()> {
     Ok(())
 }
 
-fn print_table(mut users: Vec<&User>) {
+fn print_table(directory: &Directory) {
+    let mut users = Vec::from_iter(directory.users());
     users.sort_by_key(|user| user.email.to_lowercase());
     let row = |user: &User| {
         let status = match user {
@@ -94,7 +95,8 @@ fn print_table(mut users: Vec<&User>) {
             User { is_admin: true, .. } => "admin",
             _ => "active",
         };
-        let mut repos: Vec<_> = user.roles().map(|(repo, role)| format!("{repo}:{role}")).collect();
+        let roles = user.roles().filter(|(repo, _)| directory.has_repo(repo));
+        let mut repos: Vec<_> = roles.map(|(repo, role)| format!("{repo}:{role}")).collect();
         repos.sort();
         [one_line(&user.email), one_line(&user.name), status.into(), repos.join(" ")]
     };

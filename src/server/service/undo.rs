@@ -10,7 +10,7 @@ use crate::model::api::{
     Code, Commit, CommitFilter, HistoryQuery, Intent, MAX_PUSH_FILES, MAX_UNDONE_COMMITS, Undo,
     UndoRequest, UndonePage,
 };
-use crate::model::merge::WHOLE_PAGE;
+use crate::model::edit::name_in_fields;
 use crate::model::undo::Undoing;
 use crate::model::{PagePath, Sha};
 use crate::server::error::{Error, Result};
@@ -29,6 +29,8 @@ struct Thread {
     steps: Vec<[Option<Sha>; 2]>,
     /// The path that it is to have.
     goal: Option<PagePath>,
+    /// The source of a move that a later one has overtaken.
+    overtaken: Option<PagePath>,
     undoes: Vec<Sha>,
 }
 
@@ -115,9 +117,11 @@ impl Thread {
             _ => self.steps.push([before, change.blob]),
         }
         let goal = self.goal.get_or_insert(place);
-        // A name that someone has given it since stays.
-        if let Some(source) = change.moved_from.as_ref().filter(|_| *goal == change.path) {
-            *goal = source.clone();
+        match &change.moved_from {
+            Some(source) if *goal == change.path => *goal = source.clone(),
+            // A name that someone has given it since stays.
+            Some(source) => self.overtaken = Some(source.clone()),
+            None => {}
         }
         self.undoes.push(commit);
     }
@@ -145,7 +149,9 @@ impl Thread {
         let Undoing { text: content, built_upon } = page;
         let path = self.goal.filter(|_| content.is_some()).unwrap_or_else(|| place.clone());
         let overrides = if force { built_upon.clone() } else { BTreeSet::new() };
+        let out_of_reach = self.overtaken.filter(|source| *source != path && content.is_some());
         Ok(UndonePage {
+            out_of_reach,
             moved_from: (path != place && current.is_some()).then_some(place),
             path,
             sha: self.now.map(|now| now.commit.sha),
@@ -158,45 +164,58 @@ impl Thread {
 }
 
 /// Makes the pages' wishes fit together. `occupied` are those of their paths that have a page now.
-fn by_path(mut pages: Vec<UndonePage>, mut occupied: BTreeSet<PagePath>) -> Vec<UndonePage> {
-    // The live pages go first, so that one which is put back can take the place of one that goes.
-    pages.sort_by_key(|page| (page.content.is_some(), page.current.is_none()));
-    let mut placed = BTreeMap::<PagePath, UndonePage>::new();
-    for mut page in pages {
-        let arrives =
-            page.content.is_some() && (page.current.is_none() || page.moved_from.is_some());
-        if arrives
-            && let Some(going) =
-                placed.get_mut(&page.path).filter(|it| it.content.is_none() && it.current.is_some())
-        {
-            going.content = page.content.take();
-            going.intent.undoes.extend(&page.intent.undoes);
-            going.built_upon.append(&mut page.built_upon);
-            page.path = page.moved_from.take().unwrap_or(page.path);
-        } else if arrives && !occupied.insert(page.path.clone()) {
-            page.built_upon.insert(WHOLE_PAGE.into());
-            match page.moved_from.take() {
-                Some(place) => page.path = place,
-                None => page.content = None,
+fn by_path(pages: Vec<UndonePage>, mut occupied: BTreeSet<PagePath>) -> Vec<UndonePage> {
+    let arrives = |page: &UndonePage| {
+        page.content.is_some() && (page.current.is_none() || page.moved_from.is_some())
+    };
+    let (mut waiting, mut placed): (Vec<_>, Vec<_>) = pages.into_iter().partition(arrives);
+    // One page may be waiting for the name that another leaves.
+    loop {
+        let is_free = |page: &mut UndonePage| {
+            let is_free = occupied.insert(page.path.clone());
+            if let Some(source) = page.moved_from.as_ref().filter(|_| is_free) {
+                occupied.remove(source);
             }
-        }
-        match placed.get_mut(&page.path) {
-            Some(other) if page.current.is_none() && page.content.is_none() => {
-                other.built_upon.append(&mut page.built_upon)
-            }
-            Some(other) => {
-                page.built_upon.append(&mut other.built_upon);
-                *other = page;
-            }
-            None => {
-                placed.insert(page.path.clone(), page);
-            }
+            is_free
+        };
+        let before = placed.len();
+        placed.extend(waiting.extract_if(.., is_free));
+        if placed.len() == before {
+            break;
         }
     }
-    let has_news = |page: &UndonePage| {
-        page.content != page.current || page.moved_from.is_some() || !page.built_upon.is_empty()
-    };
-    placed.into_values().filter(has_news).collect()
+
+    let going =
+        placed.iter().enumerate().filter(|(_, it)| it.current.is_some() && it.content.is_none());
+    let mut going = BTreeMap::from_iter(going.map(|(at, page)| (page.path.clone(), at)));
+    for mut page in waiting {
+        match going.remove(&page.path) {
+            // In place of a page that goes, it is an edit of that one.
+            Some(at) => {
+                placed[at].content = page.content.take();
+                placed[at].intent.undoes.extend(&page.intent.undoes);
+            }
+            None => {
+                page.out_of_reach = Some(page.path.clone());
+                page.content.take_if(|_| page.current.is_none());
+            }
+        }
+        page.path = page.moved_from.take().unwrap_or(page.path);
+        placed.push(page);
+    }
+
+    for page in placed.iter_mut().filter(|page| page.out_of_reach.is_some()) {
+        page.content = page.content.as_ref().map(|text| name_in_fields(text, &page.path));
+        page.built_upon.retain(|part| part != "slug" && part != "type");
+    }
+    placed.retain(|page| {
+        page.content != page.current
+            || page.moved_from.is_some()
+            || page.out_of_reach.is_some()
+            || !page.built_upon.is_empty()
+    });
+    placed.sort_by(|a, b| a.path.cmp(&b.path));
+    placed
 }
 
 fn too_much() -> Error {

@@ -19,7 +19,7 @@ mod write;
 
 use std::cell::Cell;
 use std::collections::HashMap;
-use std::ffi::OsStr;
+use std::ffi::{OsStr, c_int};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Once};
 use std::{fs, io};
@@ -116,6 +116,14 @@ fn configure_libgit2() -> Result<(), git2::Error> {
         }
         // Volumes and import sources often belong to another user.
         opts::set_verify_owner_validation(false)?;
+        // libgit2 syncs nothing without this, and git2 has no function for it.
+        if libgit2_sys::git_libgit2_opts(
+            libgit2_sys::GIT_OPT_ENABLE_FSYNC_GITDIR as c_int,
+            1 as c_int,
+        ) < 0
+        {
+            return Err(git2::Error::from_str("cannot turn syncing on"));
+        }
         // `Handle::object` makes this check.
         opts::strict_hash_verification(false);
         opts::set_cache_max_size(1 << 20)?;
@@ -192,6 +200,8 @@ impl GitRepo {
                 }
             }
         }
+        // Release 0.8.0 set this, of which git warns whoever clones. Failing to remove it is harmless.
+        self.with(|handle| Ok(handle.git.config()?.remove("core.fsyncObjectFiles").ok()))?;
         Ok(remove_locks(&self.path.join("refs"))?)
     }
 }
@@ -213,15 +223,7 @@ impl Handle {
         let flags = RepositoryOpenFlags::BARE
             | RepositoryOpenFlags::NO_SEARCH
             | RepositoryOpenFlags::NO_DOTGIT;
-        let open = || Repository::open_ext(path, flags, [] as [&OsStr; 0]);
-        let mut git = open()?;
-        // libgit2 syncs nothing without this, and a repository may have been put here by hand.
-        let mut config = git.config()?;
-        if !config.get_bool("core.fsyncObjectFiles").unwrap_or(false) {
-            config.set_bool("core.fsyncObjectFiles", true)?;
-            // The setting counts only for handles opened after it.
-            git = open()?;
-        }
+        let git = Repository::open_ext(path, flags, [] as [&OsStr; 0])?;
         Ok(Self { path: path.clone(), git, bytes_read: Cell::new(0) })
     }
 

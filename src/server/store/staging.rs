@@ -35,8 +35,7 @@ impl Store {
         let mut options = RepositoryInitOptions::new();
         options.bare(true).no_dotgit_dir(true).external_template(false).initial_head(BRANCH);
         Repository::init_opts(folder.path(), &options)?;
-        // Opening writes our settings, which must be synced with the rest.
-        Handle::open(&folder.path().into())?;
+
         sync_tree(folder.path())?;
         Ok(StagedRepo { folder })
     }
@@ -71,11 +70,11 @@ impl Store {
     }
 
     /// What a killed check or import left there may hold any repo's text.
-    pub fn clear_staging_but(&self, kept: &StagedRepo) -> Result<()> {
+    pub fn clear_staging_but(&self, kept: Option<&StagedRepo>) -> Result<()> {
         for path in entries(&self.root.staging())?
             .iter()
             .map(fs::DirEntry::path)
-            .filter(|path| path != kept.folder.path())
+            .filter(|path| kept.is_none_or(|kept| path != kept.folder.path()))
         {
             if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) }?;
         }

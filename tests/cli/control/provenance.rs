@@ -43,6 +43,18 @@ fn a_commit_keeps_its_reason_agent_and_run_through_a_reindex() {
 }
 
 #[test]
+fn the_run_follows_claude_codes_hooks_into_a_new_conversation() {
+    let (server, ann, _) = team();
+    let mut agent =
+        Agent::named("claude-code", ann.command(&["mcp"]).env("CLAUDE_CODE_SESSION_ID", "first"));
+    let event = json!({"hook_event_name": "SessionStart", "session_id": "second"});
+    Outcome::of(&mut ann.command(&["brief"]), event.to_string().as_bytes());
+    append(&mut agent, "- second");
+    agent.call("ctx_push", json!({}));
+    assert_eq!(server.repo("acme").column("timeline?limit=1", "commits", "run"), ["second"]);
+}
+
+#[test]
 fn an_imported_commit_has_its_body_and_no_agent_whatever_it_claims() {
     let (server, source) = (Server::start(), WorkTree::init());
     let body = "Why.\n\nCtx-Format: 1\nCtx-Agent: codex";

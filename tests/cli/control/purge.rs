@@ -118,7 +118,7 @@ fn a_dry_run_and_bad_input_change_nothing() {
     for (text, options, succeeds, said) in [
         (&key(1)[..], &["--dry-run"][..], true, "Would put [REDACTED] in 1 version(s)"),
         (&key(1), &["--dry-run"], true, "The repo other holds it too"),
-        (&key(2), &[], true, "nothing was changed"),
+        (&key(2), &[], true, "history is unchanged"),
         ("séven77\n", &[], false, "at least 8 characters"),
         ("Ctx-Format", &[], false, "part of how the repo itself is written"),
     ] {
@@ -126,6 +126,33 @@ fn a_dry_run_and_bad_input_change_nothing() {
         assert!(succeeded == succeeds && printed.contains(said), "{printed}");
     }
     assert_eq!(objects(&server, "acme"), before);
+}
+
+#[test]
+fn a_purge_reaches_what_was_deleted_from_git_and_no_other_repo() {
+    let (mut server, ..) = team();
+    let (repo, api) = (server.repo("acme"), server.with_token(SHARED_KEY));
+    api.post(&repo.target("packs?label=nightjar-1"), &json!([{"role": "user", "content": "Hi"}]))
+        .ok();
+    api.delete(&repo.target("packs/nightjar-1?confirm=acme&keep_days=0")).ok();
+    purge(&mut server, "nightjar-1", &[]);
+
+    server.repo("acme").save("a.md", "---\ntitle: nightjar-2 notes\n---\n");
+    server.repo("other").save("nightjar-2.md", "x");
+    server
+        .with_token(SHARED_KEY)
+        .send("PUT", "/v1/repos/other/protected/nightjar-2.md", &[], b"")
+        .ok();
+    server.repo("acme").save("AbCd1234/EfGh5678.md", "x");
+    server.stop();
+    assert_has(
+        &try_purge(&server, "nightjar-2", &[]).1,
+        &["frontmatter of a.md", "other holds it too"],
+    );
+    let (succeeded, said) = try_purge(&server, "AbCd1234/EfGh5678", &[]);
+    assert!(!succeeded && said.contains("between two of its slashes"), "{said}");
+    server.restart();
+    assert_eq!(server.repo("other").get("protected").ok()["paths"], json!(["nightjar-2.md"]));
 }
 
 #[test]
@@ -211,12 +238,13 @@ fn an_open_conflict_and_a_page_named_after_the_text_go_on() {
         "--allow-secrets",
     ]);
     ann.edit("billing", "monthly", "weekly").fails(6, &["pull"]);
-    ann.edit(&key(1), "Odd", "Edited");
+    ann.edit(&key(1), "Odd", "Edited").put("latin", [b"caf\xe9 ", key(1).as_bytes()].concat());
     purge(&mut server, &key(1), &[(&ann, "ann")]);
 
     ann.fails(6, &["pull"]);
     assert_eq!(holding(&ann.root(), &key(1)), [""; 0]);
     ann.ok(&["resolve", "billing", "--ours"]);
+    ann.ok(&["rm", "latin"]);
     ann.push();
     assert_eq!(server.repo("acme").read(&path("billing")), BILLING.replace("monthly", "weekly"));
     assert_eq!(server.repo("acme").read(&path("[REDACTED]")), "Edited.\n");

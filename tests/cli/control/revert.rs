@@ -115,7 +115,7 @@ fn a_page_is_followed_through_a_later_move_and_never_put_over_another() {
     bo.ok(&["mv", "billing", "pay"]);
     bo.put("gone", "Another page.\n").push();
 
-    assert_has(&ann.fails(6, &["revert", &damage]), &["gone.md: later work rests on the page"]);
+    assert_has(&ann.fails(6, &["revert", &damage]), &["gone.md: it cannot go back"]);
     assert_eq!(
         [ann.page("pay"), ann.page("gone")],
         [BILLING.replace("billing", "pay"), "Another page.\n".into()]
@@ -136,10 +136,47 @@ fn a_page_that_was_deleted_for_another_by_its_name_comes_back() {
 }
 
 #[test]
+fn moves_go_back_in_turn_as_each_frees_a_name() {
+    let (server, ann, bo) = team();
+    bo.put("a", "A\n").put("b", "B\n").put("gone", "Gone\n").push();
+    let mut commits = vec!["revert".to_owned()];
+    for command in [&["rm", "gone"][..], &["mv", "b", "gone"], &["mv", "a", "b"]] {
+        bo.ok(command);
+        bo.push();
+        commits.push(head(&server));
+    }
+    ann.ok(&Vec::from_iter(commits.iter().map(String::as_str)));
+    ann.push();
+    assert_eq!(
+        ["a", "b", "gone"].map(|slug| server.repo("acme").read(&path(slug))),
+        ["A\n", "B\n", "Gone\n"]
+    );
+}
+
+#[test]
+fn a_move_that_cannot_be_undone_is_named_even_under_force() {
+    for later in [&["mv", "pay", "money"][..], &[]] {
+        let (server, ann, bo) = team();
+        bo.ok(&["mv", "billing", "pay"]);
+        bo.push();
+        let damage = head(&server);
+        if later.is_empty() {
+            bo.put("billing", "Another.\n");
+        } else {
+            bo.ok(later);
+        }
+        bo.push();
+        let said = ann.fails(6, &["revert", &damage, "--force"]);
+        assert_has(&said, &["cannot go back to wiki/concepts/billing.md", "No page was changed"]);
+        assert!(!said.contains("dropped") && !said.contains("--force"), "{said}");
+    }
+}
+
+#[test]
 fn an_unknown_sha_or_run_changes_nothing() {
     let (server, ann, bo) = team();
     bo.edit("billing", "monthly", "yearly").push();
-    assert_has(&ann.fails(3, &["revert", &head(&server), "0000000"]), &["unknown sha: 0000000"]);
+    assert_has(&ann.fails(8, &["revert", &head(&server), "0000000"]), &["unknown sha: 0000000"]);
     assert_has(&ann.fails(8, &["revert", "--run", "none"]), &["no commit is of the run none"]);
     assert_eq!(ann.page("billing"), BILLING);
 }
@@ -150,12 +187,16 @@ fn restore_names_the_teammates_text_that_it_drops_and_contests_nothing() {
     let start = head(&server);
     ann.edit("billing", "monthly", "never").push();
     bo.pull();
-    bo.edit("billing", "- first", "- first\n- Bo's").push();
+    bo.edit("billing", "- first", "- first\n- Bo's").edit("billing", "pay}", "Bo}").push();
     ann.pull();
     let said = ann.ok(&["restore", "billing", "--at", &start]);
     assert_has(
         &said,
-        &[&format!("This drops what bo at {}", &head(&server)[..7]), "wrote in ## Notes"],
+        &[
+            &format!("This drops what bo at {}", &head(&server)[..7]),
+            "wrote in ## Notes",
+            "wrote in owner",
+        ],
     );
     assert!(!said.contains("wrote in ## Decision"), "{said}");
     ann.push();

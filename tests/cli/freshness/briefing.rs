@@ -121,9 +121,9 @@ fn reworded_text_and_a_removed_key_are_not_given_as_dropped() {
     let server = Server::start();
     let ann = project_without_pages(&server);
     let key = format!("## Carrier\nThe DHL sandbox takes ghp_{}.\n", "a1".repeat(18));
-    ann.share(&format!(
-        "## Exports\nEach tenant may start five spreadsheet exports per day.\n{key}"
-    ));
+    let exports = "## Exports\nEach tenant may start five spreadsheet exports per day.\n";
+    ann.write(super::PAGE, format!("{exports}{key}"));
+    ann.ok(&["push", "--allow-secrets"]);
     ann.share("## Exports\nA tenant is allowed five spreadsheet exports daily.\n");
     let told = ann.prompted("1", "can a tenant have five spreadsheet exports a day?");
     assert!(told.contains("allowed") && !told.contains("removed"), "{told}");

@@ -143,7 +143,10 @@ impl Push {
         };
         let mut items = plan.items;
         for _ in 0..MAX_ROUNDS {
-            let again = sender.round(std::mem::take(&mut items))?;
+            let mut again = sender.round(std::mem::take(&mut items))?;
+            for refused in &sender.outcome.refused {
+                again.remove(&refused.path);
+            }
             if again.is_empty() {
                 break;
             }

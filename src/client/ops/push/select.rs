@@ -13,7 +13,7 @@ use crate::model::api::{Labels, MAX_PAGE_BYTES};
 use crate::model::diff::{SectionDiff, diff_pages};
 use crate::model::page::Page;
 use crate::model::render::changed_parts;
-use crate::model::secret::leaks;
+use crate::model::secret::{Leak, leaks};
 use crate::model::{PageType, fold, slug_of};
 
 /// A page must fit all that is given.
@@ -168,7 +168,12 @@ fn item(checkout: &Checkout, remote: &Remote, page: &Local, allows_secrets: bool
     let entry = checkout.state.entries.get(page.origin()).filter(|_| page.change != Change::New);
     let base = entry.zip(base_of(checkout, page));
     let known = || Ok::<_, Error>(base.as_ref().map(|(_, base)| base.clone()).unwrap_or_default());
-    if !allows_secrets && let Some(leak) = leaks(&text, known)? {
+    if !allows_secrets && page.change != Change::Edited && Leak::within(&page.path).is_some() {
+        return Err(Error::refused(format!(
+            "its name seems to hold a secret key; {}",
+            super::SECRET_ADVICE
+        )));
+    } else if !allows_secrets && let Some(leak) = leaks(&text, known)? {
         return Err(Error::refused(format!("{leak}; {}", super::SECRET_ADVICE)));
     }
     let compare = |by_section| {

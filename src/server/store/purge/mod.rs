@@ -12,9 +12,10 @@ use super::message::{self, Purge};
 use super::staging::sync_tree;
 use super::{Author, BRANCH, GitRepo, Handle, NewCommit, StagedRepo, Store, Trailers, oid, sha};
 use crate::model::api::Code;
+use crate::model::page::{Frontmatter, Page};
 use crate::model::run::Digest;
 use crate::model::secret::{MASK, Purged, redact};
-use crate::model::{RepoId, Sha};
+use crate::model::{PagePath, RepoId, Sha};
 use crate::server::error::{Error, Result};
 
 /// Where the text was.
@@ -30,6 +31,8 @@ pub struct Redaction {
     pub commits: usize,
     /// From each pack's old hash to its new one.
     pub packs: BTreeMap<Digest, Digest>,
+    /// The pages whose frontmatter cannot be read now, since YAML takes the mask for a list.
+    pub malformed: Vec<PagePath>,
 }
 
 impl Handle {
@@ -66,7 +69,7 @@ impl Store {
             (staged.repo(), staged.folder.path().join("objects/info/alternates"));
         fs::write(&borrowed, source.path.join("objects").as_os_str().as_encoded_bytes())?;
 
-        let (old_head, refs, redaction) = source.with(|git| {
+        let (old_head, refs, mut redaction) = source.with(|git| {
             let mut rewriter = Rewriter::new(git, &copy, purged);
             let refs = rewriter.refs()?;
             Ok((git.head()?, refs, rewriter.finish()?))
@@ -78,7 +81,20 @@ impl Store {
             let head = refs.iter().find(|(name, _)| name == BRANCH).map(|(_, tip)| *tip);
             let changed =
                 old_head.zip(head).map(|both| git.commit_reader().pages_between(both.into()));
-            Ok((head, changed.transpose()?.unwrap_or_default()))
+            let pages = changed.transpose()?.unwrap_or_default();
+            for page in &pages {
+                let is_malformed = |commit: Option<Sha>| -> Result<bool> {
+                    let blob = commit.map(|commit| git.id_at(commit, page)).transpose()?.flatten();
+                    Ok(matches!(
+                        Page::parse(&git.text(blob)?).frontmatter,
+                        Frontmatter::Malformed(_)
+                    ))
+                };
+                if is_malformed(head)? && !is_malformed(old_head)? {
+                    redaction.malformed.push(page.clone());
+                }
+            }
+            Ok((head, pages))
         })?;
         copy.commit(&record(head, Purge { text: purged.clone(), pages }, &redaction))?;
         copy.note_history();
