@@ -3,16 +3,16 @@ WORKDIR /src
 COPY . .
 RUN --mount=type=cache,target=/usr/local/cargo/registry \
     --mount=type=cache,target=/src/target \
-    cargo build --release --locked --no-default-features --features server \
-    && cp target/release/ctxd /ctxd
+    cargo build --release --locked \
+    && cp target/release/ctxd target/release/ctx /
 
 FROM debian:bookworm-slim
 RUN apt-get update \
     && apt-get install -y --no-install-recommends ca-certificates git \
     && rm -rf /var/lib/apt/lists/* \
-    && useradd --system --uid 10001 --no-create-home ctxd \
+    && useradd --system --uid 10001 --create-home ctxd \
     && install -d -o ctxd -m 0700 /data
-COPY --from=build /ctxd /usr/local/bin/ctxd
+COPY --from=build /ctxd /ctx /usr/local/bin/
 USER 10001
 ENV CONTEXO_DATA_ROOT=/data
 VOLUME /data
