@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
-# The web view in headless Chromium, on a demo server of our own.
+# The web view in headless Chromium: a walk through a demo server, and single sign-on.
 set -euo pipefail
 # shellcheck source=.ci/lib.sh
 source .ci/lib.sh
 need chromium chromium
+need npm npm
 
 if ! { command -v ruff && python3 -c 'import playwright, mypy'; } >/dev/null 2>&1; then
   python3 -c 'import ensurepip' 2>/dev/null || need ensurepip python3-venv
@@ -12,15 +13,24 @@ if ! { command -v ruff && python3 -c 'import playwright, mypy'; } >/dev/null 2>&
   PATH="$scratch/venv/bin:$PATH"
 fi
 
-walk=tests/web/walk.py
-ruff check --no-cache --line-length 100 "$walk"
-ruff format --no-cache --line-length 100 --check "$walk"
-python3 -m mypy --strict --cache-dir "$scratch/mypy" "$walk"
+ruff check --no-cache --line-length 100 tests/web
+ruff format --no-cache --line-length 100 --check tests/web
+python3 -m mypy --strict --cache-dir "$scratch/mypy" tests/web/*.py
 
 mkdir "$scratch/tmp"
 TMPDIR="$scratch/tmp" start_server "$bin/ctxd" serve --demo
-python3 "$walk" "$(sed -n 's/^Open //p' "$scratch/out")"
+python3 tests/web/walk.py "$(sed -n 's/^Open //p' "$scratch/out")"
 stop_server
 # The demo keeps nothing, and leaves the real data root alone.
 rmdir "$scratch/tmp"
 test ! -e "$scratch/data"
+
+install -D -t "$scratch/provider" tests/web/provider.mjs
+(
+  cd "$scratch/provider"
+  npm install --silent --prefix . oidc-provider@9.16.1 @types/oidc-provider@9.16.1 @types/node@26.6.12 \
+    typescript@7.1.2 @biomejs/biome@2.6.12
+  npx biome lint provider.mjs
+  npx tsc --noEmit --allowJs --checkJs --strict --skipLibCheck --module nodenext --types node provider.mjs
+)
+python3 tests/web/single_sign_on.py "$bin" "$scratch/provider/provider.mjs"

@@ -15,7 +15,7 @@ start_server
 sed -n '/^## Try it/,/^## /p' README.md | sed -n '/^```sh$/,/^```$/p' |
   sed "/^\`\`\`/d; s|http://localhost:8080|$url|" >"$scratch/steps.sh"
 (cd "$scratch" && bash -euo pipefail steps.sh) | tee "$scratch/printed"
-for expected in 'merged    wiki/concepts/billing.md' '+ Bill yearly.' 'last changed by Bo' 'removed by' \
+for expected in 'merged    docs/billing.md' '+ Bill yearly.' 'last changed by Bo' 'removed by' \
   '- One\n+ Two' '"introduced_by"' 'stale  src/pay.rs has moved to src/cards.rs'; do
   grep -qF -- "$expected" "$scratch/printed"
 done

@@ -40,6 +40,14 @@ pub fn unreadable(path: &Path, cause: impl Display) -> Error {
         .hint("correct the file; nothing in it was changed")
 }
 
+pub fn check_version(path: &Path, version: u32, newest: u32) -> Result<()> {
+    if version <= newest {
+        return Ok(());
+    }
+    Err(Error::config(format!("{} has version {version}, which is too new", path.display()))
+        .hint("upgrade ctx"))
+}
+
 /// Creates the folder if need be. A file that exists keeps its mode, and a link stays a link.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());

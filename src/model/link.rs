@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use percent_encoding::percent_decode_str;
 
+use super::without_leading_marks;
 use super::{PagePath, fold, folder_of};
 
 /// A link that does not leave the repo.
@@ -106,7 +107,9 @@ pub fn join(from: &str, path: &str) -> Option<String> {
 }
 
 fn beside(from: &str, path: &str) -> Vec<Key> {
-    let Some(name) = join(from, path).map(|path| stem(&path)) else { return Vec::new() };
+    let Some(name) = join(from, path).map(|path| stem(&without_leading_marks(&path))) else {
+        return Vec::new();
+    };
     vec![Key::Path(format!("{name}.md")), Key::Path(format!("{name}/index.md"))]
 }
 

@@ -67,6 +67,11 @@ impl FromStr for PagePath {
     }
 }
 
+/// A file's path less what no segment of a page's may start with.
+pub fn without_leading_marks(path: &str) -> String {
+    Vec::from_iter(path.split('/').map(|name| name.trim_start_matches(['.', '-']))).join("/")
+}
+
 fn fault(path: &str) -> Option<&'static str> {
     if path.len() > MAX_PATH_BYTES {
         Some("a path is at most 1024 bytes")

@@ -87,14 +87,14 @@ impl Limits {
 }
 
 /// One IPv6 subscriber has a whole /64 to choose addresses from.
-fn network(address: IpAddr) -> IpAddr {
+pub fn network(address: IpAddr) -> IpAddr {
     match address {
         IpAddr::V4(_) => address,
         IpAddr::V6(v6) => Ipv6Addr::from_bits(v6.to_bits() >> 64 << 64).into(),
     }
 }
 
-fn slow_down(what: &str, wait: Duration) -> Error {
+pub fn slow_down(what: &str, wait: Duration) -> Error {
     let seconds = wait.as_secs() + 1;
     let message = format!("{what}; try again in {seconds} s");
     Error { retry_after: Some(seconds), ..Code::RateLimited.error(message) }

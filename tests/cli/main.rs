@@ -2,6 +2,10 @@
 
 mod agent;
 mod arranging;
+mod arriving;
+#[path = "../web/browser.rs"]
+#[allow(dead_code, reason = "the tests of the web view use the rest")]
+mod browser;
 mod contexo;
 mod control;
 mod faults;

@@ -137,8 +137,13 @@ fn login_saves_only_a_token_that_works_and_keeps_unknown_keys() {
     assert!(!project.has(".contexo/credentials.json"));
     let typed = Outcome::of(&mut project.command(&login), format!("{SHARED_KEY}\n").as_bytes());
     assert_has(&typed.stdout, &["Authenticated", "a first push creates it"]);
-    let mode =
-        project.root().join(".contexo/credentials.json").metadata().unwrap().permissions().mode();
+    let mode = project
+        .home()
+        .join(".config/ctx-sync/logins.json")
+        .metadata()
+        .unwrap()
+        .permissions()
+        .mode();
     assert_eq!(mode & 0o777, 0o600);
     assert_has(&project.read(".contexo/config.json"), &["dashboard", "acme"]);
     assert_eq!(project.json(&["auth", "status"])["name"], "Ann");

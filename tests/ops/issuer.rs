@@ -23,6 +23,8 @@ struct State {
     key: KeyPair,
     key_id: u32,
     key_fetches: usize,
+    user_info: Value,
+    wants_secret_in_form: bool,
     /// How the one good token request begins, and the claims that it gets.
     grant: (String, Value),
 }
@@ -32,7 +34,14 @@ impl Issuer {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let form = "grant_type=authorization_code&code=good&redirect_uri=back&code_verifier=v";
         let grant = (form.into(), json!({"nonce": "n"}));
-        let state = State { key: new_key(), key_id: 1, key_fetches: 0, grant };
+        let state = State {
+            key: new_key(),
+            key_id: 1,
+            key_fetches: 0,
+            user_info: Value::Null,
+            wants_secret_in_form: false,
+            grant,
+        };
         let state = Arc::new(Mutex::new(state));
         let issuer = Self { url: format!("http://{}", listener.local_addr().unwrap()), state };
         let serving = issuer.clone();
@@ -47,9 +56,16 @@ impl Issuer {
         (state.key, state.key_id) = (new_key(), state.key_id + 1);
     }
 
-    #[allow(dead_code, reason = "the tests of the web view use it")]
     pub fn grant(&self, form: &str, claims: Value) {
         self.state.lock().grant = (form.into(), claims);
+    }
+
+    pub fn tell_user_info(&self, claims: Value) {
+        self.state.lock().user_info = claims;
+    }
+
+    pub fn want_secret_in_form(&self) {
+        self.state.lock().wants_secret_in_form = true;
     }
 
     pub fn key_fetches(&self) -> usize {
@@ -82,15 +98,24 @@ impl Issuer {
         let mut form = vec![0; header("content-length: ").map_or(0, |n| n.parse().unwrap())];
         client.read_exact(&mut form).unwrap();
         let (good_form, claims) = self.state.lock().grant.clone();
+        // The credentials are ctx:secret, and must come in one way only.
+        let credentials =
+            (header("authorization: "), String::from_utf8_lossy(&form).contains("client_id=ctx"));
+        let is_our_client = match self.state.lock().wants_secret_in_form {
+            true => credentials == (None, true) && form.ends_with(b"client_secret=secret"),
+            false => credentials == (Some("Basic Y3R4OnNlY3JldA=="), false),
+        };
         let (status, body) = match head[0].split(' ').nth(1).unwrap() {
             "/.well-known/openid-configuration" => (200, self.discovery()),
             "/keys" => (200, self.keys()),
-            // The credentials are ctx:secret.
-            "/token"
-                if form.starts_with(good_form.as_bytes())
-                    && header("authorization: ") == Some("Basic Y3R4OnNlY3JldA==") =>
-            {
-                (200, json!({"id_token": self.token(claims)}))
+            "/token" if !is_our_client => {
+                (401, json!({"error": "invalid_client", "error_description": "not as registered"}))
+            }
+            "/token" if form.starts_with(good_form.as_bytes()) => {
+                (200, json!({"id_token": self.token(claims), "access_token": "granted"}))
+            }
+            "/me" if header("authorization: ") == Some("Bearer granted") => {
+                (200, self.state.lock().user_info.clone())
             }
             _ => (400, json!({"error": "invalid_grant"})),
         };
@@ -104,7 +129,7 @@ impl Issuer {
         let at = |path: &str| format!("{}{path}", self.url);
         json!({
             "issuer": self.url, "jwks_uri": at("/keys"),
-            "authorization_endpoint": at("/authorize"), "token_endpoint": at("/token"),
+            "authorization_endpoint": at("/authorize"), "token_endpoint": at("/token"), "userinfo_endpoint": at("/me"),
         })
     }
 

@@ -51,6 +51,7 @@ fn every_claim_is_checked() {
         (json!({"iss": "https://id.invalid"}), "another issuer"),
         (json!({"aud": "other"}), "another application"),
         (json!({"aud": ["ctx", "other"], "azp": "other"}), "another application"),
+        (json!({"azp": "other"}), "another application"),
         (json!({"aud": null}), "lacks a claim"),
         (json!({"exp": 1000}), "expired"),
         (json!({"exp": null}), "lacks a claim"),
@@ -140,4 +141,73 @@ fn a_missing_or_misconfigured_issuer_is_named_as_the_cause() {
     google.refusal(503, "sign_in_not_configured");
     let plain = [("CTXD_OIDC_ISSUER", "http://id.invalid"), ("CTXD_OIDC_CLIENT_ID", "ctx")];
     assert!(Server::stopped(&plain).fail(&["serve"]).contains("must be https"));
+}
+
+fn by_code(issuer: &Issuer, server: &Server, claims: Value, user_info: Value) -> Reply {
+    issuer.grant("grant_type=authorization_code&code=good", claims);
+    issuer.tell_user_info(user_info);
+    present(server, json!({"code": "good", "redirect_uri": "back"}))
+}
+
+#[test]
+fn each_common_providers_shape_of_token_signs_in() {
+    let (issuer, server) = start();
+    let email = |name| format!("{name}@example.com");
+    let verified = |name| json!({"sub": name, "email": email(name), "email_verified": true});
+    for (name, claims, user_info) in [
+        (
+            "entra",
+            json!({"sub": "entra", "email": email("entra"), "email_verified": null, "xms_edov": true}),
+            Value::Null,
+        ),
+        (
+            "okta",
+            json!({"sub": "okta", "email": email("okta"), "email_verified": null}),
+            verified("okta"),
+        ),
+        (
+            "authelia",
+            json!({"sub": "authelia", "email": null, "email_verified": null}),
+            verified("authelia"),
+        ),
+    ] {
+        assert_eq!(by_code(&issuer, &server, claims, user_info).ok()["user"]["email"], email(name));
+        let nameless = json!({"sub": name, "email": null, "email_verified": null});
+        assert_eq!(
+            by_code(&issuer, &server, nameless, Value::Null).ok()["user"]["email"],
+            email(name)
+        );
+    }
+
+    let authentik = json!({"sub": "1", "email": email("ann"), "email_verified": false});
+    let refusal = by_code(&issuer, &server, authentik.clone(), authentik.clone())
+        .refusal(401, "unauthorized");
+    assert!(refusal.contains("oidc_trust_emails"));
+    let trusting = Server::start_with(&[
+        ("CTXD_OIDC_ISSUER", &issuer.url),
+        ("CTXD_OIDC_CLIENT_ID", "ctx"),
+        ("CTXD_OIDC_CLIENT_SECRET", "secret"),
+        ("CTXD_OIDC_TRUST_EMAILS", "true"),
+    ]);
+    by_code(&issuer, &trusting, authentik, Value::Null).ok();
+}
+
+#[test]
+fn userinfo_vouches_only_for_its_own_subject_and_address() {
+    let (issuer, server) = start();
+    let sign_in = |told| by_code(&issuer, &server, json!({"email_verified": null}), told);
+    let another = json!({"sub": "2", "email": "ann@example.com", "email_verified": true});
+    assert!(sign_in(another).refusal(401, "unauthorized").contains("someone else"));
+    sign_in(json!({"sub": "1", "email_verified": true})).refusal(401, "unauthorized");
+    sign_in(json!({"sub": "1", "email": "ann@other.invalid", "email_verified": true}))
+        .refusal(403, "domain_not_allowed");
+}
+
+#[test]
+fn the_secret_goes_in_the_form_if_it_must_and_the_providers_error_is_logged() {
+    let (issuer, server) = start();
+    issuer.want_secret_in_form();
+    by_code(&issuer, &server, json!({}), Value::Null).ok();
+    present(&server, json!({"code": "bad", "redirect_uri": "back"})).refusal(401, "unauthorized");
+    assert!(server.log().contains("invalid_grant"));
 }

@@ -31,7 +31,7 @@ fn each_agent_gets_the_hook_in_its_own_format_and_uninstall_leaves_no_trace() {
         "postToolUse": [{"matcher": "Read|Write|Shell", "command": "ctx brief"}],
     }});
     assert_eq!(settings(&here, ".cursor/hooks.json"), cursor);
-    assert_eq!(here.ok(&["hooks", "status"]).matches("  installed").count(), 3);
+    assert_eq!(here.ok(&["hooks", "status"]).matches("  installed").count(), 4);
     here.ok(&["hooks", "uninstall"]);
     assert!(![".claude", ".codex", ".cursor"].iter().any(|folder| here.has(folder)));
 }

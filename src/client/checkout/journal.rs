@@ -133,8 +133,9 @@ impl Checkout {
     }
 
     pub(super) fn recover(&mut self) -> Result<()> {
-        let journal: Journal = files::read_json(&self.project.sync_file(JOURNAL))?;
-        state::check_version(JOURNAL, journal.version)?;
+        let path = self.project.sync_file(JOURNAL);
+        let journal: Journal = files::read_json(&path)?;
+        files::check_version(&path, journal.version, state::VERSION)?;
         if journal.steps.is_empty() {
             return Ok(());
         }

@@ -8,6 +8,7 @@ mod catalog;
 mod disk;
 mod journal;
 mod layout;
+mod logins;
 mod names;
 mod objects;
 mod project;
@@ -15,6 +16,7 @@ mod redact;
 mod scan;
 mod settings;
 mod state;
+mod variables;
 
 use std::collections::HashSet;
 use std::fs::{self, File};
@@ -24,12 +26,14 @@ pub use catalog::Overview;
 pub use disk::Working;
 pub use journal::Step;
 pub use layout::{OWN_FILES, is_page};
+pub use logins::Credentials;
 pub use names::Named;
 pub use objects::TextId;
-pub use project::Project;
+pub use project::{Project, SHARED_FILE};
 pub use scan::{Change, Local, Scan};
-pub use settings::{Settings, is_set, server_url, variable};
+pub use settings::{Settings, server_url};
 pub use state::{Departure, SentIn, State, Theirs, Tracked};
+pub use variables::{is_set, variable};
 
 use super::error::{IoContext, Result};
 

@@ -1,9 +1,15 @@
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::layout::segments;
+use super::variables::variable;
 use crate::client::error::{Error, Result};
+use crate::client::files;
 
 const FOLDER: &str = ".contexo";
+/// Beside that folder, and committed: the server and the repo that a clone starts with.
+pub const SHARED_FILE: &str = ".contexo.json";
+const UNFILLED: &str = "unfilled";
 
 /// A folder that holds `.contexo/`, or is about to.
 #[derive(Clone, Debug)]
@@ -12,17 +18,39 @@ pub struct Project {
 }
 
 impl Project {
-    /// The nearest project at or above `start`.
+    /// The nearest project at or above `start`. A git worktree never shares one with another tree.
     pub fn find(start: &Path) -> Option<Self> {
-        let root = start.ancestors().find(|folder| is_checkout(&folder.join(FOLDER)))?;
+        let nearest = nearest(start);
+        if let Some(tree) = LinkedTree::around(start)
+            && !nearest.is_some_and(|root| root.starts_with(tree.top))
+            && let Some((root, _)) = tree.project_for(start)
+        {
+            return Some(Self { root });
+        }
+        let is_given = ["CONTEXO_SERVER", "CONTEXO_REPO"].iter().all(|it| variable(it).is_some());
+        let root = nearest.or_else(|| is_given.then(|| git_top(start).unwrap_or(start)))?;
         Some(Self { root: root.to_owned() })
     }
 
     pub fn require(start: &Path) -> Result<Self> {
         Self::find(start).ok_or_else(|| {
-            Error::config(format!("no {FOLDER}/ in {} or above it", start.display()))
-                .hint("run 'ctx init' at the top of your project")
+            Error::config(format!(
+                "no {FOLDER}/ or {SHARED_FILE} in {} or above it",
+                start.display()
+            ))
+            .hint("run 'ctx init' at the top of your project")
         })
+    }
+
+    /// The one that `start` is in, or else `start` as a project to be.
+    pub fn near(start: &Path) -> Self {
+        Self::find(start).unwrap_or_else(|| Self { root: start.to_owned() })
+    }
+
+    /// For a project in a linked worktree, the one whose settings it goes by where it has none.
+    pub(super) fn origin(&self) -> Option<Self> {
+        let (root, origin) = LinkedTree::around(&self.root)?.project_for(&self.root)?;
+        (root == self.root).then_some(Self { root: origin })
     }
 
     /// `.contexo/`.
@@ -40,10 +68,71 @@ impl Project {
         self.folder().join(name)
     }
 
+    pub fn shared_file(&self) -> PathBuf {
+        self.root.join(SHARED_FILE)
+    }
+
     /// A file in `.contexo/.sync/`.
     pub(super) fn sync_file(&self, name: &str) -> PathBuf {
         self.own_file(".sync").join(name)
     }
+
+    /// Whether nobody has set it up, or pulled into it.
+    pub fn is_new(&self) -> bool {
+        !self.sync_file("").exists() || self.is_unfilled()
+    }
+
+    /// Whether it was made on first use, and still waits for its pages.
+    pub fn is_unfilled(&self) -> bool {
+        self.sync_file(UNFILLED).exists()
+    }
+
+    pub fn set_unfilled(&self, is_unfilled: bool) -> Result<()> {
+        let mark = self.sync_file(UNFILLED);
+        if is_unfilled { files::write(&mark, b"") } else { files::remove(&mark) }
+    }
+}
+
+/// One that `git worktree add` made.
+struct LinkedTree<'a> {
+    top: &'a Path,
+    /// A bare repository has none.
+    main_top: Option<PathBuf>,
+}
+
+impl<'a> LinkedTree<'a> {
+    /// By git's own two files, since running it would slow every command and hook down.
+    fn around(start: &'a Path) -> Option<Self> {
+        start.ancestors().find_map(|top| {
+            let link = fs::read_to_string(top.join(".git")).ok()?;
+            let own = top.join(link.strip_prefix("gitdir:")?.trim());
+            // A submodule has no such file.
+            let common = own.join(fs::read_to_string(own.join("commondir")).ok()?.trim());
+            let common = common.canonicalize().ok().filter(|folder| folder.ends_with(".git"));
+            Some(Self { top, main_top: common.and_then(|it| Some(it.parent()?.to_owned())) })
+        })
+    }
+
+    /// The root in this tree of the project that `start` belongs to, and that project's root
+    /// in the main tree or above this one.
+    fn project_for(&self, start: &Path) -> Option<(PathBuf, PathBuf)> {
+        let in_main = self.main_top.as_ref().and_then(|main| {
+            let origin = nearest(&main.join(start.strip_prefix(self.top).ok()?))?.to_owned();
+            let within = origin.strip_prefix(main).unwrap_or(Path::new(""));
+            Some((self.top.components().chain(within.components()).collect(), origin))
+        });
+        in_main.or_else(|| Some((self.top.to_owned(), nearest(self.top.parent()?)?.to_owned())))
+    }
+}
+
+fn nearest(start: &Path) -> Option<&Path> {
+    let is_root =
+        |root: &&Path| is_checkout(&root.join(FOLDER)) || root.join(SHARED_FILE).is_file();
+    start.ancestors().find(is_root)
+}
+
+fn git_top(start: &Path) -> Option<&Path> {
+    start.ancestors().find(|folder| folder.join(".git").exists())
 }
 
 /// Newer versions of Contexo keep a login at home, in a folder by the same name.

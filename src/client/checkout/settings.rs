@@ -1,12 +1,17 @@
 //! Which server and repo a project uses, and as whom.
+//!
+//! The first to say so counts: the environment, the checkout's own files, those of the main work
+//! tree, and the committed file. Whoever wrote that last one is not trusted with a token.
 
-use std::env;
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use ureq::http::Uri;
 
 use super::Project;
+use super::logins::{self, Credentials};
+use super::variables::{not_blank, variable};
 use crate::client::error::{Error, Result};
 use crate::client::files;
 
@@ -14,7 +19,8 @@ const CONFIG: &str = "config.json";
 const CREDENTIALS: &str = "credentials.json";
 const CONFIG_VERSION: u32 = 1;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+/// A checkout's `config.json`, or a project's committed file.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Config {
     version: u32,
@@ -26,26 +32,15 @@ pub struct Config {
     others: Map<String, Value>,
 }
 
-#[derive(Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Credentials {
-    #[serde(skip_serializing_if = "String::is_empty")]
-    pub token: String,
-    /// What older clients call the token.
-    #[serde(skip_serializing_if = "String::is_empty")]
-    pub api_key: String,
-    pub server_url: String,
-    pub user_name: String,
-    pub user_email: String,
-    #[serde(flatten)]
-    others: Map<String, Value>,
-}
-
-/// The two files as they stand. The methods put the environment over them.
 #[derive(Clone, Default)]
 pub struct Settings {
-    pub config: Config,
-    pub credentials: Credentials,
+    /// By the person, or by their environment.
+    chosen_server: Option<String>,
+    committed_server: Option<String>,
+    /// By the files alone.
+    pub saved_repo: Option<String>,
+    /// The checkout's own, and then those of the main work tree.
+    credentials: Vec<Credentials>,
 }
 
 impl Default for Config {
@@ -55,59 +50,176 @@ impl Default for Config {
     }
 }
 
+impl Config {
+    fn read(path: &Path) -> Result<Self> {
+        let config: Self = files::read_json(path)?;
+        files::check_version(path, config.version, CONFIG_VERSION).map(|()| config)
+    }
+}
+
 impl Project {
     pub fn settings(&self) -> Result<Settings> {
-        let config: Config = files::read_json(&self.own_file(CONFIG))?;
-        if config.version > CONFIG_VERSION {
-            let message = format!("{CONFIG} has version {}, which is too new", config.version);
-            return Err(Error::config(message).hint("upgrade ctx"));
+        let projects = Vec::from_iter([self.clone()].into_iter().chain(self.origin()));
+        let mut settings =
+            Settings { chosen_server: variable("CONTEXO_SERVER"), ..Settings::default() };
+        for project in &projects {
+            let (config, mut credentials) = (project.config()?, project.credentials()?);
+            let server =
+                not_blank(&config.server_url).or_else(|| not_blank(&credentials.server_url));
+            settings.chosen_server = settings.chosen_server.or(server);
+            settings.saved_repo = settings.saved_repo.or_else(|| not_blank(&config.repo_id));
+            credentials.server_url =
+                not_blank(&credentials.server_url).unwrap_or(config.server_url);
+            settings.credentials.push(credentials);
         }
-        Ok(Settings { config, credentials: files::read_json(&self.own_file(CREDENTIALS))? })
+        // A conflict's markers in this file must not stop a checkout that has no need of it.
+        for project in &projects {
+            if settings.server_url().is_none() || settings.saved_repo.is_none() {
+                let shared = project.shared_config()?;
+                settings.committed_server =
+                    settings.committed_server.or_else(|| not_blank(&shared.server_url));
+                settings.saved_repo = settings.saved_repo.or_else(|| not_blank(&shared.repo_id));
+            }
+        }
+        Ok(settings)
+    }
+
+    pub fn config(&self) -> Result<Config> {
+        Config::read(&self.own_file(CONFIG))
     }
 
     pub fn save_config(&self, config: &Config) -> Result<()> {
         files::write_json(&self.own_file(CONFIG), config)
     }
 
+    pub fn shared_config(&self) -> Result<Config> {
+        Config::read(&self.shared_file())
+    }
+
+    pub fn save_shared_config(&self, config: &Config) -> Result<()> {
+        files::overwrite(&self.shared_file(), files::pretty(config)?.as_bytes())
+    }
+
+    pub fn credentials(&self) -> Result<Credentials> {
+        files::read_json(&self.own_file(CREDENTIALS))
+    }
+
     pub fn save_credentials(&self, credentials: &Credentials) -> Result<()> {
         files::write_secret_json(&self.own_file(CREDENTIALS), credentials)
+    }
+
+    /// The token goes home, and the checkout notes whose it uses. It keeps the token itself only
+    /// if it had one, which an older client may need, or if there is no other place for it.
+    pub fn save_login(&self, login: Credentials) -> Result<()> {
+        let is_home = logins::change_at_home(|logins| {
+            logins.retain(|it| !(it.server_url == login.server_url && it.is_same_person(&login)));
+            logins.insert(0, login.clone());
+        });
+        let old = self.credentials()?;
+        let keeps_token = is_home.is_err() || old.saved_token().is_some();
+        let login = Credentials { others: old.others, ..login };
+        self.save_credentials(&if keeps_token { login } else { login.without_token() })
+    }
+
+    /// Says whether there was a token for the server.
+    pub fn forget_logins(&self, url: &str) -> Result<bool> {
+        let mut had_one = false;
+        logins::change_at_home(|logins| {
+            had_one = logins.extract_if(.., |login| is_for(login, url)).count() > 0;
+        })?;
+        if self.settings()?.credentials.first().is_some_and(|own| is_for(own, url)) {
+            had_one |= self.credentials()?.saved_token().is_some();
+            files::remove(&self.own_file(CREDENTIALS))?;
+        }
+        Ok(had_one)
+    }
+
+    /// Keeps a new checkout to the repo and the person that it starts with, whatever is committed
+    /// or whoever signs in later.
+    pub fn pin(&self, settings: &Settings) -> Result<()> {
+        let repo_id = settings.repo_id().unwrap_or_default();
+        self.save_config(&Config { repo_id, ..Config::default() })?;
+        settings.login()?.map_or(Ok(()), |login| self.save_credentials(&login.without_token()))
     }
 }
 
 impl Settings {
+    /// As they are once a person has named this server.
+    pub fn choosing(self, server: Option<&str>) -> Self {
+        Self { chosen_server: server.map(str::to_owned).or(self.chosen_server), ..self }
+    }
+
     pub fn server_url(&self) -> Option<String> {
-        variable("CONTEXO_SERVER")
-            .or_else(|| first_of([&self.config.server_url, &self.credentials.server_url]))
+        self.chosen_server.clone().or_else(|| self.committed_server.clone())
     }
 
     pub fn repo_id(&self) -> Option<String> {
-        variable("CONTEXO_REPO").or_else(|| first_of([&self.config.repo_id]))
+        variable("CONTEXO_REPO").or_else(|| self.saved_repo.clone())
     }
 
     /// Whether a server, a repo and a token are all named.
     pub fn is_complete(&self) -> bool {
-        let has_token = variable("CONTEXO_TOKEN").or_else(|| self.saved_token()).is_some();
-        has_token && self.server_url().is_some() && self.repo_id().is_some()
+        self.repo_id().is_some()
+            && self.server_url().is_some()
+            && self.token().is_ok_and(|it| it.is_some())
     }
 
-    /// A saved token goes only to the server that it was saved for.
-    pub fn token_for(&self, url: &str) -> Result<Option<String>> {
-        if let Some(token) = variable("CONTEXO_TOKEN") {
+    /// `CONTEXO_TOKEN`, if it may go to this server.
+    pub fn given_token(&self) -> Option<String> {
+        variable("CONTEXO_TOKEN").filter(|_| self.chosen_server.is_some())
+    }
+
+    /// Fails if there is one that must not go to this server, and no other.
+    pub fn token(&self) -> Result<Option<String>> {
+        if let Some(token) = self.given_token() {
             return Ok(Some(token));
+        } else if let Some(login) = self.login()? {
+            return Ok(login.saved_token());
         }
-        let Some(token) = self.saved_token() else { return Ok(None) };
-        match first_of([&self.credentials.server_url, &self.config.server_url]) {
-            Some(saved_for) if server_url(&saved_for).ok().as_deref() != Some(url) => {
-                Err(Error::auth(format!("the saved token is for {saved_for}, not for {url}"))
-                    .hint(format!("run 'ctx login --server {url}'")))
-            }
-            _ => Ok(Some(token)),
+        let url = self.server_url().unwrap_or_default();
+        if let Some(other) =
+            self.credentials.iter().find(|it| !it.server_url.is_empty() && !is_for(it, &url))
+        {
+            return Err(Error::auth(format!(
+                "the saved token is for {}, not for {url}",
+                other.server_url
+            ))
+            .hint("run 'ctx login'"));
+        } else if variable("CONTEXO_TOKEN").is_some() {
+            return Err(Error::auth(format!(
+                "CONTEXO_TOKEN is not sent to {url}, which only a committed file names"
+            ))
+            .hint("if it is meant for that server, set CONTEXO_SERVER too; or run 'ctx login'"));
         }
+        Ok(None)
     }
 
-    fn saved_token(&self) -> Option<String> {
-        first_of([&self.credentials.token, &self.credentials.api_key])
+    /// The name and the address that pushes carry. The server goes by them only for the shared key.
+    pub fn author(&self) -> Credentials {
+        let login = self.login().ok().flatten().or_else(|| self.credentials.first().cloned());
+        login.unwrap_or_default().without_token()
     }
+
+    /// A saved token goes only to the server that it was saved for. Of several, it is that of
+    /// the person who signed in to this checkout.
+    fn login(&self) -> Result<Option<Credentials>> {
+        let Some(url) = self.server_url() else { return Ok(None) };
+        // Contexo's oldest files name no server.
+        let is_for_any =
+            |it: &Credentials| it.server_url.is_empty() && self.chosen_server.is_some();
+        let serves =
+            |it: &Credentials| it.saved_token().is_some() && (is_for(it, &url) || is_for_any(it));
+        if let Some(own) = self.credentials.first().filter(|own| serves(own)) {
+            return Ok(Some(own.clone()));
+        }
+        let person = self.credentials.iter().find(|it| is_for(it, &url));
+        let logins = self.credentials.iter().cloned().chain(logins::at_home()?).filter(serves);
+        Ok(logins.min_by_key(|login| !person.is_some_and(|it| it.is_same_person(login))))
+    }
+}
+
+fn is_for(login: &Credentials, url: &str) -> bool {
+    server_url(&login.server_url).is_ok_and(|own| server_url(url).is_ok_and(|url| url == own))
 }
 
 /// A server's address in one spelling, with no `/` at the end.
@@ -122,18 +234,4 @@ pub fn server_url(text: &str) -> Result<String> {
         _ => Err(Error::config(format!("{text:?} is not a server's address"))
             .hint("give one like https://ctx.example.com or http://localhost:8080")),
     }
-}
-
-/// For a variable that turns something off.
-pub fn is_set(name: &str) -> bool {
-    variable(name).is_some_and(|value| !["0", "false"].contains(&value.as_str()))
-}
-
-/// `None` if it is unset or blank.
-pub fn variable(name: &str) -> Option<String> {
-    first_of([&env::var(name).ok()?])
-}
-
-fn first_of<const N: usize>(texts: [&String; N]) -> Option<String> {
-    texts.into_iter().map(|text| text.trim()).find(|text| !text.is_empty()).map(str::to_owned)
 }

@@ -250,7 +250,7 @@ impl Project {
         let stored: Stored<BTreeMap<String, String>, BTreeMap<String, Tracked>> =
             files::read_json(&path).or_else(|error| {
                 let newer = files::read_json::<Versioned>(&path).unwrap_or_default().ctx;
-                check_version(FILE, newer.map_or(0, |ctx| ctx.version))?;
+                files::check_version(&path, newer.map_or(0, |ctx| ctx.version), VERSION)?;
                 Err(error
                     .hint("delete it and run 'ctx pull', which overwrites no page that differs"))
             })?;
@@ -263,7 +263,7 @@ impl Project {
             has_pulled_elsewhere,
             pages: mut entries,
         } = stored.ctx.unwrap_or_default();
-        check_version(FILE, version)?;
+        files::check_version(&path, version, VERSION)?;
         for (path, sha) in stored.page_shas.unwrap_or_default() {
             entries.entry(path).or_default().sha = sha.parse().ok();
         }
@@ -302,12 +302,4 @@ impl Project {
             &serde_json::to_vec(&stored).map_err(Error::internal)?,
         )
     }
-}
-
-pub(super) fn check_version(file: &str, version: u32) -> Result<()> {
-    if version <= VERSION {
-        return Ok(());
-    }
-    Err(Error::config(format!(".contexo/.sync/{file} has version {version}, which is too new"))
-        .hint("upgrade ctx"))
 }

@@ -10,7 +10,7 @@ pub struct Args {
 
 #[derive(clap::Subcommand)]
 enum Action {
-    /// Check a token and save it
+    /// Sign in
     Login(login::Args),
     /// Ask the server who the saved token is
     Status,
@@ -19,6 +19,6 @@ enum Action {
 pub fn run(args: Args, ui: &Ui) -> Result<()> {
     match args.action {
         Action::Login(args) => login::run(args, ui),
-        Action::Status => ui.report(&account::whoami(&ui.project()?)?, login::describe),
+        Action::Status => ui.report(&account::whoami(&ui.bare_project()?)?, login::describe),
     }
 }

@@ -15,6 +15,7 @@ use super::hook::Event;
 use crate::client::checkout::{Project, is_set};
 use crate::client::error::{Kind, Result};
 use crate::client::ops::brief::Briefer;
+use crate::client::ops::first_use;
 use crate::model::api::MAX_BRIEF_FILES;
 
 /// For the server, unless `CONTEXO_BRIEF_TIMEOUT_MS` gives another. The rest of 300 ms is ours.
@@ -26,7 +27,7 @@ pub fn run(ui: &Ui) -> Result<()> {
     // Read even if it is not wanted, so that the host's write does not fail.
     let event = Event::read();
     let project = Project::find(&event.folder(&ui.start)).or_else(|| Project::find(&ui.start));
-    let Some(project) = project else { return Ok(()) };
+    let Some(Ok(project)) = project.map(|it| first_use::prepare(&it.root)) else { return Ok(()) };
     if let Some(session) = event.session() {
         project.note_session_of_host(session);
     }
@@ -50,8 +51,12 @@ fn brief(event: &Event, project: &Project, ui: &Ui) -> Result<()> {
     let briefer = Briefer::new(project, session.as_deref(), patience);
     let text = match name.to_lowercase().as_str() {
         "sessionstart" => briefer.at_start(|wait| pull_apart(project, wait))?,
-        "userpromptsubmit" => briefer.on_prompt(event.text(&["/prompt"]).unwrap_or_default())?,
-        "posttooluse" | "pretooluse" => briefer.on_files(files(event, &folder, project))?,
+        "userpromptsubmit" | "beforeagent" => {
+            briefer.on_prompt(event.text(&["/prompt"]).unwrap_or_default())?
+        }
+        "posttooluse" | "pretooluse" | "aftertool" => {
+            briefer.on_files(files(event, &folder, project))?
+        }
         _ => None,
     };
     let Some(text) = text else { return Ok(()) };

@@ -19,7 +19,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, ui: &Ui) -> Result<()> {
-    let project = ui.project()?;
+    let project = ui.bare_project()?;
     let folder = project.folder();
     let removal = (!args.keep_knowledge).then(|| Removal::prepare(&project)).transpose()?;
     if let Some(removal) = &removal {

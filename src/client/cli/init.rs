@@ -1,9 +1,11 @@
-use super::Ui;
+use super::ui::Ui;
+use crate::client::checkout::Project;
 use crate::client::error::Result;
 use crate::client::ops::agents::Agent;
 use crate::client::ops::setup;
 
 #[derive(clap::Args)]
+#[group(id = "connecting")]
 pub struct Args {
     /// Connect no agent
     #[arg(long)]
@@ -22,26 +24,37 @@ pub struct Args {
 pub fn run(args: Args, ui: &Ui) -> Result<()> {
     let project = setup::create(&ui.start)?;
     ui.line(format_args!("Initialized {}", project.folder().display()))?;
-    if !args.no_gitignore && setup::set_ignored(&project, true)? {
-        ui.line("Added .contexo/ to .gitignore")?;
+    connect(&project, &args, ui)?;
+    let settings = project.settings()?;
+    ui.line(match (settings.is_complete(), settings.server_url().and(settings.repo_id())) {
+        (true, _) => "Next: ctx pull",
+        (false, Some(_)) => "Next: ctx join KEY with an invite, or ctx login",
+        (false, None) => "Next: ctx login --server URL --repo ID, or ctx join KEY --server URL",
+    })?;
+    ui.line(format_args!("Then {}", crate::model::render::FIRST_PAGE))
+}
+
+/// Keeps the checkout out of git, and connects the agents.
+pub fn connect(project: &Project, args: &Args, ui: &Ui) -> Result<()> {
+    if !args.no_gitignore && setup::set_ignored(project, true)? {
+        ui.note("Added .contexo/ to .gitignore")?;
     }
+
     let mut agents = Agent::usual(&project.root);
     agents.retain(|&agent| !(args.no_mcp || args.no_cursor && agent == Agent::Cursor));
-    super::mcp::wire_or_warn(&project, &agents, true, ui)?;
+    super::mcp::wire_or_warn(project, &agents, true, ui)?;
+
     let mut hooked = Agent::used_in(&project.root);
     hooked.retain(|&agent| !(args.no_hooks || args.no_cursor && agent == Agent::Cursor));
     for agent in hooked {
         match agent.install(&project.root) {
-            Ok(true) => ui.line(format_args!(
+            Ok(true) => ui.note(format_args!(
                 "Added hooks to {}, to brief the agent and to record its runs locally",
                 agent.hook_file()
             ))?,
             Ok(false) => {}
             Err(error) => ui.warn(error),
         }
-    }
-    if !project.settings()?.is_complete() {
-        ui.line("Next: ctx login --server URL --repo ID, or ctx join KEY --server URL")?;
     }
     Ok(())
 }

@@ -31,20 +31,17 @@ enum Action {
 }
 
 pub fn run(args: Args, ui: &Ui) -> Result<()> {
-    let project = ui.project()?;
+    let project = ui.bare_project()?;
     match args.action {
         Action::Mint { label, role, single_use } => {
             let minted = ui.remote()?.mint_invite(&NewInvite { label, role, single_use })?;
             let server = project.settings()?.server_url().unwrap_or_default();
             ui.report(&minted, |minted| {
-                let command = format!(
-                    "  ctx join {} --server {server} --name NAME --email EMAIL",
-                    minted.token
-                );
+                let (key, line) = (&minted.token, line(&minted.key));
                 render::lines([
-                    line(&minted.key),
-                    "The key is shown once. To use it:".into(),
-                    command,
+                    line,
+                    "The key is shown once. To use it in a clone of the project:".into(),
+                    format!("  ctx join {key} --server {server}"),
                 ])
             })
         }

@@ -1,15 +1,23 @@
-use super::Ui;
+use std::io::{self, IsTerminal, Write};
+use std::process::{Command, Stdio};
+
+use super::init;
+use super::ui::Ui;
+use crate::client::checkout::{Project, SHARED_FILE};
 use crate::client::error::{Error, Result};
-use crate::client::ops::account::{Identity, Login};
-use crate::model::render;
+use crate::client::ops::account::Identity;
+use crate::client::ops::pull::pull;
+use crate::client::ops::sign_in::{Person, SignIn};
+use crate::model::api::DeviceCode;
+use crate::model::render::{self, clean};
 
 #[derive(clap::Args)]
 pub struct Args {
     /// The server's address
     #[arg(long, value_name = "URL")]
     server: Option<String>,
-    /// A personal token or the shared key; read from standard input if not given
-    #[arg(long, visible_alias = "api-key", env = "CONTEXO_TOKEN", hide_env_values = true)]
+    /// A personal token or the shared key; it may also be in CONTEXO_TOKEN, or piped in
+    #[arg(long, visible_alias = "api-key")]
     token: Option<String>,
     /// The repo to use; it need not exist yet
     #[arg(long, value_name = "ID")]
@@ -20,20 +28,122 @@ pub struct Args {
     /// Their email, with the shared key
     #[arg(long)]
     email: Option<String>,
-    /// Has no effect: ctx never opens a browser
+    /// Open the link that signs in, even if a token is at hand
+    #[arg(long, conflicts_with_all = ["token", "no_browser"])]
+    browser: bool,
+    /// Ask for a token to paste
     #[arg(long)]
     no_browser: bool,
+    #[command(flatten)]
+    connecting: init::Args,
 }
 
-pub fn run(Args { server, token, repo, name, email, .. }: Args, ui: &Ui) -> Result<()> {
-    let login = Login { server, repo, name, email };
-    let url = login.server_url(&ui.start)?;
-    let token = token.map_or_else(|| ui.ask_secret(&format!("Token for {url}:")), Ok)?;
-    if token.trim().is_empty() {
-        return Err(Error::usage("no token was given")
-            .hint("add --token TOKEN, or use an invite with 'ctx join'"));
+pub fn run(args: Args, ui: &Ui) -> Result<()> {
+    let sign_in = SignIn::new(&ui.start, args.server.as_deref())?;
+    let (token, arrival) = (token(&args, &sign_in, ui)?, Arrival::at(&sign_in.project));
+    let person = Person { name: args.name, email: args.email };
+    let identity = sign_in.with_token(token.trim(), args.repo.as_deref(), person)?;
+    ui.report(&identity, describe)?;
+    // In a checkout that is in use, signing in changes no page.
+    let pulls = arrival.is_new && identity.repo_found;
+    if identity.repo.is_some() { arrival.settle(&args.connecting, pulls, ui) } else { Ok(()) }
+}
+
+fn token(args: &Args, sign_in: &SignIn, ui: &Ui) -> Result<String> {
+    if args.browser {
+        return sign_in.token_from_browser(&|code| announce(code).inspect(|()| open(code)));
     }
-    ui.report(&login.sign_in(&ui.start, token.trim())?, describe)
+    let missing = || {
+        Error::usage("no token was given")
+            .hint("add --token TOKEN, or use an invite with 'ctx join'")
+    };
+    if let Some(token) = args.token.clone().or_else(|| sign_in.given_token()) {
+        return if token.trim().is_empty() { Err(missing()) } else { Ok(token) };
+    }
+    let has_browser = || sign_in.server.supports("login.device");
+    if args.no_browser || !io::stdin().is_terminal() || !has_browser()? {
+        let typed = ui.ask_secret(&format!("Token for {}:", sign_in.server.url))?;
+        if !typed.trim().is_empty() {
+            return Ok(typed);
+        }
+    }
+    match sign_in.working_token()? {
+        Some(saved) => Ok(saved),
+        None if has_browser()? => sign_in.token_from_browser(&announce),
+        None => Err(missing()),
+    }
+}
+
+/// On standard error, where it is seen even if the result is being captured.
+pub fn announce(code: &DeviceCode) -> Result<()> {
+    let DeviceCode { verification_uri_complete: link, user_code, expires_in, .. } = code;
+    let text = format!(
+        "To sign in, open this link within {} minutes, and check that it shows the code {user_code}:\n  {link}\n",
+        expires_in / 60
+    );
+    io::stderr().write_all(clean(&text).as_bytes()).map_err(Error::internal)
+}
+
+/// The link has been printed, so a failure here needs no word.
+fn open(DeviceCode { verification_uri_complete: link, .. }: &DeviceCode) {
+    if link.starts_with("https://") || link.starts_with("http://") {
+        let mut opener = Command::new(if cfg!(target_os = "macos") { "open" } else { "xdg-open" });
+        opener
+            .arg(link)
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .ok();
+    }
+}
+
+/// A project as it was before someone signed in to it.
+pub struct Arrival<'a> {
+    project: &'a Project,
+    is_new: bool,
+    shared: Option<Vec<u8>>,
+}
+
+impl<'a> Arrival<'a> {
+    pub fn at(project: &'a Project) -> Self {
+        Self {
+            project,
+            is_new: project.is_new(),
+            shared: std::fs::read(project.shared_file()).ok(),
+        }
+    }
+
+    /// Does what is left for an agent to start work.
+    pub fn settle(self, connecting: &init::Args, pulls: bool, ui: &Ui) -> Result<()> {
+        let Self { project, is_new, shared } = self;
+        if std::fs::read(project.shared_file()).ok() != shared {
+            ui.note(format_args!("Wrote the server and the repo to {SHARED_FILE}; commit it, and every clone knows them"))?;
+        }
+        // Agents' settings at home would apply to every project.
+        if is_new && std::env::home_dir().as_ref() != Some(&project.root) {
+            init::connect(project, connecting, ui)?;
+        }
+        if pulls {
+            let pulled = ui.busy("Pulling", |progress| pull(project, false, progress))?;
+            ui.note(format_args!("Pulled {} page(s)", pulled.count()))?;
+            if !pulled.conflicts.is_empty() || pulled.pages.iter().any(|page| page.failed()) {
+                ui.warn("some pages need your attention; run 'ctx pull'");
+            }
+        }
+        Ok(())
+    }
+}
+
+pub fn sign_out(ui: &Ui) -> Result<()> {
+    let SignIn { project, server, .. } = SignIn::new(&ui.start, None)?;
+    let had_one = project.forget_logins(&server.url)?;
+    ui.report(&serde_json::json!({"server": server.url, "forgotten": had_one}), |_| match had_one {
+        true => {
+            format!("Forgot your token; it works until you revoke it at {}/tokens\n", server.url)
+        }
+        false => format!("ctx had saved no token for {}\n", server.url),
+    })
 }
 
 pub fn describe(identity: &Identity) -> String {

@@ -5,10 +5,10 @@ use clap::builder::PossibleValue;
 
 use super::Ui;
 use super::options::one_of;
-use crate::client::checkout::Project;
+use crate::client::checkout::{Project, server_url};
 use crate::client::error::Result;
 use crate::client::ops::agents::{Agent, Wiring};
-use crate::client::ops::connect;
+use crate::model::RepoId;
 use crate::model::render;
 use crate::tools::Choice;
 
@@ -37,7 +37,7 @@ fn tokens(text: &str) -> Result<Tokens, ParseIntError> {
 
 #[derive(clap::Subcommand)]
 enum Action {
-    /// Add ctx to agents' settings: by default Claude Code's, and Cursor's where it is used
+    /// Add ctx to agents' settings: by default Claude Code's, and those of the others that are in use
     Install(Tools),
     /// Take it out: by default from the project's settings
     Uninstall(Tools),
@@ -50,15 +50,37 @@ enum Action {
 #[derive(clap::Args)]
 struct Tools {
     /// The agent
-    #[arg(long, value_delimiter = ',', value_parser = one_of::<Agent>(agents()))]
-    tool: Vec<Agent>,
+    #[arg(long, value_delimiter = ',', value_parser = agents())]
+    tool: Vec<String>,
+    /// Has no effect: nothing is asked
+    #[arg(short, long)]
+    yes: bool,
 }
 
-fn agents() -> [PossibleValue; 3] {
+impl Tools {
+    fn or(self, usual: Vec<Agent>) -> Vec<Agent> {
+        if self.tool.is_empty() {
+            return usual;
+        }
+        let names = |name: &str| self.tool.iter().any(|tool| tool == name);
+        // Codex's entry at home serves this project too.
+        let is_named = |agent: &Agent| match agent {
+            Agent::CodexProject => names("codex-project"),
+            _ => names("all") || names(agent.name()),
+        };
+        Agent::ALL.into_iter().filter(is_named).collect()
+    }
+}
+
+fn agents() -> [PossibleValue; 7] {
     [
         PossibleValue::new("claude").help(".mcp.json in the project"),
         PossibleValue::new("cursor").help(".cursor/mcp.json in the project"),
+        PossibleValue::new("vscode").help(".vscode/mcp.json in the project"),
+        PossibleValue::new("gemini").help(".gemini/settings.json in the project"),
         PossibleValue::new("codex").help("~/.codex/config.toml, which serves every project"),
+        PossibleValue::new("all").help("all of those"),
+        PossibleValue::new("codex-project").help(".codex/config.toml in the project"),
     ]
 }
 
@@ -66,14 +88,10 @@ pub fn run(args: Args, ui: &Ui, serve: Serve) -> Result<()> {
     let Some(action) = args.action else {
         return serve(ui.start.clone(), args.tools, args.max_tokens.flatten());
     };
-    let root = Project::find(&ui.start).map_or_else(|| ui.start.clone(), |project| project.root);
+    let root = Project::near(&ui.start).root;
     let (agents, wanted) = match action {
-        Action::Install(Tools { tool }) => {
-            (if tool.is_empty() { Agent::usual(&root) } else { tool }, Some(true))
-        }
-        Action::Uninstall(Tools { tool }) => {
-            (if tool.is_empty() { Agent::LOCAL.into() } else { tool }, Some(false))
-        }
+        Action::Install(tools) => (tools.or(Agent::usual(&root)), Some(true)),
+        Action::Uninstall(tools) => (tools.or(Agent::LOCAL.into()), Some(false)),
         Action::Status => (Agent::ALL.into(), None),
         Action::Guide => return ui.print(guide(ui)),
     };
@@ -83,10 +101,13 @@ pub fn run(args: Args, ui: &Ui, serve: Serve) -> Result<()> {
 }
 
 fn guide(ui: &Ui) -> String {
-    let remote = ui.project().and_then(|project| connect::remote(&project)).ok();
-    let (server, repo) = remote.map_or(("https://SERVER".into(), "REPO".into()), |remote| {
-        (remote.server.url, remote.repo.to_string())
-    });
+    let settings = Project::near(&ui.start).settings().unwrap_or_default();
+    let server = settings
+        .server_url()
+        .and_then(|url| server_url(&url).ok())
+        .unwrap_or("https://SERVER".into());
+    let repo =
+        settings.repo_id().filter(|id| id.parse::<RepoId>().is_ok()).unwrap_or("REPO".into());
     let commands =
         render::remote_agents(&server, &repo).map(|(host, line)| format!("  # {host}\n  {line}\n"));
     format!(
@@ -103,7 +124,7 @@ fn guide(ui: &Ui) -> String {
 pub fn wire_or_warn(project: &Project, agents: &[Agent], wanted: bool, ui: &Ui) -> Result<()> {
     for agent in agents {
         match agent.wire(&project.root, Some(wanted)) {
-            Ok(wiring) if wiring.changed => ui.line(line(&wiring))?,
+            Ok(wiring) if wiring.changed => ui.note(line(&wiring))?,
             Ok(_) => {}
             Err(error) => ui.warn(error),
         }

@@ -13,9 +13,11 @@ mod diff;
 mod evolution;
 mod history;
 mod hook;
+mod import;
 mod init;
 mod invite;
 mod join;
+mod lacking;
 mod log;
 mod login;
 mod mcp;
@@ -46,6 +48,7 @@ use clap::{Parser, Subcommand};
 
 use self::mcp::Serve;
 use self::ui::Ui;
+use crate::client::ops::agents::EDITORS_FOLDER;
 
 use super::error::{Error, Kind, Result};
 
@@ -69,8 +72,12 @@ enum Command {
     Init(init::Args),
     /// Undo init
     Detach(detach::Args),
-    /// Check a token and save it
+    /// Sign in; in a fresh clone, also pull and connect the agents
     Login(login::Args),
+    /// Forget your token for this project's server
+    Logout,
+    /// Bring in notes that exist, or what has changed in them
+    Import(import::Args),
     /// Sign in, or see who you are
     Auth(auth::Args),
     /// Show or set the server and the repo
@@ -113,7 +120,7 @@ enum Command {
     Confirm(confirm::Args),
     /// Tell an agent what bears on the hook's event on standard input; always exits 0
     Brief,
-    /// Join a repo with an invite key
+    /// Join a repo with an invite key, pull, and connect the agents
     Join(join::Args),
     /// Make, list and revoke invite keys
     Invite(invite::Args),
@@ -138,7 +145,9 @@ enum Command {
     /// Print a shell's completion script
     Completion(completion::Args),
     /// Print the version of ctx
-    Version,
+    Version(version::Args),
+    #[command(flatten)]
+    Lacking(lacking::Command),
 }
 
 impl Command {
@@ -147,6 +156,8 @@ impl Command {
             Self::Init(args) => init::run(args, ui),
             Self::Detach(args) => detach::run(args, ui),
             Self::Login(args) => login::run(args, ui),
+            Self::Logout => login::sign_out(ui),
+            Self::Import(args) => import::run(args, ui),
             Self::Auth(args) => auth::run(args, ui),
             Self::Remote(args) => remote::run(args, ui),
             Self::Status(args) => status::run(args, ui),
@@ -180,7 +191,8 @@ impl Command {
             Self::Hooks(args) => packs::hooks::run(args, ui),
             Self::Capture(args) => packs::capture::run(args, ui),
             Self::Completion(args) => completion::run(args, ui),
-            Self::Version => version::run(ui),
+            Self::Version(args) => version::run(args, ui),
+            Self::Lacking(command) => lacking::run(&command),
         }
     }
 }
@@ -206,7 +218,9 @@ pub fn main(serve: Serve) -> ExitCode {
 }
 
 fn run(cli: Cli, serve: Serve) -> Result<u8> {
-    let start = cli.root.unwrap_or_else(|| ".".into());
+    // An agent that reads an editor's settings may not fill that in.
+    let start =
+        cli.root.filter(|root| root.as_os_str() != EDITORS_FOLDER).unwrap_or_else(|| ".".into());
     let start = start
         .canonicalize()
         .map_err(|cause| Error::usage(format!("cannot work in {}: {cause}", start.display())))?;

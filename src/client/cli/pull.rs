@@ -1,5 +1,6 @@
 use super::Ui;
 use crate::client::error::{Error, Result};
+use crate::client::ops::first_use;
 use crate::client::ops::pull::pull;
 use crate::client::text;
 use crate::model::outcome::Conflict;
@@ -13,7 +14,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, ui: &Ui) -> Result<()> {
-    let project = ui.project()?;
+    let project = first_use::prepare(&ui.start)?;
     let pulled = ui.busy("Pulling", |progress| pull(&project, args.full, progress))?;
     ui.report(&pulled, text::pulled)?;
     without_conflicts(&pulled.conflicts)?;

@@ -39,12 +39,18 @@ pub struct Args {
     /// Also push text that looks like a secret key
     #[arg(long)]
     allow_secrets: bool,
+    #[arg(long, hide = true)]
+    fallback_server: bool,
     /// Share this pack with the team, in place of any page
     #[arg(long, value_name = "REF", conflicts_with_all = ["names", "feature", "tag", "kind"])]
     pack: Option<PackName>,
 }
 
 pub fn run(args: Args, ui: &Ui) -> Result<()> {
+    if args.fallback_server {
+        return Err(Error::unsupported("ctx-sync does not have Contexo's distill handshake")
+            .hint("push without --fallback-server"));
+    }
     if let Some(name) = &args.pack {
         return packs::push::run(name, args.dry_run, ui);
     }

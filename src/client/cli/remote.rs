@@ -22,7 +22,7 @@ enum Action {
 }
 
 pub fn run(args: Args, ui: &Ui) -> Result<()> {
-    let project = ui.project()?;
+    let project = ui.bare_project()?;
     match args.action {
         Some(Action::Set { url }) => account::set_remote(&project, Some(&url), None)?,
         Some(Action::SetRepo { id }) => {

@@ -38,7 +38,7 @@ pub fn run(args: Args, ui: &Ui) -> Result<()> {
     match args.action {
         Action::Rename { id } => {
             remote.rename(&id)?;
-            account::set_remote(&ui.project()?, None, Some(id.as_str()))?;
+            account::set_remote(&ui.bare_project()?, None, Some(id.as_str()))?;
             ui.report(&json!({"id": id.as_str()}), |_| format!("Renamed {repo} to {id}\n"))
         }
         Action::Delete { pack, confirm, keep_days } => {

@@ -13,7 +13,7 @@ use serde::Serialize;
 use crate::client::checkout::Project;
 use crate::client::error::{Error, Result};
 use crate::client::files;
-use crate::client::ops::connect;
+use crate::client::ops::{connect, first_use};
 use crate::client::remote::Remote;
 use crate::model::render::{clean, clean_json};
 
@@ -35,12 +35,23 @@ impl Ui {
         Self { start, json, colour, exit_code: 0 }
     }
 
+    /// With its pages, which are pulled on its first use.
     pub fn project(&self) -> Result<Project> {
+        let project = Project::require(&self.start)?;
+        if project.is_new() {
+            self.busy("Pulling", |progress| first_use::open(&self.start, progress))
+        } else {
+            Ok(project)
+        }
+    }
+
+    /// For a command that needs only its settings.
+    pub fn bare_project(&self) -> Result<Project> {
         Project::require(&self.start)
     }
 
     pub fn remote(&self) -> Result<Remote> {
-        connect::remote(&self.project()?)
+        connect::remote(&self.bare_project()?)
     }
 
     /// Prints bytes as they are. They must be clean already, or be bound for a file.
@@ -61,6 +72,11 @@ impl Ui {
 
     pub fn line(&self, text: impl Display) -> Result<()> {
         self.print(format_args!("{text}\n"))
+    }
+
+    /// A line beside a report, which `--json` leaves out.
+    pub fn note(&self, text: impl Display) -> Result<()> {
+        if self.json { Ok(()) } else { self.line(text) }
     }
 
     pub fn print_json(&self, value: &impl Serialize) -> Result<()> {

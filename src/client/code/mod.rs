@@ -45,6 +45,13 @@ struct Entry {
     is_elsewhere: bool,
 }
 
+/// One of git's settings, such as `user.email`.
+pub fn setting(folder: &Path, name: &str) -> Option<String> {
+    let told =
+        Git { folder: folder.to_owned(), patience: None }.text(&["config", name], "").ok()?;
+    Some(told.trim().to_owned()).filter(|value| !value.is_empty())
+}
+
 impl WorkTree {
     /// The one that `folder` is in. No single git command may take longer than `patience`.
     pub fn around(folder: &Path, patience: Option<Duration>) -> Result<Self> {

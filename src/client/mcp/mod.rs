@@ -20,6 +20,7 @@ use super::checkout::Project;
 use super::error::{Error, Kind, Result};
 use super::ops::declared;
 use super::ops::reads::Reads;
+use crate::client::ops::{connect, first_use};
 use crate::model::api::VERSION;
 use crate::tools::{Budget, Choice, Declared, Toolbox, blocks};
 
@@ -67,11 +68,33 @@ impl Handler {
         request: &RequestContext<RoleServer>,
         work: impl FnOnce(&Session) -> T + Send + 'static,
     ) -> Result<T> {
-        let project = Project::require(&self.start)?;
-        let declared =
-            declared::of_tool_call(&project, Declared::in_request(request), self.started);
-        let session = Session { project, reads: self.reads.clone(), declared };
-        tokio::task::spawn_blocking(move || work(&session)).await.map_err(Error::internal)
+        let (start, reads, started) = (self.start.clone(), self.reads.clone(), self.started);
+        let client = Declared::in_request(request);
+        let work = move || {
+            let project = first_use::open(&start, &|_| {})?;
+            let declared = declared::of_tool_call(&project, client, started);
+            Ok(work(&Session { project, reads, declared }))
+        };
+        tokio::task::spawn_blocking(work).await.map_err(Error::internal)?
+    }
+
+    fn instructions(&self) -> String {
+        let project = match Project::require(&self.start) {
+            Ok(project) => project,
+            Err(error) => {
+                return format!(
+                    "This server offers no tools here, since there is {error}. If your user wants the team's pages in this project, they can run 'ctx init' or 'ctx join KEY --server URL' at its top, and start you again."
+                );
+            }
+        };
+        let fault = connect::remote(&project).err().filter(|_| !project.folder().exists());
+        let warning = fault.map(|fault| {
+            format!(
+                "The tools cannot reach the team's pages yet; tell your user: {}. ",
+                fault.hint.unwrap_or(fault.message)
+            )
+        });
+        blocks::inert(&warning.unwrap_or_default()) + &self.toolbox.instructions()
     }
 
     fn budget(&self, request: &RequestContext<RoleServer>) -> Budget {
@@ -90,7 +113,7 @@ impl ServerHandler for Handler {
             ServerCapabilities::builder().enable_tools().enable_resources().build(),
         );
         config.server_info = Implementation::new("contexo", VERSION);
-        config.instructions = self.in_project().then(|| self.toolbox.instructions());
+        config.instructions = Some(self.instructions());
         config
     }
 

@@ -11,15 +11,31 @@ use crate::client::error::{Error, Result};
 use crate::client::{files, jsonc};
 
 const NAME: &str = "contexo";
-const JSON_GROUP: &str = "mcpServers";
 const TOML_GROUP: &str = "mcp_servers";
+/// Codex keeps from a server every variable that its entry does not list.
+const VARIABLES: [&str; 8] = [
+    "CONTEXO_SERVER",
+    "CONTEXO_REPO",
+    "CONTEXO_TOKEN",
+    "CONTEXO_AGENT",
+    "CONTEXO_RUN",
+    "CONTEXO_CLIENT",
+    "CONTEXO_MAX_TOKENS",
+    "CONTEXO_DRIFT_DISABLE",
+];
+/// An editor may start the server outside the project, and puts the project's folder for this.
+pub const EDITORS_FOLDER: &str = "${workspaceFolder}";
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[serde(rename_all = "kebab-case")]
 pub enum Agent {
     Claude,
     Cursor,
     Codex,
+    Vscode,
+    Gemini,
+    /// Codex, in this project alone.
+    CodexProject,
 }
 
 #[derive(Serialize)]
@@ -31,30 +47,43 @@ pub struct Wiring {
 }
 
 impl Agent {
-    pub const ALL: [Self; 3] = [Self::Claude, Self::Cursor, Self::Codex];
+    pub const ALL: [Self; 6] =
+        [Self::Claude, Self::Cursor, Self::Codex, Self::Vscode, Self::Gemini, Self::CodexProject];
     /// Those whose settings are in the project.
-    pub const LOCAL: [Self; 2] = [Self::Claude, Self::Cursor];
+    pub const LOCAL: [Self; 5] =
+        [Self::Claude, Self::Cursor, Self::Vscode, Self::Gemini, Self::CodexProject];
 
     /// The agents to wire up when none is named. Nothing outside the project is touched unasked.
     pub fn usual(root: &Path) -> Vec<Self> {
-        let homes = env::home_dir().into_iter().chain([root.to_owned()]);
-        let uses_cursor = homes.into_iter().any(|home| home.join(".cursor").is_dir());
-        Self::LOCAL.into_iter().filter(|agent| *agent == Self::Claude || uses_cursor).collect()
+        let homes = Vec::from_iter(env::home_dir().into_iter().chain([root.to_owned()]));
+        let is_used = |folder: &str| homes.iter().any(|home| home.join(folder).is_dir());
+        let is_usual = |agent: &Self| match agent {
+            Self::Cursor => is_used(".cursor"),
+            Self::Gemini => is_used(".gemini"),
+            Self::Codex | Self::CodexProject => is_used(".codex"),
+            Self::Vscode => root.join(".vscode").is_dir(),
+            Self::Claude => true,
+        };
+        Self::LOCAL.into_iter().filter(is_usual).collect()
     }
 
     /// Makes the entry present or absent, or given `None`, only looks.
     pub fn wire(self, root: &Path, wanted: Option<bool>) -> Result<Wiring> {
         let file = self.file(root)?;
-        let edit = if self == Self::Codex { wire_toml } else { wire_json };
-        let was_installed = edit(&file, wanted)?;
-        let installed = wanted.unwrap_or(was_installed);
-        Ok(Wiring { agent: self, file, installed, changed: installed != was_installed })
+        let (was_installed, changed) = match self {
+            Self::Codex | Self::CodexProject => wire_toml(&file, wanted)?,
+            _ => self.wire_json(&file, wanted)?,
+        };
+        Ok(Wiring { agent: self, file, installed: wanted.unwrap_or(was_installed), changed })
     }
 
     fn file(self, root: &Path) -> Result<PathBuf> {
         Ok(match self {
             Self::Claude => root.join(".mcp.json"),
             Self::Cursor => root.join(".cursor/mcp.json"),
+            Self::Vscode => root.join(".vscode/mcp.json"),
+            Self::Gemini => root.join(".gemini/settings.json"),
+            Self::CodexProject => root.join(".codex/config.toml"),
             Self::Codex => {
                 let home = env::var_os("CODEX_HOME")
                     .map(PathBuf::from)
@@ -64,28 +93,36 @@ impl Agent {
             }
         })
     }
+
+    /// This and [`wire_toml`] say whether the entry was there, and whether they changed the file.
+    fn wire_json(self, file: &Path, wanted: Option<bool>) -> Result<(bool, bool)> {
+        let in_editor = || json!(["mcp", "--root", EDITORS_FOLDER]);
+        let (group, entry) = match self {
+            Self::Vscode => {
+                ("servers", json!({"type": "stdio", "command": "ctx", "args": (in_editor())}))
+            }
+            Self::Cursor => ("mcpServers", json!({"command": "ctx", "args": (in_editor())})),
+            _ => ("mcpServers", json!({"command": "ctx", "args": ["mcp"]})),
+        };
+        let mut was_installed = false;
+        let changed = jsonc::edit(file, |settings| {
+            let servers = jsonc::get_or_add(settings, group, json!({})).object_value();
+            let servers = servers
+                .ok_or_else(|| files::unreadable(file, format!("{group} is not an object")))?;
+            was_installed = servers.get(NAME).is_some();
+            if was_installed {
+                jsonc::named(&servers, NAME).into_iter().for_each(|entry| entry.remove());
+                jsonc::remove_if_empty(settings, group);
+            } else {
+                servers.append(NAME, entry);
+            }
+            Ok(wanted == Some(!was_installed))
+        })?;
+        Ok((was_installed, changed))
+    }
 }
 
-/// These two say whether the entry was there.
-fn wire_json(file: &Path, wanted: Option<bool>) -> Result<bool> {
-    let mut was_installed = false;
-    jsonc::edit(file, |settings| {
-        let servers = jsonc::get_or_add(settings, JSON_GROUP, json!({})).object_value();
-        let servers = servers
-            .ok_or_else(|| files::unreadable(file, format!("{JSON_GROUP} is not an object")))?;
-        was_installed = servers.get(NAME).is_some();
-        if was_installed {
-            jsonc::named(&servers, NAME).into_iter().for_each(|entry| entry.remove());
-            jsonc::remove_if_empty(settings, JSON_GROUP);
-        } else {
-            servers.append(NAME, json!({"command": "ctx", "args": ["mcp"]}));
-        }
-        Ok(wanted == Some(!was_installed))
-    })?;
-    Ok(was_installed)
-}
-
-fn wire_toml(file: &Path, wanted: Option<bool>) -> Result<bool> {
+fn wire_toml(file: &Path, wanted: Option<bool>) -> Result<(bool, bool)> {
     let document = files::read_text(file)?.parse::<DocumentMut>();
     let mut document = document.map_err(|cause| files::unreadable(file, cause))?;
     let mut implicit = Table::new();
@@ -93,13 +130,27 @@ fn wire_toml(file: &Path, wanted: Option<bool>) -> Result<bool> {
     let servers = document.entry(TOML_GROUP).or_insert(Item::Table(implicit)).as_table_like_mut();
     let servers =
         servers.ok_or_else(|| files::unreadable(file, format!("{TOML_GROUP} is not a table")))?;
-    let was_installed = servers.remove(NAME).is_some();
-    if !was_installed {
-        let entry = [("command", value("ctx")), ("args", value(Array::from_iter(["mcp"])))];
-        servers.insert(NAME, Item::Table(Table::from_iter(entry)));
+
+    let was_installed = servers.contains_key(NAME);
+    let changed = match wanted {
+        None => false,
+        Some(false) => servers.remove(NAME).is_some(),
+        Some(true) => {
+            let new = [("command", value("ctx")), ("args", value(Array::from_iter(["mcp"])))];
+            let entry = servers
+                .entry(NAME)
+                .or_insert(Item::Table(Table::from_iter(new)))
+                .as_table_like_mut();
+            let bare =
+                entry.filter(|it| it.contains_key("command") && !it.contains_key("env_vars"));
+            bare.map(|entry| entry.insert("env_vars", value(Array::from_iter(VARIABLES)))).is_some()
+        }
+    };
+    let text = document.to_string();
+    if changed && text.is_empty() && !file.is_symlink() {
+        files::remove(file)?;
+    } else if changed {
+        files::write(file, text.as_bytes())?;
     }
-    if wanted == Some(!was_installed) {
-        files::write(file, document.to_string().as_bytes())?;
-    }
-    Ok(was_installed)
+    Ok((was_installed, changed))
 }

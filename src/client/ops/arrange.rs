@@ -141,7 +141,7 @@ fn since(
         ..Default::default()
     };
     let mut later = remote.evolution(path, &query)?.entries;
-    let own = project.settings()?.credentials.user_email;
+    let own = project.settings()?.author().user_email;
     later.retain(|it| shas.contains(&it.commit.sha) && !it.commit.email.eq_ignore_ascii_case(&own));
     Ok((shas, dropped_work(&later, old, new)))
 }

@@ -6,7 +6,12 @@ use crate::client::remote::{Remote, Server};
 
 pub fn server(settings: &Settings) -> Result<Server> {
     let url = server_url(&settings.server_url().ok_or_else(not_configured)?)?;
-    Server::new(&url, &settings.token_for(&url)?.ok_or_else(not_configured)?)
+    let signed_out = || {
+        not_configured().hint(format!(
+            "you are not signed in to {url}; run 'ctx join KEY' with an invite, or 'ctx login'"
+        ))
+    };
+    Server::new(&url, &settings.token()?.ok_or_else(signed_out)?)
 }
 
 pub fn remote(project: &Project) -> Result<Remote> {

@@ -19,7 +19,7 @@ pub fn write(project: &Project, draft: Draft, reads: &Reads) -> Result<Written> 
         moved => (project.place_for(&checkout.state, &page)?, moved.map(|named| named.path)),
     };
     let Some(file) = project.page(&path)? else {
-        let text = draft.create(&path, &project.settings()?.credentials.user_name)?;
+        let text = draft.create(&path, &project.settings()?.author().user_name)?;
         let revives = reads.is_deleted(&checkout.state, &path);
         save(&mut checkout, Step::write(&path, None, text.clone()))?;
         let additions = Addition::between("", &text);

@@ -51,6 +51,7 @@ pub fn pull(project: &Project, full: bool, progress: Progress) -> Result<Pulled>
         checkout.save()?;
     }
     checkout.catalog_of(&scan)?;
+    project.set_unfilled(false)?;
     Ok(Pulled { head, pages, conflicts: conflicts::all(&checkout)? })
 }
 

@@ -14,12 +14,10 @@ const IGNORE_LINE: &str = ".contexo/";
 /// Creates what is missing of `.contexo/`, and changes nothing that is there.
 pub fn create(root: &Path) -> Result<Project> {
     let project = Project { root: root.to_owned() };
-    for folder in PageType::ALL.map(|kind| project.file(kind.folder())) {
-        fs::create_dir_all(&folder).cannot("create", &folder)?;
-    }
+    create_page_folders(&project)?;
     let mut checkout = Checkout::open(&project)?;
     if !project.own_file("config.json").exists() {
-        project.save_config(&project.settings()?.config)?;
+        project.save_config(&project.config()?)?;
     }
     // The token stays out of git even where the pages are committed.
     if !project.own_file(".gitignore").exists() {
@@ -27,6 +25,15 @@ pub fn create(root: &Path) -> Result<Project> {
     }
     checkout.catalog()?;
     Ok(project)
+}
+
+pub(super) fn create_if_missing(project: &Project) -> Result<()> {
+    if project.folder().exists() { Ok(()) } else { create(&project.root).map(drop) }
+}
+
+pub(super) fn create_page_folders(project: &Project) -> Result<()> {
+    let folders = PageType::ALL.map(|kind| project.file(kind.folder()));
+    folders.iter().try_for_each(|folder| fs::create_dir_all(folder).cannot("create", folder))
 }
 
 /// Adds `.contexo/` to the project's `.gitignore`, or takes it out. Says whether that changed it.
@@ -89,7 +96,10 @@ impl Removal {
         self.checkout.discard_state()?;
         let pages = self.pages.iter().map(|page| project.file(&page.path));
         let own = OWN_FILES.into_iter().chain([".gitignore"]).map(|name| project.own_file(name));
-        pages.chain(own).try_for_each(|file| files::remove(&file))?;
+        pages
+            .chain(own)
+            .chain([project.shared_file()])
+            .try_for_each(|file| files::remove(&file))?;
         remove_empty(&project.folder());
         Ok(project.folder().exists())
     }

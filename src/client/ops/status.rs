@@ -53,6 +53,7 @@ pub fn status(project: &Project, offline: bool) -> Result<Status> {
     }
     let pages = scan.pages.iter().filter(|page| page.digest.is_some()).count();
     let (mut local, mut warnings) = (scan.pages, scan.ignored);
+    warnings.extend(super::account::disagreement(project));
     local.retain(|page| !matches!(page.change, Change::Same | Change::Conflict));
     for page in local.iter().filter(|page| page.digest.is_some()) {
         let Some(file) = project.page(&page.path)? else { continue };

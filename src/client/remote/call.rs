@@ -142,7 +142,7 @@ impl<'a> Call<'a> {
         let mut request = Request::builder()
             .method(self.method.clone())
             .uri(&self.url)
-            .header("X-Contexo-Client", "ctx");
+            .header("X-Contexo-Client", client_name());
         if !token.is_empty() {
             request = request.header("Authorization", format!("Bearer {token}"));
         }
@@ -165,7 +165,9 @@ impl<'a> Call<'a> {
         let (kind, hint) = match (reply.status, code) {
             (300..400, _) => (Kind::Config, "give 'ctx remote set' the address it redirects to"),
             (401, _) => (Kind::Auth, "run 'ctx login' with a valid token"),
-            (403, Code::Protected | Code::Secret | Code::PurgedText) => (Kind::Refused, ""),
+            (403, Code::Protected | Code::Secret | Code::PurgedText | Code::SignInDenied) => {
+                (Kind::Refused, "")
+            }
             (403, _) => (Kind::Auth, "ask an owner of the repo for access"),
             (404, Code::RepoNotFound) => {
                 (Kind::NotFound, "check 'ctx remote get'; a new repo is made by its first push")
@@ -189,4 +191,11 @@ impl Reply {
     pub fn header(&self, name: &str) -> Option<&str> {
         self.headers.get(name)?.to_str().ok()
     }
+}
+
+/// What the team's activity calls this program. One that runs it may give its own name.
+fn client_name() -> String {
+    let given = std::env::var("CONTEXO_CLIENT").unwrap_or_default();
+    let name = String::from_iter(given.trim().chars().filter(|c| matches!(c, ' '..='~')));
+    if name.is_empty() { "ctx".into() } else { name }
 }

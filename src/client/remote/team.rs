@@ -5,8 +5,9 @@ use ureq::http::Method;
 use super::{Remote, Server};
 use crate::client::error::Result;
 use crate::model::api::{
-    Activity, ActivityQuery, InviteList, Join, Joined, MemberList, MintedInvite, NewInvite,
-    Profile, RepoList, RepoSummary, Role, RoleChange, SignUp, SignedUp,
+    Activity, ActivityQuery, Code, DeviceClaim, DeviceCode, DeviceGrant, InviteList, Join, Joined,
+    MemberList, MintedInvite, NewInvite, NewToken, Profile, RepoList, RepoSummary, Role,
+    RoleChange, SignUp, SignedUp,
 };
 
 impl Server {
@@ -20,6 +21,29 @@ impl Server {
 
     pub fn join(&self, request: &Join) -> Result<Joined> {
         self.call("join", Method::POST, "/v1/repos/join").body(request)?.json()
+    }
+
+    pub fn invitation(&self, request: &Join) -> Result<Joined> {
+        self.call("check invite", Method::POST, "/v1/auth/invitation").body(request)?.json()
+    }
+
+    /// Whether it offers single sign-on.
+    pub fn has_provider(&self) -> Result<bool> {
+        match self.call("find provider", Method::GET, "/v1/auth/oidc").send() {
+            Err(error) if error.has_code(Code::SignInNotConfigured) => Ok(false),
+            found => found.map(|_| true),
+        }
+    }
+
+    pub fn start_device_sign_in(&self, token: &NewToken) -> Result<DeviceCode> {
+        self.call("sign in", Method::POST, "/v1/auth/device").body(token)?.json()
+    }
+
+    /// `None` while nobody has answered.
+    pub fn device_token(&self, device_code: &str) -> Result<Option<String>> {
+        let request = DeviceClaim { device_code: device_code.into() };
+        let call = self.call("sign in", Method::POST, "/v1/auth/device/token").body(&request)?;
+        Ok(call.json::<DeviceGrant>()?.token)
     }
 
     pub fn sign_up(&self, request: &SignUp) -> Result<SignedUp> {

@@ -16,7 +16,7 @@ const BRIEF: &str = "ctx brief";
 type Hook = (&'static str, Option<&'static str>, &'static str);
 
 impl Agent {
-    pub const HOOKED: [Self; 3] = [Self::Claude, Self::Codex, Self::Cursor];
+    pub const HOOKED: [Self; 4] = [Self::Claude, Self::Codex, Self::Cursor, Self::Gemini];
 
     /// Claude Code, and each other agent that has a folder in the project.
     pub fn used_in(root: &Path) -> Vec<Self> {
@@ -30,22 +30,32 @@ impl Agent {
     pub fn name(self) -> &'static str {
         match self {
             Self::Claude => "claude",
-            Self::Codex => "codex",
+            Self::Codex | Self::CodexProject => "codex",
+            Self::Gemini => "gemini",
+            Self::Vscode => "vscode",
             Self::Cursor => "cursor",
         }
     }
 
     pub fn hook_file(self) -> &'static str {
         match self {
-            Self::Claude => ".claude/settings.json",
-            Self::Codex => ".codex/hooks.json",
+            // VS Code runs Claude Code's hooks.
+            Self::Claude | Self::Vscode => ".claude/settings.json",
+            Self::Gemini => ".gemini/settings.json",
+            Self::Codex | Self::CodexProject => ".codex/hooks.json",
             Self::Cursor => ".cursor/hooks.json",
         }
     }
 
     fn hooks(self) -> Vec<Hook> {
         match self {
-            Self::Claude | Self::Codex => vec![
+            // Its transcripts are in no format that can be packed.
+            Self::Gemini => vec![
+                ("SessionStart", None, BRIEF),
+                ("BeforeAgent", None, BRIEF),
+                ("AfterTool", Some("read_file|write_file|replace|run_shell_command"), BRIEF),
+            ],
+            Self::Claude | Self::Vscode | Self::Codex | Self::CodexProject => vec![
                 ("Stop", None, CAPTURE),
                 ("SessionStart", None, BRIEF),
                 ("UserPromptSubmit", None, BRIEF),
@@ -82,7 +92,9 @@ impl Agent {
             missing = self.missing(settings);
             Ok(false)
         })?;
-        Ok([CAPTURE, BRIEF].map(|ours| missing.iter().all(|&(.., command)| command != ours)))
+        let [captures, briefs] =
+            [CAPTURE, BRIEF].map(|ours| missing.iter().all(|&(.., command)| command != ours));
+        Ok([if self == Self::Gemini { briefs } else { captures }, briefs])
     }
 
     /// Adds the hooks that it lacks. Returns whether the file had to change.

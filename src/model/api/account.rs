@@ -256,6 +256,8 @@ pub struct SignIn {
     pub redirect_uri: Option<String>,
     /// With `code`: the PKCE verifier.
     pub code_verifier: Option<String>,
+    /// With `id_token`: for asking the provider for an address that the ID token lacks.
+    pub access_token: Option<String>,
     /// If given, the ID token must carry it.
     pub nonce: Option<String>,
 }
@@ -274,4 +276,31 @@ pub struct ProviderInfo {
     pub issuer: String,
     pub client_id: String,
     pub authorization_endpoint: Option<String>,
+}
+
+/// A terminal's sign-in, which waits for a person to approve it in the web view.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct DeviceCode {
+    /// The terminal's secret, with which it claims its token.
+    pub device_code: String,
+    /// What the person compares, or types.
+    pub user_code: String,
+    pub verification_uri: String,
+    /// The same, with the code filled in.
+    pub verification_uri_complete: String,
+    /// In seconds.
+    pub expires_in: u64,
+    /// The seconds to wait between two claims.
+    pub interval: u64,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct DeviceClaim {
+    pub device_code: String,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct DeviceGrant {
+    /// A new personal token, given once. Null while nobody has answered.
+    pub token: Option<String>,
 }

@@ -88,7 +88,9 @@ pub enum Code {
     Secret,
     ServerBusy,
     ShaNotFound,
+    SignInDenied,
     SignInNotConfigured,
+    SignInNotFound,
     SignupDisabled,
     StorageUnavailable,
     TokenNotFound,
@@ -113,10 +115,10 @@ impl Code {
         match self {
             Unauthorized => 401,
             CrossSiteRequest | DomainNotAllowed | Forbidden | GitAccessOff | Protected
-            | PurgedText | Secret | SignupDisabled | UserDisabled => 403,
+            | PurgedText | Secret | SignInDenied | SignupDisabled | UserDisabled => 403,
             ContentNotFound | InviteNotFound | MemberNotFound | NoDemo | NotProtected
             | ObjectNotFound | PackNotFound | PageNotFound | RepoNotFound | RouteNotFound
-            | RunNotFound | SectionNotFound | ShaNotFound | TokenNotFound => 404,
+            | RunNotFound | SectionNotFound | ShaNotFound | SignInNotFound | TokenNotFound => 404,
             MethodNotAllowed => 405,
             BodyTimeout | ClientGone => 408,
             AccountNotLinked | LastOwner | RepoExists | UnsupportedRepository | UserExists => 409,

@@ -1,5 +1,8 @@
 //! How to connect an agent that has no checkout.
 
+/// What to do in a repo with no pages.
+pub const FIRST_PAGE: &str = "write a page, such as .contexo/wiki/concepts/billing.md, and run 'ctx push'; or bring in your notes with 'ctx import PATH'";
+
 /// Each host's name, and the command for it.
 pub fn remote_agents(server: &str, repo: &str) -> [(&'static str, String); 2] {
     let url = format!("'{}'", mcp_url(server, repo).replace('\'', "%27"));

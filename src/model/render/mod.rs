@@ -11,7 +11,7 @@ mod packs;
 mod patch;
 
 pub use clean::{clean, clean_json, lines, one_line, reorders};
-pub use connect::{mcp_url, remote_agents};
+pub use connect::{FIRST_PAGE, mcp_url, remote_agents};
 pub use diff::{DiffStyle, changed_parts, diff, indent, summary};
 pub use freshness::{echoes, findings};
 pub use history::{

@@ -23,14 +23,17 @@ impl Accounts {
             tx.rollback().await?;
             return self.enabled_user(&id).await;
         }
+        let email = identity.email.as_deref().ok_or_else(|| {
+Code::Unauthorized.error("the identity provider gave no verified email address, which a first sign-in needs; the operator may have to set oidc_trust_emails")
+})?;
         let namesake = sqlx::query("SELECT id, linkable FROM users WHERE email = ?");
-        let id = match namesake.bind(&identity.email).fetch_optional(&mut *tx).await? {
+        let id = match namesake.bind(email).fetch_optional(&mut *tx).await? {
             None => {
-                let user = NewUser::with_any_name(&identity.email, &identity.name)?;
+                let user = NewUser::with_any_name(email, &identity.name)?;
                 users::insert(&mut tx, &user).await?
             }
             Some(row) if row.try_get("linkable")? => row.try_get("id")?,
-            Some(_) => return Err(not_linked(&identity.email)),
+            Some(_) => return Err(not_linked(email)),
         };
         sqlx::query("INSERT INTO identities (issuer, subject, user_id) VALUES (?, ?, ?)")
             .bind(&identity.issuer)

@@ -25,7 +25,7 @@ pub use contexo::{ContexoAccounts, Taken};
 pub use directory::{Directory, Token, User};
 pub use record::{RepoRecord, RepoState};
 pub use repos::{erase_at, folders_in};
-pub use tokens::new_token;
+pub use tokens::{checked_label, new_token};
 pub use users::NewUser;
 
 use self::stamp::Stamp;

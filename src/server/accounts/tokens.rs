@@ -100,7 +100,7 @@ pub(super) async fn insert(
     Ok(info)
 }
 
-pub(super) fn checked_label(label: &str) -> Result<&str> {
+pub fn checked_label(label: &str) -> Result<&str> {
     let label = label.trim();
     if label.chars().count() > MAX_LABEL_CHARS || label.contains(char::is_control) {
         let rule = format!("a label is one line of at most {MAX_LABEL_CHARS} characters");

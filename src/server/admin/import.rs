@@ -49,7 +49,21 @@ async fn one_repo(from: &Path, id: &RepoId, owner: Option<&str>, into: &Target<'
     {
         bail!("repo already exists: {taken}");
     }
-    let staged = into.store.stage_copy(&Source::open(from)?)?;
+    let source = Source::open(from)?;
+    let staged = into.store.stage_copy(&source)?;
     println!("Imported {}", into.adopt(staged, id, owner).await?);
+    match source.left_out() {
+        Ok((markdown, others)) => {
+            markdown.iter().for_each(|fault| println!("  left out: {fault}"));
+            if others > 0 {
+                println!("  left out: {others} file(s) that are not markdown");
+            }
+        }
+        Err(error) => eprintln!("warning: cannot list what was left out: {error}"),
+    }
+    eprintln!(
+        "warning: the data root now holds the whole history of {}, with its code and its other branches. Members see only the pages, but with every old version. 'ctx import' takes just the present text.",
+        from.display()
+    );
     Ok(())
 }

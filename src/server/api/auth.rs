@@ -2,10 +2,13 @@
 
 use actix_web::{HttpResponse, get, post, web};
 
-use crate::model::api::{Join, Joined, ProviderInfo, Session, SignIn, SignUp, SignedUp};
+use crate::model::api::{
+    DeviceClaim, DeviceCode, DeviceGrant, Join, Joined, NewToken, ProviderInfo, Session, SignIn,
+    SignUp, SignedUp,
+};
 use crate::server::error::Result;
 use crate::server::http::body::Body;
-use crate::server::http::origin::client_address;
+use crate::server::http::origin::{client_address, server_url};
 use crate::server::service::Service;
 
 /// Signs in with a Google ID token.
@@ -50,4 +53,27 @@ pub async fn invitation(service: web::Data<Service>, mut body: Body) -> Result<w
 pub async fn sign_up(service: web::Data<Service>, mut body: Body) -> Result<HttpResponse> {
     let form = body.json().await?;
     Ok(HttpResponse::Created().json(service.sign_up(&form, client_address(&body.request)).await?))
+}
+
+/// Begins a terminal's sign-in, for a person to approve in the web view.
+#[utoipa::path(tag = "sign-in", request_body = NewToken, responses((status = 201, body = DeviceCode)))]
+#[post("/v1/auth/device")]
+pub async fn start_device_sign_in(
+    service: web::Data<Service>,
+    mut body: Body,
+) -> Result<HttpResponse> {
+    let token = body.json().await?;
+    let (from, server) = (client_address(&body.request), server_url(&body.request));
+    Ok(HttpResponse::Created().json(service.start_device_sign_in(&token, from, &server)?))
+}
+
+/// Asks whether that sign-in has been approved, and if so takes its token.
+#[utoipa::path(tag = "sign-in", request_body = DeviceClaim, responses((status = 200, body = DeviceGrant)))]
+#[post("/v1/auth/device/token")]
+pub async fn claim_device_token(
+    service: web::Data<Service>,
+    mut body: Body,
+) -> Result<web::Json<DeviceGrant>> {
+    let DeviceClaim { device_code } = body.json().await?;
+    service.claim_device_token(&device_code).await.map(web::Json)
 }

@@ -64,6 +64,8 @@ fn routes(config: &mut ServiceConfig<'_>) {
         .service(auth::provider_info)
         .service(auth::invitation)
         .service(auth::sign_up)
+        .service(auth::start_device_sign_in)
+        .service(auth::claim_device_token)
         .service(team::join)
         .service(team::mint_invite)
         .service(team::list_invites)

@@ -6,6 +6,7 @@ use actix_cors::Cors;
 use actix_web::HttpRequest;
 use actix_web::http::header;
 use actix_web::http::header::{HeaderMap, HeaderValue};
+use actix_web::http::uri::Authority;
 use ipnet::IpNet;
 
 use super::extract;
@@ -85,4 +86,16 @@ mod tests {
         assert_eq!(client("::ffff:10.0.0.1", &["192.0.2.9", "192.0.2.2:443"]), "192.0.2.2");
         assert_eq!(client("10.0.0.1", &["192.0.2.9, nonsense"]), "10.0.0.1");
     }
+}
+
+/// Where users reach the server, with no slash at the end.
+pub fn server_url(request: &HttpRequest) -> String {
+    extract::service(request).config.public_url.clone().unwrap_or_else(|| {
+        // This goes into commands to paste, so it must hold nothing that a shell would act on.
+        let is_plain = |c: char| c.is_ascii_alphanumeric() || ".-_:[]".contains(c);
+        let host = request.headers().get(header::HOST).and_then(|host| host.to_str().ok());
+        let host =
+            host.filter(|host| host.chars().all(is_plain) && host.parse::<Authority>().is_ok());
+        format!("http://{}", host.unwrap_or("localhost"))
+    })
 }

@@ -12,9 +12,10 @@ use jsonwebtoken::jwk::{Jwk, PublicKeyUse};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use ureq::Agent;
 use ureq::http::{Response, Uri};
 use ureq::tls::{RootCerts, TlsConfig};
+use ureq::typestate::WithBody;
+use ureq::{Agent, RequestBuilder};
 
 use crate::model::api::Code;
 use crate::server::error::{Error, Result};
@@ -52,7 +53,21 @@ struct Discovery {
     jwks_uri: String,
     authorization_endpoint: Option<String>,
     token_endpoint: Option<String>,
-    token_endpoint_auth_methods_supported: Option<Vec<String>>,
+    userinfo_endpoint: Option<String>,
+}
+
+#[derive(Deserialize)]
+pub struct Tokens {
+    pub id_token: String,
+    pub access_token: Option<String>,
+}
+
+/// Why the token endpoint gave none.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Refusal {
+    error: String,
+    error_description: String,
 }
 
 impl Issuer {
@@ -77,38 +92,56 @@ impl Issuer {
         Ok(self.published(|known| known.key(id).is_some()).await?.key(id).cloned())
     }
 
-    /// Trades an authorization code for an ID token.
+    /// Trades an authorization code for tokens.
     pub async fn redeem(
         &self,
-        mut form: Vec<(&'static str, String)>,
+        form: Vec<(&'static str, String)>,
         client_id: &str,
         secret: Option<&str>,
-    ) -> Result<String> {
-        #[derive(Deserialize)]
-        struct Tokens {
-            id_token: String,
-        }
+    ) -> Result<Tokens> {
         let discovery = &self.published(|_| true).await?.discovery;
         let endpoint = discovery.token_endpoint.as_deref().context("it has no token_endpoint");
-        let mut request = self.agent.post(endpoint.and_then(secure).map_err(unreachable)?);
-        let methods = discovery.token_endpoint_auth_methods_supported.as_ref();
-        let in_form = methods.is_some_and(|all| all.iter().any(|one| one == "client_secret_post"));
-        form.push(("client_id", client_id.to_owned()));
-        match secret {
-            Some(secret) if in_form => form.push(("client_secret", secret.to_owned())),
-            Some(secret) => request = request.header("Authorization", basic(client_id, secret)),
-            None => {}
+        let endpoint = endpoint.and_then(secure).map_err(unreachable)?;
+
+        let mut outcome = None;
+        // Which way a client proves itself is registered with the provider, and published nowhere.
+        if let Some(secret) = secret {
+            let request =
+                self.agent.post(&endpoint).header("Authorization", basic(client_id, secret));
+            let answer = ask_for_tokens(request, form.clone()).await?;
+            outcome = Some(answer).filter(|it| !it.as_ref().is_err_and(Refusal::is_of_the_client));
         }
-        let tokens = off_thread(move || {
-            let reply = request.send_form(form)?;
-            if reply.status().is_client_error() {
-                Ok(None)
-            } else {
-                json::<Tokens>(reply).map(Some)
+        let outcome = match outcome {
+            Some(outcome) => outcome,
+            None => {
+                let client = [("client_id", Some(client_id)), ("client_secret", secret)];
+                let client =
+                    client.into_iter().filter_map(|(name, value)| Some((name, value?.to_owned())));
+                ask_for_tokens(self.agent.post(&endpoint), form.into_iter().chain(client).collect())
+                    .await?
             }
-        });
-        let refused = || Code::Unauthorized.error("the identity provider refused the sign-in code");
-        Ok(tokens.await?.ok_or_else(refused)?.id_token)
+        };
+        outcome.map_err(|Refusal { error, error_description }| {
+            tracing::warn!(
+                error,
+                error_description,
+                "the identity provider refused a sign-in code"
+            );
+            Code::Unauthorized
+                .error("the identity provider refused the sign-in code; the server's log says why")
+        })
+    }
+
+    /// What the issuer says of whoever an access token is for. `None` if it has no place to ask.
+    pub async fn user_info<T: DeserializeOwned + Send + 'static>(
+        &self,
+        access_token: &str,
+    ) -> Result<Option<T>> {
+        let published = self.published(|_| true).await?;
+        let Some(endpoint) = &published.discovery.userinfo_endpoint else { return Ok(None) };
+        let request = self.agent.get(secure(endpoint).map_err(unreachable)?);
+        let request = request.header("Authorization", format!("Bearer {access_token}"));
+        off_thread(move || json(request.call()?).context("its userinfo").map(Some)).await
     }
 
     async fn published(&self, suffices: impl Fn(&Published) -> bool) -> Result<Arc<Published>> {
@@ -137,6 +170,13 @@ impl Issuer {
     }
 }
 
+impl Refusal {
+    fn is_of_the_client(&self) -> bool {
+        // Keycloak says the second, and some providers answer 401 with no word.
+        ["invalid_client", "unauthorized_client", ""].contains(&self.error.as_str())
+    }
+}
+
 impl Published {
     /// A token may leave the id out only if there is just one key.
     fn key(&self, id: Option<&str>) -> Option<&DecodingKey> {
@@ -146,6 +186,21 @@ impl Published {
             (id, keys) => keys.iter().find(|(known, _)| known.as_deref() == id).map(|(_, key)| key),
         }
     }
+}
+
+async fn ask_for_tokens(
+    request: RequestBuilder<WithBody>,
+    form: Vec<(&'static str, String)>,
+) -> Result<Result<Tokens, Refusal>> {
+    off_thread(move || {
+        let reply = request.send_form(form)?;
+        if reply.status().is_client_error() {
+            Ok(Err(body(reply).unwrap_or_default()))
+        } else {
+            json(reply).map(Ok)
+        }
+    })
+    .await
 }
 
 fn fetch(agent: &Agent, issuer: &str) -> anyhow::Result<Published> {
@@ -167,6 +222,10 @@ fn fetch(agent: &Agent, issuer: &str) -> anyhow::Result<Published> {
 
 fn json<T: DeserializeOwned>(reply: Response<ureq::Body>) -> anyhow::Result<T> {
     ensure!(reply.status().is_success(), "it answered {}", reply.status());
+    body(reply)
+}
+
+fn body<T: DeserializeOwned>(reply: Response<ureq::Body>) -> anyhow::Result<T> {
     let body = reply.into_body().into_with_config().limit(MAX_REPLY_BYTES).read_to_vec()?;
     Ok(serde_json::from_slice(&body)?)
 }

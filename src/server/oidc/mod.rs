@@ -8,18 +8,19 @@ use jsonwebtoken::{AlgorithmFamily, Validation};
 use serde::Deserialize;
 use serde_json::Value;
 
-use self::issuer::Issuer;
+use self::issuer::{Issuer, Tokens};
 use super::config::Config;
 use super::error::{Error, Result};
 use crate::model::api::{Code, ProviderInfo, SignIn};
 
 pub const GOOGLE: &str = "https://accounts.google.com";
 
-/// Someone whose address a provider has verified.
+/// Someone whom a provider vouches for.
 pub struct Identity {
     pub issuer: String,
     pub subject: String,
-    pub email: String,
+    /// Only one that is verified.
+    pub email: Option<String>,
     pub name: String,
 }
 
@@ -29,21 +30,32 @@ pub struct Provider {
     client_secret: Option<String>,
     /// Empty allows all.
     allowed_domains: Vec<String>,
+    /// The operator's word that every address it gives is its holder's.
+    trusts_addresses: bool,
 }
 
 #[derive(Deserialize)]
 struct Claims {
-    sub: String,
-    email: Option<String>,
-    /// Some providers send the text "true".
-    #[serde(default)]
-    email_verified: Value,
-    name: Option<String>,
+    #[serde(flatten)]
+    person: Person,
     nonce: Option<String>,
     aud: Value,
     azp: Option<String>,
     /// Google's: the Workspace domain that manages the account.
     hd: Option<String>,
+}
+
+/// What an ID token and the userinfo endpoint may both say.
+#[derive(Deserialize)]
+struct Person {
+    sub: String,
+    email: Option<String>,
+    #[serde(default)]
+    email_verified: Value,
+    /// Entra's: the owner of the address's domain has been verified.
+    #[serde(default)]
+    xms_edov: Value,
+    name: Option<String>,
 }
 
 /// The providers that the settings name.
@@ -60,6 +72,7 @@ impl Providers {
                 client_id: client_id.to_owned(),
                 client_secret: config.oidc_client_secret.clone(),
                 allowed_domains: config.oidc_allowed_domains.clone(),
+                trusts_addresses: config.oidc_trust_emails && issuer != GOOGLE,
             })
         };
         let configured = match (&config.oidc_issuer, config.oidc_client_id.as_deref()) {
@@ -103,23 +116,45 @@ impl Provider {
     }
 
     pub async fn identify(&self, proof: &SignIn) -> Result<Identity> {
-        let token = match (&proof.id_token, &proof.code, &proof.redirect_uri) {
-            (Some(token), None, _) => token.clone(),
-            (None, Some(code), Some(redirect_uri)) => {
-                let mut form = vec![
-                    ("grant_type", "authorization_code".to_owned()),
-                    ("code", code.clone()),
-                    ("redirect_uri", redirect_uri.clone()),
-                ];
-                form.extend(proof.code_verifier.clone().map(|text| ("code_verifier", text)));
-                self.issuer.redeem(form, &self.client_id, self.client_secret.as_deref()).await?
+        let Tokens { id_token, access_token } =
+            match (&proof.id_token, &proof.code, &proof.redirect_uri) {
+                (Some(token), None, _) => {
+                    Tokens { id_token: token.clone(), access_token: proof.access_token.clone() }
+                }
+                (None, Some(code), Some(redirect_uri)) => {
+                    let mut form = vec![
+                        ("grant_type", "authorization_code".to_owned()),
+                        ("code", code.clone()),
+                        ("redirect_uri", redirect_uri.clone()),
+                    ];
+                    form.extend(proof.code_verifier.clone().map(|text| ("code_verifier", text)));
+                    self.issuer.redeem(form, &self.client_id, self.client_secret.as_deref()).await?
+                }
+                _ => {
+                    let rule = "send either id_token, or code with redirect_uri";
+                    return Err(Code::InvalidSignIn.error(rule));
+                }
+            };
+        let mut claims = self.verify(id_token.trim()).await?;
+        self.check(&claims, proof.nonce.as_deref())?;
+        if let Some(access_token) =
+            access_token.filter(|_| self.address_of(&claims.person).is_none())
+        {
+            match self.issuer.user_info::<Person>(&access_token).await {
+                Ok(Some(told)) if told.sub != claims.person.sub => {
+                    return Err(refused("the provider's userinfo is about someone else"));
+                }
+                Ok(Some(told)) => {
+                    claims.person = Person { name: claims.person.name.or(told.name), ..told }
+                }
+                Ok(None) => {}
+                // Someone who has signed in before needs no address.
+                Err(error) => {
+                    tracing::warn!(%error, "cannot ask the identity provider for an address")
+                }
             }
-            _ => {
-                let rule = "send either id_token, or code with redirect_uri";
-                return Err(Code::InvalidSignIn.error(rule));
-            }
-        };
-        self.accept(self.verify(token.trim()).await?, proof.nonce.as_deref())
+        }
+        self.accept(claims)
     }
 
     async fn verify(&self, token: &str) -> Result<Claims> {
@@ -151,31 +186,45 @@ impl Provider {
         Ok(decoded.claims)
     }
 
-    fn accept(&self, claims: Claims, nonce: Option<&str>) -> Result<Identity> {
+    fn check(&self, claims: &Claims, nonce: Option<&str>) -> Result<()> {
         let shared = claims.aud.as_array().is_some_and(|audiences| audiences.len() > 1);
-        if shared && claims.azp.as_ref() != Some(&self.client_id) {
-            return Err(refused("it is meant for another application"));
+        if claims.azp.as_ref().map_or(shared, |party| *party != self.client_id) {
+            Err(refused("it is meant for another application"))
+        } else if nonce.is_some() && claims.nonce.as_deref() != nonce {
+            Err(refused("it belongs to another sign-in (the nonce differs)"))
+        } else if claims.person.sub.is_empty() {
+            Err(refused("it lacks a claim"))
+        } else {
+            Ok(())
         }
-        if nonce.is_some() && claims.nonce.as_deref() != nonce {
-            return Err(refused("it belongs to another sign-in (the nonce differs)"));
+    }
+
+    fn address_of(&self, person: &Person) -> Option<String> {
+        // Some providers send text, or a digit.
+        let is_true = |claim: &Value| {
+            ["true", "1"].contains(&claim.to_string().to_lowercase().trim_matches('"'))
+        };
+        let is_verified =
+            self.trusts_addresses || is_true(&person.email_verified) || is_true(&person.xms_edov);
+        person.email.clone().filter(|email| is_verified && !email.is_empty())
+    }
+
+    fn accept(&self, Claims { person, hd, .. }: Claims) -> Result<Identity> {
+        let email = self.address_of(&person);
+        if let Some(email) = &email {
+            let domain = email.rsplit_once('@').map_or("", |(_, domain)| domain);
+            // Anyone can keep a private Google account under an address that they once had at work.
+            let managed = self.issuer.url != GOOGLE || hd.is_some() || domain == "gmail.com";
+            let listed =
+                self.allowed_domains.iter().any(|allowed| allowed.eq_ignore_ascii_case(domain));
+            if !(self.allowed_domains.is_empty() || listed && managed) {
+                let message =
+                    format!("{email} is not an account of a domain that may sign in here");
+                return Err(Code::DomainNotAllowed.error(message));
+            }
         }
-        if claims.sub.is_empty() {
-            return Err(refused("it lacks a claim"));
-        }
-        let verified = claims.email_verified == true || claims.email_verified == "true";
-        let email = claims.email.filter(|_| verified);
-        let email = email.ok_or_else(|| refused("it has no verified email address"))?;
-        let domain = email.rsplit_once('@').map_or("", |(_, domain)| domain);
-        // Anyone can keep a private Google account under an address that they once had at work.
-        let managed = self.issuer.url != GOOGLE || claims.hd.is_some() || domain == "gmail.com";
-        let listed =
-            self.allowed_domains.iter().any(|allowed| allowed.eq_ignore_ascii_case(domain));
-        if !(self.allowed_domains.is_empty() || listed && managed) {
-            let message = format!("{email} is not an account of a domain that may sign in here");
-            return Err(Code::DomainNotAllowed.error(message));
-        }
-        let (issuer, name) = (self.issuer.url.clone(), claims.name.unwrap_or_default());
-        Ok(Identity { issuer, subject: claims.sub, email, name })
+        let (issuer, name) = (self.issuer.url.clone(), person.name.unwrap_or_default());
+        Ok(Identity { issuer, subject: person.sub, email, name })
     }
 }
 
@@ -201,12 +250,13 @@ mod tests {
             client_id: "app".into(),
             client_secret: None,
             allowed_domains: vec!["example.com".into()],
+            trusts_addresses: false,
         };
         let accept = |hd: Value| {
             let claims = json!({"sub": "1", "aud": "app", "email": "ann@example.com", "email_verified": true, "hd": hd});
-            provider.accept(serde_json::from_value(claims).unwrap(), None)
+            provider.accept(serde_json::from_value(claims).unwrap())
         };
-        assert_eq!(accept(json!("example.com")).unwrap().email, "ann@example.com");
+        assert_eq!(accept(json!("example.com")).unwrap().email.unwrap(), "ann@example.com");
         assert_eq!(accept(Value::Null).err().unwrap().code, Code::DomainNotAllowed);
     }
 }

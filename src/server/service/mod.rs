@@ -6,6 +6,7 @@ mod check;
 mod chores;
 mod cloning;
 pub mod demo;
+mod device;
 mod diff;
 mod erase;
 mod history;
@@ -35,6 +36,7 @@ use parking_lot::RwLock;
 pub use access::{Caller, RepoAccess};
 pub use batches::Batches;
 pub use check::{Checked, check_repo};
+pub use device::Device;
 pub use indexer::{Indexed, catch_up};
 pub use names::Located;
 pub use repos::register;
@@ -68,6 +70,7 @@ pub struct Service {
     repos: RwLock<HashMap<RepoId, Arc<Repo>>>,
     diffs: DiffCache,
     sessions: Sessions,
+    devices: device::Devices,
     _lock: ServerLock,
 }
 
@@ -87,6 +90,7 @@ impl Service {
             repos: Default::default(),
             diffs: DiffCache::new(config.cache_bytes / 2),
             sessions: Sessions::new(&secret)?,
+            devices: Default::default(),
             config,
             root,
             _lock: lock,

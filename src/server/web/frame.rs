@@ -8,10 +8,11 @@ use actix_web::{FromRequest, HttpMessage, HttpRequest, HttpResponse, ResponseErr
 use askama::Template;
 
 use super::assets;
-use super::links::{Links, server_url};
+use super::links::Links;
 use crate::server::blocking;
 use crate::server::error::{Error, Result};
 use crate::server::http::extract::service;
+use crate::server::http::origin::server_url;
 use crate::server::service::Caller;
 
 pub const HTML: &str = "text/html; charset=utf-8";

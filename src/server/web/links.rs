@@ -1,13 +1,9 @@
 //! The URLs of the views.
 
-use actix_web::HttpRequest;
-use actix_web::http::header;
-use actix_web::http::uri::Authority;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use crate::model::Sha;
 use crate::model::render::short;
-use crate::server::http::extract::service;
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 const SHA_DIGITS: usize = 12;
@@ -91,16 +87,4 @@ pub fn sign_in(next: &str) -> String {
 pub fn local(next: &str) -> &str {
     let is_plain = next.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'\\');
     if is_plain && next.starts_with('/') && !next.starts_with("//") { next } else { "/" }
-}
-
-/// Where users reach the server, with no slash at the end.
-pub fn server_url(request: &HttpRequest) -> String {
-    service(request).config.public_url.clone().unwrap_or_else(|| {
-        // This goes into commands to paste, so it must hold nothing that a shell would act on.
-        let is_plain = |c: char| c.is_ascii_alphanumeric() || ".-_:[]".contains(c);
-        let host = request.headers().get(header::HOST).and_then(|host| host.to_str().ok());
-        let host =
-            host.filter(|host| host.chars().all(is_plain) && host.parse::<Authority>().is_ok());
-        format!("http://{}", host.unwrap_or("localhost"))
-    })
 }

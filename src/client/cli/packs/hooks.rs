@@ -32,6 +32,7 @@ enum Tool {
     Claude,
     Codex,
     Cursor,
+    Gemini,
     All,
 }
 
@@ -68,6 +69,7 @@ impl Tool {
             Self::Claude => &[Agent::Claude],
             Self::Codex => &[Agent::Codex],
             Self::Cursor => &[Agent::Cursor],
+            Self::Gemini => &[Agent::Gemini],
             Self::All => &Agent::HOOKED,
         }
     }

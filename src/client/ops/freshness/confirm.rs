@@ -69,7 +69,7 @@ pub fn confirm(
             false => findings.extend(lost),
         }
     }
-    let author = project.settings()?.credentials;
+    let author = project.settings()?.author();
     let reply = remote.push(&PushRequest {
         author_name: author.user_name,
         author_email: author.user_email,

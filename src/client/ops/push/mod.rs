@@ -9,6 +9,7 @@ use std::time::Duration;
 use serde::Serialize;
 
 pub use select::{Item, Selection};
+pub(super) use send::{batches, is_about_files};
 
 use super::incoming::{ServerChanges, Taken};
 use super::{Progress, bases, conflicts, connect, unanswered};
@@ -25,7 +26,8 @@ use crate::tools::Declared;
 const MAX_ROUNDS: usize = 10;
 const GIT_PATIENCE: Duration = Duration::from_secs(30);
 
-const SECRET_ADVICE: &str = "take it out, or if it is none, a person can push with --allow-secrets";
+pub(super) const SECRET_ADVICE: &str =
+    "take it out, or if it is none, a person can push with --allow-secrets";
 
 /// A push that is ready to go. It holds the checkout's lock, so what is shown is what is sent.
 pub struct Push {

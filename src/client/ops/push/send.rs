@@ -52,17 +52,11 @@ impl Sender<'_> {
         let (waiting, ready): (Vec<_>, Vec<_>) =
             items.iter().partition(|item| waits_for_name(self.checkout, &item.page));
         let mut stale = Stale::default();
-        let mut rest = ready.as_slice();
-        while !rest.is_empty() {
-            (self.progress)(&format!("{}/{}", ready.len() - rest.len(), ready.len()));
-            let mut bytes = 0;
-            let fitting = rest.iter().take(BATCH_FILES).take_while(|item| {
-                bytes += item.text.as_ref().map_or(0, String::len);
-                bytes <= BATCH_BYTES
-            });
-            let (batch, later) = rest.split_at(fitting.count().max(1));
+        let mut done = 0;
+        for batch in batches(&ready, |item| item.text.as_ref().map_or(0, String::len)) {
+            (self.progress)(&format!("{done}/{}", ready.len()));
             self.send(batch, &mut stale)?;
-            rest = later;
+            done += batch.len();
         }
         let mut again = self.catch_up(stale)?;
         again.extend(waiting.into_iter().map(|item| item.page.path.clone()));
@@ -116,7 +110,7 @@ impl Sender<'_> {
                 ..PushFile::default()
             }
         });
-        let author = self.checkout.project.settings()?.credentials;
+        let author = self.checkout.project.settings()?.author();
         let files = Vec::from_iter(files);
         let default = || default_message(self.message.surface, &files);
         let Declared { agent, run } = self.message.declared.clone();
@@ -290,6 +284,18 @@ impl Stale {
     }
 }
 
+/// As many at a time as one push should carry.
+pub fn batches<T>(mut rest: &[T], bytes: impl Fn(&T) -> usize) -> impl Iterator<Item = &[T]> {
+    std::iter::from_fn(move || {
+        let mut total = 0;
+        let fitting = rest.iter().take(BATCH_FILES).take_while(|item| {
+            total += bytes(item);
+            total <= BATCH_BYTES
+        });
+        rest.split_off(..fitting.count().max(1))
+    })
+}
+
 fn default_message(surface: &str, files: &[PushFile]) -> String {
     const MOST_NAMED: usize = 50;
     let undone = BTreeSet::from_iter(files.iter().flat_map(|file| &file.intent.undoes));
@@ -309,7 +315,7 @@ fn new_push_id() -> Result<String> {
 }
 
 /// Whether the push might go through with fewer files. A proxy or an older server gives no code.
-fn is_about_files(error: &Error) -> bool {
+pub fn is_about_files(error: &Error) -> bool {
     use Code::*;
     const CODES: [Code; 6] =
         [Missing, InvalidPath, InvalidFile, PageTooLarge, BodyTooLarge, TooManyFiles];

@@ -2,6 +2,7 @@
 
 mod catalogue;
 mod changes;
+mod device;
 mod diff;
 mod drift;
 mod evolution;
@@ -22,6 +23,7 @@ pub fn register(config: &mut ServiceConfig) {
         .service((page::page, evolution::evolution, diff::diff))
         .service((runs::list, runs::run, runs::content, drift::drift))
         .service((team::team, team::mint_invite, team::revoke_invite, team::change_member))
+        .service((device::ask, device::answer, device::answered))
         .service((tokens::list, tokens::mint, tokens::revoke))
         .service((sign_in::page, sign_in::with_token, sign_in::to_demo, sign_in::sign_out))
         .service((oidc::start, oidc::finish, join::invitation, join::accept));

@@ -10,7 +10,7 @@ use super::sign_in::{Destination, ask, signed_in};
 use crate::model::api::{Code, Session, SignIn};
 use crate::server::error::{Error, Result};
 use crate::server::http::extract::{Query, service};
-use crate::server::http::origin::client_address;
+use crate::server::http::origin::{client_address, server_url};
 use crate::server::secret;
 use crate::server::web::cookies::SIGN_IN;
 use crate::server::web::frame::redirect;
@@ -29,6 +29,8 @@ struct Attempt {
 struct Answer {
     state: String,
     code: Option<String>,
+    error: Option<String>,
+    error_description: String,
 }
 
 impl Attempt {
@@ -79,6 +81,13 @@ pub async fn finish(request: HttpRequest, Query(answer): Query<Answer>) -> Resul
         let problem = "that sign-in took too long or began in another browser; try again";
         return ask(&request, "/", Some(Code::InvalidSignIn.error(problem))).await;
     };
+    if let Some(error) = &answer.error {
+        tracing::warn!(
+            error,
+            error_description = answer.error_description,
+            "the identity provider refused a sign-in"
+        );
+    }
     let mut response = match redeem(&request, &attempt, answer.code).await {
         Ok(session) => signed_in(&request, &session, redirect(links::local(&attempt.next)))?,
         Err(error) => ask(&request, &attempt.next, Some(error)).await?,
@@ -91,6 +100,7 @@ async fn redeem(request: &HttpRequest, attempt: &Attempt, code: Option<String>) 
     let refused = || Code::Unauthorized.error("the identity provider did not sign you in");
     let proof = SignIn {
         id_token: None,
+        access_token: None,
         code: Some(code.ok_or_else(refused)?),
         redirect_uri: Some(callback(request)),
         code_verifier: Some(attempt.verifier.clone()),
@@ -101,5 +111,5 @@ async fn redeem(request: &HttpRequest, attempt: &Attempt, code: Option<String>) 
 }
 
 fn callback(request: &HttpRequest) -> String {
-    format!("{}/sign-in/callback", links::server_url(request))
+    format!("{}/sign-in/callback", server_url(request))
 }

@@ -1,0 +1,60 @@
+//! From a clone, a worktree or a CI job to a working agent.
+
+mod clones;
+mod hosts;
+mod importing;
+mod signing_in;
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use crate::support::{Server, git};
+use crate::workspace::{Outcome, Workspace};
+
+const PAGE: &str = ".contexo/wiki/concepts/billing.md";
+const TEXT: &str = "## Cycle\nBill monthly.\n\n## Queue\nUse Kafka.\n";
+
+/// Ann's git project, set up and committed, with one page in the repo `acme`.
+fn lead(server: &Server) -> Workspace {
+    let ann = Workspace::empty();
+    git(&ann.root(), &["init", "--initial-branch=main"]);
+    let token = server.add_user("ann").token;
+    ann.ok(&["login", "--server", &server.url, "--repo", "acme", "--token", &token]);
+    ann.write(PAGE, TEXT);
+    ann.ok(&["push"]);
+    git(&ann.root(), &["add", ".contexo.json", ".gitignore"]);
+    git(&ann.root(), &["commit", "--message", "Share pages"]);
+    ann
+}
+
+impl Workspace {
+    /// Someone else's clone, in which `ctx` has never run.
+    fn fresh_clone(&self) -> Self {
+        let other = Self::empty();
+        git(&other.root(), &["clone", self.root().to_str().unwrap(), "."]);
+        other
+    }
+
+    fn invite(&self) -> String {
+        self.json(&["invite", "mint"])["token"].as_str().unwrap().to_owned()
+    }
+
+    /// The same person's `ctx`, in another folder.
+    fn command_in(&self, folder: &Path, arguments: &[&str]) -> Command {
+        let mut command = self.command(arguments);
+        command.current_dir(folder);
+        command
+    }
+
+    #[track_caller]
+    fn ok_in(&self, folder: &Path, arguments: &[&str]) -> String {
+        let outcome = Outcome::of(&mut self.command_in(folder, arguments), b"");
+        assert_eq!(outcome.code, 0, "{outcome:?}");
+        outcome.stdout
+    }
+
+    fn logins(&self) -> String {
+        fs::read_to_string(self.home().join(".config/ctx-sync/logins.json")).unwrap_or_default()
+    }
+}
