@@ -62,13 +62,22 @@ pub(super) fn at_home() -> Result<Vec<Credentials>> {
     Ok(logins)
 }
 
-pub(super) fn change_at_home(change: impl FnOnce(&mut Vec<Credentials>)) -> Result<()> {
+pub fn save(login: &Credentials) -> Result<()> {
+    replace(login, true)
+}
+
+pub(super) fn forget(login: &Credentials) -> Result<()> {
+    replace(login, false)
+}
+
+fn replace(login: &Credentials, keeps: bool) -> Result<()> {
     let folder = folder()?;
     DirBuilder::new().recursive(true).mode(0o700).create(&folder).cannot("create", &folder)?;
     let turn = File::open(&folder).cannot("open", &folder)?;
     turn.lock().cannot("lock", &folder)?;
     let mut logins = read()?.logins;
-    change(&mut logins);
+    logins.retain(|it| !(it.server_url == login.server_url && it.is_same_person(login)));
+    logins.splice(..0, keeps.then(|| login.clone()));
     files::write_secret_json(&folder.join(FILE), &Logins { version: VERSION, logins })
 }
 

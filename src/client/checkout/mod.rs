@@ -26,7 +26,7 @@ pub use catalog::Overview;
 pub use disk::Working;
 pub use journal::Step;
 pub use layout::{OWN_FILES, is_page};
-pub use logins::Credentials;
+pub use logins::{Credentials, save as save_login_at_home};
 pub use names::Named;
 pub use objects::TextId;
 pub use project::{Project, SHARED_FILE};

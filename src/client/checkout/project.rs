@@ -27,9 +27,19 @@ impl Project {
         {
             return Some(Self { root });
         }
-        let is_given = ["CONTEXO_SERVER", "CONTEXO_REPO"].iter().all(|it| variable(it).is_some());
-        let root = nearest.or_else(|| is_given.then(|| git_top(start).unwrap_or(start)))?;
-        Some(Self { root: root.to_owned() })
+        let nearest = nearest.map(|root| Self { root: root.to_owned() });
+        let Some(repo) = variable("CONTEXO_SERVER").and(variable("CONTEXO_REPO")) else {
+            return nearest;
+        };
+        let top = git_top(start);
+        // A checkout around this git project, and of another repo, is someone else's.
+        let is_foreign = |it: &Self| {
+            top.is_some_and(|top| !it.root.starts_with(top))
+                && it.config().is_ok_and(|config| !["", &repo].contains(&config.repo_id.as_str()))
+        };
+        nearest
+            .filter(|it| !is_foreign(it))
+            .or_else(|| Some(Self { root: top.unwrap_or(start).to_owned() }))
     }
 
     pub fn require(start: &Path) -> Result<Self> {
@@ -75,6 +85,12 @@ impl Project {
     /// A file in `.contexo/.sync/`.
     pub(super) fn sync_file(&self, name: &str) -> PathBuf {
         self.own_file(".sync").join(name)
+    }
+
+    pub fn is_home(&self) -> bool {
+        std::env::home_dir()
+            .and_then(|home| home.canonicalize().ok())
+            .is_some_and(|home| home == self.root)
     }
 
     /// Whether nobody has set it up, or pulled into it.

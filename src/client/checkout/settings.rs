@@ -111,35 +111,31 @@ impl Project {
     /// The token goes home, and the checkout notes whose it uses. It keeps the token itself only
     /// if it had one, which an older client may need, or if there is no other place for it.
     pub fn save_login(&self, login: Credentials) -> Result<()> {
-        let is_home = logins::change_at_home(|logins| {
-            logins.retain(|it| !(it.server_url == login.server_url && it.is_same_person(&login)));
-            logins.insert(0, login.clone());
-        });
+        let is_home = logins::save(&login);
         let old = self.credentials()?;
         let keeps_token = is_home.is_err() || old.saved_token().is_some();
         let login = Credentials { others: old.others, ..login };
         self.save_credentials(&if keeps_token { login } else { login.without_token() })
     }
 
-    /// Says whether there was a token for the server.
-    pub fn forget_logins(&self, url: &str) -> Result<bool> {
-        let mut had_one = false;
-        logins::change_at_home(|logins| {
-            had_one = logins.extract_if(.., |login| is_for(login, url)).count() > 0;
-        })?;
-        if self.settings()?.credentials.first().is_some_and(|own| is_for(own, url)) {
-            had_one |= self.credentials()?.saved_token().is_some();
-            files::remove(&self.own_file(CREDENTIALS))?;
+    /// Forgets the token that it uses, and says whether there was one.
+    pub fn forget_login(&self) -> Result<bool> {
+        let Some(login) = self.settings()?.login()? else { return Ok(false) };
+        logins::forget(&login)?;
+        if self.credentials()?.saved_token().is_some() {
+            self.save_credentials(&login.without_token())?;
         }
-        Ok(had_one)
+        Ok(true)
     }
 
-    /// Keeps a new checkout to the repo and the person that it starts with, whatever is committed
+    /// Keeps a new checkout to the server, the repo and the person that it starts with, whatever is committed
     /// or whoever signs in later.
     pub fn pin(&self, settings: &Settings) -> Result<()> {
-        let repo_id = settings.repo_id().unwrap_or_default();
-        self.save_config(&Config { repo_id, ..Config::default() })?;
-        settings.login()?.map_or(Ok(()), |login| self.save_credentials(&login.without_token()))
+        let [repo_id, server_url] =
+            [settings.repo_id(), settings.chosen_server.clone()].map(Option::unwrap_or_default);
+        self.save_config(&Config { repo_id, server_url, ..Config::default() })?;
+        let login = settings.login()?.filter(|_| !self.own_file(CREDENTIALS).exists());
+        login.map_or(Ok(()), |login| self.save_credentials(&login.without_token()))
     }
 }
 
@@ -164,9 +160,14 @@ impl Settings {
             && self.token().is_ok_and(|it| it.is_some())
     }
 
+    /// Otherwise only the committed file names it.
+    pub fn is_server_chosen(&self) -> bool {
+        self.chosen_server.is_some()
+    }
+
     /// `CONTEXO_TOKEN`, if it may go to this server.
     pub fn given_token(&self) -> Option<String> {
-        variable("CONTEXO_TOKEN").filter(|_| self.chosen_server.is_some())
+        variable("CONTEXO_TOKEN").filter(|_| self.is_server_chosen())
     }
 
     /// Fails if there is one that must not go to this server, and no other.
@@ -205,16 +206,15 @@ impl Settings {
     fn login(&self) -> Result<Option<Credentials>> {
         let Some(url) = self.server_url() else { return Ok(None) };
         // Contexo's oldest files name no server.
-        let is_for_any =
-            |it: &Credentials| it.server_url.is_empty() && self.chosen_server.is_some();
+        let is_for_any = |it: &Credentials| it.server_url.is_empty() && self.is_server_chosen();
         let serves =
             |it: &Credentials| it.saved_token().is_some() && (is_for(it, &url) || is_for_any(it));
         if let Some(own) = self.credentials.first().filter(|own| serves(own)) {
             return Ok(Some(own.clone()));
         }
         let person = self.credentials.iter().find(|it| is_for(it, &url));
-        let logins = self.credentials.iter().cloned().chain(logins::at_home()?).filter(serves);
-        Ok(logins.min_by_key(|login| !person.is_some_and(|it| it.is_same_person(login))))
+        let mut logins = self.credentials.iter().cloned().chain(logins::at_home()?).filter(serves);
+        Ok(logins.find(|login| person.is_none_or(|it| it.is_same_person(login))))
     }
 }
 

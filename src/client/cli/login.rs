@@ -3,7 +3,7 @@ use std::process::{Command, Stdio};
 
 use super::init;
 use super::ui::Ui;
-use crate::client::checkout::{Project, SHARED_FILE};
+use crate::client::checkout::{Project, SHARED_FILE, variable};
 use crate::client::error::{Error, Result};
 use crate::client::ops::account::Identity;
 use crate::client::ops::pull::pull;
@@ -59,6 +59,9 @@ fn token(args: &Args, sign_in: &SignIn, ui: &Ui) -> Result<String> {
     };
     if let Some(token) = args.token.clone().or_else(|| sign_in.given_token()) {
         return if token.trim().is_empty() { Err(missing()) } else { Ok(token) };
+    }
+    if variable("CONTEXO_TOKEN").is_some() {
+        ui.warn("CONTEXO_TOKEN is not used, since only a committed file names the server; --server would send it");
     }
     let has_browser = || sign_in.server.supports("login.device");
     if args.no_browser || !io::stdin().is_terminal() || !has_browser()? {
@@ -121,7 +124,7 @@ impl<'a> Arrival<'a> {
             ui.note(format_args!("Wrote the server and the repo to {SHARED_FILE}; commit it, and every clone knows them"))?;
         }
         // Agents' settings at home would apply to every project.
-        if is_new && std::env::home_dir().as_ref() != Some(&project.root) {
+        if is_new && !project.is_home() {
             init::connect(project, connecting, ui)?;
         }
         if pulls {
@@ -136,13 +139,15 @@ impl<'a> Arrival<'a> {
 }
 
 pub fn sign_out(ui: &Ui) -> Result<()> {
-    let SignIn { project, server, .. } = SignIn::new(&ui.start, None)?;
-    let had_one = project.forget_logins(&server.url)?;
-    ui.report(&serde_json::json!({"server": server.url, "forgotten": had_one}), |_| match had_one {
-        true => {
-            format!("Forgot your token; it works until you revoke it at {}/tokens\n", server.url)
-        }
-        false => format!("ctx had saved no token for {}\n", server.url),
+    let project = ui.bare_project()?;
+    let (server, had_one) =
+        (project.settings()?.server_url().unwrap_or_default(), project.forget_login()?);
+    if project.settings()?.is_complete() {
+        ui.warn("this project still has a token, from its environment, its main work tree or another login");
+    }
+    ui.report(&serde_json::json!({"server": server, "forgotten": had_one}), |_| match had_one {
+        true => format!("Forgot your token; it works until you revoke it at {server}/tokens\n"),
+        false => "You were not signed in\n".into(),
     })
 }
 

@@ -31,7 +31,6 @@ pub struct WorkTree {
     pub is_shallow: bool,
     tracked: OnceCell<Tracked>,
     remotes: OnceCell<String>,
-    /// The hash of its project's name, and the time of its last commit.
     identity: OnceCell<(Option<String>, i64)>,
 }
 

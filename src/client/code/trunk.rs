@@ -25,11 +25,15 @@ impl WorkTree {
     /// Whether this is a shallow clone of that project, from after that commit. What the trunk had
     /// then, this tree has had too.
     pub fn is_cut_off_from(&self, trunk: &Trunk) -> bool {
-        let identity = || (self.project(), self.time("HEAD").unwrap_or(0));
         self.is_shallow && {
-            let (project, time) = self.identity.get_or_init(identity);
+            let (project, time) = self.identity();
             *time >= trunk.time && (trunk.project.is_none() || trunk.project == *project)
         }
+    }
+
+    /// The hash of its project's name, and the time of its last commit.
+    pub fn identity(&self) -> &(Option<String>, i64) {
+        self.identity.get_or_init(|| (self.project(), self.time("HEAD").unwrap_or(0)))
     }
 
     /// A fork, and any way of reaching a host, gives the same.

@@ -7,7 +7,12 @@ use crate::client::remote::{Remote, Server};
 pub fn server(settings: &Settings) -> Result<Server> {
     let url = server_url(&settings.server_url().ok_or_else(not_configured)?)?;
     let signed_out = || {
-        not_configured().hint(format!(
+        let error = if settings.is_server_chosen() {
+            not_configured()
+        } else {
+            Error::config("this clone has no token yet")
+        };
+        error.hint(format!(
             "you are not signed in to {url}; run 'ctx join KEY' with an invite, or 'ctx login'"
         ))
     };

@@ -4,7 +4,8 @@ use std::fs;
 use std::path::Path;
 
 use super::{bases, connect};
-use crate::client::checkout::{Change, Checkout, Local, OWN_FILES, Project};
+use crate::client::checkout::{Change, Checkout, Local, OWN_FILES, Project, SHARED_FILE};
+use crate::client::code::WorkTree;
 use crate::client::error::{Error, IoContext, Result};
 use crate::client::files;
 use crate::model::{PageType, decode};
@@ -17,7 +18,12 @@ pub fn create(root: &Path) -> Result<Project> {
     create_page_folders(&project)?;
     let mut checkout = Checkout::open(&project)?;
     if !project.own_file("config.json").exists() {
-        project.save_config(&project.config()?)?;
+        // In a clone, as on first use.
+        if project.shared_file().exists() {
+            project.pin(&project.settings()?)?
+        } else {
+            project.save_config(&project.config()?)?
+        }
     }
     // The token stays out of git even where the pages are committed.
     if !project.own_file(".gitignore").exists() {
@@ -96,10 +102,12 @@ impl Removal {
         self.checkout.discard_state()?;
         let pages = self.pages.iter().map(|page| project.file(&page.path));
         let own = OWN_FILES.into_iter().chain([".gitignore"]).map(|name| project.own_file(name));
-        pages
-            .chain(own)
-            .chain([project.shared_file()])
-            .try_for_each(|file| files::remove(&file))?;
+        // Once committed, it is the team's.
+        let tree = WorkTree::around(&project.root, None);
+        let is_committed =
+            tree.and_then(|tree| tree.is_tracked(&format!("{}{SHARED_FILE}", tree.prefix)));
+        let shared = (!is_committed.unwrap_or(false)).then(|| project.shared_file());
+        pages.chain(own).chain(shared).try_for_each(|file| files::remove(&file))?;
         remove_empty(&project.folder());
         Ok(project.folder().exists())
     }

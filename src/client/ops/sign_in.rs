@@ -6,7 +6,9 @@ use std::time::Duration;
 
 use super::account::{Identity, change_remote, identify};
 use super::setup;
-use crate::client::checkout::{Checkout, Credentials, Project, Settings, server_url};
+use crate::client::checkout::{
+    Checkout, Credentials, Project, Settings, save_login_at_home, server_url,
+};
 use crate::client::code;
 use crate::client::error::{Error, IoContext, Kind, Result};
 use crate::client::remote::Server;
@@ -153,15 +155,20 @@ impl SignIn {
     }
 
     fn save(&self, repo: Option<&str>, token: &str, name: &str, email: &str) -> Result<()> {
-        let before = self.project.settings()?;
-        setup::create_if_missing(&self.project)?;
-        self.project.save_login(Credentials {
+        let login = Credentials {
             token: token.into(),
             server_url: self.server.url.clone(),
             user_name: name.into(),
             user_email: email.into(),
             ..Credentials::default()
-        })?;
+        };
+        // A checkout there would take in every project below it.
+        if repo.is_none() && self.project.is_home() && self.project.is_new() {
+            return save_login_at_home(&login);
+        }
+        let before = self.project.settings()?;
+        setup::create_if_missing(&self.project)?;
+        self.project.save_login(login)?;
         change_remote(&self.project, &before, Some(&self.server.url), repo)
     }
 }

@@ -8,8 +8,8 @@ use super::Remote;
 use super::call::in_small_bodies;
 use crate::client::error::{Error, Result};
 use crate::model::api::{
-    Code, Commit, CommitFilter, DeletedFile, HistoryQuery, OutcomeRequest, PageList, PageQuery,
-    PullQuery, PullReply, PushReply, PushRequest, SeenPage, TraceReply, TraceRequest,
+    Code, Commit, CommitFilter, DeletedFile, HistoryQuery, OriginalList, OutcomeRequest, PageList,
+    PageQuery, PullQuery, PullReply, PushReply, PushRequest, SeenPage, TraceReply, TraceRequest,
 };
 use crate::model::{CommitName, Sha};
 
@@ -82,6 +82,10 @@ impl Remote {
         let report = |bytes| progress(&indicatif::HumanBytes(bytes).to_string());
         let query = PullQuery { since: since.map(Into::into) };
         self.get("pull", "sync/pull").query(&query)?.progress(&report).json()
+    }
+
+    pub fn originals(&self) -> Result<OriginalList> {
+        self.get("list originals", "originals").json()
     }
 
     pub fn push(&self, request: &PushRequest) -> Result<PushReply> {

@@ -101,6 +101,22 @@ pub struct PushFile {
     pub moved_from: Option<String>,
     #[serde(default, skip_serializing_if = "Intent::is_empty")]
     pub intent: Intent,
+    /// What an import needs to know next time of the file that this page came from. It is kept
+    /// unless the page is refused or conflicts, even if the page does not change.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub original: Option<String>,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
+pub struct OriginalList {
+    pub originals: Vec<KeptOriginal>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct KeptOriginal {
+    /// The page's, when this was pushed.
+    pub path: String,
+    pub original: String,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize, ToSchema)]

@@ -46,6 +46,7 @@ fn routes(config: &mut ServiceConfig<'_>) {
         .service(lineage::changes)
         .service(history::commit)
         .service(history::undo)
+        .service(pages::list_originals)
         .service(advice::freshness)
         .service(advice::brief)
         .service(advice::echoes)

@@ -4,7 +4,7 @@ use actix_web::{HttpMessage, HttpRequest, HttpResponse, get};
 
 use super::reply::cached_list;
 use crate::model::PagePath;
-use crate::model::api::{PageList, PageQuery};
+use crate::model::api::{OriginalList, PageList, PageQuery};
 use crate::server::error::Result;
 use crate::server::http::extract::Query;
 use crate::server::service::RepoAccess;
@@ -15,6 +15,16 @@ use crate::server::service::RepoAccess;
 pub async fn list_pages(request: HttpRequest, repo: RepoAccess) -> Result<HttpResponse> {
     cached_list(&request, &repo, None, async |view| {
         Ok((PageList { pages: Vec::new() }, view.pages()))
+    })
+    .await
+}
+
+/// What imports have noted of the files that pages came from.
+#[utoipa::path(tag = "pages", responses((status = 200, body = OriginalList)))]
+#[get("/v1/repos/{id}/originals")]
+pub async fn list_originals(request: HttpRequest, repo: RepoAccess) -> Result<HttpResponse> {
+    cached_list(&request, &repo, None, async |view| {
+        Ok((OriginalList::default(), view.originals().await?))
     })
     .await
 }

@@ -67,6 +67,18 @@ pub fn cors(allowed: Vec<String>) -> Cors {
         .max_age(7200)
 }
 
+/// Where users reach the server, with no slash at the end.
+pub fn server_url(request: &HttpRequest) -> String {
+    extract::service(request).config.public_url.clone().unwrap_or_else(|| {
+        // This goes into commands to paste, so it must hold nothing that a shell would act on.
+        let is_plain = |c: char| c.is_ascii_alphanumeric() || ".-_:[]".contains(c);
+        let host = request.headers().get(header::HOST).and_then(|host| host.to_str().ok());
+        let host =
+            host.filter(|host| host.chars().all(is_plain) && host.parse::<Authority>().is_ok());
+        format!("http://{}", host.unwrap_or("localhost"))
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -86,16 +98,4 @@ mod tests {
         assert_eq!(client("::ffff:10.0.0.1", &["192.0.2.9", "192.0.2.2:443"]), "192.0.2.2");
         assert_eq!(client("10.0.0.1", &["192.0.2.9, nonsense"]), "10.0.0.1");
     }
-}
-
-/// Where users reach the server, with no slash at the end.
-pub fn server_url(request: &HttpRequest) -> String {
-    extract::service(request).config.public_url.clone().unwrap_or_else(|| {
-        // This goes into commands to paste, so it must hold nothing that a shell would act on.
-        let is_plain = |c: char| c.is_ascii_alphanumeric() || ".-_:[]".contains(c);
-        let host = request.headers().get(header::HOST).and_then(|host| host.to_str().ok());
-        let host =
-            host.filter(|host| host.chars().all(is_plain) && host.parse::<Authority>().is_ok());
-        format!("http://{}", host.unwrap_or("localhost"))
-    })
 }

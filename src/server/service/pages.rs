@@ -6,7 +6,8 @@ use super::batches::{batches, row_batches};
 use super::trail::LATEST;
 use super::{Batches, View};
 use crate::model::api::{
-    Code, Commit, DeletedFile, PageQuery, PageSummary, PullQuery, PullReply, PulledFile,
+    Code, Commit, DeletedFile, KeptOriginal, PageQuery, PageSummary, PullQuery, PullReply,
+    PulledFile,
 };
 use crate::model::{PagePath, Sha};
 use crate::server::error::{Error, Result};
@@ -58,6 +59,19 @@ impl View {
     pub async fn content(&self, page: &PageVersion) -> Result<Vec<u8>> {
         let blob = page.blob;
         self.git.read(move |git| git.blob(blob)).await
+    }
+
+    pub async fn originals(&self) -> Result<Batches<KeptOriginal>> {
+        let head = self.head().map(|head| head.sha);
+        let kept = self
+            .git
+            .read(move |git| head.map_or(Ok(Vec::new()), |head| git.originals(head)))
+            .await?;
+        Ok(batches(&self.git, kept, |git, (path, blob)| {
+            let original = git.text(Some(blob))?;
+            let size = original.len();
+            Ok((KeptOriginal { path, original }, size))
+        }))
     }
 
     /// The reply with no files yet, and its files. Both are as of one commit, `new_head`.

@@ -7,6 +7,7 @@ use anyhow::anyhow;
 use git2::Oid;
 
 use super::message::Trailers;
+use super::originals::ORIGINALS;
 use super::tree::{self, TreeEntry};
 use super::write::NewObjects;
 use super::{BRANCH, GitRepo, Handle, message, oid};
@@ -25,6 +26,8 @@ pub struct NewCommit {
     pub message: String,
     pub trailers: Trailers,
     pub edits: Vec<Edit>,
+    /// The same, within the folder of originals.
+    pub originals: Vec<Edit>,
 }
 
 pub struct Edit {
@@ -64,22 +67,25 @@ struct Builder<'c> {
 }
 
 /// An edit, and what remains of its path below the folder being built.
-type Pending<'c> = (&'c str, &'c Edit);
+type Pending<'p, 'c> = (&'p str, &'c Edit);
 
 impl<'c> Builder<'c> {
     fn commit(&mut self, commit: &'c NewCommit) -> Result<Sha> {
-        let NewCommit { parent, author, message, trailers, edits } = commit;
+        let NewCommit { parent, author, message, trailers, edits, originals } = commit;
         let base = parent.map(|parent| self.git.tree_of(parent)).transpose()?;
-        let pending = edits.iter().map(|edit| (edit.path.as_str(), edit)).collect();
+        let pages = edits.iter().map(|edit| (edit.path.as_str(), edit));
+        let places =
+            Vec::from_iter(originals.iter().map(|edit| format!("{ORIGINALS}/{}", edit.path)));
+        let pending = pages.chain(places.iter().map(String::as_str).zip(originals)).collect();
         let tree = self.folder(base, pending)?.map_or_else(|| self.objects.tree([]), Ok)?;
         self.objects.commit(tree, *parent, author, &message::compose(message, trailers))
     }
 
     /// Adds `base` with `edits` applied, or returns `None` if that leaves it empty.
-    fn folder(&mut self, base: Option<Sha>, edits: Vec<Pending<'c>>) -> Result<Option<Sha>> {
+    fn folder(&mut self, base: Option<Sha>, edits: Vec<Pending<'_, 'c>>) -> Result<Option<Sha>> {
         let base = self.git.tree(base)?;
         let mut entries = tree::read(&base)?;
-        let mut subfolders = BTreeMap::<&str, Vec<Pending<'_>>>::new();
+        let mut subfolders = BTreeMap::<&str, Vec<Pending<'_, '_>>>::new();
         let mut files = Vec::new();
         // Removals, then folders, then files: one commit may turn a file into a folder, or back.
         for (rest, edit) in edits {

@@ -6,6 +6,7 @@ mod erase;
 mod import;
 mod message;
 mod objects;
+mod originals;
 mod pool;
 mod purge;
 mod raw_commit;

@@ -123,8 +123,11 @@ fn a_checkout_keeps_its_person_and_its_repo_whatever_happens_elsewhere() {
     assert_has(&(status.stdout + &status.stderr), &["acme", ".contexo.json names other"]);
 
     ann.ok(&["logout"]);
-    assert!(!ann.logins().contains("ctxp_"));
+    assert_eq!(ann.logins().matches("ctxp_").count(), 1);
     assert_has(&ann.fails(5, &["pull"]), &["not signed in"]);
+    assert_has(&ann.ok_in(&third, &["auth", "status"]), &["bo@"]);
+    ann.ok_in(&third, &["detach", "-y"]);
+    assert!(third.join(".contexo.json").exists());
 }
 
 #[test]
@@ -164,4 +167,13 @@ fn newer_settings_are_refused() {
     let ann = Workspace::empty();
     ann.write(".contexo.json", r#"{"version": 2}"#);
     assert_has(&ann.fails(5, &["pull"]), &["version 2", "upgrade"]);
+}
+
+#[test]
+fn signing_in_at_home_makes_no_project_there() {
+    let server = Server::start();
+    let bo = lead(&server).fresh_clone();
+    bo.ok_in(&bo.home(), &["login", "--server", &server.url, "--token", SHARED_KEY]);
+    assert_eq!(fs::read_dir(bo.home()).unwrap().count(), 1);
+    assert_eq!(bo.ok(&["show", "billing"]), TEXT);
 }

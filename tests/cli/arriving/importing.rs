@@ -2,7 +2,7 @@ use std::fs;
 
 use super::lead;
 use crate::pages::assert_has;
-use crate::support::{SHARED_KEY, Server, git};
+use crate::support::{SHARED_KEY, Server, WorkTree, git};
 use crate::workspace::{Outcome, Workspace};
 
 const NOTE: &str = "## One\nfirst\n\n## Two\nsecond\n\n## Three\nthird\n";
@@ -98,6 +98,40 @@ fn each_later_import_brings_only_what_changed_in_the_original() {
     assert_eq!(from_ci(&server, &note, &["--force"]).code, 0);
     assert_eq!(page(), note.replace("third", "last"));
     assert_has(&from_ci(&server, &note, &[]).stdout, &["1 unchanged"]);
+}
+
+#[test]
+fn an_import_that_changes_no_page_still_counts_as_the_last() {
+    let server = Server::start();
+    let ann = Workspace::of(&server, "ann");
+    server.repo("acme").save("docs/note.md", NOTE);
+    assert_has(&from_ci(&server, NOTE, &[]).stdout, &["1 unchanged"]);
+    let note = NOTE.replace("first", "1st");
+    edit(&ann, "docs/note.md", "first", "1st");
+    assert_has(&from_ci(&server, &note, &[]).stdout, &["1 unchanged"]);
+    edit(&ann, "docs/note.md", "1st", "first");
+    assert_has(&from_ci(&server, &note, &[]).stdout, &["1 unchanged"]);
+    assert_has(&from_ci(&server, &note.replace("third", "3rd"), &[]).stdout, &["1 merged"]);
+    assert_eq!(ann.ok(&["show", "docs/note.md", "--at", "server"]), NOTE.replace("third", "3rd"));
+    server.run(&["check"]);
+}
+
+#[test]
+fn no_other_file_project_or_older_commit_overwrites_an_imported_page() {
+    let (server, project) = (Server::start(), WorkTree::init());
+    let ann = Workspace::of(&server, "ann");
+    fs::rename(ann.root().join(".contexo"), project.path().join(".contexo")).unwrap();
+    let import = |path| Outcome::of(&mut ann.command_in(project.path(), &["import", path]), b"");
+    project.git(&["remote", "add", "origin", "/web.git"]);
+    project.write(".gitignore", ".contexo/").write(".notes/a.md", "old\n").commit_on("2026-01-01");
+    project.write(".notes/a.md", "new\n").write("notes/a.md", "other\n").commit_on("2026-01-02");
+    assert_has(&import(".notes").stdout, &["1 new"]);
+    assert_has(&import("notes").stdout, &["conflict", "came from .notes/a.md"]);
+    project.git(&["checkout", "HEAD~"]);
+    assert_has(&import(".notes").stdout, &["left out", "a later commit"]);
+    project.git(&["remote", "set-url", "origin", "/api.git"]);
+    assert_has(&import(".notes").stdout, &["conflict", "another project"]);
+    assert_eq!(ann.ok_in(project.path(), &["show", "notes/a.md", "--at", "server"]), "new\n");
 }
 
 #[test]

@@ -1,31 +1,29 @@
 //! Bringing in notes that live elsewhere, and later what has changed in them.
 //!
-//! It writes straight to the server and keeps no state, so a CI job can run it in a fresh clone.
-//! What an original said last time is worked out from the page's history.
+//! It writes straight to the server, which also keeps what each original last said. So it needs
+//! no state, and a CI job can run it in a fresh clone.
 
+mod known;
 mod originals;
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 
+use known::{Known, Record};
 use originals::{Found, Original};
 use serde::Serialize;
 
 use super::push::{SECRET_ADVICE, batches, is_about_files};
 use super::{Progress, connect};
 use crate::client::checkout::Project;
+use crate::client::code::WorkTree;
 use crate::client::error::{Error, Result};
 use crate::client::remote::Remote;
-use crate::model::api::{HistoryQuery, PullReply, PulledFile, PushFile, PushRequest};
+use crate::model::api::{PulledFile, PushFile, PushRequest};
+use crate::model::fold;
 use crate::model::merge::{Part, Side, merge_with};
 use crate::model::secret::{Leak, leaks};
-use crate::model::{PagePath, Sha};
 use crate::tools::Declared;
-
-/// How the subject starts of a commit that left its pages equal to their originals.
-const COPIED: &str = "ctx import: ";
-/// The same, for one that also kept the team's edits.
-const MERGED: &str = "ctx import, merged: ";
 
 pub struct Import {
     pub named: Vec<PathBuf>,
@@ -63,36 +61,36 @@ pub enum Fate {
     NoOriginal,
 }
 
-/// What the server has.
-struct Pages {
-    live: HashMap<String, PulledFile>,
-    /// Where each page went that has left its path; `None` if it was deleted.
-    gone: HashMap<String, Option<PagePath>>,
-}
-
 impl Import {
     pub fn run(&self, project: &Project, progress: Progress) -> Result<Vec<Entry>> {
         let remote = connect::remote(project)?;
-        remote.server.require("push.merge", "import notes")?;
+        remote.server.require("originals", "import notes")?;
         let Found { originals, left_out, folders, .. } =
             Found::under(&self.named, &project.root, &self.into)?;
-        let pages = Pages::of(&remote, progress)?;
+        let known = Known::of(&remote, progress)?;
+        let tree = WorkTree::around(&project.root, None).ok().filter(|tree| tree.head.is_some());
 
-        let (mut entries, mut writes) = (Vec::new(), [Vec::new(), Vec::new()]);
-        let claimed = HashSet::<_>::from_iter(originals.iter().map(|it| it.path.as_str()));
+        let (mut entries, mut writes) = (Vec::new(), Vec::new());
+        let claimed = HashSet::from_iter(originals.iter().map(|it| it.path.folded()));
         for original in &originals {
-            let (entry, write) = self.plan(&remote, &pages, &claimed, original)?;
-            writes[usize::from(entry.fate == Fate::Merged)].extend(write);
+            let project = tree.as_ref().filter(|_| original.is_in_project).map(WorkTree::identity);
+            let (entry, write) = self.plan(
+                &known,
+                &claimed,
+                original,
+                Record::new(&original.file, &original.text, project),
+            )?;
+            writes.extend(write);
             entries.push(entry);
         }
         if !self.dry_run {
             let mut failed = BTreeMap::new();
-            for (subject, files) in [COPIED, MERGED].into_iter().zip(&writes) {
-                for batch in batches(files, |file| file.content.as_ref().map_or(0, String::len)) {
-                    self.send(project, &remote, subject, batch, &mut failed)?;
-                }
+            for batch in batches(&writes, |file| {
+                file.content.iter().chain(&file.original).map(String::len).sum()
+            }) {
+                self.send(project, &remote, batch, &mut failed)?;
             }
-            for entry in &mut entries {
+            for entry in entries.iter_mut().filter(|entry| entry.fate != Fate::Same) {
                 if let Some(failure) = failed.remove(&entry.path) {
                     (entry.fate, entry.reason) = failure;
                 }
@@ -104,7 +102,7 @@ impl Import {
             !matched.contains(*path)
                 && folders.iter().any(|it| !it.is_empty() && path.starts_with(it))
         };
-        entries.extend(pages.live.keys().filter(is_orphan).map(|path| {
+        entries.extend(known.paths().filter(is_orphan).map(|path| {
             Entry::new("", path, Fate::NoOriginal, "it has no original there, and stays")
         }));
         entries.extend(
@@ -116,46 +114,48 @@ impl Import {
         Ok(entries)
     }
 
+    /// `claimed` has the folded path of every original in this import.
     fn plan(
         &self,
-        remote: &Remote,
-        pages: &Pages,
-        claimed: &HashSet<&str>,
-        original: &Original,
+        known: &Known,
+        claimed: &HashSet<String>,
+        Original { file, path, text, .. }: &Original,
+        record: Record,
     ) -> Result<(Entry, Option<PushFile>)> {
-        let Original { file, path, text } = original;
-        let verdict =
-            |path: &str, fate, reason: &str| Ok((Entry::new(file, path, fate, reason), None));
-        let page = pages.find(path);
+        // A page that has moved on to another original leaves its old name free.
+        let is_its_own = |(moves, page): &(usize, &PulledFile)| {
+            *moves == 0
+                || !claimed.contains(&fold(&page.path))
+                    && known.record_of(page).is_some_and(|(_, last)| last.file == *file)
+        };
+        let page = known.follow(path).filter(is_its_own).map(|(_, page)| page);
+        let last = page.and_then(|page| known.record_of(page));
         let path = page.map_or(path.as_str(), |page| &page.path);
-        if path != original.path.as_str() && claimed.contains(path) {
-            return verdict(
-                "",
-                Fate::LeftOut,
-                &format!("its page was moved to {path}, which has an original of its own"),
-            );
-        }
-        let (fate, content) = match page {
-            None if pages.gone.contains_key(path) && !self.force => {
+        let verdict = |fate, reason: &str| Ok((Entry::new(file, path, fate, reason), None));
+
+        let (fate, content) = match (page, last) {
+            (None, _) if known.was_deleted(path) && !self.force => {
                 return verdict(
-                    path,
                     Fate::LeftOut,
                     "the team has deleted its page; --force brings it back",
                 );
             }
-            None => (Fate::New, text.clone()),
-            Some(page) if page.content == *text => return verdict(path, Fate::Same, ""),
-            Some(page) => match self.combine(remote, page, text)? {
-                Ok(merged) if merged == page.content => return verdict(path, Fate::Same, ""),
+            (None, _) => (Fate::New, text.clone()),
+            (Some(_), Some((_, last))) if last.file == *file && last.text == *text => {
+                return verdict(Fate::Same, "");
+            }
+            (Some(page), _) if page.content == *text => (Fate::Same, text.clone()),
+            (Some(page), last) => match self.combine(&page.content, last, &record) {
+                Ok(merged) if merged == page.content => (Fate::Same, merged),
                 Ok(merged) => (if merged == *text { Fate::Updated } else { Fate::Merged }, merged),
-                Err(reason) => return verdict(path, Fate::Conflict, &reason),
+                Err((fate, reason)) => return verdict(fate, &reason),
             },
         };
         if !self.allows_secrets {
-            let known =
-                || Ok::<_, Error>(page.map(|page| page.content.clone()).unwrap_or_default());
-            if let Some(leak) = leaks(text, known)?.or_else(|| Leak::within(path)) {
-                return verdict(path, Fate::Refused, &format!("{leak}; {SECRET_ADVICE}"));
+            let shared = page.map(|it| &it.content).into_iter().chain(last.map(|(_, it)| &it.text));
+            let shared = || Ok::<_, Error>(Vec::from_iter(shared.cloned()).join("\n"));
+            if let Some(leak) = leaks(text, shared)?.or_else(|| Leak::within(path)) {
+                return verdict(Fate::Refused, &format!("{leak}; {SECRET_ADVICE}"));
             }
         }
         let write = PushFile {
@@ -163,6 +163,7 @@ impl Import {
             content: Some(content),
             parent_sha: page.and_then(|page| page.sha).map(Into::into),
             expect_absent: page.is_none(),
+            original: Some(record.stored()),
             ..PushFile::default()
         };
         Ok((Entry::new(file, path, fate, ""), Some(write)))
@@ -171,25 +172,42 @@ impl Import {
     /// The page with what has changed in its original, or why that cannot be.
     fn combine(
         &self,
-        remote: &Remote,
-        page: &PulledFile,
-        original: &str,
-    ) -> Result<Result<String, String>> {
-        let Some(base) = last_imported(remote, &page.path)? else {
-            let reason = "a page by that name was not imported, and says something else; see --into and --force";
-            return Ok(if self.force { Ok(original.to_owned()) } else { Err(reason.into()) });
+        page: &str,
+        last: Option<&(usize, Record)>,
+        now: &Record,
+    ) -> Result<String, (Fate, String)> {
+        let stranger = |whose: String| match self.force {
+            true => Ok(now.text.clone()),
+            false => Err((Fate::Conflict, format!("its page {whose}; see --into and --force"))),
         };
-        let merged =
-            merge_with(&base, &page.content, original, |_| self.force.then_some(Side::Mine));
-        Ok(merged.map_err(|clashes| {
-            let parts = clashes.into_iter().map(|clash| match clash.part {
-                Part::Section(name) | Part::Field(name) => name,
-            });
-            format!(
-                "the original and the page have both changed {}",
-                Vec::from_iter(parts).join(", ")
-            )
-        }))
+        let Some((moves, last)) = last else {
+            return stranger("was not imported, and says something else".into());
+        };
+        // An original may have been renamed along with its page.
+        if fold(&last.file) != fold(&now.file) && *moves == 0 {
+            return stranger(format!("came from {}", last.file));
+        } else if last.project.as_ref().zip(now.project.as_ref()).is_some_and(|(a, b)| a != b) {
+            return stranger("came from another project".into());
+        } else if last.time.zip(now.time).is_some_and(|(last, now)| now < last) && !self.force {
+            return Err((
+                Fate::LeftOut,
+                "it was last imported from a later commit; pull, or pass --force".into(),
+            ));
+        }
+        merge_with(&last.text, page, &now.text, |_| self.force.then_some(Side::Mine)).map_err(
+            |clashes| {
+                let parts = clashes.into_iter().map(|clash| match clash.part {
+                    Part::Section(name) | Part::Field(name) => name,
+                });
+                (
+                    Fate::Conflict,
+                    format!(
+                        "the original and the page have both changed {}",
+                        Vec::from_iter(parts).join(", ")
+                    ),
+                )
+            },
+        )
     }
 
     /// `failed` is told of each file that does not land.
@@ -197,7 +215,7 @@ impl Import {
         &self,
         project: &Project,
         remote: &Remote,
-        subject: &str,
+
         files: &[PushFile],
         failed: &mut BTreeMap<String, (Fate, String)>,
     ) -> Result<()> {
@@ -207,7 +225,7 @@ impl Import {
         let request = PushRequest {
             author_name: author.user_name,
             author_email: author.user_email,
-            message: format!("{subject}{what}"),
+            message: format!("ctx import: {what}"),
             files: files.to_vec(),
             agent: self.declared.agent.clone(),
             run: self.declared.run.clone(),
@@ -229,7 +247,7 @@ impl Import {
             }
             (Err(_), _) => {
                 for half in files.chunks(files.len().div_ceil(2)) {
-                    self.send(project, remote, subject, half, failed)?;
+                    self.send(project, remote, half, failed)?;
                 }
             }
         }
@@ -241,46 +259,4 @@ impl Entry {
     fn new(file: &str, path: &str, fate: Fate, reason: &str) -> Self {
         Self { file: file.into(), path: path.into(), fate, reason: reason.into() }
     }
-}
-
-impl Pages {
-    fn of(remote: &Remote, progress: Progress) -> Result<Self> {
-        let PullReply { files, deleted, .. } = match remote.pull(None, progress) {
-            // The first push makes the repo.
-            Err(error) if error.status() == Some(404) => PullReply::default(),
-            pulled => pulled?,
-        };
-        Ok(Self {
-            live: files.into_iter().map(|file| (file.path.clone(), file)).collect(),
-            gone: deleted.into_iter().map(|it| (it.path.to_string(), it.moved_to)).collect(),
-        })
-    }
-
-    /// Through its moves.
-    fn find(&self, path: &str) -> Option<&PulledFile> {
-        let places = std::iter::successors(Some(path), |path| self.gone.get(*path)?.as_deref());
-        places.take(self.gone.len() + 1).find_map(|path| self.live.get(path))
-    }
-}
-
-/// The original as of the last import: the last copy of it, with each change that was merged since.
-fn last_imported(remote: &Remote, path: &str) -> Result<Option<String>> {
-    let query = HistoryQuery { limit: Some(i32::MAX as usize), before: None, follow: true };
-    let commits = remote.history(path, &query)?;
-    let Some(copy) = commits.iter().position(|commit| commit.message.starts_with(COPIED)) else {
-        return Ok(None);
-    };
-    let text_at = |sha: Sha| {
-        Ok::<_, Error>(
-            remote.page(path, Some(sha.into()), None)?.map(|it| it.text).unwrap_or_default(),
-        )
-    };
-    let mut original = text_at(commits[copy].sha)?;
-    for pair in commits[..=copy].windows(2).rev().filter(|it| it[0].message.starts_with(MERGED)) {
-        let (before, after) = (text_at(pair[1].sha)?, text_at(pair[0].sha)?);
-        // It clashes only where `--force` put the original's text over the team's.
-        let replayed = merge_with(&before, &original, &after, |_| Some(Side::Mine));
-        original = replayed.unwrap_or(original);
-    }
-    Ok(Some(original))
 }

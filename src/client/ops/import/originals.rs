@@ -14,6 +14,7 @@ pub struct Original {
     pub file: String,
     pub path: PagePath,
     pub text: String,
+    pub is_in_project: bool,
 }
 
 #[derive(Default)]
@@ -38,7 +39,7 @@ impl Found {
                 return Err(Error::usage(format!("{} is in the checkout", given.display()))
                     .hint("'ctx push' shares that"));
             }
-            let naming = Naming { top, into };
+            let naming = Naming { top, into, is_in_project: place.starts_with(root) };
             if place.is_dir() {
                 found.folders.push(naming.page(&place.join("")));
                 found.walk(&place, &naming)?;
@@ -97,7 +98,12 @@ impl Found {
             match self.taken.get(&path.folded()) {
                 Some((other, _)) if other == place => Ok(None),
                 Some((_, other)) => Err(format!("it would be the same page as {other}")),
-                None => Ok(Some(Original { file: file.clone(), path, text: text_of(place)? })),
+                None => Ok(Some(Original {
+                    file: file.clone(),
+                    path,
+                    text: text_of(place)?,
+                    is_in_project: naming.is_in_project,
+                })),
             }
         };
         match read() {
@@ -116,6 +122,7 @@ const NOT_MARKDOWN: &str = "only files that end in .md are pages";
 struct Naming<'a> {
     top: &'a Path,
     into: &'a str,
+    is_in_project: bool,
 }
 
 impl Naming<'_> {

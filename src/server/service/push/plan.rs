@@ -7,7 +7,7 @@ use super::clash;
 use super::conflict::{self, Conflicts};
 use super::judge::{self, Verdict};
 use super::rules::Rules;
-use super::validate::ValidPush;
+use super::validate::{ValidFile, ValidPush};
 use crate::model::api::{Code, PushReply, Pushed, Skipped, Warning};
 use crate::model::{PagePath, Sha};
 use crate::server::error::Result;
@@ -44,11 +44,12 @@ impl<'p> Plan<'p> {
         let conflicts = Conflicts::among(view, push, &verdicts);
         let (head, mut commit) = (view.head().map(|head| head.sha), None);
         let trailers = trailers(view, push, &edits).await?;
-        let has_news = !edits.is_empty() || !trailers.sightings.is_empty();
+        let originals = originals(push, &verdicts);
+        let has_news = !edits.is_empty() || !originals.is_empty() || !trailers.sightings.is_empty();
         if has_news && (conflicts.is_empty() || !push.atomic) {
             conflicts.check().await?;
             let (author, message) = (push.author.clone(), push.message.clone());
-            commit = Some(NewCommit { parent: head, author, message, trailers, edits });
+            commit = Some(NewCommit { parent: head, author, message, trailers, edits, originals });
         }
         if commit.is_none() {
             warnings.clear();
@@ -139,6 +140,20 @@ async fn trailers(view: &View, push: &ValidPush, edits: &[Edit]) -> Result<Trail
         sightings: push.sightings.iter().filter(|it| pages.contains(&it.page)).cloned().collect(),
         purge: None,
     })
+}
+
+fn originals(push: &ValidPush, verdicts: &[Verdict]) -> Vec<Edit> {
+    let is_taken =
+        |verdict: &Verdict| matches!(verdict, Verdict::Write { .. } | Verdict::AlreadyThere { .. });
+    let taken = push.files.iter().zip(verdicts).filter(|(_, verdict)| is_taken(verdict));
+    let edit = |file: &ValidFile| {
+        Some(Edit {
+            path: file.path.clone(),
+            content: Some(Body::Text(file.original.clone()?)),
+            moved_from: None,
+        })
+    };
+    taken.filter_map(|(file, _)| edit(file)).collect()
 }
 
 fn edits(push: &ValidPush, verdicts: &[Verdict]) -> Vec<Edit> {

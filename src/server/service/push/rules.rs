@@ -39,8 +39,11 @@ impl Rules<'_> {
         };
         let is_protected =
             |path: &&PagePath| covering(path).iter().any(|it| protected.contains_key(it));
-        for (file, verdict) in
-            push.files.iter().zip(verdicts).filter(|(_, verdict)| verdict.would_change())
+        for (file, verdict) in push
+            .files
+            .iter()
+            .zip(verdicts)
+            .filter(|(file, verdict)| verdict.would_change() || file.original.is_some())
         {
             if let Some(path) = file.paths().find(is_protected) {
                 let reason = format!("{path} is protected, and {advice}");
@@ -137,13 +140,15 @@ impl ValidPush {
         self.id.take_if(|id| holds(id));
         self.code.take_if(|code| holds(code));
         self.sightings.retain(|sighting| !holds(&serde_json::json!(sighting).to_string()));
-        for ValidFile { path, content, intent, is_redacted, .. } in &mut self.files {
+        for ValidFile { path, content, intent, original, is_redacted, .. } in &mut self.files {
             if let Some(name) = redact_text(purged, path) {
                 return Err(Code::PurgedText
                     .error(format!("{name} has a purged text in its name"))
                     .about(path));
             }
             intent.overrides.retain(|heading| !holds(heading));
+            *original =
+                original.take().map(|text| redact_text(purged, &text).map_or(text, Arc::new));
             if let Some(text) = content.as_ref().and_then(|sent| redact_text(purged, &sent.text)) {
                 *content = Some(Content { blob: store::blob_id(&text)?, text: Arc::new(text) });
                 *is_redacted = true;

@@ -51,6 +51,7 @@ pub struct ValidFile {
     pub expect_absent: bool,
     pub force: bool,
     pub intent: Intent,
+    pub original: Option<Arc<String>>,
     /// Found out before the push has its turn, so that most need no scan then.
     pub may_hold_key: bool,
     /// `content` is not what was sent, which held a purged text.
@@ -80,7 +81,8 @@ impl ValidPush {
 
 impl ValidFile {
     pub fn bytes(&self) -> usize {
-        self.content.as_ref().map_or(0, |content| content.text.len())
+        let texts = self.content.iter().map(|content| &content.text).chain(&self.original);
+        texts.map(|text| text.len()).sum()
     }
 
     /// The path that a move leaves.
@@ -179,6 +181,9 @@ fn valid_file(file: PushFile) -> Result<ValidFile> {
         let message = format!("{path} has {size} bytes; a page has at most {MAX_PAGE_BYTES}");
         return Err(Code::PageTooLarge.error(message).about(path));
     }
+    if file.original.as_ref().is_some_and(|original| original.len() > 2 * MAX_PAGE_BYTES) {
+        return refuse("its original is over twice the size of the largest page");
+    }
     let may_hold_key = text.as_deref().and_then(Leak::within).is_some();
     let content = text
         .map(|text| store::blob_id(&text).map(|blob| Content { blob, text: Arc::new(text) }))
@@ -191,6 +196,7 @@ fn valid_file(file: PushFile) -> Result<ValidFile> {
         expect_absent: file.expect_absent,
         force: file.force,
         intent: bounded(file.intent),
+        original: file.original.map(Arc::new),
         may_hold_key,
         is_redacted: false,
     })

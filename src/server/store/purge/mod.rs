@@ -123,6 +123,7 @@ impl Store {
 fn record(parent: Option<Sha>, purge: Purge, found: &Redaction) -> NewCommit {
     let (Redaction { versions, messages, .. }, packs) = (found, found.packs.len());
     NewCommit {
+        originals: Vec::new(),
         parent,
         author: Author { name: "operator".into(), email: message::COMMITTER_EMAIL.into() },
         message: format!(
