@@ -35,5 +35,5 @@ pub fn run() {
             again.seconds,
         );
     }
-    println!("\nTargets at 100 MB: a ratio of 3 at most, and under 100 MiB.");
+    println!("\nTargets at 100 MB: a ratio of 2.5 at most, and under 50 MiB.");
 }

@@ -18,6 +18,7 @@ CREATE TABLE packs (
     time   INTEGER NOT NULL,
     model  TEXT NOT NULL,
     steps  INTEGER NOT NULL,
+    prompt TEXT NOT NULL,
     PRIMARY KEY (repo, hash)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX packs_by_seq ON packs (repo, seq);

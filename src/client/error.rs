@@ -4,6 +4,7 @@ use std::{fmt, io};
 use crate::model::NameError;
 use crate::model::api::Code;
 use crate::model::edit::EditError;
+use crate::model::render::NoSuchStep;
 use crate::tools;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -102,5 +103,11 @@ pub trait IoContext<T> {
 impl<T> IoContext<T> for io::Result<T> {
     fn cannot(self, verb: &str, path: &Path) -> Result<T> {
         self.map_err(|cause| Error::internal(format!("cannot {verb} {}: {cause}", path.display())))
+    }
+}
+
+impl From<NoSuchStep> for Error {
+    fn from(error: NoSuchStep) -> Self {
+        Self::not_found(error)
     }
 }

@@ -2,6 +2,7 @@ use std::fmt::Display;
 
 use crate::model::NameError;
 use crate::model::edit::EditError;
+use crate::model::render::NoSuchStep;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -31,5 +32,11 @@ impl From<EditError> for Error {
 impl From<NameError> for Error {
     fn from(error: NameError) -> Self {
         Self::new(error)
+    }
+}
+
+impl From<NoSuchStep> for Error {
+    fn from(error: NoSuchStep) -> Self {
+        Self::new(error.to_string())
     }
 }

@@ -55,6 +55,8 @@ pub trait Workspace {
 
     /// The newest of those kept here, and of those that the team shares.
     fn packs(&self, limit: usize) -> Result<(Vec<PackSummary>, Result<Vec<PackSummary>>)>;
+    /// A pack in outline, or one of its steps in full.
+    fn run(&self, name: &str, step: Option<usize>) -> Result<String>;
     fn drift(&self, packs: [&str; 2], options: &Options, verbose: bool) -> Result<Report>;
 
     fn checkout(&self) -> Result<&dyn Syncing> {

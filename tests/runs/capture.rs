@@ -103,3 +103,76 @@ fn outside_a_project_the_hook_writes_nothing() {
     turn(&here, "one", 1);
     assert!(!here.has(".ctx") && !here.home().join(".ctx").exists());
 }
+
+#[test]
+fn a_turn_that_two_hosts_report_is_captured_once_and_a_variable_stops_capture() {
+    let here = hooked();
+    here.write("log.jsonl", transcript("one", 1));
+    let payload =
+        |key: &str, id| json!({key: id, "transcript_path": "log.jsonl", "cwd": here.root()});
+    let mut disabled = here.command(&["capture", "turn"]);
+    Outcome::of(
+        disabled.env("CONTEXO_CAPTURE_DISABLE", "1"),
+        payload("session_id", "a").to_string().as_bytes(),
+    );
+    assert!(here.packs().is_empty());
+
+    for turns in [1, 2] {
+        here.write("log.jsonl", transcript("one", turns));
+        hook(&here, &[], payload("session_id", "a"));
+        hook(&here, &["--agent", "cursor"], payload("conversation_id", "b"));
+    }
+    let status = here.ok(&["capture", "status"]);
+    assert_eq!((status.lines().count(), here.packs().len()), (1, 1));
+}
+
+#[test]
+fn subagents_steps_follow_their_calls_in_whatever_order_they_ended() {
+    let call = |id: &str| json!({"type": "assistant", "message": {"content": [{"type": "tool_use", "id": id, "name": id}]}});
+    let result = |id: &str, agent: &str| {
+        let content = json!([{"type": "tool_result", "tool_use_id": id, "content": "a result"}]);
+        json!({"type": "user", "message": {"content": content}, "toolUseResult": {"agentId": agent}})
+    };
+    let prompt = json!({"type": "user", "message": {"content": "Look around."}});
+    let here = hooked();
+    for (file, records) in [
+        (
+            "log",
+            vec![
+                prompt.clone(),
+                call("First"),
+                call("Second"),
+                result("Second", "a"),
+                result("First", "z"),
+                call("Last"),
+            ],
+        ),
+        (
+            "log/subagents/agent-z",
+            vec![prompt.clone(), call("Nested"), result("Nested", "n"), call("OfFirst")],
+        ),
+        ("log/subagents/agent-n", vec![call("OfNested")]),
+        ("agent-a", vec![call("OfSecond")]),
+        ("log/subagents/agent-b", vec![call("Unreported")]),
+        ("agent-other", vec![call("OfAnotherSession")]),
+    ] {
+        here.write(
+            &format!("{file}.jsonl"),
+            String::from_iter(records.iter().map(|it| format!("{it}\n"))),
+        );
+    }
+    hook(&here, &["--transcript", "log.jsonl"], json!({"cwd": here.root()}));
+    let hash = &here.packs()[0];
+    let pack = here.json(&["show", hash]);
+    let tools = Vec::from_iter(pack["steps"].as_array().unwrap().iter().map(|step| &step["tool"]));
+    assert_eq!(
+        tools,
+        ["First", "Nested", "OfNested", "OfFirst", "Second", "OfSecond", "Last", "Unreported"]
+    );
+    assert_eq!(pack["prompts"].as_array().unwrap().len(), 1);
+
+    assert!(here.ok(&["log", "--packs"]).ends_with("8 steps  \"Look around.\"\n"));
+    assert!(here.ok(&["show", hash]).contains("1. (subagent) Nested {} -> a result"));
+    assert!(here.ok(&["show", hash, "--step", "4"]).ends_with("Result:\na result\n"));
+    here.fails(8, &["show", hash, "--step", "8"]);
+}

@@ -15,8 +15,8 @@ fn the_report_is_json_by_default_and_a_summary_with_human() {
     let (a, b) = (here.pack(good(), &[]), here.pack(changed(), &[]));
     assert_snapshot!(here.ok(&["diff", &a, &b]), @r#"
     {
-      "pack_hash_a": "006883a12f92",
-      "pack_hash_b": "70018bc1012a",
+      "pack_hash_a": "7d4557e2cfc3",
+      "pack_hash_b": "66a9c90c1980",
       "has_drift": true,
       "entries": [
         {
@@ -44,7 +44,7 @@ fn the_report_is_json_by_default_and_a_summary_with_human() {
     }
     "#);
     assert_snapshot!(here.ok(&["diff", &a[..6], &b[..6], "--human"]), @r"
-    Comparing 006883a12f92 vs 70018bc1012a
+    Comparing 7d4557e2cfc3 vs 66a9c90c1980
 
     2 difference(s) found:
 
@@ -71,9 +71,9 @@ fn a_regression_is_found_with_log_pack_and_diff() {
     let packed = here.ok(&["pack", "failure.json"]);
     let report = here.ok(&["diff", &log[..12], packed.trim(), "--human"]);
     assert_snapshot!(timeless(&[log, packed, report].concat()), @r#"
-    006883a12f92  [time]  small  1 steps
-    ctx://21c5b415a487d758919eae7118eb8e4f94082abb3518e9c97412237f4fff5a97
-    Comparing 006883a12f92 vs 21c5b415a487
+    7d4557e2cfc3  [time]  small  1 steps
+    ctx://b1ba7003a007e6630eb6e8a8188118ccde36b6d18a764139142f561443018a86
+    Comparing 7d4557e2cfc3 vs b1ba7003a007
 
     3 difference(s) found:
 
@@ -90,7 +90,7 @@ fn verbose_shows_the_lines_and_parameters_that_differ() {
     let a = here.pack(run(&rules("Be exact."), "a.md"), &[]);
     let b = here.pack(run(&rules("Be \x1b[31mquick."), "b.md"), &[]);
     assert_snapshot!(here.ok(&["diff", &a, &b, "--human", "--verbose"]), @r#"
-    Comparing b5e1b05186ff vs 08892c215f5d
+    Comparing 0177df0984d4 vs 4a9cd7f05daf
 
     2 difference(s) found:
 
@@ -116,7 +116,7 @@ fn show_prints_a_pack_and_its_json_is_the_manifest() {
     let here = Workspace::empty();
     let hash = here.pack(good(), &[]);
     assert_snapshot!(timeless(&here.ok(&["show", &hash[..4].to_uppercase()])), @r#"
-    Pack:     ctx://006883a12f920d1995a1647062f4db351c577eb50f271637070b3a8c952657f2
+    Pack:     ctx://7d4557e2cfc3e397fbdf07bca7c39587f79f660f7b15e98077dd7f60c0d055c8
     Created:  [time] UTC
     Model:    small
     Settings: {"temperature":0}
@@ -128,7 +128,7 @@ fn show_prints_a_pack_and_its_json_is_the_manifest() {
       0. user: Sum up the project.
 
     Steps (1):
-      0. read_file {"path":"readme.md"} -> 8c954ded63ba
+      0. read_file {"path":"readme.md"} -> # Ledger
 
     Outputs (1):
       summary.md: A ledger.

@@ -12,7 +12,10 @@ fn a_pushed_pack_is_fetched_by_whoever_lacks_it_and_then_works_offline() {
     let baseline = ann.pack(good(), &["--label", "baseline"]);
     let pushed = ann.ok(&["push", "--pack", "baseline"]);
     assert_eq!(pushed, format!("Pushed pack {} to acme\n", &baseline[..12]));
-    assert!(bob.ok(&["log", "--packs", "--remote"]).ends_with("1 steps  (baseline)\n"));
+    assert!(
+        bob.ok(&["log", "--packs", "--remote"])
+            .ends_with("1 steps  (baseline)  \"Sum up the project.\"\n")
+    );
 
     let mine = bob.pack(changed(), &[]);
     let report = bob.ok(&["diff", "baseline", &mine, "--human", "--verbose"]);

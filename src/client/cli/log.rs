@@ -45,7 +45,11 @@ pub fn run(args: Args, ui: &Ui) -> Result<()> {
     let wants_commits = only_commits || !args.packs && !args.remote && has_server()?;
     let list = if args.remote { packs::log::team_packs } else { packs::log::packs };
     let packs = (!only_commits).then(|| list(limit, ui)).transpose()?;
-    let packs = packs.filter(|packs| !(wants_commits && packs.is_empty()));
+    let mut packs = packs.filter(|packs| !(wants_commits && packs.is_empty()));
+    // Scripts read the lines of a plain `ctx log`.
+    if !args.packs && !ui.json {
+        packs.iter_mut().flatten().for_each(|pack| pack.prompt.clear());
+    }
     let commits =
         match wants_commits.then(|| ui.remote()?.timeline(args.limit.get(), &filter)).transpose() {
             // Packs need no server.

@@ -23,15 +23,21 @@ pub struct Args {
     at: Option<String>,
     #[command(flatten)]
     limit: Limit,
+    /// Of a pack, one step with its whole result
+    #[arg(long, value_name = "N", conflicts_with_all = ["at", "kind", "json"])]
+    step: Option<usize>,
 }
 
-pub fn run(Args { page, at, limit }: Args, ui: &Ui) -> Result<()> {
+pub fn run(Args { page, at, limit, step }: Args, ui: &Ui) -> Result<()> {
+    if step.is_some() {
+        return packs::show::run(&page.slug, step, ui);
+    }
     let may_be_pack = at.is_none() && page.kind.is_none();
     let shown = ui.project().and_then(|project| read::show(&project, &page.name(), at.as_deref()));
     let (path, bytes) = match shown {
         Err(no_page) if may_be_pack && matches!(no_page.kind, Kind::NotFound | Kind::Config) => {
             let name = CommitName::from(page.slug.as_str());
-            let no_pack = match packs::show::run(&page.slug, ui) {
+            let no_pack = match packs::show::run(&page.slug, None, ui) {
                 Err(no_pack) if is_absent(&no_pack) => no_pack,
                 // A damaged pack is news whatever it was called.
                 shown => return shown,

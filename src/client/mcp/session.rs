@@ -10,7 +10,7 @@ use crate::client::ops::push::{Message, Selection};
 use crate::client::ops::reads::Reads;
 use crate::client::ops::status::status;
 use crate::client::ops::{arrange, conflicts, lineage, pages, push, read};
-use crate::client::runs::compare::compare;
+use crate::client::runs::compare::{compare, describe};
 use crate::client::runs::store::Store;
 use crate::client::runs::team;
 use crate::client::text;
@@ -147,6 +147,10 @@ impl Workspace for Session {
         let (mut local, _) = store.list()?;
         local.truncate(limit);
         Ok((local, team::list(&store, limit).map_err(Error::from)))
+    }
+
+    fn run(&self, name: &str, step: Option<usize>) -> Result<String> {
+        Ok(describe(&Store::near(&self.project.root)?, name, step)?)
     }
 
     fn drift(&self, packs: [&str; 2], options: &Options, verbose: bool) -> Result<Report> {

@@ -8,6 +8,7 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
 use super::store::{Retention, Store};
+use super::subagents::Beside;
 use crate::client::error::{Error, IoContext, Result};
 use crate::client::files;
 use crate::model::run::Digest;
@@ -28,31 +29,54 @@ pub struct Conversation {
     pub error: Option<String>,
 }
 
-/// Without a session's id, the transcript's path stands for the conversation.
-pub fn turn(store: &Store, agent: &str, session: Option<String>, transcript: &Path) -> Result<()> {
+/// Without a session's id, the transcript's path stands for the conversation. So it does for an id
+/// that is only the host's, where another host has reported that transcript.
+pub fn turn(
+    store: &Store,
+    agent: &str,
+    session: Option<String>,
+    is_hosts_id: bool,
+    transcript: &Path,
+) -> Result<()> {
     let session = session.unwrap_or_else(|| transcript.display().to_string());
-    let name = Digest::of(&session).hex();
-    let record = |pack, error| {
-        let (session, agent, transcript) = (session.clone(), agent.into(), transcript.into());
-        let conversation =
-            Conversation { session, agent, transcript, time: Utc::now(), pack, error };
-        files::write_json(&store.path(FOLDER).join(&name), &conversation)
+    // Under the store's lock, since an editor may run its own hook and Claude Code's at once.
+    let find = || {
+        let is_same_turn =
+            |it: &Conversation| is_hosts_id && it.agent != agent && it.transcript == transcript;
+        let known =
+            conversations(store)?.into_iter().find(|it| it.session == session || is_same_turn(it));
+        Ok::<_, Error>(known.unwrap_or_else(|| Conversation {
+            session: session.clone(),
+            agent: agent.into(),
+            ..Conversation::default()
+        }))
     };
+    let record = |known: Conversation, pack, error| {
+        let name = Digest::of(&known.session).hex();
+        let conversation =
+            Conversation { transcript: transcript.into(), time: Utc::now(), pack, error, ..known };
+        files::write_json(&store.path(FOLDER).join(name), &conversation)
+    };
+
+    let name = transcript.display().to_string();
     let staged =
-        open(transcript).and_then(|file| store.stage_log(file, &transcript.display().to_string()));
+        open(transcript).and_then(|file| store.stage_log(file, &Beside(transcript), &name));
     let incoming = match staged {
         Ok((incoming, _)) => incoming,
         Err(error) => {
             store.create()?;
             let _lock = store.lock()?;
-            record(read(store, &name).pack, Some(error.message.clone()))?;
+            let known = find()?;
+            let pack = known.pack;
+            record(known, pack, Some(error.message.clone()))?;
             return Err(error);
         }
     };
     let hash = incoming.pack.hash;
     incoming.commit(Retention::UntilNextTurn, || {
-        let earlier = read(store, &name).pack;
-        record(Some(hash), None)?;
+        let known = find()?;
+        let earlier = known.pack;
+        record(known, Some(hash), None)?;
         match earlier {
             Some(earlier) if conversations(store)?.iter().all(|c| c.pack != Some(earlier)) => {
                 store.drop_captured(earlier)

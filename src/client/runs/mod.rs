@@ -4,4 +4,5 @@ pub mod capture;
 pub mod compare;
 mod hooks;
 pub mod store;
+pub mod subagents;
 pub mod team;

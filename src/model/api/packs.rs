@@ -23,6 +23,9 @@ pub struct PackSummary {
     pub created: DateTime<Utc>,
     pub model: String,
     pub steps: usize,
+    /// The start of its first prompt.
+    #[serde(default)]
+    pub prompt: String,
     /// Who uploaded it; empty in a local store.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub author: String,
@@ -31,15 +34,21 @@ pub struct PackSummary {
 }
 
 impl PackSummary {
-    pub fn of(pack: &Pack, created: DateTime<Utc>) -> Self {
-        Self {
+    pub fn of<E>(
+        pack: &Pack,
+        created: DateTime<Utc>,
+        read: impl FnMut(Digest) -> Result<String, E>,
+    ) -> Result<Self, E> {
+        const PROMPT_CHARS: usize = 200;
+        Ok(Self {
+            prompt: pack.manifest.first_prompt(read)?.trim().chars().take(PROMPT_CHARS).collect(),
             hash: pack.hash,
             created,
             model: pack.manifest.model.identifier.clone(),
             steps: pack.manifest.steps.len(),
             author: String::new(),
             labels: Vec::new(),
-        }
+        })
     }
 }
 

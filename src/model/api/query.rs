@@ -11,7 +11,7 @@ use utoipa::{IntoParams, ToSchema};
 
 use super::{Commit, Labels, Scope, is_false};
 use crate::model::diff::Detail;
-use crate::model::run::drift::{DriftType, ParamPath};
+use crate::model::run::drift::{DriftType, Match, ParamPath};
 use crate::model::{CommitName, fold};
 
 #[derive(Clone, Default, Serialize, Deserialize, IntoParams)]
@@ -230,6 +230,10 @@ pub struct DriftQuery {
     /// Compare step N with step N.
     #[serde(deserialize_with = "flag")]
     pub positional: bool,
+    /// Allow the calls in any order, and with `subset` fewer in B or with `superset` more.
+    #[serde(rename = "match")]
+    #[param(inline)]
+    pub matching: Option<Match>,
     /// Add the diff of each text that differs.
     #[serde(deserialize_with = "flag")]
     pub verbose: bool,

@@ -19,7 +19,7 @@ pub use history::{
 };
 pub use lineage::{changes, commit, found, hit, sections};
 pub use outcome::{arranged, caution_line, displaced};
-pub use packs::packs;
+pub use packs::{NoSuchStep, packs, run};
 pub use patch::{highlights, patch};
 
 use anstyle::Style;

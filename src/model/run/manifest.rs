@@ -3,17 +3,21 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, BufWriter, Write};
+use std::ops::Not;
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::digest::Hashing;
+use super::host::UserMessage;
 use super::{Canonical, Digest};
 use crate::model::blank;
 use crate::model::blank::null_as_default;
 
-pub(super) const VERSION: &str = "0.2";
+pub(super) const VERSION: &str = "0.3";
+/// It has no replies, and takes a host's notices for prompts.
+const EARLIER_VERSION: &str = "0.2";
 /// ContextSubstrate's, which holds the time of packing and is not masked.
 const FOREIGN_VERSION: &str = "0.1";
 
@@ -35,6 +39,12 @@ pub struct Manifest {
     #[serde(deserialize_with = "null_as_default")]
     pub outputs: Vec<Artifact>,
     pub environment: Environment,
+    /// What the agent said on the way, which is all but its last text.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub replies: Vec<Reply>,
+    /// Whether the log repeats records, which count once.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub replayed: bool,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -47,6 +57,19 @@ pub struct Model {
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Prompt {
     pub role: String,
+    pub content_ref: Digest,
+    /// In a conversation, how many steps came before it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub step: Option<usize>,
+    /// It was no plain message of the user's, but queued, say. Earlier formats lack these.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub indirect: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Reply {
+    /// How many prompts came before it.
+    pub prompts: usize,
     pub content_ref: Digest,
 }
 
@@ -74,6 +97,12 @@ pub struct Step {
     pub deterministic: Option<bool>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub timestamp: Option<String>,
+    /// It is from a subagent's own file. Earlier formats lack these.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub subagent: bool,
+    /// Its result had no id, and could have been another's. Earlier formats paired these wrongly.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub paired_by_order: bool,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -83,6 +112,18 @@ pub struct Environment {
     pub runtime: String,
     #[serde(deserialize_with = "null_as_default")]
     pub tool_versions: BTreeMap<String, String>,
+}
+
+impl Reply {
+    pub fn when(&self) -> String {
+        after_prompts(self.prompts)
+    }
+}
+
+pub(super) fn after_prompts(count: usize) -> String {
+    count
+        .checked_sub(1)
+        .map_or("before the first prompt".into(), |last| format!("after prompt {last}"))
 }
 
 impl Step {
@@ -106,7 +147,25 @@ impl Manifest {
         let prompts = self.prompts.iter().map(|prompt| prompt.content_ref);
         let artifacts = self.inputs.iter().chain(&self.outputs).map(|file| file.content_ref);
         let results = self.steps.iter().filter_map(|step| step.output_ref);
-        prompts.chain(artifacts).chain(results).chain(self.system_prompt).collect()
+        let replies = self.replies.iter().map(|reply| reply.content_ref);
+        prompts.chain(artifacts).chain(results).chain(replies).chain(self.system_prompt).collect()
+    }
+
+    pub fn is_of_earlier_format(&self) -> bool {
+        self.version != VERSION
+    }
+
+    /// The first thing that a person asked, to know the run by.
+    pub fn first_prompt<E>(
+        &self,
+        mut read: impl FnMut(Digest) -> Result<String, E>,
+    ) -> Result<String, E> {
+        for prompt in &self.prompts {
+            if let Some(typed) = UserMessage::of(&read(prompt.content_ref)?).typed {
+                return Ok(typed);
+            }
+        }
+        Ok(String::new())
     }
 
     pub fn is_masked(&self) -> bool {
@@ -145,7 +204,7 @@ impl Pack {
         }
         let malformed = |error: serde_json::Error| InvalidPack::Malformed(hash, error.to_string());
         let Versioned { version } = serde_json::from_slice(bytes).map_err(malformed)?;
-        if version != VERSION && version != FOREIGN_VERSION {
+        if ![VERSION, EARLIER_VERSION, FOREIGN_VERSION].contains(&version.as_str()) {
             return Err(InvalidPack::Newer(hash, version));
         }
         Ok(Self { hash, manifest: serde_json::from_slice(bytes).map_err(malformed)? })

@@ -2,6 +2,7 @@
 
 mod digest;
 pub mod drift;
+mod host;
 mod json;
 mod log;
 mod manifest;
@@ -12,7 +13,7 @@ mod tests;
 
 pub use digest::Digest;
 pub use json::Canonical;
-pub use log::{LogError, Packed, pack};
+pub use log::{LogError, Packed, Subagents, pack};
 pub use manifest::{InvalidPack, Manifest, Pack, PackObject, Step};
 
 pub use name::{Label, PackName};

@@ -55,11 +55,11 @@ impl RepoIndex {
             let note = sqlx::query("INSERT INTO pack_commits VALUES (?, ?, ?)");
             note.bind(self.repo).bind(seq).bind(commit).execute(&mut *tx).await?;
             let add = sqlx::query(
-                "INSERT INTO packs VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+                "INSERT INTO packs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
             );
             let add = add.bind(self.repo).bind(&hash).bind(seq).bind(commit).bind(&summary.author);
             let add = add.bind(summary.created.timestamp()).bind(&summary.model);
-            add.bind(summary.steps as i64).execute(&mut *tx).await?;
+            add.bind(summary.steps as i64).bind(&summary.prompt).execute(&mut *tx).await?;
             if let Some(label) = label {
                 let set = sqlx::query("INSERT OR REPLACE INTO pack_labels VALUES (?, ?, ?)");
                 set.bind(self.repo).bind(label.as_str()).bind(&hash).execute(&mut *tx).await?;
@@ -112,6 +112,7 @@ fn indexed_pack(row: SqliteRow) -> sqlx::Result<IndexedPack> {
         author: row.try_get("author")?,
         created: DateTime::from_timestamp(row.try_get("time")?, 0).unwrap_or_default(),
         model: row.try_get("model")?,
+        prompt: row.try_get("prompt")?,
         steps: row.try_get::<u32, _>("steps")? as usize,
         labels,
     };

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::repo::{Repo, Version};
 use super::{base, writes};
+use crate::model::api::PackDetail;
 use crate::model::api::{
     Changes, ChangesQuery, Commit, CommitFilter, DiffQuery, DriftQuery, Echo, EchoRequest,
     Evolution, EvolutionQuery, HistoryQuery, ListedPage, PackListQuery, PackSummary, PageLineage,
@@ -15,6 +16,7 @@ use crate::model::outcome::{Arranged, Found, Reading, Source, Written};
 use crate::model::run::drift::{Options, Report};
 use crate::model::{PageName, folder_of, render};
 use crate::server::service::Located;
+use crate::server::service::packs::StoredPack;
 use crate::tools::edits::Draft;
 use crate::tools::{Opened, Result, Terms, Workspace};
 
@@ -126,10 +128,27 @@ impl Workspace for Repo {
         Ok((self.wait(self.access.list_packs(&query))?.packs, Ok(Vec::new())))
     }
 
+    fn run(&self, name: &str, step: Option<usize>) -> Result<String> {
+        let StoredPack { summary, pack } = self.wait(self.access.pack(name))?;
+        let detail =
+            PackDetail { hash: pack.hash, created: summary.created, manifest: &pack.manifest };
+        render::run(&detail, step, |hash| {
+            self.wait(self.access.pack_content(&pack.hash.hex(), hash))
+        })
+    }
+
     fn drift(&self, packs: [&str; 2], options: &Options, verbose: bool) -> Result<Report> {
         let ([a, b], positional) = (packs.map(str::to_owned), options.positional);
         let (ignore, ignore_param) = (options.ignore.clone(), options.ignore_params.clone());
-        let query = DriftQuery { a, b, positional, verbose, ignore, ignore_param };
+        let query = DriftQuery {
+            a,
+            b,
+            positional,
+            matching: options.matching,
+            verbose,
+            ignore,
+            ignore_param,
+        };
         Ok(self.wait(self.access.drift(&query))?.drift.report)
     }
 }

@@ -1,5 +1,6 @@
 use std::path::PathBuf;
 
+use crate::client::checkout::is_set;
 use crate::client::cli::Ui;
 use crate::client::cli::hook::Event;
 use crate::client::error::Result;
@@ -59,15 +60,19 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
 impl Turn {
     fn capture(self, ui: &Ui) -> Result<()> {
         let event = Event::read();
+        if is_set("CONTEXO_CAPTURE_DISABLE") {
+            return Ok(());
+        }
         let cwd = self.cwd.map_or_else(|| event.folder(&ui.start), |cwd| ui.start.join(cwd));
         let transcript = self.transcript.or(event.text(&["/transcript_path"]).map(PathBuf::from));
         let (Some(transcript), Some(store)) = (transcript, Store::find(&cwd)?) else {
             return Ok(());
         };
+        let is_hosts_id = self.session.is_none();
         let session = self.session.or(event.session().map(str::to_owned));
         let transcript = [&ui.start, &cwd].map(|folder| folder.join(&transcript));
         let transcript = transcript.iter().find(|path| path.exists()).unwrap_or(&transcript[0]);
-        capture::turn(&store, &self.agent, session, transcript)
+        capture::turn(&store, &self.agent, session, is_hosts_id, transcript)
     }
 }
 

@@ -7,6 +7,7 @@ use serde_json::json;
 use crate::client::cli::Ui;
 use crate::client::error::{Error, Kind, Result};
 use crate::client::runs::store::Store;
+use crate::client::runs::subagents::Beside;
 use crate::model::run::Label;
 
 #[derive(clap::Args)]
@@ -25,10 +26,10 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
         (Box::new(open(&args.file, ui)?), args.file.display().to_string())
     };
     let store = Store::near(&ui.start)?;
-    let (incoming, remarks) = store.stage_log(log, &name)?;
+    let (incoming, remarks) = store.stage_log(log, &Beside(&ui.start.join(&args.file)), &name)?;
     let pack = incoming.keep(&args.label)?;
-    if let Some(line) = remarks.cut_off_line {
-        ui.warn(format_args!("line {line} of {name} is cut off, and was left out"));
+    for line in &remarks.torn_lines {
+        ui.warn(format_args!("{line} of {name} is cut off, and was left out"));
     }
     if remarks.masked > 0 {
         ui.warn(format_args!("masked {} secret(s)", remarks.masked));

@@ -14,7 +14,7 @@ use super::{Retention, Store, place_of};
 use crate::client::error::{Error, IoContext, Result};
 use crate::client::files;
 use crate::model::api::PackBundle;
-use crate::model::run::{self, Digest, Label, LogError, Pack, Packed};
+use crate::model::run::{self, Digest, Label, LogError, Pack, Packed, Subagents};
 
 /// Contents go to the writing thread in batches of about this size, one batch waiting at most.
 const BATCH_BYTES: usize = 512 << 10;
@@ -29,7 +29,7 @@ pub struct StagedPack<'s> {
 /// What became of a log on its way into a pack.
 pub struct Remarks {
     pub masked: usize,
-    pub cut_off_line: Option<u64>,
+    pub torn_lines: Vec<String>,
 }
 
 struct Staging<'s> {
@@ -41,7 +41,12 @@ struct Staging<'s> {
 
 impl Store {
     /// Reads a log, which errors call `name`.
-    pub fn stage_log(&self, log: impl Read, name: &str) -> Result<(StagedPack<'_>, Remarks)> {
+    pub fn stage_log(
+        &self,
+        log: impl Read,
+        subagents: &dyn Subagents,
+        name: &str,
+    ) -> Result<(StagedPack<'_>, Remarks)> {
         let mut staging = Staging::new(self)?;
         let (packed, written) = thread::scope(|scope| {
             let (sender, batches) = mpsc::sync_channel::<Vec<(Digest, String)>>(1);
@@ -49,7 +54,7 @@ impl Store {
                 batches.into_iter().flatten().try_for_each(|(hash, text)| staging.add(hash, &text))
             });
             let (mut batch, mut bytes) = (Vec::new(), 0);
-            let packed = run::pack(log, |hash, text| {
+            let packed = run::pack(log, subagents, |hash, text| {
                 bytes += text.len() + size_of::<(Digest, String)>();
                 batch.push((hash, text));
                 if bytes >= BATCH_BYTES {
@@ -64,17 +69,14 @@ impl Store {
             (packed, writer.join())
         });
         written.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
-        let Packed { manifest, masked, cut_off_line } = packed.map_err(|error| match error {
+        let Packed { manifest, masked, torn_lines } = packed.map_err(|error| match error {
             LogError::Unreadable(_) => Error::refused(format!("cannot pack {name}: {error}")),
             _ => Error::internal(format!("cannot read {name}: {error}")),
         })?;
         let path = staging.path(MANIFEST);
         let hash =
             File::create(&path).and_then(|file| manifest.write(file)).cannot("write", &path)?;
-        Ok((
-            StagedPack { pack: Pack { hash, manifest }, staging },
-            Remarks { masked, cut_off_line },
-        ))
+        Ok((StagedPack { pack: Pack { hash, manifest }, staging }, Remarks { masked, torn_lines }))
     }
 
     /// Takes a pack that was made elsewhere, checking every hash.

@@ -28,6 +28,9 @@ struct Listing {
     #[serde(flatten)]
     summary: PackSummary,
     keep: Retention,
+    /// Earlier releases did not note it.
+    #[serde(default)]
+    has_prompt: bool,
 }
 
 impl Store {
@@ -59,7 +62,12 @@ impl Store {
 
     pub fn summary(&self, hash: Digest) -> Result<PackSummary> {
         match self.listing(hash)? {
-            Some(listing) => Ok(listing.summary),
+            Some(listing) if listing.has_prompt => Ok(listing.summary),
+            Some(Listing { summary, .. }) => {
+                let prompt =
+                    self.pack(hash).and_then(|pack| self.first_summary(&pack)).map(|it| it.prompt);
+                Ok(PackSummary { prompt: prompt.unwrap_or_default(), ..summary })
+            }
             None => self.first_summary(&self.pack(hash)?),
         }
     }
@@ -98,11 +106,13 @@ impl Store {
     pub(super) fn enlist(&self, pack: &Pack, keep: Retention) -> Result<()> {
         let path = self.listing_path(pack.hash);
         let summary = match self.listing(pack.hash)? {
-            Some(old) if old.keep == Retention::UntilNextTurn && keep != old.keep => old.summary,
+            Some(old) if old.keep == Retention::UntilNextTurn && keep != old.keep => {
+                self.summary(pack.hash)?
+            }
             _ if path.exists() => return Ok(()),
             _ => self.first_summary(pack)?,
         };
-        files::write_json(&path, &Listing { summary, keep })
+        files::write_json(&path, &Listing { summary, keep, has_prompt: true })
     }
 
     pub(super) fn retention(&self, hash: Digest) -> Result<Retention> {
@@ -130,7 +140,7 @@ impl Store {
             (None, Ok(file)) => DateTime::from(file.modified().cannot("read", &path)?),
             (None, Err(_)) => Utc::now(),
         };
-        Ok(PackSummary::of(pack, created))
+        PackSummary::of(pack, created, |hash| self.text(hash))
     }
 
     fn labelled(&self, label: &Label) -> Result<Option<Digest>> {

@@ -78,6 +78,19 @@ pub fn aligned(a: &[Keys], b: &[Keys]) -> Vec<Row> {
     if differences(&by_result) < differences(&by_call) { by_result } else { by_call }
 }
 
+/// A's steps in their order, each with its like wherever that stands, and then B's others.
+pub fn unordered(a: &[Keys], b: &[Keys]) -> Vec<Row> {
+    let pairing = Pairing::new(a, b).moved(|k| &k.result).moved(|k| &k.call).moved(|k| &k.tool);
+    let of_a = pairing.a.partners.iter().enumerate().map(|(i, partner)| match *partner {
+        Some(Partner::InOrder(j) | Partner::Moved(j)) => {
+            Row { a: Some(i), b: Some(j), change: change(&a[i], &b[j]) }
+        }
+        None => Row { a: Some(i), b: None, change: Change::Removed },
+    });
+    let added = (0..b.len()).filter(|&j| pairing.b.partners[j].is_none());
+    of_a.chain(added.map(|j| Row { a: None, b: Some(j), change: Change::Added })).collect()
+}
+
 type Key = fn(&Keys) -> &str;
 
 #[derive(Clone, Copy)]

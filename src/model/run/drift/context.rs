@@ -2,27 +2,29 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use super::view::View;
 use super::{Difference, DriftType};
 use crate::model::run::json::Json;
-use crate::model::run::manifest::Artifact;
+use crate::model::run::manifest::{Artifact, after_prompts};
 use crate::model::run::{Digest, Manifest};
 
-pub fn prompts(a: &Manifest, b: &Manifest) -> Vec<Difference> {
+pub fn prompts(a: &View, b: &View) -> Vec<Difference> {
     let entry = |description| Difference::new(DriftType::Prompt, description);
     let mut entries = Vec::new();
-    let [system_a, system_b] =
-        [a, b].map(|run| run.system_prompt.filter(|&hash| hash != Digest::of("")));
-    if system_a != system_b {
-        entries.push(entry("System prompts differ".into()).with_texts(system_a, system_b));
+    if a.system_prompt != b.system_prompt {
+        let [a, b] =
+            [a, b].map(|view| view.run.system_prompt.filter(|&hash| hash != Digest::of("")));
+        entries.push(entry("System prompts differ".into()).with_texts(a, b));
     }
-    for (index, (a, b)) in a.prompts.iter().zip(&b.prompts).enumerate() {
+    for (index, ((a, text_a), (b, text_b))) in a.prompts.iter().zip(&b.prompts).enumerate() {
         if a.role != b.role {
             let roles = entry(format!("Prompt {index} role differs"));
             entries.push(roles.with_values(Some(a.role.as_str()), Some(b.role.as_str())));
         }
-        if a.content_ref != b.content_ref {
+        if text_a != text_b {
             let texts = entry(format!("Prompt {index} content differs (role: {})", a.role));
-            entries.push(texts.with_texts(Some(a.content_ref), Some(b.content_ref)));
+            let texts = texts.with_texts(Some(a.content_ref), Some(b.content_ref));
+            entries.push(Difference { steps_before: a.step.or(b.step), ..texts });
         }
     }
     let (count_a, count_b) = (a.prompts.len(), b.prompts.len());
@@ -61,6 +63,24 @@ pub fn environment(a: &Manifest, b: &Manifest) -> Vec<Difference> {
         entries.push(versions.with_values(a.map(String::as_str), b.map(String::as_str)));
     }
     entries
+}
+
+pub fn replies(a: &View, b: &View) -> Vec<Difference> {
+    let by_turn = |view: &View| {
+        let turns = view.replies.chunk_by(|one, next| one.prompts == next.prompts);
+        let parts = turns.flat_map(|turn| turn.iter().enumerate());
+        Vec::from_iter(parts.map(|(part, reply)| ((reply.prompts, part), reply.content_ref)))
+    };
+    let entry = |((prompts, _), text_a, text_b): ((usize, _), _, _)| {
+        let description = format!("What the agent said {} differs", after_prompts(prompts));
+        let steps_before =
+            a.run.prompts.get(prompts).and_then(|next| next.step).or(Some(a.run.steps.len()));
+        Difference {
+            steps_before,
+            ..Difference::new(DriftType::Output, description).with_texts(text_a, text_b)
+        }
+    };
+    differing(by_turn(a), by_turn(b)).map(entry).collect()
 }
 
 pub fn outputs(a: &Manifest, b: &Manifest) -> Vec<Difference> {

@@ -7,6 +7,7 @@ use derive_more::Display;
 use serde::Serialize;
 
 use crate::model::diff::{line_diff, near_changes};
+use crate::model::run::host::without_stamps;
 use crate::model::run::{Canonical, Digest};
 use crate::model::text::serde_as_text;
 
@@ -66,6 +67,9 @@ pub struct Report {
     /// The first entry about a step, without its details.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub first_divergence: Option<Difference>,
+    /// What one pack has that the other's earlier format cannot hold.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub not_compared: Vec<&'static str>,
 }
 
 #[derive(Debug, Serialize)]
@@ -92,6 +96,9 @@ pub struct Difference {
     /// The two contents, for an entry about a text.
     #[serde(skip)]
     pub texts: [Option<Digest>; 2],
+    /// For an entry about a turn of a conversation.
+    #[serde(skip)]
+    pub(super) steps_before: Option<usize>,
 }
 
 impl Difference {
@@ -106,6 +113,7 @@ impl Difference {
             paths: Vec::new(),
             diff: None,
             texts: [None; 2],
+            steps_before: None,
         }
     }
 
@@ -131,7 +139,12 @@ impl Difference {
 }
 
 impl Report {
-    pub(super) fn new(a: Digest, b: Digest, entries: Vec<Difference>) -> Self {
+    pub(super) fn new(
+        a: Digest,
+        b: Digest,
+        entries: Vec<Difference>,
+        not_compared: Vec<&'static str>,
+    ) -> Self {
         let first = entries.iter().find(|entry| entry.step_index.is_some());
         Self {
             pack_hash_a: a.short(),
@@ -142,6 +155,7 @@ impl Report {
                 ..Difference::new(first.kind, first.description.clone())
             }),
             entries,
+            not_compared,
         }
     }
 
@@ -154,9 +168,33 @@ impl Report {
         for entry in self.entries.iter_mut().filter(|entry| entry.texts != [None; 2]) {
             let mut text =
                 |side: usize| entry.texts[side].map_or(Ok(String::new()), |hash| read(side, hash));
-            entry.diff = Some(around_changes(&line_diff(&text(0)?, &text(1)?)));
+            let (a, b) = (text(0)?, text(1)?);
+            let diff = match entry.kind {
+                DriftType::Reasoning => line_diff(&without_stamps(&a), &without_stamps(&b)),
+                _ => line_diff(&a, &b),
+            };
+            entry.diff = Some(around_changes(&diff));
         }
         Ok(())
+    }
+
+    pub fn caveat(&self) -> Option<String> {
+        let what = self.not_compared.join("; ");
+        (!what.is_empty()).then(|| {
+            format!("one pack is of an earlier format, so these were not compared: {what}")
+        })
+    }
+
+    /// Says of each entry whether it is about a turn that came after the runs had parted.
+    fn consequences(&self) -> impl Iterator<Item = bool> {
+        let first_step = self.first_divergence.as_ref().and_then(|first| first.step_index);
+        let mut kinds_seen = Vec::new();
+        self.entries.iter().map(move |entry| {
+            let Some(steps_before) = entry.steps_before else { return false };
+            let is_first = !kinds_seen.contains(&entry.kind);
+            kinds_seen.extend(is_first.then_some(entry.kind));
+            first_step.map_or(!is_first, |step| steps_before > step)
+        })
     }
 
     /// The summary for a terminal; `verbose` adds what each side holds.
@@ -172,10 +210,27 @@ impl Report {
         );
         // A name from a log must not pass for an entry of its own.
         let one_line = |entry: &Difference| entry.description.replace(['\n', '\r'], " ");
-        for (number, entry) in (1..).zip(&self.entries) {
-            let _ = writeln!(out, "  {number}. [{}] {}", entry.kind, one_line(entry));
-            for line in if verbose { entry.details() } else { Vec::new() } {
-                let _ = writeln!(out, "       {line}");
+        let entries = Vec::from_iter((1..).zip(&self.entries).zip(self.consequences()));
+        for alike in entries.chunk_by(|((_, a), folds_a), ((_, b), folds_b)| {
+            *folds_a && *folds_b && a.kind == b.kind
+        }) {
+            if let [((first, entry), _), _, .., ((last, _), _)] = alike
+                && !verbose
+            {
+                let what = if entry.kind == DriftType::Prompt { "prompts" } else { "replies" };
+                let _ = writeln!(
+                    out,
+                    "  {first}-{last}. [{}] {} later {what} differ",
+                    entry.kind,
+                    alike.len()
+                );
+                continue;
+            }
+            for ((number, entry), _) in alike {
+                let _ = writeln!(out, "  {number}. [{}] {}", entry.kind, one_line(entry));
+                for line in if verbose { entry.details() } else { Vec::new() } {
+                    let _ = writeln!(out, "       {line}");
+                }
             }
         }
         if let Some(first) = self.first_divergence.as_ref().filter(|_| verbose) {

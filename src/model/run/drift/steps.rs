@@ -3,54 +3,59 @@
 use std::collections::HashSet;
 
 use super::align::{self, Keys};
-use super::{Change, Difference, DriftType, Options, Row, paths};
+use super::view::StepView;
+use super::{Change, Difference, DriftType, Match, Options, Row, paths};
 use crate::model::run::json::Json;
-use crate::model::run::{Canonical, Digest, Step};
+use crate::model::run::{Canonical, Digest};
 
-pub fn compare(a: &[Step], b: &[Step], options: &Options) -> (Vec<Row>, Vec<Difference>) {
+/// The rows, like the entries, number the steps as their manifests do.
+pub fn compare(a: &[StepView], b: &[StepView], options: &Options) -> (Vec<Row>, Vec<Difference>) {
     let [keys_a, keys_b] =
         [a, b].map(|steps| steps.iter().map(|step| keys(step, options)).collect::<Vec<_>>());
-    let pair = if options.positional { align::positional } else { align::aligned };
-    let rows = pair(&keys_a, &keys_b);
+    let pair = match options {
+        Options { matching: Some(_), .. } => align::unordered,
+        Options { positional: true, .. } => align::positional,
+        _ => align::aligned,
+    };
+    let mut rows = pair(&keys_a, &keys_b);
 
     let mut entries = Vec::new();
     let mut moved = HashSet::new();
-    for row in &rows {
-        match (row.a, row.b) {
-            (Some(i), Some(j)) => {
+    for row in &mut rows {
+        let (a, b) = (row.a.map(|i| &a[i]), row.b.map(|j| &b[j]));
+        (row.a, row.b) = (a.map(|a| a.number), b.map(|b| b.number));
+        match (a, b) {
+            (Some(a), Some(b)) => {
                 // Of a moved step's two rows, the first is where the runs part.
                 let is_move = matches!(row.change, Change::MovedAway | Change::MovedHere);
-                if !is_move || moved.insert(i) {
-                    entries.extend(paired(row.change, (i, &a[i]), (j, &b[j]), options));
+                if !is_move || moved.insert(a.number) {
+                    entries.extend(paired(row.change, a, b, options));
                 }
             }
-            (Some(i), None) => {
-                let entry = about(i, DriftType::Tool, format!("{} removed in pack B", a[i].name()));
-                entries.push(entry.with_values(Some(a[i].name()), None));
+            (Some(a), None) if options.matching != Some(Match::Subset) => {
+                let entry = about(a, DriftType::Tool, format!("{} removed in pack B", a.name));
+                entries.push(entry.with_values(Some(a.name.as_str()), None));
             }
-            (None, Some(j)) => {
-                let entry = about(j, DriftType::Tool, format!("{} added in pack B", b[j].name()));
-                entries.push(entry.with_values(None, Some(b[j].name())));
+            (None, Some(b)) if options.matching != Some(Match::Superset) => {
+                let entry = about(b, DriftType::Tool, format!("{} added in pack B", b.name));
+                entries.push(entry.with_values(None, Some(b.name.as_str())));
             }
-            (None, None) => {}
+            _ => {}
         }
     }
     (rows, entries)
 }
 
-fn paired(
-    change: Change,
-    (i, a): (usize, &Step),
-    (j, b): (usize, &Step),
-    options: &Options,
-) -> Vec<Difference> {
-    let tool = a.name();
-    let entry =
-        |kind, what| Difference { step_index_b: (i != j).then_some(j), ..about(i, kind, what) };
-    let tools = |what| entry(DriftType::Tool, what).with_values(Some(tool), Some(b.name()));
+fn paired(change: Change, a: &StepView, b: &StepView, options: &Options) -> Vec<Difference> {
+    let tool = a.name.as_str();
+    let entry = |kind, what| Difference {
+        step_index_b: (a.number != b.number).then_some(b.number),
+        ..about(a, kind, what)
+    };
+    let tools = |what| entry(DriftType::Tool, what).with_values(Some(tool), Some(&b.name));
     let output = || {
         entry(DriftType::Reasoning, format!("{tool} produced different output"))
-            .with_texts(a.output_ref, b.output_ref)
+            .with_texts(a.step.output_ref, b.step.output_ref)
     };
     match change {
         Change::Same | Change::Added | Change::Removed => Vec::new(),
@@ -58,38 +63,41 @@ fn paired(
         Change::Tool => vec![tools("different tool".into())],
         Change::Parameters => {
             let entry = entry(DriftType::Param, format!("{tool} called with different parameters"))
-                .with_values(Some(a.parameters.clone()), Some(b.parameters.clone()));
+                .with_values(Some(a.step.parameters.clone()), Some(b.step.parameters.clone()));
             vec![Difference {
                 paths: paths::between(compared(a, options), compared(b, options)),
                 ..entry
             }]
         }
         Change::MovedAway | Change::MovedHere => {
-            let moved = tools(format!("{tool} moved to step {j} in pack B"));
-            [moved].into_iter().chain((a.output_ref != b.output_ref).then(output)).collect()
+            let moved = tools(format!("{tool} moved to step {} in pack B", b.number));
+            [moved].into_iter().chain((a.result != b.result).then(output)).collect()
         }
     }
 }
 
-fn about(index: usize, kind: DriftType, what: String) -> Difference {
-    Difference { step_index: Some(index), ..Difference::new(kind, format!("Step {index}: {what}")) }
+fn about(StepView { number, .. }: &StepView, kind: DriftType, what: String) -> Difference {
+    Difference {
+        step_index: Some(*number),
+        ..Difference::new(kind, format!("Step {number}: {what}"))
+    }
 }
 
 /// The parameters that count.
-fn compared(step: &Step, options: &Options) -> Json {
+fn compared(step: &StepView, options: &Options) -> Json {
     let mut parameters = step.parameters.to_json();
     options.ignore_params.iter().for_each(|path| path.erase(&mut parameters));
     parameters
 }
 
-fn keys(step: &Step, options: &Options) -> Keys {
-    let tool = format!("{}:{}{}", step.kind.len(), step.kind, step.tool);
+fn keys(view: &StepView, options: &Options) -> Keys {
+    let tool = format!("{}:{}{}", view.step.kind.len(), view.step.kind, view.name);
     let parameters = if options.ignore_params.is_empty() {
-        Digest::of(step.parameters.as_str())
+        Digest::of(view.parameters.as_str())
     } else {
-        Digest::of(Canonical::from(compared(step, options)).as_str())
+        Digest::of(Canonical::from(compared(view, options)).as_str())
     };
     let call = Digest::of(parameters.hex() + &tool).hex();
-    let result = call.clone() + &step.output_ref.map(|hash| hash.hex()).unwrap_or_default();
+    let result = call.clone() + &view.result.map(|hash| hash.hex()).unwrap_or_default();
     Keys { tool, call, result }
 }

@@ -1,6 +1,6 @@
 //! A pull parser: the caller walks the outer lists of a stream, and takes their items whole.
 
-use std::io::{self, BufRead};
+use std::io::{self, BufRead, Read};
 
 use super::{Json, number};
 
@@ -88,6 +88,18 @@ impl<R: BufRead> Parser<R> {
         }
         let key = self.string()?;
         if self.eat(b':')? { Ok(Some(key)) } else { Err(self.expected("':'")) }
+    }
+
+    /// From the next token on, with its line end.
+    pub fn rest_of_line(&mut self, line: &mut Vec<u8>) -> Result<()> {
+        // Escapes make a line longer than its text.
+        const MAX_BYTES: usize = 2 * MAX_TEXT_BYTES;
+        line.clear();
+        if (&mut self.input).take(MAX_BYTES as u64).read_until(b'\n', line)? == MAX_BYTES {
+            return Err(self.error(format!("one record is over {} MiB", MAX_TEXT_BYTES >> 20)));
+        }
+        self.input_line += 1;
+        Ok(())
     }
 
     pub fn value(&mut self) -> Result<Json> {

@@ -1,39 +1,113 @@
-//! Codex's rollouts. Their `event_msg` records only repeat the `response_item`s.
+//! Codex's rollouts.
 
 use super::Result;
-use super::conversation::{Call, Conversation, arguments, text_of};
+use super::conversation::{Answer, Call, Conversation, arguments, text_of};
 use super::recorder::Recorder;
 use crate::model::run::json::Json;
 
-/// Begins a message that Codex sends in the user's name, with the date and the folder.
-const ENVIRONMENT_NOTICE: &str = "<environment_context>";
+/// A prompt is written as a message, as an event, or as both in either order.
+#[derive(Default)]
+pub struct Reader {
+    /// Since the agent last did anything, how many more were messages than events.
+    unmatched: isize,
+}
 
 pub fn recognizes(record: &Json) -> bool {
     let kind = record.get("type").as_str();
-    matches!(kind, Some("session_meta" | "turn_context" | "response_item"))
+    matches!(kind, Some("session_meta" | "turn_context" | "response_item" | "event_msg"))
         && record.get("payload").is_object()
+        || !record.get("record_type").is_null()
 }
 
-pub fn record(talk: &mut Conversation, recorder: &mut Recorder, mut record: Json) -> Result<()> {
-    let mut payload = record.take("payload");
-    match record.get("type").as_str() {
-        Some("session_meta") => {
-            if let Some(version) = payload.get("cli_version").as_str() {
-                talk.runtime = format!("codex {version}");
+/// OpenAI's Responses API lists these among the messages.
+pub fn is_bare_item(record: &Json) -> bool {
+    let kind = record.get("type").as_str().unwrap_or_default();
+    kind == "reasoning" || kind.ends_with("_call") || kind.ends_with("_call_output")
+}
+
+impl Reader {
+    pub fn record(
+        &mut self,
+        talk: &mut Conversation,
+        recorder: &mut Recorder,
+        mut record: Json,
+    ) -> Result<()> {
+        let (mut payload, time) = (record.take("payload"), record.take("timestamp"));
+        match record.get("type").as_str() {
+            Some("session_meta") => {
+                if let Some(version) = payload.get("cli_version").as_str() {
+                    talk.runtime = format!("codex {version}");
+                }
+                talk.instruct(text_of(payload.take_any(&["base_instructions", "instructions"])));
             }
-            talk.instruct(text_of(payload.take_any(&["base_instructions", "instructions"])));
+            Some("turn_context") => {
+                talk.use_model(payload.get("model"));
+                talk.settings.insert("reasoning_effort", payload.take("effort"));
+            }
+            Some("event_msg") if payload.get("type").as_str() == Some("user_message") => {
+                self.prompt(talk, recorder, &payload.take("message").into_text(), true)?;
+            }
+            Some("response_item") => self.item(talk, recorder, payload, time)?,
+            // The first rollouts had their items in no wrapper.
+            Some(_) if payload.is_null() => self.item(talk, recorder, record, time)?,
+            _ => {}
         }
-        Some("turn_context") => {
-            talk.use_model(payload.get("model"));
-            talk.settings.insert("reasoning_effort", payload.take("effort"));
-        }
-        Some("response_item") => item(talk, recorder, payload, record.take("timestamp"))?,
-        _ => {}
+        Ok(())
     }
-    Ok(())
+
+    fn item(
+        &mut self,
+        talk: &mut Conversation,
+        recorder: &mut Recorder,
+        mut item: Json,
+        time: Json,
+    ) -> Result<()> {
+        if item.get("type").as_str() != Some("message") {
+            self.unmatched = 0;
+            return call_or_result(talk, recorder, item, time);
+        }
+        let text = text_of(item.take("content"));
+        match item.get("role").as_str() {
+            Some("user") => self.prompt(talk, recorder, &text, false)?,
+            Some("assistant") => {
+                self.unmatched = 0;
+                talk.say(recorder, Json::Null, text)?;
+            }
+            Some("system" | "developer") => talk.instruct(text),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn prompt(
+        &mut self,
+        talk: &mut Conversation,
+        recorder: &mut Recorder,
+        text: &str,
+        is_event: bool,
+    ) -> Result<()> {
+        let Some(typed) = talk.typed(text) else { return Ok(()) };
+        let unmatched = self.unmatched;
+        self.unmatched += if is_event { -1 } else { 1 };
+        if is_event && unmatched > 0 {
+            return Ok(());
+        }
+        talk.prompt(
+            recorder,
+            Json::Null,
+            typed,
+            is_event || text.starts_with("<environment_context>"),
+        )?;
+        if !is_event && unmatched < 0 {
+            // The message takes its event's place, since it also has the images.
+            let prompts = talk.prompts();
+            prompts.swap_remove(prompts.len() - 1 - unmatched.unsigned_abs());
+        }
+        Ok(())
+    }
 }
 
-fn item(
+pub fn call_or_result(
     talk: &mut Conversation,
     recorder: &mut Recorder,
     mut item: Json,
@@ -55,15 +129,8 @@ fn item(
             Call { id: item.take_any(&["call_id", "id"]), tool, parameters, time },
         )?;
     } else if kind.ends_with("_output") {
-        talk.answer(recorder, item.take("call_id"), item.take_any(&["output", "tools"]))?;
-    } else if kind == "message" {
-        let text = text_of(item.take("content"));
-        match item.get("role").as_str() {
-            Some("user") if !text.starts_with(ENVIRONMENT_NOTICE) => talk.prompt(recorder, text)?,
-            Some("assistant") => talk.say(Json::Null, text),
-            Some("system" | "developer") => talk.instruct(text),
-            _ => {}
-        }
+        let (id, result) = (item.take("call_id"), item.take_any(&["output", "tools"]));
+        talk.answer(recorder, Answer { id, tool: item.take("name"), result })?;
     }
     Ok(())
 }

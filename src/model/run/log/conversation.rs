@@ -1,29 +1,46 @@
-//! What the three transcript formats have in common: calls and their results, the user's
-//! messages, and the agent's last text.
+//! What the transcript formats have in common: calls and their results, the user's messages, and
+//! what the agent says.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
+use std::mem;
 
+use super::calls::OpenCalls;
 use super::recorder::Recorder;
 use super::{LogError, Result};
+use crate::model::run::host::{self, UserMessage};
 use crate::model::run::json::Json;
-use crate::model::run::{BRIEFING_MARK, Digest, Manifest};
+use crate::model::run::manifest::{Prompt, Reply};
+use crate::model::run::{BRIEFING_MARK, Digest, Manifest, Step};
 
 /// The name of the one output.
 const RESPONSE: &str = "response";
 /// Models past this many in one conversation are not listed.
 const MAX_MODELS: usize = 16;
+/// What the agent says between two prompts is one text, or from this size on several.
+const REPLY_BYTES: usize = 1 << 20;
 
 #[derive(Default)]
 pub struct Conversation {
     run: Manifest,
-    /// For each call id, the steps that still wait for a result, oldest first.
-    open_calls: HashMap<String, Vec<usize>>,
+    open_calls: OpenCalls,
     instructions: Vec<String>,
+    project_instructions: Vec<String>,
     models: Vec<String>,
-    last_text: String,
+    /// The agent's latest message, and those before it that are not yet recorded.
+    last: Said,
+    earlier: Said,
     last_message_id: Json,
+    /// The records now come from subagents' own files.
+    pub is_subagents: bool,
     pub settings: BTreeMap<&'static str, Json>,
     pub runtime: String,
+}
+
+#[derive(Default)]
+struct Said {
+    /// How many prompts came before it.
+    prompts: usize,
+    text: String,
 }
 
 pub struct Call {
@@ -33,7 +50,25 @@ pub struct Call {
     pub time: Json,
 }
 
+pub struct Answer {
+    pub id: Json,
+    pub tool: Json,
+    pub result: Json,
+}
+
 impl Conversation {
+    pub fn steps(&self) -> &[Step] {
+        &self.run.steps
+    }
+
+    pub fn prompts(&mut self) -> &mut Vec<Prompt> {
+        &mut self.run.prompts
+    }
+
+    pub fn note_replay(&mut self) {
+        self.run.replayed = true;
+    }
+
     pub fn instruct(&mut self, text: String) {
         let is_briefing = text.starts_with(BRIEFING_MARK);
         if !text.is_empty() && !is_briefing && self.instructions.last() != Some(&text) {
@@ -41,21 +76,43 @@ impl Conversation {
         }
     }
 
-    pub fn prompt(&mut self, recorder: &mut Recorder, text: String) -> Result<()> {
-        self.run.prompts.push(recorder.prompt(Json::Null, Json::String(text))?);
+    pub fn prompt(
+        &mut self,
+        recorder: &mut Recorder,
+        role: Json,
+        text: String,
+        indirect: bool,
+    ) -> Result<()> {
+        let prompt = recorder.prompt(role, Json::String(text))?;
+        self.run.prompts.push(Prompt { step: Some(self.run.steps.len()), indirect, ..prompt });
+        self.open_calls.close_batch();
         Ok(())
     }
 
-    /// Parts of one message add up; a new message replaces the last.
-    pub fn say(&mut self, message_id: Json, text: String) {
+    /// What a person typed of a message that a host sent in their name.
+    pub fn typed(&mut self, text: &str) -> Option<String> {
+        let UserMessage { typed, instructions } = UserMessage::of(text);
+        self.project_instructions.extend(instructions.map(str::to_owned));
+        typed
+    }
+
+    /// Parts of one message add up.
+    pub fn say(&mut self, recorder: &mut Recorder, message_id: Json, text: String) -> Result<()> {
         if text.trim().is_empty() {
-            return;
+            return Ok(());
+        } else if !message_id.is_null() && message_id == self.last_message_id {
+            self.last.text.extend(["\n", &text]);
+            return Ok(());
         }
-        if !message_id.is_null() && message_id == self.last_message_id {
-            self.last_text.extend(["\n", &text]);
-        } else {
-            (self.last_message_id, self.last_text) = (message_id, text);
+        self.last_message_id = message_id;
+        let before = mem::replace(&mut self.last, Said { prompts: self.run.prompts.len(), text });
+        if before.prompts != self.earlier.prompts || self.earlier.text.len() >= REPLY_BYTES {
+            self.record_reply(recorder)?;
         }
+        let gap = if self.earlier.text.is_empty() { "" } else { "\n" };
+        self.earlier.text.extend([gap, &before.text]);
+        self.earlier.prompts = before.prompts;
+        Ok(())
     }
 
     pub fn use_model(&mut self, model: &Json) {
@@ -67,44 +124,70 @@ impl Conversation {
         }
     }
 
-    pub fn call(&mut self, recorder: &mut Recorder, call: Call) -> Result<()> {
-        if call.tool.as_str().is_none_or(str::is_empty) {
-            return Err(LogError::new("a tool call has no name"));
-        }
-        let index = self.run.steps.len();
-        self.run.steps.push(recorder.step(index, call.tool, call.parameters, call.time)?);
-        self.open_calls.entry(call.id.into_text()).or_default().push(index);
+    pub fn call(
+        &mut self,
+        recorder: &mut Recorder,
+        Call { id, tool, parameters, time }: Call,
+    ) -> Result<()> {
+        let name = tool.as_str().filter(|name| !name.is_empty());
+        let name = name.ok_or_else(|| LogError::new("a tool call has no name"))?;
+        let tool = host::tool_name(name, &parameters).map_or(tool, Json::String);
+        let step = recorder.step(self.run.steps.len(), tool, parameters, time)?;
+        self.open_calls.add(id.into_text(), &step);
+        self.run.steps.push(Step { subagent: self.is_subagents, ..step });
         Ok(())
     }
 
-    /// Gives a result to the latest open call with this id. A result without a call is dropped.
-    pub fn answer(&mut self, recorder: &mut Recorder, id: Json, result: Json) -> Result<()> {
-        let id = id.into_text();
-        let Some(open) = self.open_calls.get_mut(&id) else { return Ok(()) };
-        if let Some(index) = open.pop() {
-            let result = if is_blocks(&result) { Json::String(text_of(result)) } else { result };
-            self.run.steps[index].output_ref = Some(recorder.content(result)?);
-        }
-        if open.is_empty() {
-            self.open_calls.remove(&id);
-        }
-        Ok(())
+    /// Returns the step that it belongs to. A result without a call is dropped.
+    pub fn answer(
+        &mut self,
+        recorder: &mut Recorder,
+        Answer { id, tool, result }: Answer,
+    ) -> Result<Option<usize>> {
+        let Some(step) =
+            self.open_calls.answer(&id.into_text(), tool.as_str(), &mut self.run.steps)
+        else {
+            return Ok(None);
+        };
+        let result = if is_blocks(&result) { Json::String(text_of(result)) } else { result };
+        step.output_ref = Some(recorder.content(result)?);
+        Ok(Some(step.index))
     }
 
-    pub fn finish(self, recorder: &mut Recorder) -> Result<Manifest> {
+    /// `order` has each step's present number. No result may follow.
+    pub fn reorder(&mut self, order: &[usize]) {
+        let own = self.run.steps.iter().filter(|step| !step.subagent).count();
+        for (place, &step) in order.iter().enumerate() {
+            self.run.steps[step].index = place;
+        }
+        for before in self.run.prompts.iter_mut().filter_map(|prompt| prompt.step.as_mut()) {
+            *before = if *before < own { self.run.steps[*before].index } else { order.len() };
+        }
+        self.run.steps.sort_unstable_by_key(|step| step.index);
+    }
+
+    pub fn finish(mut self, recorder: &mut Recorder) -> Result<Manifest> {
+        self.record_reply(recorder)?;
         let Self { mut run, .. } = self;
-        run.system_prompt =
-            recorder.optional_content(Json::String(self.instructions.join("\n\n")))?;
+        let system = host::system_prompt(self.instructions, &self.project_instructions);
+        run.system_prompt = recorder.optional_content(Json::String(system))?;
         run.model.identifier = recorder.inline(Json::String(self.models.join(", ")));
         let settings = self.settings.into_iter().filter(|(_, value)| !value.is_null());
         let settings = settings.map(|(name, value)| (name.into(), value)).collect();
         run.model.parameters = recorder.parameters(Json::Object(settings));
         run.environment.runtime = recorder.inline(Json::String(self.runtime));
-        if !self.last_text.is_empty() {
-            let (name, text) = (Json::String(RESPONSE.into()), Json::String(self.last_text));
+        if !self.last.text.is_empty() {
+            let (name, text) = (Json::String(RESPONSE.into()), Json::String(self.last.text));
             run.outputs.push(recorder.artifact(name, text)?);
         }
         Ok(run)
+    }
+
+    fn record_reply(&mut self, recorder: &mut Recorder) -> Result<()> {
+        let Said { prompts, text } = mem::take(&mut self.earlier);
+        let content = recorder.optional_content(Json::String(text))?;
+        self.run.replies.extend(content.map(|content_ref| Reply { prompts, content_ref }));
+        Ok(())
     }
 }
 

@@ -4,13 +4,19 @@ use std::io::BufRead;
 
 use super::conversation::Conversation;
 use super::recorder::Recorder;
-use super::{LogError, Packed, Result, claude_code, codex, execution, messages};
+use super::{
+    LogError, Packed, Result, Subagents, claude_code, codex, execution, lines, messages, subagents,
+};
 use crate::model::run::Manifest;
-use crate::model::run::json::{Json, ParseError, Parser, Usage};
+use crate::model::run::json::{Json, Parser, Usage};
 
-pub fn read(mut parser: Parser<impl BufRead>, mut recorder: Recorder) -> Result<Packed> {
+pub fn read(
+    mut parser: Parser<impl BufRead>,
+    subagents: &dyn Subagents,
+    mut recorder: Recorder,
+) -> Result<Packed> {
     let mut records = Records::default();
-    let mut cut_off_line = None;
+    let mut torn = Vec::new();
     if parser.eat(b'[')? {
         each_item(&mut parser, "$", |item| records.add(&mut recorder, item))??;
         parser.end()?;
@@ -24,11 +30,18 @@ pub fn read(mut parser: Parser<impl BufRead>, mut recorder: Recorder) -> Result<
             }
             parser.end()?;
             let manifest = document.finish(&mut recorder)?;
-            return Ok(recorder.finish(manifest, None));
+            return Ok(recorder.finish(manifest, Vec::new()));
         }
         let first = records.add(&mut recorder, document.rest);
         first.map_err(|error| error.at(format_args!("line {line}")))?;
-        cut_off_line = each_line(&mut parser, |record| records.add(&mut recorder, record))?;
+        let fills_its_line =
+            parser.line() == line && parser.peek()?.is_some() && parser.line() > line;
+        let take = |record| records.add(&mut recorder, record);
+        torn = if fills_its_line {
+            lines::each_line(&mut parser, take)
+        } else {
+            lines::each_record(&mut parser, take)
+        }?;
     } else if parser.peek()?.is_none() {
         return Err(LogError::new("the log is empty"));
     } else {
@@ -40,8 +53,12 @@ pub fn read(mut parser: Parser<impl BufRead>, mut recorder: Recorder) -> Result<
             "$: found no \"steps\", no \"messages\" and no transcript record",
         ));
     }
+    let mut torn = Vec::from_iter(torn.iter().map(|line| format!("line {line}")));
+    if let Some(Format::ClaudeCode(reader)) = &mut records.format {
+        torn.extend(subagents::read(subagents, reader, &mut records.talk, &mut recorder)?);
+    }
     let manifest = records.talk.finish(&mut recorder)?;
-    Ok(recorder.finish(manifest, cut_off_line))
+    Ok(recorder.finish(manifest, torn))
 }
 
 /// Reads a list to its end. The inner result is the first item that `take` refused.
@@ -63,32 +80,6 @@ fn each_item(
         index += 1;
     }
     Ok(outcome)
-}
-
-/// Reads records to the end, and returns the last line if its writer had not finished it.
-fn each_line(
-    parser: &mut Parser<impl BufRead>,
-    mut take: impl FnMut(Json) -> Result<()>,
-) -> Result<Option<u64>> {
-    while let Some(first) = parser.peek()? {
-        let line = parser.line();
-        match parser.value() {
-            Ok(record) => take(record).map_err(|error| error.at(format_args!("line {line}")))?,
-            Err(ParseError::Syntax { line: found_on, problem }) => {
-                if first == b'{' && parser.peek()?.is_none() && parser.line() == line {
-                    return Ok(Some(line));
-                }
-                let error = LogError::new(problem);
-                return Err(if found_on == line {
-                    error.at(format_args!("line {line}"))
-                } else {
-                    error.at(format_args!("line {line}, which runs on to line {found_on}"))
-                });
-            }
-            Err(error) => return Err(error.into()),
-        }
-    }
-    Ok(None)
 }
 
 /// The first object of a log: a whole run, or only a transcript's first record. Its lists are read
@@ -161,7 +152,7 @@ struct Records {
 enum Format {
     Chat,
     ClaudeCode(claude_code::Reader),
-    Codex,
+    Codex(codex::Reader),
 }
 
 impl Records {
@@ -174,16 +165,16 @@ impl Records {
         match &mut self.format {
             Some(Format::Chat) => messages::message(talk, recorder, record),
             Some(Format::ClaudeCode(reader)) => reader.record(talk, recorder, record),
-            Some(Format::Codex) => codex::record(talk, recorder, record),
+            Some(Format::Codex(reader)) => reader.record(talk, recorder, record),
             None => Ok(()),
         }
     }
 }
 
 fn format_of(record: &Json) -> Option<Format> {
-    let mut chat_keys = ["role"].iter().chain(&messages::LISTS);
+    let mut chat_keys = ["role", "parts"].iter().chain(&messages::LISTS);
     if codex::recognizes(record) {
-        Some(Format::Codex)
+        Some(Format::Codex(codex::Reader::default()))
     } else if claude_code::recognizes(record) {
         Some(Format::ClaudeCode(claude_code::Reader::default()))
     } else {

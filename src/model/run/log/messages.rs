@@ -1,14 +1,14 @@
-//! Chat messages, with calls as `tool_calls` or as `tool_use` blocks.
+//! Chat messages, with calls beside their content or among its blocks.
 
-use super::conversation::{Call, Conversation, arguments, text_of};
+use super::conversation::{Answer, Call, Conversation, arguments, text_of};
 use super::recorder::Recorder;
-use super::{LogError, Result};
+use super::{LogError, Result, blocks, codex};
 use crate::model::run::json::Json;
 
 /// The fields under which an object may hold its messages.
-pub const LISTS: [&str; 2] = ["messages", "traj"];
+pub const LISTS: [&str; 3] = ["messages", "traj", "contents"];
 
-const SETTINGS: [&str; 7] = [
+const SETTINGS: [&str; 9] = [
     "temperature",
     "top_p",
     "top_k",
@@ -16,47 +16,98 @@ const SETTINGS: [&str; 7] = [
     "max_tokens",
     "max_completion_tokens",
     "reasoning_effort",
+    "generationConfig",
+    "inferenceConfig",
 ];
 
 pub fn message(talk: &mut Conversation, recorder: &mut Recorder, mut message: Json) -> Result<()> {
-    let Json::String(role) = message.take("role") else {
-        let is_run = LISTS.iter().any(|list| !message.get(list).is_null());
-        return Err(LogError::new(if is_run {
-            "this is a list of runs; pack them one at a time"
-        } else {
-            "expected a message with a \"role\""
-        }));
+    let role = match message.take("role") {
+        Json::String(role) => role.trim().to_ascii_lowercase(),
+        // Gemini's default.
+        _ if !message.get("parts").is_null() => "user".into(),
+        _ if codex::is_bare_item(&message) => {
+            return codex::call_or_result(talk, recorder, message, Json::Null);
+        }
+        _ if LISTS.iter().any(|list| !message.get(list).is_null()) => {
+            return Err(LogError::new("this is a list of runs; pack them one at a time"));
+        }
+        _ => return Err(LogError::new("expected a message with a \"role\"")),
     };
-    let (content, time) = (message.take("content"), message.take("timestamp"));
+    let has_parts = !message.get("parts").is_null();
+    let (content, time) =
+        (message.take_any(&["parts", "content", "text", "message"]), message.take("timestamp"));
+    let (calls, id) = (calls(&mut message)?, message.take_any(&["tool_call_id", "toolCallId"]));
+    // The SDK repeats these in the parts, where there are any.
+    let invocations =
+        Some(message.take("toolInvocations")).filter(|_| !has_parts).unwrap_or_default();
+
     // Frameworks name the roles in their own ways, but no call or result may be lost for that.
-    let role = match (message.get("tool_calls"), message.get("tool_call_id")) {
-        (Json::Array(calls), _) if !calls.is_empty() => "assistant".into(),
-        (_, Json::String(id)) if !id.is_empty() => "tool".into(),
-        _ => role.trim().to_ascii_lowercase(),
-    };
     match role.as_str() {
-        "system" | "developer" => talk.instruct(text_of(content)),
-        "user" | "human" => {
-            if let Some(text) = blocks(talk, recorder, content, &time)? {
-                talk.prompt(recorder, text)?;
+        _ if !calls.is_empty() => {}
+        _ if id.as_str().is_some_and(|id| !id.is_empty())
+            || ["tool", "function"].contains(&role.as_str()) =>
+        {
+            if blocks::are_results(&content) {
+                return blocks::read(talk, recorder, content, &time).map(drop);
             }
+            let tool = message.take_any(&["name", "tool_name"]);
+            return talk.answer(recorder, Answer { id, tool, result: content }).map(drop);
         }
-        "assistant" | "ai" | "model" | "agent" => {
-            talk.use_model(message.get("model"));
-            let text = blocks(talk, recorder, content, &time)?;
-            talk.say(Json::Null, text.unwrap_or_default());
-            for call in calls(&mut message)? {
-                talk.call(recorder, function_call(call, time.clone()))?;
-            }
+        "system" | "developer" => {
+            talk.instruct(text_of(content));
+            return Ok(());
         }
-        "tool" | "function" => talk.answer(recorder, message.take("tool_call_id"), content)?,
-        _ => {}
+        "assistant" | "ai" | "model" | "agent" => {}
+        other => {
+            let is_user = ["user", "human"].contains(&other);
+            let role = if is_user { Json::Null } else { Json::String(other.into()) };
+            check_understood(&message, content.is_null())?;
+            let text = blocks::read(talk, recorder, content, &time)?.text;
+            return text.map_or(Ok(()), |text| talk.prompt(recorder, role, text, !is_user));
+        }
+    }
+    check_understood(&message, content.is_null() && calls.is_empty() && invocations.is_null())?;
+    talk.use_model(message.get("model"));
+    let text = blocks::read(talk, recorder, content, &time)?.text;
+    talk.say(recorder, Json::Null, text.unwrap_or_default())?;
+    blocks::read(talk, recorder, invocations, &time)?;
+    calls.into_iter().try_for_each(|call| talk.call(recorder, function_call(call, time.clone())))
+}
+
+/// Refuses a message whose calls, or whose only text, are among the fields that were not taken.
+fn check_understood(rest: &Json, is_empty: bool) -> Result<()> {
+    const LABELS: [&str; 9] = [
+        "id",
+        "type",
+        "name",
+        "model",
+        "status",
+        "finish_reason",
+        "stop_reason",
+        "reasoning",
+        "reasoning_content",
+    ];
+    let Json::Object(fields) = rest else { return Ok(()) };
+    for (key, value) in fields {
+        let is_filled = matches!(value, Json::Array(items) if items.iter().any(Json::is_object))
+            || matches!(value, Json::Object(fields) if !fields.is_empty());
+        if is_filled && blocks::is_about_calls(key) && key != "tools" {
+            return Err(blocks::not_understood(key));
+        } else if is_empty
+            && !LABELS.contains(&key.as_str())
+            && (is_filled || value.as_str().is_some_and(|text| !text.is_empty()))
+        {
+            return Err(LogError::new(format!(
+                "a message has no \"content\", but has {:?}",
+                format!("{key:.40}")
+            )));
+        }
     }
     Ok(())
 }
 
 fn calls(message: &mut Json) -> Result<Vec<Json>> {
-    match (message.take("tool_calls"), message.take("function_call")) {
+    match (message.take_any(&["tool_calls", "toolCalls"]), message.take("function_call")) {
         (Json::Array(calls), _) if !calls.is_empty() => Ok(calls),
         (Json::Null | Json::Array(_), Json::Null) => Ok(Vec::new()),
         (Json::Null | Json::Array(_), only) => Ok(vec![only]),
@@ -65,46 +116,22 @@ fn calls(message: &mut Json) -> Result<Vec<Json>> {
 }
 
 fn function_call(mut call: Json, time: Json) -> Call {
-    let id = call.take("id");
+    let id = call.take_any(&["id", "toolCallId"]);
     let inner = call.take_any(&["function", "custom"]);
     let mut function = if inner.is_object() { inner } else { call };
-    let parameters = arguments(function.take_any(&["arguments", "args", "input"]));
-    Call { id, tool: function.take("name"), parameters, time }
-}
-
-/// Records the calls and results among a message's blocks, and returns the text of the rest.
-pub fn blocks(
-    talk: &mut Conversation,
-    recorder: &mut Recorder,
-    content: Json,
-    time: &Json,
-) -> Result<Option<String>> {
-    let blocks = match content {
-        Json::Null => Vec::new(),
-        Json::Array(blocks) => blocks,
-        only => vec![only],
-    };
-    let mut rest = Vec::new();
-    for mut block in blocks {
-        match block.get("type").as_str().unwrap_or_default() {
-            kind if kind.ends_with("tool_use") => {
-                let (id, tool) = (block.take("id"), block.take("name"));
-                let call = Call { id, tool, parameters: block.take("input"), time: time.clone() };
-                talk.call(recorder, call)?;
-            }
-            kind if kind.ends_with("tool_result") => {
-                talk.answer(recorder, block.take("tool_use_id"), block.take("content"))?;
-            }
-            "thinking" | "redacted_thinking" | "reasoning" => {}
-            _ => rest.push(block),
-        }
-    }
-    Ok((!rest.is_empty()).then(|| text_of(Json::Array(rest))))
+    let parameters = arguments(function.take_any(&["arguments", "args", "input", "parameters"]));
+    Call { id, tool: function.take_any(&["name", "toolName"]), parameters, time }
 }
 
 /// Takes what a saved request says beside its messages.
 pub fn request(talk: &mut Conversation, mut request: Json) {
-    talk.use_model(request.get("model"));
-    talk.instruct(text_of(request.take_any(&["system", "system_prompt"])));
+    talk.use_model(&request.take_any(&["model", "modelId"]));
+    let mut system =
+        request.take_any(&["system", "system_prompt", "systemInstruction", "system_instruction"]);
+    talk.instruct(text_of(if system.get("parts").is_null() {
+        system
+    } else {
+        system.take("parts")
+    }));
     talk.settings.extend(SETTINGS.map(|name| (name, request.take(name))));
 }

@@ -1,24 +1,30 @@
 //! Reads a log of any known format as a stream, a record at a time.
 
+mod blocks;
+mod calls;
 mod claude_code;
 mod codex;
 mod conversation;
 mod detect;
 mod execution;
+mod lines;
 mod messages;
 mod recorder;
+mod subagents;
 
 use std::io::{self, Read};
 
 use super::json::{self, ParseError, Parser};
 use super::{Digest, Manifest};
 
+pub use subagents::Subagents;
+
 pub struct Packed {
     pub manifest: Manifest,
     /// How many secrets were masked.
     pub masked: usize,
-    /// The last line of a transcript, if it was unfinished and so left out.
-    pub cut_off_line: Option<u64>,
+    /// Each line that its writer did not finish, and that was left out, as in `line 7`.
+    pub torn_lines: Vec<String>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -38,10 +44,11 @@ type Result<T> = std::result::Result<T, LogError>;
 /// end up unused: [`Manifest::contents`] says which belong to the pack.
 pub fn pack(
     log: impl Read,
+    subagents: &dyn Subagents,
     mut keep: impl FnMut(Digest, String) -> io::Result<()>,
 ) -> Result<Packed> {
     let parser = Parser::new(json::decoded(log).map_err(LogError::Read)?);
-    detect::read(parser, recorder::Recorder::new(&mut keep))
+    detect::read(parser, subagents, recorder::Recorder::new(&mut keep))
 }
 
 impl LogError {

@@ -50,7 +50,7 @@ impl<'k> Recorder<'k> {
     pub fn prompt(&mut self, role: Json, content: Json) -> Result<Prompt> {
         self.count_item()?;
         let role = if role.is_null() { "user".into() } else { self.inline(role) };
-        Ok(Prompt { role, content_ref: self.content(content)? })
+        Ok(Prompt { role, content_ref: self.content(content)?, step: None, indirect: false })
     }
 
     pub fn artifact(&mut self, name: Json, content: Json) -> Result<Artifact> {
@@ -69,13 +69,15 @@ impl<'k> Recorder<'k> {
             parameters: self.parameters(parameters),
             output_ref: None,
             deterministic: None,
+            subagent: false,
+            paired_by_order: false,
             timestamp: (!time.is_null()).then(|| in_utc(self.inline(time))),
         })
     }
 
-    pub fn finish(self, manifest: Manifest, cut_off_line: Option<u64>) -> Packed {
+    pub fn finish(self, manifest: Manifest, torn_lines: Vec<String>) -> Packed {
         let manifest = Manifest { version: VERSION.into(), ..manifest };
-        Packed { manifest, masked: self.masker.count, cut_off_line }
+        Packed { manifest, masked: self.masker.count, torn_lines }
     }
 
     fn sized_content(&mut self, value: Json) -> Result<(Digest, usize)> {

@@ -4,13 +4,13 @@ use proptest::sample::Index;
 use serde_json::{Value, json};
 
 use super::{Run, seeded};
-use crate::model::run::drift::{Change, Drift, DriftType, Options, compare};
+use crate::model::run::drift::{Change, Drift, DriftType, Match, Options};
 
 /// A tool, an argument and a result, from so few that many steps are equal.
 type Step = (u8, u8, u8);
 
 fn drift_of(a: impl ToString, b: impl ToString, options: &Options) -> Drift {
-    compare(&Run::of(a.to_string()).pack, &Run::of(b.to_string()).pack, options)
+    Run::of(a.to_string()).drift_to(&Run::of(b.to_string()), options)
 }
 
 fn log(steps: &[Step]) -> Value {
@@ -175,4 +175,20 @@ proptest! {
             prop_assert!(row.change != Change::Same || a[i] == b[j]);
         }
     }
+}
+
+#[test]
+fn a_gate_may_allow_another_order_fewer_calls_or_more() {
+    let baseline = log(&[(0, 0, 0), (1, 1, 1), (1, 1, 1)]);
+    let drifts = |steps: &[Step]| {
+        [Match::Unordered, Match::Subset, Match::Superset].map(|matching| {
+            let options = Options { matching: Some(matching), ..Options::default() };
+            drift_of(&baseline, log(steps), &options).report.has_drift
+        })
+    };
+    assert_eq!(drifts(&[(1, 1, 1), (1, 1, 1), (0, 0, 0)]), [false, false, false]);
+    assert_eq!(drifts(&[(1, 1, 1), (0, 0, 0)]), [true, false, true]);
+    assert_eq!(drifts(&[(1, 1, 1), (1, 2, 2), (0, 0, 0), (1, 1, 1)]), [true, true, false]);
+    assert_eq!(drifts(&[(1, 1, 1), (1, 2, 1), (0, 0, 0)]), [true, true, true]);
+    assert_eq!(drifts(&[(1, 1, 1), (1, 1, 2), (0, 0, 0)]), [true, true, true]);
 }

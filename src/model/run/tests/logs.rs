@@ -154,16 +154,24 @@ fn a_briefing_is_no_part_of_a_run() {
 }
 
 #[test]
-fn a_last_line_may_be_cut_anywhere_but_no_other_line() {
-    let whole = Run::of(claude_code()).pack.hash;
-    let last = r#"{"type": "user", "n": [true, -1.5], "message": {"content": "é\u00e9\n"}}"#;
-    for cut in (1..last.len()).map(|length| &last.as_bytes()[..length]) {
-        for end in ["", "\r\n"] {
-            let run = Run::of([claude_code().as_bytes(), cut, end.as_bytes()].concat());
-            assert_eq!((run.pack.hash, run.cut_off_line), (whole, Some(14)));
+fn a_line_may_be_torn_anywhere_and_the_next_record_may_go_on_from_there() {
+    let torn = r#"{"type": "user", "n": [true, -1.5], "message": {"role":"user", "content":[{"text": "é\u00e9\n"}]}}"#;
+    let next = lines(&[json!({"type": "user", "uuid": "u", "message": {"content": "Go on."}})]);
+    for cut in (1..torn.len()).map(|length| &torn.as_bytes()[..length]).chain([&[0; 9][..]]) {
+        for (end, rest) in [("", ""), ("\r\n", ""), ("\n", &*next), ("", &*next)] {
+            let run =
+                Run::of([claude_code().as_bytes(), cut, end.as_bytes(), rest.as_bytes()].concat());
+            assert_eq!(
+                run.pack.hash,
+                Run::of(claude_code() + rest).pack.hash,
+                "{}",
+                String::from_utf8_lossy(cut)
+            );
+            assert_eq!(run.torn_lines, ["line 14"]);
         }
-        let error = refusal([claude_code().as_bytes(), cut, b"\n{}\n"].concat());
-        assert!(error.starts_with("line 14"), "{error}");
+    }
+    for other in [&b"prose\n{}\n"[..], b"{\"a\": \"caf\xe9\"}\n{}\n"] {
+        assert!(refusal([claude_code().as_bytes(), other].concat()).starts_with("line 14"));
     }
 }
 
@@ -233,7 +241,7 @@ fn a_refusal_names_the_line_or_the_path() {
 #[test]
 fn the_stored_form_of_a_manifest_does_not_change() {
     let stored = concat!(
-        r#"{"version":"0.2","model":{"identifier":"m","parameters":{}},"system_prompt":"","#,
+        r#"{"version":"0.3","model":{"identifier":"m","parameters":{}},"system_prompt":"","#,
         r#""prompts":[],"inputs":[],"steps":[{"index":0,"type":"tool_call","tool":"t","#,
         r#""parameters":{},"output_ref":""}],"outputs":[],"#,
         r#""environment":{"os":"","runtime":"","tool_versions":{}}}"#,
@@ -242,9 +250,9 @@ fn the_stored_form_of_a_manifest_does_not_change() {
         Run::of(r#"{"steps": [{"tool": "t"}], "model": "m"}"#).pack.hash,
         Digest::of(stored)
     );
-    let newer = stored.replace("0.2", "0.3");
+    let newer = stored.replace("0.3", "0.4");
     let error = Pack::read(Digest::of(&newer), newer.as_bytes()).unwrap_err().to_string();
-    assert!(error.contains("has format \"0.3\""), "{error}");
+    assert!(error.contains("has format \"0.4\""), "{error}");
 }
 
 proptest! {
@@ -260,7 +268,7 @@ proptest! {
             let at = at.index(log.len());
             log.splice(at..log.len().min(at + length), text.into_bytes());
         }
-        if pack(&log[..], |_, _| Ok(())).is_ok() {
+        if pack(&log[..], &(), |_, _| Ok(())).is_ok() {
             let run = Run::of(&log);
             prop_assert!(run.pack.manifest.contents().iter().all(|h| Digest::of(&run.contents[h]) == *h));
         }

@@ -1,4 +1,6 @@
+mod chats;
 mod drift;
+mod hosts;
 mod json;
 mod logs;
 mod mask;
@@ -7,31 +9,43 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
+use super::drift::{Drift, Options, compare};
 use super::{Digest, Pack, pack};
 
 /// A log, packed and read back.
 struct Run {
     pack: Pack,
     contents: HashMap<Digest, String>,
-    cut_off_line: Option<u64>,
+    torn_lines: Vec<String>,
 }
 
 impl Run {
     #[track_caller]
     fn of(log: impl AsRef<[u8]>) -> Self {
         let mut contents = HashMap::new();
-        let packed = pack(log.as_ref(), |hash, text| {
+        let packed = pack(log.as_ref(), &(), |hash, text| {
             contents.insert(hash, text);
             Ok(())
         })
         .unwrap();
         let mut bytes = Vec::new();
         let hash = packed.manifest.write(&mut bytes).unwrap();
-        Self {
-            pack: Pack::read(hash, &bytes).unwrap(),
-            contents,
-            cut_off_line: packed.cut_off_line,
-        }
+        Self { pack: Pack::read(hash, &bytes).unwrap(), contents, torn_lines: packed.torn_lines }
+    }
+
+    fn drift_to(&self, other: &Self, options: &Options) -> Drift {
+        let read = |side: usize, hash| [self, other][side].contents.get(&hash).cloned().ok_or(hash);
+        compare([&self.pack, &other.pack], options, read).unwrap()
+    }
+
+    /// The descriptions of the entries.
+    fn differences(&self, other: &Self) -> Vec<String> {
+        self.drift_to(other, &Options::default())
+            .report
+            .entries
+            .into_iter()
+            .map(|entry| entry.description)
+            .collect()
     }
 
     /// A line for each part of the run, with its texts.
@@ -59,7 +73,8 @@ impl Run {
 
 #[track_caller]
 fn refusal(log: impl AsRef<[u8]>) -> String {
-    let error = pack(log.as_ref(), |_, _| Ok(())).err().expect("the log is refused").to_string();
+    let error =
+        pack(log.as_ref(), &(), |_, _| Ok(())).err().expect("the log is refused").to_string();
     let tried = " (formats tried: execution log, chat messages, Claude Code, Codex)";
     error.strip_suffix(tried).expect("the formats are named").to_owned()
 }

@@ -5,7 +5,7 @@ use chrono::DateTime;
 use crate::model::Sha;
 use crate::model::api::{Code, PackSummary};
 use crate::model::run::{Digest, Label, Pack};
-use crate::server::error::Result;
+use crate::server::error::{Error, Result};
 use crate::server::index::packs::IndexedPack;
 use crate::server::index::{Position, RepoIndex};
 use crate::server::service::View;
@@ -54,8 +54,11 @@ fn describe(git: &Handle, sha: Sha) -> Result<(IndexedPack, Option<Label>)> {
     let commit = git.pack_commit(sha)?;
     let pack = Pack::read(Digest::of(&commit.manifest), &commit.manifest)
         .map_err(|error| Code::UnsupportedRepository.error(error))?;
-    let summary =
-        PackSummary::of(&pack, DateTime::from_timestamp(commit.time, 0).unwrap_or_default());
+    let created = DateTime::from_timestamp(commit.time, 0).unwrap_or_default();
+    // A damaged text must not hide the other packs. Whatever reads this one reports it.
+    let summary = PackSummary::of(&pack, created, |hash| {
+        Ok::<_, Error>(git.pack_content(sha, hash).unwrap_or_default())
+    })?;
     let model = summary.model.chars().take(MODEL_CHARS).collect();
     let summary = PackSummary { author: commit.author, model, ..summary };
     Ok((IndexedPack { summary, commit: commit.sha }, commit.label))

@@ -81,12 +81,12 @@ impl RepoAccess {
     }
 
     pub async fn drift(&self, query: &DriftQuery) -> Result<Comparison> {
-        let DriftQuery { a, b, positional, verbose, ignore, ignore_param: ignore_params } =
+        let DriftQuery { a, b, positional, matching, verbose, ignore, ignore_param: ignore_params } =
             query.clone();
         if a.is_empty() || b.is_empty() {
             return Err(Code::InvalidQuery.error("name the two packs with a= and b="));
         }
-        let options = Options { positional, ignore, ignore_params };
+        let options = Options { positional, matching, ignore, ignore_params };
         let both =
             async |view: Arc<View>| Ok((self.find(&view, &a).await?, self.find(&view, &b).await?));
         let (a, b) = self.read_packs(both).await?;
@@ -94,7 +94,9 @@ impl RepoAccess {
         let compare = move |git: &Handle| {
             let commits = [a.commit, b.commit];
             let (a, b) = (load(git, a)?, load(git, b)?);
-            let mut drift = drift::compare(&a.pack, &b.pack, &options);
+            let mut drift = drift::compare([&a.pack, &b.pack], &options, |side, hash| {
+                git.pack_content(commits[side], hash)
+            })?;
             let mut left = VERBOSE_BYTES;
             if verbose {
                 drift.report.add_text_diffs(|side, hash| {

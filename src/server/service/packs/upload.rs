@@ -130,7 +130,7 @@ fn from_log(log: &[u8]) -> Result<NewPack> {
         contents.insert(hash, content);
         Ok(())
     };
-    let packed = run::pack(log, keep)
+    let packed = run::pack(log, &(), keep)
         .map_err(|error| Code::InvalidLog.error(format!("cannot read the log: {error}")))?;
     let used = packed.manifest.contents();
     contents.retain(|hash, _| used.contains(hash));

@@ -29,6 +29,7 @@ struct DriftPage {
     runs: [(&'static str, PackSummary); 2],
     differences: usize,
     first_divergence: Option<String>,
+    caveat: Option<String>,
     /// The differences outside the steps, under their headings.
     around: [(&'static str, Vec<(String, Patch)>); 2],
     lines: Vec<Line>,
@@ -117,6 +118,7 @@ impl DriftPage {
         Self {
             frame,
             differences: report.entries.len(),
+            caveat: report.caveat(),
             first_divergence: report.first_divergence.as_ref().map(|one| one.description.clone()),
             runs: [("A", comparison.a.summary), ("B", comparison.b.summary)],
             around: [("What they were given", setup), ("What they made", outputs)],

@@ -119,6 +119,11 @@ impl RunPage {
         let inputs = inputs.iter().map(|file| (format!("Input {}", file.name), file.content_ref));
         let outputs =
             outputs.iter().map(|file| (format!("Output {}", file.name), file.content_ref));
+        let replies = manifest
+            .replies
+            .iter()
+            .map(|reply| (format!("Said {}", reply.when()), reply.content_ref));
+        let outputs = replies.take(MAX_ROWS / 2).chain(outputs);
         let excerpt = |(name, hash)| (name, texts.of(hash));
         Self {
             frame,

@@ -1,0 +1,29 @@
+//! Codex gives most models one tool, `exec`, whose JavaScript calls the others.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::model::run::json::Json;
+
+const MAX_NAMED: usize = 8;
+
+/// A call, or a string or comment in which one would be only text.
+static CALL: LazyLock<Regex> = LazyLock::new(|| {
+    let text =
+        r#"(?s)"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|`(?:[^`\\]|\\.)*`|//[^\n]*|/\*.*?\*/"#;
+    Regex::new(&format!(r"{text}|(?-u:\b)tools\.([A-Za-z0-9_]+)[ \t]*\("))
+        .expect("the pattern is valid")
+});
+
+/// As in `exec(exec_command, apply_patch)`. `None` for another tool, or if no call is plain to see.
+pub fn tool_name(tool: &str, parameters: &Json) -> Option<String> {
+    let script = parameters.get("input").as_str().filter(|_| tool == "exec")?;
+    let mut called = Vec::new();
+    for name in CALL.captures_iter(script).filter_map(|found| Some(found.get(1)?.as_str())) {
+        if called.len() < MAX_NAMED && !called.contains(&name) {
+            called.push(name);
+        }
+    }
+    (!called.is_empty()).then(|| format!("exec({})", called.join(", ")))
+}

@@ -1,0 +1,130 @@
+//! The parts of a message, in the shapes of Anthropic, Vercel's AI SDK, Gemini and Bedrock.
+
+use super::conversation::{Answer, Call, Conversation, arguments, text_of};
+use super::recorder::Recorder;
+use super::{LogError, Result};
+use crate::model::run::json::Json;
+
+const ID: [&str; 4] = ["tool_use_id", "toolUseId", "toolCallId", "id"];
+const NAME: [&str; 2] = ["toolName", "name"];
+const RESULT_WRAPPERS: [&str; 3] = ["toolResult", "functionResponse", "function_response"];
+
+#[derive(Default)]
+pub struct Content {
+    /// Of all but the calls and results.
+    pub text: Option<String>,
+    /// The last step that got a result.
+    pub answered: Option<usize>,
+}
+
+enum Part {
+    Call,
+    Result,
+    /// A call that may have its result in it.
+    Both,
+    Unspoken,
+    Other,
+}
+
+/// Records the calls and results among a message's blocks.
+pub fn read(
+    talk: &mut Conversation,
+    recorder: &mut Recorder,
+    content: Json,
+    time: &Json,
+) -> Result<Content> {
+    let blocks = match content {
+        Json::Null => Vec::new(),
+        Json::Array(blocks) => blocks,
+        only => vec![only],
+    };
+    let (mut rest, mut answered) = (Vec::new(), None);
+    for block in blocks {
+        let (part, mut block) = classify(block)?;
+        if matches!(part, Part::Other | Part::Unspoken) {
+            rest.extend(matches!(part, Part::Other).then_some(block));
+            continue;
+        }
+        let (id, tool) = (block.take_any(&ID), block.take_any(&NAME));
+        if !matches!(part, Part::Result) {
+            let parameters = match block.take("input") {
+                Json::Null => arguments(block.take_any(&["args", "arguments"])),
+                input => input,
+            };
+            talk.call(
+                recorder,
+                Call { id: id.clone(), tool: tool.clone(), parameters, time: time.clone() },
+            )?;
+        }
+        let result =
+            block.take_any(&["content", "output", "result", "response", "errorText", "error"]);
+        if matches!(part, Part::Result) || matches!(part, Part::Both) && !result.is_null() {
+            answered = talk.answer(recorder, Answer { id, tool, result })?.or(answered);
+        }
+    }
+    Ok(Content { text: (!rest.is_empty()).then(|| text_of(Json::Array(rest))), answered })
+}
+
+/// Whether a tool's message holds results in blocks, rather than being one result.
+pub fn are_results(content: &Json) -> bool {
+    let is_result = |block: &Json| {
+        matches!(
+            block.get("type").as_str(),
+            Some("tool-result" | "tool-error" | "tool-approval-response" | "tool_result")
+        ) || RESULT_WRAPPERS.iter().any(|key| block.get(key).is_object())
+    };
+    matches!(content, Json::Array(blocks) if blocks.iter().any(is_result))
+}
+
+/// What a block is, and the object that has its fields.
+fn classify(mut block: Json) -> Result<(Part, Json)> {
+    let wrappers = [
+        (Part::Call, &["toolUse", "functionCall", "function_call"][..]),
+        (Part::Result, &RESULT_WRAPPERS),
+        (Part::Both, &["toolInvocation"]),
+        (Part::Unspoken, &["reasoningContent", "cachePoint"]),
+    ];
+    for (part, keys) in wrappers {
+        if keys.iter().any(|key| block.get(key).is_object()) {
+            return Ok((part, block.take_any(keys)));
+        }
+    }
+    let kind = block.get("type").as_str().unwrap_or_default().to_owned();
+    let part = match kind.as_str() {
+        "tool-call" | "tool_call" | "function_call" => Part::Call,
+        "tool-result" | "tool-error" => Part::Result,
+        "dynamic-tool" => Part::Both,
+        "thinking"
+        | "redacted_thinking"
+        | "reasoning"
+        | "step-start"
+        | "tool-approval-request"
+        | "tool-approval-response" => Part::Unspoken,
+        _ if kind.ends_with("tool_use") => Part::Call,
+        _ if kind.ends_with("tool_result") => Part::Result,
+        _ if block.get("thought").is_true() => Part::Unspoken,
+        _ if block.get("text").as_str().is_some() => Part::Other,
+        // The SDK's own chats name the tool in the type.
+        _ if let (Some(name), Json::Object(fields)) = (kind.strip_prefix("tool-"), &mut block) => {
+            fields.push(("toolName".into(), Json::String(name.into())));
+            Part::Both
+        }
+        "" if !block.get("toolCallId").is_null() => Part::Both,
+        _ if is_about_calls(&kind) && kind != "tool_reference" => {
+            return Err(not_understood(&kind));
+        }
+        _ => Part::Other,
+    };
+    Ok((part, block))
+}
+
+pub fn is_about_calls(name: &str) -> bool {
+    ["tool", "function", "call"].iter().any(|word| name.to_lowercase().contains(word))
+}
+
+pub fn not_understood(name: &str) -> LogError {
+    LogError::new(format!(
+        "{:?} seems to hold tool calls, in a shape that is not known",
+        format!("{name:.40}")
+    ))
+}
