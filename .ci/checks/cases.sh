@@ -5,5 +5,5 @@ set -euo pipefail
 source .ci/lib.sh
 
 export CTX_BIN="$bin"
-python3 "$CTX_FIXTURES/tools/cases.py" merges sync edits server agents setup logs
+python3 "$CTX_FIXTURES/tools/cases.py" merges sync edits server agents setup logs web
 python3 "$CTX_FIXTURES/tools/released.py"

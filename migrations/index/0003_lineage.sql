@@ -3,6 +3,8 @@
 ALTER TABLE pages ADD COLUMN section_ids TEXT NOT NULL DEFAULT '[]'; -- JSON, in page order
 ALTER TABLE pages ADD COLUMN ordinal INTEGER NOT NULL DEFAULT 0;     -- counts revisions, across moves
 ALTER TABLE pages ADD COLUMN kind TEXT;
+ALTER TABLE pages ADD COLUMN title TEXT;
+ALTER TABLE pages ADD COLUMN aliases TEXT NOT NULL DEFAULT '[]';     -- JSON
 ALTER TABLE pages ADD COLUMN tags TEXT NOT NULL DEFAULT '[]';        -- JSON
 ALTER TABLE revisions ADD COLUMN frontmatter_mark TEXT;              -- NULL if it stayed as it was
 ALTER TABLE revisions ADD COLUMN preamble_mark TEXT;

@@ -21,6 +21,11 @@ pub fn anchor(heading: &str) -> String {
 pub struct Anchors(HashMap<String, u32>);
 
 impl Anchors {
+    /// Says whether the id was free.
+    pub fn claim(&mut self, id: &str) -> bool {
+        !self.0.contains_key(id) && self.0.insert(id.to_owned(), 1).is_none()
+    }
+
     pub fn take(&mut self, heading: &str) -> String {
         let id = anchor(heading);
         match *self.0.entry(id.clone()).and_modify(|uses| *uses += 1).or_insert(1) {

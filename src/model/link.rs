@@ -20,6 +20,8 @@ pub struct Link {
 enum Key {
     Path(String),
     FileName(String),
+    /// An alias or the end of a path, which only a `[[link]]` goes by.
+    Other(String),
 }
 
 /// Some pages, by every way to name them. Of several with one file name, the first counts.
@@ -48,14 +50,17 @@ impl Link {
         !self.is_wiki && (is_rooted || self.page.ends_with('/'))
     }
 
-    /// The name in a `[[link]]`, folded.
-    pub fn wiki_name(&self) -> Option<String> {
-        self.is_wiki.then(|| stem(&self.page))
+    /// The last part of the name that it gives, in a form that every link to one page shares with
+    /// one of that page's [`last_names`].
+    pub fn last_name(&self) -> String {
+        last_name(&self.page)
     }
 
     /// The folded paths and file names among which [`Linkable::find`] would look.
     pub fn names(&self, from: &str) -> impl Iterator<Item = String> + use<> {
-        self.keys(from).into_iter().map(|(Key::Path(name) | Key::FileName(name))| name)
+        self.keys(from)
+            .into_iter()
+            .map(|(Key::Path(name) | Key::FileName(name) | Key::Other(name))| name)
     }
 
     /// Best first. `[[name]]` is a page beside this one, or else a path, or else a page of that name
@@ -68,7 +73,11 @@ impl Link {
             beside(from, &name).into_iter().chain([Key::Path(name.clone()), Key::FileName(name)])
         };
         let name = stem(&self.page) + ".md";
-        [name.clone(), name.replace(' ', "-")].into_iter().flat_map(keys).collect()
+        [name.clone(), name.replace(' ', "-")]
+            .into_iter()
+            .flat_map(keys)
+            .chain([Key::Other(name)])
+            .collect()
     }
 }
 
@@ -80,9 +89,40 @@ impl<'p> Linkable<'p> {
         Self(pages.iter().rev().flat_map(keys).collect())
     }
 
+    /// Lets `[[links]]` name a page by its aliases, and by any end of its path.
+    pub fn add_other_names(
+        &mut self,
+        page: &'p PagePath,
+        aliases: impl Iterator<Item = impl AsRef<str>>,
+    ) {
+        let tails = page.match_indices('/').map(|(at, _)| stem(&page[at + 1..]));
+        for name in tails.chain(aliases.map(|alias| stem(alias.as_ref()))) {
+            self.0.entry(Key::Other(name + ".md")).or_insert(page);
+        }
+    }
+
+    /// Lets links go on naming a page as it was before it moved.
+    pub fn add_former_name(&mut self, former: &PagePath, page: &'p PagePath) {
+        for key in [Key::Path(former.folded()), Key::FileName(former.folded_name())] {
+            self.0.entry(key).or_insert(page);
+        }
+        self.add_other_names(page, former.match_indices('/').map(|(at, _)| &former[at + 1..]));
+    }
+
     pub fn find(&self, link: &Link, from: &str) -> Option<&'p PagePath> {
         link.keys(from).iter().find_map(|key| self.0.get(key).copied())
     }
+}
+
+/// For a page's path, or one of its aliases.
+pub fn last_names(name: &str) -> impl Iterator<Item = String> {
+    let own = last_name(name);
+    (own == "index").then(|| last_name(folder_of(name))).into_iter().chain([own])
+}
+
+fn last_name(name: &str) -> String {
+    let last = name.trim_end_matches('/').rsplit('/').next().unwrap_or(name);
+    stem(&without_leading_marks(last)).replace(' ', "-")
 }
 
 /// Whether a URL names a scheme or a host. `a.rs:12` does neither.

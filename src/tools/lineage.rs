@@ -76,6 +76,7 @@ impl Tool for Changes {
 
     fn call(self, Call { workspace, budget, .. }: Call) -> Result<String> {
         let query = ChangesQuery {
+            skip: None,
             since: self.since.map(Since),
             detail: None,
             by_section: budget.is_limited(),

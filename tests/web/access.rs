@@ -3,7 +3,7 @@ use serde_json::json;
 use crate::browser::{Browser, first, team};
 use crate::support::page;
 
-const VIEWS: [&str; 11] = [
+const VIEWS: [&str; 14] = [
     "",
     "/changes",
     "/search?q=zebra",
@@ -15,8 +15,12 @@ const VIEWS: [&str; 11] = [
     "/runs/one/0",
     "/drift?a=one&b=one",
     "/team",
+    "/new",
+    "/edit/a.md",
+    "/commits/abcd",
 ];
 const FORMS: [&str; 3] = ["/team", "/team/revoke", "/team/members"];
+const WRITING_FORMS: [&str; 2] = ["/edit", "/commits/abcd/undo"];
 
 #[test]
 fn to_a_non_member_a_repo_looks_just_like_one_that_does_not_exist() {
@@ -32,7 +36,7 @@ fn to_a_non_member_a_repo_looks_just_like_one_that_does_not_exist() {
         assert!(refusal.header("location").starts_with("/sign-in?next=/r/acme"), "{view}");
         assert!(refusal.body.is_empty());
     }
-    for form in FORMS {
+    for form in FORMS.iter().chain(&WRITING_FORMS) {
         assert_eq!(eve.post(&format!("/r/acme{form}"), &[("id", "1"), ("user", "1")]).status, 404);
     }
     assert!(ann.read("/").contains("acme") && !eve.read("/").contains("acme"));
@@ -70,7 +74,8 @@ fn a_form_from_any_other_page_does_nothing() {
     ];
     let general = ["/sign-in", "/sign-out", "/join", "/tokens", "/%74okens", "/tokens/revoke"]
         .map(String::from);
-    for target in FORMS.map(|form| format!("/r/acme{form}")).iter().chain(&general) {
+    let of_repo = FORMS.iter().chain(&WRITING_FORMS).map(|form| format!("/r/acme{form}"));
+    for target in &Vec::from_iter(of_repo.chain(general)) {
         for headers in sources {
             let reply = ann.post_with(target, headers, &[]);
             assert_eq!(reply.status, 403, "{target} {headers:?}");

@@ -51,6 +51,18 @@ impl Browser {
         self.post_with(target, &[("Origin", &self.api.url)], form)
     }
 
+    /// Sends the form that holds `mark` with its hidden fields, as its button would.
+    #[track_caller]
+    pub fn submit(&self, html: &str, mark: &str, typed: &[(&str, &str)]) -> Reply {
+        let forms = all("(?s)(<form.*?</form>)", html);
+        let form = forms.iter().find(|form| form.contains(mark)).expect("a form with that mark");
+        let hidden = |part: &str| all(&format!(r#"<input type="hidden" {part}"#), form);
+        let (names, values) = (hidden(r#"name="(\w+)""#), hidden(r#"name="\w+" value="([^"]*)""#));
+        let hidden = names.iter().zip(&values).map(|(name, value)| (&**name, &**value));
+        let fields = Vec::from_iter(hidden.chain(typed.iter().copied()));
+        self.post(&first(r#"action="([^"]+)"#, form), &fields)
+    }
+
     pub fn post_with(
         &self,
         target: &str,
@@ -81,4 +93,9 @@ pub fn first(pattern: &str, html: &str) -> String {
 pub fn words(html: &str) -> String {
     let text = Regex::new("<[^>]*>").unwrap().replace_all(html, " ");
     text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+pub fn unescaped(html: &str) -> String {
+    let text = |found: &regex::Captures| char::from(found[1].parse::<u8>().unwrap()).to_string();
+    Regex::new(r"&#(\d+);").unwrap().replace_all(html, text).into_owned()
 }

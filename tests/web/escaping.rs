@@ -38,7 +38,7 @@ fn markup_from_any_source_shows_as_text_in_every_view() {
     ann.post("/r/acme/team", &[("label", &markup("label"))]);
 
     let path = encode(&path);
-    let views: [(String, &[&str]); 11] = [
+    let views: [(String, &[&str]); 13] = [
         (String::new(), &["path", "field"]),
         (
             format!("/pages/{path}"),
@@ -48,6 +48,8 @@ fn markup_from_any_source_shows_as_text_in_every_view() {
         (format!("/evolution/{path}"), &["path", "folder", "heading", "message"]),
         (format!("/diff/{path}?to={edit}"), &["field", "heading", "body", "message"]),
         ("/changes".into(), &["path", "message"]),
+        (format!("/commits/{edit}"), &["folder", "field", "heading", "body", "message"]),
+        (format!("/edit/{path}"), &["path", "field", "heading", "body"]),
         (format!("/search?q=zebra+{}", encode(&markup("query"))), &["query", "heading", "path"]),
         ("/runs".into(), &["pack"]),
         ("/runs/one".into(), &["pack", "tool"]),
@@ -67,8 +69,7 @@ fn markup_from_any_source_shows_as_text_in_every_view() {
     let error = ann.get(&format!("/r/acme/diff/{path}?to={}", encode(&markup("sha"))));
     assert!(error.text().contains("&#60;x-sha") && !error.text().contains("<x-"));
     let whole = ann.get(&first(r#"href="([^"]+)">Whole text"#, &ann.read("/r/acme/runs/one")));
-    assert_eq!(whole.header("content-type"), "text/plain; charset=utf-8");
-    assert_eq!(whole.header("x-content-type-options"), "nosniff");
+    assert!(whole.text().contains("&#60;x-pack") && !whole.text().contains("<x-"));
 }
 
 #[test]

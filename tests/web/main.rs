@@ -9,7 +9,12 @@ mod issuer;
 
 mod access;
 mod browser;
+mod commits;
+mod editing;
 mod escaping;
 mod grid;
+mod links;
+mod marks;
 mod sessions;
+mod team;
 mod views;

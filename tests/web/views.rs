@@ -37,7 +37,10 @@ fn a_version_is_placed_among_its_neighbours_across_a_move() {
         let html = ann.read(&format!("/r/acme/pages/b.md?at={sha}"));
         assert!(html.contains(&format!("Version {} of 4", at + 1)), "{html}");
         let neighbours = [at.wrapping_sub(1), at + 1].map(|at| Some(&shas.get(at)?[..12]));
-        assert_eq!(all(r"\?at=(\w+)", &html), Vec::from_iter(neighbours.into_iter().flatten()));
+        assert_eq!(
+            all(r#"\?at=(\w+)" rel"#, &html),
+            Vec::from_iter(neighbours.into_iter().flatten())
+        );
     }
 }
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from playwright.sync_api import Browser, ConsoleMessage, Page, expect, sync_playwright
+from playwright.sync_api import Browser, ConsoleMessage, Page, Route, expect, sync_playwright
 
 OFFLINE = [
     "--disable-gpu",
@@ -48,7 +48,8 @@ def visitor(browser: Browser, width: int = 1280) -> Iterator[Page]:
     complaints: list[str] = []
 
     def note(message: ConsoleMessage) -> None:
-        if message.type in ("error", "warning"):
+        is_conflict = "409" in message.text and message.location["url"].endswith("/edit")
+        if message.type in ("error", "warning") and not is_conflict:
             complaints.append(message.text)
 
     page.on("console", note)
@@ -72,7 +73,7 @@ def browse(page: Page, server: str, token: str) -> str:
     """Returns an invite link."""
     page.goto(f"{server}/r/sample/search")
     page.get_by_label("Personal token").fill(token)
-    press(page, "Sign in")
+    send_twice(page, "Sign in")
     page.get_by_role("searchbox").fill("did we try Kafka?")
     page.keyboard.press("Enter")
     expect(page.locator(".rows li").first).to_contain_text("removed")
@@ -92,23 +93,100 @@ def browse(page: Page, server: str, token: str) -> str:
 
     follow(page, "Runs")
     press(page, "Compare A with B")
-    follow(page, "pull_pages removed")
+    follow(page, "Step ")
     expect(page.locator(":target")).to_contain_text("First divergence")
 
     follow(page, "Changes")
     follow(page, "Team")
     press(page, "Make an invite")
-    return page.locator("#invite-link").inner_text()
+    return shown_again(page, "#invite-link")
+
+
+def shown_again(page: Page, selector: str) -> str:
+    """A text that must stay the same when its form is sent a second time."""
+    text = page.locator(selector).inner_text()
+    page.reload()
+    expect(page.locator(selector)).to_have_text(text)
+    return text
+
+
+def send_twice(page: Page, name: str) -> None:
+    """As after a double click on a slow link, the browser gets only the second answer."""
+
+    def repeat(route: Route) -> None:
+        route.fetch(max_redirects=0)
+        route.continue_()
+
+    page.route("**/*", repeat, times=1)
+    press(page, name)
+    page.wait_for_load_state()
+
+
+def correct(page: Page, server: str, token: str, name: str) -> None:
+    api, headers = f"{server}/v1/repos/sample", {"Authorization": f"Bearer {token}"}
+
+    def stored() -> str:
+        return page.request.get(f"{api}/pages/{name}.md", headers=headers).text()
+
+    def teammate_changes(old: str, new: str) -> None:
+        file = {"path": f"{name}.md", "content": stored().replace(old, new), "force": True}
+        assert page.request.post(f"{api}/sync/push", headers=headers, data={"files": [file]}).ok
+
+    def rewrite_plan(text: str) -> None:
+        page.locator("#s-plan").get_by_role("link", name="Edit").click()
+        page.get_by_label("Text").fill(f"## Plan\n{text}")
+
+    page.goto(f"{server}/r/sample")
+    follow(page, "New page")
+    page.get_by_label("Path").fill(name)
+    page.get_by_label("Text").fill("## Plan\nmonthly\n\n## Tax\nnone")
+    send_twice(page, "Save")
+
+    rewrite_plan("yearly")
+    teammate_changes("none", "VAT")
+    press(page, "Preview")
+    expect(page.locator("ins mark")).to_have_text("yearly")
+    send_twice(page, "Save")
+    assert stored() == "## Plan\nyearly\n\n## Tax\nVAT\n"
+
+    rewrite_plan("never")
+    page.get_by_label("Reason").fill(f"Stop billing in {name}")
+    teammate_changes("yearly", "weekly")
+    press(page, "Save")
+    expect(page.locator(".sides pre")).to_contain_text(["weekly", "never"])
+    send_twice(page, "Save mine over theirs")
+
+    follow(page, "Changes")
+    follow(page, f"Stop billing in {name}")
+    page.get_by_text("Undo…").click()
+    send_twice(page, "Undo this commit")
+    expect(page.get_by_role("heading", level=1)).to_contain_text("Undo")
+    assert stored() == "## Plan\nweekly\n\n## Tax\nVAT\n"
+    history = page.request.get(f"{api}/history/{name}.md", headers=headers).json()
+    assert len(history["commits"]) == 6, history
+
+
+def manage_tokens(page: Page, server: str) -> None:
+    page.goto(f"{server}/tokens")
+    page.get_by_label("Label").fill("laptop")
+    send_twice(page, "Make a token")
+    shown_again(page, "#token")
+    page.get_by_role("row", name="laptop").get_by_text("Revoke…").click()
+    send_twice(page, "Revoke this token")
+    expect(page.locator("tbody tr")).to_have_count(1)
+    send_twice(page, "Sign out")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Sign in")
 
 
 def join(page: Page, invite: str, name: str) -> None:
     page.goto(invite)
     page.get_by_label("Name").fill(name)
     page.get_by_label("Email").fill(f"{name}@example.com")
-    press(page, "Make my account")
-    expect(page.locator("pre")).to_contain_text("--repo sample --token ctxp_")
+    send_twice(page, "Make my account")
+    token = shown_again(page, "#token")
+    expect(page.locator("pre").first).to_contain_text(f"--repo sample --token {token}")
     follow(page, "Browse the pages")
-    follow(page, "invoice-retries")
+    follow(page, "Invoice retries")
 
 
 def read_hostile_page(page: Page, link: str, server: str, token: str) -> None:
@@ -142,8 +220,10 @@ def main(link: str) -> None:
         for width in (1280, 360):
             with visitor(browser, width) as page:
                 invite = browse(page, server, token)
+                correct(page, server, token, f"plan-{width}")
             with visitor(browser, width) as page:
                 join(page, invite, f"guest-{width}")
+                manage_tokens(page, server)
         # Not a visitor: the refused form is rightly an error on the console.
         read_hostile_page(browser.new_page(), link, server, token)
     print("the walk through the web view passed")

@@ -23,6 +23,7 @@ pub struct Args {
 
 pub fn run(Args { since, patch, limit, filter }: Args, ui: &Ui) -> Result<()> {
     let query = ChangesQuery {
+        skip: None,
         since: since.map(Since),
         detail: patch.then_some(Detail::Changes),
         limit: limit.get(),

@@ -1,7 +1,7 @@
 use super::init;
 use super::login::{Arrival, announce};
 use super::ui::Ui;
-use crate::client::error::{Error, Result};
+use crate::client::error::{Error, Kind, Result};
 use crate::client::ops::sign_in::{Person, SignIn};
 
 #[derive(clap::Args)]
@@ -29,7 +29,16 @@ pub fn run(Args { key, server, email, name, connecting }: Args, ui: &Ui) -> Resu
             .hint("an owner makes one with 'ctx invite mint'"));
     }
     let arrival = Arrival::at(&sign_in.project);
-    let joined = sign_in.join(&key, Person { name, email }, &announce)?;
+    let joined = match sign_in.join(&key, Person { name, email }, &announce) {
+        // Git does not know who this is.
+        Err(error)
+            if error.kind == Kind::Auth && error.refusal.is_none() && ui.is_interactive() =>
+        {
+            let (email, name) = (Some(ui.ask("Your email:")?), Some(ui.ask("Your name:")?));
+            sign_in.join(&key, Person { name, email }, &announce)?
+        }
+        joined => joined?,
+    };
     let who = sign_in.project.settings()?.author();
     ui.report(&joined, |joined| {
         format!(

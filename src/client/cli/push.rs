@@ -1,6 +1,6 @@
 use super::{Ui, packs, pull};
 use crate::client::error::{Error, Result};
-use crate::client::ops::push::{Item, Message, Outcome, Push, Selection};
+use crate::client::ops::push::{Item, Message, Outcome, Plan, Push, Selection};
 use crate::client::ops::{Effect, declared};
 use crate::client::text;
 use crate::model::render::DiffStyle;
@@ -86,10 +86,17 @@ pub fn run(args: Args, ui: &Ui) -> Result<()> {
     if push.plan.needs_confirmation() && !args.yes {
         ui.confirm(&format!("Push {} page(s)?", push.plan.items.len()))?;
     }
+    let Plan { items, same, missing, conflicted, refused, .. } = &push.plan;
+    let has_no_pages = [items.len(), same.len(), missing.len(), conflicted.len(), refused.len()]
+        == [0; 5]
+        && selection.is_everything();
     let message =
         Message { given: args.message.as_deref(), surface: "ctx", declared: &declared::of_shell() };
     let outcome = ui.busy("Pushing", |progress| push.send(message, progress))?;
     ui.report(&outcome, text::pushed)?;
+    if has_no_pages {
+        ui.note(format_args!("This checkout has no pages yet; {}", render::FIRST_PAGE))?;
+    }
     verdict(&outcome)
 }
 

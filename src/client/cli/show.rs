@@ -85,7 +85,7 @@ struct Shown {
 }
 
 fn commit(name: &CommitName, limit: Option<usize>, ui: &Ui) -> Result<()> {
-    let detail = ui.remote()?.commit(name, &CommitQuery { detail: None, limit })?;
+    let detail = ui.remote()?.commit(name, &CommitQuery { limit, ..CommitQuery::default() })?;
     let pack = match &detail.commit.provenance.run {
         Some(run) => team::pack_of_run(&Store::near(&ui.start)?, run)?,
         None => None,

@@ -40,6 +40,7 @@ impl<'a> Briefer<'a> {
         let mut state = self.project.state()?;
         let since = self.project.briefed_head().or(state.last_pull);
         let query = ChangesQuery {
+            skip: None,
             since: since.map(|sha| Since(sha.to_string())),
             limit: Some(if since.is_some() { LISTED_CHANGES } else { 1 }),
             by_section: true,

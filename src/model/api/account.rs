@@ -172,7 +172,7 @@ pub struct Join {
     pub key: String,
 }
 
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Joined {
     pub repo_id: String,
     pub role: Role,
@@ -188,7 +188,7 @@ pub struct SignUp {
     pub name: String,
 }
 
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct SignedUp {
     pub repo_id: String,
     pub role: Role,
@@ -205,6 +205,11 @@ pub struct Member {
     pub name: String,
     pub role: Role,
     pub added_at: i64,
+    /// They have an owner's rights, whatever their role.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub is_admin: bool,
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub disabled: bool,
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]

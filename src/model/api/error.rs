@@ -65,6 +65,7 @@ pub enum Code {
     NotConfirmed,
     NotProtected,
     ObjectNotFound,
+    Overtaken,
     PackNotFound,
     PageNotFound,
     PageTooLarge,
@@ -121,7 +122,12 @@ impl Code {
             | RunNotFound | SectionNotFound | ShaNotFound | SignInNotFound | TokenNotFound => 404,
             MethodNotAllowed => 405,
             BodyTimeout | ClientGone => 408,
-            AccountNotLinked | LastOwner | RepoExists | UnsupportedRepository | UserExists => 409,
+            AccountNotLinked
+            | LastOwner
+            | Overtaken
+            | RepoExists
+            | UnsupportedRepository
+            | UserExists => 409,
             InviteExpired | InviteUsed | PushWithdrawn | RepoDeleted | RepoRenamed => 410,
             BodyTooLarge | DriftTooLarge | MessageTooLarge | PageTooLarge | ReplyTooLarge
             | TooManyFiles => 413,

@@ -1,6 +1,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::SectionLineage;
 use super::{Commit, PageLineage, null_as_default};
 use crate::model::diff::SectionDiff;
 use crate::model::{PagePath, Sha};
@@ -26,11 +27,13 @@ pub struct PageList {
     pub pages: Vec<PageSummary>,
 }
 
-/// What a search can be narrowed by.
+/// What a page is called, and what a search can be narrowed by.
 pub struct Labels {
     pub kind: Option<String>,
     /// In lower case.
     pub tags: Vec<String>,
+    pub title: Option<String>,
+    pub aliases: Vec<String>,
 }
 
 /// A live page, as someone who browses sees it.
@@ -45,6 +48,8 @@ pub struct ListedPage {
 
 /// A commit that changed a page, and the page's name at that time.
 pub struct NamedVersion {
+    /// Its commit's place in the repo's history.
+    pub seq: i64,
     pub commit: Commit,
     pub path: PagePath,
     /// The commit deleted the page, or moved it away.
@@ -61,6 +66,10 @@ pub struct BrowsedPage {
     pub last: NamedVersion,
     /// That of the latest version, or why there is none.
     pub lineage: Result<PageLineage, String>,
+    /// For the lineage's sections and then its removed ones: where each is shown in the diff that
+    /// began it, and in the one that last edited or removed it.
+    pub anchors: Vec<[String; 2]>,
+    pub preamble: Option<SectionLineage>,
 }
 
 /// Which of a page's versions one is, counted from 1, and the commits of its neighbours.

@@ -127,6 +127,9 @@ pub struct ChangesQuery {
     /// How many pages at most; 200 by default.
     #[serde(deserialize_with = "limit")]
     pub limit: Option<usize>,
+    /// How many of the first pages to leave out.
+    #[serde(deserialize_with = "limit")]
+    pub skip: Option<usize>,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize, IntoParams)]
@@ -137,6 +140,9 @@ pub struct CommitQuery {
     /// How many pages at most; 200 by default.
     #[serde(deserialize_with = "limit")]
     pub limit: Option<usize>,
+    /// How many of the first pages to leave out.
+    #[serde(deserialize_with = "limit")]
+    pub skip: Option<usize>,
 }
 
 /// A commit must fit all that is given. Names fit in any case, whole or by one of their words.

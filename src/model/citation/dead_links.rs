@@ -15,8 +15,9 @@ pub struct Destinations<'p> {
     pages: Linkable<'p>,
     /// Each page's text, and once a link has asked for them, its fragments.
     texts: BTreeMap<&'p str, (&'p str, OnceCell<HashSet<String>>)>,
-    /// Each alias, and each tail of a path, with its page.
-    other_names: OnceCell<BTreeMap<String, &'p str>>,
+    paths: &'p [PagePath],
+    /// Made only for a link that no path or file name fits.
+    by_other_names: OnceCell<Linkable<'p>>,
 }
 
 impl<'p> Destinations<'p> {
@@ -25,7 +26,8 @@ impl<'p> Destinations<'p> {
         Self {
             pages: Linkable::new(paths),
             texts: paths.iter().map(PagePath::as_str).zip(texts).collect(),
-            other_names: OnceCell::new(),
+            paths,
+            by_other_names: OnceCell::new(),
         }
     }
 
@@ -34,19 +36,18 @@ impl<'p> Destinations<'p> {
         if link.page.is_empty() {
             return Some(from);
         }
-        let by_other_name = || {
-            let names = self.other_names.get_or_init(|| self.list_other_names());
-            names.get(&link.wiki_name()?).copied()
-        };
-        self.pages.find(link, from).map(PagePath::as_str).or_else(by_other_name)
+        let by_other_name =
+            || self.by_other_names.get_or_init(|| self.other_names()).find(link, from);
+        self.pages.find(link, from).or_else(by_other_name).map(PagePath::as_str)
     }
 
-    fn list_other_names(&self) -> BTreeMap<String, &'p str> {
-        let mut names = BTreeMap::new();
-        for (&path, (text, _)) in &self.texts {
-            let page = Page::parse(text);
-            let tails = super::path::tails(path.strip_suffix(".md").unwrap_or(path));
-            names.extend(tails.chain(page.aliases()).map(|name| (fold(name), path)));
+    fn other_names(&self) -> Linkable<'p> {
+        let mut names = Linkable::new(&[]);
+        for path in self.paths {
+            names.add_other_names(
+                path,
+                Page::parse(self.texts[path.as_str()].0).aliases().into_iter(),
+            );
         }
         names
     }

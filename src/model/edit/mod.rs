@@ -8,6 +8,7 @@ mod map;
 mod sections;
 #[cfg(test)]
 mod tests;
+mod typed;
 
 use std::ops::Range;
 
@@ -15,6 +16,7 @@ pub use contents::{Contents, Entry};
 pub use fields::{FieldValue, name_in_fields, set_field};
 pub use losses::{Losses, loses_own_text};
 pub use sections::{SectionEdit, edit_section, restore_section, section_body};
+pub use typed::{Excerpt, Extent};
 
 use crate::model::page::Page;
 use crate::model::split_bom;

@@ -12,6 +12,8 @@ pub struct Story {
     /// How many versions the page has in all.
     pub total: usize,
     pub moved_to: Option<PagePath>,
+    /// Each commit that deleted the page, with the place of the version before it.
+    pub deletions: Vec<(usize, Commit)>,
     /// The frontmatter, the preamble and the sections in page order, then what was dropped.
     pub tracks: Vec<Track>,
     pub omitted_tracks: usize,
@@ -35,6 +37,12 @@ pub struct Event {
     pub mark: Mark,
     /// Where that commit's diff shows the part.
     pub anchor: String,
+}
+
+impl Story {
+    pub fn is_deleted_after(&self, version: usize) -> bool {
+        self.deletions.iter().any(|(before, _)| *before == version)
+    }
 }
 
 impl Track {

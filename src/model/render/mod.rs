@@ -9,6 +9,7 @@ mod lineage;
 mod outcome;
 mod packs;
 mod patch;
+mod words;
 
 pub use clean::{clean, clean_json, lines, one_line, reorders};
 pub use connect::{FIRST_PAGE, mcp_url, remote_agents};
@@ -20,7 +21,8 @@ pub use history::{
 pub use lineage::{changes, commit, found, hit, sections};
 pub use outcome::{arranged, caution_line, displaced};
 pub use packs::{NoSuchStep, packs, run};
-pub use patch::{highlights, patch};
+pub use patch::patch;
+pub use words::highlights;
 
 use anstyle::Style;
 

@@ -3,15 +3,12 @@
 use std::ops::Range;
 
 use anstyle::{AnsiColor, Style};
-use dissimilar::Chunk;
 
+use super::highlights;
 use super::{clean, paint};
 use crate::model::diff::near_changes;
 
 const CONTEXT_LINES: usize = 2;
-/// The character differ has no deadline, so it gets only short lines, and only so many.
-const MAX_LINE_BYTES: usize = 2048;
-const MAX_HIGHLIGHTED_BYTES: usize = 256 << 10;
 
 /// Renders lines marked `- `, `+ ` or with two spaces.
 pub fn patch(line_diff: &str, colour: bool) -> String {
@@ -23,69 +20,6 @@ pub fn patch(line_diff: &str, colour: bool) -> String {
         .into_iter()
         .map(|at| at.map_or("  …\n".into(), line))
         .collect()
-}
-
-/// For each line, the spans in which it differs from its counterpart.
-pub fn highlights(lines: &[&str]) -> Vec<Vec<Range<usize>>> {
-    let mut marks = vec![Vec::new(); lines.len()];
-    let run =
-        |from: usize, sign| lines[from..].iter().take_while(|line| line.starts_with(sign)).count();
-    let (mut at, mut spent) = (0, 0);
-    while at < lines.len() {
-        let removed = run(at, "- ");
-        let added = run(at + removed, "+ ");
-        for old in at..at + removed.min(added) {
-            let (before, after) =
-                (lines[old].trim_end_matches(' '), lines[old + removed].trim_end_matches(' '));
-            let longest = before.len().max(after.len());
-            if longest <= MAX_LINE_BYTES && spent < MAX_HIGHLIGHTED_BYTES {
-                spent += longest;
-                (marks[old], marks[old + removed]) = changed_words(before, after);
-            }
-        }
-        at += (removed + added).max(1);
-    }
-    marks
-}
-
-/// Both lines start with their one-byte sign.
-fn changed_words(old: &str, new: &str) -> (Vec<Range<usize>>, Vec<Range<usize>>) {
-    let (mut in_old, mut in_new, mut old_at, mut new_at) = (Vec::new(), Vec::new(), 1, 1);
-    for chunk in dissimilar::diff(&old[1..], &new[1..]) {
-        let (removed, added) = match chunk {
-            Chunk::Equal(text) => {
-                (old_at, new_at) = (old_at + text.len(), new_at + text.len());
-                continue;
-            }
-            Chunk::Delete(text) => (text.len(), 0),
-            Chunk::Insert(text) => (0, text.len()),
-        };
-        mark(&mut in_old, old, old_at..old_at + removed);
-        mark(&mut in_new, new, new_at..new_at + added);
-        (old_at, new_at) = (old_at + removed, new_at + added);
-    }
-    (in_old, in_new)
-}
-
-/// Adds a span, widened to whole words in the scripts that space them.
-fn mark(marks: &mut Vec<Range<usize>>, line: &str, span: Range<usize>) {
-    let in_word = |c: char| c.is_alphanumeric() && c < '\u{2e80}';
-    let changed = &line[span.clone()];
-    let start = if changed.starts_with(in_word) {
-        line[..span.start].trim_end_matches(in_word).len()
-    } else {
-        span.start
-    };
-    let end = if changed.ends_with(in_word) {
-        line.len() - line[span.end..].trim_start_matches(in_word).len()
-    } else {
-        span.end
-    };
-    match marks.last_mut() {
-        Some(last) if start <= last.end => last.end = last.end.max(end),
-        _ if start < end => marks.push(start..end),
-        _ => {}
-    }
 }
 
 fn painted(line: &str, marks: &[Range<usize>], colour: bool) -> String {
@@ -106,13 +40,6 @@ fn painted(line: &str, marks: &[Range<usize>], colour: bool) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn whole_words_are_highlighted() {
-        let (old, new) = ("- Bill them monthly, in März", "+ Bill them yearly, in März");
-        let (in_old, in_new) = changed_words(old, new);
-        assert_eq!((&old[in_old[0].clone()], &new[in_new[0].clone()]), ("monthly", "yearly"));
-    }
 
     #[test]
     fn distant_context_is_left_out() {

@@ -56,7 +56,10 @@ impl CitedFile {
 
 impl Part {
     fn cited(&self) -> Vec<String> {
-        let Mentions { mut citations, links, .. } = Mentions::of(&self.text, 0);
+        self.cited_among(Mentions::of(&self.text, 0))
+    }
+
+    fn cited_among(&self, Mentions { mut citations, links, .. }: Mentions) -> Vec<String> {
         citations.extend(links.into_iter().filter_map(|link| link.file));
         for heading in [&self.heading].into_iter().chain(&self.subsection) {
             citations.extend(Mentions::of(heading, 0).citations);
@@ -69,16 +72,25 @@ impl Part {
         citations.iter().map(|citation| citation.tail().to_owned()).collect()
     }
 
-    /// The index's terms for each path that it cites, and for the shorter ones that this ends in.
+    /// The index's terms for each path that it cites, for the shorter ones that this ends in, and
+    /// for each page that it links to.
     pub fn citing_terms(&self) -> Vec<String> {
         let terms = |cited: &String| {
             Vec::from_iter(tails(cited).enumerate().map(|(at, tail)| term(tail, at == 0)))
         };
-        self.cited().iter().flat_map(terms).collect()
+        let mentions = Mentions::of(&self.text, 0);
+        let links = mentions.links.iter().filter(|it| !it.link.page.is_empty());
+        let linked = Vec::from_iter(links.map(|it| link_term(&it.link.last_name())));
+        self.cited_among(mentions).iter().flat_map(terms).chain(linked).collect()
     }
 }
 
 /// It starts with a digit, as no word does whose longer forms a search looks for.
 fn term(path: &str, is_whole: bool) -> String {
     format!("{}{}", u8::from(is_whole), digest_of(text_hash("", path)))
+}
+
+/// For a link that ends in this name.
+pub fn link_term(last_name: &str) -> String {
+    format!("2{}", digest_of(text_hash("", last_name)))
 }

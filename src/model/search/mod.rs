@@ -19,6 +19,7 @@ mod terms;
 mod tests;
 
 pub use bearing::Prompt;
+pub use citing::link_term;
 pub use echo::{NewText, Terms};
 pub use local::{search_pages, with_unpushed};
 pub use passage::{Part, Passage, parts};
@@ -36,7 +37,14 @@ impl Labels {
         // A page's place says what it is, whatever its frontmatter claims.
         let claimed = || page.frontmatter.text("type").map(str::to_lowercase);
         let kind = PageType::of(path).map(|kind| kind.to_string()).or_else(claimed);
-        Self { kind, tags: page.tags().into_iter().map(str::to_lowercase).collect() }
+        // No more than a list shows, or a person would type in a link.
+        let short = |text: &str| text[..text.floor_char_boundary(256)].to_owned();
+        Self {
+            kind,
+            tags: page.tags().into_iter().map(str::to_lowercase).collect(),
+            title: page.title().map(|title| short(&title)),
+            aliases: page.aliases().into_iter().take(64).map(short).collect(),
+        }
     }
 
     /// A tag as someone asks for it, in the form in which tags are kept.

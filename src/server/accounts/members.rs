@@ -6,13 +6,13 @@ use crate::model::api::{Code, Member, Role};
 use crate::server::error::Result;
 use crate::server::sqlite::from_row;
 
-from_row!(Member { user_id, email, name, role, added_at });
+from_row!(Member { user_id, email, name, role, added_at, is_admin, disabled });
 
 impl Accounts {
     /// In the order in which they joined.
     pub async fn members(&self, repo: &RepoId) -> Result<Vec<Member>> {
         let query = sqlx::query_as(
-            "SELECT m.user_id, u.email, u.name, m.role, m.added_at FROM members m
+            "SELECT m.user_id, u.email, u.name, m.role, m.added_at, u.is_admin, u.disabled FROM members m
              JOIN users u ON u.id = m.user_id WHERE m.repo_id = ? ORDER BY m.added_at, m.rowid",
         );
         Ok(query.bind(repo).fetch_all(&mut *self.db.reader().await?).await?)

@@ -9,13 +9,14 @@ use actix_web::dev::Payload;
 use actix_web::http::header;
 use actix_web::{FromRequest, HttpMessage, HttpRequest};
 use futures_util::{FutureExt, StreamExt};
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use tokio::time::{Instant, timeout_at};
 
 use super::budget::{Budget, Room};
 use super::extract::service;
 use super::origin;
-use crate::model::api::Code;
+use crate::model::api::{Code, MAX_PAGE_BYTES};
 use crate::model::decode;
 use crate::server::blocking;
 use crate::server::blocking::{Pending, to_completion};
@@ -51,8 +52,25 @@ impl Body {
     }
 
     pub async fn form<T: DeserializeOwned>(&mut self) -> Result<T> {
-        serde_urlencoded::from_bytes(&self.read(FORM_BYTES).await?)
-            .map_err(|error| Code::InvalidForm.error(format!("invalid form: {error}")))
+        parse_form(&self.read(FORM_BYTES).await?)
+    }
+
+    /// Also gives what tells this sending from all others, if the form has a random `once` field.
+    pub async fn single_form<T: DeserializeOwned>(&mut self) -> Result<(T, Option<String>)> {
+        #[derive(Deserialize)]
+        struct Marked {
+            once: String,
+        }
+        let body = self.read(FORM_BYTES).await?;
+        let is_marked = parse_form(&body).is_ok_and(|Marked { once }| once.len() >= 16);
+        let key = || format!("{} {}", self.request.path(), String::from_utf8_lossy(&body));
+        Ok((parse_form(&body)?, is_marked.then(key)))
+    }
+
+    /// One that holds a page, in which a byte may take three.
+    pub async fn page_form<T: DeserializeOwned + Send + 'static>(&mut self) -> Result<T> {
+        let body = self.read(3 * MAX_PAGE_BYTES + SMALL_BODY_BYTES).await?;
+        blocking::write_of(body.len(), move || parse_form(&body)).await
     }
 
     /// Something to store.
@@ -129,4 +147,9 @@ fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T> {
         |cause: &dyn Display| Code::InvalidJson.error(format!("invalid JSON body: {cause:.500}"));
     let json = decode(body).map_err(|error| invalid(&error))?;
     serde_json::from_str(&json).map_err(|error| invalid(&error))
+}
+
+fn parse_form<T: DeserializeOwned>(body: &[u8]) -> Result<T> {
+    serde_urlencoded::from_bytes(body)
+        .map_err(|error| Code::InvalidForm.error(format!("invalid form: {error}")))
 }

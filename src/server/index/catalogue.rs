@@ -12,7 +12,7 @@ use crate::model::PagePath;
 use crate::model::api::{Labels, ListedPage};
 
 const CATALOGUE: &str = "
-    SELECT r.sha, r.author, r.email, r.time, r.subject, r.provenance, p.path, p.kind, p.tags, p.ordinal
+    SELECT r.sha, r.author, r.email, r.time, r.subject, r.provenance, p.path, p.kind, p.tags, p.title, p.aliases, p.ordinal
     FROM pages p CROSS JOIN revisions r ON r.page = p.id AND r.seq = p.seq
     WHERE p.repo = ? AND p.live ORDER BY p.path";
 
@@ -61,6 +61,8 @@ impl RepoIndex {
                 labels: Labels {
                     kind: row.try_get("kind")?,
                     tags: from_json(row.try_get("tags")?)?,
+                    title: row.try_get("title")?,
+                    aliases: from_json(row.try_get("aliases")?)?,
                 },
                 revisions: row.try_get("ordinal")?,
             })

@@ -50,6 +50,17 @@ const TRACED: &str = "
     FROM pages p CROSS JOIN sections s ON s.page = p.id
     WHERE p.repo = ? AND p.path = ? ORDER BY s.removed_seq, s.id";
 
+const ANCHORS: &str = "
+    SELECT s.id, s.removed_seq, place.key AS place,
+           (SELECT anchor FROM section_events WHERE section = s.id AND seq = s.introduced_seq) AS first,
+           (SELECT anchor FROM section_events WHERE section = s.id AND seq = s.edited_seq) AS last
+    FROM pages p CROSS JOIN json_each(p.section_ids) place CROSS JOIN sections s ON s.id = place.value
+    WHERE p.repo = ?1 AND p.path = ?2
+    UNION ALL
+    SELECT s.id, s.removed_seq, NULL, '', (SELECT anchor FROM section_events WHERE section = s.id AND seq = s.removed_seq)
+    FROM pages p CROSS JOIN sections s ON s.page = p.id AND s.removed_seq > 0
+    WHERE p.repo = ?1 AND p.path = ?2";
+
 const COMMITS: &str =
     "SELECT seq FROM section_events WHERE section = ? AND seq <= ? ORDER BY ordinal DESC LIMIT ?";
 
@@ -125,6 +136,20 @@ impl RepoIndex {
         let mut sections = query.fetch_all(&mut *self.reader().await?).await?;
         sections.sort_by_key(|section| section.removed_seq.map(Reverse));
         Ok(sections)
+    }
+
+    /// For the live sections and then the removed ones, in the order in which those are listed.
+    pub async fn section_anchors(&self, path: &PagePath) -> Result<Vec<[String; 2]>> {
+        type Found = (i64, Option<Seq>, Option<i64>, Option<String>, Option<String>);
+        let query = sqlx::query_as(ANCHORS).bind(self.repo).bind(path);
+        let mut rows: Vec<Found> = query.fetch_all(&mut *self.reader().await?).await?;
+        rows.sort_by_key(|&(id, removed_seq, place, ..)| {
+            (removed_seq.map(Reverse), place, Reverse(id))
+        });
+        Ok(rows
+            .into_iter()
+            .map(|(.., first, last)| [first, last].map(Option::unwrap_or_default))
+            .collect())
     }
 
     /// The commits that began, edited, renamed or removed a section, newest first.

@@ -8,6 +8,7 @@ mod fingerprint;
 mod freshness;
 mod integrity;
 mod lineage;
+mod links;
 pub mod packs;
 mod parse;
 mod passage;
@@ -31,6 +32,7 @@ use tokio::sync::Semaphore;
 pub use fingerprint::Fingerprint;
 pub use integrity::{Gap, State};
 pub use lineage::TracedSection;
+pub use links::NamedPage;
 pub use parse::{ParsedCommit, Texts};
 pub use revisions::{Arrival, Predecessor, PulledRevision, Revision, Span};
 pub use search::Search;
@@ -50,7 +52,7 @@ const MIGRATIONS: &[&str] = &[
 ];
 
 /// Raise this whenever the same commits would be indexed differently.
-const PARSER_VERSION: i64 = 7;
+const PARSER_VERSION: i64 = 8;
 
 /// Connections for lookups, and as many for searches. One repo may take only some of each.
 const READERS: u32 = 8;

@@ -8,10 +8,12 @@ mod cloning;
 pub mod demo;
 mod device;
 mod diff;
+mod editing;
 mod erase;
 mod history;
 mod indexer;
 mod names;
+mod once;
 mod owner;
 pub mod packs;
 mod pages;
@@ -37,6 +39,8 @@ pub use access::{Caller, RepoAccess};
 pub use batches::Batches;
 pub use check::{Checked, check_repo};
 pub use device::Device;
+pub use editing::{Edit, Saving};
+pub use history::LinkTargets;
 pub use indexer::{Indexed, catch_up};
 pub use names::Located;
 pub use repos::register;
@@ -71,6 +75,7 @@ pub struct Service {
     diffs: DiffCache,
     sessions: Sessions,
     devices: device::Devices,
+    outcomes: once::Outcomes,
     _lock: ServerLock,
 }
 
@@ -91,6 +96,7 @@ impl Service {
             diffs: DiffCache::new(config.cache_bytes / 2),
             sessions: Sessions::new(&secret)?,
             devices: Default::default(),
+            outcomes: Default::default(),
             config,
             root,
             _lock: lock,

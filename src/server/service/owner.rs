@@ -19,6 +19,15 @@ impl RepoAccess {
         Protected { paths: self.record().protected.values().cloned().collect() }
     }
 
+    pub fn is_protected(&self, path: &str) -> bool {
+        protection::covering(path).iter().any(|it| self.record().protected.contains_key(it))
+    }
+
+    /// In person, rather than through an agent.
+    pub fn may_edit(&self, path: &str) -> bool {
+        self.is_owner() || self.may_write() && !self.is_protected(path)
+    }
+
     /// The page or folder need not exist.
     pub async fn protect(&self, path: &str, is_on: bool) -> Result<Protected> {
         let now = self.as_owner().await?;

@@ -3,7 +3,7 @@
 use super::{Caller, RepoAccess, Service};
 use crate::model::RepoId;
 use crate::model::api::{
-    Activity, ActivityQuery, EventDetail, InviteList, MemberList, MintedInvite, NewInvite,
+    Activity, ActivityQuery, EventDetail, InviteList, MemberList, MintedInvite, NewInvite, Profile,
     PullQuery, PushReply, Role,
 };
 use crate::server::accounts::Action;
@@ -17,6 +17,16 @@ const MAX_CLIENT_CHARS: usize = 64;
 impl RepoAccess {
     pub async fn members(&self) -> Result<MemberList> {
         Ok(MemberList { members: self.accounts().members(self.id()).await? })
+    }
+
+    /// Those who reach the repo without being its members.
+    pub fn other_administrators(&self) -> Vec<Profile> {
+        let users = self.caller().directory().users();
+        let others = users
+            .filter(|user| user.is_admin && !user.disabled && user.role_in(self.id()).is_none());
+        let mut others = Vec::from_iter(others.map(|user| user.profile()));
+        others.sort_by(|a, b| a.email.cmp(&b.email));
+        others
     }
 
     /// Changes a member's role, or with `None` removes them.

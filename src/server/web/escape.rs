@@ -21,3 +21,9 @@ impl Escaper for Html {
         Ok(())
     }
 }
+
+/// For text that must come back from a form as it is.
+pub fn exact(text: &str) -> String {
+    let Ok(escaped) = filters::escape(text, filters::Html);
+    escaped.to_string()
+}

@@ -13,7 +13,8 @@ use crate::server::blocking;
 use crate::server::error::{Error, Result};
 use crate::server::http::extract::service;
 use crate::server::http::origin::server_url;
-use crate::server::service::Caller;
+use crate::server::secret;
+use crate::server::service::{Caller, RepoAccess};
 
 pub const HTML: &str = "text/html; charset=utf-8";
 
@@ -25,6 +26,8 @@ pub struct Frame {
     /// Where users reach it.
     pub server: String,
     pub is_demo: bool,
+    pub may_write: bool,
+    pub has_provider: bool,
     pub assets: &'static str,
     section: String,
 }
@@ -36,6 +39,8 @@ impl Frame {
             .and_then(|(caller, id)| service(request).repo(caller, id).ok());
         Self {
             user: caller.and_then(|caller| Some(caller.user()?.name.clone())),
+            may_write: repo.as_ref().is_some_and(RepoAccess::may_write),
+            has_provider: service(request).providers.main().is_ok(),
             to: Links { repo: repo.map(|repo| repo.id().to_string()).unwrap_or_default() },
             server: server_url(request),
             is_demo: service(request).config.demo,
@@ -44,14 +49,19 @@ impl Frame {
         }
     }
 
+    /// For a form that must be acted on only once.
+    pub fn once(&self) -> String {
+        secret::random_hex(16)
+    }
+
     /// The repo's tabs: each one's name and URL, and whether this view is under it.
     pub fn tabs(&self) -> [(&'static str, String, bool); 5] {
         let tab = |name, sections: &[&str]| {
             (name, self.to.section(sections[0]), sections.contains(&self.section.as_str()))
         };
         [
-            tab("Pages", &["", "pages", "evolution", "diff"]),
-            tab("Changes", &["changes"]),
+            tab("Pages", &["", "pages", "evolution", "diff", "edit", "new"]),
+            tab("Changes", &["changes", "commits"]),
             tab("Search", &["search"]),
             tab("Runs", &["runs", "drift"]),
             tab("Team", &["team"]),

@@ -23,8 +23,18 @@ impl Links {
         with_query(&self.section(""), &[("type", kind), ("tag", tag)])
     }
 
-    pub fn changes(&self, since: &str) -> String {
-        with_query(&self.section("changes"), &[("since", since)])
+    pub fn commit(&self, sha: &Sha) -> String {
+        self.section(&format!("commits/{}", sha.short(SHA_DIGITS)))
+    }
+
+    /// The commits and changes of those whose `field` is this.
+    pub fn changes_by(&self, field: &str, value: &str) -> String {
+        with_query(&self.section("changes"), &[(field, value)])
+    }
+
+    /// `part` is a section's place from 1, 0 for the text before the first, or empty for the page.
+    pub fn edit(&self, path: &str, part: &str, at: Option<Sha>) -> String {
+        with_query(&self.of_page("edit", path, [("at", at)]), &[("part", part)])
     }
 
     pub fn page(&self, path: &str) -> String {
@@ -87,4 +97,8 @@ pub fn sign_in(next: &str) -> String {
 pub fn local(next: &str) -> &str {
     let is_plain = next.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'\\');
     if is_plain && next.starts_with('/') && !next.starts_with("//") { next } else { "/" }
+}
+
+pub fn single_sign_on(next: &str) -> String {
+    with_query("/sign-in/oidc", &[("next", next)])
 }

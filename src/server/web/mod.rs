@@ -9,6 +9,7 @@ mod grid;
 mod links;
 mod markdown;
 mod patch;
+mod sections;
 mod text;
 mod views;
 

@@ -1,11 +1,13 @@
 //! Small wordings that the templates share.
 
+use std::borrow::Cow;
 use std::fmt::Display;
 
 use chrono::{DateTime, Utc};
 
 use crate::model::diff::PREAMBLE_HEADING;
-use crate::model::merge::WHOLE_FRONTMATTER;
+use crate::model::merge::{WHOLE_FRONTMATTER, WHOLE_PAGE};
+use crate::model::title_prose;
 use crate::model::{Sha, search};
 
 const HUES: u32 = 8;
@@ -44,13 +46,19 @@ pub fn unix(seconds: &i64) -> DateTime<Utc> {
 }
 
 /// A section's name as people would say it.
-pub fn heading(heading: &str) -> &str {
-    match search::title(heading).trim() {
-        _ if heading == PREAMBLE_HEADING => "Introduction",
-        _ if heading == WHOLE_FRONTMATTER => "Frontmatter",
-        "" => heading,
+pub fn heading(heading: &str) -> Cow<'_, str> {
+    match title_prose(search::title(heading).trim()) {
+        _ if heading == PREAMBLE_HEADING => "Introduction".into(),
+        _ if heading == WHOLE_FRONTMATTER => "Frontmatter".into(),
+        _ if heading == WHOLE_PAGE => "The whole page".into(),
+        title if title.is_empty() => heading.into(),
         title => title,
     }
+}
+
+/// A page's title, or without one its file's name.
+pub fn title(path: &str, title: Option<&String>) -> String {
+    title.map_or(stem(path).into(), |title| title_prose(title).into_owned())
 }
 
 /// A page's folder with its slash, or nothing.

@@ -3,6 +3,7 @@
 mod clones;
 mod hosts;
 mod importing;
+mod pasting;
 mod signing_in;
 
 use std::fs;

@@ -52,6 +52,10 @@ impl Item {
 }
 
 impl Selection {
+    pub fn is_everything(&self) -> bool {
+        self.names.is_empty() && self.feature.is_none() && self.tag.is_none() && self.kind.is_none()
+    }
+
     /// A file outside the four folders becomes a page when it is named by its whole path.
     pub(super) fn claim_strays(&self, checkout: &mut Checkout) -> Result<()> {
         for name in &self.names {

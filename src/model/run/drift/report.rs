@@ -178,6 +178,14 @@ impl Report {
         Ok(())
     }
 
+    /// The entry of the first prompt that differs, if that came before any step did.
+    pub fn first_differing_prompt(&self) -> Option<&Difference> {
+        let first_step = self.first_divergence.as_ref().and_then(|first| first.step_index);
+        let prompt =
+            self.entries.iter().find(|it| it.kind == DriftType::Prompt && it.texts != [None; 2]);
+        prompt.filter(|it| first_step.is_none_or(|step| it.steps_before.unwrap_or(0) <= step))
+    }
+
     pub fn caveat(&self) -> Option<String> {
         let what = self.not_compared.join("; ");
         (!what.is_empty()).then(|| {

@@ -126,8 +126,8 @@ impl<'c> Pages<'c> {
     }
 
     pub async fn write(self, db: &mut Slices<'_>) -> Result<()> {
-        let sql = "UPDATE pages SET (seq, live, ordinal, section_ids, unreadable, kind, tags)
-                       = (column2, column3, column4, column5, column6, column7, column8)
+        let sql = "UPDATE pages SET (seq, live, ordinal, section_ids, unreadable, kind, tags, title, aliases)
+                       = (column2, column3, column4, column5, column6, column7, column8, column9, column10)
                    FROM (VALUES ...) WHERE id = column1";
         let bytes = |head: &&Head<'_>| {
             head.section_ids.len()
@@ -138,6 +138,8 @@ impl<'c> Pages<'c> {
             row.push_bind(json!(head.section_ids).to_string()).push_bind(head.unreadable);
             row.push_bind(head.labels.and_then(|labels| labels.kind.as_ref()));
             row.push_bind(head.labels.map(|labels| json!(labels.tags).to_string()));
+            row.push_bind(head.labels.and_then(|labels| labels.title.as_ref()));
+            row.push_bind(head.labels.map(|labels| json!(labels.aliases).to_string()));
         })
         .await?;
 

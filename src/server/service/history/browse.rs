@@ -1,11 +1,16 @@
 //! What someone who browses needs: the pages with their labels, and a page among its versions.
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 
-use crate::model::api::{BrowsedPage, Code, ListedPage, NamedVersion, PageQuery, SectionsQuery};
+use crate::model::api::{
+    BrowsedPage, Code, Commit, ListedPage, NamedVersion, PageQuery, SectionLineage, SectionsQuery,
+    Standing,
+};
+use crate::model::diff::PREAMBLE_HEADING;
+use crate::model::lineage::Mark;
 use crate::model::{CommitName, PagePath};
 use crate::server::error::{Error, Result};
-use crate::server::index::{Revision, Span};
+use crate::server::index::{Revision, Seq, Span};
 use crate::server::service::View;
 use crate::server::service::trail::LATEST;
 
@@ -14,15 +19,9 @@ impl View {
         Ok(self.index.catalogue().await?)
     }
 
-    /// In order, the live pages that links with these folded paths or file names could lead to.
-    /// `None` asks for all.
-    pub async fn pages_named(&self, names: Option<HashSet<String>>) -> Result<Vec<PagePath>> {
-        let Some(names) = names else {
-            return Ok(self.catalogue().await?.into_iter().map(|page| page.path).collect());
-        };
-        let mut pages = self.index.live_pages_named(names).await?;
-        pages.sort();
-        Ok(pages)
+    /// A commit with its whole message, and its place in the repo's history.
+    pub async fn find_described(&self, name: &CommitName) -> Result<(Seq, Commit)> {
+        self.described(name).await
     }
 
     /// Newest first, back through the page's moves.
@@ -45,10 +44,38 @@ impl View {
             lineage => Ok(lineage?),
         };
         let (content, place) = (self.content(&version).await?, trail.place_of(version.seq).await?);
-        Ok(BrowsedPage { commit: version.commit, content, place, last: named(last), lineage })
+        let (anchors, preamble) =
+            (self.index.section_anchors(path).await?, preamble(trail.revisions(Span::ALL).await?));
+        Ok(BrowsedPage {
+            commit: version.commit,
+            content,
+            place,
+            last: named(last),
+            lineage,
+            anchors,
+            preamble,
+        })
     }
 }
 
-fn named(Revision { commit, path, blob, moved_to, .. }: Revision) -> NamedVersion {
-    NamedVersion { commit, path, is_removal: blob.is_none(), moved_to }
+fn named(Revision { seq, commit, path, blob, moved_to, .. }: Revision) -> NamedVersion {
+    NamedVersion { seq, commit, path, is_removal: blob.is_none(), moved_to }
+}
+
+/// The history of the text before the first section, since it was last added. Revisions are newest first.
+fn preamble(revisions: Vec<Revision>) -> Option<SectionLineage> {
+    let mut changes = Vec::from_iter(revisions.into_iter().filter(|it| it.preamble_mark.is_some()));
+    changes.truncate(1 + changes.iter().position(|it| it.preamble_mark == Some(Mark::Added))?);
+    let authors = BTreeSet::from_iter(changes.iter().map(|it| it.commit.author.clone()));
+    Some(SectionLineage {
+        heading: PREAMBLE_HEADING.into(),
+        former_headings: Vec::new(),
+        introduced_by: changes.last()?.commit.clone(),
+        last_changed_by: changes[0].commit.clone(),
+        edits: u32::try_from(changes.len() - 1).ok()?,
+        reverts: 0,
+        authors: authors.into_iter().collect(),
+        standing: Standing::Settled,
+        stale: Vec::new(),
+    })
 }

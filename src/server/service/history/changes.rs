@@ -30,6 +30,7 @@ struct Asked<'a> {
     up_to: Seq,
     filter: &'a CommitFilter,
     limit: Option<usize>,
+    skip: Option<usize>,
     detail: Detail,
     by_section: bool,
 }
@@ -49,10 +50,11 @@ impl View {
             None => None,
         };
         let [after, up_to] = [since, head].map(|commit| commit.map_or(0, |commit| commit.seq));
-        let ChangesQuery { limit, by_section, detail, .. } = *query;
+        let ChangesQuery { limit, skip, by_section, detail, .. } = *query;
         let detail = detail.unwrap_or(Detail::Summary);
-        let (total, pages) =
-            self.changed_pages(Asked { after, up_to, filter, limit, detail, by_section }).await?;
+        let (total, pages) = self
+            .changed_pages(Asked { after, up_to, filter, limit, skip, detail, by_section })
+            .await?;
         let [since, head] = [since, head].map(|commit| commit.map(|commit| commit.sha));
         Ok((Changes { since, head, total, pages: Vec::new() }, pages))
     }
@@ -69,6 +71,7 @@ impl View {
             up_to: seq,
             filter: &CommitFilter::default(),
             limit: query.limit,
+            skip: query.skip,
             detail: query.detail.unwrap_or(Detail::Changes),
             by_section: true,
         };
@@ -78,7 +81,7 @@ impl View {
 
     /// Also says how many there would be with no limit.
     async fn changed_pages(&self, asked: Asked<'_>) -> Result<(usize, Batches<ChangedPage>)> {
-        let Asked { after, up_to, filter, limit, detail, by_section } = asked;
+        let Asked { after, up_to, filter, limit, skip, detail, by_section } = asked;
         let mut changed = self.index.changed_between(after, up_to).await?;
         // A page that moved is told of under its new name.
         changed.retain(|revision| revision.moved_to.is_none());
@@ -86,11 +89,15 @@ impl View {
 
         let (limit, mut total, mut pages) =
             (limit.unwrap_or(DEFAULT_LIMIT), changed.len(), Vec::new());
-        for last in changed {
+        let mut to_skip = skip.unwrap_or(0);
+        // Only a filter makes it necessary to look at those.
+        let unseen = if filter.is_empty() { std::mem::take(&mut to_skip) } else { 0 };
+        for last in changed.into_iter().skip(unseen) {
             if pages.len() == limit && filter.is_empty() {
                 break;
             }
             match self.trace_change(last, after, filter).await? {
+                Some(_) if to_skip > 0 => to_skip -= 1,
                 Some(traced) => pages.extend((pages.len() < limit).then_some(traced)),
                 None => total -= 1,
             }

@@ -6,6 +6,7 @@ mod changes;
 mod echoes;
 mod freshness;
 mod lineage;
+mod links;
 mod search;
 mod story;
 
@@ -20,6 +21,8 @@ use crate::model::api::{Commit, CommitFilter, HistoryQuery};
 use crate::model::{CommitName, PagePath};
 use crate::server::error::Result;
 use crate::server::index::Seq;
+
+pub use links::LinkTargets;
 
 const DEFAULT_LIMIT: usize = 50;
 

@@ -46,7 +46,12 @@ impl View {
             let former = before(at).filter(|before| before.path != versions[at].path);
             (versions[at].commit.clone(), former.map(|former| former.path.clone()))
         };
+        let deletion = |(at, seq): (usize, &Seq)| {
+            let next = revisions.get(revisions.partition_point(|it| it.seq <= *seq))?;
+            (next.blob.is_none() && next.moved_to.is_none()).then(|| (at, next.commit.clone()))
+        };
         Ok(Story {
+            deletions: seqs.iter().enumerate().filter_map(deletion).collect(),
             earlier: before(*shown.start()).map(|before| before.commit.sha),
             versions: shown.map(with_move).collect(),
             total: versions.len(),

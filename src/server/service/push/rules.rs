@@ -7,7 +7,6 @@ use super::judge::Verdict;
 use super::validate::{Content, ValidFile, ValidPush};
 use crate::model::PagePath;
 use crate::model::api::{Code, Role, Warning};
-use crate::model::protection::covering;
 use crate::model::secret::{Leak, Purged, leaks, redact_text};
 use crate::server::blocking;
 use crate::server::error::Result;
@@ -37,8 +36,7 @@ impl Rules<'_> {
         } else {
             format!("only an owner may change it; ask {}", self.owners())
         };
-        let is_protected =
-            |path: &&PagePath| covering(path).iter().any(|it| protected.contains_key(it));
+        let is_protected = |path: &&PagePath| self.access.is_protected(path);
         for (file, verdict) in push
             .files
             .iter()

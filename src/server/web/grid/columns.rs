@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use chrono::{DateTime, Utc};
+use chrono::{DateTime, Datelike, Utc};
 
 use crate::model::lineage::{Mark, Story};
 use crate::server::web::links::Links;
@@ -18,10 +18,13 @@ const PERIOD_COLUMNS: usize = 4;
 pub struct Column {
     /// Among the story's.
     pub versions: Range<usize>,
-    time: DateTime<Utc>,
+    /// Of its oldest and its newest commit.
+    times: [DateTime<Utc>; 2],
     /// Of its newest commit.
     pub author: String,
     pub is_move: bool,
+    /// The page was deleted after it.
+    pub ends_in_deletion: bool,
     /// One commit's diff, or the grid of several.
     pub url: String,
     pub label: String,
@@ -29,6 +32,8 @@ pub struct Column {
 
 pub struct Period {
     pub name: String,
+    /// What of it there is room for.
+    pub label: String,
     pub columns: usize,
 }
 
@@ -37,8 +42,13 @@ pub(super) fn of(story: &Story, to: &Links, path: &str) -> Vec<Column> {
         let mut events = story.tracks.iter().filter_map(|track| track.events[at].as_ref());
         story.versions[at].1.is_none() && events.all(|event| event.mark == Mark::Edited)
     };
+    let year = |at: usize| story.versions[at].0.time.year();
     let versions = Vec::from_iter(0..story.versions.len());
-    let runs: Vec<_> = versions.chunk_by(|a, b| is_plain(a) && is_plain(b)).collect();
+    let runs: Vec<_> = versions
+        .chunk_by(|a, b| {
+            is_plain(a) && is_plain(b) && year(*a) == year(*b) && !story.is_deleted_after(*a)
+        })
+        .collect();
     let width = |size: usize| runs.iter().map(|run| run.len().div_ceil(size)).sum::<usize>();
     // Where the notable commits alone overflow, the grid scrolls and may as well say more.
     let room = if runs.len() < FITTING_COLUMNS { FITTING_COLUMNS } else { runs.len() * 5 / 4 };
@@ -60,28 +70,38 @@ fn column(story: &Story, versions: Range<usize>, to: &Links, path: &str) -> Colu
         let label = format!("{} commits, {} to {date}", versions.len(), text::date(&first.time));
         (to.stretch(path, Some(first.sha), last.sha), label)
     };
-    let (time, author, is_move) = (last.time, last.author.clone(), moved_from.is_some());
-    Column { versions, time, author, is_move, url, label }
+    let (times, author, is_move) =
+        ([first.time, last.time], last.author.clone(), moved_from.is_some());
+    let ends_in_deletion = story.is_deleted_after(versions.end - 1);
+    Column { versions, times, author, is_move, ends_in_deletion, url, label }
 }
 
 /// The time axis, in the finest unit whose names have room.
 pub(super) fn periods(columns: &[Column]) -> Vec<Period> {
+    // `None` if a column spans two of them.
     let by = |format: &str| {
-        let names: Vec<_> = columns.iter().map(|one| one.time.format(format).to_string()).collect();
-        let period = |run: &[String]| Period { name: run[0].clone(), columns: run.len() };
-        names.chunk_by(String::eq).map(period).collect::<Vec<_>>()
+        let name = |column: &Column| {
+            let [first, last] = column.times.map(|time| time.format(format).to_string());
+            (first == last).then_some(last)
+        };
+        let names = columns.iter().map(name).collect::<Option<Vec<_>>>()?;
+        let period = |run: &[String]| Period {
+            name: run[0].clone(),
+            label: label(&run[0], run.len()),
+            columns: run.len(),
+        };
+        Some(Vec::from_iter(names.chunk_by(String::eq).map(period)))
     };
     let [days, months, years] = CALENDARS.map(by);
     let fits = |periods: &Vec<Period>| periods.len() <= (columns.len() / PERIOD_COLUMNS).max(1);
-    let (mut periods, needed) = match [days, months].into_iter().find(fits) {
-        Some(periods) => (periods, 3),
-        None => (years, 2),
-    };
-    // A period too narrow for its name takes in those after it.
-    periods.dedup_by(|next, period| {
-        let is_narrow = period.columns < needed;
-        period.columns += if is_narrow { next.columns } else { 0 };
-        is_narrow
-    });
-    periods
+    [days, months].into_iter().flatten().find(fits).or(years).unwrap_or_default()
+}
+
+/// A name that does not fit loses its century, and then its year.
+fn label(name: &str, columns: usize) -> String {
+    match (name.rsplit_once(' '), columns) {
+        (None, 1) => format!("’{}", &name[name.len() - 2..]),
+        (Some((start, _)), 1 | 2) => start.into(),
+        _ => name.into(),
+    }
 }

@@ -78,7 +78,7 @@ impl Grid {
                 change: change(story, track, versions.clone(), to, path),
             };
             Row {
-                name: name.to_owned(),
+                name: name.to_string(),
                 former_names: former.join(", "),
                 is_contested: track.standing == Some(Standing::Contested),
                 is_dropped: track.standing.is_none(),
@@ -103,7 +103,7 @@ fn change(
 ) -> Option<Change> {
     let events = Vec::from_iter(versions.filter_map(|at| Some((at, track.events[at].as_ref()?))));
     let (&(first, _), &(last, event)) = (events.first()?, events.last()?);
-    let (commit, name) = (&story.versions[last].0, text::clip(text::heading(&track.heading), 80));
+    let (commit, name) = (&story.versions[last].0, text::clip(&text::heading(&track.heading), 80));
     let date = text::date(&commit.time);
     let label = match events.len() {
         1 => {

@@ -35,17 +35,22 @@ pub fn within_repo(kind: LinkType, url: &str) -> Option<Link> {
 
 impl Targets<'_> {
     pub fn of(&self, kind: LinkType, url: &str) -> Target {
+        if let Some(hash) = url.strip_prefix("ctx://") {
+            let is_hash = hash.len() >= 4 && hash.bytes().all(|byte| byte.is_ascii_hexdigit());
+            return if is_hash { Target::Here(self.links.run(hash)) } else { Target::Nowhere };
+        }
         let Some(link) = within_repo(kind, url) else {
             let scheme = if kind == LinkType::Email { "mailto:" } else { "" };
             return Target::Elsewhere(format!("{scheme}{url}"));
         };
-        let fragment = if link.heading.is_empty() {
-            String::new()
-        } else {
-            format!("#{}", anchor(&link.heading))
-        };
+        // Obsidian writes `A#B` for a heading within another, and `^id` for a block.
+        let heading =
+            link.heading.rsplit('#').next().filter(|it| !it.is_empty() && !it.starts_with('^'));
+        let fragment = heading.map(|heading| format!("#{}", anchor(heading))).unwrap_or_default();
         match self.pages.find(&link, self.from) {
-            _ if link.page.is_empty() && !fragment.is_empty() => Target::Here(fragment),
+            _ if link.page.is_empty() && !url.is_empty() => {
+                Target::Here(if fragment.is_empty() { "#main".into() } else { fragment })
+            }
             Some(path) => Target::Here(self.links.page(path) + &fragment),
             None => Target::Nowhere,
         }

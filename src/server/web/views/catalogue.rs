@@ -11,7 +11,7 @@ use crate::model::api::{ListedPage, RepoSummary};
 use crate::server::error::Result;
 use crate::server::http::extract::{Query, service};
 use crate::server::service::{Caller, RepoAccess};
-use crate::server::web::frame::{Frame, show};
+use crate::server::web::frame::{Frame, redirect, show};
 use crate::server::web::{links, text};
 
 const PAGES_AT_ONCE: usize = 500;
@@ -24,6 +24,8 @@ struct Filter {
     kind: String,
     tag: String,
     skip: usize,
+    /// List every type and tag, and not only the commonest.
+    all_labels: bool,
 }
 
 #[derive(Template)]
@@ -42,7 +44,8 @@ struct CataloguePage {
     matching: usize,
     kinds: Vec<(String, usize)>,
     tags: Vec<(String, usize)>,
-    groups: Vec<(String, Vec<ListedPage>)>,
+    /// Each with how many pages it has in all.
+    groups: Vec<(String, usize, Vec<ListedPage>)>,
     more: Option<String>,
 }
 
@@ -62,7 +65,23 @@ pub async fn pages(
     show(|| CataloguePage::new(frame, filter, pages)).await
 }
 
+#[get("/r/{id}/")]
+pub async fn with_slash(frame: Frame, _: RepoAccess) -> HttpResponse {
+    redirect(&frame.to.section(""))
+}
+
 impl CataloguePage {
+    fn facets(&self) -> usize {
+        if self.filter.all_labels { usize::MAX } else { MAX_FACETS }
+    }
+
+    fn with_all_labels(&self) -> String {
+        links::with_query(
+            &self.frame.to.catalogue(&self.filter.kind, &self.filter.tag),
+            &[("all_labels", "true")],
+        )
+    }
+
     fn new(frame: Frame, mut filter: Filter, mut listed: Vec<ListedPage>) -> Self {
         (filter.kind, filter.tag) = (filter.kind.to_lowercase(), filter.tag.to_lowercase());
         let is_of_kind = |page: &ListedPage| {
@@ -78,11 +97,14 @@ impl CataloguePage {
         listed.sort_by_cached_key(|page| (page.labels.kind.is_none(), group_of(page).to_owned()));
 
         let (matching, next) = (listed.len(), filter.skip.saturating_add(PAGES_AT_ONCE));
-        let mut groups: Vec<(String, Vec<_>)> = Vec::new();
+        let sizes = listed.chunk_by(|a, b| group_of(a) == group_of(b));
+        let sizes =
+            BTreeMap::from_iter(sizes.map(|group| (group_of(&group[0]).to_owned(), group.len())));
+        let mut groups: Vec<(String, usize, Vec<_>)> = Vec::new();
         for page in listed.into_iter().skip(filter.skip).take(PAGES_AT_ONCE) {
             match groups.last_mut() {
-                Some((name, group)) if name == group_of(&page) => group.push(page),
-                _ => groups.push((group_of(&page).to_owned(), vec![page])),
+                Some((name, _, group)) if name == group_of(&page) => group.push(page),
+                _ => groups.push((group_of(&page).to_owned(), sizes[group_of(&page)], vec![page])),
             }
         }
         let here = frame.to.catalogue(&filter.kind, &filter.tag);
@@ -107,5 +129,5 @@ fn tally<'p>(labels: impl Iterator<Item = &'p String>) -> Vec<(String, usize)> {
     labels.for_each(|label| *counts.entry(label).or_default() += 1);
     let mut counts: Vec<_> = counts.into_iter().collect();
     counts.sort_by_key(|&(_, count)| Reverse(count));
-    counts.into_iter().take(MAX_FACETS).map(|(label, count)| (label.clone(), count)).collect()
+    counts.into_iter().map(|(label, count)| (label.clone(), count)).collect()
 }

@@ -1,23 +1,27 @@
 //! What happened lately in a whole repo.
 
+use std::collections::HashMap;
+use std::sync::Arc;
+
 use actix_web::{HttpResponse, get};
 use askama::Template;
 use chrono::{Days, Utc};
 use futures_util::TryStreamExt;
+use serde::Deserialize;
 
-use crate::model::Anchors;
 use crate::model::api::{
     ChangedPage, ChangesQuery, Commit, CommitFilter, HistoryQuery, PageStatus, Since,
 };
 use crate::model::diff::{Detail, FrontmatterDiff};
 use crate::model::lineage::Mark;
+use crate::model::{Anchors, PagePath};
 use crate::server::blocking;
 use crate::server::error::Result;
 use crate::server::http::extract::Query;
-use crate::server::service::RepoAccess;
+use crate::server::service::{RepoAccess, View};
 use crate::server::web::frame::{Frame, show};
 use crate::server::web::links::Links;
-use crate::server::web::text;
+use crate::server::web::{links, text};
 
 /// How far back the view looks unless it is told.
 const COMMITS: usize = 20;
@@ -29,12 +33,24 @@ const MAX_NAME_CHARS: usize = 200;
 #[template(path = "changes.html")]
 struct ChangesPage {
     frame: Frame,
-    since: String,
-    /// Each one's name, and its `since`.
-    spans: [(String, String); 4],
+    asked: Asked,
     total: usize,
     entries: Vec<PageRow>,
+    titles: HashMap<PagePath, String>,
     commits: Vec<Commit>,
+    has_older_commits: bool,
+}
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default)]
+struct Asked {
+    since: String,
+    author: String,
+    agent: String,
+    run: String,
+    skip: usize,
+    /// The commits are those before this one.
+    before: String,
 }
 
 struct PageRow {
@@ -57,25 +73,34 @@ struct Part {
 pub async fn changes(
     frame: Frame,
     repo: RepoAccess,
-    Query(asked): Query<ChangesQuery>,
+    Query(asked): Query<Asked>,
 ) -> Result<HttpResponse> {
-    let (mut commits, total, mut pages) = repo
-        .read(async |view| {
-            let latest = HistoryQuery { limit: Some(COMMITS + 1), ..HistoryQuery::default() };
-            let commits =
-                view.timeline(&latest, &CommitFilter::default()).await?.try_concat().await?;
-            let since =
-                asked.since.clone().or_else(|| Some(Since(commits.get(COMMITS)?.sha.to_string())));
-            let query = ChangesQuery {
-                since,
-                detail: Some(Detail::Summary),
-                limit: Some(MAX_PAGES),
-                by_section: true,
-            };
-            let (changes, pages) = view.changes(&query, &CommitFilter::default()).await?;
-            Ok((commits, changes.total, pages))
-        })
-        .await?;
+    let given = |text: &String| Some(text.trim().to_owned()).filter(|text| !text.is_empty());
+    let filter = CommitFilter {
+        author: given(&asked.author),
+        agent: given(&asked.agent),
+        run: given(&asked.run),
+    };
+    let read = async |view: Arc<View>| {
+        let before = given(&asked.before).map(|sha| sha.as_str().into());
+        let list = async |before| {
+            let query = HistoryQuery { limit: Some(COMMITS + 1), before, follow: false };
+            view.timeline(&query, &filter).await?.try_concat().await
+        };
+        let latest = list(None).await?;
+        let since =
+            given(&asked.since).or_else(|| Some(latest.get(COMMITS)?.sha.to_string())).map(Since);
+        let query = ChangesQuery {
+            since,
+            detail: Some(Detail::Summary),
+            limit: Some(MAX_PAGES),
+            skip: Some(asked.skip),
+            by_section: true,
+        };
+        let (changes, pages) = view.changes(&query, &filter).await?;
+        Ok((if before.is_some() { list(before).await? } else { latest }, changes.total, pages))
+    };
+    let (mut commits, total, mut pages) = repo.read(read).await?;
     let mut entries = Vec::new();
     while let Some(batch) = pages.try_next().await? {
         let to = frame.to.clone();
@@ -83,34 +108,61 @@ pub async fn changes(
             move || Ok(Vec::from_iter(batch.into_iter().map(|page| PageRow::new(&to, page))));
         entries.extend(blocking::read(shorten).await?);
     }
-    commits.truncate(COMMITS);
-    let back = |days| (Utc::now() - Days::new(days)).date_naive().to_string();
-    let spans = [
-        (format!("Last {COMMITS} commits"), String::new()),
-        ("Today".into(), back(0)),
-        ("7 days".into(), back(7)),
-        ("30 days".into(), back(30)),
-    ];
-    show(move || ChangesPage {
-        frame,
-        since: asked.since.map(|Since(text)| text).unwrap_or_default(),
-        spans,
-        total,
-        entries,
-        commits,
-    })
-    .await
+    let has_older_commits = commits.drain(COMMITS.min(commits.len())..).count() > 0;
+    let paths = Vec::from_iter(entries.iter().map(|entry: &PageRow| &entry.page.path));
+    let titles = repo.read(async |view| view.titles(&paths).await).await?;
+    show(move || ChangesPage { frame, asked, total, entries, titles, commits, has_older_commits })
+        .await
+}
+
+impl ChangesPage {
+    /// This view, with one argument changed.
+    fn with(&self, name: &str, value: &str) -> String {
+        let Asked { since, author, agent, run, .. } = &self.asked;
+        let kept =
+            [("since", since), ("author", author), ("agent", agent), ("run", run)].into_iter();
+        let kept =
+            kept.map(|(name, value)| (name, value.as_str())).filter(|(other, _)| *other != name);
+        links::with_query(
+            &self.frame.to.section("changes"),
+            &Vec::from_iter(kept.chain([(name, value)])),
+        )
+    }
+
+    /// Each one's name, and its `since`.
+    fn spans(&self) -> [(String, String); 4] {
+        let back = |days| (Utc::now() - Days::new(days)).date_naive().to_string();
+        [
+            (format!("Last {COMMITS} commits"), String::new()),
+            ("Today".into(), back(0)),
+            ("7 days".into(), back(7)),
+            ("30 days".into(), back(30)),
+        ]
+    }
+
+    fn is_filtered(&self) -> bool {
+        [&self.asked.author, &self.asked.agent, &self.asked.run].iter().any(|it| !it.is_empty())
+    }
+
+    /// How many pages there are up to the last that is shown.
+    fn shown(&self) -> usize {
+        self.asked.skip.saturating_add(self.entries.len())
+    }
+}
+
+pub fn status_of(page: &ChangedPage) -> (Mark, &'static str) {
+    match page.status {
+        PageStatus::Added => (Mark::Added, "new"),
+        PageStatus::Modified => (Mark::Edited, "edited"),
+        PageStatus::Moved => (Mark::Renamed, "moved"),
+        PageStatus::Removed => (Mark::Removed, "deleted"),
+    }
 }
 
 impl PageRow {
     /// Keeps little of the diff, which may be large.
     fn new(to: &Links, mut page: ChangedPage) -> Self {
-        let (mark, status) = match page.status {
-            PageStatus::Added => (Mark::Added, "new"),
-            PageStatus::Modified => (Mark::Edited, "edited"),
-            PageStatus::Moved => (Mark::Renamed, "moved"),
-            PageStatus::Removed => (Mark::Removed, "deleted"),
-        };
+        let (mark, status) = status_of(&page);
         let diff = std::mem::take(&mut page.diff);
         let (mut parts, mut anchors) = (Vec::new(), Anchors::default());
         if diff.frontmatter != FrontmatterDiff::default() {
@@ -119,11 +171,14 @@ impl PageRow {
         }
         for change in diff.preamble.iter().chain(&diff.sections) {
             let anchor = anchors.take(&change.heading);
-            let name =
-                if diff.parse_fallback { "Whole file" } else { text::heading(&change.heading) };
+            let name = if diff.parse_fallback {
+                "Whole file".into()
+            } else {
+                text::heading(&change.heading)
+            };
             let lines = [change.lines_added, change.lines_removed].map(Option::unwrap_or_default);
             parts.extend(Mark::of(change.status).map(|mark| Part {
-                name: text::clip(name, MAX_NAME_CHARS),
+                name: text::clip(&name, MAX_NAME_CHARS),
                 anchor,
                 mark,
                 lines,

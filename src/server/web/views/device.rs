@@ -56,9 +56,11 @@ pub async fn ask(
 
 #[post("/device")]
 pub async fn answer(caller: Caller, mut body: Body) -> Result<HttpResponse> {
-    let Form { code, approves } = body.form().await?;
+    let (Form { code, approves }, key) = body.single_form().await?;
     let from = client_address(&body.request);
-    service(&body.request).answer_device(&caller, &code, Some(approves), from).await?;
+    let devices = service(&body.request).clone();
+    let act = async move { devices.answer_device(&caller, &code, Some(approves), from).await };
+    service(&body.request).once(key, act).await?;
     Ok(redirect(&format!("/device/answered?approves={approves}")))
 }
 

@@ -85,7 +85,21 @@ impl DriftPage {
             }
         }
         let steps = [&comparison.a, &comparison.b].map(|run| &run.pack.manifest.steps);
-        let first = rows.iter().position(|row| row.change != Change::Same);
+        let prompt = report.first_differing_prompt().map(|entry| entry.description.clone());
+        let first =
+            rows.iter().position(|row| row.change != Change::Same).filter(|_| prompt.is_none());
+        // In the row's own words, so that the banner names what it links to.
+        let first_step = first.and_then(|at| {
+            let row = rows[at];
+            let side = usize::from(row.a.is_none() || row.change == Change::MovedHere);
+            let number = [row.a, row.b][side]?;
+            Some(format!(
+                "Step {number} of {}, {}: {}",
+                ["A", "B"][side],
+                steps[side][number].name(),
+                describe(row)?.1
+            ))
+        });
         let mut pair = |at: usize| {
             let row = rows[at];
             let a = row.a.filter(|_| row.change != Change::MovedHere);
@@ -119,7 +133,7 @@ impl DriftPage {
             frame,
             differences: report.entries.len(),
             caveat: report.caveat(),
-            first_divergence: report.first_divergence.as_ref().map(|one| one.description.clone()),
+            first_divergence: prompt.or(first_step),
             runs: [("A", comparison.a.summary), ("B", comparison.b.summary)],
             around: [("What they were given", setup), ("What they made", outputs)],
             lines,

@@ -20,6 +20,7 @@ use crate::server::web::text;
 struct EvolutionPage {
     frame: Frame,
     path: PagePath,
+    title: String,
     story: Story,
     grid: Grid,
     authors: usize,
@@ -34,12 +35,14 @@ pub async fn evolution(
     Query(query): Query<StoryQuery>,
 ) -> Result<HttpResponse> {
     let story = repo.read(async |view| view.story(&path, &query).await).await?;
+    let title =
+        text::title(&path, repo.read(async |view| view.titles(&[&path]).await).await?.get(&path));
     show(move || {
         let grid = Grid::draw(&story, &frame.to, &path);
         let authors = story.versions.iter().map(|(commit, _)| &commit.author);
         let authors = authors.collect::<HashSet<_>>().len();
         let older = story.earlier.map(|last| frame.to.stretch(&path, None, last));
-        EvolutionPage { frame, path, story, grid, authors, older }
+        EvolutionPage { frame, path, title, story, grid, authors, older }
     })
     .await
 }

@@ -29,7 +29,8 @@ struct InvitationPage {
     offer: Joined,
     typed: Acceptance,
     may_sign_up: bool,
-    sign_in: String,
+    /// Its own address, to come back to after signing in.
+    here: String,
     problem: Option<String>,
 }
 
@@ -49,19 +50,21 @@ pub async fn invitation(request: HttpRequest, key: web::Path<String>) -> Result<
 
 #[post("/join")]
 pub async fn accept(caller: Option<Caller>, mut body: Body) -> Result<HttpResponse> {
-    let typed: Acceptance = body.form().await?;
+    let (typed, once) = body.single_form::<Acceptance>().await?;
     let (service, from) = (service(&body.request), client_address(&body.request));
-    let mut frame = Frame::of(&body.request);
-    if let Some(caller) = caller {
-        let joined = service.join(&caller, &typed.key, from).await?;
+    let (mut frame, joiner) = (Frame::of(&body.request), service.clone());
+    let [key, email, name] = [&typed.key, &typed.email, &typed.name].map(String::clone);
+    // The form of a new account may come again once its first sending has signed its sender in.
+    if let Some(caller) = caller.filter(|_| email.is_empty()) {
+        let joined =
+            service.once(once, async move { joiner.join(&caller, &key, from).await }).await?;
         return show(|| WelcomePage { frame, joined, token: None }).await;
     }
-    let [key, email, name] = [&typed.key, &typed.email, &typed.name].map(String::clone);
-    let SignedUp { repo_id, role, token, user } =
-        match service.sign_up(&SignUp { key, email, name }, from).await {
-            Ok(signed_up) => signed_up,
-            Err(error) => return offer(&body.request, typed, Some(error)).await,
-        };
+    let act = async move { joiner.sign_up(&SignUp { key, email, name }, from).await };
+    let SignedUp { repo_id, role, token, user } = match service.once(once, act).await {
+        Ok(signed_up) => signed_up,
+        Err(error) => return offer(&body.request, typed, Some(error)).await,
+    };
     let session = session_for(&body.request, &token).await?;
     frame.user = Some(user.name);
     let welcome = WelcomePage { frame, joined: Joined { repo_id, role }, token: Some(token) };
@@ -75,7 +78,7 @@ async fn offer(
 ) -> Result<HttpResponse> {
     let offer = service(request).invitation(&typed.key, client_address(request)).await?;
     let (frame, may_sign_up) = (Frame::of(request), service(request).config.invite_signup);
-    let sign_in = links::sign_in(&format!("/join/{}", typed.key));
-    let view = move |problem| InvitationPage { frame, offer, typed, may_sign_up, sign_in, problem };
+    let here = format!("/join/{}", typed.key);
+    let view = move |problem| InvitationPage { frame, offer, typed, may_sign_up, here, problem };
     show_form(error, view).await
 }

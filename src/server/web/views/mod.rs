@@ -2,9 +2,11 @@
 
 mod catalogue;
 mod changes;
+mod commit;
 mod device;
 mod diff;
 mod drift;
+mod edit;
 mod evolution;
 mod join;
 mod oidc;
@@ -20,8 +22,16 @@ use actix_web::web::ServiceConfig;
 pub fn register(config: &mut ServiceConfig) {
     config
         .service((catalogue::repos, catalogue::pages, changes::changes, search::search))
-        .service((page::page, evolution::evolution, diff::diff))
-        .service((runs::list, runs::run, runs::content, drift::drift))
+        .service((page::page, evolution::evolution, diff::diff, catalogue::with_slash))
+        .service((edit::edit, edit::new, edit::save, commit::commit, commit::undo))
+        .service((
+            runs::list,
+            runs::run,
+            runs::content,
+            runs::whole_text,
+            runs::whole_step,
+            drift::drift,
+        ))
         .service((team::team, team::mint_invite, team::revoke_invite, team::change_member))
         .service((device::ask, device::answer, device::answered))
         .service((tokens::list, tokens::mint, tokens::revoke))

@@ -1,25 +1,40 @@
 //! A page as it stands or stood, with where each section came from.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use actix_web::{HttpResponse, get};
 use askama::Template;
+use serde::Deserialize;
 
-use crate::model::PagePath;
 use crate::model::api::{
     BrowsedPage, Commit, PageQuery, Place, RemovedSection, SectionLineage, Standing,
 };
-use crate::model::link::Linkable;
+use crate::model::diff::line_edits;
 use crate::model::page::{Field, Frontmatter, Page, Value};
+use crate::model::{CommitName, PagePath, title_prose};
 use crate::server::blocking;
 use crate::server::error::Result;
 use crate::server::http::extract::Query;
-use crate::server::service::{RepoAccess, View};
+use crate::server::service::{LinkTargets, RepoAccess, View};
 use crate::server::web::frame::{Frame, redirect, show};
-use crate::server::web::markdown::{Part, Targets};
+use crate::server::web::markdown::{Part, Removed, Targets};
 use crate::server::web::{markdown, text};
 
-const MAX_REMOVED: usize = 20;
+const MAX_DROPPED: usize = 1000;
+
+/// A section with its anchors in the diff that began it, and in the one that last changed it.
+type Anchored<T> = (T, [String; 2]);
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Asked {
+    at: Option<CommitName>,
+    /// Mark what this later commit removed.
+    removed_by: Option<CommitName>,
+    /// Some words of the removed text to start at.
+    near: String,
+}
 
 #[derive(Template)]
 #[template(path = "page.html")]
@@ -30,7 +45,10 @@ struct PageView {
     commit: Commit,
     /// The commit that deleted the page, if it is gone.
     deleted_by: Option<Commit>,
+    /// The commit whose removals are marked.
+    marked_by: Option<Commit>,
     is_latest: bool,
+    may_edit: bool,
     place: Place,
     older: Option<String>,
     newer: Option<String>,
@@ -39,10 +57,23 @@ struct PageView {
     fields: Vec<(String, String)>,
     /// What is wrong with the frontmatter, and its text.
     malformed: Option<(String, String)>,
-    parts: Vec<(Part, Option<SectionLineage>)>,
-    removed: Vec<RemovedSection>,
+    parts: Vec<(Part, Option<Anchored<SectionLineage>>)>,
+    dropped: Vec<Anchored<RemovedSection>>,
+    omitted_dropped: usize,
     /// Why the sections have no origins.
     no_lineage: Option<String>,
+    /// Each page that links here, with its title.
+    backlinks: Vec<(PagePath, String)>,
+    has_more_backlinks: bool,
+}
+
+struct Source {
+    browsed: BrowsedPage,
+    targets: LinkTargets,
+    backlinks: (Vec<PagePath>, bool),
+    titles: HashMap<PagePath, String>,
+    /// A commit that removed text, and the page as it left it.
+    removal: Option<(Commit, Vec<u8>)>,
 }
 
 #[get("/r/{id}/pages/{path:.*}")]
@@ -50,26 +81,50 @@ pub async fn page(
     frame: Frame,
     repo: RepoAccess,
     path: PagePath,
-    Query(query): Query<PageQuery>,
+    Query(asked): Query<Asked>,
 ) -> Result<HttpResponse> {
-    let read = async |view: Arc<View>| {
-        let page = view.browse(&path, query.at.clone()).await?;
-        let (from, content) = (path.clone(), page.content.clone());
-        let names = move || {
-            Ok(markdown::linked_names(&Page::parse(&String::from_utf8_lossy(&content)), &from))
-        };
-        Ok((page, view.pages_named(blocking::read(names).await?).await?))
-    };
-    let (page, linked) = repo.read(read).await?;
-    if let Some(new_path) = page.last.moved_to.as_ref().filter(|_| query.at.is_none()) {
+    let source = repo.read(async |view: Arc<View>| read(&view, &path, &asked).await).await?;
+    if let Some(new_path) = source.browsed.last.moved_to.as_ref().filter(|_| asked.at.is_none()) {
         return Ok(redirect(&frame.to.page(new_path)));
     }
-    show(move || PageView::new(frame, &path, page, &linked)).await
+    let may_edit = repo.may_edit(&path);
+    show(move || PageView::new(frame, &path, source, &asked.near, may_edit)).await
+}
+
+async fn read(view: &View, path: &PagePath, asked: &Asked) -> Result<Source> {
+    let browsed = view.browse(path, asked.at.clone()).await?;
+    let targets =
+        link_targets(view, path, String::from_utf8_lossy(&browsed.content).into()).await?;
+    let backlinks = view.backlinks(path).await?;
+    let titles = view.titles(&Vec::from_iter(&backlinks.0)).await?;
+    let mut removal = None;
+    if let Some(name) = &asked.removed_by {
+        let after =
+            match view.find_page(path, &PageQuery { at: Some(name.clone()), follow: true }).await {
+                Err(error) if error.code.status() == 404 => Vec::new(),
+                version => view.content(&version?).await?,
+            };
+        removal = Some((view.find_described(name).await?.1, after));
+    }
+    Ok(Source { browsed, targets, backlinks, titles, removal })
+}
+
+/// For the links in a text of the page at `path`.
+pub async fn link_targets(view: &View, path: &PagePath, text: String) -> Result<LinkTargets> {
+    let links = blocking::read(move || Ok(markdown::links(&Page::parse(&text)))).await?;
+    view.link_targets(&Vec::from_iter(links.into_iter().map(|link| (path.clone(), link)))).await
 }
 
 impl PageView {
-    fn new(frame: Frame, path: &str, browsed: BrowsedPage, linked: &[PagePath]) -> Self {
-        let BrowsedPage { commit, content, place, last, lineage } = browsed;
+    fn new(frame: Frame, path: &str, source: Source, near: &str, may_edit: bool) -> Self {
+        let Source {
+            browsed,
+            targets,
+            backlinks: (backlinks, has_more_backlinks),
+            titles,
+            removal,
+        } = source;
+        let BrowsedPage { commit, content, place, last, lineage, anchors, preamble } = browsed;
         let content = String::from_utf8_lossy(&content);
         let parsed = Page::parse(&content);
         let (title, start) = title_of(&parsed, path);
@@ -79,22 +134,35 @@ impl PageView {
         // The lineage is of the latest version, and would misname an earlier one's sections.
         let no_lineage = lineage.as_ref().err().cloned();
         let lineage = lineage.ok().filter(|_| is_latest);
-        let (sections, mut removed) =
-            lineage.map(|it| (it.sections, it.removed)).unwrap_or_default();
-        removed.truncate(MAX_REMOVED);
-        let mut origins: Vec<_> = sections.into_iter().map(Some).collect();
-        let targets = Targets { links: &frame.to, from: path, pages: Linkable::new(linked) };
+        let mut preamble = preamble.filter(|_| lineage.is_some());
+        let (sections, removed) = lineage.map(|it| (it.sections, it.removed)).unwrap_or_default();
+        let mut anchors = anchors.into_iter();
+        let mut origins = Vec::from_iter(sections.into_iter().zip(&mut anchors).map(Some));
         let with_origin = |part: Part| {
-            let origin = part.section.and_then(|section| origins.get_mut(section)?.take());
+            let origin = match part.section {
+                Some(section) => origins.get_mut(section).and_then(Option::take),
+                None => preamble
+                    .take()
+                    .filter(|_| !part.html.is_empty())
+                    .map(|it| (it, [part.anchor.clone(), part.anchor.clone()])),
+            };
             (part, origin)
+        };
+
+        let targets = Targets { links: &frame.to, from: path, pages: targets.linkable() };
+        let marked = removal
+            .as_ref()
+            .map(|(_, after)| removed_lines(&content, &String::from_utf8_lossy(after), near));
+        let parts = markdown::render(&parsed, start, &targets, &marked.unwrap_or_default());
+        let with_title = |path: PagePath| {
+            let title = text::title(&path, titles.get(&path));
+            (path, title)
         };
         let front = &parsed.frontmatter;
         Self {
-            parts: markdown::render(&parsed, start, &targets)
-                .into_iter()
-                .map(with_origin)
-                .collect(),
-            removed,
+            parts: parts.into_iter().map(with_origin).collect(),
+            omitted_dropped: removed.len().saturating_sub(MAX_DROPPED),
+            dropped: removed.into_iter().zip(anchors).take(MAX_DROPPED).collect(),
             no_lineage,
             older: place.older.map(|sha| frame.to.version(path, &sha)),
             newer: place.newer.map(|sha| frame.to.version(path, &sha)),
@@ -103,7 +171,7 @@ impl PageView {
                 .text("reasoning_summary")
                 .filter(|text| !text.is_empty())
                 .map(Into::into),
-            tags: front.strings("tags").into_iter().map(Into::into).collect(),
+            tags: parsed.tags().into_iter().map(Into::into).collect(),
             fields: front.fields().iter().map(field).collect(),
             malformed: match front {
                 Frontmatter::Malformed(fault) => {
@@ -111,14 +179,41 @@ impl PageView {
                 }
                 _ => None,
             },
+            backlinks: backlinks.into_iter().map(with_title).collect(),
+            has_more_backlinks,
+            marked_by: removal.map(|(commit, _)| commit),
+            may_edit: may_edit && is_latest,
             path: path.to_owned(),
             frame,
-            title,
+            title: title_prose(&title).into_owned(),
             commit,
             deleted_by,
             is_latest,
         }
     }
+
+    /// At this version, since a later one may have other sections.
+    fn edit_url(&self, part: &Part) -> String {
+        let number = part.section.map_or(0, |section| section + 1);
+        self.frame.to.edit(&self.path, &number.to_string(), Some(self.commit.sha))
+    }
+}
+
+/// The lines of `old` that `new` lacks. The focus is on the one that has most of the words `near`.
+fn removed_lines(old: &str, new: &str, near: &str) -> Removed {
+    let [old_lines, new_lines] = [old, new].map(|text| Vec::from_iter(text.lines()));
+    let lines =
+        line_edits(&old_lines, &new_lines).into_iter().flat_map(|edit| &old_lines[edit.old]);
+    let span = |line: &&str| {
+        let start = line.as_ptr().addr() - old.as_ptr().addr();
+        start..start + line.len()
+    };
+    let spans = Vec::from_iter(lines.filter(|line| !line.trim().is_empty()).map(span));
+    let words = Vec::from_iter(near.split_whitespace().take(16));
+    let best = spans.iter().rev().max_by_key(|span| {
+        words.iter().filter(|word| old[span.start..span.end].contains(**word)).count()
+    });
+    Removed { focus: best.map(|span| span.start), spans }
 }
 
 /// A page's title, and where its text begins: a first line `# Title` is not shown twice.

@@ -41,6 +41,15 @@ struct RunPage {
     omitted_steps: usize,
 }
 
+#[derive(Template)]
+#[template(path = "text.html")]
+struct TextPage {
+    frame: Frame,
+    pack: Digest,
+    title: String,
+    text: String,
+}
+
 /// The beginning of each text in a pack.
 pub struct Excerpts {
     run: String,
@@ -56,7 +65,7 @@ pub struct Excerpt {
 pub struct StepCard {
     pub number: usize,
     pub name: String,
-    pub parameters: String,
+    pub parameters: Excerpt,
     pub result: Option<Excerpt>,
 }
 
@@ -93,14 +102,43 @@ pub async fn content(
     repo: RepoAccess,
     names: web::Path<(String, String, String)>,
 ) -> Result<HttpResponse> {
-    let unknown = || Code::ContentNotFound.error("the run has no such text");
-    let hash = names.2.parse().map_err(|_| unknown())?;
+    let (_, whole) = read_text(&repo, &names.1, &names.2).await?;
+    Ok(HttpResponse::Ok().content_type("text/plain; charset=utf-8").body(whole))
+}
+
+#[get("/r/{id}/runs/{name}/texts/{content}")]
+pub async fn whole_text(
+    frame: Frame,
+    repo: RepoAccess,
+    names: web::Path<(String, String, String)>,
+) -> Result<HttpResponse> {
+    let (pack, text) = read_text(&repo, &names.1, &names.2).await?;
+    show(move || TextPage { frame, pack, title: "Whole text".into(), text }).await
+}
+
+#[get("/r/{id}/runs/{name}/steps/{number}")]
+pub async fn whole_step(
+    frame: Frame,
+    repo: RepoAccess,
+    names: web::Path<(String, String, String)>,
+) -> Result<HttpResponse> {
     let StoredPack { pack, .. } = repo.pack(&names.1).await?;
+    let step = names.2.parse().ok().and_then(|number: usize| pack.manifest.steps.get(number));
+    let step = step.ok_or_else(|| Code::ContentNotFound.error("the run has no such step"))?;
+    let (title, text) =
+        (format!("Step {}: {}", names.2, step.name()), step.parameters.as_str().to_owned());
+    show(move || TextPage { frame, pack: pack.hash, title, text }).await
+}
+
+/// With the pack's hash.
+async fn read_text(repo: &RepoAccess, pack: &str, hash: &str) -> Result<(Digest, String)> {
+    let unknown = || Code::ContentNotFound.error("the run has no such text");
+    let hash = hash.parse().map_err(|_| unknown())?;
+    let StoredPack { pack, .. } = repo.pack(pack).await?;
     if !pack.manifest.contents().contains(&hash) {
         return Err(unknown());
     }
-    let whole = repo.pack_content(&pack.hash.hex(), hash).await?;
-    Ok(HttpResponse::Ok().content_type("text/plain; charset=utf-8").body(whole))
+    Ok((pack.hash, repo.pack_content(&pack.hash.hex(), hash).await?))
 }
 
 impl RunPage {
@@ -161,11 +199,16 @@ impl Excerpts {
     }
 
     pub fn card(&self, number: usize, step: &Step) -> StepCard {
-        let parameters = Some(step.parameters.as_str()).filter(|json| !is_blank(json));
+        let parameters =
+            Some(step.parameters.as_str()).filter(|json| !is_blank(json)).unwrap_or_default();
+        let text = text::clip(parameters, 4 * EXCERPT_CHARS);
         StepCard {
             number,
             name: step.name().to_owned(),
-            parameters: text::clip(parameters.unwrap_or_default(), 4 * EXCERPT_CHARS),
+            parameters: Excerpt {
+                whole: (text != parameters).then(|| format!("{}/steps/{number}", self.run)),
+                text,
+            },
             result: step.output_ref.map(|hash| self.of(hash)),
         }
     }
@@ -173,7 +216,7 @@ impl Excerpts {
     fn of(&self, hash: Digest) -> Excerpt {
         let text = self.texts.get(&hash).cloned().unwrap_or_default();
         let is_clipped = text.chars().count() > EXCERPT_CHARS;
-        Excerpt { text, whole: is_clipped.then(|| format!("{}/{}", self.run, hash.hex())) }
+        Excerpt { text, whole: is_clipped.then(|| format!("{}/texts/{}", self.run, hash.hex())) }
     }
 }
 

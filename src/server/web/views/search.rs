@@ -13,7 +13,7 @@ use crate::server::http::hang_up::while_wanted;
 use crate::server::service::RepoAccess;
 use crate::server::web::frame::{Frame, show};
 use crate::server::web::patch::{Piece, pieces};
-use crate::server::web::text;
+use crate::server::web::{links, text};
 
 const HITS: usize = 50;
 
@@ -55,15 +55,23 @@ pub async fn search(
     show(move || {
         let words = Words::parse(&query.q);
         let present = |hit: Hit| {
-            let page = match hit.sha.filter(|_| hit.removed_by.is_some()) {
-                Some(last) => frame.to.version(&hit.path, &last),
-                None => frame.to.page(&hit.path),
-            };
             let subsection =
                 hit.subsection.as_deref().map(|it| title_prose(Heading::parse(it).title));
-            let url = format!("{page}#{}", anchor(subsection.as_deref().unwrap_or(&hit.heading)));
-            let name =
-                subsection.unwrap_or_else(|| title_prose(text::heading(&hit.heading))).into_owned();
+            let url = match hit.sha.zip(hit.removed_by.as_ref()) {
+                Some((last, removal)) => {
+                    let asked = [
+                        ("removed_by", removal.sha.to_string()),
+                        ("near", text::clip(&hit.snippet, 100)),
+                    ];
+                    links::with_query(&frame.to.version(&hit.path, &last), &asked) + "#removed"
+                }
+                None => format!(
+                    "{}#{}",
+                    frame.to.page(&hit.path),
+                    anchor(subsection.as_deref().unwrap_or(&hit.heading))
+                ),
+            };
+            let name = subsection.unwrap_or_else(|| text::heading(&hit.heading)).into_owned();
             Found { name, url, snippet: highlighted(&hit.snippet, &words), hit }
         };
         let found: Vec<_> = hits.into_iter().map(present).collect();

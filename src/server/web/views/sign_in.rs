@@ -34,7 +34,6 @@ struct Credentials {
 struct SignInPage {
     frame: Frame,
     next: String,
-    has_provider: bool,
     problem: Option<String>,
 }
 
@@ -81,8 +80,8 @@ pub async fn sign_out(request: HttpRequest, caller: Option<Caller>) -> Result<Ht
 /// The sign-in page, with what went wrong if anything did.
 pub async fn ask(request: &HttpRequest, next: &str, error: Option<Error>) -> Result<HttpResponse> {
     let (frame, next) = (Frame::of(request), links::local(next).to_owned());
-    let has_provider = service(request).providers.main().is_ok();
-    show_form(error, move |problem| SignInPage { frame, next, has_provider, problem }).await
+
+    show_form(error, move |problem| SignInPage { frame, next, problem }).await
 }
 
 /// The cookie gets a session rather than the token, which would not expire.

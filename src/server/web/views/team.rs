@@ -4,11 +4,12 @@ use actix_web::{HttpRequest, HttpResponse, get, post};
 use askama::Template;
 use serde::Deserialize;
 
-use super::tokens::Revocation;
-use crate::model::api::{ActivityQuery, Code, Event, Invite, Member, Role};
+use super::tokens::{Revocation, unless_gone};
+use crate::model::api::{ActivityQuery, Code, Event, Invite, Member, NewInvite, Profile, Role};
 use crate::model::render::remote_agents;
 use crate::server::error::Result;
 use crate::server::http::body::Body;
+use crate::server::http::extract::service;
 use crate::server::service::RepoAccess;
 use crate::server::web::frame::{Frame, redirect, show};
 use crate::server::web::text;
@@ -29,6 +30,8 @@ struct TeamPage {
     frame: Frame,
     roles: [Role; 3],
     members: Vec<Member>,
+    /// Those who are no members.
+    administrators: Vec<Profile>,
     /// Only owners see these.
     invites: Option<Vec<Invite>>,
     events: Vec<Event>,
@@ -44,21 +47,23 @@ pub async fn team(request: HttpRequest, repo: RepoAccess) -> Result<HttpResponse
 
 #[post("/r/{id}/team")]
 pub async fn mint_invite(repo: RepoAccess, mut body: Body) -> Result<HttpResponse> {
-    let minted = repo.mint_invite(&body.form().await?).await?;
-    team_page(&body.request, &repo, Some(minted.token)).await
+    let ((invite, key), minter) = (body.single_form::<NewInvite>().await?, repo.clone());
+    let act = async move { Ok(minter.mint_invite(&invite).await?.token) };
+    let minted = service(&body.request).once(key, act).await?;
+    team_page(&body.request, &repo, Some(minted)).await
 }
 
 #[post("/r/{id}/team/revoke")]
 pub async fn revoke_invite(repo: RepoAccess, mut body: Body) -> Result<HttpResponse> {
     let Revocation { id } = body.form().await?;
-    repo.revoke_invite(&id).await?;
+    unless_gone(repo.revoke_invite(&id).await)?;
     Ok(redirect(&Frame::of(&body.request).to.section("team")))
 }
 
 #[post("/r/{id}/team/members")]
 pub async fn change_member(repo: RepoAccess, mut body: Body) -> Result<HttpResponse> {
     let MemberChange { user, role } = body.form().await?;
-    repo.change_member(&user, role).await?;
+    unless_gone(repo.change_member(&user, role).await)?;
     let has_left = repo.refreshed().await.is_err();
     Ok(redirect(&if has_left { "/".into() } else { Frame::of(&body.request).to.section("team") }))
 }
@@ -77,6 +82,7 @@ async fn team_page(
         agents: remote_agents(&frame.server, repo.id().as_str()),
         frame,
         roles: ROLES,
+        administrators: repo.other_administrators(),
         members: repo.members().await?.members,
         invites,
         events: repo.activity(&ActivityQuery { limit: Some(EVENTS), offset: None }).await?.events,

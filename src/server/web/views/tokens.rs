@@ -4,7 +4,7 @@ use actix_web::{HttpRequest, HttpResponse, get, post};
 use askama::Template;
 use serde::Deserialize;
 
-use crate::model::api::TokenInfo;
+use crate::model::api::{Code, NewToken, TokenInfo};
 use crate::server::error::Result;
 use crate::server::http::body::Body;
 use crate::server::http::extract::service;
@@ -24,6 +24,8 @@ struct TokensPage {
     email: String,
     tokens: Vec<TokenInfo>,
     minted: Option<String>,
+    /// With a new token, the repos that it reaches.
+    repos: Vec<String>,
 }
 
 #[get("/tokens")]
@@ -33,15 +35,17 @@ pub async fn list(request: HttpRequest, caller: Caller) -> Result<HttpResponse> 
 
 #[post("/tokens")]
 pub async fn mint(caller: Caller, mut body: Body) -> Result<HttpResponse> {
-    let token = body.form().await?;
-    let minted = service(&body.request).mint_token(&caller, &token).await?;
-    tokens_page(&body.request, &caller, Some(minted.token)).await
+    let (token, key) = body.single_form::<NewToken>().await?;
+    let (minter, user) = (service(&body.request).clone(), caller.clone());
+    let act = async move { Ok(minter.mint_token(&user, &token).await?.token) };
+    let minted = service(&body.request).once(key, act).await?;
+    tokens_page(&body.request, &caller, Some(minted)).await
 }
 
 #[post("/tokens/revoke")]
 pub async fn revoke(caller: Caller, mut body: Body) -> Result<HttpResponse> {
     let Revocation { id } = body.form().await?;
-    service(&body.request).revoke_token(&caller, &id).await?;
+    unless_gone(service(&body.request).revoke_token(&caller, &id).await)?;
     Ok(redirect("/tokens"))
 }
 
@@ -50,11 +54,23 @@ async fn tokens_page(
     caller: &Caller,
     minted: Option<String>,
 ) -> Result<HttpResponse> {
+    let repos = if minted.is_some() {
+        service(request).list_repos(caller).await?.repos
+    } else {
+        Vec::new()
+    };
     let view = TokensPage {
+        repos: repos.into_iter().map(|repo| repo.id).collect(),
         frame: Frame::of(request),
         email: caller.require_user()?.email.clone(),
         tokens: service(request).tokens(caller).await?.pats,
         minted,
     };
     show(|| view).await
+}
+
+/// Removing something twice, as a double click does, is no fault.
+pub fn unless_gone(removal: Result<()>) -> Result<()> {
+    let gone = [Code::TokenNotFound, Code::InviteNotFound, Code::MemberNotFound];
+    removal.or_else(|error| if gone.contains(&error.code) { Ok(()) } else { Err(error) })
 }

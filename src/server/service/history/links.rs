@@ -1,0 +1,108 @@
+//! Where links lead, and which pages link to one.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use crate::model::citation::Mentions;
+use crate::model::link::{Link, Linkable, last_names};
+use crate::model::{PagePath, file_name_of};
+use crate::server::blocking;
+use crate::server::error::Result;
+use crate::server::index::NamedPage;
+use crate::server::service::View;
+use crate::server::service::trail::LATEST;
+
+/// Past this many names, a list of all pages is the smaller.
+const MAX_NAMES: usize = 10_000;
+const MAX_FOLLOWED_MOVES: usize = 200;
+const MAX_LINKING_PASSAGES: usize = 500;
+
+/// The pages that some links could lead to.
+#[derive(Default)]
+pub struct LinkTargets {
+    pages: Vec<PagePath>,
+    by_other_names: Vec<NamedPage>,
+    /// From where, to where.
+    moves: Vec<(PagePath, PagePath)>,
+}
+
+impl LinkTargets {
+    pub fn linkable(&self) -> Linkable<'_> {
+        let mut linkable = Linkable::new(&self.pages);
+        self.by_other_names
+            .iter()
+            .for_each(|page| linkable.add_other_names(&page.path, page.aliases.iter()));
+        self.moves.iter().for_each(|(former, page)| linkable.add_former_name(former, page));
+        linkable
+    }
+}
+
+impl View {
+    /// Each link comes with the page that has it.
+    pub async fn link_targets(&self, links: &[(PagePath, Link)]) -> Result<LinkTargets> {
+        let all = links.iter().flat_map(|(from, link)| link.names(from));
+        let names = HashSet::from_iter(all.take(MAX_NAMES));
+        let mut pages = match links.len() * 8 < MAX_NAMES {
+            true => self.index.live_pages_named(names).await?,
+            false => self.catalogue().await?.into_iter().map(|page| page.path).collect(),
+        };
+        pages.sort();
+
+        let linkable = Linkable::new(&pages);
+        let lost = links
+            .iter()
+            .take(MAX_NAMES)
+            .filter(|(from, link)| !link.page.is_empty() && linkable.find(link, from).is_none());
+        let lost = BTreeSet::from_iter(lost.flat_map(|(from, link)| link.names(from)));
+        let mut targets = LinkTargets { pages, ..LinkTargets::default() };
+        if !lost.is_empty() {
+            let file_names = Vec::from_iter(lost.iter().map(|name| file_name_of(name)));
+            let found = self.index.pages_by_other_names(&file_names).await?.into_iter();
+            let (live, gone): (_, Vec<_>) = found.partition(|page| page.left_at.is_none());
+            targets.by_other_names = live;
+            for NamedPage { path, left_at, .. } in gone.into_iter().take(MAX_FOLLOWED_MOVES) {
+                let departure =
+                    self.departure(&path, left_at.unwrap_or_default() - 1, LATEST).await?;
+                targets.moves.extend(departure.and_then(|it| Some((path, it.moved_to?))));
+            }
+        }
+        Ok(targets)
+    }
+
+    /// The other pages that link to this one, and whether there may be more.
+    pub async fn backlinks(&self, path: &PagePath) -> Result<(Vec<PagePath>, bool)> {
+        let (trail, own) = (self.trail(path, true).await?, self.index.pages_at(&[path]).await?);
+        let aliases = own.iter().flat_map(|page| &page.aliases).map(String::as_str);
+        let names = BTreeSet::from_iter(
+            trail.names().map(PagePath::as_str).chain(aliases).flat_map(last_names),
+        );
+        let passages = self
+            .index
+            .linking_passages(&Vec::from_iter(names.clone()), MAX_LINKING_PASSAGES)
+            .await?;
+        let may_be_more = passages.len() == MAX_LINKING_PASSAGES;
+
+        // A link that ends in the right name may still lead to another page.
+        let links = blocking::read(move || {
+            let links = passages.into_iter().flat_map(|(from, text)| {
+                Mentions::of(&text, 0).links.into_iter().map(move |it| (from.clone(), it.link))
+            });
+            Ok(Vec::from_iter(links.filter(|(_, link)| names.contains(&link.last_name()))))
+        });
+        let links = links.await?;
+        let targets = self.link_targets(&links).await?;
+        let linkable = targets.linkable();
+        let linking = links
+            .iter()
+            .filter(|(from, link)| from != path && linkable.find(link, from) == Some(path));
+        Ok((
+            Vec::from_iter(BTreeSet::from_iter(linking.map(|(from, _)| from.clone()))),
+            may_be_more,
+        ))
+    }
+
+    /// Of those pages that have one.
+    pub async fn titles(&self, paths: &[&PagePath]) -> Result<HashMap<PagePath, String>> {
+        let pages = self.index.pages_at(paths).await?.into_iter();
+        Ok(pages.filter_map(|page| Some((page.path, page.title?))).collect())
+    }
+}

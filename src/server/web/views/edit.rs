@@ -1,0 +1,209 @@
+//! Editing a section or a page, or making one. Whatever goes wrong, the reply has what was typed.
+
+use std::sync::Arc;
+
+use actix_web::http::StatusCode;
+use actix_web::{HttpRequest, HttpResponse, ResponseError, get, post};
+use askama::Template;
+use serde::Deserialize;
+
+use super::page::link_targets;
+use crate::model::api::Code;
+use crate::model::diff::line_diff;
+use crate::model::edit::{Excerpt, Extent};
+use crate::model::merge::{Clash, Part};
+use crate::model::page::Page;
+use crate::model::{CommitName, PagePath, PageType, Sha, anchor, blank};
+use crate::server::blocking;
+use crate::server::error::{Error, Result};
+use crate::server::http::body::Body;
+use crate::server::http::extract::Query;
+use crate::server::service::{Edit, RepoAccess, Saving, View};
+use crate::server::web::frame::{Frame, redirect, show};
+use crate::server::web::markdown::{self, Removed, Targets};
+use crate::server::web::patch::{Allowance, Patch};
+use crate::server::web::{escape, links, text};
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Asked {
+    part: Option<usize>,
+    at: Option<CommitName>,
+}
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default)]
+struct Form {
+    path: String,
+    /// A new page has none.
+    #[serde(with = "blank")]
+    base: Option<Sha>,
+    /// A section's place from 1, or 0 for the text before the first. Without one, the whole page.
+    part: Option<usize>,
+    text: String,
+    reason: String,
+    preview: bool,
+    over: Option<Sha>,
+}
+
+#[derive(Template)]
+#[template(path = "edit.html")]
+struct EditPage {
+    frame: Frame,
+    /// Where the form goes, which a frame with no session cannot say.
+    action: String,
+    form: Form,
+    outcome: Outcome,
+}
+
+enum Outcome {
+    Fresh,
+    Preview(String, Patch),
+    Conflict(Sha, Vec<Clash>),
+    Problem(Error),
+}
+
+#[get("/r/{id}/edit/{path:.*}")]
+pub async fn edit(
+    frame: Frame,
+    repo: RepoAccess,
+    path: PagePath,
+    Query(Asked { part, at }): Query<Asked>,
+) -> Result<HttpResponse> {
+    permit(&repo, &path)?;
+    let read = async |view: Arc<View>| match &at {
+        Some(name) => view.editable(&path, Some(view.find_described(name).await?.1.sha)).await,
+        None => view.editable(&path, None).await,
+    };
+    let (sha, page) = repo.read(read).await?;
+    let text = blocking::read(move || Ok(excerpt(&page, part)?.text().to_owned())).await?;
+    let form = Form { path: path.to_string(), base: Some(sha), part, text, ..Form::default() };
+    show(move || EditPage {
+        action: frame.to.section("edit"),
+        frame,
+        form,
+        outcome: Outcome::Fresh,
+    })
+    .await
+}
+
+#[get("/r/{id}/new")]
+pub async fn new(frame: Frame, repo: RepoAccess) -> Result<HttpResponse> {
+    permit(&repo, "")?;
+    let form = Form { path: format!("{}/", PageType::Concept.folder()), ..Form::default() };
+    show(move || EditPage {
+        action: frame.to.section("edit"),
+        frame,
+        form,
+        outcome: Outcome::Fresh,
+    })
+    .await
+}
+
+#[post("/r/{id}/edit")]
+pub async fn save(
+    request: HttpRequest,
+    repo: Result<RepoAccess>,
+    mut body: Body,
+) -> Result<HttpResponse> {
+    let (frame, form) = (Frame::of(&request), body.page_form::<Form>().await?);
+    let outcome = match async { act(&repo?, &frame, &form).await }.await {
+        Ok(Ok(url)) => return Ok(redirect(&url)),
+        Ok(Err(outcome)) => outcome,
+        Err(error) => Outcome::Problem(error),
+    };
+    let status = match &outcome {
+        Outcome::Conflict(..) => StatusCode::CONFLICT,
+        Outcome::Problem(error) => error.status_code(),
+        _ => StatusCode::OK,
+    };
+    if let Outcome::Problem(error) = &outcome
+        && status.is_server_error()
+    {
+        tracing::error!(%error, "cannot save an edit");
+    }
+    let action = request.path().to_owned();
+    let mut response = show(move || EditPage { frame, action, form, outcome }).await?;
+    *response.status_mut() = status;
+    Ok(response)
+}
+
+/// Where to go once it is saved, or else what to show beside the form.
+async fn act(repo: &RepoAccess, frame: &Frame, form: &Form) -> Result<Result<String, Outcome>> {
+    let name = form.path.trim();
+    let path: PagePath =
+        if name.ends_with(".md") { name.parse() } else { format!("{name}.md").parse() }?;
+    permit(repo, &path)?;
+    let base = match form.base {
+        Some(sha) => Some(repo.read(async |view| view.editable(&path, Some(sha)).await).await?),
+        None => None,
+    };
+    let Form { part, text: typed, reason, preview, over, .. } = form.clone();
+    let old = base.as_ref().map(|(_, text)| text.clone()).unwrap_or_default();
+    if preview {
+        let targets =
+            repo.read(async |view| link_targets(&view, &path, typed.clone()).await).await?;
+        let to = frame.to.clone();
+        return blocking::read(move || {
+            let (page, targets) = (
+                Page::parse(&typed),
+                Targets { links: &to, from: &path, pages: targets.linkable() },
+            );
+            let parts = markdown::render(&page, page.head_span.end, &targets, &Removed::default());
+            let html = parts.into_iter().map(|part| part.heading_html + &part.html).collect();
+            let [old, typed] = [excerpt(&old, part)?.text(), typed.trim_end()]
+                .map(|text| text.replace("\r\n", "\n"));
+            Ok(Err(Outcome::Preview(
+                html,
+                Patch::new(&line_diff(&old, &typed), &mut Allowance::default()),
+            )))
+        })
+        .await;
+    }
+    let heading = typed.lines().next().filter(|line| part.is_some() && line.starts_with("## "));
+    let fragment = heading.map(|heading| format!("#{}", anchor(heading))).unwrap_or_default();
+    let text = blocking::read(move || Ok(excerpt(&old, part)?.replaced_by(&typed))).await?;
+    Ok(match repo.save(Edit { path, base, text, reason, over }).await? {
+        Saving::Saved(path) => Ok(frame.to.page(&path) + &fragment),
+        Saving::Conflict(sha, clashes) => Err(Outcome::Conflict(sha, clashes)),
+    })
+}
+
+fn permit(repo: &RepoAccess, path: &str) -> Result<()> {
+    match (repo.may_edit(path), repo.may_write()) {
+        (true, _) => Ok(()),
+        (_, true) => {
+            Err(Code::Protected.error("this page is protected, so only an owner may change it"))
+        }
+        _ => {
+            Err(Code::Forbidden
+                .error("you may only read this repo; an owner can make you a member"))
+        }
+    }
+}
+
+fn excerpt(page: &str, part: Option<usize>) -> Result<Excerpt<'_>> {
+    let extent = part
+        .map_or(Extent::Page, |part| part.checked_sub(1).map_or(Extent::Preamble, Extent::Section));
+    Excerpt::of(page, extent)
+        .ok_or_else(|| Code::SectionNotFound.error("the page has no such section"))
+}
+
+fn sides(clash: &Clash) -> [(&str, Option<&str>); 2] {
+    [("Theirs", clash.theirs.as_deref()), ("Yours", clash.mine.as_deref())]
+}
+
+impl EditPage {
+    fn title(&self) -> String {
+        match (self.form.base, self.form.part) {
+            (None, _) => "New page".into(),
+            (_, None) => format!("Edit {}", text::stem(&self.form.path)),
+            (_, Some(_)) => format!("Edit part of {}", text::stem(&self.form.path)),
+        }
+    }
+
+    fn name_of(&self, clash: &Clash) -> String {
+        let (Part::Section(name) | Part::Field(name)) = &clash.part;
+        text::heading(name).into_owned()
+    }
+}

@@ -1,0 +1,138 @@
+//! Correcting pages in the browser.
+
+use crate::browser::{Browser, all, first, team, unescaped, words};
+use crate::support::Reply;
+
+const TEXT: &str = "# Billing\n\n## Plan\nmonthly\n\n## Tax\nnone\n";
+
+fn in_box(html: &str) -> String {
+    unescaped(&first("(?s)<textarea[^>]*>\n(.*)</textarea>", html))
+}
+
+/// The form for a part of `a.md`, reached by its link.
+fn form_for(browser: &Browser, part: usize) -> String {
+    let links = all(r#"href="([^"]*/edit/[^"]*part=\d+)""#, &browser.read("/r/acme/pages/a.md"));
+    browser.read(links.iter().find(|link| link.ends_with(&format!("={part}"))).unwrap())
+}
+
+fn send(browser: &Browser, form: &str, text: &str, more: &[(&str, &str)]) -> Reply {
+    browser.submit(form, "textarea", &[&[("text", &*text.replace('\n', "\r\n"))], more].concat())
+}
+
+#[test]
+fn an_edit_of_one_section_merges_with_a_teammates_and_keeps_every_other_byte() {
+    let (_server, repo, ann) = team();
+    for (bom, end) in [("\u{feff}", "\r\n"), ("", "\n")] {
+        let saved = |text: &str| format!("{bom}{}", text.replace('\n', end));
+        repo.save("a.md", &saved(TEXT));
+        let form = form_for(&ann, 1);
+        assert_eq!(in_box(&form).replace('\r', ""), "## Plan\nmonthly");
+        let before = repo.by("bo").save("a.md", &saved(&TEXT.replace("none", "VAT  ")));
+
+        let preview = send(&ann, &form, "## Plan\n*yearly*", &[("preview", "true")]);
+        assert!(preview.text().contains("<em>yearly</em>") && repo.sha_of("a.md") == before);
+        for _ in 0..2 {
+            let reply =
+                send(&ann, preview.text(), "## Plan\nyearly", &[("reason", "Finance asked")]);
+            assert_eq!(reply.header("location"), "/r/acme/pages/a.md#s-plan");
+        }
+        assert_eq!(
+            repo.read("a.md"),
+            saved(&TEXT.replace("none", "VAT  ").replace("monthly", "yearly"))
+        );
+        let commits = repo.get("history/a.md").ok()["commits"].clone();
+        assert_eq!(
+            [&commits[0]["author"], &commits[0]["message"], &commits[1]["sha"]],
+            ["ann", "Finance asked", &before]
+        );
+    }
+}
+
+#[test]
+fn a_conflict_shows_both_texts_and_is_overridden_only_as_it_was_seen() {
+    let (_server, repo, ann) = team();
+    repo.save("a.md", TEXT);
+    let form = form_for(&ann, 1);
+    repo.by("bo").save("a.md", &TEXT.replace("monthly", "weekly"));
+    let over = |conflict: &Reply| {
+        let seen = first(r#"name="over" value="(\w+)"#, conflict.text());
+        send(&ann, conflict.text(), "## Plan\nyearly", &[("over", &seen)])
+    };
+
+    let conflict = send(&ann, &form, "## Plan\nyearly", &[]);
+    assert_eq!((conflict.status, in_box(conflict.text())), (409, "## Plan\r\nyearly".into()));
+    let shown = words(conflict.text());
+    assert!(shown.contains("weekly Yours") && shown.contains("yearly"), "{shown}");
+
+    repo.by("bo").save("a.md", &TEXT.replace("monthly", "daily").replace("none", "VAT"));
+    let again = over(&conflict);
+    assert!(again.status == 409 && again.text().contains("daily"));
+    assert_eq!(over(&again).status, 303);
+    assert_eq!(repo.read("a.md"), TEXT.replace("monthly", "yearly").replace("none", "VAT"));
+}
+
+#[test]
+fn an_edit_follows_a_move_and_revives_a_deleted_page_only_when_told() {
+    let (_server, repo, ann) = team();
+    repo.save("a.md", TEXT);
+    let (plan, tax) = (form_for(&ann, 1), form_for(&ann, 2));
+    repo.rename("a.md", "b.md");
+    repo.save("a.md", "Another page.");
+    assert_eq!(
+        send(&ann, &plan, "## Plan\nyearly", &[]).header("location"),
+        "/r/acme/pages/b.md#s-plan"
+    );
+    assert_eq!(
+        [repo.read("a.md"), repo.read("b.md")],
+        ["Another page.", &TEXT.replace("monthly", "yearly")]
+    );
+
+    repo.remove("b.md");
+    let conflict = send(&ann, &tax, "## Tax\nVAT", &[]);
+    assert!(conflict.status == 409 && words(conflict.text()).contains("Theirs Deleted"));
+    assert_eq!(repo.paths(), ["a.md"]);
+}
+
+#[test]
+fn a_new_page_replaces_none_and_no_refusal_loses_what_was_typed() {
+    let (server, repo, ann) = team();
+    let form = ann.read("/r/acme/new");
+    assert_eq!(send(&ann, &form, "## A\none", &[("path", "notes/a")]).status, 303);
+    assert_eq!(repo.read("notes/a.md"), "## A\none\n");
+
+    let key = format!("key ghp_{}", "a1B2c3D4e5F6".repeat(3));
+    let signed_out = Browser::new(&server.url);
+    for (browser, path, text, status) in [
+        (&ann, "notes/a.md", "mine", 409),
+        (&ann, "../a.md", "</textarea> &amp; mine", 400),
+        (&ann, "b.md", &key, 403),
+        (&signed_out, "b.md", "mine", 401),
+    ] {
+        let reply = send(browser, &form, text, &[("path", path)]);
+        assert_eq!((reply.status, in_box(reply.text())), (status, text.into()));
+    }
+    assert_eq!(
+        (repo.paths(), repo.read("notes/a.md")),
+        (vec!["notes/a.md".into()], "## A\none\n".into())
+    );
+}
+
+#[test]
+fn readers_and_protected_pages_have_no_form() {
+    let (server, repo, ann) = team();
+    let sha = repo.save("a.md", TEXT);
+    let form = form_for(&ann, 1);
+    assert_eq!(repo.api.send("PUT", &repo.target("protected/a.md"), &[], b"").status, 200);
+    for role in ["reader", "member"] {
+        let browser = Browser::signed_in(&server.add_user(role));
+        server.add_member("acme", role, role);
+        assert!(!browser.read("/r/acme/pages/a.md").contains("/edit/"));
+        assert!(!browser.read(&format!("/r/acme/commits/{sha}")).contains("/undo"));
+        assert_eq!(browser.read("/r/acme").contains("/new"), role == "member");
+        assert_eq!(browser.get("/r/acme/edit/a.md").status, 403);
+        assert_eq!(send(&browser, &form, "mine", &[]).status, 403);
+        assert_eq!(browser.post(&format!("/r/acme/commits/{sha}/undo"), &[]).status, 403);
+    }
+    assert_eq!(repo.sha_of("a.md"), sha);
+    assert_eq!(send(&ann, &form, "## Plan\nyearly", &[]).status, 303);
+}

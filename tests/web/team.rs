@@ -1,0 +1,73 @@
+//! The screens for people and their tokens.
+
+use std::thread;
+
+use crate::browser::{Browser, all, first, team, words};
+
+#[test]
+fn a_form_that_is_sent_twice_acts_once_and_is_answered_alike() {
+    let (server, repo, ann) = team();
+    let twice = |browser: &Browser, html: &str, mark: &str, typed: &[(&str, &str)]| {
+        thread::scope(|scope| {
+            [(); 2]
+                .map(|()| scope.spawn(|| browser.submit(html, mark, typed)))
+                .map(|it| it.join().unwrap())
+        })
+    };
+    let same = |pattern: &str, replies: &[crate::support::Reply; 2]| {
+        let [one, other] = replies.each_ref().map(|reply| first(pattern, reply.text()));
+        assert_eq!(one, other);
+        one
+    };
+    let invites =
+        twice(&ann, &ann.read("/r/acme/team"), "Make an invite", &[("single_use", "true")]);
+    let link = same(r"(/join/ctxi_\w+)", &invites);
+    assert_eq!(repo.column("invite-keys", "keys", "id").len(), 1);
+
+    let mut bob = Browser::new(&server.url);
+    let welcomes = twice(
+        &bob,
+        &bob.read(&link),
+        "Make my account",
+        &[("name", "Bob"), ("email", "bob@example.com")],
+    );
+    let account = server.with_token(&same(r"(ctxp_\w+)", &welcomes));
+    bob.keep(&welcomes[1]);
+    same(r"(ctxp_\w+)", &twice(&bob, &bob.read("/tokens"), "Make a token", &[]));
+    assert_eq!(account.get("/v1/pats").ok()["pats"].as_array().unwrap().len(), 2);
+}
+
+#[test]
+fn team_tells_administrators_and_disabled_accounts_from_members() {
+    let (server, _, ann) = team();
+    for name in ["root", "boss"] {
+        server.run(&["user", "add", &format!("{name}@example.com"), "--name", name, "--admin"]);
+    }
+    server.add_user("bo");
+    for name in ["root", "bo"] {
+        server.add_member("acme", name, "reader");
+    }
+    server.run(&["user", "disable", "bo@example.com"]);
+    let html = ann.read("/r/acme/team");
+    for row in [
+        "root@example.com administrator",
+        "boss@example.com administrator",
+        "bo@example.com disabled",
+    ] {
+        assert!(words(&html).contains(row), "{row}");
+    }
+    assert_eq!(all("Role of (\\w+)", &html), ["ann", "bo"]);
+}
+
+#[test]
+fn a_list_that_is_cut_says_so() {
+    let (_server, repo, ann) = team();
+    let numbered = |form: fn(usize) -> String| (0..45).map(form).collect::<String>();
+    let sections = numbered(|at| format!("## Part {at}\ntext {at}\n"));
+    let head = format!("---\ntags: [{}]\n---\n", numbered(|at| format!("t{at},")));
+    repo.save("a.md", &format!("{head}{sections}"));
+    repo.save("a.md", &head);
+    assert_eq!(all(r"<bdi>(Part \d+)", &ann.read("/r/acme/pages/a.md")).len(), 45);
+    let rest = first(r#"href="([^"]+)">and 5 more"#, &ann.read("/r/acme"));
+    assert_eq!(all(r"(t\d+) <small>", &ann.read(&rest)).len(), 45);
+}
