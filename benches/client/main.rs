@@ -1,9 +1,13 @@
-//! `ctx status` and a one-page `ctx push` in a large checkout, beside `git status` on its files.
+//! The client's speed, beside git's on the same files and beside the API.
 //!
-//! `cargo bench --bench client`, with `-- sync` or `-- freshness` for one part.
+//! `cargo bench --bench client`, with `-- sync`, `-- guides` or `-- freshness` for one part.
 //! docs/performance.md has the figures.
 
+#[path = "../../tests/cli/agent.rs"]
+#[allow(dead_code, reason = "the tests use the rest")]
+mod agent;
 mod freshness;
+mod guides;
 #[path = "../../tests/support/mod.rs"]
 mod support;
 #[path = "../../tests/cli/workspace.rs"]
@@ -21,7 +25,9 @@ const ROUNDS: usize = 21;
 
 fn main() {
     let part = env::args().skip(1).find(|argument| !argument.starts_with('-'));
-    for (name, run) in [("sync", sync as fn()), ("freshness", freshness::run)] {
+    for (name, run) in
+        [("sync", sync as fn()), ("guides", guides::run), ("freshness", freshness::run)]
+    {
         if part.as_ref().is_none_or(|part| part == name) {
             run();
         }

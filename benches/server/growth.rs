@@ -5,7 +5,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use crate::generate::{FOUR_FOLDERS, Wiki, word};
-use crate::load::while_writing;
+use crate::load::{WRITERS, while_writing};
 use crate::measure::{Bench, median, median_of, read, time};
 use crate::reader::Reader;
 use crate::support::{git, stdout_of};
@@ -143,7 +143,7 @@ impl Size {
                 read(&repo, &format!("evolution/{}?blame=true", self.wiki.path(page)));
             }
         };
-        while_writing(&self.bench.repo("r"), || {
+        while_writing(&self.bench.repo("r"), WRITERS, || {
             std::thread::scope(|scope| (0..4).for_each(|n| drop(scope.spawn(move || reader(n)))))
         });
         self.bench.server.memory_mib("VmHWM")

@@ -15,7 +15,7 @@ use crate::measure::Bench;
 use crate::support::{Api, RepoApi, corpus};
 use crate::wrk::wrk;
 
-const WRITERS: usize = 8;
+pub const WRITERS: usize = 8;
 
 pub fn run() {
     let bench = Bench::start();
@@ -35,7 +35,7 @@ pub fn run() {
         let body = repo.get(&route).body;
         let (bytes, fixed, idle) =
             (body.len(), wrk(&serve_fixed(body.into()), token), wrk(&url, token));
-        let (busy, pushes) = while_writing(&repo, || wrk(&url, token));
+        let (busy, pushes) = while_writing(&repo, WRITERS, || wrk(&url, token));
         println!(
             "| {name} | {bytes} | {:.0} | {:.0} | {:.0}% | {:.2?} | {:.2?} ({:.1}x) | {pushes:.0} |",
             fixed.per_second,
@@ -64,7 +64,7 @@ fn serve_fixed(body: Bytes) -> String {
 }
 
 /// Runs `work` while each writer pushes edits as fast as it can, and counts pushes per second.
-pub fn while_writing<T>(repo: &RepoApi, work: impl FnOnce() -> T) -> (T, f64) {
+pub fn while_writing<T>(repo: &RepoApi, writers: usize, work: impl FnOnce() -> T) -> (T, f64) {
     let (stop, pushes, started) = (AtomicBool::new(false), AtomicUsize::new(0), Instant::now());
     let write = |writer: usize| {
         let (mut wiki, repo) = (
@@ -77,7 +77,7 @@ pub fn while_writing<T>(repo: &RepoApi, work: impl FnOnce() -> T) -> (T, f64) {
         }
     };
     let result = thread::scope(|scope| {
-        (0..WRITERS).for_each(|writer| drop(scope.spawn(move || write(writer))));
+        (0..writers).for_each(|writer| drop(scope.spawn(move || write(writer))));
         let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(work));
         stop.store(true, Relaxed);
         result.unwrap_or_else(|panic| std::panic::resume_unwind(panic))

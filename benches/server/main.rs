@@ -15,6 +15,7 @@ mod measure;
 mod neighbours;
 mod reader;
 mod search;
+mod writers;
 mod wrk;
 
 const PARTS: &[(&str, fn())] = &[
@@ -22,6 +23,7 @@ const PARTS: &[(&str, fn())] = &[
     ("large-pages", large_pages::run),
     ("search", search::run),
     ("load", load::run),
+    ("writers", writers::run),
     ("many-repos", many_repos::run),
     ("growth", growth::run),
     ("neighbours", neighbours::run),

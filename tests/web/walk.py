@@ -186,7 +186,7 @@ def join(page: Page, invite: str, name: str) -> None:
     token = shown_again(page, "#token")
     expect(page.locator("pre").first).to_contain_text(f"--repo sample --token {token}")
     follow(page, "Browse the pages")
-    follow(page, "Invoice retries")
+    follow(page, "Retrying failed invoices")
 
 
 def read_hostile_page(page: Page, link: str, server: str, token: str) -> None:
@@ -205,7 +205,7 @@ def read_hostile_page(page: Page, link: str, server: str, token: str) -> None:
     page.goto(link)
     page.goto(f"{server}/r/sample/pages/hostile.md")
     expect(page.locator("article")).to_contain_text("<script src=")
-    expect(page.locator("article a")).to_have_text(["picture", "away"])
+    expect(page.locator(".prose a")).to_have_text(["picture", "away"])
     assert not other.visits, other.visits
     follow(page, "away")
     assert other.visits["/link"] is None

@@ -1,0 +1,39 @@
+//! What is read from a page's words: citations, links, names, prompts and keys.
+#![no_main]
+
+use ctx_sync_fuzz::{
+    model::{
+        PageName,
+        citation::{Claim, Destinations, Mentions, sources},
+        page::Page,
+        prose, readable,
+        search::Prompt,
+        secret::{Leak, Purged, redact_text, secrets},
+    },
+    texts,
+};
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    let [text, name] = texts(input);
+    let (paths, pages) = (["docs/a.md".parse().unwrap()], [text.clone()]);
+    let (destinations, mentions) = (Destinations::new(&paths, &pages), Mentions::of(&text, 0));
+    for link in mentions.links.iter().map(|written| &written.link) {
+        destinations.page(link, "b.md");
+        destinations.has_fragment("docs/a.md", &link.heading);
+    }
+    for citation in mentions.citations.iter().chain(&sources(&Page::parse(&text)).citations) {
+        citation.candidates("docs/a.md", "app/");
+        citation.rewritten(citation.tail(), &name, "");
+    }
+    Claim::all_in(&text);
+    prose(&text);
+    readable(&name);
+    Prompt::parse(&text);
+    PageName { slug: name.clone(), kind: None }.paths();
+
+    Leak::within(&text);
+    assert!(secrets(&text).all(|span| text.get(span).is_some()));
+    if name.len() >= 8 {
+        assert!(redact_text(&[Purged::new(&name, 1)], &format!("{text}{name}")).is_some());
+    }
+});
