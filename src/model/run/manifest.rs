@@ -21,6 +21,9 @@ const EARLIER_VERSION: &str = "0.2";
 /// ContextSubstrate's, which holds the time of packing and is not masked.
 const FOREIGN_VERSION: &str = "0.1";
 
+/// Stands between a tool's namespace, which earlier formats lack, and its name.
+pub(super) const NAMESPACE: &str = "::";
+
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Manifest {

@@ -13,7 +13,7 @@ mod tests;
 
 pub use digest::Digest;
 pub use json::Canonical;
-pub use log::{LogError, Packed, Subagents, pack};
+pub use log::{LogError, Omission, Packed, Subagents, pack};
 pub use manifest::{InvalidPack, Manifest, Pack, PackObject, Step};
 
 pub use name::{Label, PackName};

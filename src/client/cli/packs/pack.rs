@@ -9,6 +9,7 @@ use crate::client::error::{Error, Kind, Result};
 use crate::client::runs::store::Store;
 use crate::client::runs::subagents::Beside;
 use crate::model::run::Label;
+use crate::model::run::Omission;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -28,8 +29,13 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
     let store = Store::near(&ui.start)?;
     let (incoming, remarks) = store.stage_log(log, &Beside(&ui.start.join(&args.file)), &name)?;
     let pack = incoming.keep(&args.label)?;
-    for line in &remarks.torn_lines {
-        ui.warn(format_args!("{line} of {name} is cut off, and was left out"));
+    for omission in &remarks.omissions {
+        ui.warn(match omission {
+            Omission::TornLine(line) => format!("{line} of {name} is cut off, and was left out"),
+            Omission::Subagent(id) => format!(
+                "the file of subagent {id} is not beside {name}, so the pack may lack its steps"
+            ),
+        });
     }
     if remarks.masked > 0 {
         ui.warn(format_args!("masked {} secret(s)", remarks.masked));

@@ -14,7 +14,7 @@ use super::{Retention, Store, place_of};
 use crate::client::error::{Error, IoContext, Result};
 use crate::client::files;
 use crate::model::api::PackBundle;
-use crate::model::run::{self, Digest, Label, LogError, Pack, Packed, Subagents};
+use crate::model::run::{self, Digest, Label, LogError, Omission, Pack, Packed, Subagents};
 
 /// Contents go to the writing thread in batches of about this size, one batch waiting at most.
 const BATCH_BYTES: usize = 512 << 10;
@@ -29,7 +29,7 @@ pub struct StagedPack<'s> {
 /// What became of a log on its way into a pack.
 pub struct Remarks {
     pub masked: usize,
-    pub torn_lines: Vec<String>,
+    pub omissions: Vec<Omission>,
 }
 
 struct Staging<'s> {
@@ -69,14 +69,14 @@ impl Store {
             (packed, writer.join())
         });
         written.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
-        let Packed { manifest, masked, torn_lines } = packed.map_err(|error| match error {
+        let Packed { manifest, masked, omissions } = packed.map_err(|error| match error {
             LogError::Unreadable(_) => Error::refused(format!("cannot pack {name}: {error}")),
             _ => Error::internal(format!("cannot read {name}: {error}")),
         })?;
         let path = staging.path(MANIFEST);
         let hash =
             File::create(&path).and_then(|file| manifest.write(file)).cannot("write", &path)?;
-        Ok((StagedPack { pack: Pack { hash, manifest }, staging }, Remarks { masked, torn_lines }))
+        Ok((StagedPack { pack: Pack { hash, manifest }, staging }, Remarks { masked, omissions }))
     }
 
     /// Takes a pack that was made elsewhere, checking every hash.

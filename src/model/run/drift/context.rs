@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::view::View;
-use super::{Difference, DriftType};
+use super::{Change, Difference, DriftType, Row};
 use crate::model::run::json::Json;
 use crate::model::run::manifest::{Artifact, after_prompts};
 use crate::model::run::{Digest, Manifest};
@@ -36,6 +36,32 @@ pub fn prompts(a: &View, b: &View) -> Vec<Difference> {
         entries.push(counts.with_values(count_a, count_b));
     }
     entries
+}
+
+/// The first that a call came before in one run and after in the other, as when an agent does not
+/// wait for a yes. When a queued prompt arrives is chance.
+pub fn misplaced_prompt(a: &View, b: &View, rows: &[Row]) -> Option<Difference> {
+    let in_place = rows
+        .iter()
+        .filter(|row| matches!(row.change, Change::Same | Change::Output | Change::Parameters));
+    let pairs = Vec::from_iter(in_place.filter_map(|row| row.a.zip(row.b)));
+    let both = a.prompts.iter().zip(&b.prompts).take_while(|(a, b)| a.1 == b.1);
+    both.enumerate().filter(|(_, (a, b))| !a.0.indirect && !b.0.indirect).find_map(
+        |(index, ((a, _), (b, _)))| {
+            let (at_a, at_b) = a.step.zip(b.step)?;
+            let before = [
+                pairs.partition_point(|pair| pair.0 < at_a),
+                pairs.partition_point(|pair| pair.1 < at_b),
+            ];
+            let description = format!(
+                "Prompt {index} comes after {at_a} step(s) in pack A, and {at_b} in pack B"
+            );
+            (before[0] != before[1]).then(|| Difference {
+                steps_before: Some(at_a),
+                ..Difference::new(DriftType::Prompt, description)
+            })
+        },
+    )
 }
 
 pub fn environment(a: &Manifest, b: &Manifest) -> Vec<Difference> {

@@ -51,12 +51,15 @@ pub fn compare<E>(
     options: &Options,
     mut read: impl FnMut(usize, Digest) -> Result<String, E>,
 ) -> Result<Drift, E> {
-    let ground = Ground::of([&pack_a.manifest, &pack_b.manifest]);
+    let ground = Ground::of([&pack_a.manifest, &pack_b.manifest], options.matching.is_some());
     let a = ground.view(&pack_a.manifest, |hash| read(0, hash))?;
     let b = ground.view(&pack_b.manifest, |hash| read(1, hash))?;
     let (rows, step_entries) = steps::compare(&a.steps, &b.steps, options);
 
     let mut entries = context::prompts(&a, &b);
+    if options.matching.is_none() && !options.positional {
+        entries.extend(context::misplaced_prompt(&a, &b, &rows));
+    }
     entries.extend(context::environment(a.run, b.run));
     entries.extend(step_entries);
     entries.extend(context::replies(&a, &b));

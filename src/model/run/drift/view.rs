@@ -1,11 +1,12 @@
 //! What of a run is compared. That is never what its host stamped on it, and beside a pack of an
 //! earlier format, only what both formats hold.
 
+use std::collections::hash_map::Entry;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use crate::model::run::host::{self, Handles, UserMessage, without_stamps};
+use crate::model::run::host::{self, Handles, UserMessage, unstamped_instructions};
 use crate::model::run::json::Json;
-use crate::model::run::manifest::{Prompt, Reply};
+use crate::model::run::manifest::{NAMESPACE, Prompt, Reply};
 use crate::model::run::{Canonical, Digest, Manifest, Step};
 
 pub struct View<'m> {
@@ -30,6 +31,8 @@ pub struct StepView<'m> {
 #[derive(Default)]
 pub struct Ground<'m> {
     is_earlier: bool,
+    /// Calls may come in any order, so a process is known by the call that started it.
+    is_unordered: bool,
     /// The earlier pack may have some records twice, and which cannot be told.
     has_replays: bool,
     /// The tools whose results the earlier pack may have given to other calls.
@@ -39,9 +42,9 @@ pub struct Ground<'m> {
 }
 
 impl<'m> Ground<'m> {
-    pub fn of(runs: [&'m Manifest; 2]) -> Self {
+    pub fn of(runs: [&'m Manifest; 2], is_unordered: bool) -> Self {
         if !runs.iter().any(|run| run.is_of_earlier_format()) {
-            return Self::default();
+            return Self { is_unordered, ..Self::default() };
         }
         let steps = runs.iter().flat_map(|run| &run.steps);
         let mispaired =
@@ -59,7 +62,7 @@ impl<'m> Ground<'m> {
         ];
         let uncounted =
             lacking.into_iter().filter(|(_, is_there)| *is_there).map(|(what, _)| what).collect();
-        Self { is_earlier: true, has_replays, mispaired, uncounted }
+        Self { is_earlier: true, is_unordered, has_replays, mispaired, uncounted }
     }
 
     pub fn view<E>(
@@ -83,8 +86,9 @@ impl<'m> Ground<'m> {
             }
         }
         let system = Vec::from_iter(run.system_prompt.map(&mut read).transpose()?);
-        let system_prompt =
-            Digest::of(without_stamps(&host::system_prompt(system, &instructions)).as_bytes());
+        let system_prompt = Digest::of(
+            unstamped_instructions(&host::system_prompt(system, &instructions)).as_bytes(),
+        );
         let replies = if self.is_earlier { &[] } else { &run.replies[..] };
         Ok(View { run, system_prompt, prompts, steps: self.steps(run, read)?, replies })
     }
@@ -107,25 +111,29 @@ impl<'m> Ground<'m> {
                 numbered => Json::parse(&numbered).ok().map(Canonical::from),
             };
             let stored = step.output_ref.filter(|_| !self.mispaired.contains(step.name()));
-            if let Some(hash) = stored.filter(|hash| !results.contains_key(hash)) {
-                let text = read(hash)?;
-                let bare = without_stamps(&text);
-                if bare.len() < text.len() {
-                    handles.learn(&text);
-                }
-                results.insert(
-                    hash,
-                    if bare.len() < text.len() { Digest::of(bare.as_bytes()) } else { hash },
-                );
-            }
+            let origin = if self.is_unordered { step.parameters.as_str() } else { "" };
+            let unstamped = |hash| match results.entry((hash, &step.tool)) {
+                Entry::Occupied(known) => Ok(*known.get()),
+                Entry::Vacant(place) => Ok(*place.insert(Digest::of(handles.unstamped(
+                    &step.tool,
+                    origin,
+                    &read(hash)?,
+                )))),
+            };
+            let result = stored.map(unstamped).transpose()?;
+            let name = step
+                .name()
+                .rsplit_once(NAMESPACE)
+                .filter(|_| self.is_earlier)
+                .map_or(step.name(), |(_, name)| name);
             let script = (step.tool == "exec")
                 .then(|| host::tool_name(&step.tool, &step.parameters.to_json()));
             steps.push(StepView {
                 number,
                 step,
-                name: script.flatten().unwrap_or_else(|| step.name().to_owned()),
+                name: script.flatten().unwrap_or_else(|| name.to_owned()),
                 parameters: parameters.unwrap_or_else(|| step.parameters.clone()),
-                result: stored.map(|hash| results[&hash]),
+                result,
             });
         }
         Ok(steps)

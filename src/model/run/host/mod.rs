@@ -7,4 +7,4 @@ mod stamps;
 
 pub use notices::{UserMessage, system_prompt};
 pub use scripts::tool_name;
-pub use stamps::{Handles, without_stamps};
+pub use stamps::{Handles, unstamped_instructions, without_stamps};

@@ -4,6 +4,7 @@ use super::Result;
 use super::conversation::{Answer, Call, Conversation, arguments, text_of};
 use super::recorder::Recorder;
 use crate::model::run::json::Json;
+use crate::model::run::manifest::NAMESPACE;
 
 /// A prompt is written as a message, as an event, or as both in either order.
 #[derive(Default)]
@@ -115,19 +116,20 @@ pub fn call_or_result(
 ) -> Result<()> {
     let kind = item.take("type").into_text();
     if let Some(built_in) = kind.strip_suffix("_call") {
-        let tool = match item.take("name") {
-            Json::Null => Json::String(built_in.into()),
-            name => name,
-        };
-        let parameters = match item.take_any(&["input", "action"]) {
-            Json::Null => arguments(item.take("arguments")),
-            text @ Json::String(_) => Json::Object(vec![("input".into(), text)]),
-            action => action,
-        };
-        talk.call(
-            recorder,
-            Call { id: item.take_any(&["call_id", "id"]), tool, parameters, time },
-        )?;
+        let name = item.take("name").as_str().unwrap_or(built_in).to_owned();
+        let tool = Json::String(match item.take_any(&["namespace", "server_label"]).as_str() {
+            None | Some("" | "functions") => name,
+            Some(namespace) => format!("{namespace}{NAMESPACE}{name}"),
+        });
+        let parameters =
+            match item.take_any(&["input", "action", "actions", "operation", "code", "queries"]) {
+                Json::Null => arguments(item.take("arguments")),
+                action if action.is_object() => action,
+                other => Json::Object(vec![("input".into(), other)]),
+            };
+        let id = item.take_any(&["call_id", "id"]);
+        let result = item.take_any(&["output", "outputs", "results", "error"]);
+        talk.answered_call(recorder, Call { id, tool, parameters, time }, result)?;
     } else if kind.ends_with("_output") {
         let (id, result) = (item.take("call_id"), item.take_any(&["output", "tools"]));
         talk.answer(recorder, Answer { id, tool: item.take("name"), result })?;

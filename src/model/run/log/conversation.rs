@@ -138,6 +138,21 @@ impl Conversation {
         Ok(())
     }
 
+    /// For a call that may hold its own result.
+    pub fn answered_call(
+        &mut self,
+        recorder: &mut Recorder,
+        call: Call,
+        result: Json,
+    ) -> Result<()> {
+        let (id, tool) = (call.id.clone(), call.tool.clone());
+        self.call(recorder, call)?;
+        if !result.is_null() {
+            self.answer(recorder, Answer { id, tool, result })?;
+        }
+        Ok(())
+    }
+
     /// Returns the step that it belongs to. A result without a call is dropped.
     pub fn answer(
         &mut self,

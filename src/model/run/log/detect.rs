@@ -5,7 +5,8 @@ use std::io::BufRead;
 use super::conversation::Conversation;
 use super::recorder::Recorder;
 use super::{
-    LogError, Packed, Result, Subagents, claude_code, codex, execution, lines, messages, subagents,
+    LogError, Omission, Packed, Result, Subagents, claude_code, codex, execution, lines, messages,
+    subagents,
 };
 use crate::model::run::Manifest;
 use crate::model::run::json::{Json, Parser, Usage};
@@ -53,12 +54,13 @@ pub fn read(
             "$: found no \"steps\", no \"messages\" and no transcript record",
         ));
     }
-    let mut torn = Vec::from_iter(torn.iter().map(|line| format!("line {line}")));
+    let mut omissions =
+        Vec::from_iter(torn.iter().map(|line| Omission::TornLine(format!("line {line}"))));
     if let Some(Format::ClaudeCode(reader)) = &mut records.format {
-        torn.extend(subagents::read(subagents, reader, &mut records.talk, &mut recorder)?);
+        omissions.extend(subagents::read(subagents, reader, &mut records.talk, &mut recorder)?);
     }
     let manifest = records.talk.finish(&mut recorder)?;
-    Ok(recorder.finish(manifest, torn))
+    Ok(recorder.finish(manifest, omissions))
 }
 
 /// Reads a list to its end. The inner result is the first item that `take` refused.
@@ -131,10 +133,13 @@ impl Document {
         match self.chat {
             Some(talk) if !self.has_steps => {
                 let mut talk = talk?;
-                messages::request(&mut talk, self.rest);
+                messages::request(&mut talk, recorder, self.rest)?;
                 talk.finish(recorder)
             }
             _ => {
+                if self.execution.is_none() {
+                    messages::refuse_unread_list(&self.rest)?;
+                }
                 let run = self.execution.transpose()?.unwrap_or_default();
                 execution::finish(run, recorder, self.rest)
             }
@@ -178,6 +183,7 @@ fn format_of(record: &Json) -> Option<Format> {
     } else if claude_code::recognizes(record) {
         Some(Format::ClaudeCode(claude_code::Reader::default()))
     } else {
-        chat_keys.any(|key| !record.get(key).is_null()).then_some(Format::Chat)
+        (chat_keys.any(|key| !record.get(key).is_null()) || codex::is_bare_item(record))
+            .then_some(Format::Chat)
     }
 }

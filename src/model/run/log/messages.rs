@@ -71,7 +71,7 @@ pub fn message(talk: &mut Conversation, recorder: &mut Recorder, mut message: Js
     let text = blocks::read(talk, recorder, content, &time)?.text;
     talk.say(recorder, Json::Null, text.unwrap_or_default())?;
     blocks::read(talk, recorder, invocations, &time)?;
-    calls.into_iter().try_for_each(|call| talk.call(recorder, function_call(call, time.clone())))
+    record_calls(talk, recorder, calls, &time)
 }
 
 /// Refuses a message whose calls, or whose only text, are among the fields that were not taken.
@@ -106,7 +106,28 @@ fn check_understood(rest: &Json, is_empty: bool) -> Result<()> {
     Ok(())
 }
 
-fn calls(message: &mut Json) -> Result<Vec<Json>> {
+/// A log with none of the known lists would be packed as empty.
+pub fn refuse_unread_list(log: &Json) -> Result<()> {
+    let Json::Object(fields) = log else { return Ok(()) };
+    let is_list =
+        |value: &Json| matches!(value, Json::Array(items) if items.iter().any(Json::is_object));
+    match fields.iter().find(|(key, value)| key != "tools" && is_list(value)) {
+        Some((key, _)) => Err(LogError::new(format!(
+            "$: found no \"steps\" and no \"messages\", but {:?}",
+            format!("{key:.40}")
+        ))),
+        None => Ok(()),
+    }
+}
+
+pub fn calls(message: &mut Json) -> Result<Vec<Json>> {
+    // LangChain keeps the provider's own form there, and in `tool_calls` may have a copy or nothing.
+    let mut original = message.take("additional_kwargs");
+    let own = own_calls(message)?;
+    if own.is_empty() { own_calls(&mut original) } else { Ok(own) }
+}
+
+fn own_calls(message: &mut Json) -> Result<Vec<Json>> {
     match (message.take_any(&["tool_calls", "toolCalls"]), message.take("function_call")) {
         (Json::Array(calls), _) if !calls.is_empty() => Ok(calls),
         (Json::Null | Json::Array(_), Json::Null) => Ok(Vec::new()),
@@ -115,23 +136,42 @@ fn calls(message: &mut Json) -> Result<Vec<Json>> {
     }
 }
 
-fn function_call(mut call: Json, time: Json) -> Call {
-    let id = call.take_any(&["id", "toolCallId"]);
-    let inner = call.take_any(&["function", "custom"]);
-    let mut function = if inner.is_object() { inner } else { call };
-    let parameters = arguments(function.take_any(&["arguments", "args", "input", "parameters"]));
-    Call { id, tool: function.take_any(&["name", "toolName"]), parameters, time }
+pub fn record_calls(
+    talk: &mut Conversation,
+    recorder: &mut Recorder,
+    calls: Vec<Json>,
+    time: &Json,
+) -> Result<()> {
+    for mut call in calls {
+        let (id, result) = (call.take_any(&["id", "toolCallId"]), call.take("result"));
+        let inner = call.take_any(&["function", "custom"]);
+        let mut function = if inner.is_object() { inner } else { call };
+        let parameters =
+            arguments(function.take_any(&["arguments", "args", "input", "parameters"]));
+        let tool = function.take_any(&["name", "toolName"]);
+        talk.answered_call(recorder, Call { id, tool, parameters, time: time.clone() }, result)?;
+    }
+    Ok(())
 }
 
-/// Takes what a saved request says beside its messages.
-pub fn request(talk: &mut Conversation, mut request: Json) {
+/// Takes what a saved request says beside its messages, and the reply if that was saved with it.
+pub fn request(talk: &mut Conversation, recorder: &mut Recorder, mut request: Json) -> Result<()> {
+    const SYSTEM: [&str; 5] =
+        ["system", "system_prompt", "systemInstruction", "system_instruction", "instructions"];
+    if let Json::Array(choices) = request.take("choices") {
+        let reply = choices.into_iter().next().map(|mut choice| choice.take("message"));
+        reply.filter(Json::is_object).map_or(Ok(()), |reply| message(talk, recorder, reply))?;
+    }
     talk.use_model(&request.take_any(&["model", "modelId"]));
-    let mut system =
-        request.take_any(&["system", "system_prompt", "systemInstruction", "system_instruction"]);
+    let mut system = match request.take_any(&SYSTEM) {
+        Json::Null => request.take("config").take_any(&SYSTEM),
+        system => system,
+    };
     talk.instruct(text_of(if system.get("parts").is_null() {
         system
     } else {
         system.take("parts")
     }));
     talk.settings.extend(SETTINGS.map(|name| (name, request.take(name))));
+    Ok(())
 }

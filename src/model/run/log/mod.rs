@@ -23,8 +23,15 @@ pub struct Packed {
     pub manifest: Manifest,
     /// How many secrets were masked.
     pub masked: usize,
-    /// Each line that its writer did not finish, and that was left out, as in `line 7`.
-    pub torn_lines: Vec<String>,
+    pub omissions: Vec<Omission>,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Omission {
+    /// Its writer did not finish it. It is named as in `line 7`.
+    TornLine(String),
+    /// The id of one whose file is not there.
+    Subagent(String),
 }
 
 #[derive(Debug, thiserror::Error)]

@@ -5,7 +5,7 @@ use std::io;
 
 use chrono::{DateTime, SecondsFormat, Utc};
 
-use super::{LogError, Packed, Result};
+use super::{LogError, Omission, Packed, Result};
 use crate::model::run::json::Json;
 use crate::model::run::manifest::{Artifact, Prompt, VERSION};
 use crate::model::run::mask::Masker;
@@ -75,9 +75,9 @@ impl<'k> Recorder<'k> {
         })
     }
 
-    pub fn finish(self, manifest: Manifest, torn_lines: Vec<String>) -> Packed {
+    pub fn finish(self, manifest: Manifest, omissions: Vec<Omission>) -> Packed {
         let manifest = Manifest { version: VERSION.into(), ..manifest };
-        Packed { manifest, masked: self.masker.count, torn_lines }
+        Packed { manifest, masked: self.masker.count, omissions }
     }
 
     fn sized_content(&mut self, value: Json) -> Result<(Digest, usize)> {

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use super::conversation::Conversation;
 use super::recorder::Recorder;
-use super::{LogError, Result, claude_code, lines};
+use super::{LogError, Omission, Result, claude_code, lines};
 use crate::model::run::json::{self, Parser};
 
 pub trait Subagents {
@@ -28,15 +28,15 @@ impl Subagents for () {
 }
 
 /// Puts each one's steps after the call that started it, however their work was interleaved.
-/// Returns the torn lines.
+/// Returns what was left out.
 pub fn read(
     files: &dyn Subagents,
     reader: &mut claude_code::Reader,
     talk: &mut Conversation,
     recorder: &mut Recorder,
-) -> Result<Vec<String>> {
+) -> Result<Vec<Omission>> {
     let own = 0..talk.steps().len();
-    let (mut unnamed, mut done, mut torn) =
+    let (mut unnamed, mut done, mut omissions) =
         (BTreeSet::from_iter(files.ids()), BTreeSet::new(), Vec::new());
     let (mut after, mut last) = (HashMap::<usize, Range<usize>>::new(), Vec::new());
     loop {
@@ -45,15 +45,18 @@ pub fn read(
         if !done.insert(id.clone()) {
             continue;
         }
-        let Some(file) = files.open(&id).map_err(LogError::Read)? else { continue };
+        let Some(file) = files.open(&id).map_err(LogError::Read)? else {
+            omissions.push(Omission::Subagent(id));
+            continue;
+        };
         let (start, name) = (talk.steps().len(), format!("subagent {id}"));
         let mut parser = Parser::new(json::decoded(file).map_err(LogError::Read)?);
         talk.is_subagents = true;
         let read = lines::each_line(&mut parser, |record| reader.record(talk, recorder, record));
-        torn.extend(
+        omissions.extend(
             read.map_err(|error| error.at(&name))?
                 .iter()
-                .map(|line| format!("line {line} of {name}")),
+                .map(|line| Omission::TornLine(format!("line {line} of {name}"))),
         );
         match call.filter(|call| !after.contains_key(call)) {
             Some(call) => drop(after.insert(call, start..talk.steps().len())),
@@ -73,5 +76,5 @@ pub fn read(
         waiting.extend(after.remove(&step).unwrap_or_default().rev());
     }
     talk.reorder(&order);
-    Ok(torn)
+    Ok(omissions)
 }

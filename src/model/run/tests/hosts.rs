@@ -2,8 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::{Run, lines};
-use crate::model::run::drift::Options;
+use super::{Run, lines, refusal};
+use crate::model::run::Omission;
+use crate::model::run::drift::{Match, Options};
 
 const NONE: [&str; 0] = [];
 
@@ -33,8 +34,12 @@ fn prompts(records: &[Value]) -> Vec<String> {
 
 /// Steps with their parameters and results.
 fn steps(calls: &[(Value, &str)]) -> Run {
+    steps_of("t", calls)
+}
+
+fn steps_of(tool: &str, calls: &[(Value, &str)]) -> Run {
     let steps = calls.iter().map(
-        |(parameters, output)| json!({"tool": "t", "parameters": parameters, "output": output}),
+        |(parameters, output)| json!({"tool": tool, "parameters": parameters, "output": output}),
     );
     Run::of(json!({"steps": Value::from_iter(steps)}).to_string())
 }
@@ -168,14 +173,90 @@ fn a_stamp_is_no_drift_but_all_else_in_its_result_is() {
         format!("@ Command running in background with ID: b#. Output is being written to: /tmp/claude-0/-app/{session}/tasks/b#.output"),
         format!("Output too large. Full output saved to: /home/.claude/projects/-app/{session}/tool-results/b#.txt\n@"),
         "@\n\n<system-reminder>\nIt is # May.\n</system-reminder>\n".into(),
+        "<system-reminder>This memory is # days old.</system-reminder>\n@".into(),
+        "<system-reminder>\n@\n<system-reminder>#</system-reminder>".into(),
+        format!(r#"{{"agent_id":"{session}","nickname":"N#"}} {{"{session}":"@"}}"#),
     ] {
-        let run = |stamp, text| steps(&[(json!({}), &result.replace('#', stamp).replace('@', text))]);
+        let run = |stamp, text| steps_of("Task", &[(json!({}), &result.replace('#', stamp).replace('@', text))]);
         assert_eq!(run("1", "0").differences(&run("2", "0")), NONE, "{result}");
-        assert_eq!(run("1", "0").differences(&run("1", "3")), ["Step 0: t produced different output"], "{result}");
+        assert_eq!(run("1", "0").differences(&run("1", "3")), ["Step 0: Task produced different output"], "{result}");
     }
-    let own =
-        |seconds| steps(&[(json!({}), &format!("Tests passed\nWall time: {seconds} seconds\n"))]);
-    assert_eq!(own(1).differences(&own(2)).len(), 1);
+    for result in [
+        "Tests passed\nWall time: # seconds\n",
+        "<task_id>100#</task_id>",
+        "agentId: staging#",
+        r#"{"duration_seconds":#}"#,
+        "<current_date>#</current_date>",
+    ] {
+        let own = |data| steps(&[(json!({}), &result.replace('#', data))]);
+        assert_eq!(own("1").differences(&own("2")).len(), 1, "{result}");
+    }
+}
+
+#[test]
+fn in_any_order_a_process_is_the_one_that_the_same_call_started() {
+    let run = |[first, second]: [&str; 2], stopped: u32| {
+        let started = |id| format!("Wall time: 1 seconds\nProcess running with session ID {id}\n");
+        steps(&[
+            (json!({"cmd": first}), &started(1)),
+            (json!({"cmd": second}), &started(2)),
+            (json!({"session_id": stopped}), "ok"),
+        ])
+    };
+    let options = Options { matching: Some(Match::Unordered), ..Options::default() };
+    let drifts = |stopped| {
+        run(["db", "web"], 1).drift_to(&run(["web", "db"], stopped), &options).report.has_drift
+    };
+    assert_eq!([drifts(1), drifts(2)], [true, false]);
+}
+
+#[test]
+fn a_call_that_does_not_wait_for_a_prompt_is_drift() {
+    let call = |name| item(json!({"type": "function_call", "name": name}));
+    let asks = Run::of(lines(&[typed(&["Cancel it."]), typed(&["Yes."]), call("cancel")]));
+    let acts = Run::of(lines(&[typed(&["Cancel it."]), call("cancel"), typed(&["Yes."])]));
+    let looks =
+        Run::of(lines(&[typed(&["Cancel it."]), call("look"), typed(&["Yes."]), call("cancel")]));
+    assert_eq!(
+        asks.differences(&acts),
+        ["Prompt 1 comes after 0 step(s) in pack A, and 1 in pack B"]
+    );
+    assert_eq!(asks.differences(&looks), ["Step 0: look added in pack B"]);
+}
+
+#[test]
+fn no_part_of_a_call_is_lost_wherever_a_log_keeps_it() {
+    let call = json!([{"id": "1", "function": {"name": "@"}}]);
+    for log in [
+        item(json!({"type": "function_call", "name": "query", "namespace": "@"})),
+        json!([{"type": "apply_patch_call", "operation": {"type": "@"}}]),
+        json!([{"type": "code_interpreter_call", "code": "@"}]),
+        json!([{"type": "mcp_call", "name": "ask", "output": "@"}]),
+        json!([{"role": "assistant", "toolCalls": [{"name": "ask", "result": "@"}]}]),
+        json!([{"role": "ai", "content": "On it.", "additional_kwargs": {"tool_calls": call}}]),
+        json!([{"role": "assistant", "message": {"tool_calls": call}}]),
+        json!({"messages": [], "choices": [{"message": {"role": "assistant", "tool_calls": call}}]}),
+        json!({"contents": [], "config": {"systemInstruction": "@"}}),
+    ] {
+        let run = |word| Run::of(log.to_string().replace('@', word));
+        assert_eq!(run("read").differences(&run("delete")).len(), 1, "{log}");
+    }
+    let unknown = json!({"system_prompt": "Be brief.", "history": [{"from": "human"}]});
+    assert!(refusal(unknown.to_string()).ends_with(r#"but "history""#));
+
+    let named = item(json!({"type": "function_call", "name": "query", "namespace": "mcp__db"}));
+    assert_eq!(
+        earlier(json!({"steps": [{"tool": "query"}]})).differences(&Run::of(lines(&[named]))),
+        NONE
+    );
+}
+
+#[test]
+fn a_subagent_whose_file_is_missing_is_named() {
+    let starts = json!({"type": "assistant", "message": {"content": [{"type": "tool_use", "id": "c", "name": "Agent"}]}});
+    let mut ends = user(json!([{"type": "tool_result", "tool_use_id": "c", "content": "Done."}]));
+    ends["toolUseResult"] = json!({"agentId": "a1"});
+    assert_eq!(Run::of(lines(&[starts, ends])).omissions, [Omission::Subagent("a1".into())]);
 }
 
 #[test]

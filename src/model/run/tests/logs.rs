@@ -167,7 +167,7 @@ fn a_line_may_be_torn_anywhere_and_the_next_record_may_go_on_from_there() {
                 "{}",
                 String::from_utf8_lossy(cut)
             );
-            assert_eq!(run.torn_lines, ["line 14"]);
+            assert_eq!(run.omissions, [super::Omission::TornLine("line 14".into())]);
         }
     }
     for other in [&b"prose\n{}\n"[..], b"{\"a\": \"caf\xe9\"}\n{}\n"] {

@@ -10,13 +10,13 @@ use std::collections::HashMap;
 use serde_json::Value;
 
 use super::drift::{Drift, Options, compare};
-use super::{Digest, Pack, pack};
+use super::{Digest, Omission, Pack, pack};
 
 /// A log, packed and read back.
 struct Run {
     pack: Pack,
     contents: HashMap<Digest, String>,
-    torn_lines: Vec<String>,
+    omissions: Vec<Omission>,
 }
 
 impl Run {
@@ -30,7 +30,7 @@ impl Run {
         .unwrap();
         let mut bytes = Vec::new();
         let hash = packed.manifest.write(&mut bytes).unwrap();
-        Self { pack: Pack::read(hash, &bytes).unwrap(), contents, torn_lines: packed.torn_lines }
+        Self { pack: Pack::read(hash, &bytes).unwrap(), contents, omissions: packed.omissions }
     }
 
     fn drift_to(&self, other: &Self, options: &Options) -> Drift {

@@ -10,7 +10,7 @@ use replays::Replays;
 
 use super::conversation::Conversation;
 use super::recorder::Recorder;
-use super::{Result, blocks};
+use super::{Result, blocks, messages};
 use crate::model::run::json::Json;
 
 /// The model named on notices that the client wrote in the agent's place.
@@ -51,7 +51,9 @@ impl Reader {
         }
         // A subagent's calls are steps of the run, but it talks to the agent and not to the user.
         let sidechain = record.get("isSidechain").is_true();
-        let aside = talk.is_subagents || sidechain && self.of_subagent == Some(false);
+        let aside = talk.is_subagents
+            || !record.get("parent_tool_use_id").is_null()
+            || sidechain && self.of_subagent == Some(false);
         let Some(from_user) = is_from_user(&record) else {
             let queued = (!aside).then(|| self.queue.delivered(record)).flatten();
             return queued.map_or(Ok(()), |text| prompt(talk, recorder, &text, true));
@@ -64,6 +66,12 @@ impl Reader {
         let mut message = record.take("message");
         let content =
             blocks::read(talk, recorder, message.take("content"), record.get("timestamp"))?;
+        messages::record_calls(
+            talk,
+            recorder,
+            messages::calls(&mut message)?,
+            record.get("timestamp"),
+        )?;
         let subagent = record.get("toolUseResult").get("agentId").as_str();
         self.subagents.extend(subagent.map(str::to_owned).zip(content.answered));
 

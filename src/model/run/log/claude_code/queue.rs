@@ -35,7 +35,7 @@ impl Queue {
         let text = text_of(record.take("content"));
         match record.get("operation").as_str()? {
             // Notices and commands wait there too, but a delivery always takes the prompts.
-            "enqueue" if !text.starts_with('/') && UserMessage::of(&text).typed.is_some() => {
+            "enqueue" if !is_command(&text) && UserMessage::of(&text).typed.is_some() => {
                 self.waiting.push_back(text)
             }
             // It goes on as a message of the user's.
@@ -50,4 +50,9 @@ impl Queue {
         }
         None
     }
+}
+
+/// `/clear` is one, and `/etc/hosts` is not.
+fn is_command(text: &str) -> bool {
+    text.split_whitespace().next().is_some_and(|word| word.rfind('/') == Some(0))
 }
