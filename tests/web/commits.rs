@@ -44,6 +44,9 @@ fn an_undo_drops_later_work_only_when_told() {
     assert_eq!(repo.sha_of("a.md"), last);
     ann.submit(asked.text(), "/undo", &[("force", "false")]);
     assert_eq!(repo.read("a.md"), TEXT.replace("monthly", "never again"));
+    // The page has changed since the question was asked.
+    let asked = ann.submit(asked.text(), "/undo", &[("force", "true")]);
+    assert_eq!(asked.status, 409);
     ann.submit(asked.text(), "/undo", &[("force", "true")]);
     assert_eq!(repo.read("a.md"), TEXT);
 }

@@ -55,7 +55,7 @@ fn a_conflict_shows_both_texts_and_is_overridden_only_as_it_was_seen() {
     let form = form_for(&ann, 1);
     repo.by("bo").save("a.md", &TEXT.replace("monthly", "weekly"));
     let over = |conflict: &Reply| {
-        let seen = first(r#"name="over" value="(\w+)"#, conflict.text());
+        let seen = first(r#"name="over" value="([^"]+)"#, conflict.text());
         send(&ann, conflict.text(), "## Plan\nyearly", &[("over", &seen)])
     };
 
@@ -69,6 +69,45 @@ fn a_conflict_shows_both_texts_and_is_overridden_only_as_it_was_seen() {
     assert!(again.status == 409 && again.text().contains("daily"));
     assert_eq!(over(&again).status, 303);
     assert_eq!(repo.read("a.md"), TEXT.replace("monthly", "yearly").replace("none", "VAT"));
+}
+
+#[test]
+fn no_text_is_replaced_that_was_not_shown() {
+    let (_server, repo, ann) = team();
+    let base = repo.save("a.md", TEXT);
+    let pinned = ann.get("/r/acme/edit/a.md").header("location").to_owned();
+    assert!(pinned.ends_with(&format!("?at={}", &base[..12])));
+    let form = ann.read(&pinned);
+    let theirs =
+        repo.by("bo").save("a.md", &TEXT.replace("monthly", "weekly").replace("none", "VAT"));
+
+    let conflict = send(&ann, &form, &TEXT.replace("monthly", "yearly"), &[]);
+    let seen = first(r#"name="over" value="([^"]+)"#, conflict.text());
+    let both = TEXT.replace("monthly", "yearly").replace("none", "some");
+    let again = send(&ann, conflict.text(), &both, &[("over", &seen)]);
+    assert!(
+        again.status == 409 && !conflict.text().contains("VAT") && again.text().contains("VAT")
+    );
+    assert!(
+        send(&ann, conflict.text(), TEXT, &[("over", &seen)])
+            .text()
+            .contains("that you began from")
+    );
+    assert_eq!(repo.sha_of("a.md"), theirs);
+}
+
+#[test]
+fn a_form_saves_once_and_to_its_own_page() {
+    let (_server, repo, ann) = team();
+    let text = "## A\none\n## A\ntwo\n";
+    let sha = [" a.md", "a.md"].map(|path| repo.save(path, text));
+    let form = ann.read(&format!("/r/acme/edit/%20a.md?at={}&part=2", sha[1]));
+    let save = || send(&ann, &form, "## A\n2", &[]).header("location").to_owned();
+    assert_eq!(save(), "/r/acme/pages/%20a.md#s-a_2");
+    assert_eq!([repo.read(" a.md"), repo.read("a.md")], [&text.replace("two", "2"), text]);
+    let put_back = repo.by("bo").save(" a.md", text);
+    save();
+    assert_eq!(repo.sha_of(" a.md"), put_back);
 }
 
 #[test]
@@ -87,10 +126,18 @@ fn an_edit_follows_a_move_and_revives_a_deleted_page_only_when_told() {
         ["Another page.", &TEXT.replace("monthly", "yearly")]
     );
 
+    repo.remove("a.md");
     repo.remove("b.md");
     let conflict = send(&ann, &tax, "## Tax\nVAT", &[]);
     assert!(conflict.status == 409 && words(conflict.text()).contains("Theirs Deleted"));
-    assert_eq!(repo.paths(), ["a.md"]);
+    assert!(repo.paths().is_empty());
+
+    repo.save("a.md", "A third page.");
+    let conflict = send(&ann, &tax, "## Tax\nVAT", &[]);
+    assert!(words(conflict.text()).contains("Theirs A third page."));
+    let seen = first(r#"name="over" value="([^"]+)"#, conflict.text());
+    send(&ann, &tax, "## Tax\nVAT", &[("over", &seen)]);
+    assert_eq!(repo.read("a.md"), TEXT.replace("none", "VAT"));
 }
 
 #[test]

@@ -49,7 +49,10 @@ fn markup_from_any_source_shows_as_text_in_every_view() {
         (format!("/diff/{path}?to={edit}"), &["field", "heading", "body", "message"]),
         ("/changes".into(), &["path", "message"]),
         (format!("/commits/{edit}"), &["folder", "field", "heading", "body", "message"]),
-        (format!("/edit/{path}"), &["path", "field", "heading", "body"]),
+        (
+            format!("/edit/{path}?at={}", repo.sha_of(&format!("{}/{0}.md", markup("path")))),
+            &["path", "field", "heading", "body"],
+        ),
         (format!("/search?q=zebra+{}", encode(&markup("query"))), &["query", "heading", "path"]),
         ("/runs".into(), &["pack"]),
         ("/runs/one".into(), &["pack", "tool"]),

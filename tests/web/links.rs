@@ -25,7 +25,7 @@ fn every_usual_way_to_write_a_link_finds_its_page_and_its_place() {
     repo.rename("docs/team/old.md", "docs/team/plan.md");
     let written = [
         "| a |\n|---|\n| [[plan\\|shown]] |",
-        "[[team/plan]]",
+        "## See [[team/plan]]",
         "[[road map]]",
         "[[old]]",
         "[a](docs/team/old.md)",

@@ -143,7 +143,9 @@ def correct(page: Page, server: str, token: str, name: str) -> None:
     send_twice(page, "Save")
 
     rewrite_plan("yearly")
+    follow(page, "Changes")
     teammate_changes("none", "VAT")
+    page.go_back()
     press(page, "Preview")
     expect(page.locator("ins mark")).to_have_text("yearly")
     send_twice(page, "Save")

@@ -1,8 +1,11 @@
 //! Finding the sections that cite a file.
 
 use super::passage::Part;
-use crate::model::citation::{self, Citation, MAX_PATH_BYTES, Mentions, digest_of, tails};
+use crate::model::citation::{
+    self, Citation, MAX_PATH_BYTES, Mentions, PageLink, digest_of, tails,
+};
 use crate::model::diff::PREAMBLE_HEADING;
+use crate::model::link::Link;
 use crate::model::page::Page;
 use crate::model::text_hash;
 
@@ -56,14 +59,24 @@ impl CitedFile {
 
 impl Part {
     fn cited(&self) -> Vec<String> {
-        self.cited_among(Mentions::of(&self.text, 0))
+        self.cited_among(self.mentions().0)
     }
 
-    fn cited_among(&self, Mentions { mut citations, links, .. }: Mentions) -> Vec<String> {
-        citations.extend(links.into_iter().filter_map(|link| link.file));
-        for heading in [&self.heading].into_iter().chain(&self.subsection) {
-            citations.extend(Mentions::of(heading, 0).citations);
+    /// What its text and headings cite, and their links.
+    fn mentions(&self) -> (Vec<Citation>, Vec<Link>) {
+        let (mut citations, mut links) = (Vec::new(), Vec::new());
+        for text in [&self.text, &self.heading].into_iter().chain(&self.subsection) {
+            let mentions = Mentions::of(text, 0);
+            citations.extend(mentions.citations);
+            for PageLink { link, file, .. } in mentions.links {
+                citations.extend(file);
+                links.push(link);
+            }
         }
+        (citations, links)
+    }
+
+    fn cited_among(&self, mut citations: Vec<Citation>) -> Vec<String> {
         // One part of a page has the fields of its frontmatter for text.
         if self.heading == PREAMBLE_HEADING && self.text.contains("sources") {
             let head = format!("---\n{}\n---\n", self.text);
@@ -78,10 +91,12 @@ impl Part {
         let terms = |cited: &String| {
             Vec::from_iter(tails(cited).enumerate().map(|(at, tail)| term(tail, at == 0)))
         };
-        let mentions = Mentions::of(&self.text, 0);
-        let links = mentions.links.iter().filter(|it| !it.link.page.is_empty());
-        let linked = Vec::from_iter(links.map(|it| link_term(&it.link.last_name())));
-        self.cited_among(mentions).iter().flat_map(terms).chain(linked).collect()
+        let (citations, links) = self.mentions();
+        let linked = links
+            .iter()
+            .filter(|link| !link.page.is_empty())
+            .map(|link| link_term(&link.last_name()));
+        self.cited_among(citations).iter().flat_map(terms).chain(linked).collect()
     }
 }
 

@@ -21,6 +21,7 @@ use crate::model::decode;
 use crate::server::blocking;
 use crate::server::blocking::{Pending, to_completion};
 use crate::server::error::{Error, Result};
+use crate::server::secret;
 use crate::server::service::Caller;
 
 /// The limit for every body but a push's. Up to here, parsing is cheaper than changing threads.
@@ -57,20 +58,17 @@ impl Body {
 
     /// Also gives what tells this sending from all others, if the form has a random `once` field.
     pub async fn single_form<T: DeserializeOwned>(&mut self) -> Result<(T, Option<String>)> {
-        #[derive(Deserialize)]
-        struct Marked {
-            once: String,
-        }
         let body = self.read(FORM_BYTES).await?;
-        let is_marked = parse_form(&body).is_ok_and(|Marked { once }| once.len() >= 16);
-        let key = || format!("{} {}", self.request.path(), String::from_utf8_lossy(&body));
-        Ok((parse_form(&body)?, is_marked.then(key)))
+        parse_single_form(self.request.path(), &body)
     }
 
-    /// One that holds a page, in which a byte may take three.
-    pub async fn page_form<T: DeserializeOwned + Send + 'static>(&mut self) -> Result<T> {
+    /// The same for one that holds a page, in which a byte may take three.
+    pub async fn page_form<T: DeserializeOwned + Send + 'static>(
+        &mut self,
+    ) -> Result<(T, Option<String>)> {
         let body = self.read(3 * MAX_PAGE_BYTES + SMALL_BODY_BYTES).await?;
-        blocking::write_of(body.len(), move || parse_form(&body)).await
+        let path = self.request.path().to_owned();
+        blocking::write_of(body.len(), move || parse_single_form(&path, &body)).await
     }
 
     /// Something to store.
@@ -152,4 +150,14 @@ fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T> {
 fn parse_form<T: DeserializeOwned>(body: &[u8]) -> Result<T> {
     serde_urlencoded::from_bytes(body)
         .map_err(|error| Code::InvalidForm.error(format!("invalid form: {error}")))
+}
+
+fn parse_single_form<T: DeserializeOwned>(path: &str, body: &[u8]) -> Result<(T, Option<String>)> {
+    #[derive(Deserialize)]
+    struct Marked {
+        once: String,
+    }
+    let is_marked = parse_form(body).is_ok_and(|Marked { once }| once.len() >= 16);
+    let key = || secret::digest(&format!("{path} {}", String::from_utf8_lossy(body)));
+    Ok((parse_form(body)?, is_marked.then(key)))
 }

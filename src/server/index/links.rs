@@ -27,7 +27,7 @@ const BY_OTHER_NAMES: &str = "
     ORDER BY path";
 
 const LINKING: &str = "
-    SELECT p.path, a.text FROM json_each(?2) CROSS JOIN postings ON term = value
+    SELECT p.path, concat_ws(char(10, 10), a.heading, a.subsection, a.text) FROM json_each(?2) CROSS JOIN postings ON term = value
         CROSS JOIN passages a ON a.id = doc CROSS JOIN pages p ON p.id = a.page
     WHERE p.repo = ?1 LIMIT ?3";
 

@@ -7,7 +7,7 @@ use crate::model::api::{
     Code, Intent, PageQuery, PushFile, PushRequest, SeenPage, TraceRequest, Undo, UndonePage,
 };
 use crate::model::merge::{Clash, Part, Side, WHOLE_PAGE, merge_with};
-use crate::model::{PagePath, Sha};
+use crate::model::{PagePath, Sha, text_hash};
 use crate::server::blocking;
 use crate::server::error::{Error, Result};
 
@@ -17,15 +17,17 @@ pub struct Edit {
     pub base: Option<(Sha, String)>,
     pub text: String,
     pub reason: String,
-    /// The version whose side of a conflict the person has seen, and chosen to replace.
-    pub over: Option<Sha>,
+    /// The [`Clash::mark`] of each clash that the person has seen, and chosen their own side of.
+    pub over: Vec<String>,
+    /// Tells this sending of a form from all others.
+    pub once: Option<String>,
 }
 
 pub enum Saving {
     /// Where the page is now.
     Saved(PagePath),
-    /// With the commit that has the other side.
-    Conflict(Sha, Vec<Clash>),
+    /// With the page and the commit that have the other side.
+    Conflict(PagePath, Sha, Vec<Clash>),
 }
 
 struct Current {
@@ -33,6 +35,8 @@ struct Current {
     sha: Sha,
     /// `None` if that commit deleted it.
     text: Option<String>,
+    /// It took the path of the page that was edited, after that was deleted.
+    is_another: bool,
 }
 
 impl View {
@@ -51,48 +55,57 @@ impl View {
     async fn current(&self, path: &PagePath, seen: Option<Sha>) -> Result<Option<Current>> {
         let pages =
             Vec::from_iter(seen.map(|sha| SeenPage { path: path.clone(), sha: sha.into() }));
-        let path = match self.trace(&TraceRequest { pages, to: None }).await?.departed.pop() {
-            Some(gone) if gone.moved_to.is_none() => {
-                return Ok(Some(Current { path: gone.path, sha: gone.sha, text: None }));
-            }
-            gone => gone.and_then(|it| it.moved_to).unwrap_or_else(|| path.clone()),
+        let gone = self.trace(&TraceRequest { pages, to: None }).await?.departed.pop();
+        let deletion = gone.as_ref().filter(|it| it.moved_to.is_none()).map(|it| it.sha);
+        let path = gone.map_or_else(|| path.clone(), |it| it.moved_to.unwrap_or(it.path));
+        let (sha, text) = match self.editable(&path, None).await {
+            Err(error) if error.code.status() == 404 => (deletion, None),
+            found => found.map(|(sha, text)| (Some(sha), Some(text)))?,
         };
-        match self.editable(&path, None).await {
-            Err(error) if error.code.status() == 404 => Ok(None),
-            found => found.map(|(sha, text)| Some(Current { path, sha, text: Some(text) })),
-        }
+        Ok(sha.map(|sha| Current {
+            path,
+            sha,
+            is_another: deletion.is_some() && text.is_some(),
+            text,
+        }))
     }
 }
 
 impl RepoAccess {
     pub async fn save(&self, edit: Edit) -> Result<Saving> {
-        let (path, seen) = (&edit.path, edit.base.as_ref().map(|(sha, _)| *sha));
-        let current = self.read(async |view: Arc<View>| view.current(path, seen).await).await?;
-        let mut file =
-            PushFile { path: edit.path.to_string(), expect_absent: true, ..PushFile::default() };
-        let (Edit { mut path, base, mut text, reason, over }, mut intent) =
-            (edit, Intent::default());
-        if let Some(Current { path: now, sha, text: theirs }) = current {
-            let (base, mine, is_forced) = (base.map(|(_, text)| text), text, over == Some(sha));
-            file = PushFile {
-                path: now.to_string(),
-                parent_sha: Some(sha.into()),
-                ..PushFile::default()
-            };
-            let bytes = mine.len();
-            let combined =
-                blocking::write_of(bytes, move || Ok(combine(base, theirs, mine, is_forced)))
-                    .await?;
-            (path, (text, intent)) = (
-                now,
-                match combined {
-                    Ok(merged) => merged,
-                    Err(clashes) => return Ok(Saving::Conflict(sha, clashes)),
-                },
-            );
-        }
+        let Edit { path, base, text, reason, over, once } = edit;
+        let (seen, base) = base.unzip();
+        let current = self.read(async |view: Arc<View>| view.current(&path, seen).await).await?;
+        let (path, parent, text, intent) = match current {
+            None => (path, None, text, Intent::default()),
+            Some(Current { text: theirs, .. })
+                if base.as_ref() == Some(&text) && theirs != base =>
+            {
+                return Err(Code::Overtaken.error(
+                    "this is the text that you began from, and the page has changed since; to go back to it, edit the latest version",
+                ));
+            }
+            Some(Current { path, sha, text: theirs, is_another }) => {
+                let (base, bytes) = (base.filter(|_| !is_another), text.len());
+                match blocking::write_of(bytes, move || Ok(combine(base, theirs, text, &over)))
+                    .await?
+                {
+                    Ok((text, intent)) => (path, Some(sha), text, intent),
+                    Err(clashes) => return Ok(Saving::Conflict(path, sha, clashes)),
+                }
+            }
+        };
+        let file = PushFile {
+            path: path.to_string(),
+            content: Some(text),
+            parent_sha: parent.map(Into::into),
+            expect_absent: parent.is_none(),
+            intent,
+            ..PushFile::default()
+        };
         let message = if reason.trim().is_empty() { format!("Edit {path}") } else { reason };
-        self.push_whole(message, vec![PushFile { content: Some(text), intent, ..file }]).await?;
+        let repo = self.clone();
+        self.service.once(once, async move { repo.push_whole(message, vec![file]).await }).await?;
         Ok(Saving::Saved(path))
     }
 
@@ -138,33 +151,39 @@ impl RepoAccess {
     }
 }
 
+/// Unless every clash is among those in `over`, gives them all.
 fn combine(
     base: Option<String>,
     theirs: Option<String>,
     mine: String,
-    is_forced: bool,
+    over: &[String],
 ) -> Result<(String, Intent), Vec<Clash>> {
-    let mut intent = Intent::default();
-    let mut choose = |clash: &Clash| {
-        let (Part::Section(name) | Part::Field(name)) = &clash.part;
-        intent.overrides.insert(name.clone());
-        is_forced.then_some(Side::Mine)
-    };
+    let mut clashes = Vec::new();
     let text = match (base, theirs) {
-        (Some(base), Some(theirs)) => merge_with(&base, &theirs, &mine, choose)?,
+        (Some(base), Some(theirs)) => merge_with(&base, &theirs, &mine, |clash| {
+            clashes.push(clash.clone());
+            Some(Side::Mine)
+        })?,
         (_, Some(theirs)) if theirs == mine => mine,
         (base, theirs) => {
-            let whole = Clash {
-                part: Part::Section(WHOLE_PAGE.into()),
-                occurrence: 1,
-                base,
-                theirs,
-                mine: Some(mine.clone()),
-            };
-            choose(&whole).map(|_| mine).ok_or_else(|| vec![whole])?
+            let part = Part::Section(WHOLE_PAGE.into());
+            clashes.push(Clash { part, occurrence: 1, base, theirs, mine: Some(mine.clone()) });
+            mine
         }
     };
-    Ok((text, intent))
+    if !clashes.iter().all(|clash| over.contains(&clash.mark())) {
+        return Err(clashes);
+    }
+    let name = |Clash { part: Part::Section(name) | Part::Field(name), .. }| name;
+    Ok((text, Intent { overrides: clashes.into_iter().map(name).collect(), ..Intent::default() }))
+}
+
+impl Clash {
+    /// Names the part, and the other side's text of it.
+    pub fn mark(&self) -> String {
+        let (Part::Section(name) | Part::Field(name)) = &self.part;
+        text_hash(name, self.theirs.as_deref().unwrap_or_default()).to_string()
+    }
 }
 
 fn overtaken() -> Error {

@@ -9,7 +9,6 @@ use tokio::sync::OnceCell;
 use super::Service;
 use crate::server::blocking::to_completion;
 use crate::server::error::{Error, Result};
-use crate::server::secret;
 
 /// An outcome may hold a token, so it stays in memory, and not for long.
 const KEPT_FOR: Duration = Duration::from_secs(3600);
@@ -30,9 +29,7 @@ impl Service {
         key: Option<String>,
         act: impl Future<Output = Result<T>> + Send + 'static,
     ) -> Result<T> {
-        let cell = key
-            .map(|key| self.outcomes.0.get_with(secret::digest(&key), Arc::default))
-            .unwrap_or_default();
+        let cell = key.map(|key| self.outcomes.0.get_with(key, Arc::default)).unwrap_or_default();
         to_completion(async move {
             let outcome =
                 cell.get_or_try_init(async || act.await.map(|it| Box::new(it) as _)).await?;

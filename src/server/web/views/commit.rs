@@ -11,7 +11,7 @@ use crate::model::api::{
     ChangedPage, Commit, CommitDetail, CommitQuery, PageStatus, UndoRequest, UndonePage,
 };
 use crate::model::diff::Detail;
-use crate::model::{CommitName, Sha};
+use crate::model::{CommitName, Sha, text_hash};
 use crate::server::blocking;
 use crate::server::error::Result;
 use crate::server::http::body::Body;
@@ -50,6 +50,8 @@ struct UndoPage {
 struct Obstacle {
     path: String,
     parts: String,
+    /// The page's last commit.
+    sha: Option<Sha>,
     out_of_reach: Option<String>,
 }
 
@@ -58,6 +60,8 @@ struct Obstacle {
 struct Choice {
     /// Once obstacles have been shown: whether to drop the later work, or to leave those parts.
     force: Option<bool>,
+    /// The [`mark`] of those obstacles, so that no work is dropped unseen.
+    seen: String,
 }
 
 #[get("/r/{id}/commits/{sha}")]
@@ -101,7 +105,7 @@ pub async fn undo(
     names: web::Path<(String, String)>,
     mut body: Body,
 ) -> Result<HttpResponse> {
-    let (Choice { force }, key) = body.single_form().await?;
+    let (Choice { force, seen }, key) = body.single_form().await?;
     let name = CommitName::from(names.1.as_str());
     let sha = repo.read(async |view| view.find_described(&name).await).await?.1.sha;
     let act = async move {
@@ -109,7 +113,7 @@ pub async fn undo(
             &UndoRequest { commits: vec![sha.into()], run: None, force: force == Some(true) };
         let plan = repo.read(|view| async move { view.undo(request).await }).await?;
         let obstacles = Vec::from_iter(plan.pages.iter().filter_map(Obstacle::of));
-        if force.is_none() && !obstacles.is_empty() {
+        if force.is_none_or(|force| force && seen != mark(&obstacles)) && !obstacles.is_empty() {
             return Ok(Err(obstacles));
         }
         Ok(repo.carry_out(plan).await?.ok_or_else(Vec::new))
@@ -125,6 +129,11 @@ pub async fn undo(
     }
 }
 
+fn mark(obstacles: &[Obstacle]) -> String {
+    let versions = Vec::from_iter(obstacles.iter().map(|it| (&it.path, it.sha)));
+    text_hash("", &format!("{versions:?}")).to_string()
+}
+
 impl CommitPage {
     fn url_of(&self, page: &ChangedPage) -> String {
         match page.status {
@@ -134,12 +143,23 @@ impl CommitPage {
     }
 }
 
+impl UndoPage {
+    fn has_work_to_drop(&self) -> bool {
+        self.pages.iter().any(|page| !page.parts.is_empty())
+    }
+}
+
 impl Obstacle {
     fn of(page: &UndonePage) -> Option<Self> {
         let parts =
             Vec::from_iter(page.built_upon.iter().map(|part| text::heading(part))).join(", ");
         let out_of_reach = page.out_of_reach.as_ref().map(ToString::to_string);
         let path = page.moved_from.as_ref().unwrap_or(&page.path).to_string();
-        (!parts.is_empty() || out_of_reach.is_some()).then_some(Self { path, parts, out_of_reach })
+        (!parts.is_empty() || out_of_reach.is_some()).then_some(Self {
+            path,
+            parts,
+            sha: page.sha,
+            out_of_reach,
+        })
     }
 }

@@ -13,7 +13,7 @@ use crate::model::diff::line_diff;
 use crate::model::edit::{Excerpt, Extent};
 use crate::model::merge::{Clash, Part};
 use crate::model::page::Page;
-use crate::model::{CommitName, PagePath, PageType, Sha, anchor, blank};
+use crate::model::{Anchors, CommitName, PagePath, PageType, Sha, blank};
 use crate::server::blocking;
 use crate::server::error::{Error, Result};
 use crate::server::http::body::Body;
@@ -43,7 +43,8 @@ struct Form {
     text: String,
     reason: String,
     preview: bool,
-    over: Option<Sha>,
+    /// The marks of the clashes that were shown, with spaces between.
+    over: String,
 }
 
 #[derive(Template)]
@@ -59,7 +60,8 @@ struct EditPage {
 enum Outcome {
     Fresh,
     Preview(String, Patch),
-    Conflict(Sha, Vec<Clash>),
+    /// With the address of what the others changed.
+    Conflict(String, Vec<Clash>),
     Problem(Error),
 }
 
@@ -76,6 +78,11 @@ pub async fn edit(
         None => view.editable(&path, None).await,
     };
     let (sha, page) = repo.read(read).await?;
+    // After Back, a browser puts what was typed into a fresh copy of the form, which must have the same base.
+    if at.is_none() {
+        let part = part.map(|part| part.to_string()).unwrap_or_default();
+        return Ok(redirect(&frame.to.edit(&path, &part, Some(sha))));
+    }
     let text = blocking::read(move || Ok(excerpt(&page, part)?.text().to_owned())).await?;
     let form = Form { path: path.to_string(), base: Some(sha), part, text, ..Form::default() };
     show(move || EditPage {
@@ -106,8 +113,8 @@ pub async fn save(
     repo: Result<RepoAccess>,
     mut body: Body,
 ) -> Result<HttpResponse> {
-    let (frame, form) = (Frame::of(&request), body.page_form::<Form>().await?);
-    let outcome = match async { act(&repo?, &frame, &form).await }.await {
+    let (frame, (form, once)) = (Frame::of(&request), body.page_form::<Form>().await?);
+    let outcome = match async { act(&repo?, &frame, &form, once).await }.await {
         Ok(Ok(url)) => return Ok(redirect(&url)),
         Ok(Err(outcome)) => outcome,
         Err(error) => Outcome::Problem(error),
@@ -129,8 +136,13 @@ pub async fn save(
 }
 
 /// Where to go once it is saved, or else what to show beside the form.
-async fn act(repo: &RepoAccess, frame: &Frame, form: &Form) -> Result<Result<String, Outcome>> {
-    let name = form.path.trim();
+async fn act(
+    repo: &RepoAccess,
+    frame: &Frame,
+    form: &Form,
+    once: Option<String>,
+) -> Result<Result<String, Outcome>> {
+    let name = if form.base.is_some() { &form.path } else { form.path.trim() };
     let path: PagePath =
         if name.ends_with(".md") { name.parse() } else { format!("{name}.md").parse() }?;
     permit(repo, &path)?;
@@ -150,7 +162,10 @@ async fn act(repo: &RepoAccess, frame: &Frame, form: &Form) -> Result<Result<Str
                 Targets { links: &to, from: &path, pages: targets.linkable() },
             );
             let parts = markdown::render(&page, page.head_span.end, &targets, &Removed::default());
-            let html = parts.into_iter().map(|part| part.heading_html + &part.html).collect();
+            let html =
+                String::from_iter(parts.into_iter().map(|part| part.heading_html + &part.html));
+            // A browser cannot come back to this page.
+            let html = html.replace("<a ", "<a target=\"_blank\" ");
             let [old, typed] = [excerpt(&old, part)?.text(), typed.trim_end()]
                 .map(|text| text.replace("\r\n", "\n"));
             Ok(Err(Outcome::Preview(
@@ -160,13 +175,24 @@ async fn act(repo: &RepoAccess, frame: &Frame, form: &Form) -> Result<Result<Str
         })
         .await;
     }
-    let heading = typed.lines().next().filter(|line| part.is_some() && line.starts_with("## "));
-    let fragment = heading.map(|heading| format!("#{}", anchor(heading))).unwrap_or_default();
-    let text = blocking::read(move || Ok(excerpt(&old, part)?.replaced_by(&typed))).await?;
-    Ok(match repo.save(Edit { path, base, text, reason, over }).await? {
-        Saving::Saved(path) => Ok(frame.to.page(&path) + &fragment),
-        Saving::Conflict(sha, clashes) => Err(Outcome::Conflict(sha, clashes)),
+    let (text, place) = blocking::read(move || {
+        let text = excerpt(&old, part)?.replaced_by(&typed);
+        let place = part.and_then(|part| anchor_of(&text, part.checked_sub(1)?));
+        Ok((text, place.map(|anchor| format!("#{anchor}")).unwrap_or_default()))
     })
+    .await?;
+    let over = over.split(' ').map(str::to_owned).collect();
+    Ok(match repo.save(Edit { path, base, text, reason, over, once }).await? {
+        Saving::Saved(path) => Ok(frame.to.page(&path) + &place),
+        Saving::Conflict(path, sha, clashes) => {
+            Err(Outcome::Conflict(frame.to.diff(&path, form.base, Some(sha)), clashes))
+        }
+    })
+}
+
+fn anchor_of(page: &str, section: usize) -> Option<String> {
+    let mut anchors = Anchors::default();
+    Page::parse(page).sections.iter().map(|it| anchors.take(it.heading)).nth(section)
 }
 
 fn permit(repo: &RepoAccess, path: &str) -> Result<()> {
