@@ -18,3 +18,4 @@ mod outcome;
 mod push;
 mod recovery;
 mod search;
+mod together;

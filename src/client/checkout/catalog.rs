@@ -33,11 +33,14 @@ impl Checkout {
     /// Brings the two files up to date.
     pub fn catalog(&mut self) -> Result<Catalog> {
         let scan = self.scan()?;
-        self.catalog_of(&scan)
+        self.project.catalog_of(&scan)
     }
+}
 
+impl Project {
+    /// Only for the holder of the checkout's lock.
     pub fn catalog_of(&self, scan: &Scan) -> Result<Catalog> {
-        let cache = self.project.sync_file(CACHE);
+        let cache = self.sync_file(CACHE);
         let mut cached: BTreeMap<String, Row> = files::read_json(&cache).unwrap_or_default();
         let (mut rows, mut changed) = (BTreeMap::new(), false);
         for page in scan.pages.iter().filter(|page| page.digest.is_some()) {
@@ -45,7 +48,7 @@ impl Checkout {
                 cached.remove(&page.path).filter(|row| Some(row.digest) == page.digest)
             {
                 rows.insert(page.path.as_str(), row);
-            } else if let Some(file) = self.project.page(&page.path)? {
+            } else if let Some(file) = self.page(&page.path)? {
                 changed = true;
                 rows.insert(
                     &page.path,
@@ -59,7 +62,7 @@ impl Checkout {
         }
         let catalog = Catalog { index: index(&rows), tags: tags(&rows) };
         for (name, text) in [("index.md", &catalog.index), ("tags.md", &catalog.tags)] {
-            let path = self.project.own_file(name);
+            let path = self.own_file(name);
             if files::read(&path)?.as_deref() != Some(text.as_bytes()) {
                 files::overwrite(&path, text.as_bytes())?;
             }

@@ -18,12 +18,12 @@ mod settings;
 mod state;
 mod variables;
 
-use std::collections::HashSet;
 use std::fs::{self, File};
 use std::path::PathBuf;
 
 pub use catalog::Overview;
 pub use disk::Working;
+use foldhash::HashSet;
 pub use journal::Step;
 pub use layout::{OWN_FILES, is_page};
 pub use logins::{Credentials, save as save_login_at_home};

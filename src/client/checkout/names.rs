@@ -1,5 +1,6 @@
 //! Which page a name leads to. There is one rule, for reading and for writing.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::layout::page_at;
@@ -70,9 +71,11 @@ impl Project {
         if let Some(path) = page.find(exact.map(String::as_str))? {
             return Ok(here(path));
         }
-        let state = self.state()?;
+        let state = self.shared_state()?;
         let files = self.page_files(&state, &mut Vec::new())?;
-        if let Some(path) = page.find(files.keys().map(String::as_str))? {
+        if let Some(path) =
+            page.find(BTreeSet::from_iter(files.keys()).iter().map(|path| path.as_str()))?
+        {
             return Ok(here(path));
         }
         let synced = page.find(state.entries.iter().map(|(path, entry)| entry.file(path)))?;

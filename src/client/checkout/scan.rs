@@ -1,11 +1,11 @@
 //! Compares the pages' files with the sync state, reading only the files that may have changed.
 
-use std::collections::BTreeMap;
 use std::fs::{self, Metadata};
 use std::io::ErrorKind;
 use std::os::unix::fs::MetadataExt;
 use std::time::{SystemTime, UNIX_EPOCH};
 
+use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::layout::is_own;
@@ -65,7 +65,7 @@ impl Local {
 }
 
 impl Stamp {
-    fn of(file: &Metadata) -> Self {
+    pub(super) fn of(file: &Metadata) -> Self {
         let nanos = |seconds: i64, nanos| seconds.wrapping_mul(1_000_000_000).wrapping_add(nanos);
         let (written, changed) =
             (nanos(file.mtime(), file.mtime_nsec()), nanos(file.ctime(), file.ctime_nsec()));
@@ -144,6 +144,7 @@ impl Project {
             pages
                 .extend(path.parse().ok().zip(bytes.map(|it| String::from_utf8_lossy(&it).into())));
         }
+        pages.sort();
         Ok(pages)
     }
 
@@ -152,8 +153,8 @@ impl Project {
         &self,
         state: &State,
         ignored: &mut Vec<String>,
-    ) -> Result<BTreeMap<String, Metadata>> {
-        let (mut found, mut folders) = (BTreeMap::new(), vec![String::new()]);
+    ) -> Result<HashMap<String, Metadata>> {
+        let (mut found, mut folders) = (HashMap::default(), vec![String::new()]);
         while let Some(folder) = folders.pop() {
             let place = self.folder().join(&folder);
             let listing = match fs::read_dir(&place) {

@@ -4,7 +4,11 @@
 //! are then all that is known, and the bases are fetched again.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fs::File;
+use std::sync::Arc;
 
+use foldhash::HashMap;
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use super::scan::Stamp;
@@ -17,7 +21,7 @@ use crate::model::{PageType, Sha, blank, folder_of};
 const FILE: &str = "state.json";
 pub(super) const VERSION: u32 = 1;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct State {
     /// Every change up to this commit is in the checkout, or is recorded as a conflict.
     pub last_pull: Option<Sha>,
@@ -247,7 +251,7 @@ impl Project {
         }
 
         let path = self.sync_file(FILE);
-        let stored: Stored<BTreeMap<String, String>, BTreeMap<String, Tracked>> =
+        let stored: Stored<HashMap<String, String>, BTreeMap<String, Tracked>> =
             files::read_json(&path).or_else(|error| {
                 let newer = files::read_json::<Versioned>(&path).unwrap_or_default().ctx;
                 files::check_version(&path, newer.map_or(0, |ctx| ctx.version), VERSION)?;
@@ -264,7 +268,11 @@ impl Project {
             pages: mut entries,
         } = stored.ctx.unwrap_or_default();
         files::check_version(&path, version, VERSION)?;
-        for (path, sha) in stored.page_shas.unwrap_or_default() {
+        let mut shas = stored.page_shas.unwrap_or_default();
+        for (path, entry) in &mut entries {
+            entry.sha = shas.remove(path).and_then(|sha| sha.parse().ok());
+        }
+        for (path, sha) in shas {
             entries.entry(path).or_default().sha = sha.parse().ok();
         }
         entries.retain(|path, _| is_page(path));
@@ -280,6 +288,20 @@ impl Project {
         state.elsewhere.retain(|path| is_page(path));
         state.claim_synced_files();
         Ok(state)
+    }
+
+    /// The same for a process that asks often. It is parsed again only once its file is another.
+    pub fn shared_state(&self) -> Result<Arc<State>> {
+        // The file stays open, so that no later one can have its inode.
+        static LAST: Mutex<Option<(File, Stamp, Arc<State>)>> = Mutex::new(None);
+        let opened = File::open(self.sync_file(FILE))
+            .and_then(|file| Ok((Stamp::of(&file.metadata()?), file)));
+        let Ok((stamp, file)) = opened else { return self.state().map(Arc::new) };
+        let mut last = LAST.lock();
+        match &*last {
+            Some((_, known, state)) if *known == stamp => Ok(state.clone()),
+            _ => Ok(last.insert((file, stamp, Arc::new(self.state()?))).2.clone()),
+        }
     }
 
     pub(super) fn save_state(&self, state: &State) -> Result<()> {

@@ -40,7 +40,7 @@ impl Session {
     /// Comes before any change to the page. One that was read from the server is pulled first.
     fn prepare(&self, page: &PageName) -> Result<()> {
         self.reads.fetch_unpulled(&self.project, page, |path| pull_page(&self.project, path))?;
-        Ok(self.reads.check_name(&self.project, &self.project.state()?, page)?)
+        Ok(self.reads.check_name(&self.project, &*self.project.shared_state()?, page)?)
     }
 
     fn local_text(&self, page: &PageName) -> Option<String> {
@@ -134,9 +134,12 @@ impl Workspace for Session {
         let before = self.local_text(page);
         let restored = arrange::restore(&self.project, page, at, section, &self.reads)?;
         match (before, self.local_text(page)) {
-            (Some(before), Some(after)) => {
-                self.reads.note_change(&self.project.state()?, &restored.path, &before, &after)
-            }
+            (Some(before), Some(after)) => self.reads.note_change(
+                &*self.project.shared_state()?,
+                &restored.path,
+                &before,
+                &after,
+            ),
             _ => self.reads.release(&restored.path, None),
         }
         Ok(restored)

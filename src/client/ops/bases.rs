@@ -8,11 +8,13 @@ use crate::client::error::{Kind, Result};
 use crate::client::remote::{Presence, Remote, ServerPage};
 use crate::model::Sha;
 
+pub fn is_lacking(entry: &Tracked) -> bool {
+    entry.sha.is_some() && entry.base.is_none() && entry.conflict.is_none()
+}
+
 /// Fetches the bases of the pages that Contexo synced, for which it keeps only a commit.
 pub fn adopt(checkout: &mut Checkout, remote: &Remote) -> Result<()> {
-    let lacks_base =
-        |entry: &Tracked| entry.sha.is_some() && entry.base.is_none() && entry.conflict.is_none();
-    let entries = checkout.state.entries.iter().filter(|(_, entry)| lacks_base(entry));
+    let entries = checkout.state.entries.iter().filter(|(_, entry)| is_lacking(entry));
     let lacking: Vec<_> = entries.map(|(path, entry)| (path.clone(), entry.clone())).collect();
     if lacking.is_empty() {
         return Ok(());

@@ -26,8 +26,11 @@ impl Subject {
     pub fn of(project: &Project, page: &PageName) -> Result<Self> {
         let remote = connect::remote(project)?;
         let file = read::find(project, page)?.path;
-        let path =
-            project.state()?.owner_of(&file).map_or(file.as_str(), |(path, _)| path).to_owned();
+        let path = project
+            .shared_state()?
+            .owner_of(&file)
+            .map_or(file.as_str(), |(path, _)| path)
+            .to_owned();
         Ok(Self { path, remote, file, project: project.clone() })
     }
 

@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use super::connect;
 use super::freshness::marks::{self, Marker};
-use crate::client::checkout::{Change, Local, Project};
+use super::together;
+use crate::client::checkout::{Change, Local, Project, State};
 use crate::client::error::{Error, Kind, Result};
 use crate::model::PagePath;
 use crate::model::api::{
@@ -22,11 +23,14 @@ const ECHO_PATIENCE: Duration = Duration::from_secs(2);
 pub fn search(project: &Project, query: &SearchQuery, offline: bool) -> Result<Found> {
     let remote =
         if offline { Err(Error::config("--offline was given")) } else { connect::remote(project) };
-    let asked = remote.and_then(|remote| Ok((remote.search(query, SEARCH_PATIENCE)?, remote)));
     let is_of_removed = query.scope == Some(Scope::Removed);
+    let (unpushed, asked) = together(
+        || if is_of_removed { Ok(Vec::new()) } else { unpushed(project) },
+        || remote.and_then(|remote| Ok((remote.search(query, SEARCH_PATIENCE)?, remote))),
+    );
     let (mut reply, remote) = match asked {
         Ok((reply, remote)) if is_of_removed => (reply, Ok(remote)),
-        Ok((reply, remote)) => (with_unpushed(query, reply, &unpushed(project)?), Ok(remote)),
+        Ok((reply, remote)) => (with_unpushed(query, reply, &unpushed?), Ok(remote)),
         Err(error) if error.kind == Kind::Usage => return Err(error),
         Err(error) if is_of_removed => {
             return Err(error.hint("removed text can be searched only on a ctxd server"));
@@ -45,7 +49,7 @@ pub fn search(project: &Project, query: &SearchQuery, offline: bool) -> Result<F
 
 /// Each page that differs from its base, as it was and as it is. This does not wait for the checkout's lock.
 fn unpushed(project: &Project) -> Result<Vec<[(PagePath, String); 2]>> {
-    let (mut state, mut pages) = (project.state()?, Vec::new());
+    let (mut state, mut pages) = (State::clone(&*project.shared_state()?), Vec::new());
     // With no base, nothing says which of a synced page's text is new.
     let differs =
         |page: &&Local| !matches!(page.change, Change::Same | Change::Unknown | Change::Missing);

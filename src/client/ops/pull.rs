@@ -50,7 +50,7 @@ pub fn pull(project: &Project, full: bool, progress: Progress) -> Result<Pulled>
     if advances || newest != head || full || scan.learnt {
         checkout.save()?;
     }
-    checkout.catalog_of(&scan)?;
+    checkout.project.catalog_of(&scan)?;
     project.set_unfilled(false)?;
     Ok(Pulled { head, pages, conflicts: conflicts::all(&checkout)? })
 }

@@ -27,7 +27,7 @@ pub fn open<'r>(
     reads: &'r Reads,
 ) -> Result<Opened<'r>> {
     // Read first, so that a move in between makes a later write be refused, not misplaced.
-    let state = project.state()?;
+    let state = project.shared_state()?;
     let reading = match at {
         None => read(project, &state, page)?,
         Some(at) => {

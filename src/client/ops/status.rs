@@ -1,12 +1,15 @@
 use std::collections::BTreeMap;
+use std::fmt::Write;
 use std::time::Duration;
 
 use serde::Serialize;
 
 use super::fields::faults;
-use super::{bases, conflicts, connect};
+use super::{bases, conflicts, connect, together};
 use crate::client::checkout::{Change, Checkout, Local, Project, Tracked, is_page};
 use crate::client::error::Result;
+use crate::client::remote::Remote;
+use crate::model::api::PageList;
 use crate::model::outcome::Conflict;
 use crate::model::{Sha, blank};
 
@@ -42,12 +45,19 @@ pub struct Drift {
 pub fn status(project: &Project, offline: bool) -> Result<Status> {
     let settings = project.settings()?;
     let mut checkout = Checkout::open(project)?;
-    let drift = if offline {
-        Err("not checked".to_owned())
+    let (scan, drift) = if offline {
+        (checkout.scan()?, Err("not checked".to_owned()))
     } else {
-        drift(&mut checkout).map_err(|error| error.message)
+        let since = checkout.state.last_pull.or(checkout.state.newest);
+        let ask = || {
+            let remote = connect::remote(project)?;
+            remote.pages(since, PATIENCE).map(|listed| (remote, listed))
+        };
+        let (scan, asked) = together(|| checkout.scan(), ask);
+        let lacks_bases = checkout.state.entries.values().any(bases::is_lacking);
+        let drift = asked.and_then(|(remote, listed)| drift(&mut checkout, &remote, listed));
+        (if lacks_bases { checkout.scan() } else { scan }?, drift.map_err(|error| error.message))
     };
-    let scan = checkout.scan()?;
     if scan.learnt {
         checkout.save()?;
     }
@@ -74,13 +84,14 @@ pub fn status(project: &Project, offline: bool) -> Result<Status> {
     })
 }
 
-fn drift(checkout: &mut Checkout) -> Result<Vec<Drift>> {
-    let remote = connect::remote(&checkout.project)?;
-    let listed = remote.pages(PATIENCE)?;
-    bases::adopt(checkout, &remote)?;
+fn drift(checkout: &mut Checkout, remote: &Remote, mut listed: PageList) -> Result<Vec<Drift>> {
+    bases::adopt(checkout, remote)?;
     let entries = checkout.state.entries.iter();
     let mut seen: BTreeMap<_, _> =
         entries.filter_map(|(path, entry)| Some((path.as_str(), last_seen(entry)?))).collect();
+    if listed.fingerprint.is_some() && !accounts_for_all(&listed, &seen) {
+        listed = remote.pages(None, PATIENCE)?;
+    }
     let mut drift = Vec::new();
     for page in listed.pages {
         let change = match seen.remove(page.path.as_str()) {
@@ -96,13 +107,24 @@ fn drift(checkout: &mut Checkout) -> Result<Vec<Drift>> {
             author: Some(page.commit.author),
         });
     }
-    drift.extend(seen.into_keys().map(|path| Drift {
+    drift.extend(seen.into_keys().filter(|_| listed.fingerprint.is_none()).map(|path| Drift {
         path: path.into(),
         change: "gone",
         sha: None,
         author: None,
     }));
     Ok(drift)
+}
+
+/// Whether the pages that a list of changes leaves out are on the server just as they are known here.
+fn accounts_for_all(changes: &PageList, seen: &BTreeMap<&str, Sha>) -> bool {
+    let mut all = seen.clone();
+    all.extend(changes.pages.iter().map(|page| (page.path.as_str(), page.commit.sha)));
+    let mut lines = String::new();
+    for (path, sha) in all {
+        writeln!(lines, "{path} {sha}").ok();
+    }
+    changes.fingerprint == Some(PageList::fingerprint_of(&lines))
 }
 
 /// The commit of the latest live version of a page that the checkout knows.

@@ -73,8 +73,10 @@ impl Remote {
         Ok(Some(ServerPage { sha, text: String::from_utf8_lossy(&reply.body).into_owned() }))
     }
 
-    pub fn pages(&self, patience: Duration) -> Result<PageList> {
-        self.get("list pages", "pages").within(patience).json()
+    /// With `since`, the server may list only those that changed after it.
+    pub fn pages(&self, since: Option<Sha>, patience: Duration) -> Result<PageList> {
+        let query = PullQuery { since: since.map(Into::into) };
+        self.get("list pages", "pages").query(&query)?.within(patience).json()
     }
 
     /// What changed after a commit, or with none, everything.

@@ -1,4 +1,5 @@
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 use utoipa::ToSchema;
 
 use super::SectionLineage;
@@ -23,6 +24,10 @@ pub struct PageSummary {
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct PageList {
+    /// Given if only the pages that changed are listed: the SHA-256 of a line for each live page,
+    /// in order, with its path, a space and its last commit.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fingerprint: Option<String>,
     #[serde(deserialize_with = "null_as_default")]
     pub pages: Vec<PageSummary>,
 }
@@ -91,4 +96,10 @@ pub struct Evolution {
     pub path: PagePath,
     #[serde(deserialize_with = "null_as_default")]
     pub entries: Vec<EvolutionEntry>,
+}
+
+impl PageList {
+    pub fn fingerprint_of(lines: &str) -> String {
+        hex::encode(Sha256::digest(lines))
+    }
 }

@@ -1,7 +1,8 @@
 //! A page as the stretches of text that a search can find.
 
-use std::collections::HashMap;
 use std::ops::Range;
+
+use foldhash::HashMap;
 
 use super::terms::for_each_term;
 use crate::model::diff::PREAMBLE_HEADING;
@@ -184,7 +185,7 @@ impl Passage {
 
     /// Each of its terms once, with a strength of one digit.
     pub fn for_each_strength(&self, mut found: impl FnMut(&str, u8)) {
-        let mut counts = HashMap::<String, Counts>::new();
+        let mut counts = HashMap::<String, Counts>::default();
         let mut count = |field: Field, term: &str| match counts.get_mut(term) {
             Some(known) => known[field as usize] += 1.0,
             None => counts.entry(term.to_owned()).or_default()[field as usize] = 1.0,

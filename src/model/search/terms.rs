@@ -1,5 +1,8 @@
 //! Turns text into terms: words with case, accents and endings taken off.
 
+use std::cell::RefCell;
+
+use foldhash::HashMap;
 use rust_stemmers::{Algorithm, Stemmer};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
@@ -8,6 +11,12 @@ use crate::model::diff::is_unspaced;
 
 /// Longer runs of letters are hashes and encoded data, which their start identifies.
 const MAX_WORD_CHARS: usize = 64;
+const MAX_REMEMBERED_STEMS: usize = 7000;
+
+thread_local! {
+    /// Most words recur, and stemming each anew was a third of all indexing.
+    static STEMS: RefCell<HashMap<Box<str>, Box<str>>> = RefCell::default();
+}
 
 /// Each run of letters and digits, with its offset. All else only parts words, so no text can be
 /// taken for query syntax.
@@ -117,7 +126,17 @@ impl Analyser {
         if let Some((end, _)) = word.char_indices().nth(MAX_WORD_CHARS) {
             found(&word[..end]);
         } else if word.bytes().all(|b| b.is_ascii_lowercase()) {
-            found(&self.english.stem(word));
+            STEMS.with_borrow_mut(|stems| {
+                if stems.len() == MAX_REMEMBERED_STEMS {
+                    stems.clear();
+                }
+                match stems.get(word) {
+                    Some(stem) => found(stem),
+                    None => {
+                        found(stems.entry(word.into()).or_insert(self.english.stem(word).into()))
+                    }
+                }
+            });
         } else if word.starts_with(|c| ('а'..='я').contains(&c)) {
             found(&self.russian.stem(word));
         } else {

@@ -4,19 +4,20 @@ use actix_web::{HttpMessage, HttpRequest, HttpResponse, get};
 
 use super::reply::cached_list;
 use crate::model::PagePath;
-use crate::model::api::{OriginalList, PageList, PageQuery};
+use crate::model::api::{OriginalList, PageList, PageQuery, PullQuery};
 use crate::server::error::Result;
 use crate::server::http::extract::Query;
 use crate::server::service::RepoAccess;
 
 /// The live pages in order of path, each with its last commit.
-#[utoipa::path(tag = "pages", responses((status = 200, body = PageList)))]
+#[utoipa::path(tag = "pages", params(PullQuery), responses((status = 200, body = PageList)))]
 #[get("/v1/repos/{id}/pages")]
-pub async fn list_pages(request: HttpRequest, repo: RepoAccess) -> Result<HttpResponse> {
-    cached_list(&request, &repo, None, async |view| {
-        Ok((PageList { pages: Vec::new() }, view.pages()))
-    })
-    .await
+pub async fn list_pages(
+    request: HttpRequest,
+    repo: RepoAccess,
+    Query(query): Query<PullQuery>,
+) -> Result<HttpResponse> {
+    cached_list(&request, &repo, None, async |view| view.pages(&query).await).await
 }
 
 /// What imports have noted of the files that pages came from.

@@ -1,7 +1,5 @@
 //! A part of a page as the rows that make it searchable.
 
-use std::fmt::Write;
-
 use crate::model::search::{Part, Passage};
 use crate::model::{TextHash, text_hash};
 
@@ -18,8 +16,9 @@ impl Rows {
     pub fn of(prefix: &str, part: Part, has_vanished: Option<&dyn Fn(&str) -> bool>) -> Self {
         let with_terms = |passage: Passage| {
             let mut terms = String::new();
-            let mut add = |term: &str, strength| {
-                let _ = write!(terms, "{prefix}{term}.{strength} ");
+            let mut add = |term: &str, strength: u8| {
+                terms.extend([prefix, term]);
+                terms.extend(['.', char::from(b'0' + strength), ' ']);
             };
             passage.for_each_strength(&mut add);
             passage.part.citing_terms().iter().for_each(|term| add(term, 0));

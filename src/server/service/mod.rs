@@ -76,6 +76,7 @@ pub struct Service {
     sessions: Sessions,
     devices: device::Devices,
     outcomes: once::Outcomes,
+    pushes: push::Queues,
     _lock: ServerLock,
 }
 
@@ -97,6 +98,7 @@ impl Service {
             sessions: Sessions::new(&secret)?,
             devices: Default::default(),
             outcomes: Default::default(),
+            pushes: Default::default(),
             config,
             root,
             _lock: lock,

@@ -6,8 +6,8 @@ use super::batches::{batches, row_batches};
 use super::trail::LATEST;
 use super::{Batches, View};
 use crate::model::api::{
-    Code, Commit, DeletedFile, KeptOriginal, PageQuery, PageSummary, PullQuery, PullReply,
-    PulledFile,
+    Code, Commit, DeletedFile, KeptOriginal, PageList, PageQuery, PageSummary, PullQuery,
+    PullReply, PulledFile,
 };
 use crate::model::{PagePath, Sha};
 use crate::server::error::{Error, Result};
@@ -21,13 +21,24 @@ pub struct PageVersion {
 }
 
 impl View {
-    /// The live pages in order of path, as of one commit.
-    pub fn pages(&self) -> Batches<PageSummary> {
+    /// The live pages in order of path, as of one commit. All are listed if `since` is unknown.
+    pub async fn pages(&self, query: &PullQuery) -> Result<(PageList, Batches<PageSummary>)> {
+        let (mut list, mut since) = (PageList { fingerprint: None, pages: Vec::new() }, 0);
+        if let Some(name) = &query.since
+            && let Some(commit) = self.find_commit(name).await?
+        {
+            list.fingerprint = Some(PageList::fingerprint_of(&self.index.live_page_lines().await?));
+            since = commit.seq;
+        }
+        Ok((list, self.pages_changed_after(since)))
+    }
+
+    fn pages_changed_after(&self, since: Seq) -> Batches<PageSummary> {
         let (index, at) = (self.index.clone(), self.head().map_or(0, |head| head.seq));
         row_batches(&self.index, usize::MAX, move |last: Option<String>, limit| {
             let index = index.clone();
             async move {
-                let pages = index.live_pages(at, &last.unwrap_or_default(), limit).await?;
+                let pages = index.live_pages([since, at], &last.unwrap_or_default(), limit).await?;
                 let keyed =
                     |(path, commit): (String, _)| (path.clone(), PageSummary { path, commit });
                 Ok(pages.into_iter().map(keyed).collect())

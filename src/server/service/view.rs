@@ -18,7 +18,7 @@ use crate::server::blocking;
 use crate::server::blocking::to_completion;
 use crate::server::error::{Error, Result};
 use crate::server::index::{Gap, Position, RepoIndex, Seq, rows_damaged};
-use crate::server::store::{GitRepo, Purge};
+use crate::server::store::{CommitRecord, GitRepo, Purge};
 
 /// A withdrawn push can only be in a queue or on the wire, so few need to be remembered.
 const MAX_WITHDRAWN: usize = 256;
@@ -222,11 +222,14 @@ impl View {
             .collect()
     }
 
-    /// Announces a commit that has been indexed.
-    pub(super) fn advance(&self, head: Position, pages: impl Iterator<Item = PagePath>) {
+    /// Announces the commits after its head, which have been indexed.
+    pub(super) fn advance<'c>(&self, commits: impl Iterator<Item = &'c CommitRecord>) {
         let mut progress = self.progress.write();
-        progress.head = Some(head);
-        progress.touched.extend(pages.map(|path| (path, head.seq)));
+        for commit in commits {
+            let seq = progress.head.map_or(1, |head| head.seq + 1);
+            progress.head = Some(Position { seq, sha: commit.sha });
+            progress.touched.extend(commit.changes.iter().map(|change| (change.path.clone(), seq)));
+        }
     }
 
     /// The generation of one page, or with `None` of the whole repo.

@@ -1,4 +1,4 @@
-//! Writing one durable commit of pages.
+//! Writing durable commits of pages.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -21,7 +21,6 @@ pub struct Author {
 }
 
 pub struct NewCommit {
-    pub parent: Option<Sha>,
     pub author: Author,
     pub message: String,
     pub trailers: Trailers,
@@ -46,17 +45,30 @@ pub enum Body {
 }
 
 impl GitRepo {
-    /// Syncs the commit's objects, then moves the branch if it is still at the parent.
-    /// That move is the commit point: before it nothing is visible, after it nothing can be lost.
-    pub fn commit(&self, commit: &NewCommit) -> Result<Sha> {
+    /// Syncs the objects of commits that follow one another, then moves the branch if it is still at
+    /// `parent`. That move is the commit point: before it nothing is visible, after it nothing can be lost.
+    pub fn commit(&self, parent: Option<Sha>, commits: &[NewCommit]) -> Result<Vec<Sha>> {
         self.with(|handle| {
             let mut builder = Builder { git: handle, objects: NewObjects::default() };
-            let id = builder.commit(commit)?;
+            let (mut tree, mut ids) =
+                (parent.map(|it| handle.tree_of(it)).transpose()?, Vec::new());
+            for commit @ NewCommit { author, message, trailers, .. } in commits {
+                let (root, last) = (builder.root(tree, commit)?, ids.last().copied().or(parent));
+                ids.push(builder.objects.commit(
+                    root,
+                    last,
+                    author,
+                    &message::compose(message, trailers),
+                )?);
+                tree = Some(root);
+            }
             builder.objects.store(self)?;
-            // The zero id stands for "the branch must not exist yet".
-            let expected = commit.parent.map_or(Oid::ZERO_SHA1, oid);
-            handle.git.reference_matching(BRANCH, oid(id), true, expected, "push")?;
-            Ok(id)
+            if let Some(&tip) = ids.last() {
+                // The zero id stands for "the branch must not exist yet".
+                let expected = parent.map_or(Oid::ZERO_SHA1, oid);
+                handle.git.reference_matching(BRANCH, oid(tip), true, expected, "push")?;
+            }
+            Ok(ids)
         })
     }
 }
@@ -70,20 +82,19 @@ struct Builder<'c> {
 type Pending<'p, 'c> = (&'p str, &'c Edit);
 
 impl<'c> Builder<'c> {
-    fn commit(&mut self, commit: &'c NewCommit) -> Result<Sha> {
-        let NewCommit { parent, author, message, trailers, edits, originals } = commit;
-        let base = parent.map(|parent| self.git.tree_of(parent)).transpose()?;
+    fn root(&mut self, base: Option<Sha>, commit: &'c NewCommit) -> Result<Sha> {
+        let NewCommit { edits, originals, .. } = commit;
         let pages = edits.iter().map(|edit| (edit.path.as_str(), edit));
         let places =
             Vec::from_iter(originals.iter().map(|edit| format!("{ORIGINALS}/{}", edit.path)));
         let pending = pages.chain(places.iter().map(String::as_str).zip(originals)).collect();
-        let tree = self.folder(base, pending)?.map_or_else(|| self.objects.tree([]), Ok)?;
-        self.objects.commit(tree, *parent, author, &message::compose(message, trailers))
+        self.folder(base, pending)?.map_or_else(|| self.objects.tree([]), Ok)
     }
 
     /// Adds `base` with `edits` applied, or returns `None` if that leaves it empty.
     fn folder(&mut self, base: Option<Sha>, edits: Vec<Pending<'_, 'c>>) -> Result<Option<Sha>> {
-        let base = self.git.tree(base)?;
+        let unstored = base.and_then(|base| self.objects.get(base)).map(<[u8]>::to_vec);
+        let base = unstored.map_or_else(|| self.git.tree(base), Ok)?;
         let mut entries = tree::read(&base)?;
         let mut subfolders = BTreeMap::<&str, Vec<Pending<'_, '_>>>::new();
         let mut files = Vec::new();

@@ -23,8 +23,7 @@ impl Handle {
             }
         })?;
         self.bytes_read.update(|read| read + object.len());
-        let hash = Sha1::new_with_prefix(header(object.kind(), object.len()));
-        if hash.chain_update(object.data()).finalize().as_slice() != id.as_bytes() {
+        if id_of(object.kind(), object.data()) != id {
             return Err(Error::damaged(id, anyhow!("it does not match its hash")));
         }
         Ok((object.kind(), object.data().to_vec()))
@@ -71,6 +70,11 @@ impl Handle {
         Ok(String::from_utf8(bytes)
             .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
     }
+}
+
+pub(super) fn id_of(kind: ObjectType, bytes: &[u8]) -> Sha {
+    let hash = Sha1::new_with_prefix(header(kind, bytes.len())).chain_update(bytes).finalize();
+    Sha::try_from(hash.as_slice()).expect("a SHA-1 has the length of a Sha")
 }
 
 /// What precedes an object's bytes in its hash, and in its file while it is loose.

@@ -12,8 +12,8 @@ pub use select::{Item, Selection};
 pub(super) use send::{batches, is_about_files};
 
 use super::incoming::{ServerChanges, Taken};
-use super::{Progress, bases, conflicts, connect, unanswered};
-use crate::client::checkout::{Change, Checkout, Local, Project};
+use super::{Progress, bases, conflicts, connect, together, unanswered};
+use crate::client::checkout::{Change, Checkout, Local, Project, Scan};
 use crate::client::code::WorkTree;
 use crate::client::error::{Error, Kind, Result};
 use crate::client::remote::Remote;
@@ -38,6 +38,7 @@ pub struct Push {
     selected: BTreeSet<String>,
     taken: Vec<Taken>,
     may_save: bool,
+    scan: Scan,
     allows_secrets: bool,
 }
 
@@ -113,9 +114,6 @@ impl Push {
             .filter(|page| page.change != Change::Same)
             .map(|page| page.path.clone())
             .collect();
-        if !dry_run {
-            checkout.catalog_of(&scan)?;
-        }
         Ok(Self {
             checkout,
             remote,
@@ -123,13 +121,22 @@ impl Push {
             selected,
             taken,
             may_save,
+            scan,
             allows_secrets: selection.allows_secrets,
         })
     }
 
     pub fn send(self, message: Message, progress: Progress) -> Result<Outcome> {
-        let Self { mut checkout, remote, plan, mut selected, taken, may_save, allows_secrets } =
-            self;
+        let Self {
+            mut checkout,
+            remote,
+            plan,
+            mut selected,
+            taken,
+            may_save,
+            allows_secrets,
+            scan,
+        } = self;
         if let Some(leak) = message.given.filter(|_| !allows_secrets).and_then(Leak::within) {
             return Err(Error::refused(format!("in the message, {leak}")).hint(SECRET_ADVICE));
         }
@@ -143,9 +150,11 @@ impl Push {
             may_save,
             outcome,
         };
-        let mut items = plan.items;
-        for _ in 0..MAX_ROUNDS {
-            let mut again = sender.round(std::mem::take(&mut items))?;
+        let project = sender.checkout.project.clone();
+        // A catalogue that cannot be written is no failed push, and the next pull says why.
+        let (first, _) = together(|| sender.round(plan.items), || project.catalog_of(&scan));
+        let (mut again, mut items) = (first?, Vec::new());
+        for round in 1..=MAX_ROUNDS {
             for refused in &sender.outcome.refused {
                 again.remove(&refused.path);
             }
@@ -157,8 +166,12 @@ impl Push {
                 scan.pages.iter().filter(|page| again.contains(&page.path)).collect();
             let next = Plan::of(sender.checkout, &remote, &pages, allows_secrets)?;
             sender.outcome.refused.extend(next.refused);
-            items = next.items;
-            selected.extend(again);
+            selected.append(&mut again);
+            if round == MAX_ROUNDS {
+                items = next.items;
+            } else {
+                again = sender.round(next.items)?;
+            }
         }
         let mut outcome = sender.outcome;
         let reason = "it could not be brought up to date with the server; pull, then push again";

@@ -42,13 +42,12 @@ impl ParsedCommit {
 }
 
 impl RepoIndex {
-    /// Adds the commit that follows `head` in one transaction, and returns the new head.
-    pub async fn append(&self, head: Option<Position>, commit: &ParsedCommit) -> Result<Position> {
-        let seq = head.map_or(1, |head| head.seq + 1);
+    /// Adds the commits that follow `head` in one transaction.
+    pub async fn append(&self, head: Option<Position>, commits: &[ParsedCommit]) -> Result<()> {
+        let numbered = Vec::from_iter((head.map_or(1, |head| head.seq + 1)..).zip(commits));
         let mut slices = Slices::one(self).await?;
-        self.insert(&mut slices, &[(seq, commit)]).await?;
-        slices.commit().await?;
-        Ok(Position { seq, sha: commit.record.sha })
+        self.insert(&mut slices, &numbered).await?;
+        slices.commit().await
     }
 
     /// Adds the commits that follow `head`, and returns the new head. The last may be only a part.

@@ -6,19 +6,22 @@ mod judge;
 mod land;
 mod outcome;
 mod plan;
+mod queue;
 mod rules;
+mod turn;
 mod validate;
 
 use std::sync::Arc;
 
+use tokio::sync::oneshot;
+
 use self::conflict::Conflicts;
-use self::plan::Plan;
-use self::rules::Rules;
+pub use self::queue::Queues;
+use self::queue::Waiting;
 use self::validate::{ValidFile, ValidPush};
-use super::view::Writer;
 use super::{Caller, RepoAccess, Service};
+use crate::model::RepoId;
 use crate::model::api::{Code, PushReply, PushRequest, Role};
-use crate::model::{PagePath, RepoId};
 use crate::server::blocking;
 use crate::server::blocking::to_completion;
 use crate::server::error::{Error, Result};
@@ -74,16 +77,18 @@ impl Service {
                     blocking::write_of(bytes, move || push.redact(&purged).map(|()| push)).await?;
             }
             let repo = access.require(Role::Member)?;
-            let writer = repo.writer().await;
-            // Looked up again: the wait may have been long enough to lose a membership, or for a page to be protected.
-            let access = &service.writable(&service.refresh(&caller).await?, &id)?;
-            let rules = Rules { access, refuses_secrets };
-            if push.id.as_ref().is_some_and(|id| writer.is_withdrawn(id)) {
-                let message =
-                    "this push came after its outcome was asked for; give it a new push_id";
-                return Err(Code::PushWithdrawn.error(message));
+            let (answer, mut answered) = oneshot::channel();
+            service
+                .pushes
+                .add(&repo.id, Waiting { caller, repo: id, push, refuses_secrets, answer });
+            // Whoever gets the writer serves the head of the queue, until their own push is answered.
+            loop {
+                tokio::select! {
+                    biased;
+                    answer = &mut answered => return answer.map_err(Error::internal)?,
+                    writer = repo.writer() => service.take_turn(repo, writer).await,
+                }
             }
-            service.recovering(repo, || service.apply(&writer, &rules, &push)).await
         })
         .await
     }
@@ -106,46 +111,6 @@ impl Service {
             Err(error) if error.code == Code::RepoExists => Ok(()),
             created => created,
         }
-    }
-
-    async fn apply(
-        &self,
-        writer: &Writer<'_>,
-        rules: &Rules<'_>,
-        push: &ValidPush,
-    ) -> Result<(PushReply, Conflicts)> {
-        let view = writer.view(self).await?;
-        let access = rules.access;
-        let (plan, commit) = Plan::make(&view, push, rules).await?;
-        let Some(commit) = commit else { return Ok(plan.into_reply(None)) };
-        // Better to refuse now than to store a commit that no read could be told of.
-        self.index().check_writable().await?;
-        // A page's protection goes with it, and covers both names until it has moved.
-        let is_protected =
-            |(from, _): &&(PagePath, _)| access.record().protected.contains_key(&from.folded());
-        let moves = Vec::from_iter(
-            commit
-                .trailers
-                .moves
-                .iter()
-                .filter(is_protected)
-                .filter(|(from, to)| from.folded() != to.folded())
-                .cloned(),
-        );
-        let (left, taken): (Vec<_>, Vec<_>) =
-            moves.iter().map(|(from, to)| (from.as_str(), to.as_str())).unzip();
-        if !moves.is_empty() {
-            self.accounts.set_protected(access.id(), &taken, true).await?;
-        }
-        let sha = land::land(writer, &view, commit, push.bytes()).await?;
-        if !moves.is_empty()
-            && let Err(error) = self.accounts.set_protected(access.id(), &left, false).await
-        {
-            tracing::warn!(%error, "the old name of a moved page stays protected");
-        }
-        let (reply, conflicts) = plan.into_reply(Some(sha));
-        self.note_push(access.caller(), access.id(), &reply);
-        Ok((reply, conflicts))
     }
 }
 

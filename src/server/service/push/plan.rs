@@ -49,7 +49,7 @@ impl<'p> Plan<'p> {
         if has_news && (conflicts.is_empty() || !push.atomic) {
             conflicts.check().await?;
             let (author, message) = (push.author.clone(), push.message.clone());
-            commit = Some(NewCommit { parent: head, author, message, trailers, edits, originals });
+            commit = Some(NewCommit { author, message, trailers, edits, originals });
         }
         if commit.is_none() {
             warnings.clear();

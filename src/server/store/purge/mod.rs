@@ -96,7 +96,7 @@ impl Store {
             }
             Ok((head, pages))
         })?;
-        copy.commit(&record(head, Purge { text: purged.clone(), pages }, &redaction))?;
+        copy.commit(head, &[record(Purge { text: purged.clone(), pages }, &redaction)])?;
         copy.note_history();
         copy.pack_anew(&copy.with(Handle::reachable)?)?;
         fs::remove_file(borrowed)?;
@@ -120,11 +120,10 @@ impl Store {
     }
 }
 
-fn record(parent: Option<Sha>, purge: Purge, found: &Redaction) -> NewCommit {
+fn record(purge: Purge, found: &Redaction) -> NewCommit {
     let (Redaction { versions, messages, .. }, packs) = (found, found.packs.len());
     NewCommit {
         originals: Vec::new(),
-        parent,
         author: Author { name: "operator".into(), email: message::COMMITTER_EMAIL.into() },
         message: format!(
             "Purge a text\n\nIt was in {versions} version(s), {messages} commit(s) and {packs} pack(s)."

@@ -20,6 +20,7 @@ use crate::server::store::objects::header;
 
 /// libgit2's own, so that one sweep clears what either writer leaves.
 pub const TEMPORARY_PREFIX: &str = "tmp_object_git2_";
+const SYNC_THREADS: usize = 8;
 
 /// A file gets its name only once it is synced, so no crash leaves half an object.
 pub fn store(root: &Path, objects: &[Object<'_>]) -> io::Result<()> {
@@ -52,9 +53,14 @@ fn write(root: &Path, Object { kind, bytes, .. }: &Object<'_>) -> io::Result<Nam
 }
 
 fn sync_together<'f>(files: impl Iterator<Item = &'f File>) -> io::Result<()> {
+    let files = Vec::from_iter(files);
+    let sync = |files: &[&File]| files.iter().try_for_each(|file| file.sync_all());
+    let mut shares = files.chunks(files.len().div_ceil(SYNC_THREADS).max(1));
+    let own = shares.next().unwrap_or_default();
     thread::scope(|scope| {
-        let start = |file: &'f File| thread::Builder::new().spawn_scoped(scope, || file.sync_all());
-        let syncs = files.map(start).collect::<io::Result<Vec<_>>>()?;
+        let start = |share| thread::Builder::new().spawn_scoped(scope, move || sync(share));
+        let syncs = shares.map(start).collect::<io::Result<Vec<_>>>()?;
+        sync(own)?;
         syncs.into_iter().try_for_each(|sync| sync.join().expect("a sync does not panic"))
     })
 }

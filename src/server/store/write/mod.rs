@@ -1,25 +1,31 @@
 //! New objects: gathered in memory, then stored and synced together.
 
 mod loose;
+mod packfile;
 
 use std::borrow::Cow;
+use std::collections::hash_map::{Entry, HashMap};
 
-use git2::{ObjectType, Odb, Oid, Signature, Time};
+use git2::{ObjectType, Signature, Time};
 
 pub use loose::TEMPORARY_PREFIX;
+pub use packfile::Packfile;
 
+use super::objects::id_of;
 use super::tree::{self, TreeEntry};
-use super::{Author, GitRepo, Handle, message, sha};
+use super::{Author, GitRepo, message};
 use crate::model::Sha;
 use crate::model::api::Code;
 use crate::server::error::Result;
 
-/// Each loose object is a file to sync, so from this many on they are stored as one packfile.
+/// Each loose object is a file to sync, so from this many to a commit on, they are stored as one packfile.
 const PACKFILE_FROM: usize = 18;
 
 #[derive(Default)]
 pub struct NewObjects<'c> {
     objects: Vec<Object<'c>>,
+    places: HashMap<Sha, usize>,
+    commits: usize,
     bytes: usize,
 }
 
@@ -54,14 +60,22 @@ impl<'c> NewObjects<'c> {
         let text = format!(
             "tree {tree}\n{parent}author {author} {now} +0000\ncommitter {committer} {now} +0000\n\n{message}"
         );
+        self.commits += 1;
         self.add(ObjectType::Commit, text.into_bytes().into())
     }
 
     pub fn add(&mut self, kind: ObjectType, bytes: Cow<'c, [u8]>) -> Result<Sha> {
-        let id = sha(Oid::hash_object(kind, &bytes)?)?;
-        self.bytes += bytes.len();
-        self.objects.push(Object { id, kind, bytes });
+        let id = id_of(kind, &bytes);
+        if let Entry::Vacant(place) = self.places.entry(id) {
+            place.insert(self.objects.len());
+            self.bytes += bytes.len();
+            self.objects.push(Object { id, kind, bytes });
+        }
         Ok(id)
+    }
+
+    pub fn get(&self, id: Sha) -> Option<&[u8]> {
+        Some(&self.objects[*self.places.get(&id)?].bytes)
     }
 
     pub fn bytes(&self) -> usize {
@@ -71,19 +85,15 @@ impl<'c> NewObjects<'c> {
     /// Writes these very bytes, whatever the repo may already hold under their ids.
     pub fn store(self, repo: &GitRepo) -> Result<()> {
         let folder = repo.path.join("objects");
-        if self.objects.len() < PACKFILE_FROM {
+        if self.objects.len() < PACKFILE_FROM * self.commits.max(1) {
             return Ok(loose::store(&folder, &self.objects)?);
         }
-        let memory = Odb::new()?;
-        memory.add_new_mempack_backend(1)?;
-        // This handle sees nothing else from here on, so it is not one from the pool.
-        let Handle { git, .. } = Handle::open(&repo.path)?;
-        git.set_odb(&memory)?;
-        let mut packfile = git.packbuilder()?;
+        let folder = folder.join("pack");
+        let mut packfile = Packfile::begin(&folder, self.objects.len())?;
         for Object { kind, bytes, .. } in self.objects {
-            packfile.insert_object(memory.write(kind, &bytes)?, None)?;
+            packfile.add(kind, &bytes)?;
         }
-        Ok(packfile.write(&folder.join("pack"), 0)?)
+        packfile.finish().map(drop)
     }
 }
 
