@@ -117,6 +117,10 @@ impl Trail {
         Ok(self.revision_at(seq).await?.map(|revision| revision.commit.sha))
     }
 
+    pub fn name_at(&self, commit: Seq) -> Option<&PagePath> {
+        self.legs.iter().find(|leg| leg.first <= commit).map(|leg| &leg.path)
+    }
+
     pub fn names(&self) -> impl Iterator<Item = &PagePath> {
         self.legs.iter().map(|leg| &leg.path)
     }

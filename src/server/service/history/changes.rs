@@ -140,22 +140,17 @@ impl View {
             return Ok(None);
         };
         let (last, span) = (&revisions[newest], &revisions[newest..=oldest]);
-        let before =
-            trail.revision_at(revisions[oldest].seq - 1).await?.filter(|it| it.blob.is_some());
-
-        let moved_from = before
-            .as_ref()
-            .map(|before| &before.path)
-            .filter(|path| **path != latest.path)
-            .cloned();
-        let status = match (&before, last.blob) {
+        let before = revisions[oldest].previous.filter(|it| it.blob.is_some());
+        let former_path = before.and(trail.name_at(revisions[oldest].seq - 1));
+        let moved_from = former_path.filter(|path| **path != latest.path).cloned();
+        let status = match (former_path, last.blob) {
             (_, None) => PageStatus::Removed,
             (None, _) => PageStatus::Added,
-            (Some(before), _) if before.path != last.path => PageStatus::Moved,
+            (Some(path), _) if *path != last.path => PageStatus::Moved,
             _ => PageStatus::Modified,
         };
         let (from_sha, from_blob) =
-            before.map(|before| (Some(before.commit.sha), before.blob)).unwrap_or_default();
+            before.map(|before| (Some(before.commit), before.blob)).unwrap_or_default();
         let page = ChangedPage {
             path: latest.path,
             status,

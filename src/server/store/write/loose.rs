@@ -20,7 +20,7 @@ use crate::server::store::objects::header;
 
 /// libgit2's own, so that one sweep clears what either writer leaves.
 pub const TEMPORARY_PREFIX: &str = "tmp_object_git2_";
-const SYNC_THREADS: usize = 8;
+const SYNC_THREADS: usize = 32;
 
 /// A file gets its name only once it is synced, so no crash leaves half an object.
 pub fn store(root: &Path, objects: &[Object<'_>]) -> io::Result<()> {
