@@ -35,6 +35,6 @@ for steps in rename:1 unlink:4; do
     is_gone
     [ "$(in_repo rev-list --count main)" = 4 ]
   done
-  [ $status = 0 ] && [ $kills -ge 5 ] || exit 1
+  [ "$status" = 0 ] && [ "$kills" -ge 5 ] || exit 1
   echo "killed at $kills of its ${steps%:*} calls: whole each time, and finished by the next run"
 done
