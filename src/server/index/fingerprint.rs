@@ -16,10 +16,10 @@ use crate::server::sqlite;
 /// Each gives what a row is about, and then its values without the ids that a rebuild may assign
 /// otherwise.
 const ROWS: [&str; 14] = [
-"SELECT 'commit number ' || seq AS topic, hex(sha) AS facts FROM former_shas WHERE repo = ?1",
+    "SELECT 'commit number ' || seq AS topic, hex(sha) AS facts FROM former_shas WHERE repo = ?1",
     "SELECT 'commit number ' || seq AS topic, json_array(hex(sha), author, email, time, subject, committed, push_id, provenance, is_foreign, purge) AS facts
      FROM commits WHERE repo = ?1",
-    "SELECT 'the head of ' || path AS topic, json_array(folded, folded_name, seq, live, section_ids, ordinal, kind, tags, hex(unreadable)) AS facts
+    "SELECT 'the head of ' || path AS topic, json_array(folded, folded_name, seq, live, section_ids, ordinal, kind, tags, title, aliases, hex(unreadable)) AS facts
      FROM pages WHERE repo = ?1",
     "SELECT 'the history of ' || path AS topic, json_array(r.seq, hex(blob), prev_seq, moved_from, moved_to, hex(sha),
          author, email, time, subject, provenance, is_clipped, frontmatter_mark, preamble_mark) AS facts
@@ -34,7 +34,7 @@ const ROWS: [&str; 14] = [
      FROM pages p CROSS JOIN sections s ON s.page = p.id CROSS JOIN section_events e ON e.section = s.id
      WHERE repo = ?1",
     "SELECT 'the searchable text of ' || path AS topic, json_array(digest, last_seq, removed_seq, with_page,
-         is_first, names, title, heading, subsection, vanished, text) AS facts
+         is_first, names, a.title, heading, subsection, vanished, text) AS facts
      FROM pages p CROSS JOIN passages a ON a.page = p.id WHERE repo = ?1",
     "SELECT 'the cited code of ' || path AS topic, sighting AS facts
      FROM pages p CROSS JOIN sightings s ON s.page = p.id WHERE repo = ?1",
