@@ -181,7 +181,7 @@ impl Push {
         outcome.conflicts = conflicts::all(&checkout)?;
         outcome.conflicts.retain(|conflict| selected.contains(&conflict.path));
         if !outcome.taken.is_empty() {
-            checkout.catalog()?;
+            checkout.catalog().ok();
         }
         Ok(outcome)
     }
