@@ -159,11 +159,14 @@ impl Db {
         sqlx::raw_sql("BEGIN IMMEDIATE; ROLLBACK").execute(&self.writer).await.map(drop)
     }
 
+    /// The write-ahead log holds earlier states of the rows.
+    pub async fn empty_log(&self) -> sqlx::Result<()> {
+        sqlx::raw_sql("PRAGMA wal_checkpoint(TRUNCATE)").execute(&self.writer).await.map(drop)
+    }
+
     pub async fn vacuum(&self) -> sqlx::Result<()> {
-        sqlx::raw_sql("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
-            .execute(&self.writer)
-            .await
-            .map(drop)
+        sqlx::raw_sql("VACUUM").execute(&self.writer).await?;
+        self.empty_log().await
     }
 
     pub async fn close(&self) {
