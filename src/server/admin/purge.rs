@@ -73,10 +73,17 @@ pub async fn run(args: Args, root: &DataRoot) -> Result<()> {
     accounts.close().await;
     match &found {
         Some(found) => report(&args, found),
-        None => println!(
-            "No file, message or pack of {} holds that text, so its history is unchanged.",
-            args.repo
-        ),
+        None => {
+            println!(
+                "No file, message or pack of {} holds that text, so its history is unchanged.",
+                args.repo
+            );
+            if text.trim() != text {
+                println!(
+                    "The text starts or ends with a space or a blank line. If that is no part of it, take it out and try again."
+                );
+            }
+        }
     }
 
     let is_elsewhere = name_other_holders(&directory, &args.repo, &store, &purged);

@@ -119,6 +119,7 @@ fn a_dry_run_and_bad_input_change_nothing() {
         (&key(1)[..], &["--dry-run"][..], true, "Would put [REDACTED] in 1 version(s)"),
         (&key(1), &["--dry-run"], true, "The repo other holds it too"),
         (&key(2), &[], true, "history is unchanged"),
+        (&format!("{} \n\n", key(1)), &[], true, "ends with a space or a blank line"),
         ("séven77\n", &[], false, "at least 8 characters"),
         ("Ctx-Format", &[], false, "part of how the repo itself is written"),
     ] {
