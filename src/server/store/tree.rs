@@ -136,6 +136,16 @@ pub fn differences<'t>(
     Ok(found)
 }
 
+/// The entries of `tree` that `sound` lacks. It refuses what [`read`] does, if `sound` passes that.
+pub fn new_entries<'t>(sound: &'t [u8], tree: &'t [u8]) -> Result<Vec<TreeEntry<'t>>> {
+    let pairs = differences(sound, tree)?;
+    // Only an added entry can repeat a name.
+    if pairs.iter().any(|[old, _]| old.is_none()) {
+        read(tree)?;
+    }
+    Ok(pairs.into_iter().filter_map(|[_, new]| new).collect())
+}
+
 #[cfg(test)]
 mod tests {
     use fastrand::Rng;
@@ -196,7 +206,11 @@ mod tests {
         for entries in
             [&[file, folder][..], &[folder, folder], &[odd_mode], &[TreeEntry::file("", id)]]
         {
-            assert!(read(&write(entries.iter().copied())).is_err(), "{entries:?}");
+            let tree = write(entries.iter().copied());
+            assert!(read(&tree).is_err(), "{entries:?}");
+            for sound in [write([]), write([file]), write([folder])] {
+                assert!(new_entries(&sound, &tree).is_err(), "{entries:?}");
+            }
         }
         let tree = write([file]);
         for length in 1..tree.len() {

@@ -1,6 +1,7 @@
 //! Proof that a repository is whole.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::hash::{BuildHasher, RandomState};
 
 use git2::{ObjectType, Oid};
 
@@ -19,28 +20,33 @@ impl Handle {
     }
 
     fn walk(&self, reads_files: bool) -> Result<HashSet<Oid>> {
-        let mut pending: Vec<_> = self.refs()?.into_iter().map(|(_, tip)| tip).collect();
-        let mut seen: HashSet<_> = pending.iter().copied().collect();
-        while let Some(id) = pending.pop() {
+        // Each object comes with a hash of its path.
+        const ROOT: u64 = 0;
+        let mut pending = Vec::from_iter(self.refs()?.into_iter().map(|(_, tip)| (tip, ROOT)));
+        let mut seen = HashSet::from_iter(pending.iter().map(|&(id, _)| id));
+        // A folder has a version for each commit that touched it, nearly the same as the last.
+        let (paths, mut last_trees) = (RandomState::new(), HashMap::<u64, Vec<u8>>::new());
+        while let Some((id, path)) = pending.pop() {
             let (kind, bytes) = self.object(sha(id)?)?;
             // This fails on a crafted collision.
             Oid::hash_object(kind, &bytes)?;
-            let mut follow = |id: Oid| pending.extend(seen.insert(id).then_some(id));
+            let mut follow = |id: Oid| pending.extend(seen.insert(id).then_some((id, ROOT)));
             match kind {
                 ObjectType::Commit => {
                     let commit = self.git.find_commit(id)?;
                     commit.parent_ids().chain([commit.tree_id()]).for_each(follow);
                 }
                 ObjectType::Tree => {
-                    // A submodule's commit is in another repository.
-                    let own =
-                        tree::read(&bytes)?.into_values().filter(|entry| !entry.is_submodule());
-                    for entry in own {
+                    let last = last_trees.entry(path).or_default();
+                    for entry in tree::new_entries(last, &bytes)? {
                         let id = oid(entry.id);
-                        pending.extend(
-                            (seen.insert(id) && (reads_files || entry.is_folder())).then_some(id),
-                        );
+                        // A submodule's commit is in another repository.
+                        let is_new = !entry.is_submodule() && seen.insert(id);
+                        if is_new && (reads_files || entry.is_folder()) {
+                            pending.push((id, paths.hash_one((path, entry.name))));
+                        }
                     }
+                    *last = bytes;
                 }
                 ObjectType::Tag => follow(self.git.find_tag(id)?.target_id()),
                 ObjectType::Blob | ObjectType::Any => {}
