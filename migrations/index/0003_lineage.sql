@@ -69,6 +69,11 @@ ALTER TABLE repos ADD COLUMN removed_passages INTEGER NOT NULL DEFAULT 0;
 CREATE VIRTUAL TABLE search USING fts5 (
     terms, content = '', contentless_delete = 1, detail = none, tokenize = "ascii tokenchars '.'"
 );
+-- FTS5 merges a fixed number of its pages at a time, while every other write waits.
+INSERT INTO search (search, rank) VALUES ('pgsz', 1000);
+-- A segment is written anew once this share of its rows is deleted. At the default of 10%, replacing
+-- all text would write the index ten times.
+INSERT INTO search (search, rank) VALUES ('deletemerge', 33);
 CREATE VIRTUAL TABLE terms USING fts5vocab (search, row);
 CREATE VIRTUAL TABLE postings USING fts5vocab (search, instance);
 

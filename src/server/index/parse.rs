@@ -113,12 +113,6 @@ fn parse_revision(
     }
 }
 
-impl ParsedRevision {
-    pub fn outdated_bytes(&self) -> usize {
-        self.outdated_passages.iter().map(|(_, bytes)| bytes).sum()
-    }
-}
-
 /// A revision that is never compared by section introduces no heading.
 fn blamed_headings<'p>(page: &'p Page<'_>) -> impl Iterator<Item = &'p str> {
     let sections = if page.is_unwieldy() { &[] } else { page.sections.as_slice() };

@@ -2,18 +2,16 @@
 
 use serde_json::json;
 
+use super::passages;
 use super::slices::{ROW_COST, Slices, portions};
 use crate::server::index::{RepoIndex, Result, State};
 use crate::server::sqlite::from_row;
 
+const PASSAGES: &str =
+    "SELECT a.id FROM pages p CROSS JOIN passages a ON a.page = p.id WHERE p.repo = ?";
+
 /// A query for the ids of a table's rows with the bytes of each, and one that deletes a list of them.
-const TABLES: [(&str, &str); 4] = [
-    (
-        "SELECT a.id, octet_length(a.text) AS bytes
-         FROM pages p CROSS JOIN passages a ON a.page = p.id
-         WHERE p.repo = ? ORDER BY a.id -- Sorts: FTS5 deletes fastest in this order.",
-        "DELETE FROM passages WHERE id IN (SELECT value FROM json_each(?2))",
-    ),
+const TABLES: [(&str, &str); 3] = [
     (
         "SELECT s.id, ?2 * s.edits AS bytes FROM pages p CROSS JOIN sections s ON s.page = p.id WHERE p.repo = ?1",
         "DELETE FROM sections WHERE id IN (SELECT value FROM json_each(?2))",
@@ -38,9 +36,14 @@ from_row!(OldRow { id, bytes });
 impl RepoIndex {
     pub async fn forget(self) -> Result<()> {
         Slices::many(&self, State::Dropping).await?.commit().await?;
+        // The rows may be damaged in any way, and then go all at once with the repo's own.
+        let list = sqlx::query_scalar(PASSAGES).bind(self.repo);
+        let found = list.fetch_all(&mut *self.reader().await?).await;
+        let mut slices = Slices::many(&self, State::Dropping).await?;
+        passages::delete(&mut slices, found.unwrap_or_default()).await?;
+        slices.commit().await?;
         for (list, delete) in TABLES {
             let list = sqlx::query_as(list).bind(self.repo).bind(ROW_COST as i64);
-            // The rows may be damaged in any way, and then go all at once with the repo's own.
             let found = list.fetch_all(&mut *self.reader().await?).await;
             let rows: Vec<OldRow> = found.unwrap_or_default();
             let mut slices = Slices::many(&self, State::Dropping).await?;

@@ -32,7 +32,7 @@ impl ParsedCommit {
             let rows =
                 2 + new_headings.len() + 3 * (passages.clone().count() + fates.removed.len());
             let added = passages.map(passage::bytes).sum::<usize>();
-            ROW_COST * rows + added + revision.outdated_bytes()
+            ROW_COST * rows + added + passages::deletion_cost(revision)
         };
         let sighted = self.record.sightings.iter().map(|it| 4 * ROW_COST * (1 + it.files.len()));
         self.is_last_part
@@ -126,7 +126,7 @@ impl RepoIndex {
         let mut pages = Pages::read(db, self.repo, paths).await?;
         for (.., (change, parsed)) in &changes {
             if let Some(source) = &change.moved_from {
-                let db = db.spend(8 * ROW_COST + parsed.outdated_bytes()).await?;
+                let db = db.spend(8 * ROW_COST + passages::deletion_cost(parsed)).await?;
                 pages.hand_over(db, source, &change.path).await?;
             }
         }

@@ -2,29 +2,31 @@
 
 use std::collections::HashMap;
 
-use super::slices::{SLICE_COST, Slices, portions};
+use serde_json::json;
+
+use super::slices::{ROW_COST, Slices, portions};
 use crate::model::TextHash;
 use crate::model::lineage::RevisionKey;
 use crate::server::index::parse::ParsedRevision;
 use crate::server::index::passage::{self, Rows};
 use crate::server::index::{Result, Seq};
 
-const DELETE_CURRENT: &str = "DELETE FROM passages WHERE page = ? AND removed_seq IS NULL";
+/// For each row that it deletes, FTS5 merges as much as for this much new text, in the same statement.
+const DELETION_COST: usize = 2048;
 
-// By row id, because FTS5 starts a new segment whenever it is given a lower one.
-const DELETE_OUTDATED: &str = "
-    DELETE FROM passages WHERE id IN (
-        SELECT a.id FROM json_each(?) CROSS JOIN passages a ON a.page = value ->> 0 AND a.digest = value ->> 1
-        WHERE a.removed_seq IS NULL
-    )";
+const CURRENT: &str = "SELECT id FROM passages WHERE page = ? AND removed_seq IS NULL";
+
+const OUTDATED: &str = "
+    SELECT a.id FROM json_each(?) CROSS JOIN passages a ON a.page = value ->> 0 AND a.digest = value ->> 1
+    WHERE a.removed_seq IS NULL";
 
 /// A page, and the digest of one of its current parts.
 type Key = (i64, TextHash);
 
 #[derive(Default)]
 pub struct Passages<'c> {
-    /// Stored before this run, each with its length.
-    outdated: Vec<(Key, usize)>,
+    /// Stored before this run.
+    outdated: Vec<Key>,
     /// The pages of which all that was stored as current is outdated.
     cleared: Vec<i64>,
     /// In order of age; `None` for those that this run has outdated again.
@@ -56,10 +58,10 @@ impl<'c> Passages<'c> {
                 self.added[place] = None;
             }
         }
-        for &(digest, bytes) in &parsed.outdated_passages {
+        for &(digest, _) in &parsed.outdated_passages {
             match self.places.remove(&(page, digest)) {
                 Some(place) => self.added[place] = None,
-                None => self.outdated.push(((page, digest), bytes)),
+                None => self.outdated.push((page, digest)),
             }
         }
         for rows in &parsed.new_passages {
@@ -72,14 +74,16 @@ impl<'c> Passages<'c> {
     }
 
     pub async fn write(self, db: &mut Slices<'_>) -> Result<()> {
+        let mut ids = Vec::new();
         for page in self.cleared {
-            sqlx::query(DELETE_CURRENT).bind(page).execute(db.spend(SLICE_COST).await?).await?;
+            let query = sqlx::query_scalar::<_, i64>(CURRENT).bind(page);
+            ids.extend(query.fetch_all(db.spend(ROW_COST).await?).await?);
         }
-        for (outdated, cost) in portions(&self.outdated, |&(_, bytes)| bytes) {
-            let keys = serde_json::json!(Vec::from_iter(outdated.iter().map(|(key, _)| key)));
-            let delete = sqlx::query(DELETE_OUTDATED).bind(keys.to_string());
-            delete.execute(db.spend(cost).await?).await?;
+        for (keys, cost) in portions(&self.outdated, |_| 0) {
+            let query = sqlx::query_scalar::<_, i64>(OUTDATED).bind(json!(keys).to_string());
+            ids.extend(query.fetch_all(db.spend(cost).await?).await?);
         }
+        delete(db, ids).await?;
         let sql =
             "INSERT INTO new_passages (page, digest, last_seq, removed_seq, with_page, is_first,
                        names, title, heading, subsection, vanished, text, terms) VALUES ...";
@@ -97,4 +101,20 @@ impl<'c> Passages<'c> {
         });
         written.await
     }
+}
+
+pub async fn delete(db: &mut Slices<'_>, mut ids: Vec<i64>) -> Result<()> {
+    // FTS5 starts a new segment whenever it is given a lower id.
+    ids.sort_unstable();
+    for (ids, cost) in portions(&ids, |_| DELETION_COST) {
+        let delete =
+            sqlx::query("DELETE FROM passages WHERE id IN (SELECT value FROM json_each(?))");
+        delete.bind(json!(ids).to_string()).execute(db.spend(cost).await?).await?;
+    }
+    Ok(())
+}
+
+/// What it costs to delete the passages that a revision outdates.
+pub fn deletion_cost(revision: &ParsedRevision) -> usize {
+    revision.outdated_passages.iter().map(|&(_, bytes)| bytes.max(DELETION_COST)).sum()
 }
