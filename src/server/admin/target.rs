@@ -26,16 +26,18 @@ impl Target<'_> {
         id: &RepoId,
         owner: Option<&User>,
     ) -> Result<String> {
-        staged.repo().with(Handle::verify).with_context(|| {
-            format!(
-                "cannot read the history of {id}; run `git fsck` there, or import a fresh clone"
-            )
-        })?;
-        let summary = index_repo(&self.index, id, &staged.repo()).await;
-        if summary.is_err() {
+        let git = staged.repo();
+        // Each takes about as long as the other, on a core of its own.
+        let (verified, summary) =
+            tokio::join!(git.write(Handle::verify), index_repo(&self.index, id, &git));
+        if verified.is_err() || summary.is_err() {
             self.index.forget(id).await?;
         }
-        let summary = summary.with_context(|| format!("cannot read the history of {id}"))?;
+        let unreadable = || format!("cannot read the history of {id}");
+        verified.with_context(|| {
+            format!("{}; run `git fsck` there, or import a fresh clone", unreadable())
+        })?;
+        let summary = summary.with_context(unreadable)?;
         service::register(&self.accounts, &self.store, staged, id, owner, Some(false)).await?;
         Ok(summary)
     }
