@@ -16,21 +16,22 @@ mod sync;
 mod team;
 
 use actix_web::web;
-use utoipa_actix_web::service_config::ServiceConfig;
+
+use crate::server::http::router::Router;
 
 pub use reply::Replies;
 
 /// Routes of another face, which the OpenAPI document lists too.
-pub type Routes = fn(&mut ServiceConfig<'_>);
+pub type Routes = fn(&mut Router);
 
 pub fn register(app: &mut web::ServiceConfig, replies: &Replies, others: Routes) {
     let app = app.app_data(replies.clone()).app_data(others);
-    ServiceConfig::new(app).configure(routes).configure(others);
+    Router::Serving(app).configure(routes).configure(others);
 }
 
 /// The router tries these in order, so the busiest come first.
-fn routes(config: &mut ServiceConfig<'_>) {
-    config
+fn routes(router: &mut Router) {
+    router
         .service(history::history)
         .service(history::diff)
         .service(history::evolution)

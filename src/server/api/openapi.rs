@@ -15,6 +15,7 @@ use super::Routes;
 use crate::model::api::{ErrorBody, Scope, Since};
 use crate::model::diff::Detail;
 use crate::server::http::gate;
+use crate::server::http::router::Router;
 
 const SCHEME: &str = "token";
 
@@ -24,8 +25,10 @@ const SCHEME: &str = "token";
 struct Frame;
 
 fn document(others: Routes) -> utoipa::openapi::OpenApi {
-    let app = App::new().into_utoipa_app().openapi(Frame::openapi());
-    let (_, mut document) = app.configure(super::routes).configure(others).split_for_parts();
+    let app = App::new().into_utoipa_app().openapi(Frame::openapi()).configure(|config| {
+        Router::Describing(config).configure(super::routes).configure(others);
+    });
+    let (_, mut document) = app.split_for_parts();
     let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
     document.components.get_or_insert_default().add_security_scheme(SCHEME, bearer);
     for (path, item) in &mut document.paths.paths {

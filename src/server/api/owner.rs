@@ -1,14 +1,14 @@
 use actix_web::{HttpRequest, HttpResponse, delete, get, patch, put, web};
-use utoipa_actix_web::service_config::ServiceConfig;
 
 use crate::model::api::{Deleted, DeletionQuery, NewRepo, Protected};
 use crate::server::error::Result;
 use crate::server::http::body::Body;
 use crate::server::http::extract::{Query, segment};
+use crate::server::http::router::Router;
 use crate::server::service::RepoAccess;
 
-pub fn register(config: &mut ServiceConfig<'_>) {
-    config
+pub fn register(router: &mut Router) {
+    router
         .service(list_protected)
         .service(protect)
         .service(unprotect)

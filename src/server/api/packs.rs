@@ -1,6 +1,5 @@
 use actix_web::http::header::ContentType;
 use actix_web::{HttpRequest, HttpResponse, get, post, put, web};
-use utoipa_actix_web::service_config::ServiceConfig;
 
 use super::reply::Json;
 use crate::model::RepoId;
@@ -11,11 +10,12 @@ use crate::model::run::Digest;
 use crate::server::error::Result;
 use crate::server::http::body::Body;
 use crate::server::http::extract::{Query, segment};
+use crate::server::http::router::Router;
 use crate::server::service::packs::{StoredPack, Upload};
 use crate::server::service::{Caller, RepoAccess, Service};
 
-pub fn register(config: &mut ServiceConfig<'_>) {
-    config
+pub fn register(router: &mut Router) {
+    router
         .service(list_packs)
         .service(pack_log)
         .service(show_pack)

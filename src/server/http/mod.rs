@@ -8,6 +8,7 @@ pub mod extract;
 pub mod gate;
 pub mod hang_up;
 pub mod origin;
+pub mod router;
 
 use std::io;
 use std::net::TcpListener;

@@ -16,7 +16,6 @@ use http_body_util::{BodyExt, Full};
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use serde::Deserialize;
-use utoipa_actix_web::service_config::ServiceConfig;
 
 use self::handler::Handler;
 use super::config::Config;
@@ -24,6 +23,7 @@ use super::error::{Error, Result};
 use super::http::body::{Body, SMALL_BODY_BYTES};
 use super::http::extract::{Query, service};
 use super::http::origin;
+use super::http::router::Router;
 use super::service::RepoAccess;
 use crate::model::api::{Code, MAX_PAGE_BYTES};
 use crate::tools::{Budget, Choice, Toolbox};
@@ -39,8 +39,8 @@ struct Options {
     tools: Choice,
 }
 
-pub fn routes(config: &mut ServiceConfig<'_>) {
-    config.service(mcp);
+pub fn routes(router: &mut Router) {
+    router.service(mcp);
 }
 
 /// One message of the Model Context Protocol. The tools that write are for members and owners.
