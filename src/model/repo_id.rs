@@ -16,6 +16,12 @@ pub struct RepoId(Arc<str>);
 pub struct InvalidRepoId(String);
 
 impl RepoId {
+    /// What an import is indexed as until it has its id. No repo can have this one.
+    #[cfg(feature = "server")]
+    pub(crate) fn of_import() -> Self {
+        Self("(import)".into())
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }

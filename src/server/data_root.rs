@@ -26,6 +26,9 @@ pub struct ServerLock(#[expect(dead_code, reason = "held until dropped")] File);
 /// Held either by upkeep, or by those who need git's files to stay where they are.
 pub struct UpkeepLock(#[expect(dead_code, reason = "held until dropped")] File);
 
+/// Held by the one import that is indexing.
+pub struct ImportLock(#[expect(dead_code, reason = "held until dropped")] File);
+
 impl DataRoot {
     /// Opens the data root, making it if it is new.
     pub fn open(path: PathBuf) -> Result<Self> {
@@ -121,6 +124,13 @@ impl DataRoot {
             Err(TryLockError::WouldBlock) => Ok(None),
             Err(TryLockError::Error(error)) => Err(error),
         }
+    }
+
+    /// Waits for any other import.
+    pub fn lock_import(&self) -> io::Result<ImportLock> {
+        let folder = File::open(self.staging())?;
+        folder.lock()?;
+        Ok(ImportLock(folder))
     }
 
     /// The space that the server may still fill.

@@ -1,10 +1,11 @@
 use std::fs;
 use std::path::Path;
 use std::process::Command;
+use std::thread;
 
 use serde_json::json;
 
-use crate::support::{Server, WorkTree, failure_of, git, page, stdout_of};
+use crate::support::{Database, Server, WorkTree, eventually, failure_of, git, page, stdout_of};
 
 /// Every file's name, size and time of change.
 fn fingerprint(folder: &Path) -> String {
@@ -30,6 +31,9 @@ fn the_first_parent_history_is_indexed_with_its_shas() {
         server.ctxd(&["import", "--repo", "docs", "--owner", "ann@example.com"]).arg(source.path()),
     );
     assert_eq!(printed, "Imported docs: 3 commit(s), 1 page(s)\n");
+    let indexed =
+        "SELECT count(*) FROM repos r JOIN commits c ON c.repo = r.id WHERE name = 'docs'";
+    assert_eq!(Database::open(&server.root().join("index.db")).number(indexed), 3);
     assert_eq!(ann.shas("history/a.md"), [&*merge, &*first]);
     assert_eq!(ann.shas("history/gone.md"), [&*removal, &*first]);
     ann.save("b.md", "x");
@@ -106,6 +110,32 @@ fn a_source_that_cannot_be_imported_leaves_nothing() {
     assert!(complaint(source.path(), "r").contains("cannot read the history"));
     server.repo("r").get("pages").refusal(404, "repo_not_found");
     assert_eq!(fs::read_dir(server.root().join("staging")).unwrap().count(), 0);
+}
+
+#[test]
+fn a_repo_that_takes_the_id_during_an_import_keeps_its_pages() {
+    let (server, source) = (Server::start(), WorkTree::init());
+    source.write("theirs.md", "one").commit("first");
+    let (repo, staging) = (server.repo("r"), server.root().join("staging"));
+    // The import finds the id free, copies its source, and then waits as if for another import.
+    let turn = fs::File::open(&staging).unwrap();
+    turn.lock().unwrap();
+    let mut import = server.ctxd(&["import", "--repo", "r"]);
+    import.arg(source.path());
+    let import = thread::spawn(move || failure_of(&mut import));
+    eventually("a copy is staged", || fs::read_dir(&staging).unwrap().count() > 0);
+    let first = repo.save("mine.md", "x");
+    drop(turn);
+
+    assert!(import.join().unwrap().contains("repo already exists"));
+    assert_eq!(repo.paths(), ["mine.md"]);
+    assert_eq!(repo.shas("history/mine.md"), [first]);
+    let again = json!([{"path": "mine.md", "content": "y", "expect_absent": true}]);
+    assert_eq!(repo.push(again).status, 409);
+    assert_eq!(
+        Database::open(&server.root().join("index.db")).number("SELECT count(*) FROM repos"),
+        1
+    );
 }
 
 #[test]

@@ -9,11 +9,16 @@ use crate::server::store::GitRepo;
 /// Indexes a repo, with a progress bar if there is a terminal, and says what it then holds.
 /// Fails if an object is damaged, though all the rest may have been indexed.
 pub async fn index_repo(index: &Index, id: &RepoId, git: &GitRepo) -> Result<String> {
+    index_as(index, id, id, git).await
+}
+
+/// The same, with the rows kept under `name`.
+pub async fn index_as(index: &Index, name: &RepoId, id: &RepoId, git: &GitRepo) -> Result<String> {
     let style = ProgressStyle::with_template("{prefix} {wide_bar} {pos}/{len} commits, {eta} left");
     let bar = ProgressBar::no_length()
         .with_style(style.expect("the template is valid"))
         .with_prefix(id.to_string());
-    let indexed = catch_up(index, id, git, &|done, total| {
+    let indexed = catch_up(index, name, git, &|done, total| {
         bar.set_length(total as u64);
         bar.set_position(done as u64);
     })

@@ -1,12 +1,12 @@
 use anyhow::{Context, Result};
 
-use super::progress::index_repo;
+use super::progress::index_as;
 use crate::model::RepoId;
 use crate::server::accounts::{Accounts, User};
 use crate::server::data_root::DataRoot;
 use crate::server::index::Index;
 use crate::server::service;
-use crate::server::store::{Handle, StagedRepo, Store};
+use crate::server::store::{GitRepo, Handle, StagedRepo, Store};
 
 /// The data root that is imported into.
 pub struct Target<'r> {
@@ -26,19 +26,31 @@ impl Target<'_> {
         id: &RepoId,
         owner: Option<&User>,
     ) -> Result<String> {
-        let git = staged.repo();
+        // Until it is registered, anyone may take the id, and the rows under it would be theirs.
+        let (_turn, draft) = (self.root.lock_import()?, RepoId::of_import());
+        // A killed import leaves its rows.
+        self.index.forget(&draft).await?;
+        let adopted = async {
+            let summary = self.verify_and_index(&staged.repo(), &draft, id).await?;
+            service::register(&self.accounts, &self.store, staged, id, owner, Some(false)).await?;
+            let renamed = self.index.rename(&draft, id).await;
+            renamed.with_context(|| format!("{id} is imported, but ctxd must index it again"))?;
+            Ok(summary)
+        }
+        .await;
+        // If this fails, the next import does it.
+        let _ = self.index.forget(&draft).await;
+        adopted
+    }
+
+    async fn verify_and_index(&self, git: &GitRepo, draft: &RepoId, id: &RepoId) -> Result<String> {
         // Each takes about as long as the other, on a core of its own.
         let (verified, summary) =
-            tokio::join!(git.write(Handle::verify), index_repo(&self.index, id, &git));
-        if verified.is_err() || summary.is_err() {
-            self.index.forget(id).await?;
-        }
+            tokio::join!(git.write(Handle::verify), index_as(&self.index, draft, id, git));
         let unreadable = || format!("cannot read the history of {id}");
         verified.with_context(|| {
             format!("{}; run `git fsck` there, or import a fresh clone", unreadable())
         })?;
-        let summary = summary.with_context(unreadable)?;
-        service::register(&self.accounts, &self.store, staged, id, owner, Some(false)).await?;
-        Ok(summary)
+        summary.with_context(unreadable)
     }
 }

@@ -193,6 +193,14 @@ impl Index {
         self.repo(id).await?.forget().await
     }
 
+    /// Hands a repo's rows to another id, unless that has rows already.
+    pub async fn rename(&self, old: &RepoId, new: &RepoId) -> Result<()> {
+        let mut tx = self.db.begin().await?;
+        let update = sqlx::query("UPDATE OR IGNORE repos SET name = ? WHERE name = ?");
+        update.bind(new).bind(old).execute(&mut *tx).await?;
+        Ok(tx.commit().await?)
+    }
+
     pub async fn check_writable(&self) -> Result<()> {
         Ok(self.db.check_writable().await?)
     }
