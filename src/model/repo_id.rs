@@ -17,8 +17,7 @@ pub struct InvalidRepoId(String);
 
 impl RepoId {
     /// What an import is indexed as until it has its id. No repo can have this one.
-    #[cfg(feature = "server")]
-    pub(crate) fn of_import() -> Self {
+    pub fn of_import() -> Self {
         Self("(import)".into())
     }
 

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::env;
+use std::fs::File;
 
 use serde_json::{Value, json};
 
@@ -68,6 +69,9 @@ impl Writer {
 /// Holds that every commit is one whole push under its author's name, and none of these is lost.
 /// Returns the number of commits.
 pub fn audit(server: &Server, writers: &[Writer]) -> usize {
+    // As a backup does: git takes a loose object that upkeep packs meanwhile for a lost one.
+    let upkeep_paused = File::open(server.root().join("repos")).unwrap();
+    upkeep_paused.lock_shared().unwrap();
     let git_dir = server.git_dir(REPO);
     let log = git(&git_dir, &["log", "--patch", "--no-renames", "--format=%x00%H%n%ae%n%s"]);
     let mut commits = Vec::new();
