@@ -9,6 +9,7 @@ use std::ops::Range;
 use super::headings::{self, Pairing};
 use super::layout::{Layout, Line};
 use super::links::{Links, Pair, balanced_pairs, in_order, linked_above, unique_pairs};
+use super::moves::words;
 use super::votes::TELLING_WORDS;
 
 pub struct Alignment {
@@ -51,6 +52,7 @@ pub fn align(old: &Layout, new: &Layout) -> Alignment {
     aligner.link_between_neighbours();
 
     aligner.doubt_copies();
+    aligner.doubt_twins();
 
     let (Aligner { links, mut doubtful, .. }, mut is_closed) = (aligner, vec![false; old.len()]);
     for heading in guessed {
@@ -243,6 +245,23 @@ impl Aligner<'_, '_> {
             }
             self.doubtful[from] |= !forms.is_empty() && forms.contains(&form(&self.old[from]));
             next = (from + 1, to + 1);
+        }
+    }
+
+    /// A line is in doubt if one that seems new says the same, unless it has stayed where it was
+    /// and the new one is under another heading. Lines of code repeat too often to say so.
+    fn doubt_twins(&mut self) {
+        let (old, new) = (self.old, self.new);
+        let mut homes = HashMap::<_, HashSet<_>>::new();
+        for at in (1..new.end()).filter(|&at| self.links.from[at].is_none()) {
+            homes.entry(words(&new[at])).or_default().insert(new[at].parent);
+        }
+        homes.retain(|words, _| !words.is_empty());
+        for from in (1..old.end()).filter(|&at| !old[at].is_heading() && !old[at].is_verbatim) {
+            let Some(homes) = homes.get(&words(&old[from])) else { continue };
+            let home = self.links.to[from].map(|to| new[to].parent);
+            let has_stayed = home.is_some() && home == self.links.to[old[from].parent];
+            self.doubtful[from] |= !has_stayed || home.is_some_and(|home| homes.contains(&home));
         }
     }
 }

@@ -100,6 +100,18 @@ impl<'l, 'a> Delta<'l, 'a> {
         self.links.to[line].is_some_and(|to| parent != Some(self.text[to].parent))
     }
 
+    /// Whether old text has left a heading or come to it. A new name may then no longer fit.
+    pub fn regroups(&self, heading: usize) -> bool {
+        let now = self.links.to[heading];
+        let is_elsewhere = |found: &Move| Some(self.text[found.to].parent) != now;
+        let has_left =
+            |at| self.rehomed(at) || self.unfollowed_move_of(at).is_some_and(is_elsewhere);
+        let has_come =
+            |at: usize| self.links.from[at].is_some_and(|from| self.base[from].parent != heading);
+        self.base.body(heading).any(has_left)
+            || now.is_some_and(|to| self.text.body(to).any(has_come))
+    }
+
     /// Whether a line was moved to another heading.
     pub fn took_away(&self, line: usize) -> bool {
         self.moved[line] && self.rehomed(line)
@@ -110,13 +122,18 @@ impl<'l, 'a> Delta<'l, 'a> {
         Some(&self.unfollowed[at])
     }
 
+    /// Whether this side's line is an old one that came by an unfollowed move.
+    pub fn has_arrived(&self, line: usize) -> bool {
+        self.arrivals.contains(&line)
+    }
+
     /// Whether what a change writes is its old lines rewritten, and not other text in their place.
     pub fn is_edit(&self, change: &Hunk) -> bool {
         let ends = |lines: &[Line]| [lines.first(), lines.last()].map(|line| items::shape(line?));
         ends(&self.base[change.old.clone()]) == ends(self.lines(change))
             && (!change.grows() || self.rewords(change.old.start, change))
             && change.old.clone().all(|line| self.unfollowed_move_of(line).is_none())
-            && change.new.clone().all(|line| !self.arrivals.contains(&line))
+            && change.new.clone().all(|line| !self.has_arrived(line))
     }
 
     /// By line of this side, the change that wrote it.

@@ -1,12 +1,12 @@
 //! Finds the changes that collide with what the other side did, or whose place is now a guess.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
 
 use super::delta::{Delta, Leaning};
 use super::hunk::Hunk;
 use super::layout::Line;
-use super::moves::Move;
+use super::moves::{self, Move};
 use super::sides::{Section, Sides};
 use super::{Side, items};
 
@@ -15,8 +15,10 @@ pub fn collisions(sides: &Sides) -> BTreeSet<Section> {
     let mut sections = BTreeSet::new();
     for side in Side::BOTH {
         let (own, other) = (sides.of(side), sides.of(side.other()));
-        for change in own.changes.iter().filter(|change| !change.is_agreed) {
-            let fits = if own.adds_section(change) {
+        for change in &own.changes {
+            let fits = if change.is_agreed {
+                change.old.clone().all(|line| agreement_fits(own, other, line))
+            } else if own.adds_section(change) {
                 section_fits(own, other, change)
             } else if change.old.is_empty() {
                 insertion_fits(own, other, change)
@@ -36,14 +38,23 @@ pub fn collisions(sides: &Sides) -> BTreeSet<Section> {
     sections
 }
 
+/// What seems gone from both sides may live on in one. Where it is known to, `contested_moves` judges.
+fn agreement_fits(own: &Delta, other: &Delta, line: usize) -> bool {
+    !other.doubtful[line] || own.doubtful[line] || other.unfollowed_move_of(line).is_some()
+}
+
 /// Also judges an item's new number.
 fn rename_fits(sides: &Sides, side: Side, line: usize) -> bool {
     let (own, other) = (sides.of(side), sides.of(side.other()));
     let versions = sides.layouts().zip(sides.places(line));
-    let is_unsure = own.base[line].is_heading() && (other.doubtful[line] || other.is_closed[line]);
+    let line_above = versions.map(|(layout, at)| Some(layout[at?.checked_sub(1)?].text()));
+    let is_unsure = || {
+        own.base[line].is_heading()
+            && (other.doubtful[line] || other.is_closed[line] || other.regroups(line))
+    };
     !own.renames(line)
         || versions.map(|(layout, at)| Some(layout[at?].text())).winner().is_some()
-            && (!is_unsure || other.renames(line))
+            && (!is_unsure() || other.renames(line) && line_above.theirs == line_above.mine)
 }
 
 /// Text is not moved under a heading that the other side may no longer have.
@@ -60,6 +71,14 @@ fn move_fits(own: &Delta, other: &Delta, line: usize) -> bool {
 fn contested_moves(sides: &Sides, side: Side, clashing: &BTreeSet<Section>) -> Vec<Section> {
     let (own, other) = (sides.of(side), sides.of(side.other()));
     let (writers, other_writers) = (own.writers(), other.writers());
+    // Of lines that say the same, it is chance which one seems to have moved. So a move is also
+    // contested if both sides took such a line away, or the other side wrote one at that place.
+    let taken = other.changes.iter().flat_map(|change| change.old.clone());
+    let taken = taken.filter(|&line| own.links.to[line].is_none());
+    let taken: HashSet<_> = taken.map(|line| moves::words(&own.base[line])).collect();
+    let written =
+        other_writers.iter().map(|(&at, change)| (change.old.start, moves::words(&other.text[at])));
+    let written: HashSet<_> = written.collect();
     let is_contested = |&&Move { from, to, .. }: &&Move| {
         let is_shared = other.unfollowed_move_of(from).is_some_and(|twin| {
             let (change, others) = (writers[&to], other_writers[&twin.to]);
@@ -70,7 +89,11 @@ fn contested_moves(sides: &Sides, side: Side, clashing: &BTreeSet<Section>) -> V
         let source = own.change_of(from).map_or(from, |change| change.old.start);
         let is_displaced =
             other.rehomed(from) || other.parts_above(from) || other.parts_above(source);
-        (other.links.to[from].is_none() || is_displaced && !own.base[from].is_heading())
+        let words = moves::words(&own.base[from]);
+        (other.links.to[from].is_none()
+            || taken.contains(&words)
+            || written.contains(&(writers[&to].old.start, words))
+            || is_displaced && !own.base[from].is_heading())
             && !is_shared
             && !clashing.contains(&sides.section_at(from))
     };
@@ -88,7 +111,7 @@ fn replacement_fits(own: &Delta, other: &Delta, change: &Hunk) -> bool {
     let cuts = [old.start, old.end].map(|line| other.parts_above(line));
     if change.new.is_empty() {
         let joins = own.base[old.start].is_heading() && !own.base[old.end].is_heading();
-        if joins && other.doubtful[old.start - 1] {
+        if joins && (other.doubtful[old.start - 1] || cuts[0]) {
             return false;
         }
         // Whoever moved these very lines wanted them kept.
@@ -138,7 +161,9 @@ fn is_held_by(line: usize, own: &Delta, other: &Delta, change: &Hunk) -> bool {
     let is_child = line < change.old.start
         && items::shape(&base[line]).is_some()
         && items::indent(&added[0]) > items::indent(&base[line]);
-    if other.may_have_moved(line, taken) || other.doubtful[base[line].parent] {
+    // A line that is gone goes along with the one above it, though it may live on where it was.
+    let is_carried_off = other.moved[line] && other.unfollowed_move_of(line).is_some();
+    if is_carried_off || other.may_have_moved(line, taken) || other.doubtful[base[line].parent] {
         false
     } else if is_child {
         other.ends_like(line, taken)
@@ -170,7 +195,7 @@ fn is_held_by(line: usize, own: &Delta, other: &Delta, change: &Hunk) -> bool {
             }
         }
     } else {
-        other.rewords(line, taken)
+        other.rewords(line, taken) && other.unfollowed_move_of(line).is_none()
     }
 }
 

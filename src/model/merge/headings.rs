@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::layout::{Layout, Line};
 use super::links::{Links, Pair, balanced_pairs, linked_above, unique_pairs};
-use super::titles::{self, are_alike, stem, title, titled};
+use super::titles::{self, are_alike, stem, title, titled, unnumbered};
 use super::votes::{Shared, TELLING_WORDS, Votes};
 use crate::model::diff::word_set;
 
@@ -48,7 +48,7 @@ pub fn pair(old: &Layout, new: &Layout, telling: &[Pair]) -> Pairing {
     pairer.by_name_under_one_parent();
     pairer.by_place();
     guesses.extend(pairer.by_first_line());
-    pairer.finish(guesses)
+    pairer.finish(guesses, telling)
 }
 
 impl Pairer<'_, '_> {
@@ -179,7 +179,7 @@ impl Pairer<'_, '_> {
     }
 
     /// A heading that is known by nothing but its parent is no surer than that parent.
-    fn finish(self, mut doubtful: HashSet<usize>) -> Pairing {
+    fn finish(self, mut doubtful: HashSet<usize>, telling: &[Pair]) -> Pairing {
         let (old, to) = (self.old, &self.links.to);
         let elsewhere = self.partners.iter().filter(|&&(from, partner)| {
             old[from].level == self.new[partner].level && to[from] != Some(partner)
@@ -188,6 +188,8 @@ impl Pairer<'_, '_> {
         let (mut emptied, page_title) =
             (HashSet::new(), old.title().filter(|&at| old.descendants(at).end == old.end()));
         doubtful.extend(self.with_rivals());
+        doubtful.extend(self.with_namesakes());
+        doubtful.extend(self.with_borrowed_text(telling));
         for three in self.links.pairs().windows(3) {
             let [(_, above), (from, mate), (_, below)] = [three[0], three[1], three[2]];
             let (parent, shared) = (old[from].parent, self.shared.get(&(from, mate)));
@@ -197,8 +199,8 @@ impl Pairer<'_, '_> {
             let kept_little =
                 has_only_name || shared.is_some_and(|shared| shared.words < self.lost[from]);
             let is_another_level = has_only_name && old[from].level != self.new[mate].level;
-            if has_other_text || is_another_level || kept_little && !(above..below).contains(&mate)
-            {
+            let has_moved = !(above..below).contains(&mate);
+            if has_other_text || is_another_level || kept_little && has_moved {
                 doubtful.insert(from);
             }
             if has_only_name && contested.contains(&from) {
@@ -230,7 +232,9 @@ impl Pairer<'_, '_> {
             let [above, mate, below] = [three[0], three[1], three[2]];
             let from = links.from[mate]?;
             let may_be_split = links.from[above].is_none()
-                && !is_told_by_name(&old[from], &new[mate], &new[above])
+                && (!is_told_by_name(&old[from], &new[mate], &new[above])
+                    || are_alike(&old[from], &new[above])
+                    || old[from + 1].content() == new[above + 1].content())
                 && (old[from + 1].content() != new[mate + 1].content() || above + 1 == mate);
             let is_renumbered = stem(&old[from]).is_some() && stem(&old[from]) == stem(&new[mate]);
             let is_named_better = |at: usize| {
@@ -255,7 +259,47 @@ impl Pairer<'_, '_> {
                 || is_named_better(below))
             .then_some(from)
         };
-        headings.windows(3).filter_map(with_rival).collect()
+        let may_live_on =
+            |&at: &usize| links.to[at].is_none() && new_openings.contains(&opening(old, at));
+        headings
+            .windows(3)
+            .filter_map(with_rival)
+            .chain(old.headings().filter(may_live_on))
+            .collect()
+    }
+
+    /// The headings that went, moved or were renamed, while another has newly got their name.
+    fn with_namesakes(&self) -> Vec<usize> {
+        let (old, new, links) = (self.old, self.new, &self.links);
+        let pairs = links.pairs();
+        let is_settled = |three: &&[Pair]| {
+            let [(_, above), (from, to), (_, below)] = [three[0], three[1], three[2]];
+            (above..below).contains(&to) && unnumbered(&old[from]) == unnumbered(&new[to])
+        };
+        let settled: HashSet<_> = pairs.windows(3).filter(is_settled).map(|it| it[1].0).collect();
+        let is_new_name = |&at: &usize| {
+            links.from[at].is_none_or(|from| unnumbered(&old[from]) != unnumbered(&new[at]))
+        };
+        let names = new.headings().filter(is_new_name).map(|at| unnumbered(&new[at]));
+        let names: HashSet<_> = names.collect();
+        let is_in_doubt =
+            |at: &usize| !settled.contains(at) && names.contains(&unnumbered(&old[*at]));
+        old.headings().filter(is_in_doubt).collect()
+    }
+
+    /// The renamed headings whose first old line was under another heading.
+    fn with_borrowed_text(&self, telling: &[Pair]) -> Vec<usize> {
+        let (old, new) = (self.old, self.new);
+        let mut first_lines = HashMap::new();
+        for &(from, to) in telling.iter().filter(|&&(from, _)| !old[from].is_heading()) {
+            let first = first_lines.entry(new[to].parent).or_insert((to, from));
+            *first = (to, from).min(*first);
+        }
+        let is_borrowed = |&(from, to): &Pair| {
+            old[from].text() != new[to].text()
+                && first_lines.get(&to).is_some_and(|&(_, line)| old[line].parent != from)
+        };
+        self.links.pairs().into_iter().filter(is_borrowed).map(|(from, _)| from).collect()
     }
 
     /// Whether there is more under a heading than a note that something is to come.
@@ -281,7 +325,7 @@ fn is_told_by_name(old: &Line, new: &Line, rival: &Line) -> bool {
 
 /// A heading's title, less any number, and the line below it.
 fn opening<'a>(layout: &Layout<'a>, at: usize) -> ((&'a str, &'a str), &'a str) {
-    (stem(&layout[at]).unwrap_or((title(&layout[at]), "")), layout[at + 1].content())
+    (unnumbered(&layout[at]), layout[at + 1].content())
 }
 
 fn lost_words(old: &Layout, new: &Layout) -> Vec<usize> {

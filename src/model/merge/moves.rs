@@ -69,6 +69,6 @@ pub fn find(base: &Layout, text: &Layout, changes: &[Hunk]) -> Vec<Move> {
 }
 
 /// The bars of a table's row are no words.
-fn words(line: &Line) -> Box<[u64]> {
+pub fn words(line: &Line) -> Box<[u64]> {
     word_set(&line.content().trim_start_matches(|c: char| !c.is_alphanumeric()).replace('|', " "))
 }

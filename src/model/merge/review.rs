@@ -67,14 +67,19 @@ impl Review<'_, '_, '_> {
                                 || other.is_none()
                                 || !self.choices.is_empty())
                     };
-                    is_given(theirs, mine) || is_given(mine, theirs)
+                    let is_elsewhere = |home| matches!(home, Some(Identity::Old(_))) && home != was;
+                    let is_torn = is_elsewhere(theirs) && is_elsewhere(mine) && theirs != mine;
+                    (is_given(theirs, mine) || is_given(mine, theirs))
+                        && !(is_torn && self.choices.is_empty())
                 }
                 // A new line may go where the old lines beside it went.
                 (None, Some(side)) => {
                     let own = parent_in(side, line);
-                    now == own
-                        || went_along.contains(&(side, own, now))
-                        || matches!(now, Some(Identity::New(writer, _)) if writer != side)
+                    let delta = self.sides.of(side);
+                    let is_new = !places.side(side).is_some_and(|at| delta.has_arrived(at));
+                    let goes_along = went_along.contains(&(side, own, now))
+                        || matches!(now, Some(Identity::New(writer, _)) if writer != side);
+                    now == own || is_new && goes_along
                 }
                 (None, None) => true,
             }

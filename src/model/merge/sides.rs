@@ -98,8 +98,12 @@ impl<'l, 'a> Sides<'l, 'a> {
                         [own.lines(change), other.lines(twin)].map(|lines| lines.get(..old.len()));
                     twin.old == old && ours.zip(theirs).is_some_and(|(a, b)| same(a, b))
                 });
-                if starts_alike && change.grows() {
-                    let cut = new.start + old.len();
+                let cut = new.start + old.len();
+                let is_reworded_later = || {
+                    let rest = Hunk::new(old.end..old.end, cut..new.end);
+                    old.clone().any(|line| own.rewords(line, &rest))
+                };
+                if starts_alike && change.grows() && !is_reworded_later() {
                     changes.push(Hunk::new(old.clone(), new.start..cut));
                     changes.push(Hunk::new(old.end..old.end, cut..new.end));
                 } else {

@@ -18,6 +18,11 @@ pub fn stem<'a>(heading: &Line<'a>) -> Option<(&'a str, &'a str)> {
     (rest.len() - after.len() <= 2 && !after.contains(is_digit)).then_some((before, after))
 }
 
+/// A title, less any such number.
+pub fn unnumbered<'a>(heading: &Line<'a>) -> (&'a str, &'a str) {
+    stem(heading).unwrap_or((title(heading), ""))
+}
+
 /// Whether one title is the other with words added, or with another number in front of its words.
 pub fn are_alike(old: &Line, new: &Line) -> bool {
     let (before, after) = (old.words(), new.words());

@@ -116,18 +116,10 @@ impl Weaver<'_, '_, '_> {
             )
         });
         let texts = changes.iter().filter(|&&(side, change)| !sides.of(side).adds_section(change));
-        let mut pruned = None;
-        if let [&(first, a), &(second, b)] = Vec::from_iter(texts)[..] {
-            let lacking = items::lacking(sides.of(first).lines(a), sides.of(second).lines(b));
-            let place =
-                |side, change| (self.nesting(side, change), self.depth_in_gap(side, change));
-            if lacking.is_none() && place(first, a) == place(second, b) {
-                self.woven.collisions.push(sides.section_of(first, a));
-            }
-            // An item is not left out for its twin's sake if that one is left out too.
-            let is_whole = !a.new.clone().any(|at| self.choices.withholds(first, at));
-            pruned = lacking.filter(|_| is_whole).map(|lines| (second, b.new.start, lines));
-        }
+        let mut pruned = match Vec::from_iter(texts)[..] {
+            [&upper, &lower] => self.without_twins(upper, lower),
+            _ => None,
+        };
         for (side, change) in changes {
             match pruned.take_if(|(owner, start, _)| (*owner, *start) == (side, change.new.start)) {
                 Some((_, start, lines)) => {
@@ -135,6 +127,43 @@ impl Weaver<'_, '_, '_> {
                 }
                 None => self.write_change(side, change, change.new.clone()),
             }
+        }
+    }
+
+    /// An item that both sides put in at one place is written once. Returns whose change loses such
+    /// items, where it starts, and the lines that it keeps. Notes a collision unless both changes
+    /// are items, and can keep their order.
+    fn without_twins(
+        &mut self,
+        (first, a): (Side, &Hunk),
+        (second, b): (Side, &Hunk),
+    ) -> Option<(Side, usize, Vec<usize>)> {
+        let [upper, lower] = [self.sides.of(first).lines(a), self.sides.of(second).lines(b)];
+        let (Some(of_upper), Some(of_lower)) =
+            (items::lacking(lower, upper), items::lacking(upper, lower))
+        else {
+            let place =
+                |side, change| (self.nesting(side, change), self.depth_in_gap(side, change));
+            if place(first, a) == place(second, b) {
+                self.woven.collisions.push(self.sides.section_of(first, a));
+            }
+            return None;
+        };
+        let twins_start_lower =
+            of_lower.first().is_none_or(|at| at + of_lower.len() == lower.len());
+        let twins_end_upper = of_upper.last().is_none_or(|at| at + 1 == of_upper.len());
+        if !twins_start_lower && !twins_end_upper {
+            self.woven.collisions.push(self.sides.section_of(first, a));
+        }
+        // An item is not left out for its twin's sake if that one is left out too.
+        let has_twins = |side, change: &Hunk, own: &[usize]| {
+            let is_twin = |at: &usize| own.binary_search(&(at - change.new.start)).is_err();
+            !change.new.clone().filter(is_twin).any(|at| self.choices.withholds(side, at))
+        };
+        if twins_end_upper && !twins_start_lower && has_twins(second, b, &of_lower) {
+            Some((first, a.new.start, of_upper))
+        } else {
+            has_twins(first, a, &of_upper).then_some((second, b.new.start, of_lower))
         }
     }
 

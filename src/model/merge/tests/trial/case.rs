@@ -94,7 +94,20 @@ impl Case {
             };
             let is_unrecognisable =
                 |now: Option<&str>| was.zip(now).is_some_and(|(was, now)| is_rewritten(was, now));
-            if is_unrecognisable(losers) { Verdict::Ambiguous } else { Verdict::Wrong(fault) }
+            // A new line reads as a move if it is much like one that its writer took away.
+            let is_like_gone = |new: &str| {
+                let has_gone = |old: &&Row| {
+                    let now = versions[2].text(old.id);
+                    now.is_none_or(|now| is_rewritten(&unnumbered(&old.text), now))
+                };
+                let mut gone = self.base.iter().filter(has_gone);
+                was.is_none() && gone.any(|old| !is_rewritten(&unnumbered(&old.text), new))
+            };
+            if is_unrecognisable(losers) || losers.is_some_and(is_like_gone) {
+                Verdict::Ambiguous
+            } else {
+                Verdict::Wrong(fault)
+            }
         };
         self.sides.iter().flatten().map(judge).max().unwrap_or(Verdict::Right)
     }

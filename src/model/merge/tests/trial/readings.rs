@@ -1,8 +1,8 @@
 //! The other histories that lead to a side's very text. No merge can tell them from the true one.
 //!
 //! In another reading, lines that say the same have traded identities, or a line that came is one
-//! of its kind that went, or a line that kept under half of its words is a new one. A reading
-//! counts only if it takes no more edits than the true history.
+//! of its kind that went, or a line is a new one, since it kept under half of its words or its old
+//! text is still there. A reading counts only if it takes no more edits than the true history.
 
 use super::draft::{Id, Row, unnumbered, words};
 
@@ -25,7 +25,9 @@ pub fn of(base: &[Row], side: &[Row], other: &[Row], unused: Id) -> Vec<Vec<Row>
         if original.is_none() || is_unlike || ids.iter().any(|&id| id != row.id) {
             ids.extend(base.iter().filter(has_gone).map(|old| old.id));
         }
-        ids.extend(is_unlike.then_some(unused + number));
+        let was_retyped =
+            original.is_some_and(|old| !same(old, row) && side.iter().any(|it| same(it, old)));
+        ids.extend((is_unlike || was_retyped).then_some(unused + number));
         let is_new_twin = |twin: &&Row| same(twin, row) && find(base, twin.id).is_none();
         ids.extend(other.iter().filter(is_new_twin).map(|twin| twin.id));
         ids.sort_unstable();
