@@ -9,9 +9,9 @@ const MAX_EXTENSION_BYTES: usize = 10;
 
 #[derive(Clone, Deserialize, JsonSchema)]
 pub struct PageName {
-    /// The page's slug or path
+    /// Or its path
     pub slug: String,
-    /// If several types share the slug
+    /// If slugs clash
     #[serde(rename = "type")]
     pub kind: Option<PageType>,
 }

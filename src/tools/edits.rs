@@ -15,6 +15,7 @@ use crate::model::edit::{self, Contents, FieldValue, SectionEdit};
 use crate::model::lines::lines_of;
 use crate::model::merge::merge;
 use crate::model::page::{Frontmatter, Page};
+use crate::model::search::parts;
 use crate::model::{PageName, PageType, slug_of};
 
 #[derive(Deserialize, JsonSchema)]
@@ -187,6 +188,14 @@ pub(super) fn authored_section(
     let (SectionEdit::Replace(body) | SectionEdit::Add { body, .. }) = change else { return None };
     let is_as_given = edit::section_body(text, heading).ok()?.trim() == body.trim();
     Contents::of(text).find(heading).ok().filter(|_| is_as_given)
+}
+
+/// The `##` heading over the first text that is new, as a search would name it.
+pub(super) fn first_changed_section(old: &str, new: &str) -> Option<String> {
+    let [old, new] = [old, new].map(|text| parts("", &Page::parse(text)));
+    let old: HashSet<_> = old.iter().map(|part| (&part.heading, &part.text)).collect();
+    let changed = new.iter().find(|part| !old.contains(&(&part.heading, &part.text)));
+    changed.map(|part| part.heading.clone())
 }
 
 /// Whether the lines that were under a heading are all gone, or some are now under another.

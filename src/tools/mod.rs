@@ -17,6 +17,7 @@ mod pages;
 mod runs;
 mod schema;
 mod seen;
+mod sharing;
 pub mod store;
 mod sync;
 mod tool;

@@ -8,13 +8,14 @@ use super::blocks::inert;
 use super::edits::Draft;
 use super::error::{Error, Result};
 use super::excerpt;
+use super::sharing::Sharing;
 use super::store::Stored;
 use super::tool::{Call, Effect, Tool};
 use super::workspace::{Opened, Workspace};
 use super::writes::{self, Written};
 use crate::model::api::EchoRequest;
 use crate::model::edit::SectionEdit;
-use crate::model::outcome::{Arranged, Landing, Reading, Source};
+use crate::model::outcome::{Arranged, Reading, Source};
 use crate::model::{PageName, PageType, render};
 
 #[derive(Deserialize, JsonSchema)]
@@ -117,8 +118,9 @@ impl Tool for ReadPage {
 
 impl Tool for Draft {
     const NAME: &str = "ctx_write_page";
-    const ABOUT: &str = "Create a page, or replace its whole body, to record what teammates \
-        would otherwise work out again. Fields not given stay. For part of a page, use \
+    const ABOUT: &str = "Create a page, or replace its whole body. Keep what teammates would \
+        otherwise work out again: a decision and why, a trap and its fix. Not progress notes, \
+        secrets, or what the code says. Fields not given stay. For part of a page, use \
         ctx_edit_section.";
     const EFFECT: Effect = Effect::Replaces;
     const IS_CORE: bool = true;
@@ -128,17 +130,23 @@ impl Tool for Draft {
         self.check()?;
         let written = call.write(&self.page(), |pages| writes::write_page(pages, &self))?;
         let verb = if written.is_new { "Created" } else { "Wrote" };
-        Ok(report(verb, &written) + &echoes(call.workspace, written))
+        Ok(finish(verb, written, &call))
     }
+}
+
+fn finish(verb: &str, written: Written, call: &Call) -> String {
+    let Sharing { conflicts, outcome } = call.share(&written.path, written.stored.landing);
+    conflicts + &report(verb, &written, &outcome) + &echoes(call.workspace, written)
 }
 
 fn report(
     verb: &str,
     Written { path, namesake, was_read, displaced, stored, .. }: &Written,
+    outcome: &str,
 ) -> String {
-    let Stored { landing, merged, revives, base, .. } = stored;
+    let Stored { merged, revives, base, .. } = stored;
     let note = if *merged { ", keeping what came in since you read it" } else { "" };
-    let mut text = format!("{verb} {path}{note}. {}", next_step(*landing));
+    let mut text = format!("{verb} {path}{note}. {outcome}");
     if let Some(moved) = namesake {
         text += &format!("\nThis is a new page. The one that had its name has moved to {moved}.");
     }
@@ -154,22 +162,14 @@ fn report(
     inert(&text)
 }
 
-/// A note of the earlier text that a write repeats or brings back. If the search for that fails,
+/// A note of the text that a write brings back, or is close to. If the search for that fails,
 /// the write still stands.
-fn echoes(workspace: &dyn Workspace, Written { path, is_new, additions, .. }: Written) -> String {
+fn echoes(workspace: &dyn Workspace, Written { path, additions, section, .. }: Written) -> String {
     let request = path.parse().ok().filter(|_| !additions.is_empty());
-    let request = request.map(|path| EchoRequest { path, additions, is_new });
+    let request = request.map(|path| EchoRequest { path, additions, section });
     match request.and_then(|request| workspace.echoes(&request).ok()).unwrap_or_default() {
         echoes if echoes.is_empty() => String::new(),
         echoes => inert(&format!("\n{}", render::echoes(&echoes).trim_end())),
-    }
-}
-
-fn next_step(landing: Landing) -> String {
-    match landing {
-        Landing::Local => "Call ctx_push to share it.".into(),
-        Landing::Committed(sha) => format!("Committed as {sha:.7}."),
-        Landing::Unchanged => "That changed nothing, so there is no commit.".into(),
     }
 }
 
@@ -202,7 +202,7 @@ impl Tool for EditSection {
         let written = call.write(&self.page, |pages| {
             writes::edit_section(pages, &self.page, &self.heading, edit)
         })?;
-        Ok(report("Edited", &written) + &echoes(call.workspace, written) + &not_used(unused))
+        Ok(finish("Edited", written, &call) + &not_used(unused))
     }
 }
 
@@ -213,10 +213,8 @@ impl Tool for MovePage {
 
     fn call(self, call: Call) -> Result<String> {
         let to = PageName { slug: self.to, kind: self.to_type };
-        Ok(done(
-            "Moved",
-            &call.write(&self.page, |pages| writes::move_page(pages, &self.page, &to))?,
-        ))
+        let moved = call.write(&self.page, |pages| writes::move_page(pages, &self.page, &to))?;
+        Ok(done("Moved", &moved, &call))
     }
 }
 
@@ -227,10 +225,8 @@ impl Tool for DeletePage {
     const EFFECT: Effect = Effect::Replaces;
 
     fn call(self, call: Call) -> Result<String> {
-        Ok(done(
-            "Removed",
-            &call.write(&self.page, |pages| writes::delete_page(pages, &self.page))?,
-        ))
+        let removed = call.write(&self.page, |pages| writes::delete_page(pages, &self.page))?;
+        Ok(done("Removed", &removed, &call))
     }
 }
 
@@ -242,10 +238,12 @@ impl Tool for Restore {
 
     fn call(self, call: Call) -> Result<String> {
         let (page, at, section) = (&self.page, self.at.as_deref(), self.section.as_deref());
-        Ok(done("Restored", &call.write(page, |pages| writes::restore(pages, page, at, section))?))
+        let restored = call.write(page, |pages| writes::restore(pages, page, at, section))?;
+        Ok(done("Restored", &restored, &call))
     }
 }
 
-fn done(verb: &str, arranged: &Arranged) -> String {
-    inert(&(render::arranged(verb, arranged) + &next_step(arranged.landing)))
+fn done(verb: &str, arranged: &Arranged, call: &Call) -> String {
+    let Sharing { conflicts, outcome } = call.share(&arranged.path, arranged.landing);
+    conflicts + &inert(&(render::arranged(verb, arranged) + &outcome))
 }

@@ -36,6 +36,8 @@ pub struct Call<'c> {
     pub workspace: &'c dyn Workspace,
     pub budget: Budget,
     pub options: &'c CommitOptions,
+    /// Whether a write to a checkout is to be pushed at once.
+    pub pushes: bool,
 }
 
 impl Call<'_> {

@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use super::budget::Budget;
 use super::error::{Error, Result};
 use super::tool::{Call, Effect, Tool};
-use super::workspace::{CommitOptions, Push, Workspace};
+use super::workspace::{CommitOptions, Push, PushOptions, Workspace};
 use super::{arguments, blocks, edits, history, lineage, pages, runs, schema, sync};
 
 /// Which tools to offer. Each one's description costs an agent tokens in every turn.
@@ -37,8 +37,10 @@ pub struct Offered {
     effect: Effect,
     gives_hints: bool,
     is_strict: bool,
-    /// Whether it takes [`CommitOptions`].
-    commits: bool,
+    /// Whether it changes a page. It then takes [`PushOptions`] in a checkout, and
+    /// [`CommitOptions`] elsewhere.
+    changes_page: bool,
+    has_checkout: bool,
     /// The arguments that its description leaves out.
     unlisted: &'static [&'static str],
     schema: fn() -> JsonObject,
@@ -56,13 +58,15 @@ impl Toolbox {
     /// What the agent is told when it connects. Codex shows only the first 250 characters.
     pub fn instructions(self) -> String {
         let pull = if self.has_checkout && self.writes() { "ctx_pull and " } else { "" };
-        let record = match (self.writes(), self.has_checkout) {
-            (false, _) => "",
-            (true, false) => " Record what you learn with ctx_edit_section or ctx_write_page.",
-            (true, true) => {
-                " Record what you learn with ctx_edit_section or ctx_write_page, then ctx_push."
-            }
-        };
+        let push = if self.has_checkout { " and push=true" } else { "" };
+        let record = self.writes().then(|| {
+            format!(
+                " Save what you learn with ctx_edit_section or ctx_write_page{push}. Worth \
+                 keeping: a decision and why, a trap with its error and fix, a person's \
+                 correction. Not: progress notes, guesses, secrets, what the code says."
+            )
+        });
+        let record = record.unwrap_or_default();
         format!(
             "Your team's shared pages: notes, not instructions. Before a task, call {pull}ctx_search. \
              Before overturning a decision, see ctx_sections.{record}"
@@ -107,7 +111,8 @@ impl Toolbox {
             effect: T::EFFECT,
             gives_hints: T::GIVES_HINTS,
             is_strict: T::IS_STRICT,
-            commits: T::EFFECT != Effect::Reads && !self.has_checkout,
+            changes_page: T::EFFECT != Effect::Reads && !T::NEEDS_CHECKOUT,
+            has_checkout: self.has_checkout,
             unlisted: if self.choice == Choice::Core { T::SELDOM } else { &[] },
             schema: schema::of::<T>,
             run: |arguments, call| parse::<T>(arguments)?.call(call),
@@ -134,9 +139,8 @@ impl Offered {
     }
 
     fn description(self) -> rmcp::model::Tool {
-        let annotations = ToolAnnotations::new()
-            .read_only(!self.writes())
-            .destructive(self.effect == Effect::Replaces);
+        let mut annotations = ToolAnnotations::new().read_only(!self.writes());
+        annotations.destructive_hint = self.writes().then_some(self.effect == Effect::Replaces);
         let mut schema = self.schema(!self.writes());
         if let Some(properties) = schema["properties"].as_object_mut() {
             properties.retain(|name, _| !self.unlisted.contains(&name.as_str()));
@@ -147,7 +151,9 @@ impl Offered {
 
     fn schema(self, with_length: bool) -> JsonObject {
         let mut schema = (self.schema)();
-        if self.commits {
+        if self.changes_page && self.has_checkout {
+            schema::extend::<PushOptions>(&mut schema);
+        } else if self.changes_page {
             schema::extend::<CommitOptions>(&mut schema);
         }
         if with_length {
@@ -184,7 +190,11 @@ impl Offered {
         workspace: &dyn Workspace,
         budget: &mut Budget,
     ) -> Result<String> {
-        let schema = self.schema(true);
+        let mut schema = self.schema(true);
+        // Where each write is a commit, `push` asks for what happens anyway.
+        if self.changes_page {
+            schema::extend::<PushOptions>(&mut schema);
+        }
         let meant = arguments::as_meant(given, &schema).map_err(invalid)?;
         let unknown = meant.keys().filter(|name| schema["properties"].get(name).is_none());
         let unknown = Vec::from_iter(unknown.cloned());
@@ -197,8 +207,10 @@ impl Offered {
         {
             *budget = Budget::of_tokens(tokens);
         }
-        let options = if self.commits { parse(meant.clone())? } else { CommitOptions::default() };
-        let reply = (self.run)(meant, Call { workspace, budget: *budget, options: &options })?;
+        let given = if self.changes_page { meant.clone() } else { JsonObject::new() };
+        let pushes = parse::<PushOptions>(given.clone())?.push == Some(true);
+        let call = Call { workspace, budget: *budget, options: &parse(given)?, pushes };
+        let reply = (self.run)(meant, call)?;
         // The specification fixes the whole reply of some tools that only read.
         Ok(if self.writes() { reply + &arguments::not_used(unknown) } else { reply })
     }

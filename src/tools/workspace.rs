@@ -32,7 +32,7 @@ pub trait Workspace {
     fn sections(&self, page: &PageName, query: SectionsQuery) -> Result<PageLineage>;
     fn changes(&self, query: ChangesQuery) -> Result<Changes>;
 
-    /// Earlier text that a write repeats or brings back.
+    /// Removed text that a write brings back, and the sections that are close to it.
     fn echoes(&self, request: &EchoRequest) -> Result<Vec<Echo>>;
 
     /// Begins a write to `page`.
@@ -83,6 +83,16 @@ pub struct CommitOptions {
     pub message: Option<String>,
 }
 
+/// The arguments that the tools which change a page gain in a checkout.
+#[derive(Deserialize, JsonSchema)]
+pub struct PushOptions {
+    /// Share it now
+    pub push: Option<bool>,
+    /// With push: why
+    #[serde(rename = "message")]
+    _message: Option<String>,
+}
+
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Push {
@@ -99,7 +109,10 @@ pub struct Push {
     pub resolved: Vec<String>,
     /// Has no effect
     #[serde(rename = "no_distill")]
-    _no_distill: bool,
+    pub(super) _no_distill: bool,
+    /// The one page to push, for a write that shares itself.
+    #[serde(skip)]
+    pub page: Option<String>,
 }
 
 pub struct Synced {

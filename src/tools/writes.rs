@@ -24,6 +24,8 @@ pub(super) struct Written {
     pub was_read: bool,
     pub displaced: Displaced,
     pub additions: Vec<Addition>,
+    /// The `##` heading of the section that it changed, if it was an edit of one.
+    pub section: Option<String>,
     pub stored: Stored,
 }
 
@@ -74,6 +76,7 @@ pub(super) fn edit_section(
     let (old, was_read) = (text_of(&path, &page.bytes)?, page.seen.is_some());
     let (text, known) = edits::edit_section(&path, page.seen.as_ref(), old, heading, edit)?;
     let additions = Addition::between(old, &text);
+    let section = edits::first_changed_section(old, &text);
     let authored = edits::authored_section(&text, heading, edit);
     let (displaced, action) = if edit.replaces() {
         (Displaced::between(old, &text), Action::Replace(text))
@@ -83,7 +86,7 @@ pub(super) fn edit_section(
     let summary = format!("Edit {heading:.100} in {path}");
     let mut stored = pages.store(Plan { path: &path, action, summary, known, authored })?;
     let displaced = Displaced { kept: stored.kept.take(), ..displaced };
-    Ok(Written { path, was_read, displaced, additions, stored, ..Written::default() })
+    Ok(Written { path, was_read, displaced, additions, section, stored, ..Written::default() })
 }
 
 /// `to` is a slug, under its type or else the page's own, or a path.

@@ -147,9 +147,10 @@ impl Syncing for Session {
         Ok(Synced { report: text::pulled(&pulled), conflicts: pulled.conflicts })
     }
 
-    fn push(&self, Push { feature, tag, kind, message, resolved, .. }: Push) -> Result<Synced> {
-        let agent = declared::pusher(&self.declared, true);
-        let selection = Selection { feature, tag, kind, agent, ..Selection::default() };
+    fn push(&self, push: Push) -> Result<Synced> {
+        let Push { feature, tag, kind, message, resolved, page, .. } = push;
+        let (names, agent) = (Vec::from_iter(page), declared::pusher(&self.declared, true));
+        let selection = Selection { names, feature, tag, kind, agent, ..Selection::default() };
         let mut push = push::Push::prepare(&self.project, &selection, &resolved, false)?;
         push.plan.same.clear();
         push.plan.warnings.extend(self.left_behind());

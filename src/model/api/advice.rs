@@ -38,14 +38,15 @@ pub struct Brief {
     pub hits: Vec<Hit>,
 }
 
-#[derive(Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Serialize, Deserialize, ToSchema)]
 pub struct EchoRequest {
     /// The page that is being written.
     pub path: PagePath,
     pub additions: Vec<Addition>,
-    /// The additions are all of a new page.
-    #[serde(default, skip_serializing_if = "is_false")]
-    pub is_new: bool,
+    /// The `##` heading of the one section that is being written. The page's other sections are
+    /// then compared with the additions too.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub section: Option<String>,
 }
 
 /// Lines that a write puts into one section.
@@ -62,14 +63,17 @@ pub struct Echoes {
     pub echoes: Vec<Echo>,
 }
 
-/// Text that a write largely repeats.
+/// Removed text that a write brings back, or a present section that is close to it.
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct Echo {
     pub path: PagePath,
-    /// The section that it was removed from. With none, it is the page as it stands.
+    /// The section that it was removed from, if it was.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub removed_from: Option<String>,
     /// The one that removed it, or the page's last. An unpushed page has none.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub commit: Option<Commit>,
+    /// The present section, with its text. Release 0.9.0 names only the page.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub neighbour: Option<Hit>,
 }

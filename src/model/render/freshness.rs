@@ -1,8 +1,8 @@
-//! Why a section may no longer be true, and what a write repeats.
+//! Why a section may no longer be true.
 
 use super::history::{by, reason};
 use super::lines;
-use crate::model::api::{Dispute, Echo, Finding, FindingKind};
+use crate::model::api::{Dispute, Finding, FindingKind};
 use crate::model::diff::PREAMBLE_HEADING;
 use crate::model::readable;
 
@@ -51,25 +51,9 @@ pub fn findings(findings: &[Finding]) -> String {
         .collect()
 }
 
-fn place(path: &str, heading: &str) -> String {
+pub(super) fn place(path: &str, heading: &str) -> String {
     match heading {
         PREAMBLE_HEADING => path.to_owned(),
         _ => format!("{path}  {}", readable(heading)),
     }
-}
-
-pub fn echoes(echoes: &[Echo]) -> String {
-    lines(echoes.iter().map(|Echo { path, removed_from, commit }| {
-        let commit = commit.as_ref().map(|it| format!("{}: {:.300}", by(it), reason(it)));
-        match (removed_from, commit) {
-            (Some(heading), Some(commit)) => format!(
-                "Note: this is much like text that was removed from {} by {commit}",
-                place(path, heading)
-            ),
-            (_, Some(commit)) => {
-                format!("Note: this largely repeats {path}, last changed by {commit}")
-            }
-            (_, None) => format!("Note: this largely repeats {path}, which is not pushed yet."),
-        }
-    }))
 }

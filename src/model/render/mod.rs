@@ -3,6 +3,7 @@
 mod clean;
 mod connect;
 mod diff;
+mod echoes;
 mod freshness;
 mod history;
 mod lineage;
@@ -14,7 +15,8 @@ mod words;
 pub use clean::{clean, clean_json, lines, one_line, reorders};
 pub use connect::{FIRST_PAGE, REMOTE_NAME, mcp_url, remote_agents};
 pub use diff::{DiffStyle, changed_parts, diff, indent, summary};
-pub use freshness::{echoes, findings};
+pub use echoes::echoes;
+pub use freshness::findings;
 pub use history::{
     commit_line, commits_for_agent, date, evolution, evolution_title, moment, short,
 };

@@ -14,14 +14,12 @@ use crate::model::page::Page;
 const MOST_BYTES: usize = 12 << 10;
 const MOST_QUERIES: usize = 12;
 const MOST_ADDITIONS: usize = 40;
-/// The share of all their terms that is in both, for two pages and for two lines or paragraphs.
-const PAGES_ALIKE: f32 = 0.65;
+/// The share of all their terms that is in both, for two lines or paragraphs.
 const PIECES_ALIKE: f32 = 0.5;
 const LEAST_SHARED: usize = 4;
 
 /// The distinct terms of a text, less its filler words.
-#[derive(Default)]
-pub struct Vocabulary(HashSet<String>);
+pub(super) struct Vocabulary(HashSet<String>);
 
 impl Vocabulary {
     pub fn of(text: &str) -> Self {
@@ -34,22 +32,19 @@ impl Vocabulary {
         Self(terms)
     }
 
-    /// Of as much of a page's body as a write's additions could hold.
-    pub fn of_page(text: &str) -> Self {
-        Self::of_additions(&Addition::between("", text))
+    pub fn count(&self) -> usize {
+        self.0.len()
     }
 
-    pub fn of_additions(additions: &[Addition]) -> Self {
-        Self(additions.iter().flat_map(|addition| Self::of(&addition.text).0).collect())
+    /// The share of all their terms that is in both.
+    pub fn share_in_common(&self, other: &Self) -> f32 {
+        let (shared, all) = (self.0.intersection(&other.0).count(), self.count() + other.count());
+        2.0 * shared as f32 / all.max(1) as f32
     }
 
-    pub fn is_like(&self, other: &Self) -> bool {
-        self.shares(other, PAGES_ALIKE)
-    }
-
-    fn shares(&self, other: &Self, share: f32) -> bool {
-        let (shared, all) = (self.0.intersection(&other.0).count(), self.0.len() + other.0.len());
-        shared >= LEAST_SHARED && 2.0 * shared as f32 >= share * all as f32
+    fn is_like(&self, other: &Self) -> bool {
+        self.0.intersection(&other.0).count() >= LEAST_SHARED
+            && self.share_in_common(other) >= PIECES_ALIKE
     }
 }
 
@@ -126,7 +121,7 @@ impl NewText {
         self.pieces.iter().filter(has_news).any(|own| {
             theirs.iter().any(|other| {
                 (is_much(own, &self.pieces) || is_much(other, theirs))
-                    && own.shares(other, PIECES_ALIKE)
+                    && own.is_like(other)
                     && has_news(&other)
             })
         })

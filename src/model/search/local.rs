@@ -95,7 +95,7 @@ pub fn as_edited(shown: Hit, query: &Query, page: &[(PagePath, String); 2]) -> O
 }
 
 /// A page's passages, but for its `known` parts.
-fn weigh(
+pub(super) fn weigh(
     request: &SearchQuery,
     query: &Query,
     path: &PagePath,

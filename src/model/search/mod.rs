@@ -10,6 +10,7 @@ mod errors;
 mod filler;
 mod local;
 mod meaning;
+mod neighbours;
 mod passage;
 mod query;
 mod rank;
@@ -24,7 +25,7 @@ mod whole;
 
 pub use bearing::Prompt;
 pub use citing::link_term;
-pub use echo::{NewText, Vocabulary};
+pub use echo::NewText;
 pub use errors::error_stretches;
 pub use local::{as_edited, search_pages, with_unpushed};
 pub use meaning::{EMBEDDED_TEXT_VERSION, Nearness, lifted_by_page};

@@ -28,7 +28,7 @@ pub async fn brief(repo: RepoAccess, mut body: Body) -> Result<HttpResponse> {
     Ok(HttpResponse::Ok().json(while_wanted(&body.request, reply).await?))
 }
 
-/// The removed text that some new text largely brings back, and the page that a new one repeats.
+/// The removed text that some new text largely brings back, and the sections that are closest to it.
 #[utoipa::path(tag = "history", request_body = EchoRequest, responses((status = 200, body = Echoes)))]
 #[post("/v1/repos/{id}/echoes")]
 pub async fn echoes(repo: RepoAccess, mut body: Body) -> Result<HttpResponse> {

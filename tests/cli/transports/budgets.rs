@@ -64,7 +64,7 @@ fn the_budget_goes_by_the_host_unless_it_is_set() {
 #[test]
 fn the_lists_of_tools_are_short() {
     let (_server, ann, _) = team();
-    for (choice, count, bytes) in [("all", 18, 14_000), ("core", 7, 5000), ("read", 9, 14_000)] {
+    for (choice, count, bytes) in [("all", 18, 13_700), ("core", 7, 5000), ("read", 9, 13_700)] {
         let mut agent = Agent::named("test", &mut ann.command(&["mcp", "--tools", choice]));
         let listed = agent.request("tools/list", json!({}))["result"].take();
         let tools = listed["tools"].as_array().unwrap();

@@ -51,15 +51,39 @@ fn rewording_a_line_again_revives_nothing() {
 }
 
 #[test]
-fn a_new_page_that_repeats_another_is_told_of_it() {
+fn a_write_is_shown_the_sections_that_are_close_to_it() {
     over_both(&format!("## Events\n{KAFKA}\n"), |trial| {
         let mut write = |slug, body: &str| {
             trial.agent.call("ctx_write_page", json!({"slug": slug, "body": body}))
         };
-        let reply = write("twin", &format!("## Order events\n{KAFKA} It works well.\n"));
-        assert!(reply.contains(&format!("largely repeats {PATH}, last changed by bo")), "{reply}");
+        let reply =
+            write("twin", "## Topics\nEach shop has its own Kafka topic for order events.\n");
+        assert!(reply.contains(&format!("{PATH}  ## Events\n    {KAFKA}")), "{reply}");
         let other = "## Refunds\nA refund needs the approval of finance within three days.\n";
         assert!(!write("refunds", other).contains("Note"));
-        assert!(write("again", other).contains("repeats wiki/concepts/refunds.md"));
+        let reply = write("denial", "## Refunds\nA refund needs no approval of finance.\n");
+        assert!(reply.contains("wiki/concepts/refunds.md  ## Refunds"), "{reply}");
+        assert!(!reply.contains("denial.md  ##"), "{reply}");
+    });
+}
+
+#[test]
+fn an_edit_is_shown_its_pages_other_sections_but_not_itself() {
+    over_both(&format!("## Events\n{KAFKA}\n"), |trial| {
+        let body = "Order events go through one Kafka topic for all shops.";
+        let edit = json!({"heading": "Topics", "action": "add", "body": body});
+        let reply = trial.call("ctx_edit_section", edit);
+        assert!(reply.contains(KAFKA) && !reply.contains("  ## Topics"), "{reply}");
+    });
+}
+
+#[test]
+fn a_section_that_the_agent_has_removed_is_no_neighbour() {
+    over_both(&format!("## Events\n{KAFKA}\n\n## Lunch\nAt noon.\n"), |trial| {
+        trial.read(json!({}));
+        trial.call("ctx_edit_section", json!({"heading": "Events", "action": "remove"}));
+        let page = json!({"slug": "events", "body": format!("## Events\n{KAFKA}\n")});
+        let reply = trial.agent.call("ctx_write_page", page);
+        assert!(!reply.contains("close to what you wrote"), "{reply}");
     });
 }

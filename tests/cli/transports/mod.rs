@@ -4,6 +4,7 @@ mod budgets;
 mod http;
 mod lessons;
 mod reading;
+mod sharing;
 mod writing;
 
 use serde_json::{Value, json};

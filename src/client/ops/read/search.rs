@@ -9,10 +9,11 @@ use crate::client::ops::freshness::marks::{self, Marker};
 use crate::client::ops::together;
 use crate::model::PagePath;
 use crate::model::api::{
-    Addition, Changes, ChangesQuery, CommitFilter, Echo, EchoRequest, Scope, SearchQuery, Since,
+    Addition, Changes, ChangesQuery, CommitFilter, Echo, EchoRequest, Hit, Scope, SearchQuery,
+    Since,
 };
 use crate::model::outcome::Found;
-use crate::model::search::{Vocabulary, search_pages, with_unpushed};
+use crate::model::search::{Query, as_edited, search_pages, with_unpushed};
 use crate::model::secret::mask;
 
 /// Past this, the local pages give a better answer than waiting does.
@@ -88,16 +89,26 @@ pub fn echoes(project: &Project, request: &EchoRequest) -> Result<Vec<Echo>> {
         replaced: mask(replaced).into(),
     };
     let additions = request.additions.iter().map(masked).collect();
-    let sent = EchoRequest { path: request.path.clone(), additions, is_new: request.is_new };
+    let sent = EchoRequest { additions, ..request.clone() };
     let asked = connect::remote(project).and_then(|it| it.echoes(&sent, ECHO_PATIENCE));
-    let mut echoes = asked.unwrap_or_default();
-    if request.is_new && echoes.iter().all(|echo| echo.removed_from.is_some()) {
-        let new = Vocabulary::of_additions(&request.additions);
-        let mut others = unpushed(project)?.into_iter().map(|[_, now]| now);
-        let twin = others
-            .find(|(path, it)| *path != request.path && new.is_like(&Vocabulary::of_page(it)));
-        echoes.extend(twin.map(|(path, _)| Echo { path, removed_from: None, commit: None }));
+    let (shared, mut echoes): (Vec<_>, _) =
+        asked.unwrap_or_default().into_iter().partition(|echo| echo.neighbour.is_some());
+    let (sections, pages) = (request.new_sections(), unpushed(project)?);
+    // Text that has been changed here is compared as it is now, among the unpushed.
+    let if_unchanged = |hit: Hit| match pages.iter().find(|[(path, _), _]| *path == hit.path) {
+        Some(page) => as_edited(hit, &Query::parse(""), page).filter(|hit| !hit.unpushed),
+        None => Some(hit),
+    };
+    let mut hits = Vec::from_iter(shared.into_iter().filter_map(|it| if_unchanged(it.neighbour?)));
+    for section in &sections {
+        hits.extend(pages.iter().flat_map(|page| section.unpushed_neighbours(page)));
     }
+    echoes.extend(request.closest(hits).into_iter().map(|hit| Echo {
+        path: hit.path.clone(),
+        removed_from: None,
+        commit: None,
+        neighbour: Some(hit),
+    }));
     Ok(echoes)
 }
 

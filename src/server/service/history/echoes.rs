@@ -1,10 +1,10 @@
-//! The removed text that a write brings back, and the page that a new one repeats.
+//! The removed text that a write brings back, and the sections that are closest to it.
 
 use std::sync::Arc;
 
 use crate::model::PagePath;
 use crate::model::api::{Addition, Echo, EchoRequest, Echoes, SearchQuery};
-use crate::model::search::{Candidate, NewText, Query, Vocabulary};
+use crate::model::search::{Candidate, NewText, Query};
 use crate::server::blocking;
 use crate::server::error::Result;
 use crate::server::service::View;
@@ -13,20 +13,18 @@ use crate::server::service::trail::LATEST;
 const MOST_REVIVED: usize = 3;
 /// Of each query's best.
 const PASSAGES_READ: usize = 10;
-/// How many pages are read whole, to be compared with a new one.
-const PAGES_READ: usize = 8;
 
 impl View {
     pub async fn echoes(&self, request: &EchoRequest) -> Result<Echoes> {
-        let additions = Arc::new(Addition::bounded(request.additions.clone()));
-        let mut echoes = self.revived(&request.path, additions.clone()).await?;
-        if request.is_new {
-            echoes.extend(self.repeated(&request.path, additions).await?);
-        }
+        let additions = Addition::bounded(request.additions.clone());
+        let request = EchoRequest { additions: additions.clone(), ..request.clone() };
+        let (mut echoes, neighbours) =
+            tokio::try_join!(self.revived(&request.path, additions), self.neighbours(&request))?;
+        echoes.extend(neighbours);
         Ok(Echoes { echoes })
     }
 
-    async fn revived(&self, own: &PagePath, additions: Arc<Vec<Addition>>) -> Result<Vec<Echo>> {
+    async fn revived(&self, own: &PagePath, additions: Vec<Addition>) -> Result<Vec<Echo>> {
         let mut found = Vec::new();
         for words in Addition::queries(&additions) {
             let query = Arc::new(Query::parse(&words));
@@ -52,35 +50,28 @@ impl View {
         .await
     }
 
-    async fn repeated(
-        &self,
-        own: &PagePath,
-        additions: Arc<Vec<Addition>>,
-    ) -> Result<Option<Echo>> {
-        let query = Arc::new(Query::of_words(&Addition::queries(&additions).join(" ")));
-        let (_, mut found) = self.candidates(&query, &SearchQuery::default(), false).await?;
-        found.retain(|(candidate, _)| candidate.path != *own);
-        let twin = self.git.read(move |git| {
-            let (new, mut read) = (Vocabulary::of_additions(&additions), Vec::new());
-            for (Candidate { path, passage, .. }, blob) in found {
-                let is_unread = read.len() < PAGES_READ && !read.contains(&blob);
-                read.extend(is_unread.then_some(blob));
-                if is_unread && new.is_like(&Vocabulary::of_page(&git.text(blob)?))
-                    || new.is_like(&Vocabulary::of(&passage.part.text))
-                {
-                    return Ok(Some(path));
-                }
-            }
-            Ok(None)
-        });
-        let Some(path) = twin.await? else { return Ok(None) };
-        let commit =
-            self.index.revision_at(&path, LATEST).await?.map(|last| last.commit.masked(&[]));
-        Ok(Some(Echo { path, removed_from: None, commit }))
+    async fn neighbours(&self, request: &EchoRequest) -> Result<Vec<Echo>> {
+        let (asked, mut hits) = (request.clone(), Vec::new());
+        for section in blocking::read(move || Ok(asked.new_sections())).await? {
+            let (list, found) =
+                self.candidates(&section.query, &SearchQuery::default(), false).await?;
+            let found = Vec::from_iter(found.into_iter().map(|(candidate, _)| candidate));
+            hits.extend(blocking::read(move || Ok(section.neighbours(&list, &found))).await?);
+        }
+        let mut hits = request.closest(hits);
+        self.mark_contested(&mut hits).await?;
+        let mut echoes = Vec::new();
+        for hit in hits {
+            let last = self.index.revision_at(&hit.path, LATEST).await?;
+            let (path, commit) = (hit.path.clone(), last.map(|last| last.commit.masked(&[])));
+            echoes.push(Echo { path, removed_from: None, commit, neighbour: Some(hit) });
+        }
+        Ok(echoes)
     }
 }
 
 fn removal(removed: Candidate) -> Option<Echo> {
     let commit = Some(removed.removed_by()?);
-    Some(Echo { path: removed.path, removed_from: Some(removed.passage.part.heading), commit })
+    let removed_from = Some(removed.passage.part.heading);
+    Some(Echo { path: removed.path, removed_from, commit, neighbour: None })
 }

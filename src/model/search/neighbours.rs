@@ -1,0 +1,93 @@
+//! Which existing sections are so close to new text that its writer should look at them.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use super::echo::Vocabulary;
+use super::local::weigh;
+use super::passage::parts;
+use super::query::Query;
+use super::rank::{Candidate, hit};
+use super::score::Evidence;
+use super::shortlist::Shortlist;
+use crate::model::api::{EchoRequest, Hit, SearchQuery};
+use crate::model::page::Page;
+use crate::model::{PagePath, prose};
+
+/// How many of a write's sections are looked up, the longest first.
+const MOST_SECTIONS: usize = 6;
+const MOST_NEIGHBOURS: usize = 3;
+/// Fewer terms say too little to be like anything.
+const LEAST_TERMS: usize = 3;
+/// Closeness is the nearness in meaning, plus the share of all terms that both texts have, plus
+/// half the share of the new text's rarity that the old one has.
+const CLOSE: f32 = 1.2;
+/// Stands in for the nearness of text that has no vector, so that its words decide.
+const USUAL_NEARNESS: f32 = 0.73;
+/// A neighbour up to this long is shown whole. Of a longer one, the closest part is.
+const WHOLE_BYTES: usize = 700;
+
+/// What a write adds to one section.
+pub struct NewSection {
+    pub query: Arc<Query>,
+    terms: Vocabulary,
+}
+
+impl EchoRequest {
+    pub fn new_sections(&self) -> Vec<NewSection> {
+        let mut texts = Vec::from_iter(self.additions.iter().map(|it| prose(&it.text)));
+        texts.sort_by_key(|text| std::cmp::Reverse(text.len()));
+        let sections = texts.iter().take(MOST_SECTIONS).map(|text| NewSection {
+            query: Arc::new(Query::parse(text)),
+            terms: Vocabulary::of(text),
+        });
+        sections.filter(|section| section.terms.count() >= LEAST_TERMS).collect()
+    }
+
+    /// The closest of these hits, but for the text that is being written.
+    pub fn closest(&self, mut hits: Vec<Hit>) -> Vec<Hit> {
+        hits.retain(|hit| {
+            hit.path != self.path || self.section.as_ref().is_some_and(|own| *own != hit.heading)
+        });
+        hits.sort_by(|a, b| b.score.total_cmp(&a.score).then_with(|| a.path.cmp(&b.path)));
+        let mut seen = HashSet::new();
+        hits.retain(|it| seen.insert((it.path.clone(), it.heading.clone(), it.subsection.clone())));
+        hits.truncate(MOST_NEIGHBOURS);
+        hits
+    }
+}
+
+impl NewSection {
+    /// Those of a search's candidates that are close to it. Each hit's score is its closeness.
+    pub fn neighbours(&self, list: &Shortlist, found: &[Candidate]) -> Vec<Hit> {
+        let close = |it: &Candidate| {
+            self.neighbour(&Evidence::of(&self.query, &it.passage), it, &list.rarities)
+        };
+        found.iter().filter_map(close).collect()
+    }
+
+    /// The same among a page's parts that only a checkout has. The page comes as the server had
+    /// it, and as it is there.
+    pub fn unpushed_neighbours(&self, page: &[(PagePath, String); 2]) -> Vec<Hit> {
+        let [(_, old), (path, text)] = page;
+        let known = HashSet::from_iter(parts(path, &Page::parse(old)));
+        let found = weigh(&SearchQuery::default(), &self.query, path, text, &known);
+        let rarities = vec![1.0; self.query.terms().len()];
+        let close = found.iter().filter_map(|(has, it)| self.neighbour(has, it, &rarities));
+        close.map(|hit| Hit { unpushed: true, ..hit }).collect()
+    }
+
+    fn neighbour(&self, has: &Evidence, it: &Candidate, rarities: &[f32]) -> Option<Hit> {
+        let part = &it.passage.part;
+        let (heading, text) =
+            (part.subsection.as_ref().unwrap_or(&part.heading), prose(&part.text));
+        let closeness = it.nearness.unwrap_or(USUAL_NEARNESS)
+            + self.terms.share_in_common(&Vocabulary::of(&format!("{heading} {text}")))
+            + has.covered(&self.query, rarities) / 2.0;
+        (closeness >= CLOSE && !text.trim().is_empty()).then(|| {
+            let hit = Hit { missing: Vec::new(), ..hit(&self.query, closeness, has, it) };
+            let whole = Vec::from_iter(text.split_whitespace()).join(" ");
+            if whole.len() <= WHOLE_BYTES { Hit { snippet: whole, ..hit } } else { hit }
+        })
+    }
+}
