@@ -189,6 +189,14 @@ fn a_sighting_is_kept_only_for_a_page_that_is_there_and_only_if_it_is_sound() {
     };
     confirm("a.md", "HEAD:../x").refusal(400, "invalid_sighting");
     repo.push_with(json!([]), json!({"code": "1234\n"})).refusal(400, "invalid_sighting");
+    for (base, path) in [("--all", "a.rs"), ("abcd", "../a.rs")] {
+        let branch = json!({"name": "b", "base": base, "base_time": 0, "commit": "abcd", "time": 0,
+            "changes": [{"path": path}]});
+        let sighting = json!({"page": "a.md", "heading": "## A", "digest": "0", "files": [],
+            "branches": [branch]});
+        repo.push_with(json!([]), json!({"sightings": [sighting]}))
+            .refusal(400, "invalid_sighting");
+    }
     assert_eq!(confirm("b.md", "abcd").ok()["new_head"], head);
     assert_ne!(confirm("a.md", "abcd").ok()["new_head"], head);
     let known = repo.api.post(&repo.target("freshness"), &json!({"pages": ["a.md", "b.md"]})).ok();

@@ -15,6 +15,8 @@ pub struct History {
     files: BTreeMap<String, Vec<FileChange>>,
     /// It has the files that were not asked for too.
     pub(super) has_all: bool,
+    /// If git was stopped, the time of the last commit that it told of.
+    cut_at: Option<i64>,
 }
 
 #[derive(Clone)]
@@ -25,7 +27,7 @@ pub struct FileChange {
     /// `None` if the commit removed the file.
     pub hash: Option<String>,
     /// `None` if it added the file.
-    before: Option<String>,
+    pub before: Option<String>,
 }
 
 impl WorkTree {
@@ -34,12 +36,20 @@ impl WorkTree {
         self.history_since(paths, 0)
     }
 
-    pub(super) fn history_since(&self, paths: &BTreeSet<&str>, time: i64) -> Result<History> {
+    pub fn history_since(&self, paths: &BTreeSet<&str>, time: i64) -> Result<History> {
+        self.history_within(paths, &format!("--max-age={time}"))
+    }
+
+    /// In the commits that this one does not have.
+    pub fn history_after(&self, paths: &BTreeSet<&str>, commit: &str) -> Result<History> {
+        self.history_within(paths, &format!("^{commit}"))
+    }
+
+    fn history_within(&self, paths: &BTreeSet<&str>, limit: &str) -> Result<History> {
         let mut history = History { has_all: paths.len() > MAX_NAMED_PATHS, ..History::default() };
         if paths.is_empty() || self.head.is_none() {
             return Ok(history);
         }
-        let since = format!("--max-age={time}");
         // With `-c`, a merge tells of the files that it made differ from all its parents.
         let mut arguments = vec!["log", "--format=%H %ct", "--raw", "--no-abbrev", "--root", "-c"];
         arguments.extend([
@@ -47,14 +57,14 @@ impl WorkTree {
             "--no-renames",
             "--no-color",
             "--full-history",
-            &since,
+            limit,
             "HEAD",
             "--",
         ]);
         let named = paths.iter().filter(|_| !history.has_all).map(|it| format!(":(literal){it}"));
         let named = Vec::from_iter(named);
         arguments.extend(named.iter().map(String::as_str));
-        let log = self.git.start_of(&arguments)?;
+        let (log, is_cut) = self.git.start_of(&arguments)?;
         let (mut fields, mut commit) = (fields(&log), ("", ""));
         while let Some(field) = fields.next().map(str::trim_start) {
             if !field.starts_with(':') {
@@ -71,11 +81,17 @@ impl WorkTree {
                 });
             }
         }
+        history.cut_at = is_cut.then(|| commit.1.parse().unwrap_or(i64::MAX));
         Ok(history)
     }
 }
 
 impl History {
+    /// Whether it has all that happened after a time.
+    pub fn reaches(&self, time: i64) -> bool {
+        self.cut_at.is_none_or(|cut_at| cut_at <= time)
+    }
+
     pub fn changes(&self, file: &str) -> &[FileChange] {
         self.files.get(file).map_or(&[], Vec::as_slice)
     }

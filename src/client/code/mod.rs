@@ -1,16 +1,18 @@
 //! The project's own code, as its git sees it. Every path is from the top of the work tree.
 
+mod branch;
 mod history;
 mod moves;
 mod trunk;
 
 use std::cell::OnceCell;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-pub use history::History;
+pub use branch::Tip;
+pub use history::{FileChange, History};
 pub use trunk::{MainBranch, USUAL_MAIN_BRANCHES};
 
 use super::error::{Error, Result};
@@ -71,6 +73,11 @@ impl WorkTree {
         })
     }
 
+    /// Whether a step that began then has taken too long for a reader who cannot wait.
+    pub fn is_out_of_time(&self, start: Instant) -> bool {
+        self.git.patience.is_some_and(|patience| start.elapsed() > patience / 2)
+    }
+
     /// The path in this tree of a file that is named from the root of the file system.
     pub fn relative<'p>(&self, absolute: &'p str) -> Option<&'p str> {
         Path::new(absolute).strip_prefix(&self.git.folder).ok()?.to_str()
@@ -78,9 +85,11 @@ impl WorkTree {
 
     /// Whether there is such a file or folder, tracked or not.
     pub fn has(&self, path: &str) -> Result<bool> {
-        if self.git.folder.join(path).symlink_metadata().is_ok() {
-            return Ok(true);
-        }
+        Ok(self.git.folder.join(path).symlink_metadata().is_ok() || self.is_left_out(path)?)
+    }
+
+    /// Whether it is in a submodule, or a sparse checkout has left it out.
+    pub fn is_left_out(&self, path: &str) -> Result<bool> {
         for place in path.match_indices('/').map(|(end, _)| &path[..end]).chain([path]) {
             if self.entry(place)?.is_some_and(|entry| entry.is_not_checked_out) {
                 return Ok(true);
@@ -139,12 +148,41 @@ impl WorkTree {
     /// Whether it is a regular file of a size that code has, and no prose.
     pub fn is_code(&self, path: &str) -> bool {
         let is_prose = path.rsplit_once('.').is_some_and(|(_, ending)| PROSE.contains(&ending));
+        !is_prose && self.is_readable(path)
+    }
+
+    /// Whether it is a regular file of a size that code has.
+    pub fn is_readable(&self, path: &str) -> bool {
         let size = self.regular_file(path).and_then(|file| Some(file.metadata().ok()?.len()));
-        !is_prose && size.is_some_and(|size| size <= MAX_READ_BYTES)
+        size.is_some_and(|size| size <= MAX_READ_BYTES)
+    }
+
+    /// Whether it is a regular file.
+    pub fn is_file(&self, path: &str) -> bool {
+        self.regular_file(path).is_some()
     }
 
     pub fn code(&self, path: &str) -> Option<Vec<u8>> {
-        self.is_code(path).then(|| fs::read(self.git.folder.join(path)).ok())?
+        self.is_code(path).then(|| self.contents(path))?
+    }
+
+    pub fn contents(&self, path: &str) -> Option<Vec<u8>> {
+        self.is_readable(path).then(|| fs::read(self.git.folder.join(path)).ok())?
+    }
+
+    /// The bytes of those of these objects that git has, if they are of a size that code has.
+    pub fn objects<'n>(
+        &self,
+        names: impl IntoIterator<Item = &'n String>,
+    ) -> Result<HashMap<String, Vec<u8>>> {
+        let names = Vec::from_iter(BTreeSet::from_iter(names).into_iter().cloned());
+        let mut found = HashMap::new();
+        self.for_each_object(&names, |at, bytes| {
+            if bytes.len() as u64 <= MAX_READ_BYTES {
+                found.insert(names[at].clone(), bytes.to_vec());
+            }
+        })?;
+        Ok(found)
     }
 
     /// Calls `found` with the place and the bytes of each of these objects that git has.

@@ -20,6 +20,12 @@ impl MainBranch {
         Self { name: self.name.clone(), full_ref: Some(format!("refs/heads/{}", self.name)) }
     }
 
+    /// Whether that is its name, with or without its remote's.
+    pub fn is_called(&self, name: &str) -> bool {
+        let remote = self.full_ref.as_ref().and_then(|it| it.strip_prefix("refs/remotes/"));
+        self.name == name || remote.and_then(|it| it.split_once('/')).is_some_and(|it| it.1 == name)
+    }
+
     /// As in `origin/main`.
     pub fn short_ref(&self) -> Option<&str> {
         self.full_ref.as_ref()?.splitn(3, '/').nth(2)
@@ -71,10 +77,12 @@ impl WorkTree {
     /// Whether this is a shallow clone of that project, from after that commit. What the trunk had
     /// then, this tree has had too.
     pub fn is_cut_off_from(&self, trunk: &Trunk) -> bool {
-        self.is_shallow && {
-            let (project, time) = self.identity();
-            *time >= trunk.time && (trunk.project.is_none() || trunk.project == *project)
-        }
+        self.is_shallow && self.identity().1 >= trunk.time && self.may_be_of(trunk)
+    }
+
+    /// Whether nothing says that the trunk is another project's.
+    pub fn may_be_of(&self, trunk: &Trunk) -> bool {
+        trunk.project.is_none() || trunk.project == self.identity().0
     }
 
     /// The hash of its project's name, and the time of its last commit.
@@ -83,8 +91,7 @@ impl WorkTree {
     }
 
     fn last_shared_with(&self, main: &MainBranch) -> Option<String> {
-        let commit = self.git.text(&["merge-base", "HEAD", main.full_ref.as_ref()?], "").ok()?;
-        Some(commit.trim().to_owned())
+        self.fork("HEAD", main.full_ref.as_ref()?)
     }
 
     /// A fork, and any way of reaching a host, gives the same.
@@ -94,7 +101,8 @@ impl WorkTree {
         url.rsplit(['/', ':']).next().map(name_hash)
     }
 
-    fn time(&self, commit: &str) -> Result<i64> {
+    /// In Unix seconds.
+    pub fn time(&self, commit: &str) -> Result<i64> {
         let line = self.git.text(&["rev-list", "--timestamp", "-1", commit, "--"], "")?;
         Ok(line.split(' ').next().and_then(|time| time.parse().ok()).unwrap_or(0))
     }

@@ -28,10 +28,11 @@ impl Git {
     }
 
     /// For output whose start is of use, if there is no time for the rest. It is given less.
-    pub fn start_of(&self, arguments: &[&str]) -> Result<String> {
+    /// Also says whether it was cut short.
+    pub fn start_of(&self, arguments: &[&str]) -> Result<(String, bool)> {
         let (output, is_cut) = self.run(arguments, "", self.patience.map(|it| it / 4))?;
         let bytes = if is_cut { output.stdout } else { succeeded(arguments, output)? };
-        Ok(String::from_utf8_lossy(&bytes).into_owned())
+        Ok((String::from_utf8_lossy(&bytes).into_owned(), is_cut))
     }
 
     /// Also says whether it was stopped.

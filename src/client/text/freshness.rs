@@ -8,11 +8,15 @@ pub fn checked(Checked { findings, fixed, not_checked, pages }: &Checked) -> Str
         format!("fixed  {}: {} -> {}", it.path, it.target, it.to.as_deref().unwrap_or_default())
     });
     let hints = findings.iter().filter(|finding| finding.is_hint()).count();
-    let has_moves = findings.iter().any(|finding| finding.kind == FindingKind::FileMoved);
+    let has = |kind| findings.iter().any(|finding| finding.kind == kind);
+    let has_moves = has(FindingKind::FileMoved);
     let advice = [
         (!fixed.is_empty(), "The fixes are local edits; 'ctx push' shares them."),
         (has_moves && fixed.is_empty(), "'ctx check --fix' rewrites the moved paths."),
-        (hints > 0, "If a section is still true, 'ctx confirm SLUG --section HEADING' says so."),
+        (
+            has(FindingKind::CodeChanged),
+            "If a section is still true, 'ctx confirm SLUG --section HEADING' says so.",
+        ),
     ];
     let advice = advice.into_iter().filter(|(applies, _)| *applies).map(|(_, it)| it.to_owned());
     let total = format!("{} stale and {hints} hint(s) in {pages} page(s)", findings.len() - hints);

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::Commit;
-use crate::model::PagePath;
+use crate::model::{CommitName, PagePath};
 
 /// Of one push's sightings, as JSON. They go into its commit's message.
 pub const MAX_SIGHTINGS_BYTES: usize = 8 << 20;
@@ -29,6 +29,73 @@ pub struct Sighting {
     /// The files and names that the section mentions although they are gone.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub known_gone: BTreeSet<String>,
+    /// The unmerged work that the section was written on, newest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub branches: Vec<Branch>,
+}
+
+/// A branch of the project, with what it had done to the files that a section cites.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Branch {
+    pub name: String,
+    /// The newest commit of the main branch that it had.
+    pub base: String,
+    /// In Unix seconds.
+    pub base_time: i64,
+    /// Its own newest commit.
+    pub commit: String,
+    /// In Unix seconds.
+    pub time: i64,
+    pub changes: Vec<BranchChange>,
+}
+
+impl Branch {
+    /// A reader hands its ids and paths to git.
+    pub fn is_well_formed(&self) -> bool {
+        let is_inside = |path: &str| {
+            !path.contains(char::is_control)
+                && path.split('/').all(|part| !matches!(part, "" | "." | ".."))
+        };
+        [&self.base, &self.commit].iter().all(|id| CommitName::from(id.as_str()).is_well_formed())
+            && self.changes.iter().all(|change| is_inside(&change.path))
+    }
+}
+
+#[derive(
+    Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema,
+)]
+pub struct BranchChange {
+    /// From the top of the project's work tree.
+    pub path: String,
+    /// Git's id for the file at the base. One that the branch added has none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub before: Option<String>,
+    /// Its id on the branch. One that is deleted there, or is not tracked yet, has none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub after: Option<String>,
+    /// Of the whole change.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub whole: Option<Trace>,
+    /// Of its last step, if it took several.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last: Option<Trace>,
+    /// Hashes of the lines by which a squash's message would name that step's commit.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub message: BTreeSet<u32>,
+}
+
+impl BranchChange {
+    pub fn is_deletion(&self) -> bool {
+        self.before.is_some() && self.after.is_none()
+    }
+}
+
+/// Hashes of some of the runs of lines that a change brought into a file.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
+pub struct Trace {
+    /// How many lines a run has.
+    pub width: u8,
+    pub hashes: BTreeSet<u32>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -91,7 +158,7 @@ pub struct Dispute {
     pub last_changed_by: Commit,
 }
 
-/// Something that a section says, and that no longer holds.
+/// Something that a section says, and that may not hold of the reader's code.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema)]
 pub struct Finding {
     pub kind: FindingKind,
@@ -106,6 +173,9 @@ pub struct Finding {
     /// The file that a name has gone from.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub file: Option<String>,
+    /// The branch whose change to the file the reader lacks.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub branch: Option<String>,
 }
 
 #[derive(
@@ -113,6 +183,7 @@ pub struct Finding {
 )]
 #[serde(rename_all = "snake_case")]
 pub enum FindingKind {
+    OnBranch,
     FileGone,
     FileMoved,
     NameGone,
@@ -121,8 +192,9 @@ pub enum FindingKind {
 }
 
 impl Finding {
-    /// Code changes all the time, and mostly leaves what is said of it true.
+    /// Code changes all the time, and mostly leaves what is said of it true. And what is true
+    /// of a branch is only ahead.
     pub fn is_hint(&self) -> bool {
-        self.kind == FindingKind::CodeChanged
+        matches!(self.kind, FindingKind::CodeChanged | FindingKind::OnBranch)
     }
 }

@@ -72,7 +72,8 @@ impl Claim {
 
     pub fn finding(&self, kind: FindingKind, page: &str, target: &str) -> Finding {
         let (path, heading) = (page.to_owned(), self.heading.clone());
-        Finding { kind, path, heading, target: target.to_owned(), to: None, file: None }
+        let target = target.to_owned();
+        Finding { kind, path, heading, target, to: None, file: None, branch: None }
     }
 }
 

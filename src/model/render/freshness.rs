@@ -11,8 +11,15 @@ const NAMED: usize = 3;
 
 /// What a reader should know of a section: a label such as `stale`, and why, in one line.
 pub fn caution(stale: &[Finding], dispute: Option<&Dispute>) -> Option<(String, String)> {
-    let staleness = if stale.iter().all(Finding::is_hint) { "may be stale" } else { "stale" };
-    let labels = stale.first().map(|_| staleness).into_iter().chain(dispute.map(|_| "contested"));
+    let has = |kind| stale.iter().any(|finding| finding.kind == kind);
+    let is_stale = !stale.iter().all(Finding::is_hint);
+    let labels = [
+        (has(FindingKind::OnBranch), "on a branch"),
+        (is_stale, "stale"),
+        (!is_stale && has(FindingKind::CodeChanged), "may be stale"),
+        (dispute.is_some(), "contested"),
+    ];
+    let labels = labels.into_iter().filter_map(|(applies, label)| applies.then_some(label));
     let mut facts = Vec::from_iter(stale.iter().take(NAMED).map(finding));
     facts.extend((stale.len() > NAMED).then(|| format!("and {} more", stale.len() - NAMED)));
     facts.extend(dispute.map(|Dispute { reverts, rewrites, overrides, last_changed_by: last }| {
@@ -26,9 +33,12 @@ pub fn caution(stale: &[Finding], dispute: Option<&Dispute>) -> Option<(String, 
     (!facts.is_empty()).then(|| (Vec::from_iter(labels).join(", "), facts.join("; ")))
 }
 
-fn finding(Finding { kind, target, to, file, .. }: &Finding) -> String {
-    let other = to.as_deref().or(file.as_deref()).unwrap_or_default();
+fn finding(Finding { kind, target, to, file, branch, .. }: &Finding) -> String {
+    let other = [to, file, branch].into_iter().find_map(Option::as_deref).unwrap_or_default();
     match kind {
+        FindingKind::OnBranch => {
+            format!("true of branch {other:.100}, whose change to {target} your code lacks")
+        }
         FindingKind::FileGone => format!("{target} is gone"),
         FindingKind::FileMoved => format!("{target} has moved to {other}"),
         FindingKind::NameGone => format!("`{target}` is no longer in {other}"),
@@ -41,7 +51,12 @@ fn finding(Finding { kind, target, to, file, .. }: &Finding) -> String {
 pub fn findings(findings: &[Finding]) -> String {
     let of_section = |own: &[Finding]| {
         let line = |it: &Finding| {
-            format!("    {:<6} {}", if it.is_hint() { "hint" } else { "stale" }, finding(it))
+            let label = match it.kind {
+                FindingKind::OnBranch => "branch",
+                FindingKind::CodeChanged => "hint",
+                _ => "stale",
+            };
+            format!("    {label:<6} {}", finding(it))
         };
         lines([place(&own[0].path, &own[0].heading)].into_iter().chain(own.iter().map(line)))
     };

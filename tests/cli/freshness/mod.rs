@@ -1,5 +1,6 @@
 //! Pages beside a real git project.
 
+mod branches;
 mod briefing;
 mod checking;
 mod marks;

@@ -6,12 +6,14 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::iter::zip;
 
+use super::lacking::lacking;
 use super::locate::{Place, locate};
 use super::names::{self, Names, Source};
 use super::subject::Subject;
 use crate::client::code::{History, WorkTree};
 use crate::client::error::Result;
 use crate::model::api::{Finding, FindingKind};
+use crate::model::citation::tails;
 
 /// What became of what one section cites.
 #[derive(Default)]
@@ -38,6 +40,7 @@ pub fn judge(tree: &WorkTree, subjects: &[Subject]) -> Result<Vec<Verdict>> {
     add_lost_files(tree, &history, &mut cases)?;
     add_lost_names(tree, &history, &mut cases)?;
     add_changes(tree, &history, &mut cases)?;
+    add_branches(tree, &mut cases)?;
     Ok(cases.into_iter().map(Case::close).collect())
 }
 
@@ -97,7 +100,8 @@ impl<'a> Case<'a> {
         if let Some(sighting) = self.subject.sighting {
             findings.retain(|it| it.is_hint() || !sighting.known_gone.contains(&it.target));
         }
-        findings.sort_by(|a, b| (a.kind, &a.target).cmp(&(b.kind, &b.target)));
+        findings
+            .sort_by(|a, b| (a.kind, &a.branch, &a.target).cmp(&(b.kind, &b.branch, &b.target)));
         findings.dedup();
         Verdict { findings, paths }
     }
@@ -184,6 +188,32 @@ fn add_changes(tree: &WorkTree, history: &History, cases: &mut [Case]) -> Result
     for (at, path, then) in &baselines {
         if now.get(path.as_str()).is_some_and(|now| now != then) {
             cases[*at].add(FindingKind::CodeChanged, path);
+        }
+    }
+    Ok(())
+}
+
+/// Where the tree lacks a branch's work on a file, that is all that is said of the file.
+fn add_branches(tree: &WorkTree, cases: &mut [Case]) -> Result<()> {
+    let findings = cases.iter().flat_map(|case| &case.verdict.findings);
+    let moves = findings.filter_map(|it| Some((it.target.clone(), it.to.clone()?))).collect();
+    let subjects = Vec::from_iter(cases.iter().map(|case| case.subject));
+    for (case, work) in zip(cases, lacking(tree, &subjects, &moves)?) {
+        let files = HashSet::<_>::from_iter(work.iter().map(|(_, change)| &change.path));
+        let moved = HashSet::<_>::from_iter(files.iter().filter_map(|&file| moves.get(file)));
+        case.verdict.findings.retain(|finding| {
+            let file = finding.file.as_ref().unwrap_or(&finding.target);
+            !files.contains(file) && !moved.contains(file)
+        });
+        // A link to a file that only the branch has is not dead.
+        let ends = work.iter().flat_map(|(_, it)| tails(&it.path).map(|tail| (tail, &it.path)));
+        let ends = HashMap::<_, _>::from_iter(ends);
+        for (citation, path) in zip(&case.subject.claim.mentions.citations, &mut case.verdict.paths)
+        {
+            *path = path.take().or_else(|| ends.get(citation.tail()).map(|&it| it.clone()));
+        }
+        for (branch, change) in work {
+            case.add(FindingKind::OnBranch, &change.path).branch = Some(branch.name.clone());
         }
     }
     Ok(())

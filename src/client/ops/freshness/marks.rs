@@ -105,7 +105,8 @@ impl<'a> Marker<'a> {
 
     /// One list for each subject.
     fn findings(&self, subjects: &[Subject]) -> Vec<Vec<Finding>> {
-        let tree = subjects.iter().any(|it| it.claim.cites()).then(|| self.tree()).flatten();
+        let may_be_marked = |it: &Subject| it.claim.cites() || !it.branch_work().is_empty();
+        let tree = subjects.iter().any(may_be_marked).then(|| self.tree()).flatten();
         match tree.and_then(|tree| judge(tree, subjects).ok()) {
             Some(verdicts) => verdicts.into_iter().map(|verdict| verdict.findings).collect(),
             None => vec![Vec::new(); subjects.len()],

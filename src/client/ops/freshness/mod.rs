@@ -1,14 +1,17 @@
 //! Whether what pages say of the project's code still holds.
 
+mod branch;
 pub mod check;
 pub mod confirm;
 mod fix;
 mod judge;
+mod lacking;
 mod locate;
 pub mod marks;
 mod names;
 pub mod sight;
 mod subject;
+mod trace;
 
 use std::time::Duration;
 

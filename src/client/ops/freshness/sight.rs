@@ -1,26 +1,29 @@
 //! Records the code that sections cite, as it is when they are written or confirmed.
 
 use std::cell::LazyCell;
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use serde_json::json;
 
-use super::PATIENCE;
-use super::locate::locate;
-use super::names;
-use super::subject::Subject;
+use super::lacking::lacking;
+use super::locate::{Place, locate};
+use super::subject::{Subject, Work, linked_files};
+use super::{PATIENCE, branch, names};
 use crate::client::code::WorkTree;
 use crate::client::error::Result;
 use crate::client::ops::ci::{Job, main_branch};
 use crate::client::remote::Remote;
 use crate::model::PagePath;
-use crate::model::api::{MAX_SIGHTINGS_BYTES, SeenFile, Sighting};
-use crate::model::citation::{Citation, Claim, Mentions, name_hash, tails};
+use crate::model::api::{Branch, MAX_SIGHTINGS_BYTES, SeenFile, Sighting};
+use crate::model::citation::{Claim, name_hash};
 
-/// The sections of `text` that cite something, and that `base` does not have as they are.
+/// Of one section.
+const MAX_BRANCHES: usize = 4;
+
+/// The sections of `text` that may cite something, and that `base` does not have as they are.
 pub fn written_claims(base: &str, text: &str) -> Vec<Claim> {
     let (mut claims, is_shared) = (Claim::all_in(text), is_in(base));
-    claims.retain(|claim| claim.cites() && !is_shared(claim));
+    claims.retain(|it| (it.cites() || linked_files(it).next().is_some()) && !is_shared(it));
     claims
 }
 
@@ -54,34 +57,52 @@ pub fn for_push(tree: &WorkTree, remote: &Remote, pages: &[Writing]) -> Result<V
         room = room.saturating_sub(json!(sighting).to_string().len() + 1);
         room > 0
     };
-    let all = sightings(tree, &subjects)?.into_iter();
+    let mut all = sightings(tree, &subjects)?;
+    let subjects = Vec::from_iter(subjects.iter().map(|(_, subject)| *subject));
+    let lacked = lacking(tree, &subjects, &HashMap::new())?;
+    for ((sighting, subject), work) in all.iter_mut().zip(&subjects).zip(lacked) {
+        keep_branches(sighting, subject, &work);
+    }
     Ok(all
-        .filter(|it| !it.files.is_empty() || !it.known_gone.is_empty())
+        .into_iter()
+        .filter(|it| !it.files.is_empty() || !it.known_gone.is_empty() || !it.branches.is_empty())
         .take_while(fits)
         .collect())
 }
 
-/// One for each subject, under the name that its page is given. They hold only the paths of tracked
-/// files, and hashes.
+/// One for each subject, under the name that its page is given. They hold only paths, hashes and a
+/// branch's name.
 pub(super) fn sightings(
     tree: &WorkTree,
     subjects: &[(&PagePath, Subject)],
 ) -> Result<Vec<Sighting>> {
-    let mut cited = Vec::new();
+    let (mut cited, mut located) = (Vec::new(), Vec::new());
     for (page, subject) in subjects {
-        let mut paths = BTreeSet::new();
+        let (mut paths, mut places) = (BTreeSet::new(), Vec::new());
         for citation in &subject.claim.mentions.citations {
-            if let Some(path) = locate(tree, page, citation, subject.seen_files())?.present
-                && tree.is_tracked(&path)?
+            let place = locate(tree, page, citation, subject.seen_files())?;
+            if let Some(path) = &place.present
+                && tree.is_tracked(path)?
             {
-                paths.insert(path);
+                paths.insert(path.clone());
             }
+            places.push((citation, place));
+        }
+        // A link to a branch's new document would be dead for everyone else.
+        for citation in linked_files(subject.claim) {
+            let present = Some(format!("{}{}", tree.prefix, citation.tail()));
+            places.push((citation, Place { present, ..Place::default() }));
         }
         cited.push(paths);
+        located.push(places);
     }
     let hashes = tree.hashes(cited.iter().flatten().map(String::as_str))?;
-    let main = if hashes.is_empty() { None } else { main_branch(tree, Job::current().as_ref()) };
-    let trunk = main.and_then(|main| tree.trunk(&main));
+    let main = if subjects.is_empty() { None } else { main_branch(tree, Job::current().as_ref()) };
+    let trunk = main.as_ref().and_then(|main| tree.trunk(main));
+    let mut branches = match main.as_ref().zip(trunk.as_ref()) {
+        Some((main, (base, _))) => branch::work_on(tree, main, base, &located)?.into_iter(),
+        None => Default::default(),
+    };
     let on_trunk = |path: &str| Some(format!("{}:{path}", trunk.as_ref()?.0));
     let all_names =
         subjects.iter().flat_map(|(_, it)| &it.claim.mentions.names).map(String::as_str);
@@ -108,9 +129,10 @@ pub(super) fn sightings(
             files: paths.iter().filter_map(seen).collect(),
             trunk: trunk.as_ref().map(|(_, trunk)| trunk.clone()),
             known_gone: BTreeSet::new(),
+            branches: branches.next().flatten().into_iter().collect(),
         };
         if let Some(earlier) = subject.sighting {
-            keep_evidence(&mut sighting, earlier, mentions);
+            keep_evidence(&mut sighting, earlier, &subject);
         }
         sighting
     };
@@ -119,9 +141,8 @@ pub(super) fn sightings(
 
 /// An earlier sighting may be all that tells of what is gone, or is on another branch. So what it
 /// knew of the files and names that are still mentioned goes into the new one.
-fn keep_evidence(sighting: &mut Sighting, earlier: &Sighting, mentions: &Mentions) {
-    let cited = HashSet::<_>::from_iter(mentions.citations.iter().map(Citation::tail));
-    let is_cited = |path: &str| tails(path).any(|tail| cited.contains(tail));
+fn keep_evidence(sighting: &mut Sighting, earlier: &Sighting, subject: &Subject) {
+    let (mentions, is_cited) = (&subject.claim.mentions, subject.cited());
     let named = BTreeSet::from_iter(mentions.names.iter().map(|name| name_hash(name)));
     let known = earlier.known_gone.iter().filter(|it| is_cited(it) || mentions.names.contains(*it));
     sighting.known_gone.extend(known.cloned());
@@ -140,6 +161,24 @@ fn keep_evidence(sighting: &mut Sighting, earlier: &Sighting, mentions: &Mention
                 let is_wanted = had_a_name || is_cited(&old.path);
                 sighting.files.extend(is_wanted.then(|| SeenFile { on_trunk, ..old.clone() }));
             }
+        }
+    }
+}
+
+/// An edit by someone who lacks a branch's work does not make the text true of their code.
+fn keep_branches(sighting: &mut Sighting, subject: &Subject, lacked: &[Work]) {
+    for work in lacked.chunk_by(|(one, _), (other, _)| one.name == other.name) {
+        let changes = work.iter().map(|&(_, change)| change.clone()).collect();
+        if sighting.branches.iter().all(|own| own.name != work[0].0.name) {
+            sighting.branches.push(Branch { changes, ..work[0].0.clone() });
+        }
+    }
+    sighting.branches.truncate(MAX_BRANCHES);
+    // So it is still the branch's version of each file that a later change is measured from.
+    let paths = HashSet::<_>::from_iter(lacked.iter().map(|(_, change)| &change.path));
+    for file in sighting.files.iter_mut().filter(|file| paths.contains(&file.path)) {
+        if let Some(earlier) = subject.seen(&file.path) {
+            file.hash.clone_from(&earlier.hash);
         }
     }
 }

@@ -152,6 +152,10 @@ fn check_code(commit: Option<&str>, sightings: &[Sighting]) -> Result<()> {
     if !commit.into_iter().chain(hashes).all(|id| CommitName::from(id).is_well_formed()) {
         return Err(Code::InvalidSighting.error("`code` and each `hash` are 4 to 64 hex digits"));
     }
+    if !sightings.iter().flat_map(|it| &it.branches).all(|branch| branch.is_well_formed()) {
+        let rule = "a branch's commits are 4 to 64 hex digits, and its paths stay in the project";
+        return Err(Code::InvalidSighting.error(rule));
+    }
     if serde_json::to_vec(sightings)?.len() > MAX_SIGHTINGS_BYTES {
         let rule = format!("a push's sightings have at most {MAX_SIGHTINGS_BYTES} bytes");
         return Err(Code::InvalidSighting.error(rule));
