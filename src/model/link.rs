@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, HashMap};
 
 use percent_encoding::percent_decode_str;
 
-use super::without_leading_marks;
 use super::{PagePath, extension, file_name_of, fold, folder_of};
+use super::{paths_for_note, without_leading_marks};
 
 /// A link that does not leave the repo.
 pub struct Link {
@@ -194,7 +194,10 @@ fn beside(from: &str, path: &str) -> Vec<Key> {
     let Some(name) = join(from, path).map(|path| stem(&without_leading_marks(&path))) else {
         return Vec::new();
     };
-    vec![Key::Path(format!("{name}.md")), Key::Path(format!("{name}/index.md"))]
+    // A link to `a.mdx` leads to the page that an import made of that.
+    let [imported, own] = paths_for_note(&name);
+    let imported = Some(imported).filter(|path| *path != name);
+    [own, format!("{name}/index.md")].into_iter().chain(imported).map(Key::Path).collect()
 }
 
 fn stem(name: &str) -> String {

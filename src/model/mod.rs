@@ -31,7 +31,9 @@ pub mod undo;
 pub use anchor::{Anchors, anchor};
 pub use names::{Heading, fold, fold_spaced};
 pub use page_name::{NameError, PageName, extension, file_name_of, folder_of, matching};
-pub use page_path::{InvalidPath, PagePath, without_leading_marks};
+pub use page_path::{
+    InvalidPath, NOTE_ENDINGS, PagePath, is_note, paths_for_note, without_leading_marks,
+};
 pub use page_type::{PageType, slug_of};
 pub use prose::{prose, readable, title_prose, without_comments};
 pub use repo_id::{InvalidRepoId, RepoId};

@@ -1,3 +1,4 @@
+use std::path::Path;
 use std::str::FromStr;
 use std::sync::Arc;
 
@@ -70,6 +71,21 @@ impl FromStr for PagePath {
 /// A file's path less what no segment of a page's may start with.
 pub fn without_leading_marks(path: &str) -> String {
     Vec::from_iter(path.split('/').map(|name| name.trim_start_matches(['.', '-']))).join("/")
+}
+
+/// The endings of the files that can be imported as pages.
+pub const NOTE_ENDINGS: [&str; 3] = ["md", "mdx", "mdc"];
+
+pub fn is_note(file: &Path) -> bool {
+    file.extension().is_some_and(|ending| NOTE_ENDINGS.iter().any(|it| ending == *it))
+}
+
+/// The path of a note's page, and the one that it gets if another note has that: for `a.mdx`,
+/// `a.md` and `a.mdx.md`.
+pub fn paths_for_note(file: &str) -> [String; 2] {
+    let name = without_leading_marks(file);
+    let stem = name.rsplit_once('.').filter(|_| is_note(Path::new(&name))).map(|(stem, _)| stem);
+    [stem.map_or(name.clone(), |stem| format!("{stem}.md")), format!("{name}.md")]
 }
 
 fn fault(path: &str) -> Option<&'static str> {

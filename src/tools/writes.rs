@@ -1,6 +1,6 @@
 //! The five writes. Each finds its page, loads it, plans the change and has it stored.
 //!
-//! They serve the tools over both transports, and `ctx rm`, `ctx mv` and `ctx restore`.
+//! They serve the tools over both transports, and `ctx mv` and `ctx restore`.
 
 use super::edits::{self, Draft, name_taken, text_of};
 use super::error::{Kind, Result};

@@ -43,9 +43,11 @@ impl Project {
     }
 
     pub fn existing_page(&self, path: &str) -> Result<Working> {
-        self.page(path)?.ok_or_else(|| {
-            Error::not_found(format!("{path} is not in this checkout")).hint("run 'ctx status'")
-        })
+        self.page(path)?.ok_or_else(|| Self::lacks(path))
+    }
+
+    pub fn lacks(path: &str) -> Error {
+        Error::not_found(format!("{path} is not in this checkout")).hint("run 'ctx status'")
     }
 
     pub(super) fn page_file(&self, path: &str) -> Result<Place> {

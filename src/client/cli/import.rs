@@ -1,9 +1,10 @@
 use std::path::PathBuf;
 
+use super::entries;
 use super::ui::Ui;
-use crate::client::error::{Error, Result};
+use crate::client::error::Result;
 use crate::client::ops::declared;
-use crate::client::ops::import::{Entry, Fate, Import};
+use crate::client::ops::import::{Fate, Import};
 use crate::client::ops::setup::first_use;
 use crate::client::ops::sync::pull::pull;
 use crate::model::render;
@@ -48,12 +49,15 @@ pub fn run(args: Args, ui: &Ui) -> Result<()> {
     };
     let project = first_use::prepare(&ui.start)?;
     let entries = ui.busy("Importing", |progress| import.run(&project, progress))?;
-    let count = |fate| entries.iter().filter(|entry| entry.fate == fate).count();
+    let count = |fate| entries::count(&entries, fate);
+    let rare = [(Fate::Moved, "moved"), (Fate::Retired, "retired"), (Fate::Restored, "restored")];
+    let rare = rare.into_iter().filter(|&(fate, _)| count(fate) > 0);
+    let rare = String::from_iter(rare.map(|(fate, name)| format!(", {} {name}", count(fate))));
     ui.report(&entries, |entries| {
         let [new, updated, merged, same, left_out] = [Fate::New, Fate::Updated, Fate::Merged, Fate::Same, Fate::LeftOut].map(count);
         let lead = if args.dry_run { "Dry run" } else { "Imported" };
-        let total = format!("{lead}: {new} new, {updated} updated, {merged} merged, {same} unchanged, {left_out} left out");
-        render::lines(entries.iter().filter_map(line).chain([total]))
+        let total = format!("{lead}: {new} new, {updated} updated, {merged} merged, {same} unchanged, {left_out} left out{rare}");
+        render::lines(entries.iter().filter_map(|entry| entries::line(entry, "->")).chain([total]))
     })?;
     if let held_back @ 1.. = count(Fate::HeldBack) {
         ui.warn(format!(
@@ -61,35 +65,13 @@ pub fn run(args: Args, ui: &Ui) -> Result<()> {
         ));
     }
 
-    if !args.dry_run && count(Fate::New) + count(Fate::Updated) + count(Fate::Merged) > 0 {
+    let has_written =
+        !rare.is_empty() || [Fate::New, Fate::Updated, Fate::Merged].map(count) != [0; 3];
+    if !args.dry_run && has_written {
         let pulled = ui.busy("Pulling", |progress| pull(&project, false, progress))?;
         if !pulled.conflicts.is_empty() {
             ui.warn("this checkout has edits that conflict with the server; run 'ctx pull'");
         }
     }
-    match (count(Fate::Conflict), count(Fate::Refused)) {
-        (0, 0) => Ok(()),
-        (0, refused) => Err(Error::refused(format!("{refused} file(s) were refused"))),
-        (conflicts, _) => Err(Error::conflict(format!(
-            "{conflicts} file(s) conflict with their pages, which are as they were"
-        ))
-        .hint("edit either so that those parts agree, or add --force to take the original's")),
-    }
-}
-
-fn line(Entry { file, path, fate, reason }: &Entry) -> Option<String> {
-    let fate = match fate {
-        Fate::Same => return None,
-        Fate::New => "new",
-        Fate::Updated => "updated",
-        Fate::Merged => "merged",
-        Fate::Conflict => "conflict",
-        Fate::Refused => "refused",
-        Fate::HeldBack => "held back",
-        Fate::LeftOut => "left out",
-        Fate::NoOriginal => "kept",
-    };
-    let is_renamed = !file.is_empty() && !path.is_empty() && file != path;
-    let name = if is_renamed { format!("{file} -> {path}") } else { file.max(path).clone() };
-    Some(format!("  {fate:<9} {name}{}{reason}", if reason.is_empty() { "" } else { ": " }))
+    entries::check(&entries, "the original's")
 }

@@ -10,7 +10,9 @@ mod completion;
 mod confirm;
 mod detach;
 mod diff;
+mod entries;
 mod evolution;
+mod export;
 mod failure;
 mod history;
 mod hook;
@@ -80,6 +82,8 @@ enum Command {
     Logout,
     /// Bring in notes that exist, or what has changed in them
     Import(import::Args),
+    /// Write the team's edits of imported pages into their originals, for you to review
+    Export(export::Args),
     /// Sign in, or see who you are
     #[command(subcommand)]
     Auth(auth::Action),
@@ -93,7 +97,7 @@ enum Command {
     Pull(pull::Args),
     /// Settle a page's conflict
     Resolve(resolve::Args),
-    /// Remove a page; the next push deletes it
+    /// Remove pages, or folders of them; the next push deletes them
     Rm(rm::Args),
     /// Rename a page; its history follows
     Mv(mv::Args),
@@ -166,6 +170,7 @@ impl Command {
             Self::Login(args) => login::run(args, ui),
             Self::Logout => login::sign_out(ui),
             Self::Import(args) => import::run(args, ui),
+            Self::Export(args) => export::run(args, ui),
             Self::Auth(action) => auth::run(action, ui),
             Self::Remote(args) => remote::run(args, ui),
             Self::Status(args) => status::run(args, ui),

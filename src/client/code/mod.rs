@@ -1,6 +1,7 @@
 //! The project's own code, as its git sees it. Every path is from the top of the work tree.
 
 mod branch;
+mod committed;
 mod history;
 mod moves;
 mod trunk;
@@ -22,7 +23,7 @@ use crate::model::file_name_of;
 /// A larger file is data, and is not searched for names.
 const MAX_READ_BYTES: u64 = 2 << 20;
 /// In these a name is only a word.
-const PROSE: [&str; 5] = ["adoc", "md", "mdx", "rst", "txt"];
+const PROSE: [&str; 6] = ["adoc", "md", "mdc", "mdx", "rst", "txt"];
 
 pub struct WorkTree {
     git: Git,

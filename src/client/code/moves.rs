@@ -29,16 +29,13 @@ impl WorkTree {
         gone: &HashMap<String, Option<&str>>,
         history: &History,
     ) -> Result<HashMap<String, String>> {
-        let files = Vec::from_iter(gone.keys());
-        let mut is_in_head = vec![false; files.len()];
-        let in_head = Vec::from_iter(files.iter().map(|file| format!("HEAD:{file}")));
-        self.for_each_object(&in_head, |at, _| is_in_head[at] = true)?;
-        let trail = |(file, is_in_head): (&&String, bool)| {
+        let in_head = self.in_head(gone.keys().map(String::as_str))?;
+        let trail = |file: &String| {
             let removal = history.changes(file).iter().find(|change| change.hash.is_none());
-            let removal = removal.filter(|_| !is_in_head).cloned();
-            Trail { file: (*file).clone(), path: (*file).clone(), removal }
+            let removal = removal.filter(|_| !in_head.contains(file)).cloned();
+            Trail { file: file.clone(), path: file.clone(), removal }
         };
-        let mut open = Vec::from_iter(files.iter().zip(is_in_head).map(trail));
+        let mut open = Vec::from_iter(gone.keys().map(trail));
         let mut ends = Vec::from_iter(open.extract_if(.., |trail| trail.removal.is_none()));
         for _ in 0..MAX_MOVES {
             open = self.follow(open, history)?;

@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use pulldown_cmark::{BrokenLink, Event, LinkType, Options, Parser, Tag};
 
+use super::in_prose;
 use super::path::{Citation, Form};
 use crate::model::extension;
 use crate::model::lines::lone_cr_as_lf;
@@ -51,7 +52,8 @@ impl Mentions {
     /// `markdown` starts at the byte `at` of its page.
     pub fn of(markdown: &str, at: usize) -> Self {
         let mut found = Self::default();
-        if !markdown.contains(['`', '[']) && !markdown.contains("<http") {
+        let mut unmarked = in_prose::paths(markdown);
+        if unmarked.is_empty() && !markdown.contains(['`', '[']) && !markdown.contains("<http") {
             return found;
         }
         let markdown = &*lone_cr_as_lf(markdown);
@@ -64,12 +66,16 @@ impl Mentions {
         // A definition counts where it stands, since that is where its path is written.
         let mut defined = Vec::from_iter(parser.reference_definitions().iter().map(|it| it.1));
         defined.sort_by_key(|definition| definition.span.start);
+        let mut marked = Vec::from_iter(defined.iter().map(|definition| definition.span.clone()));
         for definition in defined {
             let span = definition.span.clone();
             found.add_url(&definition.dest, &markdown[span.clone()], at + span.start);
         }
         for (event, span) in parser.into_offset_iter() {
             let (written, at) = (&markdown[span.clone()], at + span.start);
+            if !unmarked.is_empty() && is_no_prose(&event) {
+                marked.push(span);
+            }
             match event {
                 Event::Code(_) => found.add_code(written, at),
                 Event::Start(Tag::Link { link_type, dest_url, .. }) => match link_type {
@@ -79,6 +85,17 @@ impl Mentions {
                 },
                 _ => {}
             }
+        }
+        marked.sort_by_key(|span| span.start);
+        let (mut marked, mut marked_to) = (marked.iter().peekable(), 0);
+        unmarked.retain(|word| {
+            while let Some(span) = marked.next_if(|span| span.start < word.end) {
+                marked_to = marked_to.max(span.end);
+            }
+            marked_to <= word.start
+        });
+        for word in unmarked {
+            found.add_path(Form::Prose, &markdown[word.clone()], at + word.start);
         }
         Self { references, ..found }
     }
@@ -101,9 +118,7 @@ impl Mentions {
         if source.contains("://") {
             self.citations.extend(Citation::linked(source, source, at));
         } else {
-            let known = self.citations.len();
-            self.add_path(source, at);
-            self.citations[known..].iter_mut().for_each(|it| it.form = Form::Source);
+            self.add_path(Form::Source, source, at);
         }
     }
 
@@ -113,10 +128,10 @@ impl Mentions {
         // A command has paths among its words, and a path may have spaces in it.
         for word in code.split_whitespace() {
             let word = word.trim_matches(['"', '\'', ',', ';']);
-            self.add_path(word, offset(word));
+            self.add_path(Form::Plain, word, offset(word));
         }
         if code.contains(' ') && code.contains('/') && extension(code).is_some() {
-            self.add_path(code, offset(code));
+            self.add_path(Form::Plain, code, offset(code));
         }
         // What follows a path has been read with it.
         if !Citation::plain(code, 0).is_some_and(|(it, _)| has_file_extension(&it.path)) {
@@ -124,9 +139,9 @@ impl Mentions {
         }
     }
 
-    fn add_path(&mut self, word: &str, at: usize) {
+    fn add_path(&mut self, form: Form, word: &str, at: usize) {
         if let Some((citation, rest)) = Citation::plain(word, at) {
-            self.citations.push(citation);
+            self.citations.push(Citation { form, ..citation });
             self.add_names_after_path(rest);
         }
     }
@@ -174,6 +189,16 @@ impl Mentions {
             self.add_names_after_path(&link.heading);
         }
     }
+}
+
+fn is_no_prose(event: &Event) -> bool {
+    use Tag::{CodeBlock, HtmlBlock, Image, Link};
+    matches!(
+        event,
+        Event::Code(_)
+            | Event::InlineHtml(_)
+            | Event::Start(CodeBlock(_) | HtmlBlock | Link { .. } | Image { .. })
+    )
 }
 
 /// `retry_worker.py` names a file, and `self.retries` does not.

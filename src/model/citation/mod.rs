@@ -2,6 +2,7 @@
 
 mod claim;
 mod dead_links;
+mod in_prose;
 mod mentions;
 mod path;
 #[cfg(test)]

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use regex::Regex;
 
+use super::in_prose::{is_in_word, is_well_known};
 use crate::model::link::{self, Link};
 use crate::model::{PageType, extension, folder_of};
 
@@ -27,6 +28,8 @@ pub struct Citation {
 pub enum Form {
     /// In backticks.
     Plain,
+    /// In prose, with no markup. It counts only as the whole path of a file that git has or had.
+    Prose,
     /// Among a page's `sources`.
     Source,
     Link,
@@ -39,10 +42,9 @@ impl Citation {
     pub fn plain(word: &str, at: usize) -> Option<(Self, &str)> {
         let (written, rest) = word.split_at(word.find([':', '#']).unwrap_or(word.len()));
         let path = written.replace('\\', "/");
-        let is_well_known = path.ends_with("file") && path.starts_with(char::is_uppercase);
         // `/api/users` is a route.
         let is_nested = path.contains('/') && !path.starts_with('/');
-        let is_path = extension(&path).is_some() || is_nested || is_well_known;
+        let is_path = extension(&path).is_some() || is_nested || is_well_known(&path);
         let citation = Self { path, span: at..at + written.len(), form: Form::Plain };
         citation.if_sound().filter(|_| is_path && !rest.starts_with("://")).zip(Some(rest))
     }
@@ -99,7 +101,7 @@ impl Citation {
         let beside = [prefix, ""].into_iter().filter(|_| PageType::of(page).is_none());
         let beside = beside.filter_map(|folder| link::join(&format!("{folder}{page}"), &self.path));
         let mut paths: Vec<_> = match self.form {
-            Form::Plain | Form::Source if !self.lead().contains('.') => {
+            Form::Plain | Form::Prose | Form::Source if !self.lead().contains('.') => {
                 in_project.into_iter().chain(beside).collect()
             }
             Form::Hosted(_) => vec![self.tail().to_owned()],
@@ -113,7 +115,8 @@ impl Citation {
     /// path would need quotes there.
     pub fn rewritten(&self, from: &str, to: &str, prefix: &str) -> Option<String> {
         let (mut implied, mut lead) = (from.strip_suffix(self.tail()).unwrap_or(""), self.lead());
-        if matches!(self.form, Form::Plain | Form::Source) && !to.starts_with(implied) {
+        if matches!(self.form, Form::Plain | Form::Prose | Form::Source) && !to.starts_with(implied)
+        {
             (implied, lead) = (if to.starts_with(prefix) { prefix } else { "" }, "");
         }
         let mut path = lead.to_owned();
@@ -127,6 +130,7 @@ impl Citation {
             |marks: &str| !path.contains(|c: char| c.is_whitespace() || marks.contains(c));
         match self.form {
             Form::Plain => is_plain("`:#").then_some(path),
+            Form::Prose => path.chars().all(is_in_word).then_some(path),
             Form::Source => is_plain("`:#[]{},\"'&*!|>%@").then_some(path),
             _ => Some(utf8_percent_encode(&path, IN_LINK).to_string()),
         }

@@ -20,6 +20,11 @@ fn a_path_is_cited_with_or_without_a_line_or_a_name() {
         "`src/a.rs::retry`",
         r"`src\a.rs`",
         "`` src/a.rs ``",
+        "src/a.rs",
+        "See @src/a.rs.",
+        "It is (in ./src/a.rs:12), **twice**.",
+        "|_src/a.rs_|\"and/or\"|",
+        "见src/a.rs。",
         "[it](../../src/a.rs#L3)",
         "[it](/src/a.rs:3)",
         "[it](<src/a.rs> \"title\")",
@@ -30,6 +35,7 @@ fn a_path_is_cited_with_or_without_a_line_or_a_name() {
         let written = &markdown[only(markdown).span];
         assert!(written.ends_with("a.rs") && !written.contains("github"), "{markdown}");
     }
+    assert_eq!(cited("@README.md, _a/__init__.py's"), ["README.md", "_a/__init__.py"]);
     assert_eq!(cited("`app/(shop)/[id]/page.tsx`"), ["app/(shop)/[id]/page.tsx"]);
     assert_eq!(cited("[it](my%20code/é.rs) `Makefile`"), ["my code/é.rs", "Makefile"]);
 }
@@ -38,7 +44,9 @@ fn a_path_is_cited_with_or_without_a_line_or_a_name() {
 fn examples_routes_and_links_that_cannot_age_cite_nothing() {
     for markdown in [
         "```\n`src/a.rs`\n```",
-        "src/a.rs",
+        "    src/a.rs\n\n<!-- src/a.rs -->\n\n![src/a.png](src/a.png) <img src=\"src/a.png\">",
+        "Node.js and/or TCP/IP, 1/2.5 of @ann's, @scope/kit, a@b.co, /etc/a.conf, ~/x/a.md, src/*.rs",
+        "https://example.com/src/a.rs?to=src/a.rs git@host:acme/a.git [src/a.rs](https://a.b/c)",
         "`/api/users` `1.5` `a/../../b.rs` `https://example.com/a.rs`",
         "[it](https://example.com/src/a.rs) [it](mailto:a@b.c) [it](other.md)",
         "[it](https://github.com/acme/shop/blob/4f2a9c1/src/a.rs)",

@@ -17,6 +17,7 @@ pub use detail::Detail;
 pub use fields::diff_fields;
 pub use lines::{line_diff, line_edits, near_changes};
 pub use pairing::{Pairing, pair_sections};
+pub use renames::alike_texts;
 pub use types::{FrontmatterDiff, SectionChange, SectionDiff, Status};
 pub use words::{is_unspaced, set_of as word_set};
 

@@ -1,6 +1,7 @@
 //! Finds the removed and added sections that share enough words to be renames.
 
 use std::cmp::Reverse;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 /// The Jaccard similarity that makes a rename, in tenths.
 const THRESHOLD_TENTHS: usize = 7;
@@ -20,6 +21,24 @@ struct Candidate {
     distance: u32,
     new: u32,
     old: u32,
+}
+
+/// Pairs whole texts as renamed sections are paired, by their positions.
+pub fn alike_texts(old: &[&str], new: &[&str]) -> Vec<(usize, usize)> {
+    let words = |text: &&str| {
+        let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+        let hasher = BuildHasherDefault::<DefaultHasher>::default();
+        let mut set = Vec::from_iter(words.map(|word| hasher.hash_one(word)));
+        set.sort_unstable();
+        set.dedup();
+        set
+    };
+    if old.is_empty() || new.is_empty() {
+        return Vec::new();
+    }
+    let sets = [old, new].map(|texts| Vec::from_iter(texts.iter().map(words)));
+    let [old, new] = sets.each_ref().map(|sets| Vec::from_iter(sets.iter().map(Vec::as_slice)));
+    best_pairs(&old, &new)
 }
 
 /// Pairs positions in `old` with positions in `new`, best scores first. Each set is sorted.

@@ -52,15 +52,22 @@ async fn one_repo(from: &Path, id: &RepoId, owner: Option<&str>, into: &Target<'
     }
     let source = Source::open(from)?;
     let staged = into.store.stage_copy(&source)?;
+    let others = source.others();
+    if let Ok(others) = &others {
+        others.add_pages_to(&staged.repo())?;
+    }
     println!("Imported {}", into.adopt(staged, id, owner).await?);
-    match source.left_out() {
-        Ok((markdown, others)) => {
-            markdown.iter().for_each(|fault| println!("  left out: {fault}"));
-            if others > 0 {
-                println!("  left out: {others} file(s) that are not markdown");
+    match others {
+        Ok(others) => {
+            others.left_out.iter().for_each(|fault| println!("  left out: {fault}"));
+            if let count @ 1.. = others.not_markdown {
+                println!("  left out: {count} file(s) that are not markdown");
+            }
+            if let count @ 1.. = others.notes.len() {
+                println!("  one commit was added, with pages for {count} .mdx and .mdc file(s)");
             }
         }
-        Err(error) => eprintln!("warning: cannot list what was left out: {error}"),
+        Err(error) => eprintln!("warning: cannot list the files that are not pages: {error}"),
     }
     eprintln!(
         "warning: the data root now holds the whole history of {}, with its code and its other branches. Members see only the pages, but with every old version. 'ctx import' takes just the present text.",

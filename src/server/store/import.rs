@@ -6,10 +6,10 @@ use std::{fs, io};
 
 use git2::{BranchType, Config, ErrorCode, Oid, Repository, RepositoryOpenFlags};
 
+use super::notes::OtherFiles;
 use super::staging::sync_tree;
 use super::{BRANCH, GitRepo, Handle, StagedRepo, Store, entries, oid, runs, sha};
 use crate::model::api::Code;
-use crate::model::{InvalidPath, PagePath};
 use crate::server::error::{Error, Result};
 
 /// As deep as git itself follows object folders that borrow from others.
@@ -58,32 +58,11 @@ impl Source {
         self.tip.is_some()
     }
 
-    /// The files at its tip that are not pages: the paths of those that are markdown, each with
-    /// the reason, and the number of the others.
-    pub fn left_out(&self) -> Result<(Vec<String>, usize)> {
+    /// Sorts the files at its tip that are not pages.
+    pub fn others(&self) -> Result<OtherFiles> {
         let mut index = git2::Index::new()?;
         index.read_tree(&self.git.find_commit(self.tip()?)?.tree()?)?;
-        let (mut markdown, mut others) = (Vec::new(), 0);
-        for entry in index.iter() {
-            let path = String::from_utf8_lossy(&entry.path);
-            let fault = match path.parse::<PagePath>() {
-                Err(fault) => fault,
-                Ok(_) if str::from_utf8(&entry.path).is_err() => {
-                    InvalidPath::new(&path, "it is not UTF-8")
-                }
-                Ok(_) if entry.mode >> 12 != 0o10 => {
-                    InvalidPath::new(&path, "it is no regular file")
-                }
-                Ok(_) => continue,
-            };
-            let ending = path.rsplit('.').next().unwrap_or_default().to_lowercase();
-            if ["md", "mdc", "mdx", "markdown"].contains(&ending.as_str()) {
-                markdown.push(fault.to_string());
-            } else {
-                others += 1;
-            }
-        }
-        Ok((markdown, others))
+        OtherFiles::among(&index)
     }
 
     pub fn standing(&self, repo: &GitRepo) -> Result<Standing> {

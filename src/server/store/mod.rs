@@ -5,6 +5,7 @@ mod commit;
 mod erase;
 mod import;
 mod message;
+mod notes;
 mod objects;
 mod originals;
 mod pool;

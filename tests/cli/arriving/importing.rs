@@ -175,16 +175,15 @@ fn a_key_or_a_protected_page_holds_back_only_itself() {
 #[test]
 fn the_servers_import_says_what_it_left_out_and_what_it_copied() {
     let (server, source) = (Server::start(), Workspace::empty());
-    for file in ["a.md", ".claude/b.md", "c.mdx", "d.rs", "e.rs"] {
+    for file in ["a.md", "a.mdx", ".claude/b.md", ".cursor/c.mdc", "d.rs", "e.rs"] {
         source.write(file, "x");
     }
     for command in [&["init"][..], &["add", "."], &["commit", "--message", "all"]] {
         git(&source.root(), command);
     }
     let done = Outcome::of(server.ctxd(&["import", "--repo", "acme"]).arg(source.root()), b"");
-    assert_has(
-        &done.stdout,
-        &["1 page(s)", ".claude/b.md", "c.mdx", "2 file(s) that are not markdown"],
-    );
+    assert_has(&done.stdout, &["3 page(s)", ".claude/b.md", "2 file(s) that are not markdown"]);
     assert_has(&done.stderr, &["whole history"]);
+    assert_eq!(["a.mdx.md", "cursor/c.md"].map(|page| server.repo("acme").read(page)), ["x"; 2]);
+    server.run(&["check"]);
 }

@@ -240,3 +240,24 @@ fn without_git_a_push_works_and_the_check_says_what_it_did_not_do() {
     );
     assert_eq!(without_git(&["confirm", "billing"]).code, 5);
 }
+
+#[test]
+fn a_path_in_prose_is_cited_only_if_git_has_or_had_the_file() {
+    let server = Server::start();
+    let ann = project_without_pages(&server);
+    ann.write("lib/Node.js", "x");
+    ann.write("lib/deep/a.js", "y");
+    ann.commit_code();
+    let text = "## Paths\nSee @src/pay.rs and/or src/mail.rs, in Node.js, deep/a.js, \
+        examples/never.rs or https://example.com/lib/Node.js.\n";
+    ann.share(text);
+    ann.git(&["rm", "-r", "lib", "src/mail.rs"]);
+    ann.git(&["mv", "src/pay.rs", "src/money.rs"]);
+    ann.commit_code();
+    assert_eq!(
+        ann.findings(),
+        ["file_gone ## Paths src/mail.rs", "file_moved ## Paths src/pay.rs src/money.rs"]
+    );
+    ann.ok(&["check", "--fix"]);
+    assert_eq!(ann.read(PAGE), text.replace("pay.rs", "money.rs"));
+}

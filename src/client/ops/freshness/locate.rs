@@ -29,15 +29,16 @@ pub fn locate(
         (_, Some(inside)) if !inside.is_empty() => vec![inside.to_owned()],
         _ => citation.candidates(page, &tree.prefix),
     };
-    let mut place = Place::default();
+    let (mut place, is_prose) = (Place::default(), citation.form == Form::Prose);
     for path in candidates.into_iter().filter(|path| !path.is_empty()) {
         if tree.has(&path)? {
-            return Ok(Place { present: Some(path), ..place });
+            let is_cited = !is_prose || tree.is_tracked(&path)?;
+            return Ok(Place { present: is_cited.then_some(path), ..place });
         }
         place.absent.push(path);
     }
-    let was_whole = seen.iter().any(|file| place.absent.contains(&file.path));
-    if was_whole || citation.path.starts_with('/') || matches!(citation.form, Form::Hosted(_)) {
+    let is_whole = is_prose || seen.iter().any(|file| place.absent.contains(&file.path));
+    if is_whole || citation.path.starts_with('/') || matches!(citation.form, Form::Hosted(_)) {
         return Ok(place);
     }
     let seen = seen.iter().map(|file| &file.path);

@@ -1,33 +1,29 @@
 //! What the server has: the pages, and what earlier imports noted of their originals.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
-use serde::{Deserialize, Serialize};
-
+use super::record::{Record, VERSION, in_form_of};
 use crate::client::error::{Error, Result};
 use crate::client::ops::Progress;
 use crate::client::remote::Remote;
-use crate::model::api::{KeptOriginal, PullReply, PulledFile};
-use crate::model::{PagePath, fold};
+use crate::model::api::{HistoryQuery, KeptOriginal, PullReply, PulledFile};
+use crate::model::citation::digest_of;
+use crate::model::{PagePath, fold, text_hash};
 
-const VERSION: u32 = 1;
+/// What the message of an import's commit starts with.
+pub const IMPORT_SUBJECT: &str = "ctx import:";
+/// How many of a page's last edits are searched for one that was exported.
+const MAX_EXPORTED_VERSIONS: usize = 20;
 
-/// It is stored as a line of JSON, and then the original's text.
-#[derive(Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Record {
-    version: u32,
-    pub file: String,
-    /// The hash of the name of the git project that the file is in.
-    pub project: Option<String>,
-    /// The time of that project's last commit. An import from a branch stores the time that was
-    /// there before, so that the main branch never seems older than it.
-    pub time: Option<i64>,
-    /// The main branch did not have that commit.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub is_unmerged: bool,
-    #[serde(skip)]
-    pub text: String,
+/// The last import of an original.
+pub struct Last {
+    pub record: Record,
+    /// Where its page was then.
+    pub path: String,
+    /// How often the page has moved since.
+    pub moves: usize,
+    /// Tells this record from any other, at this path too.
+    pub id: String,
 }
 
 #[derive(Default)]
@@ -36,32 +32,10 @@ pub struct Known {
     live: HashMap<String, PulledFile>,
     /// Where each page went that has left its path; `None` if it was deleted.
     gone: HashMap<String, Option<PagePath>>,
-    /// With how often the page has moved since.
-    records: HashMap<String, (usize, Record)>,
-}
-
-impl Record {
-    pub fn new(file: &str, text: &str, project: Option<&(Option<String>, i64)>) -> Self {
-        let (project, time) = project.cloned().unzip();
-        Self {
-            version: VERSION,
-            file: file.into(),
-            project: project.flatten(),
-            time,
-            is_unmerged: false,
-            text: text.into(),
-        }
-    }
-
-    pub fn stored(&self) -> String {
-        format!("{}\n{}", serde_json::json!(self), self.text)
-    }
-
-    /// One that makes no sense counts as none.
-    fn read(stored: &str) -> Option<Self> {
-        let (head, text) = stored.split_once('\n')?;
-        Some(Self { text: text.into(), ..serde_json::from_str(head).ok()? })
-    }
+    records: BTreeMap<String, Last>,
+    of_deleted_pages: Vec<Last>,
+    /// The folded path of each original's page, by the folder that it was imported into and its file.
+    by_file: HashMap<(String, String), String>,
 }
 
 impl Known {
@@ -75,27 +49,44 @@ impl Known {
         let mut known = Self {
             live: files.into_iter().map(|file| (fold(&file.path), file)).collect(),
             gone: deleted.into_iter().map(|it| (it.path.folded(), it.moved_to)).collect(),
-            records: HashMap::new(),
+            ..Self::default()
         };
-        for KeptOriginal { path, original } in remote.originals()?.originals {
-            let Some((record, (moves, page))) = Record::read(&original).zip(known.follow(&path))
-            else {
+        let read = |KeptOriginal { path, original }| {
+            let id = digest_of(text_hash(&path, &original));
+            Some(Last { record: Record::read(&original)?, path, moves: 0, id })
+        };
+        let all = Vec::from_iter(remote.originals()?.originals.into_iter().filter_map(read));
+        let replaced =
+            HashSet::<_>::from_iter(all.iter().flat_map(|it| it.record.replaces.clone()));
+        for last in all.into_iter().filter(|last| !replaced.contains(&last.id)) {
+            let Some((moves, page)) = known.follow(&last.path) else {
+                known.of_deleted_pages.push(last);
                 continue;
             };
-            if record.version > VERSION {
-                return Err(Error::config(format!("{path} was imported by a newer ctx"))
+            if last.record.version > VERSION {
+                return Err(Error::config(format!("{} was imported by a newer ctx", last.path))
                     .hint("upgrade ctx"));
             }
             let path = fold(&page.path);
-            if known.records.get(&path).is_none_or(|(fewest, _)| moves < *fewest) {
-                known.records.insert(path, (moves, record));
+            if known.records.get(&path).is_none_or(|other| moves < other.moves) {
+                known.records.insert(path, Last { moves, ..last });
             }
         }
+        let by_file = known.records.iter().filter_map(|(path, Last { record, .. })| {
+            Some(((record.into.clone()?, record.file.clone()), path.clone()))
+        });
+        known.by_file = by_file.collect();
         Ok(known)
     }
 
-    pub fn paths(&self) -> impl Iterator<Item = &String> {
-        self.live.values().map(|page| &page.path)
+    pub fn pages(&self) -> impl Iterator<Item = &PulledFile> {
+        self.live.values()
+    }
+
+    /// Each with its page, unless the team has deleted that.
+    pub fn imports(&self) -> impl Iterator<Item = (&Last, Option<&PulledFile>)> {
+        let live = self.records.iter().map(|(path, last)| (last, self.live.get(path)));
+        live.chain(self.of_deleted_pages.iter().map(|last| (last, None)))
     }
 
     pub fn has(&self, path: &str) -> bool {
@@ -113,7 +104,33 @@ impl Known {
         places.enumerate().find_map(|(moves, path)| Some((moves, self.live.get(&path)?)))
     }
 
-    pub fn record_of(&self, page: &PulledFile) -> Option<&(usize, Record)> {
-        self.records.get(&fold(&page.path))
+    /// The page that this file was imported as, wherever that is now, or else the one at `path`.
+    pub fn page_of(&self, into: &str, file: &str, path: &str) -> Option<&PulledFile> {
+        let noted = self.by_file.get(&(into.to_owned(), file.to_owned()));
+        noted.and_then(|path| self.live.get(path)).or_else(|| {
+            let (moves, page) = self.follow(path)?;
+            (moves == 0 || self.last_of(&page.path)?.record.file == file).then_some(page)
+        })
     }
+
+    pub fn last_of(&self, page: &str) -> Option<&Last> {
+        self.records.get(&fold(page))
+    }
+}
+
+/// Whether `text` is one of the team's versions of the page since its last import, as an export
+/// leaves it. The page has then only gone further than the file.
+pub fn was_exported(remote: &Remote, page: &str, last: &Record, text: &str) -> Result<bool> {
+    let query = HistoryQuery { limit: Some(MAX_EXPORTED_VERSIONS), before: None, follow: true };
+    let commits = remote.history(page, &query)?.into_iter();
+    for commit in commits.take_while(|commit| !commit.message.starts_with(IMPORT_SUBJECT)) {
+        let Some(then) = remote.page(page, Some(commit.sha.into()), None)? else { break };
+        let edited = last.edited_as(&then.text);
+        if edited == last.text {
+            break;
+        } else if in_form_of(text, &edited) == text {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }

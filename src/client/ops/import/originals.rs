@@ -4,11 +4,15 @@ use std::collections::HashMap;
 use std::fs;
 use std::path::{self, Path, PathBuf};
 
+use super::entry::NOT_MARKDOWN;
+use super::known::Known;
 use crate::client::code::WorkTree;
 use crate::client::error::{Error, IoContext, Result};
 use crate::client::files;
 use crate::model::api::MAX_PAGE_BYTES;
-use crate::model::{PagePath, decode, without_leading_marks};
+use crate::model::{
+    NOTE_ENDINGS, PagePath, decode, is_note, link, paths_for_note, without_leading_marks,
+};
 
 pub struct Original {
     /// As the user would name it.
@@ -18,8 +22,9 @@ pub struct Original {
     pub is_in_project: bool,
 }
 
-#[derive(Default)]
-pub struct Found {
+pub struct Found<'a> {
+    /// The folder that the pages go under, with no `/` at its ends.
+    pub into: &'a str,
     pub originals: Vec<Original>,
     /// Each file or folder, and why.
     pub left_out: Vec<(String, String)>,
@@ -27,25 +32,43 @@ pub struct Found {
     pub folders: Vec<String>,
     /// By folded path, the file that has it.
     taken: HashMap<String, (PathBuf, String)>,
+    /// For each file or folder that was named, the folder that its name starts from.
+    tops: HashMap<PathBuf, PathBuf>,
+    root: &'a Path,
+    known: &'a Known,
 }
 
-impl Found {
+impl<'a> Found<'a> {
     /// A page's path is its file's from `root`, or for one outside that, from beside what was named.
-    pub fn under(named: &[PathBuf], root: &Path, into: &str) -> Result<Self> {
-        let mut found = Self::default();
+    pub fn under(
+        named: &[PathBuf],
+        root: &'a Path,
+        into: &'a str,
+        known: &'a Known,
+    ) -> Result<Self> {
+        let (originals, left_out, folders, taken, tops) = Default::default();
+        let into = into.trim_matches('/');
+        let mut found = Self { into, originals, left_out, folders, taken, tops, root, known };
         for given in named {
             if let Ok(within) = given.strip_prefix(root) {
                 files::in_project(root, within)?;
             }
-            let place = locate(given)?;
+            let place = match (locate(given), found.once_imported(given)) {
+                (Err(_), Some(name)) => {
+                    found.tops.insert(name, root.to_owned());
+                    continue;
+                }
+                (place, _) => place?,
+            };
             let top = if place.starts_with(root) { root } else { place.parent().unwrap_or(&place) };
             if place.starts_with(root.join(".contexo")) {
                 return Err(Error::usage(format!("{} is in the checkout", given.display()))
                     .hint("'ctx push' shares that"));
             }
-            let naming = Naming { top, into, is_in_project: place.starts_with(root) };
+            let naming = Naming { top, is_in_project: place.starts_with(root) };
+            found.tops.insert(naming.file(&place).into(), top.to_owned());
             if place.is_dir() {
-                found.folders.push(naming.page(&place.join("")));
+                found.folders.push(without_leading_marks(&found.in_folder(&naming.file(&place))));
                 found.walk(&place, &naming)?;
             } else if place.canonicalize().is_ok_and(|target| is_markdown(&target)) {
                 found.add(&place, &naming);
@@ -56,6 +79,45 @@ impl Found {
         found.left_out.sort();
         found.left_out.dedup();
         Ok(found)
+    }
+
+    /// If the import names this file or a folder above it, the folder that its name starts from.
+    pub fn top_of(&self, file: &str) -> Option<&Path> {
+        Path::new(file).ancestors().find_map(|name| self.tops.get(name)).map(PathBuf::as_path)
+    }
+
+    /// The paths that a file's page may get.
+    pub fn paths_for(&self, file: &str) -> [String; 2] {
+        paths_for_note(&self.in_folder(file))
+    }
+
+    /// A file of the project, as if it had this text.
+    pub fn unread(&self, file: &str, text: &str) -> Option<Original> {
+        let naming = Naming { top: self.root, is_in_project: true };
+        let path = self.page(&self.root.join(file), &naming).parse().ok()?;
+        Some(Original { file: file.into(), path, text: text.into(), is_in_project: true })
+    }
+
+    /// Its name in the project, if it has pages. It may be named though it is gone, for their sake.
+    fn once_imported(&self, given: &Path) -> Option<PathBuf> {
+        let within = given.strip_prefix(self.root).ok().filter(|_| !given.exists())?;
+        let name = PathBuf::from(link::join("", within.to_str()?)?);
+        let mut imports = self.known.imports();
+        imports.any(|(last, _)| Path::new(&last.record.file).starts_with(&name)).then_some(name)
+    }
+
+    fn in_folder(&self, name: &str) -> String {
+        format!("{}{}{name}", self.into, if self.into.is_empty() { "" } else { "/" })
+    }
+
+    /// Of `a.md` and `a.mdx`, the page `a.md` goes to the one that has it, or else to the first.
+    fn page(&self, place: &Path, naming: &Naming) -> String {
+        let [short, long] = self.paths_for(&naming.file(place));
+        let rivals = NOTE_ENDINGS.map(|ending| place.with_extension(ending));
+        let mut rivals = rivals.iter().filter(|rival| rival.is_file());
+        let owner = self.known.last_of(&short).map(|last| &last.record.file);
+        let first = rivals.clone().find(|rival| owner == Some(&naming.file(rival)));
+        if first.or_else(|| rivals.next()).is_none_or(|it| it == place) { short } else { long }
     }
 
     /// Level by level, so that git is asked once for each.
@@ -98,7 +160,8 @@ impl Found {
         let file = naming.file(place);
         let read = || {
             place.to_str().ok_or("its name is not UTF-8")?;
-            let path = naming.page(place).parse::<PagePath>().map_err(|cause| cause.to_string())?;
+            let path =
+                self.page(place, naming).parse::<PagePath>().map_err(|cause| cause.to_string())?;
             match self.taken.get(&path.folded()) {
                 Some((other, _)) if other == place => Ok(None),
                 Some((_, other)) => Err(format!("it would be the same page as {other}")),
@@ -121,11 +184,8 @@ impl Found {
     }
 }
 
-const NOT_MARKDOWN: &str = "only files that end in .md are pages";
-
 struct Naming<'a> {
     top: &'a Path,
-    into: &'a str,
     is_in_project: bool,
 }
 
@@ -133,12 +193,6 @@ impl Naming<'_> {
     fn file(&self, place: &Path) -> String {
         let name = place.strip_prefix(self.top).unwrap_or(place).to_string_lossy();
         format!("{name}{}", if place.is_dir() && !name.is_empty() { "/" } else { "" })
-    }
-
-    fn page(&self, place: &Path) -> String {
-        let into = self.into.trim_matches('/');
-        let gap = if into.is_empty() { "" } else { "/" };
-        without_leading_marks(&format!("{into}{gap}{}", self.file(place)))
     }
 }
 
@@ -171,15 +225,18 @@ fn passed_over(place: &Path) -> Option<&'static str> {
 }
 
 fn is_markdown(file: &Path) -> bool {
-    file.is_file() && file.extension().is_some_and(|ending| ending == "md")
+    file.is_file() && is_note(file)
 }
 
-/// Byte for byte, but for UTF-16.
 fn text_of(file: &Path) -> Result<String, String> {
     if file.metadata().is_ok_and(|it| it.len() > MAX_PAGE_BYTES as u64) {
         return Err(format!("a page is at most {MAX_PAGE_BYTES} bytes"));
     }
-    String::from_utf8(fs::read(file).map_err(|cause| cause.to_string())?).or_else(|other| {
-        decode(other.as_bytes()).map(Into::into).map_err(|cause| cause.to_string())
-    })
+    text_in(&fs::read(file).map_err(|cause| cause.to_string())?)
+}
+
+/// Byte for byte, but for UTF-16.
+pub fn text_in(bytes: &[u8]) -> Result<String, String> {
+    let text = str::from_utf8(bytes).map(Into::into).or_else(|_| decode(bytes));
+    text.map(Into::into).map_err(|cause| cause.to_string())
 }

@@ -1,6 +1,6 @@
 //! Stores a page's removal, move or restore in a checkout: its file, and what the next push must do.
 
-use crate::client::checkout::{Checkout, Location, Step, Tracked, Working};
+use crate::client::checkout::{Checkout, Location, Project, Step, Tracked, Working};
 use crate::client::error::{Error, Result};
 use crate::client::ops::connect;
 use crate::client::ops::sync::bases;
@@ -8,28 +8,31 @@ use crate::model::api::Intent;
 use crate::model::fold;
 use crate::tools::edits::name_taken;
 
-/// `file` is `None` if it is already gone. Returns where a copy of it is kept, if one is.
+/// Each page comes with its file, unless that is already gone. If one cannot be removed, none is.
+/// Returns for each where a copy of it is kept, if one is.
 pub(super) fn remove(
     checkout: &mut Checkout,
-    path: &str,
-    file: Option<&Working>,
-) -> Result<Option<String>> {
-    let shared = shared_page(checkout, path)?;
-    // Only a page that the server has can be removed without its file.
-    let file = match file {
-        None if shared.is_none() => Some(&checkout.project.existing_page(path)?),
-        file => file,
-    };
-    let kept = checkout.keep_unpushed(file, None)?;
-    let mut step = file.map(Step::remove).unwrap_or_default();
-    if let Some((origin, entry)) = shared {
-        step = step.track(&origin, entry.at(Location::Removed));
+    pages: &[(&str, Option<&Working>)],
+) -> Result<Vec<Option<String>>> {
+    fetch_bases(checkout, pages.iter().map(|&(path, _)| path));
+    let mut steps = Vec::new();
+    for &(path, file) in pages {
+        let step = file.map(Step::remove).unwrap_or_default();
+        steps.push(match shared_page(checkout, path)? {
+            Some((origin, entry)) => step.track(&origin, entry.at(Location::Removed)),
+            None if file.is_some() => step,
+            // Only a page that the server has can be removed without its file.
+            None => return Err(Project::lacks(path)),
+        });
     }
-    checkout.apply_one(step)?;
+    let kept = pages.iter().map(|&(_, file)| checkout.keep_unpushed(file, None));
+    let kept = kept.collect::<Result<_>>()?;
+    checkout.apply(steps)?.into_iter().collect::<Result<()>>()?;
     Ok(kept)
 }
 
 pub(super) fn rename(checkout: &mut Checkout, from: &str, to: &str) -> Result<()> {
+    fetch_bases(checkout, [from]);
     let shared = shared_page(checkout, from)?;
     check_free(checkout, from, to)?;
     let mut step = Step::rename(from, to);
@@ -75,28 +78,29 @@ fn check_free(checkout: &mut Checkout, from: &str, to: &str) -> Result<()> {
     }
 }
 
+/// If the server cannot be reached, the next push fetches them.
+fn fetch_bases<'f>(checkout: &mut Checkout, files: impl IntoIterator<Item = &'f str>) {
+    let mut owners = files.into_iter().filter_map(|file| checkout.state.owner_of(file));
+    if owners.any(|(_, entry)| bases::unfetched(entry).is_some()) {
+        connect::remote(&checkout.project)
+            .and_then(|remote| bases::fetch_missing(checkout, &remote))
+            .ok();
+    }
+}
+
 /// The server's path and the entry of a file, unless it was never pushed. Refuses one in conflict.
-fn shared_page(checkout: &mut Checkout, file: &str) -> Result<Option<(String, Tracked)>> {
+fn shared_page(checkout: &Checkout, file: &str) -> Result<Option<(String, Tracked)>> {
     let digest = checkout.project.page(file)?.map(|file| file.digest);
     // The server may have the page, and the file is no newcomer under a removed page's name.
     let is_shared = |(_, entry): &(&str, &Tracked)| {
         (entry.sha().is_some() || entry.sent().is_some())
             && (digest.is_none() || entry.owns(digest))
     };
-    if checkout.state.owner_of(file).filter(is_shared).is_none() {
-        return Ok(None);
-    }
-    // If the server cannot be reached, the next push fetches the bases.
-    connect::remote(&checkout.project)
-        .and_then(|remote| bases::fetch_missing(checkout, &remote))
-        .ok();
-    match checkout.state.owner_of(file) {
+    match checkout.state.owner_of(file).filter(is_shared) {
         Some((_, entry)) if entry.conflict().is_some() => {
             Err(Error::conflict(format!("{file} has a conflict"))
                 .hint("run 'ctx resolve' on it first"))
         }
-        owner => {
-            Ok(owner.filter(is_shared).map(|(origin, entry)| (origin.to_owned(), entry.clone())))
-        }
+        owner => Ok(owner.map(|(origin, entry)| (origin.to_owned(), entry.clone()))),
     }
 }

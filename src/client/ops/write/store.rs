@@ -88,7 +88,7 @@ impl PageStore for CheckoutStore {
                 }
             }
             Action::Delete => {
-                stored.kept = arrange::remove(checkout, path, file)?;
+                stored.kept = arrange::remove(checkout, &[(path, file)])?.pop().flatten();
                 reads.release(path, None);
             }
             Action::Move { to, text } => {

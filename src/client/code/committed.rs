@@ -1,0 +1,44 @@
+//! What the project's commits have.
+
+use std::collections::HashSet;
+
+use super::WorkTree;
+use crate::client::error::Result;
+use crate::model::CommitName;
+
+impl WorkTree {
+    /// Those of the files that its last commit has.
+    pub fn in_head<'p>(&self, files: impl Iterator<Item = &'p str>) -> Result<HashSet<String>> {
+        let (files, mut found) = (Vec::from_iter(files), HashSet::new());
+        let objects = Vec::from_iter(files.iter().map(|file| format!("HEAD:{file}")));
+        self.for_each_object(&objects, |at, _| found.extend([files[at].to_owned()]))?;
+        Ok(found)
+    }
+
+    /// Whether a regular file is as the last commit has it, in git's index too. This goes by its
+    /// contents, since `git status` can be told to pass over a file.
+    pub fn is_committed(&self, path: &str) -> Result<bool> {
+        let Some((entry, file)) = self.entry(path)?.zip(self.regular_file(path)) else {
+            return Ok(false);
+        };
+        let (mut committed, mut is_same) = ([None, None], false);
+        self.for_each_object(&[format!("HEAD:{path}"), entry.hash.clone()], |at, bytes| {
+            committed[at] = Some(bytes.to_vec());
+        })?;
+        if let [Some(in_head), Some(in_index)] = committed
+            && in_head == in_index
+        {
+            // Git may have converted its line ends on the way out.
+            is_same = std::fs::read(file).is_ok_and(|bytes| bytes == in_head)
+                || self.hashes([path])?.get(path) == Some(&entry.hash);
+        }
+        Ok(is_same)
+    }
+
+    /// Whether the commit `new` is `old` or descends from it. `None` if git lacks one of them, or
+    /// they have no history in common.
+    pub fn is_ancestor(&self, old: &str, new: &str) -> Option<bool> {
+        [old, new].iter().all(|id| CommitName::from(*id).is_well_formed()).then_some(())?;
+        Some(self.fork(old, new)? == old)
+    }
+}

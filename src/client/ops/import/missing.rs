@@ -1,0 +1,157 @@
+//! What has become of the originals that were imported before, and are not here.
+//!
+//! That a file is not here proves nothing: this may be another branch, an old commit or another
+//! project. So one counts as deleted only if this tree's history shows that.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::Path;
+
+use super::here::Here;
+use super::known::{Known, Last};
+use super::originals::{Found, Original};
+use crate::client::code::WorkTree;
+use crate::client::error::Result;
+use crate::model::api::PulledFile;
+use crate::model::diff::alike_texts;
+use crate::model::is_note;
+
+pub struct Missing<'a> {
+    pub last: &'a Last,
+    /// `None` if the team has deleted it.
+    pub page: Option<&'a PulledFile>,
+    /// Whether the import names its file, or a folder above that.
+    pub is_named: bool,
+    pub whereabouts: Whereabouts,
+}
+
+#[derive(PartialEq)]
+pub enum Whereabouts {
+    /// To this file, which the import may not name.
+    Moved(String),
+    Deleted,
+    /// Its deletion is in no commit yet.
+    Uncommitted,
+    Unknown,
+}
+
+/// `newcomers` are the originals that have never been imported under their names.
+pub fn find<'a>(
+    here: &Here,
+    known: &'a Known,
+    found: &Found,
+    newcomers: &[&Original],
+) -> Result<Vec<Missing<'a>>> {
+    let mut missing = Vec::new();
+    for (last, page) in known.imports().filter(|(last, _)| last.record.names_a_note()) {
+        let (record, named) = (&last.record, found.top_of(&last.record.file));
+        // Any other matters only as the former name of a newcomer.
+        let matters = named.is_some() && page.is_some() || !newcomers.is_empty();
+        let is_of_this_import = match &record.into {
+            Some(into) => into == found.into,
+            None => found.paths_for(&record.file).iter().any(|path| {
+                known.follow(path).map(|it| &it.1.path) == page.map(|it| &it.path)
+                    && (page.is_some() || known.was_deleted(path))
+            }),
+        };
+        if matters && is_of_this_import && !here.is_foreign(record) {
+            let top = named.unwrap_or(here.root);
+            let is_there = match here.tree.as_ref().filter(|_| top == here.root) {
+                Some(tree) => tree.has(&format!("{}{}", tree.prefix, record.file))?,
+                None => top.join(&record.file).symlink_metadata().is_ok(),
+            };
+            let (is_named, whereabouts) = (named.is_some(), Whereabouts::Unknown);
+            missing.extend((!is_there).then_some(Missing { last, page, is_named, whereabouts }));
+        }
+    }
+    let mut open = Vec::from_iter(missing.iter_mut().filter(|it| !here.is_behind(&it.last.record)));
+    if let Some(tree) = &here.tree {
+        ask_git(here, tree, &mut open)?;
+    }
+    pair_with_newcomers(here, known, found, open, newcomers);
+    Ok(missing)
+}
+
+fn ask_git(here: &Here, tree: &WorkTree, missing: &mut [&mut Missing]) -> Result<()> {
+    let path = |it: &Missing| format!("{}{}", tree.prefix, it.last.record.file);
+    let mut missing = Vec::from_iter(missing.iter_mut().map(|it| (path(it), it)));
+    missing.retain(|(_, it)| it.last.record.deleted.is_none());
+    let paths = BTreeSet::from_iter(missing.iter().map(|(path, _)| path.as_str()));
+    let (history, committed) = (tree.history(&paths)?, tree.in_head(paths.iter().copied())?);
+    for (path, it) in &mut missing {
+        let record = &it.last.record;
+        let mut removals = history.changes(path).iter().filter(|change| change.hash.is_none());
+        if committed.contains(path) && here.is_own(record) {
+            it.whereabouts = Whereabouts::Uncommitted;
+        } else if removals.any(|removal| here.is_after(record, removal)) && here.is_own(record) {
+            it.whereabouts = Whereabouts::Deleted;
+        }
+    }
+    missing.retain(|(_, it)| it.whereabouts != Whereabouts::Unknown);
+    let gone = missing.iter().map(|(path, _)| (path.clone(), None)).collect();
+    let moves = tree.moves(&gone, &history)?;
+    for (path, it) in missing {
+        let to = moves.get(&path).and_then(|to| to.strip_prefix(&tree.prefix));
+        if let Some(to) = to.filter(|to| is_note(Path::new(to))) {
+            it.whereabouts = Whereabouts::Moved(to.to_owned());
+        }
+    }
+    Ok(())
+}
+
+/// Finds the moves that git does not see. A newcomer takes over the page that its name leads to, as
+/// `a.mdx` does that of `a.md`, or else the page of an original that had much the same words.
+fn pair_with_newcomers(
+    here: &Here,
+    known: &Known,
+    found: &Found,
+    mut missing: Vec<&mut Missing>,
+    newcomers: &[&Original],
+) {
+    let mut taken = HashSet::new();
+    missing.retain(|it| match &it.whereabouts {
+        Whereabouts::Moved(to) => {
+            taken.insert(to.clone());
+            false
+        }
+        _ => true,
+    });
+    let free = |taken: &HashSet<String>| {
+        Vec::from_iter(newcomers.iter().filter(|it| !taken.contains(&it.file)))
+    };
+    let is_outside_git = |it: &Missing| {
+        let is_elsewhere = found.top_of(&it.last.record.file).is_some_and(|top| top != here.root);
+        it.last.record.time.is_none() && (here.tree.is_none() || is_elsewhere)
+    };
+    let was_here = |it: &Missing| {
+        it.whereabouts != Whereabouts::Unknown
+            || here.tree.as_ref().is_some_and(|tree| tree.is_shallow)
+            || here.descends_from(&it.last.record) == Some(true)
+            || is_outside_git(it)
+    };
+
+    let leads = free(&taken).into_iter().filter_map(|it| Some((known.follow(&it.path)?, it)));
+    let leads = HashMap::<_, _>::from_iter(leads.map(|((moves, to), it)| (&to.path, (moves, it))));
+    missing.retain_mut(|it| {
+        let Some(&(moves, heir)) = it.page.and_then(|page| leads.get(&page.path)) else {
+            return true;
+        };
+        // The main branch takes back a move that was published from another.
+        let is_heir = if moves == 0 { was_here(it) } else { it.last.record.is_unmerged };
+        if is_heir {
+            taken.insert(heir.file.clone());
+            it.whereabouts = Whereabouts::Moved(heir.file.clone());
+        }
+        !is_heir
+    });
+
+    let mut free = free(&taken);
+    free.retain(|it| !known.has(&it.path));
+    missing.retain(|it| !free.is_empty() && was_here(it));
+    let old = Vec::from_iter(missing.iter().map(|it| it.last.record.text.as_str()));
+    for (old, new) in alike_texts(&old, &Vec::from_iter(free.iter().map(|it| it.text.as_str()))) {
+        // Outside git, only the text itself shows that the two are of one project.
+        if !is_outside_git(missing[old]) || missing[old].last.record.text == free[new].text {
+            missing[old].whereabouts = Whereabouts::Moved(free[new].file.clone());
+        }
+    }
+}
