@@ -25,6 +25,7 @@ pub mod run;
 pub mod search;
 pub mod secret;
 mod sha;
+pub mod successors;
 mod text;
 pub mod undo;
 

@@ -10,6 +10,7 @@ use super::api::{Commit, Dispute, Finding, Hit, PageRecord, Scope, SearchQuery, 
 use super::citation::Claim;
 use super::diff::SectionDiff;
 use super::edit::Losses;
+use super::page::Retirement;
 use crate::model::blank;
 
 pub struct Reading {
@@ -21,6 +22,7 @@ pub struct Reading {
     pub drift: Option<PageDrift>,
     pub source: Source,
     pub cautions: Vec<Caution>,
+    pub retired: Option<Retirement>,
 }
 
 /// A section that is stale or contested.
@@ -59,7 +61,16 @@ pub enum Source {
 impl Reading {
     pub fn new(path: &str, text: String, source: Source) -> Self {
         let (path, cautions) = (path.to_owned(), Vec::new());
-        Self { path, former: None, text, has_conflict: false, drift: None, source, cautions }
+        Self {
+            path,
+            former: None,
+            text,
+            has_conflict: false,
+            drift: None,
+            source,
+            cautions,
+            retired: None,
+        }
     }
 }
 

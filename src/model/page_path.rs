@@ -1,3 +1,4 @@
+use std::borrow::Borrow;
 use std::path::Path;
 use std::str::FromStr;
 use std::sync::Arc;
@@ -17,6 +18,12 @@ const MAX_SEGMENT_BYTES: usize = 255;
 #[schema(value_type = String)]
 #[deref(forward)]
 pub struct PagePath(Arc<str>);
+
+impl Borrow<str> for PagePath {
+    fn borrow(&self) -> &str {
+        &self.0
+    }
+}
 
 #[derive(Debug, thiserror::Error)]
 #[error("invalid file path: {path} ({reason})")]

@@ -82,13 +82,16 @@ pub fn drift_notice(
     format!("<DRIFT_NOTICE>\n{}{advice}\n</DRIFT_NOTICE>\n\n", inert(&facts))
 }
 
-/// A line for each stale or contested section among some bytes of a page.
+/// A line if the page is retired, and one for each stale or contested section among some of its bytes.
 pub fn cautions(reading: &Reading, bytes: &Range<usize>, most_bytes: usize) -> String {
     let is_among = |it: &&Caution| it.span.start < bytes.end && bytes.start < it.span.end;
     let lines = reading.cautions.iter().filter(is_among).map(|it| inert(&caution_line(it)) + "\n");
-    match Vec::from_iter(lines) {
-        lines if lines.is_empty() => String::new(),
-        lines => as_many_as_fit(lines.into_iter(), most_bytes) + "\n",
+    let retired = reading.retired.iter().map(|it| inert(&one_line(&it.to_string())) + "\n");
+    match String::from_iter(retired)
+        + &as_many_as_fit(Vec::from_iter(lines).into_iter(), most_bytes)
+    {
+        text if text.is_empty() => text,
+        text => text + "\n",
     }
 }
 

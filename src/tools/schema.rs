@@ -23,7 +23,7 @@ pub fn of<T: JsonSchema>() -> JsonObject {
         if let Some(Value::Array(values)) = property.get_mut("enum") {
             values.retain(|value| !value.is_null());
         }
-        property.retain(|key, _| !["format", "default", "minimum"].contains(&key.as_str()));
+        property.retain(|key, _| key != "format" && key != "default");
     }
     let required = full.get("required").map(|names| ("required".to_owned(), names.clone()));
     [("type".to_owned(), "object".into()), ("properties".to_owned(), properties.into())]

@@ -144,6 +144,10 @@ impl Offered {
         let mut schema = self.schema(!self.writes());
         if let Some(properties) = schema["properties"].as_object_mut() {
             properties.retain(|name, _| !self.unlisted.contains(&name.as_str()));
+            // No model needs telling that a count is not below 0.
+            for property in properties.values_mut().filter_map(|it| it.as_object_mut()) {
+                property.shift_remove("minimum");
+            }
         }
         rmcp::model::Tool::new(self.name, self.about, schema)
             .with_annotations(annotations.open_world(false))

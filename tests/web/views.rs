@@ -29,6 +29,22 @@ fn a_page_names_who_began_and_last_changed_each_section_and_keeps_every_version(
 }
 
 #[test]
+fn a_retired_page_is_marked_on_itself_in_the_list_and_among_the_hits() {
+    let (_server, repo, ann) = team();
+    repo.save("old.md", "Status: Superseded by [[new]]\n\nWe use Kafka.\n");
+    repo.save("new.md", "We use a table.\n");
+    repo.save("odd.md", "---\nsuperseded_by: '[[<q>x]]'\n---\n");
+    for url in ["/r/acme/pages/old.md", "/r/acme/search?q=kafka"] {
+        let html = ann.read(url);
+        assert!(words(&html).contains("superseded new.md replaces this page"), "{html}");
+        assert!(html.contains(r#"href="/r/acme/pages/new.md""#));
+    }
+    assert_eq!(all(r#"badge removed">(\w+)"#, &ann.read("/r/acme")), ["superseded"; 2]);
+    let odd = ann.read("/r/acme/pages/odd.md");
+    assert!(odd.contains("no such page") && !odd.contains("<q>"), "{odd}");
+}
+
+#[test]
 fn a_version_is_placed_among_its_neighbours_across_a_move() {
     let (_server, repo, ann) = team();
     let mut shas = vec![repo.save("a.md", "one"), repo.save("a.md", "two")];

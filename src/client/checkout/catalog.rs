@@ -7,14 +7,14 @@ use serde::{Deserialize, Serialize};
 use super::layout::segments;
 use super::{Checkout, Project, Scan, TextId};
 use crate::client::error::{Error, Result};
-use crate::model::page::{Audience, Page};
+use crate::model::page::{Audience, Page, RetiredAs};
 use crate::model::render::one_line;
 use crate::model::{PagePath, PageType, file_name_of, folder_of, slug_of};
 
 /// A cache, so its version is in its name, and anything unreadable in it is made again.
-pub(super) const CACHE: &str = "catalog-3.json";
-/// It has text of the pages, which a purge would no longer reach.
-const FORMER_CACHE: &str = "catalog-2.json";
+pub(super) const CACHE: &str = "catalog-4.json";
+/// They have text of the pages, which a purge would no longer reach.
+const FORMER_CACHES: [&str; 2] = ["catalog-2.json", "catalog-3.json"];
 /// The pages that are pinned or name paths. A hook reads this after each tool, so it is kept apart.
 const AUDIENCES: &str = "audiences-1.json";
 const MAX_SUMMARY_CHARS: usize = 160;
@@ -31,6 +31,8 @@ pub struct Listing {
     pub title: String,
     pub summary: Option<String>,
     pub tags: Vec<String>,
+    pub aliases: Vec<String>,
+    pub retired: Option<RetiredAs>,
     /// The author and the date, if the page gives either.
     credit: String,
     audience: Option<Audience>,
@@ -49,7 +51,9 @@ impl Project {
     pub fn catalog_of(&self, scan: &Scan) -> Result<Catalog> {
         let mut cached: BTreeMap<String, Listing> = self.listings();
         if cached.is_empty() {
-            self.sync_file(FORMER_CACHE).remove()?;
+            for former in FORMER_CACHES {
+                self.sync_file(former).remove()?;
+            }
         }
         let (mut rows, mut changed) = (BTreeMap::new(), false);
         for page in scan.pages.iter().filter(|page| page.digest.is_some()) {
@@ -107,15 +111,22 @@ impl Listing {
             title: page.title().unwrap_or_else(|| title_case(name_of(path))),
             summary: page.summary().map(short),
             tags: page.tags().into_iter().map(one_line).collect(),
+            aliases: page.link_aliases(),
+            retired: page.retirement().map(|retirement| retirement.status),
             credit: Vec::from_iter(fields.text("author").into_iter().chain(date.as_deref()))
                 .join(" "),
             audience: Some(Audience::of(&page)).filter(|it| *it != Audience::default()),
         }
     }
 
+    /// What follows its name if it is retired.
+    pub fn mark(&self) -> String {
+        self.retired.map(|status| format!(" [{status}]")).unwrap_or_default()
+    }
+
     /// Its line in `index.md`.
     fn line(&self, path: &str) -> String {
-        let mut line = format!("- {}", link(&self.title, path));
+        let mut line = format!("- {}{}", link(&self.title, path), self.mark());
         line.extend(self.summary.iter().map(|summary| format!(" — {summary}")));
         if !self.tags.is_empty() {
             line += &format!(" | tags: {}", self.tags.join(","));
@@ -178,7 +189,8 @@ fn tags(rows: &BTreeMap<&str, Listing>) -> String {
     let mut tagged: BTreeMap<&str, String> = BTreeMap::new();
     for (path, row) in rows {
         for tag in &row.tags {
-            *tagged.entry(tag).or_default() += &format!("- {}\n", link(slug_of(path), path));
+            *tagged.entry(tag).or_default() +=
+                &format!("- {}{}\n", link(slug_of(path), path), row.mark());
         }
     }
     let lists: String = tagged.iter().map(|(tag, list)| format!("## {tag}\n{list}\n")).collect();

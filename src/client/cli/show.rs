@@ -59,6 +59,8 @@ pub fn run(Args { page, at, limit, step }: Args, ui: &Ui) -> Result<()> {
         shown => shown?,
     };
     let content = String::from_utf8_lossy(&bytes);
+    let retired = read::retirement(&ui.project()?, &path, &content);
+    retired.iter().for_each(|retirement| ui.warn(render::one_line(&retirement.to_string())));
     if at.is_none() {
         let cautions = read::cautions(&ui.project()?, &path, &content);
         cautions.iter().for_each(|caution| ui.warn(render::caution_line(caution)));
@@ -67,7 +69,11 @@ pub fn run(Args { page, at, limit, step }: Args, ui: &Ui) -> Result<()> {
     if !ui.json && !io::stdout().is_terminal() {
         return ui.raw(&bytes);
     }
-    ui.report(&json!({"path": path, "content": content}), |_| content.to_string())
+    let mut shown = json!({"path": path, "content": content});
+    if let Some(retirement) = retired {
+        shown["retired"] = json!(retirement);
+    }
+    ui.report(&shown, |_| content.to_string())
 }
 
 fn is_absent(error: &Error) -> bool {

@@ -4,6 +4,7 @@ use utoipa::ToSchema;
 
 use super::{Commit, PageLineage, SectionLineage};
 use crate::model::diff::SectionDiff;
+use crate::model::page::Retirement;
 use crate::model::{PagePath, Sha};
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
@@ -17,6 +18,8 @@ pub struct PageSummary {
     pub path: String,
     #[serde(flatten)]
     pub commit: Commit,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub retired: Option<Retirement>,
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]

@@ -7,6 +7,7 @@ use utoipa::ToSchema;
 
 use super::{Commit, Dispute, Finding, is_false};
 use crate::model::diff::SectionDiff;
+use crate::model::page::Retirement;
 use crate::model::{PagePath, Sha, blank};
 
 /// Where each of a page's sections came from, and the ones that it has lost.
@@ -128,6 +129,12 @@ pub struct Hit {
     /// It cites that file among others, or with hardly a word on it.
     #[serde(default, skip_serializing_if = "is_false")]
     pub only_lists: bool,
+    /// Its page no longer holds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub retired: Option<Retirement>,
+    /// It is a hit only because its page has taken the place of this retired one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub replaces: Option<PagePath>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub contested: Option<Dispute>,
     /// Only a checkout can tell this, from its project's code.

@@ -79,7 +79,7 @@ fn items<'p>(page: &'p Page<'_>, name: &str) -> Vec<&'p str> {
 }
 
 /// Reads a field by its lines. An unquoted `*.ts` is no YAML, but it is what Cursor writes.
-fn as_typed<'t>(yaml: &'t str, name: &str) -> Vec<&'t str> {
+pub(super) fn as_typed<'t>(yaml: &'t str, name: &str) -> Vec<&'t str> {
     let mut lines = lines_of(yaml).map(|line| line.split(" #").next().unwrap_or(line).trim_end());
     let Some(first) = lines.find_map(|line| line.strip_prefix(name)?.strip_prefix(':')) else {
         return Vec::new();

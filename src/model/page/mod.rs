@@ -8,6 +8,7 @@ mod blocks;
 mod frontmatter;
 mod labels;
 mod outline;
+mod retirement;
 mod scalar;
 mod scanner;
 #[cfg(test)]
@@ -21,6 +22,7 @@ use std::ops::Range;
 pub use audience::Audience;
 pub use frontmatter::{Field, Frontmatter};
 pub use outline::{OutlineHeading, OutlineLine, Role, headings_in, outline};
+pub use retirement::{RetiredAs, Retirement};
 pub use value::Value;
 
 use super::split_bom;

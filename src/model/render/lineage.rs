@@ -99,6 +99,12 @@ pub fn hit(hit: &Hit) -> Vec<String> {
         first += "  [not pushed]";
     }
     let mut lines = vec![first, format!("    {}", hit.snippet)];
+    match hit.retired.as_ref().map(ToString::to_string) {
+        // A briefing gives the mark in place of the text.
+        Some(mark) if mark == hit.snippet => return lines,
+        mark => lines.extend(mark.map(|mark| format!("    {mark}"))),
+    }
+    lines.extend(hit.replaces.iter().map(|old| format!("    replaces {old}")));
     if !hit.missing.is_empty() {
         lines.push(format!("    lacks: {}", hit.missing.join(", ")));
     }

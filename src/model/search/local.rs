@@ -61,7 +61,7 @@ pub fn with_unpushed(
         shared.hits.insert(at, Hit { unpushed: true, ..own });
     }
     if query.wants_only_citing(shared.hits.iter().any(|hit| hit.cites.is_some())) {
-        shared.hits.retain(|hit| hit.cites.is_some());
+        shared.hits.retain(|hit| hit.cites.is_some() || hit.replaces.is_some());
     }
     shared.hits.truncate(request.most_hits());
     shared
@@ -90,6 +90,7 @@ pub fn as_edited(shown: Hit, query: &Query, page: &[(PagePath, String); 2]) -> O
         unpushed: true,
         missing: Vec::new(),
         contested: shown.contested,
+        retired: shown.retired,
         ..own
     })
 }

@@ -14,6 +14,7 @@ mod neighbours;
 mod passage;
 mod query;
 mod rank;
+mod retired;
 mod score;
 mod shortlist;
 mod snippet;
@@ -32,6 +33,9 @@ pub use meaning::{EMBEDDED_TEXT_VERSION, Nearness, lifted_by_page};
 pub use passage::{Passage, SearchableText, parts};
 pub use query::Query;
 pub use rank::{Candidate, Removal, rank, side_by_side};
+pub use retired::{
+    StandIns, after_successors, only_named, stand_in, successors_of, without_retired_text,
+};
 pub use shortlist::{Holders, Lookup, Shortlist};
 pub use stretches::prompt_stretches;
 pub use terms::for_each_term;

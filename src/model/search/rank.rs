@@ -153,6 +153,8 @@ pub(super) fn hit(query: &Query, score: f32, evidence: &Evidence, candidate: &Ca
         unpushed: false,
         cites: evidence.cites.as_ref().map(|(path, _)| path.clone()),
         only_lists: evidence.cites.as_ref().is_some_and(|&(_, worth)| worth < super::citing::ABOUT),
+        retired: None,
+        replaces: None,
         contested: None,
         stale: Vec::new(),
     }

@@ -28,6 +28,8 @@ pub fn whole_page(path: &PagePath, page: &Page<'_>) -> Vec<Hit> {
             unpushed: false,
             cites: None,
             only_lists: false,
+            retired: None,
+            replaces: None,
             contested: None,
             stale: Vec::new(),
         }

@@ -21,7 +21,7 @@ const ROWS: [&str; 15] = [
     "SELECT 'commit number ' || seq AS topic, hex(sha) AS facts FROM former_shas WHERE repo = ?1",
     "SELECT 'commit number ' || seq AS topic, json_array(hex(sha), author, email, time, subject, committed, push_id, provenance, is_foreign, purge) AS facts
      FROM commits WHERE repo = ?1",
-    "SELECT 'the head of ' || path AS topic, json_array(folded, folded_name, seq, live, section_ids, ordinal, kind, tags, title, aliases, hex(unreadable)) AS facts
+    "SELECT 'the head of ' || path AS topic, json_array(folded, folded_name, seq, live, section_ids, ordinal, kind, tags, title, aliases, retirement, hex(unreadable)) AS facts
      FROM pages WHERE repo = ?1",
     "SELECT 'the history of ' || path AS topic, json_array(r.seq, hex(blob), prev_seq, moved_from, moved_to, hex(sha),
          author, email, time, subject, provenance, is_clipped, frontmatter_mark, preamble_mark) AS facts

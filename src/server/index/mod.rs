@@ -15,6 +15,7 @@ mod parse;
 mod passage;
 #[cfg(test)]
 mod query_plans;
+mod retirements;
 mod revisions;
 mod scrub;
 mod search;
@@ -57,6 +58,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../../migrations/index/0006_provenance.sql"),
     include_str!("../../../migrations/index/0007_traces.sql"),
     include_str!("../../../migrations/index/0008_undos.sql"),
+    include_str!("../../../migrations/index/0009_retirements.sql"),
 ];
 
 /// Raise this whenever the same commits would be indexed differently.

@@ -8,7 +8,7 @@ use super::passage::{self, Rows};
 use crate::model::api::Labels;
 use crate::model::diff::PREAMBLE_HEADING;
 use crate::model::lineage::{Dropped, Fates, Step};
-use crate::model::page::Page;
+use crate::model::page::{Page, Retirement};
 use crate::model::search::SearchableText;
 use crate::model::secret::{Cue, cue_in, mask_removed};
 use crate::model::{Sha, TextHash, lineage, search};
@@ -36,6 +36,7 @@ pub(super) struct ParsedRevision {
     pub new_headings: Vec<String>,
     pub falls_back: bool,
     pub labels: Labels,
+    pub retirement: Option<Retirement>,
     pub fates: Fates,
     /// Each with its length.
     pub outdated_passages: Vec<(TextHash, usize)>,
@@ -115,6 +116,7 @@ fn parse_revision(
         new_headings,
         falls_back,
         labels: Labels::of(change.path.as_str(), if change.blob.is_some() { new } else { old }),
+        retirement: new.retirement(),
         fates: step.fates(),
         outdated_passages: outdated.into_iter().collect(),
         new_passages,

@@ -22,11 +22,14 @@ use crate::tools::{CommitOptions, Opened, Result, Workspace};
 impl Workspace for Repo {
     fn index(&self) -> Result<String> {
         let pages = self.view(async |view| view.catalogue().await)?;
+        let retirements = self.view(async |view| view.retirements().await)?;
         let mut folders = BTreeMap::<_, Vec<_>>::new();
         for ListedPage { path, labels, last_commit, .. } in &pages {
             let tags = if labels.tags.is_empty() { "" } else { " | tags: " };
             let (author, date) = (&last_commit.author, render::date(last_commit));
-            let line = format!("- {path}{tags}{} | {author} {date}", labels.tags.join(","));
+            let mark =
+                retirements.get(path).map(|it| format!(" [{}]", it.status)).unwrap_or_default();
+            let line = format!("- {path}{mark}{tags}{} | {author} {date}", labels.tags.join(","));
             folders.entry(folder_of(path)).or_default().push(line);
         }
         let list = |(folder, lines)| format!("\n## {folder}/\n{}", render::lines(lines));
@@ -44,7 +47,9 @@ impl Workspace for Repo {
         let text = String::from_utf8_lossy(&bytes).into_owned();
         let (former, copy) = (former.map(|path| path.to_string()), text.clone());
         let cautions = if at.is_none() { self.cautions(&path, &text)? } else { Vec::new() };
+        let retired = self.view(async |view| view.retirements().await)?.get(&path).cloned();
         let reading = Reading {
+            retired,
             former,
             cautions,
             ..Reading::new(&path, text, at.map_or(Source::Present, Source::past))

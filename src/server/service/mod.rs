@@ -48,7 +48,7 @@ pub use indexer::{Indexed, catch_up};
 pub use names::Located;
 pub use repos::register;
 pub use sign_in::Welcome;
-pub use view::{Generation, View};
+pub use view::{Generation, Retirements, View};
 
 use self::diff::DiffCache;
 use self::session::Sessions;

@@ -1,9 +1,11 @@
 //! Reading pages: one, the list, or all that changed.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use super::batches::{batches, row_batches};
 use super::trail::LATEST;
+use super::view::Retirements;
 use super::{Batches, View};
 use crate::model::api::{
     Code, Commit, DeletedFile, KeptOriginal, PageList, PageQuery, PageSummary, PullQuery,
@@ -30,17 +32,23 @@ impl View {
             list.fingerprint = Some(PageList::fingerprint_of(&self.index.live_page_lines().await?));
             since = commit.seq;
         }
-        Ok((list, self.pages_changed_after(since)))
+        Ok((list, self.pages_changed_after(since, self.retirements().await?)))
     }
 
-    fn pages_changed_after(&self, since: Seq) -> Batches<PageSummary> {
+    fn pages_changed_after(
+        &self,
+        since: Seq,
+        retirements: Arc<Retirements>,
+    ) -> Batches<PageSummary> {
         let (index, at) = (self.index.clone(), self.head().map_or(0, |head| head.seq));
         row_batches(&self.index, usize::MAX, move |last: Option<String>, limit| {
-            let index = index.clone();
+            let (index, retirements) = (index.clone(), retirements.clone());
             async move {
                 let pages = index.live_pages([since, at], &last.unwrap_or_default(), limit).await?;
-                let keyed =
-                    |(path, commit): (String, _)| (path.clone(), PageSummary { path, commit });
+                let keyed = |(path, commit): (String, _)| {
+                    let retired = retirements.get(path.as_str()).cloned();
+                    (path.clone(), PageSummary { path, commit, retired })
+                };
                 Ok(pages.into_iter().map(keyed).collect())
             }
         })

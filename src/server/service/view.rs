@@ -12,6 +12,7 @@ use super::indexer::Indexed;
 use super::trail::LATEST;
 use super::{Service, indexer};
 use crate::model::api::{Code, Commit};
+use crate::model::page::Retirement;
 use crate::model::secret::Purged;
 use crate::model::{CommitName, PagePath, RepoId};
 use crate::server::blocking;
@@ -70,10 +71,14 @@ pub struct View {
     pub(super) gaps: Vec<Gap>,
     /// No purge happens while the server runs.
     pub(super) purges: Vec<(Seq, Purge)>,
+    /// As they were last worked out.
+    pub(super) retirements: Mutex<Option<(Generation, Arc<Retirements>)>>,
     rows: Rows,
     id: u64,
     progress: RwLock<Progress>,
 }
+
+pub type Retirements = HashMap<PagePath, Retirement>;
 
 struct Progress {
     head: Option<Position>,
@@ -173,6 +178,7 @@ impl Writer<'_> {
             diffs: service.diffs.clone(),
             vectors: self.repo.vectors.clone(),
             wants_vectors: ModelSource::of(&service.config.model).is_some(),
+            retirements: Mutex::default(),
             gaps,
             rows,
             id: NEXT_ID.fetch_add(1, Ordering::Relaxed),

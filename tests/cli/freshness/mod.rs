@@ -5,6 +5,7 @@ mod briefing;
 mod checking;
 mod marks;
 mod recall;
+mod retired;
 mod sharing;
 
 use crate::support::{SHARED_KEY, Server, git};

@@ -68,6 +68,21 @@ fn a_write_is_shown_the_sections_that_are_close_to_it() {
 }
 
 #[test]
+fn a_neighbour_can_be_retired_as_the_note_says() {
+    over_both(&format!("## Events\n{KAFKA}\n"), |trial| {
+        let body = "## Events\nWe send the order events through a table, and not through Kafka.";
+        let reply = trial.agent.call("ctx_write_page", json!({"slug": "table", "body": body}));
+        assert!(reply.contains("Superseded by") && reply.contains(KAFKA), "{reply}");
+        let status =
+            json!({"heading": "Status", "action": "add", "body": "Superseded by [[table]]"});
+        trial.call("ctx_edit_section", status);
+        trial.sync("ctx_push");
+        let reply = trial.agent.call("ctx_write_page", json!({"slug": "again", "body": KAFKA}));
+        assert!(reply.contains("[superseded] wiki/concepts/table.md replaces"), "{reply}");
+    });
+}
+
+#[test]
 fn an_edit_is_shown_its_pages_other_sections_but_not_itself() {
     over_both(&format!("## Events\n{KAFKA}\n"), |trial| {
         let body = "Order events go through one Kafka topic for all shops.";

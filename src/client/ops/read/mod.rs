@@ -4,7 +4,9 @@ pub mod brief;
 pub mod history;
 mod page;
 pub mod reads;
+mod retired;
 pub mod search;
 
 pub use page::{cautions, find, open, show};
 pub(super) use page::{find_at, version};
+pub use retired::retirement;

@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use super::reads::Reads;
+use super::retired::retirement;
 use crate::client::checkout::{Project, State, TextId, Tracked, is_set};
 use crate::client::error::{Error, Kind, Result};
 use crate::client::ops::freshness::marks::{self, Marker};
@@ -98,6 +99,7 @@ fn read(project: &Project, state: &State, page: &PageName) -> Result<Reading> {
         former,
         drift,
         cautions,
+        retired: retirement(project, &path, &text),
         ..Reading::new(&path, text, Source::Present)
     })
 }
@@ -105,6 +107,7 @@ fn read(project: &Project, state: &State, page: &PageName) -> Result<Reading> {
 fn unpulled(project: &Project, path: &str, text: String) -> Reading {
     Reading {
         cautions: cautions(project, path, &text),
+        retired: retirement(project, path, &text),
         ..Reading::new(path, text, Source::Unpulled)
     }
 }

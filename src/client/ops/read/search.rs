@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::retired::{find_successors, restate, text_of};
 use crate::client::checkout::{LocalChange, Project, ScannedPage, State};
 use crate::client::error::{Error, Kind, Result};
 use crate::client::ops::connect;
@@ -13,7 +14,9 @@ use crate::model::api::{
     Since,
 };
 use crate::model::outcome::Found;
-use crate::model::search::{Query, as_edited, search_pages, with_unpushed};
+use crate::model::search::{
+    Query, after_successors, as_edited, search_pages, stand_in, successors_of, with_unpushed,
+};
 use crate::model::secret::mask;
 
 /// Past this, the local pages give a better answer than waiting does.
@@ -30,9 +33,13 @@ pub fn search(project: &Project, query: &SearchQuery, offline: bool) -> Result<F
         || if is_of_removed { Ok(Vec::new()) } else { unpushed(project) },
         || remote.and_then(|remote| Ok((remote.search(query, SEARCH_PATIENCE)?, remote))),
     );
+    let mut edited = Vec::new();
     let (mut reply, remote) = match asked {
         Ok((reply, remote)) if is_of_removed => (reply, Ok(remote)),
-        Ok((reply, remote)) => (with_unpushed(query, reply, &unpushed?), Ok(remote)),
+        Ok((reply, remote)) => {
+            edited = unpushed?;
+            (with_unpushed(query, reply, &edited), Ok(remote))
+        }
         Err(error) if error.kind == Kind::Usage => return Err(error),
         Err(error) if is_of_removed => {
             return Err(error.hint("removed text can be searched only on the server"));
@@ -43,10 +50,41 @@ pub fn search(project: &Project, query: &SearchQuery, offline: bool) -> Result<F
     // Only here can `src/a.rs` be told from `lib/src/a.rs`, and from another `a.rs`.
     let file = query.q.trim().trim_start_matches("./");
     if !file.starts_with('/') && project.root.join(file).is_file() {
-        reply.hits.retain(|hit| hit.cites.is_none() || marker.cites(hit, file));
+        let is_of_another = |hit: &mut Hit| hit.cites.is_some() && !marker.cites(hit, file);
+        let others = Vec::from_iter(reply.hits.extract_if(.., is_of_another).map(|hit| hit.path));
+        reply.hits.retain(|hit| hit.replaces.as_ref().is_none_or(|old| !others.contains(old)));
     }
+    reply.hits = with_retirements_here(project, query, reply.hits, &edited);
     marker.mark(&mut reply.hits);
     Ok(Found { local_because: remote.err(), ..Found::of(query, reply) })
+}
+
+/// Marks and orders the hits for what only this checkout knows to be retired, or to hold again.
+fn with_retirements_here(
+    project: &Project,
+    query: &SearchQuery,
+    mut hits: Vec<Hit>,
+    edited: &[[(PagePath, String); 2]],
+) -> Vec<Hit> {
+    let edit_of =
+        |path: &PagePath| edited.iter().find(|page| page.iter().any(|(it, _)| it == path));
+    for hit in &mut hits {
+        restate(project, hit, edit_of(&hit.path));
+    }
+    find_successors(project, &mut hits, |path| edit_of(path).is_some());
+    let holds_again =
+        |old: &PagePath| hits.iter().any(|it| it.path == *old && it.retired.is_none());
+    let is_wanted = |hit: &&Hit| !hit.replaces.as_ref().is_some_and(holds_again);
+    let hits = Vec::from_iter(hits.iter().filter(is_wanted).cloned());
+    let here = |(path, old): (&PagePath, &Hit)| {
+        let is_absent = old.removed_by.is_none() && hits.iter().all(|hit| hit.path != *path);
+        let hit = stand_in(query, old, path, &is_absent.then(|| text_of(project, path))??)?;
+        Some((path.clone(), Hit { unpushed: edit_of(path).is_some(), ..hit }))
+    };
+    let stand_ins = successors_of(&hits).into_iter().filter_map(here).collect();
+    let mut hits = after_successors(hits, stand_ins);
+    hits.truncate(query.most_hits());
+    hits
 }
 
 /// Each page that differs from its base, as it was and as it is. This does not wait for the checkout's lock.

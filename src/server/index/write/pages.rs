@@ -9,6 +9,7 @@ use sqlx::{Row, SqliteConnection};
 use super::slices::{Slices, no_text, portions};
 use crate::model::api::{Labels, Provenance};
 use crate::model::lineage::RevisionKey;
+use crate::model::page::Retirement;
 use crate::model::{PagePath, Sha};
 use crate::server::index::commits::provenance_column;
 use crate::server::index::parse::ParsedRevision;
@@ -30,9 +31,10 @@ pub struct Head<'c> {
     pub ordinal: i64,
     pub section_ids: Vec<i64>,
     pub unreadable: Option<Sha>,
-    /// These two are not read, since every revision sets them.
+    /// These three are not read, since every revision sets them.
     live: bool,
     labels: Option<&'c Labels>,
+    retirement: Option<&'c Retirement>,
 }
 
 struct RevisionRow<'c> {
@@ -54,6 +56,7 @@ impl<'c> Pages<'c> {
                 unreadable: row.try_get("unreadable")?,
                 live: false,
                 labels: None,
+                retirement: None,
             };
             Ok((row.try_get::<PagePath, _>("path")?, head))
         };
@@ -108,15 +111,16 @@ impl<'c> Pages<'c> {
     ) {
         let RevisionKey { page: id, seq, ordinal } = now;
         let (live, labels) = (change.blob.is_some(), Some(&parsed.labels));
-        let head = Head { id, seq, ordinal, section_ids, unreadable, live, labels };
+        let retirement = parsed.retirement.as_ref();
+        let head = Head { id, seq, ordinal, section_ids, unreadable, live, labels, retirement };
         let before = self.heads.insert(change.path.clone(), head);
         let previous = before.map(|before| before.seq).filter(|&seq| seq > 0);
         self.revisions.push(RevisionRow { at: now, previous, commit, change, parsed });
     }
 
     pub async fn write(self, db: &mut Slices<'_>, repo: i64) -> Result<()> {
-        let sql = "UPDATE pages SET (seq, live, ordinal, section_ids, unreadable, kind, tags, title, aliases)
-                       = (column2, column3, column4, column5, column6, column7, column8, column9, column10)
+        let sql = "UPDATE pages SET (seq, live, ordinal, section_ids, unreadable, kind, tags, title, aliases, retirement)
+                       = (column2, column3, column4, column5, column6, column7, column8, column9, column10, column11)
                    FROM (VALUES ...) WHERE id = column1";
         let bytes = |head: &&Head<'_>| {
             head.section_ids.len()
@@ -129,6 +133,7 @@ impl<'c> Pages<'c> {
             row.push_bind(head.labels.map(|labels| json!(labels.tags).to_string()));
             row.push_bind(head.labels.and_then(|labels| labels.title.as_ref()));
             row.push_bind(head.labels.map(|labels| json!(labels.aliases).to_string()));
+            row.push_bind(head.retirement.map(|retirement| json!(retirement).to_string()));
         })
         .await?;
 

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use crate::model::api::{Brief, BriefRequest, Hit, MAX_BRIEF_FILES, SearchQuery};
-use crate::model::search::{Prompt, Query, rank};
+use crate::model::search::{Prompt, Query, rank, successors_of, without_retired_text};
 use crate::server::blocking;
 use crate::server::error::Result;
 use crate::server::service::View;
@@ -36,14 +36,23 @@ impl View {
             }
             found.push(self.bearing_on(prompt, asked.is_error).await?);
         }
-        let mut hits = merged(found);
+        let mut hits = self.in_force(merged(found), &asked.prompt).await?;
         for file in asked.files.iter().take(MAX_BRIEF_FILES) {
             let query = Arc::new(Query::citing(file));
             let request = SearchQuery { limit: Some(MOST_CITING), ..SearchQuery::default() };
-            hits.extend(self.search_in(&query, &request, false).await?.hits);
+            let citing = self.search_in(&query, &request, false).await?.hits;
+            hits.extend(self.in_force(citing, file).await?);
         }
         self.mark_contested(&mut hits).await?;
         Ok(Brief { hits })
+    }
+
+    /// The hits for some words, with the successors' text in place of that of retired pages.
+    async fn in_force(&self, mut hits: Vec<Hit>, words: &str) -> Result<Vec<Hit>> {
+        self.mark_retired(&mut hits).await?;
+        let request = SearchQuery { q: words.to_owned(), ..SearchQuery::default() };
+        let stand_ins = self.stand_ins(&request, successors_of(&hits)).await?;
+        Ok(without_retired_text(hits, stand_ins))
     }
 
     /// The sections that quote this line of an error word for word.

@@ -60,6 +60,7 @@ impl View {
         }
         let mut hits = request.closest(hits);
         self.mark_contested(&mut hits).await?;
+        self.mark_retired(&mut hits).await?;
         let mut echoes = Vec::new();
         for hit in hits {
             let last = self.index.revision_at(&hit.path, LATEST).await?;

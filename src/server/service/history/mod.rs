@@ -7,6 +7,7 @@ mod echoes;
 mod freshness;
 mod lineage;
 mod links;
+mod retired;
 mod search;
 mod story;
 

@@ -7,7 +7,9 @@ use std::sync::Arc;
 use crate::model::Sha;
 use crate::model::api::{Scope, SearchQuery, SearchReply};
 use crate::model::page::Page;
-use crate::model::search::{Candidate, Nearness, Query, Shortlist, rank, side_by_side};
+use crate::model::search::{
+    Candidate, Nearness, Query, Shortlist, after_successors, rank, side_by_side, successors_of,
+};
 use crate::model::secret::{Cue, MASK, mask_removed};
 use crate::server::blocking;
 use crate::server::error::Result;
@@ -18,19 +20,35 @@ use crate::server::store::Handle;
 impl View {
     pub async fn search(&self, request: &SearchQuery) -> Result<SearchReply> {
         let query = Arc::new(Query::parse(&request.q));
-        let search_in = |is_of_removed| self.search_in(&query, request, is_of_removed);
+        let current = || self.search_current(&query, request);
+        let removed = || self.search_in(&query, request, true);
         let mut reply = match request.scope.unwrap_or_default() {
             Scope::Current => {
-                let reply = search_in(false).await?;
+                let reply = current().await?;
                 SearchReply { only_removed: self.among_removed(&reply.absent).await?, ..reply }
             }
-            Scope::Removed => search_in(true).await?,
-            Scope::All => {
-                side_by_side(search_in(false).await?, search_in(true).await?, request.most_hits())
-            }
+            Scope::Removed => removed().await?,
+            Scope::All => side_by_side(current().await?, removed().await?, request.most_hits()),
         };
+        self.mark_retired(&mut reply.hits).await?;
         self.mark_contested(&mut reply.hits).await?;
         reply.unembedded = self.unembedded().await?;
+        Ok(reply)
+    }
+
+    /// The current text, with each retired page after its successor.
+    async fn search_current(
+        &self,
+        query: &Arc<Query>,
+        request: &SearchQuery,
+    ) -> Result<SearchReply> {
+        let mut reply = self.search_in(query, request, false).await?;
+        self.mark_retired(&mut reply.hits).await?;
+        let mut absent = successors_of(&reply.hits);
+        absent.retain(|(path, _)| reply.hits.iter().all(|hit| hit.path != **path));
+        let stand_ins = self.stand_ins(request, absent).await?;
+        reply.hits = after_successors(reply.hits, stand_ins);
+        reply.hits.truncate(request.most_hits());
         Ok(reply)
     }
 

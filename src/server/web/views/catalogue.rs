@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use actix_web::{HttpRequest, HttpResponse, get};
 use askama::Template;
@@ -10,7 +11,7 @@ use serde::Deserialize;
 use crate::model::api::{ListedPage, RepoSummary};
 use crate::server::error::Result;
 use crate::server::http::extract::{Query, service};
-use crate::server::service::{Caller, RepoAccess};
+use crate::server::service::{Caller, RepoAccess, Retirements};
 use crate::server::web::frame::{Frame, redirect, show};
 use crate::server::web::{links, text};
 
@@ -47,6 +48,7 @@ struct CataloguePage {
     /// Each with how many pages it has in all.
     groups: Vec<(String, usize, Vec<ListedPage>)>,
     more: Option<String>,
+    retirements: Arc<Retirements>,
 }
 
 #[get("/")]
@@ -62,7 +64,8 @@ pub async fn pages(
     Query(filter): Query<Filter>,
 ) -> Result<HttpResponse> {
     let pages = repo.read(async |view| view.catalogue().await).await?;
-    show(|| CataloguePage::new(frame, filter, pages)).await
+    let retirements = repo.read(async |view| view.retirements().await).await?;
+    show(|| CataloguePage::new(frame, filter, pages, retirements)).await
 }
 
 #[get("/r/{id}/")]
@@ -82,7 +85,12 @@ impl CataloguePage {
         )
     }
 
-    fn new(frame: Frame, mut filter: Filter, mut listed: Vec<ListedPage>) -> Self {
+    fn new(
+        frame: Frame,
+        mut filter: Filter,
+        mut listed: Vec<ListedPage>,
+        retirements: Arc<Retirements>,
+    ) -> Self {
         (filter.kind, filter.tag) = (filter.kind.to_lowercase(), filter.tag.to_lowercase());
         let is_of_kind = |page: &ListedPage| {
             filter.kind.is_empty() || page.labels.kind.as_ref() == Some(&filter.kind)
@@ -110,7 +118,7 @@ impl CataloguePage {
         let here = frame.to.catalogue(&filter.kind, &filter.tag);
         let more =
             (next < matching).then(|| links::with_query(&here, &[("skip", &next.to_string())]));
-        Self { frame, filter, total, matching, kinds, tags, groups, more }
+        Self { frame, filter, total, matching, kinds, tags, groups, more, retirements }
     }
 }
 

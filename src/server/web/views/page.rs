@@ -12,7 +12,7 @@ use crate::model::api::{
 };
 use crate::model::diff::line_edits;
 use crate::model::lines::lines_of;
-use crate::model::page::{Field, Frontmatter, Page, Value};
+use crate::model::page::{Field, Frontmatter, Page, Retirement, Value};
 use crate::model::secret::mask_removed;
 use crate::model::{CommitName, PagePath, title_prose};
 use crate::server::blocking;
@@ -47,6 +47,7 @@ struct PageView {
     commit: Commit,
     /// The commit that deleted the page, if it is gone.
     deleted_by: Option<Commit>,
+    retired: Option<Retirement>,
     /// The commit whose removals are marked.
     marked_by: Option<Commit>,
     is_latest: bool,
@@ -76,6 +77,7 @@ struct Source {
     titles: HashMap<PagePath, String>,
     /// A commit that removed text, and the page as it left it.
     removal: Option<(Commit, Vec<u8>)>,
+    retired: Option<Retirement>,
 }
 
 #[get("/r/{id}/pages/{path:.*}")]
@@ -108,7 +110,8 @@ async fn read(view: &View, path: &PagePath, asked: &Parameters) -> Result<Source
             };
         removal = Some((view.described(name).await?.1, after));
     }
-    Ok(Source { browsed, targets, backlinks, titles, removal })
+    let retired = view.retirements().await?.get(path).cloned();
+    Ok(Source { browsed, targets, backlinks, titles, removal, retired })
 }
 
 /// For the links in a text of the page at `path`.
@@ -125,6 +128,7 @@ impl PageView {
             backlinks: (backlinks, has_more_backlinks),
             titles,
             removal,
+            retired,
         } = source;
         let BrowsedPage { commit, content, place, last, lineage, anchors, preamble } = browsed;
         let is_latest = last.commit.sha == commit.sha;
@@ -196,6 +200,7 @@ impl PageView {
             title: title_prose(&title).into_owned(),
             commit,
             deleted_by,
+            retired,
             is_latest,
         }
     }

@@ -71,6 +71,8 @@ impl Briefer<'_> {
             let file = files.iter().find(|file| marker.cites(&hit, file))?;
             self.as_it_is_here(hit, [Query::citing(file)])
         };
+        let (stand_ins, found): (Vec<_>, _) =
+            found.into_iter().partition(|it| it.replaces.is_some());
         let mut hits = Vec::from_iter(found.into_iter().filter_map(here));
         hits.sort_by_key(|hit| {
             let name = hit.cites.as_ref().and_then(|cited| Path::new(cited).file_name());
@@ -78,6 +80,7 @@ impl Briefer<'_> {
         });
         let (lists, about): (Vec<_>, _) = hits.into_iter().partition(|hit| hit.only_lists);
         [about, lists.into_iter().take(MOST_LISTS).collect()]
+            .map(|hits| self.in_force(hits, &stand_ins, &files.join(" ")))
     }
 
     /// The sections of the pages whose patterns fit any of the files, the closest first.
@@ -115,5 +118,6 @@ impl Briefer<'_> {
 
 /// Names what a hit says, whichever page says it.
 fn wording(hit: &Hit) -> String {
-    format!("{:?}", (&hit.heading, &hit.subsection, &hit.snippet))
+    let named = hit.retired.as_ref().map(|_| &hit.path);
+    format!("{:?}", (&hit.heading, &hit.subsection, &hit.snippet, named))
 }

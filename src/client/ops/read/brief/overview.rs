@@ -25,11 +25,18 @@ pub fn overview(pages: &BTreeMap<String, Listing>, room: usize) -> Vec<String> {
     [format!("The team has {} page(s){lead}:", pages.len())].into_iter().chain(lines).collect()
 }
 
-fn page_line(path: &str, Listing { title, summary, .. }: &Listing, bytes: usize) -> String {
-    let mut line = format!("- {path} ({title})");
-    line.extend(summary.iter().map(|summary| format!(": {summary}")));
-    shorten(&mut line, bytes);
-    line
+fn page_line(path: &str, page: &Listing, bytes: usize) -> String {
+    let mut line = format!("- {path} ({})", page.title);
+    let summary = page.summary.iter().filter(|_| page.retired.is_none());
+    line.extend(summary.map(|summary| format!(": {summary}")));
+    marked(line, page, bytes)
+}
+
+/// Cuts a text about a page to these many bytes, but never its mark.
+fn marked(mut text: String, page: &Listing, bytes: usize) -> String {
+    let mark = page.mark();
+    shorten(&mut text, bytes.saturating_sub(mark.len()));
+    text + &mark
 }
 
 fn topic_lines(pages: &BTreeMap<String, Listing>, room: usize) -> Vec<String> {
@@ -38,14 +45,13 @@ fn topic_lines(pages: &BTreeMap<String, Listing>, room: usize) -> Vec<String> {
     // If not all have a line, the last one names the others.
     let others = topics.split_off(if count < topics.len() { count - 1 } else { count });
     let share = room / count;
-    let mut lines = Vec::from_iter(topics.iter().map(|(name, titles)| {
-        let mut line = format!("- {name:.40} ({}):", titles.len());
+    let mut lines = Vec::from_iter(topics.iter().map(|(name, pages)| {
+        let mut line = format!("- {name:.40} ({}):", pages.len());
         // Neighbours in a list are alike, so the titles are taken from all over it.
         let usual =
-            titles.iter().map(|it| it.len().min(TITLE_BYTES) + 2).sum::<usize>() / titles.len();
-        for title in titles.iter().step_by(titles.len().div_ceil((share / usual).max(1))) {
-            let mut title = (*title).to_owned();
-            shorten(&mut title, TITLE_BYTES);
+            pages.iter().map(|it| it.title.len().min(TITLE_BYTES) + 2).sum::<usize>() / pages.len();
+        for page in pages.iter().step_by(pages.len().div_ceil((share / usual).max(1))) {
+            let title = marked(page.title.clone(), page, TITLE_BYTES);
             if line.len() + title.len() + 2 <= share {
                 line += &format!(" {title};");
             }
@@ -61,21 +67,21 @@ fn topic_lines(pages: &BTreeMap<String, Listing>, room: usize) -> Vec<String> {
     lines
 }
 
-/// Each topic with its pages' titles, the largest first. A page goes under its most used tag, or
+/// Each topic with its pages, the largest first. A page goes under its most used tag, or
 /// with none, under its folder. A tag that most pages have tells them apart least, and comes last.
-fn topics(pages: &BTreeMap<String, Listing>) -> Vec<(&str, Vec<&str>)> {
+fn topics(pages: &BTreeMap<String, Listing>) -> Vec<(&str, Vec<&Listing>)> {
     let mut uses = BTreeMap::<&str, usize>::new();
     for tag in pages.values().flat_map(|page| &page.tags) {
         *uses.entry(tag).or_default() += 1;
     }
-    let mut topics = BTreeMap::<&str, Vec<&str>>::new();
+    let mut topics = BTreeMap::<&str, Vec<&Listing>>::new();
     for (path, page) in pages {
         let tags = page.tags.iter().map(String::as_str);
         let tag = tags.min_by_key(|tag| (2 * uses[tag] > pages.len(), Reverse(uses[tag])));
         let folder = Some(folder_of(path)).filter(|folder| !folder.is_empty());
-        topics.entry(tag.or(folder).unwrap_or("other")).or_default().push(&page.title);
+        topics.entry(tag.or(folder).unwrap_or("other")).or_default().push(page);
     }
     let mut topics = Vec::from_iter(topics);
-    topics.sort_by_key(|(_, titles)| Reverse(titles.len()));
+    topics.sort_by_key(|(_, pages)| Reverse(pages.len()));
     topics
 }

@@ -35,7 +35,9 @@ impl Briefer<'_> {
         let marker = Marker::new(self.project, Some(&remote), self.patience);
         let hits = self.ask(&remote, || remote.brief(&request, self.patience))?;
         let here = |hit| self.as_it_is_here(hit, request.stretches().map(|it| Query::parse(it)));
-        let mut hits = Vec::from_iter(hits.into_iter().filter_map(here));
+        let (stand_ins, hits): (Vec<_>, _) = hits.into_iter().partition(|it| it.replaces.is_some());
+        let hits = hits.into_iter().filter_map(here).collect();
+        let mut hits = self.in_force(hits, &stand_ins, &request.prompt);
         let mut briefed = self.project.briefed(self.session)?;
         hits.retain(|hit| !briefed.knows(&section(hit), &hit.text_hash));
         marker.mark(&mut hits);
