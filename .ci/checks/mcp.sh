@@ -10,9 +10,9 @@ python3 -m venv "$scratch/venv"
 "$scratch/venv/bin/pip" install --quiet mcp==2.4.1 mypy==2.5.0 ruff==0.17.8
 PATH="$bin:$scratch/venv/bin:$PATH"
 scripts=(.ci/checks/mcp_client.py .ci/checks/mcp_over_http.py)
-ruff check --no-cache "${scripts[@]}"
-ruff format --no-cache --check "${scripts[@]}"
-mypy --strict --cache-dir "$scratch/mypy" "${scripts[@]}"
+ruff check --no-cache "${scripts[@]}" demo
+ruff format --no-cache --check "${scripts[@]}" demo
+mypy --strict --cache-dir "$scratch/mypy" "${scripts[@]}" demo
 
 export HOME="$scratch"
 start_server

@@ -9,6 +9,9 @@ bin="${CTX_BIN:-$bin}"
 PATH="$bin:$PATH"
 # A busy machine must not make the hook give up.
 export CONTEXO_BRIEF_TIMEOUT_MS=60000
+# A reader of the README is not in CI, where the hook would not ask.
+export CONTEXO_ASK=always
+export TMPDIR="$scratch"
 
 # blocks LANGUAGE: the lines of that language's code blocks in standard input.
 blocks() {
@@ -21,6 +24,7 @@ follow() {
   HOME="$(mktemp -d -p "$scratch")"
   export HOME CONTEXO_DATA_ROOT="$HOME/.local/share/ctxd"
   start_server
+  ln -s "$PWD/demo" "$HOME/demo"
   sed -n "/^$2\$/,/^$3\$/p" "$1" >"$HOME/page"
   blocks sh <"$HOME/page" | sed "s|http://localhost:8080|$url|" >"$HOME/steps.sh"
   (cd "$HOME" && bash -euo pipefail steps.sh 2>&1) | tee "$HOME/printed"

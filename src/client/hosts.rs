@@ -1,6 +1,10 @@
 //! The programs that agents run in, as a running `ctx` can tell them apart.
 
+use std::fs::File;
+use std::path::Path;
+
 use crate::client::checkout::{is_set, variable};
+use crate::model::run::Json;
 
 pub struct Host {
     /// What commits call it.
@@ -69,4 +73,21 @@ impl Host {
 /// What any other host calls its agent, by a variable that several have agreed on.
 pub fn other_agent() -> Option<String> {
     variable("AI_AGENT").filter(|_| is_set("AI_AGENT"))
+}
+
+/// Whether a hook's host says that no person is there, as in `claude -p` or `codex exec`.
+pub fn says_unattended(transcript: Option<&str>) -> bool {
+    // Claude Code's older versions say only how they were started.
+    let in_claude_code = match variable("CLAUDE_CODE_SESSION_ATTENDED") {
+        Some(attended) => attended == "0",
+        None => variable("CLAUDE_CODE_ENTRYPOINT").is_some_and(|it| it.starts_with("sdk-")),
+    };
+    // Codex says so only in its transcript's first record. An object there stands for a subagent.
+    let in_codex = || {
+        let file = transcript.map(Path::new).filter(|path| path.is_file()).map(File::open);
+        let first = file.and_then(|file| Json::first_in(file.ok()?)).unwrap_or_default();
+        let source = first.get("payload").get("source");
+        matches!(source.as_str(), Some("exec" | "mcp")) || !source.get("subagent").is_null()
+    };
+    in_claude_code || in_codex()
 }

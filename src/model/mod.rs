@@ -7,6 +7,7 @@ pub mod citation;
 mod commit;
 pub mod diff;
 pub mod edit;
+pub mod lessons;
 pub mod lineage;
 pub mod lines;
 pub mod link;

@@ -30,7 +30,10 @@ fn a_page_anywhere_is_pulled_edited_moved_and_removed() {
         (repo.paths(), repo.read("adr/queue.md")),
         (vec!["adr/queue.md".to_owned()], edited)
     );
-    assert_has(&ann.read(".contexo/index.md"), &["## adr/\n- [Queue](adr/queue.md) — Superseded"]);
+    assert_has(
+        &ann.read(".contexo/index.md"),
+        &["## adr/\n- [Queue](adr/queue.md) [superseded] — Superseded"],
+    );
     assert_eq!(ann.json(&["status"])["warnings"], json!([]));
 }
 

@@ -3,6 +3,7 @@
 mod agent;
 mod arranging;
 mod arriving;
+mod asking;
 #[path = "../web/browser.rs"]
 #[allow(dead_code, reason = "the tests of the web view use the rest")]
 mod browser;

@@ -74,6 +74,24 @@ impl Project {
         noted_in(&self.drafts_of(run))
     }
 
+    /// For a hook: those of its conversation, and those of its host's `ctx mcp` if that knows the
+    /// conversation by no id of the host's.
+    pub fn drafts_for_hook(
+        &self,
+        session: &str,
+        is_known_to_tools: bool,
+    ) -> Result<BTreeSet<String>> {
+        let (all, host, mut pages) =
+            (self.drafts(), host_process().to_string(), self.own_drafts(session)?);
+        for folder in all.names()?.iter().filter(|_| !is_known_to_tools).map(|name| all.join(name))
+        {
+            if folder.join(HOST).text().as_ref() == Some(&host) {
+                pages.extend(noted_in(&folder)?);
+            }
+        }
+        Ok(pages)
+    }
+
     /// A draft whose file has been moved stays a draft.
     pub(super) fn move_draft(&self, from: &str, to: &str) -> Result<()> {
         let all = self.drafts();

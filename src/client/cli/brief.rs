@@ -1,23 +1,18 @@
 //! The hook that tells an agent what the team's pages say, before it has thought to ask.
 
-use std::env;
 use std::path::PathBuf;
 use std::process::ExitStatus;
 use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
 
-use super::Ui;
 use super::hook::{self, Event, Moment};
-use crate::client::checkout::{Checkout, Project, is_set};
+use super::{Ui, ask};
+use crate::client::checkout::{Checkout, Project};
 use crate::client::error::{Kind, Result};
-use crate::client::ops::read::brief::Briefer;
+use crate::client::ops::read::brief::{Briefer, is_turned_off};
 use crate::client::ops::setup::first_use;
 use crate::model::api::MAX_BRIEF_FILES;
-
-/// How long to wait for the server, unless `CONTEXO_BRIEF_TIMEOUT_MS` gives another time. A request
-/// over HTTPS takes three round trips, and its marks up to two more.
-const PATIENCE_MS: u32 = 3000;
 
 pub fn run(ui: &Ui) -> Result<()> {
     // Read even if it is not wanted, so that the host's write does not fail.
@@ -32,10 +27,14 @@ pub fn run(ui: &Ui) -> Result<()> {
     if let Err(error) = look_after_pages(&event, &project, ui) {
         ui.warn(format_args!("brief: {error}"));
     }
-    if !is_set("CONTEXO_BRIEF_DISABLE")
+    if !is_turned_off()
         && let Err(error) = brief(&event, &project, ui)
     {
         ui.warn(format_args!("brief: {error}"));
+    }
+    // Only Gemini CLI runs this hook at a turn's end, and its transcript cannot be read.
+    if let Err(error) = ask::run(&event, &project, ui, || Ok(Default::default())) {
+        ui.warn(format_args!("ask: {error}"));
     }
     Ok(())
 }
@@ -63,12 +62,10 @@ fn look_after_pages(event: &Event, project: &Project, ui: &Ui) -> Result<()> {
 }
 
 fn brief(event: &Event, project: &Project, ui: &Ui) -> Result<()> {
-    let given = env::var("CONTEXO_BRIEF_TIMEOUT_MS").ok().and_then(|it| it.parse().ok());
-    let patience = Duration::from_millis(given.unwrap_or(PATIENCE_MS).into());
     // A subagent shares its parent's session, but not what its parent was told.
     let agent = event.text("agent_id").unwrap_or_default();
     let session = event.session().map(|session| format!("{session} {agent}"));
-    let briefer = Briefer { project, session: session.as_deref(), patience };
+    let briefer = Briefer { project, session: session.as_deref(), patience: hook::patience() };
     let text = match event.moment() {
         Some(Moment::Start) => {
             let has_forgotten = matches!(event.text("source"), Some("compact" | "clear"));

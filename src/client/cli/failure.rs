@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 
-use crate::model::run::Json;
+use crate::model::run::{Json, ShellResult, is_failing};
 
 /// How much of the end of Codex's transcript is searched for a command's record.
 const TRANSCRIPT_TAIL_BYTES: u64 = 2 << 20;
@@ -33,8 +33,7 @@ fn gemini(event: &Json) -> Option<String> {
 /// The result ends with `<shellId: 0 completed with exit code 3>`.
 fn copilot(event: &Json) -> Option<String> {
     let text = event.get("tool_result").get("text_result_for_llm").as_str()?;
-    let (output, ending) = text.trim_end().strip_suffix('>')?.rsplit_once('<')?;
-    is_failing(ending.split_once("exit code ")?.1).then(|| output.to_owned())
+    ShellResult::copilots(text).filter(|result| result.has_failed).map(|result| result.output)
 }
 
 /// The result is JSON within a string.
@@ -62,9 +61,4 @@ fn codex(event: &Json) -> Option<String> {
 
 fn has_failing(code: &Json) -> bool {
     matches!(code, Json::Number(code) if is_failing(code))
-}
-
-/// A shell gives 130 for a command that its user has interrupted.
-fn is_failing(code: &str) -> bool {
-    code.parse::<i64>().is_ok_and(|code| code != 0 && code != 130)
 }

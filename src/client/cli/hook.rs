@@ -16,6 +16,9 @@ use crate::model::run::Json;
 
 /// A host sends its event at once. Anything else that leaves the input open is not waited for.
 const TIMEOUT: Duration = Duration::from_secs(2);
+/// How long to wait for the server, unless `CONTEXO_BRIEF_TIMEOUT_MS` gives another time. A request
+/// over HTTPS takes three round trips, and its marks up to two more.
+const PATIENCE_MS: u32 = 3000;
 /// Of a shell command, only this many words may be files.
 const MAX_WORDS: usize = 200;
 const FILE_FIELDS: [&str; 4] = ["file_path", "filePath", "notebook_path", "path"];
@@ -55,9 +58,22 @@ impl Event {
             "userpromptsubmit" | "beforeagent" => Some(Moment::Prompt),
             "posttooluse" | "pretooluse" | "aftertool" => Some(Moment::Tool),
             "posttoolusefailure" if !self.0.get("is_interrupt").is_true() => Some(Moment::Tool),
-            "afteragent" => Some(Moment::TurnEnd),
+            "afteragent" | "stop" => Some(Moment::TurnEnd),
             _ => None,
         }
+    }
+
+    /// Whether the agent has ended its turn by itself, and could write a page if it went on. It has
+    /// not if a hook made it go on before, if it was stopped, or if it may only plan.
+    pub fn is_agents_own_stop(&self) -> bool {
+        // Cursor counts how often a hook has made it go on, and says how the turn ended.
+        let has_looped = matches!(self.0.get("loop_count"), Json::Number(count) if &**count != "0");
+        self.moment() == Some(Moment::TurnEnd)
+            && !self.0.get("stop_hook_active").is_true()
+            && !has_looped
+            && self.text("status").is_none_or(|status| status == "completed")
+            && self.text("permission_mode") != Some("plan")
+            && self.text("agent_id").is_none()
     }
 
     pub fn session(&self) -> Option<&str> {
@@ -110,13 +126,32 @@ impl Event {
         let name = self.text("hook_event_name").unwrap_or_default();
         if COPILOT_CLI.is_around() {
             json!({"additionalContext": text})
-        } else if name.starts_with(char::is_lowercase) {
-            // Only Cursor's own events start so.
+        } else if self.is_cursors() {
             json!({"additional_context": text})
         } else {
             json!({"hookSpecificOutput": {"hookEventName": name, "additionalContext": text}})
         }
     }
+
+    /// What makes the agent go on with this text, when it was about to stop.
+    pub fn go_on(&self, text: &str) -> Value {
+        if self.is_cursors() {
+            json!({"followup_message": text})
+        } else {
+            json!({"decision": "block", "reason": text})
+        }
+    }
+
+    /// Only its own events start with a small letter.
+    fn is_cursors(&self) -> bool {
+        self.text("hook_event_name").is_some_and(|name| name.starts_with(char::is_lowercase))
+    }
+}
+
+/// How long a hook waits for the server.
+pub fn patience() -> Duration {
+    let given = std::env::var("CONTEXO_BRIEF_TIMEOUT_MS").ok().and_then(|it| it.parse().ok());
+    Duration::from_millis(given.unwrap_or(PATIENCE_MS).into())
 }
 
 /// Starts `ctx` in a process that outlives the hook, and that its host does not wait for.

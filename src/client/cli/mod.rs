@@ -1,6 +1,7 @@
 //! The command line: a file per command, each with its `Args` and a `run`.
 
 mod activity;
+mod ask;
 mod auth;
 mod blame;
 mod brief;

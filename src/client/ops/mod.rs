@@ -1,6 +1,6 @@
 //! The client's use cases, in a folder for each job. Nothing here touches the terminal.
 
-mod ci;
+pub mod ci;
 pub mod connect;
 pub mod declared;
 pub mod freshness;

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::subagents::Beside;
 use crate::client::error::{Error, IoContext, Result};
 use crate::client::packs::{Retention, Store};
-use crate::model::run::Digest;
+use crate::model::run::{Digest, Pack};
 
 const FOLDER: &str = "captures";
 const LOG_PATIENCE: Duration = Duration::from_secs(30);
@@ -44,7 +44,7 @@ pub struct Turn<'t> {
 }
 
 impl Turn<'_> {
-    pub fn pack(&self) -> Result<()> {
+    pub fn pack(&self) -> Result<Pack> {
         let (store, transcript) = (self.store, self.transcript);
         store.create_private()?;
         let name = transcript.display().to_string();
@@ -53,7 +53,7 @@ impl Turn<'_> {
         let (incoming, _) =
             staged.or_else(|error| self.note_unpacked(&error.message).and(Err(error)))?;
         let hash = incoming.pack.hash;
-        incoming.commit(Retention::UntilNextTurn, || {
+        let pack = incoming.commit(Retention::UntilNextTurn, || {
             let known = self.conversation()?;
             let earlier = known.pack;
             self.record(Conversation { pack: Some(hash), error: None, ..known })?;
@@ -64,7 +64,12 @@ impl Turn<'_> {
                 _ => Ok(()),
             }
         })?;
-        store.sweep()
+        store.sweep().map(|()| pack)
+    }
+
+    /// The conversation's pack from an earlier turn.
+    pub fn earlier_pack(&self) -> Result<Option<Pack>> {
+        self.conversation()?.pack.map(|hash| self.store.pack(hash)).transpose()
     }
 
     /// Says that the conversation's pack, if it has one, lacks this turn.

@@ -1,5 +1,7 @@
-//! Context Packs on this machine: capture by hooks, comparing two, and the team's packs.
+//! Context Packs on this machine: capture by hooks, what those ask an agent to save, comparing two,
+//! and the team's packs.
 
+pub mod ask;
 pub mod capture;
 pub mod compare;
 mod hooks;

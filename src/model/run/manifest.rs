@@ -140,6 +140,9 @@ pub struct Step {
     /// It ran in a turn that the user then took back.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub rewound: bool,
+    /// It ran because our hook asked the agent to save or push a page, and is not compared.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub asked: bool,
     /// The texts that the skill or command which it called expanded to.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub expansions: Vec<Digest>,
@@ -174,8 +177,12 @@ impl Step {
 
     /// The words that are shown beside its name.
     pub fn marks(&self) -> Vec<&'static str> {
-        let marks =
-            [("subagent", self.subagent), ("rewound", self.rewound), ("failed", self.failed)];
+        let marks = [
+            ("subagent", self.subagent),
+            ("rewound", self.rewound),
+            ("asked", self.asked),
+            ("failed", self.failed),
+        ];
         marks.into_iter().filter_map(|(word, applies)| applies.then_some(word)).collect()
     }
 }

@@ -65,6 +65,11 @@ impl Prompt {
         (!topic.is_empty()).then_some(Self { query, topic })
     }
 
+    /// Whether these terms make up most of the words that say what it is about.
+    pub(super) fn is_mostly_in(&self, terms: TermSet) -> bool {
+        2 * self.topic.iter().filter(|word| word.is_among(terms)).count() > self.topic.len()
+    }
+
     /// The current text that bears on it, and then the removed text. `list` is the shortlist of
     /// the first, by which the second is weighed too: there is too little of that to go by.
     /// `is_error` says that the prompt is a line of a failed command's output.

@@ -49,7 +49,7 @@ static INCIDENTAL: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// For ASCII in any letter case, which is much quicker to compile than Unicode's.
-fn pattern(source: &str) -> Regex {
+pub fn pattern(source: &str) -> Regex {
     Regex::new(&format!("(?i-u){source}")).expect("a valid pattern")
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use super::bearing::Prompt;
 use super::passage::{SearchableText, parts};
 use super::query::Query;
 use super::rank::{Candidate, hit, reply};
@@ -93,6 +94,15 @@ pub fn as_edited(shown: Hit, query: &Query, page: &[(PagePath, String); 2]) -> O
         retired: shown.retired,
         ..own
     })
+}
+
+/// Whether one passage of a page quotes this error or sentence, or has most of its telling words.
+pub fn covers(path: &PagePath, text: &str, matter: &str) -> bool {
+    let Some(prompt) = Prompt::parse(matter) else { return false };
+    let passages = weigh(&SearchQuery::default(), &prompt.query, path, text, &HashSet::new());
+    passages
+        .iter()
+        .any(|(evidence, it)| prompt.is_mostly_in(evidence.has) || it.passage.quotes(matter))
 }
 
 /// A page's passages, but for its `known` parts.

@@ -88,7 +88,7 @@ fn with_retirements_here(
 }
 
 /// Each page that differs from its base, as it was and as it is. This does not wait for the checkout's lock.
-fn unpushed(project: &Project) -> Result<Vec<[(PagePath, String); 2]>> {
+pub fn unpushed(project: &Project) -> Result<Vec<[(PagePath, String); 2]>> {
     let (mut state, mut pages) = (State::clone(&*project.shared_state()?), Vec::new());
     // With no base, nothing says which of a synced page's text is new.
     let differs = |page: &&ScannedPage| {

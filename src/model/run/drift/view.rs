@@ -141,7 +141,10 @@ impl<'m, E, R: FnMut(Digest) -> Result<String, E>> Viewer<'m, '_, R> {
         for (number, step) in self.run.steps.iter().enumerate() {
             let is_repeat = format.has_replays
                 && !seen.insert((&step.timestamp, &step.tool, step.parameters.as_str()));
-            if is_repeat || !format.has_replies && step.subagent {
+            if is_repeat
+                || !format.has_replies && step.subagent
+                || format.has_outcomes && step.asked
+            {
                 continue;
             }
             let parameters = self.parameters(step, handles);

@@ -16,6 +16,21 @@ static CALL: LazyLock<Regex> = LazyLock::new(|| {
         .expect("the pattern is valid")
 });
 
+static COMMAND: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"(?-u:\b)cmd"?: *(?:("(?:[^"\\\n]|\\.)*")|'([^'\n]*)'|`([^`]*)`)"#)
+        .expect("the pattern is valid")
+});
+
+/// The shell commands that a script spells out, one a line.
+pub fn commands_in_script(script: &str) -> Option<String> {
+    let command = |found: regex::Captures| match found.get(1) {
+        Some(string) => Json::parse(string.as_str()).ok().map(Json::into_text),
+        None => Some(found.get(2).or(found.get(3))?.as_str().to_owned()),
+    };
+    let commands = Vec::from_iter(COMMAND.captures_iter(script).filter_map(command));
+    (!commands.is_empty()).then(|| commands.join("\n"))
+}
+
 /// As in `exec(exec_command, apply_patch)`. `None` for another tool, or if no call is plain to see.
 pub fn tool_name(tool: &str, parameters: &Json) -> Option<String> {
     let script = parameters.get("input").as_str().filter(|_| tool == "exec")?;

@@ -141,7 +141,7 @@ impl Canonical {
         self.0.get()
     }
 
-    pub(super) fn to_json(&self) -> Json {
+    pub fn to_json(&self) -> Json {
         Json::parse(self.as_str()).unwrap_or_else(|_| Json::String(self.as_str().into()))
     }
 

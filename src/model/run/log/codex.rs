@@ -73,7 +73,11 @@ impl Reader {
                 }
             }
             Some("item_completed") if is_failure(event.get("item")) => {
-                talk.fail(&event.take("item").take("id").into_text());
+                match event.take("item").take("id").into_text() {
+                    // A call that a script makes has an id of its own.
+                    id if id.starts_with("exec-") => talk.fail_script(),
+                    id => talk.fail(&id),
+                }
             }
             _ => {}
         }
@@ -91,6 +95,7 @@ impl Reader {
                 self.prompt(talk, &text, false)?;
                 talk.work_in(host::stated_folder(&text));
                 talk.end_tasks(&text)?;
+                talk.hear_ask(&text);
                 for skill in host::skills(&text) {
                     talk.expand(Expanded::LatestPrompt, skill)?;
                 }

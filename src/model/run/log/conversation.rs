@@ -32,6 +32,8 @@ pub struct Conversation<'k> {
     earlier: SpokenText,
     last_message_id: Json,
     task_endings: HashSet<Digest>,
+    /// Our hook has asked the agent for something, and nothing else has set it to work since.
+    is_answering_ask: bool,
     pub turns: Turns,
     /// The records now come from subagents' own files.
     pub is_subagents: bool,
@@ -81,6 +83,7 @@ impl<'k> Conversation<'k> {
             earlier: SpokenText::default(),
             last_message_id: Json::Null,
             task_endings: HashSet::new(),
+            is_answering_ask: false,
             turns: Turns::default(),
             is_subagents: false,
             settings: BTreeMap::new(),
@@ -119,6 +122,13 @@ impl<'k> Conversation<'k> {
         Ok(())
     }
 
+    /// Takes note of our hook's ask, if a message in the user's name is one. Says whether it is.
+    pub fn hear_ask(&mut self, message: &str) -> bool {
+        let is_ask = host::is_ask(message);
+        self.is_answering_ask |= is_ask;
+        is_ask
+    }
+
     /// Records the endings of tasks in a message that a host sent in the user's name.
     pub fn end_tasks(&mut self, message: &str) -> Result<()> {
         host::task_endings(message).try_for_each(|notice| self.end_task(notice))
@@ -127,6 +137,7 @@ impl<'k> Conversation<'k> {
     /// A host may log one notice as it is queued and again as it is delivered.
     pub fn end_task(&mut self, notice: &str) -> Result<()> {
         let notice = self.recorder.notice(notice)?;
+        self.is_answering_ask = false;
         if self.task_endings.insert(notice) {
             self.run.task_endings.push(notice);
         }
@@ -140,6 +151,15 @@ impl<'k> Conversation<'k> {
         }
     }
 
+    /// Flags the script that is running, one of whose calls has failed.
+    pub fn fail_script(&mut self) {
+        let is_running =
+            |step: &&mut Step| step.tool.starts_with("exec(") && step.output_ref.is_none();
+        if let Some(script) = self.run.steps.last_mut().filter(is_running) {
+            script.failed = true;
+        }
+    }
+
     pub fn instruct(&mut self, text: String) {
         let is_briefing = text.starts_with(BRIEFING_MARK);
         if !text.is_empty() && !is_briefing && self.instructions.last() != Some(&text) {
@@ -150,6 +170,7 @@ impl<'k> Conversation<'k> {
     pub fn prompt(&mut self, role: Json, text: String, indirect: bool) -> Result<()> {
         let prompt = self.recorder.prompt(role, Json::String(text))?;
         self.run.prompts.push(Prompt { step: Some(self.run.steps.len()), indirect, ..prompt });
+        self.is_answering_ask = false;
         self.open_calls.close_batch();
         Ok(())
     }
@@ -161,9 +182,9 @@ impl<'k> Conversation<'k> {
         typed
     }
 
-    /// Parts of one message add up.
+    /// Parts of one message add up. What it says to our hook is no reply to the user.
     pub fn say(&mut self, message_id: Json, text: String) -> Result<()> {
-        if text.trim().is_empty() {
+        if text.trim().is_empty() || self.is_answering_ask {
             return Ok(());
         } else if !message_id.is_null() && message_id == self.last_message_id {
             self.last.text.extend(["\n", &text]);
@@ -196,7 +217,8 @@ impl<'k> Conversation<'k> {
         let tool = host::tool_name(name, &parameters).map_or(tool, Json::String);
         let step = self.recorder.step(self.run.steps.len(), tool, parameters, time)?;
         self.open_calls.add(id.into_text(), &step);
-        self.run.steps.push(Step { subagent: self.is_subagents, failed, ..step });
+        let asked = self.is_answering_ask && !self.is_subagents;
+        self.run.steps.push(Step { subagent: self.is_subagents, failed, asked, ..step });
         Ok(())
     }
 

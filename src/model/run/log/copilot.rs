@@ -40,6 +40,7 @@ impl Reader {
                 talk.settings.insert("reasoning_effort", data.take("reasoningEffort"));
             }
             "system.message" if !aside => talk.instruct(text),
+            "user.message" if talk.hear_ask(&text) => {}
             "user.message" if !aside && is_typed(&data, &text) => {
                 self.turn_before.insert(event_id(record.take("id")), talk.turns.current);
                 let prompt = talk.prompts().len();

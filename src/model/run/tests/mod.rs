@@ -2,6 +2,7 @@ mod chats;
 mod drift;
 mod hosts;
 mod json;
+mod lessons;
 mod logs;
 mod mask;
 mod outcomes;

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use super::retired::{find_successors, restate, retirement};
 use super::search::edited_here;
-use crate::client::checkout::Project;
+use crate::client::checkout::{Project, is_set};
 use crate::client::error::{Error, Kind, Result};
 use crate::client::remote::Remote;
 use crate::model::PagePath;
@@ -22,6 +22,11 @@ use crate::model::search::{
 
 /// More of one page's sections than any budget holds.
 const MOST_SECTIONS: usize = 60;
+
+/// If so, no prompt and no error may go to the server.
+pub fn is_turned_off() -> bool {
+    is_set("CONTEXO_BRIEF_DISABLE")
+}
 
 pub struct Briefer<'a> {
     pub project: &'a Project,

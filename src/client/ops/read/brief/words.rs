@@ -1,14 +1,16 @@
 //! The briefings that go by words: a prompt's, or those of a failed command's error.
 
-use super::Briefer;
 use super::text::{Briefing, section};
-use crate::client::error::Result;
+use super::{Briefer, is_turned_off};
+use crate::client::error::{Kind, Result};
 use crate::client::ops::connect;
 use crate::client::ops::freshness::marks::Marker;
-use crate::model::api::BriefRequest;
+use crate::client::ops::read::search::unpushed;
+use crate::client::remote::Remote;
+use crate::model::api::{BriefRequest, Hit};
 use crate::model::render::clean;
 use crate::model::run::typed_prompt;
-use crate::model::search::{Query, error_stretches, prompt_stretches};
+use crate::model::search::{Query, covers, error_stretches, prompt_stretches};
 use crate::model::secret::mask;
 
 impl Briefer<'_> {
@@ -21,23 +23,54 @@ impl Briefer<'_> {
         self.look_up("These may bear on the error.", error_stretches(&masked(output)), true)
     }
 
+    /// Whether a page says something of an error or a sentence today, be it pushed or not.
+    pub fn has_page_on(&self, matter: &str, is_error: bool) -> Result<bool> {
+        if is_turned_off() {
+            return Ok(self
+                .project
+                .all_pages()?
+                .iter()
+                .any(|(path, text)| covers(path, text, matter)));
+        } else if unpushed(self.project)?.iter().any(|[_, (path, text)]| covers(path, text, matter))
+        {
+            return Ok(true);
+        }
+        let hits = self.hits(&connect::remote(self.project)?, vec![masked(matter)], is_error);
+        match hits {
+            // A new repo has no pages.
+            Err(error) if error.kind == Kind::NotFound => Ok(false),
+            hits => Ok(hits?.iter().any(|hit| hit.removed_by.is_none() && hit.retired.is_none())),
+        }
+    }
+
+    /// What the server has on these stretches, as it is in this checkout.
+    fn hits(
+        &self,
+        remote: &Remote,
+        mut stretches: Vec<String>,
+        is_error: bool,
+    ) -> Result<Vec<Hit>> {
+        let prompt = stretches.remove(0);
+        let request = BriefRequest { prompt, more: stretches, is_error, files: Vec::new() };
+        let hits = self.ask(remote, || remote.brief(&request, self.patience))?;
+        let here = |hit| self.as_it_is_here(hit, request.stretches().map(|it| Query::parse(it)));
+        let (stand_ins, hits): (Vec<_>, _) = hits.into_iter().partition(|it| it.replaces.is_some());
+        let hits = hits.into_iter().filter_map(here).collect();
+        Ok(self.in_force(hits, &stand_ins, &request.prompt))
+    }
+
     fn look_up(
         &self,
         lead: &str,
         stretches: Vec<String>,
         is_error: bool,
     ) -> Result<Option<String>> {
-        let mut stretches = stretches.into_iter();
-        let Some(prompt) = stretches.next() else { return Ok(None) };
+        if stretches.is_empty() {
+            return Ok(None);
+        }
         let Ok(remote) = connect::remote(self.project) else { return Ok(None) };
-        let request =
-            BriefRequest { prompt, more: stretches.collect(), is_error, files: Vec::new() };
         let marker = Marker::new(self.project, Some(&remote), self.patience);
-        let hits = self.ask(&remote, || remote.brief(&request, self.patience))?;
-        let here = |hit| self.as_it_is_here(hit, request.stretches().map(|it| Query::parse(it)));
-        let (stand_ins, hits): (Vec<_>, _) = hits.into_iter().partition(|it| it.replaces.is_some());
-        let hits = hits.into_iter().filter_map(here).collect();
-        let mut hits = self.in_force(hits, &stand_ins, &request.prompt);
+        let mut hits = self.hits(&remote, stretches, is_error)?;
         let mut briefed = self.project.briefed(self.session)?;
         hits.retain(|hit| !briefed.knows(&section(hit), &hit.text_hash));
         marker.mark(&mut hits);

@@ -95,6 +95,7 @@ impl Reader {
         }
         if let Some(text) = content.text.as_ref().filter(|_| from_user) {
             talk.end_tasks(text)?;
+            talk.hear_ask(text);
             if let Some(expanded) = self.expanding
                 && record.get("isMeta").is_true()
                 && UserMessage::of(text).typed.is_some()
