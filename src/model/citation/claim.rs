@@ -112,13 +112,16 @@ impl PageRecord {
         self.namesake(claim)?.contested.as_ref()
     }
 
-    /// That of this very text, or else the last of the section in its place.
+    /// That of this very text, or else the last of the section in its place, or else that of the
+    /// same text under the heading that it had before.
     pub fn sighting(&self, claim: &Claim) -> Option<&Sighting> {
         let mut named = self.sightings.iter().filter(|it| it.heading == claim.heading);
         let of_text = named.clone().filter(|it| it.digest == claim.digest);
         // Another section by its name may have come or gone above it.
         let nearest = of_text.min_by_key(|it| it.namesakes.abs_diff(claim.namesakes));
-        nearest.or_else(|| named.find(|it| it.namesakes == claim.namesakes))
+        nearest
+            .or_else(|| named.find(|it| it.namesakes == claim.namesakes))
+            .or_else(|| self.sightings.iter().find(|it| it.digest == claim.digest))
     }
 
     fn namesake(&self, claim: &Claim) -> Option<&SectionRecord> {

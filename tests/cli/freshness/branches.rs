@@ -181,6 +181,26 @@ fn an_edit_from_main_keeps_the_mark_and_a_confirmation_there_ends_it() {
 }
 
 #[test]
+fn a_new_heading_keeps_the_mark() {
+    let server = Server::start();
+    let bo = noted(&server).cloned(&server, &[]);
+    bo.ok(&["pull"]);
+    bo.share(&NOTE.replace("## Retries", "## Declined cards"));
+    assert_eq!(bo.lacks(), MARKED);
+}
+
+#[test]
+fn the_mark_does_not_hide_that_main_has_lost_the_file() {
+    let server = Server::start();
+    let ann = noted(&server);
+    ann.git(&["switch", "main"]);
+    ann.git(&["rm", PAY]);
+    ann.commit_code();
+    assert!(ann.run(&["check", "--exit-code"]).code == 2, "{}", ann.ok(&["check"]));
+    assert_eq!(ann.lacks(), MARKED);
+}
+
+#[test]
 fn a_detached_head_is_named_as_well_as_it_can_be() {
     let server = Server::start();
     let ann = noted(&server);

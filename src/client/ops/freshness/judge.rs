@@ -9,7 +9,7 @@ use std::iter::zip;
 use super::lacking::lacking;
 use super::locate::{Place, locate};
 use super::names::{self, Names, Source};
-use super::subject::Subject;
+use super::subject::{Subject, Work};
 use crate::client::code::{History, WorkTree};
 use crate::client::error::Result;
 use crate::model::api::{Finding, FindingKind};
@@ -193,7 +193,8 @@ fn add_changes(tree: &WorkTree, history: &History, cases: &mut [Case]) -> Result
     Ok(())
 }
 
-/// Where the tree lacks a branch's work on a file, that is all that is said of the file.
+/// Where the tree lacks a branch's work on a file, it is no news that the file differs. What the
+/// tree has lost of a file that was there before the branch is still a finding.
 fn add_branches(tree: &WorkTree, cases: &mut [Case]) -> Result<()> {
     let findings = cases.iter().flat_map(|case| &case.verdict.findings);
     let moves = findings.filter_map(|it| Some((it.target.clone(), it.to.clone()?))).collect();
@@ -203,7 +204,9 @@ fn add_branches(tree: &WorkTree, cases: &mut [Case]) -> Result<()> {
         let moved = HashSet::<_>::from_iter(files.iter().filter_map(|&file| moves.get(file)));
         case.verdict.findings.retain(|finding| {
             let file = finding.file.as_ref().unwrap_or(&finding.target);
-            !files.contains(file) && !moved.contains(file)
+            let is_added = |(_, change): &Work| change.path == *file && change.before.is_none();
+            let is_branchs = finding.is_hint() || work.iter().any(is_added);
+            !is_branchs || !files.contains(file) && !moved.contains(file)
         });
         // A link to a file that only the branch has is not dead.
         let ends = work.iter().flat_map(|(_, it)| tails(&it.path).map(|tail| (tail, &it.path)));
