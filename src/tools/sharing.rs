@@ -1,7 +1,7 @@
 //! What becomes of a write: it is a commit, waits in the checkout, or is pushed at once.
 
 use super::blocks::merge_required;
-use super::error::Result;
+use super::error::{Kind, Result};
 use super::tool::Call;
 use super::workspace::{Push, Synced};
 use crate::model::outcome::Landing;
@@ -31,10 +31,12 @@ impl Call<'_> {
                     let outcome = "It is NOT shared yet, since it clashes with a teammate's edit.";
                     return Sharing { conflicts, outcome: outcome.into() };
                 }
-                Err(error) => format!(
-                    "It is saved here but NOT shared, so call ctx_push later: {}",
-                    error.message.trim_end()
+                Err(error) if error.kind == Kind::Network => format!(
+                    "It is saved here, but may NOT be shared, so call ctx_push later: {error}"
                 ),
+                Err(error) => {
+                    format!("It is saved here, but NOT shared: {}", error.message.trim_end())
+                }
             },
         };
         Sharing { outcome, ..Sharing::default() }

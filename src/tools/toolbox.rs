@@ -212,7 +212,11 @@ impl Offered {
             *budget = Budget::of_tokens(tokens);
         }
         let given = if self.changes_page { meant.clone() } else { JsonObject::new() };
-        let pushes = parse::<PushOptions>(given.clone())?.push == Some(true);
+        let push = parse::<PushOptions>(given.clone())?.push;
+        if push == Some(false) && !self.has_checkout {
+            return Err(invalid("`push` cannot be false, since each write here is shared at once"));
+        }
+        let pushes = push == Some(true);
         let call = Call { workspace, budget: *budget, options: &parse(given)?, pushes };
         let reply = (self.run)(meant, call)?;
         // The specification fixes the whole reply of some tools that only read.

@@ -60,6 +60,7 @@ pub fn run(args: Args, ui: &Ui) -> Result<()> {
     }
     let declared = declared::of_shell();
     let selection = Selection {
+        file: None,
         names: args.names,
         feature: args.feature,
         tag: args.tag,

@@ -102,7 +102,7 @@ impl Workspace for Session {
     }
 
     fn echoes(&self, request: &EchoRequest) -> Result<Vec<Echo>> {
-        search::echoes(&self.project, request)
+        read::echoes::echoes(&self.project, request)
     }
 
     fn page_store(&self, page: &PageName, _: &CommitOptions) -> Result<Box<dyn PageStore>> {
@@ -149,9 +149,12 @@ impl Syncing for Session {
 
     fn push(&self, push: Push) -> Result<Synced> {
         let Push { feature, tag, kind, message, resolved, page, .. } = push;
-        let (names, agent) = (Vec::from_iter(page), declared::pusher(&self.declared, true));
-        let selection = Selection { names, feature, tag, kind, agent, ..Selection::default() };
+        let agent = declared::pusher(&self.declared, true);
+        let selection = Selection { file: page, feature, tag, kind, agent, ..Selection::default() };
         let mut push = push::Push::prepare(&self.project, &selection, &resolved, false)?;
+        if let Some(left_out) = push.plan.left_out.first().filter(|_| selection.file.is_some()) {
+            return Err(Error::refused(left_out.reason.clone()));
+        }
         push.plan.same.clear();
         push.plan.warnings.extend(self.left_behind());
         let preview = warnings(&push.plan.warnings) + &text::plan(&push.plan, |_| String::new());

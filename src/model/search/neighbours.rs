@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::echo::Vocabulary;
 use super::local::weigh;
+use super::meaning::NEAR;
 use super::passage::parts;
 use super::query::Query;
 use super::rank::{Candidate, hit};
@@ -19,11 +20,12 @@ const MOST_SECTIONS: usize = 6;
 const MOST_NEIGHBOURS: usize = 3;
 /// Fewer terms say too little to be like anything.
 const LEAST_TERMS: usize = 3;
-/// Closeness is the nearness in meaning, plus the share of all terms that both texts have, plus
-/// half the share of the new text's rarity that the old one has.
-const CLOSE: f32 = 1.2;
-/// Stands in for the nearness of text that has no vector, so that its words decide.
-const USUAL_NEARNESS: f32 = 0.73;
+/// Closeness is the share of all terms that both texts have, plus half the share of the new text's
+/// rarity that the old one has, plus how far the old one stands out in meaning.
+const CLOSE: f32 = 0.4;
+/// In a repo on one subject all texts are near each other. So a text stands out by how much nearer
+/// it is than the one in this place, or than [`NEAR`] if that is more.
+const ORDINARY_PLACE: usize = 10;
 /// A neighbour up to this long is shown whole. Of a longer one, the closest part is.
 const WHOLE_BYTES: usize = 700;
 
@@ -60,8 +62,12 @@ impl EchoRequest {
 impl NewSection {
     /// Those of a search's candidates that are close to it. Each hit's score is its closeness.
     pub fn neighbours(&self, list: &Shortlist, found: &[Candidate]) -> Vec<Hit> {
+        let mut nearnesses = Vec::from_iter(found.iter().filter_map(|it| it.nearness));
+        nearnesses.sort_by(|a, b| b.total_cmp(a));
+        let ordinary = nearnesses.get(ORDINARY_PLACE - 1).map_or(NEAR, |it| it.max(NEAR));
         let close = |it: &Candidate| {
-            self.neighbour(&Evidence::of(&self.query, &it.passage), it, &list.rarities)
+            let lead = it.nearness.map_or(0.0, |nearness| nearness - ordinary);
+            self.neighbour(&Evidence::of(&self.query, &it.passage), it, &list.rarities, lead)
         };
         found.iter().filter_map(close).collect()
     }
@@ -73,15 +79,21 @@ impl NewSection {
         let known = HashSet::from_iter(parts(path, &Page::parse(old)));
         let found = weigh(&SearchQuery::default(), &self.query, path, text, &known);
         let rarities = vec![1.0; self.query.terms().len()];
-        let close = found.iter().filter_map(|(has, it)| self.neighbour(has, it, &rarities));
+        let close = found.iter().filter_map(|(has, it)| self.neighbour(has, it, &rarities, 0.0));
         close.map(|hit| Hit { unpushed: true, ..hit }).collect()
     }
 
-    fn neighbour(&self, has: &Evidence, it: &Candidate, rarities: &[f32]) -> Option<Hit> {
+    fn neighbour(
+        &self,
+        has: &Evidence,
+        it: &Candidate,
+        rarities: &[f32],
+        lead: f32,
+    ) -> Option<Hit> {
         let part = &it.passage.part;
         let (heading, text) =
             (part.subsection.as_ref().unwrap_or(&part.heading), prose(&part.text));
-        let closeness = it.nearness.unwrap_or(USUAL_NEARNESS)
+        let closeness = lead
             + self.terms.share_in_common(&Vocabulary::of(&format!("{heading} {text}")))
             + has.covered(&self.query, rarities) / 2.0;
         (closeness >= CLOSE && !text.trim().is_empty()).then(|| {

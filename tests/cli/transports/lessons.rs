@@ -76,7 +76,6 @@ fn a_neighbour_can_be_retired_as_the_note_says() {
         let status =
             json!({"heading": "Status", "action": "add", "body": "Superseded by [[table]]"});
         trial.call("ctx_edit_section", status);
-        trial.sync("ctx_push");
         let reply = trial.agent.call("ctx_write_page", json!({"slug": "again", "body": KAFKA}));
         assert!(reply.contains("[superseded] wiki/concepts/table.md replaces"), "{reply}");
     });

@@ -44,6 +44,25 @@ fn only_the_page_that_was_written_is_shared() {
 }
 
 #[test]
+fn neither_a_moved_namesake_nor_another_agents_draft_goes_along() {
+    let (server, ann, _) = team();
+    ann.put("p", "## A\none\n").put("q", "## A\none\n").push();
+    let (mut agent, mut other) = (Agent::start(&ann), Agent::start(&ann));
+    let append = |slug, body, push| json!({"slug": slug, "heading": "A", "action": "append", "body": body, "push": push});
+    agent.call("ctx_move_page", json!({"slug": "p", "to": "z"}));
+    agent.call("ctx_edit_section", append("z", "private", false));
+    other.call("ctx_edit_section", append("q", "unfinished", false));
+    let timeline = server.repo("acme").get("timeline").ok();
+    for reply in [
+        agent.call("ctx_write_page", json!({"slug": "p", "body": "## B\nnew", "push": true})),
+        agent.call("ctx_edit_section", append("q", "ready", true)),
+    ] {
+        assert!(reply.contains("NOT shared"), "{reply}");
+    }
+    assert_eq!(server.repo("acme").get("timeline").ok(), timeline);
+}
+
+#[test]
 fn a_write_stands_and_says_so_if_its_push_fails() {
     let (mut server, ann, bo) = team();
     ann.put("p", "## A\none\n").push();
@@ -58,6 +77,6 @@ fn a_write_stands_and_says_so_if_its_push_fails() {
     server.stop();
     let page = json!({"slug": "q", "body": "## A\nan hour of work", "push": true});
     let reply = agent.call("ctx_write_page", page);
-    assert!(reply.contains("saved here but NOT shared"), "{reply}");
+    assert!(reply.contains("saved here, but may NOT be shared"), "{reply}");
     assert!(agent.call("ctx_read_page", json!({"slug": "q"})).contains("an hour of work"));
 }

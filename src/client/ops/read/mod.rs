@@ -1,6 +1,7 @@
 //! Reading pages and their past, searching them, and briefing agents on them.
 
 pub mod brief;
+pub mod echoes;
 pub mod history;
 mod page;
 pub mod reads;

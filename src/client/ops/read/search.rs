@@ -9,20 +9,14 @@ use crate::client::ops::connect;
 use crate::client::ops::freshness::marks::{self, Marker};
 use crate::client::ops::together;
 use crate::model::PagePath;
-use crate::model::api::{
-    Addition, Changes, ChangesQuery, CommitFilter, Echo, EchoRequest, Hit, Scope, SearchQuery,
-    Since,
-};
+use crate::model::api::{Changes, ChangesQuery, CommitFilter, Hit, Scope, SearchQuery, Since};
 use crate::model::outcome::Found;
 use crate::model::search::{
-    Query, after_successors, as_edited, search_pages, stand_in, successors_of, with_unpushed,
+    after_successors, search_pages, stand_in, successors_of, with_unpushed,
 };
-use crate::model::secret::mask;
 
 /// Past this, the local pages give a better answer than waiting does.
 const SEARCH_PATIENCE: Duration = Duration::from_secs(10);
-/// The write is done by then, and the agent is only waiting for a note.
-const ECHO_PATIENCE: Duration = Duration::from_secs(2);
 
 /// Asks the server and adds the unpushed text, or failing that, searches the local pages.
 pub fn search(project: &Project, query: &SearchQuery, offline: bool) -> Result<Found> {
@@ -117,37 +111,6 @@ pub(super) fn edited_here(project: &Project, path: &PagePath) -> Option<[(PagePa
     let base = (!is_same || entry.moved_to().is_some()).then(|| project.base_of(entry))??;
     let text = file.map(|file| file.lossy_text()).unwrap_or_default();
     Some([(path.clone(), base), (entry.file(path).parse().ok()?, text)])
-}
-
-/// The removed text that a write brings back, and the page that a new one repeats.
-pub fn echoes(project: &Project, request: &EchoRequest) -> Result<Vec<Echo>> {
-    // No push has checked this text for keys yet.
-    let masked = |Addition { text, replaced }: &Addition| Addition {
-        text: mask(text).into(),
-        replaced: mask(replaced).into(),
-    };
-    let additions = request.additions.iter().map(masked).collect();
-    let sent = EchoRequest { additions, ..request.clone() };
-    let asked = connect::remote(project).and_then(|it| it.echoes(&sent, ECHO_PATIENCE));
-    let (shared, mut echoes): (Vec<_>, _) =
-        asked.unwrap_or_default().into_iter().partition(|echo| echo.neighbour.is_some());
-    let (sections, pages) = (request.new_sections(), unpushed(project)?);
-    // Text that has been changed here is compared as it is now, among the unpushed.
-    let if_unchanged = |hit: Hit| match pages.iter().find(|[(path, _), _]| *path == hit.path) {
-        Some(page) => as_edited(hit, &Query::parse(""), page).filter(|hit| !hit.unpushed),
-        None => Some(hit),
-    };
-    let mut hits = Vec::from_iter(shared.into_iter().filter_map(|it| if_unchanged(it.neighbour?)));
-    for section in &sections {
-        hits.extend(pages.iter().flat_map(|page| section.unpushed_neighbours(page)));
-    }
-    echoes.extend(request.closest(hits).into_iter().map(|hit| Echo {
-        path: hit.path.clone(),
-        removed_from: None,
-        commit: None,
-        neighbour: Some(hit),
-    }));
-    Ok(echoes)
 }
 
 /// What changed in the repo after a commit or a date; by default, after the last pull.

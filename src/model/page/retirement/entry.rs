@@ -49,6 +49,8 @@ pub struct Entry {
     pub date: Option<String>,
     /// It is the status's word and no more.
     pub is_bare: bool,
+    /// As in "Replaced ADR-3", which may as well say what this page did to another.
+    pub may_be_active: bool,
 }
 
 /// A text without its marks and what is struck through, and with its links taken out.
@@ -92,6 +94,8 @@ impl Entry {
             status,
             names,
             date,
+            may_be_active: status == Status::Retired(RetiredAs::Superseded)
+                && pattern!("^ +({LINK}|adr)").is_match(rest),
             is_bare: !rest.contains(char::is_alphanumeric) && !pattern!("{LINK}").is_match(rest),
         })
     }

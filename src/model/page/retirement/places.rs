@@ -39,6 +39,9 @@ pub fn retirements(page: &Page<'_>) -> Vec<(RetiredAs, Vec<String>)> {
     if statuses.iter().any(|entry| entry.status == Status::InPart) {
         successors.clear();
     }
+    if statuses.iter().any(|entry| entry.status == Status::InForce) {
+        successors.retain(|entry| !entry.may_be_active);
+    }
     let retired = |entry: Entry| match entry.status {
         Status::Retired(status) => Some((status, entry.names)),
         _ => None,
@@ -86,7 +89,7 @@ impl Statements<'_> {
         self.read_head(&lines[..start_of(usize::from(title.is_some()))]);
         let tag = title
             .filter(|it| has_retiring_word(&it.title))
-            .and_then(|it| pattern!(r"^\W*\[.*|[(\[]\w+[)\]]\W*$").find(&it.title));
+            .and_then(|it| pattern!(r"^\W*\[.*|^\W*\w+:|[(\[]\w+[)\]]\W*$").find(&it.title));
         self.statuses.extend(tag.and_then(|tag| self.entry(tag.as_str())));
 
         // `topic` is the level of the heading above that is about only a part of the page.
@@ -273,6 +276,9 @@ fn is_banner(line: &str, entry: &Entry) -> bool {
 
 /// The entry of a history that counts: the newest if all have dates, and otherwise the last.
 fn latest(mut entries: Vec<Entry>) -> Option<Entry> {
+    if entries.iter().any(|entry| entry.status == Status::InForce) {
+        entries.retain(|entry| !entry.may_be_active);
+    }
     if entries.iter().all(|entry| entry.date.is_some()) {
         entries.sort_by(|a, b| a.date.cmp(&b.date));
     } else if let Some(at) = entries.iter().position(|it| it.status == Status::InPart && it.is_bare)

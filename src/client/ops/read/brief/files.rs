@@ -42,6 +42,9 @@ impl Briefer<'_> {
         let marker = Marker::new(self.project, remote.as_ref(), self.patience);
         let [about, lists] = self.citing(found.unwrap_or_default(), &request.files, &marker);
         let mut hits = self.rules_for(&request.files);
+        // The server may know that a rule has been retired since the last pull.
+        let retired = Vec::from_iter(about.iter().chain(&lists).filter(|it| it.retired.is_some()));
+        hits.retain(|hit| hit.retired.is_some() || retired.iter().all(|it| it.path != hit.path));
 
         let mut briefed = self.project.briefed(self.session)?;
         let spent = briefed.spent();

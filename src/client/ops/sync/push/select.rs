@@ -21,6 +21,8 @@ use crate::model::{PageType, fold, slug_of};
 pub struct Selection {
     /// Slugs or paths.
     pub names: Vec<String>,
+    /// The very file, and not also a page that has been moved from there.
+    pub file: Option<String>,
     /// Its slug, one of its tags or one of its related pages.
     pub feature: Option<String>,
     pub tag: Option<String>,
@@ -85,8 +87,14 @@ impl Selection {
             }
             named.push(path);
         }
+        let is_file = |page: &&ScannedPage| self.file.as_ref().is_none_or(|it| *it == page.path);
+        if self.file.is_some() && !scan.pages.iter().any(|page| is_file(&page)) {
+            return Err(Error::not_found(
+                "the team has no page by that name. If it had another, ctx_push shares its removal",
+            ));
+        }
         let mut pages = Vec::new();
-        for page in &scan.pages {
+        for page in scan.pages.iter().filter(is_file) {
             let is_named = named.is_empty()
                 || named.iter().any(|path| *path == page.path || path == page.origin());
             let is_of_kind = self.kind.is_none() || self.kind == PageType::of(&page.path);
