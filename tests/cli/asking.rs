@@ -80,6 +80,24 @@ fn a_conversation_is_asked_once_even_if_it_is_compacted() {
 }
 
 #[test]
+fn a_conversation_that_goes_on_under_a_new_id_is_not_asked_again() {
+    let server = Server::start();
+    let ann = team(&server);
+    let ask = format!("Stop hook feedback:\n{}", ann.asked("a"));
+    ann.log(&[struggle(2, ERROR, "monday"), vec![user(ask.into())]].concat());
+    assert_eq!(ann.asked("its fork"), "");
+}
+
+#[test]
+fn a_transcript_may_have_a_bom_and_crlf_and_be_cut_off() {
+    let server = Server::start();
+    let ann = team(&server);
+    let records = String::from_iter(struggle(2, ERROR, "").iter().map(|it| format!("{it}\r\n")));
+    ann.write("log.jsonl", format!("\u{feff}{records}{{\"type\": \"assis"));
+    assert!(ann.turn_ends("a", json!({}), &[]).stdout.contains("passed after 2 failures"));
+}
+
+#[test]
 fn nothing_is_asked_at_a_wrong_moment_or_with_nobody_there() {
     let server = Server::start();
     let ann = team(&server);
@@ -133,6 +151,17 @@ fn what_a_page_covers_is_not_asked_for_be_it_pushed_or_not() {
     let private = [("CONTEXO_BRIEF_DISABLE", "1")];
     assert_ne!(ann.turn_ends("b", json!({}), &private).stdout, "");
     assert_eq!(bo.turn_ends("b", json!({}), &private).stdout, "");
+}
+
+#[test]
+fn a_short_rule_is_covered_by_a_pushed_page_whatever_else_the_prompt_says() {
+    let server = Server::start();
+    let ann = team(&server);
+    ann.write(PAGE, "## Package manager\nThis project uses pnpm.\n");
+    ann.ok(&["push", "-y"]);
+    let prompt = "No, we use pnpm here. Redo the lockfile, the banner and the invoice export.";
+    ann.log(&[user("Add a parser.".into()), user(prompt.into())]);
+    assert_eq!(ann.asked("a"), "");
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! The part of a hook at a turn's end that may make the agent go on, to save or push a page.
 
+use std::path::Path;
+
 use super::Ui;
 use super::hook::{self, Event};
 use crate::client::checkout::Project;
@@ -29,7 +31,9 @@ pub fn run(
     let briefer = Briefer { project, session: None, patience: hook::patience() };
     // Gemini CLI's event.
     let is_known_to_tools = event.text("hook_event_name") != Some("AfterAgent");
-    let (asker, lessons) = (Asker { project, session, is_known_to_tools, briefer }, lessons()?);
+    let transcript = event.text("transcript_path").map(Path::new);
+    let asker = Asker { project, session, transcript, is_known_to_tools, briefer };
+    let lessons = lessons()?;
     asker.note_failures(&lessons)?;
     let is_unattended =
         || Job::current().is_some() || hosts::says_unattended(event.text("transcript_path"));

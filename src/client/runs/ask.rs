@@ -1,6 +1,10 @@
 //! What an agent is asked at the end of a turn: to save what it has learned, and to push what it
 //! has written. Each is asked once in a conversation.
 
+use std::fs::File;
+use std::io::{BufRead, BufReader};
+use std::path::Path;
+
 use crate::client::checkout::{Briefed, Project, variable};
 use crate::client::error::{Error, Result};
 use crate::client::ops::read::brief::Briefer;
@@ -25,7 +29,9 @@ const REMINDED: &str = "reminded";
 const FIRST_SESSION: &str = "first session";
 const FIRST_TIME: &str = "first time";
 
-const SAVE: &str = "If that taught you something which a teammate's agent would need, and which the \
+/// No host escapes any of this in its transcript.
+const SAVE_OPENING: &str = "If that taught you something which";
+const SAVE: &str = "a teammate's agent would need, and which the \
     code and its docs do not say, save it now: one call of ctx_write_page with push: true, or of \
     ctx_edit_section if a page on the matter exists. Keep it to a few lines: any error's own words, \
     the cause, and what to do. If it was a slip, or holds only for this task, save nothing.";
@@ -56,6 +62,7 @@ impl Asking {
 pub struct Asker<'a> {
     pub project: &'a Project,
     pub session: &'a str,
+    pub transcript: Option<&'a Path>,
     /// Whether the host has told `ctx mcp` this conversation's id.
     pub is_known_to_tools: bool,
     /// Tells whether a page covers a lesson.
@@ -119,12 +126,16 @@ impl Asker<'_> {
         if asked.has(ASKED) {
             return Ok(None);
         }
-        let mut all = Vec::from_iter(lessons.corrections.iter().take(MOST_LESSONS).map(|matter| {
-            let told = format!("The user corrected you: {}", quoted(matter));
-            Evidence { matter, is_error: false, told }
+        let mut all = Vec::from_iter(lessons.corrections.iter().take(MOST_LESSONS).map(|it| {
+            let told = format!("The user corrected you: {}", quoted(&it.prompt));
+            Evidence { matter: &it.rule, is_error: false, told }
         }));
         for failure in lessons.failures.iter().filter(|it| it.is_overcome).take(MOST_LESSONS) {
             all.extend(self.evidence_of(failure)?);
+        }
+        if !all.is_empty() && self.transcript.is_some_and(has_ask) {
+            asked.add(ASKED, "");
+            return Ok(None);
         }
         for Evidence { matter, is_error, told } in all {
             let covered = format!("covered {matter}");
@@ -138,7 +149,7 @@ impl Asker<'_> {
                 self.history_of(matter)?.add(ASKED, "");
             }
             asked.add(ASKED, "");
-            return Ok(Some(format!("{told}\n{SAVE}")));
+            return Ok(Some(format!("{told}\n{SAVE_OPENING} {SAVE}")));
         }
         Ok(None)
     }
@@ -153,6 +164,10 @@ impl Asker<'_> {
             times @ REPEATEDLY.. => {
                 format!("{command} passed after {times} failures with {error}.")
             }
+            times if times + failure.other_times >= REPEATEDLY => format!(
+                "{command} passed after {} failures, the last with {error}.",
+                times + failure.other_times
+            ),
             // If an agent saw nothing to save in it, the next need not be asked again.
             _ if recurs && !met.has(ASKED) => format!(
                 "{command} passed after failing with {error}, which an earlier conversation here also met."
@@ -165,6 +180,15 @@ impl Asker<'_> {
     fn history_of(&self, error: &str) -> Result<Briefed> {
         self.project.briefed(Some(&format!("failure\n{error}")))
     }
+}
+
+/// A conversation that is forked or resumed may get a new id, but its transcript still has the ask.
+fn has_ask(transcript: &Path) -> bool {
+    let Some(Ok(file)) = transcript.is_file().then(|| File::open(transcript)) else { return false };
+    BufReader::new(file).split(b'\n').map_while(std::io::Result::ok).any(|record| {
+        let record = String::from_utf8_lossy(&record);
+        record.contains(ASK_MARK) && record.contains(SAVE_OPENING)
+    })
 }
 
 /// Masked, on one line, and with no way out of its quotation marks.

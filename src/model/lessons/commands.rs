@@ -9,6 +9,8 @@ use crate::model::run::{Digest, Json, ShellResult, Step, commands_in_script};
 const MAX_STEPS: usize = 1000;
 const FILE_FIELDS: [&str; 3] = ["file_path", "notebook_path", "path"];
 const PATCH_HEADERS: [&str; 2] = ["*** Update File: ", "*** Add File: "];
+/// These hold one person's settings, so a fix in them reaches nobody else.
+const PERSONAL_FILES: [&str; 5] = [".env", ".envrc", ".local", ".bashrc", ".zshrc"];
 
 pub struct Command {
     pub line: String,
@@ -18,6 +20,8 @@ pub struct Command {
     pub has_failed: Option<bool>,
     /// How often files had been edited by the time that it ran.
     pub edits: usize,
+    /// How many of those edits were to files that the team shares.
+    pub shared_edits: usize,
     pub time: Option<String>,
 }
 
@@ -27,10 +31,14 @@ pub fn among<E>(
     read: &mut impl FnMut(Digest) -> Result<String, E>,
 ) -> Result<Vec<Command>, E> {
     let (mut commands, mut running, mut edits) = (Vec::<Command>::new(), HashMap::new(), 0);
+    let mut shared_edits = 0;
     for step in &steps[steps.len().saturating_sub(MAX_STEPS)..] {
         let mut parameters = step.parameters.to_json();
         let line = command_line(step, &parameters);
-        edits += usize::from(is_edit(step) || line.as_deref().is_some_and(shell::edits_files));
+        if is_edit(step) || line.as_deref().is_some_and(shell::edits_files) {
+            edits += 1;
+            shared_edits += usize::from(!is_personal_edit(step, line.as_deref()));
+        }
         let Some(result) = step.output_ref.filter(|_| !step.subagent && !step.rewound) else {
             continue;
         };
@@ -38,7 +46,15 @@ pub fn among<E>(
             Some((jobs, _)) if jobs.is_idle() => continue,
             Some((jobs, line)) => {
                 let (output, time) = (String::new(), step.timestamp.clone());
-                commands.push(Command { line, jobs, output, has_failed: None, edits, time });
+                commands.push(Command {
+                    line,
+                    jobs,
+                    output,
+                    has_failed: None,
+                    edits,
+                    shared_edits,
+                    time,
+                });
                 commands.len() - 1
             }
             // Codex gives the rest of a slow command's output to the calls that ask after it.
@@ -76,6 +92,13 @@ fn is_edit(step: &Step) -> bool {
     let tool = step.tool.to_lowercase();
     ["write", "create", "write_file"].contains(&tool.as_str())
         || ["edit", "patch", "replace"].iter().any(|word| tool.contains(word))
+}
+
+/// A command that edits a file names it last.
+fn is_personal_edit(step: &Step, line: Option<&str>) -> bool {
+    let files = line.map_or_else(|| edited_files(step), |line| vec![line.trim_end().to_owned()]);
+    let is_personal = |file: &String| PERSONAL_FILES.iter().any(|name| file.ends_with(name));
+    !files.is_empty() && files.iter().all(is_personal)
 }
 
 /// Those that a host's own tool for editing names.

@@ -6,6 +6,7 @@ mod corrections;
 mod failures;
 mod shell;
 
+use corrections::Correction;
 pub use failures::Failure;
 
 use super::run::{Digest, Manifest, Step};
@@ -18,8 +19,7 @@ const NOTES: [&str; 5] = [".contexo/", "CLAUDE.md", "AGENTS.md", "GEMINI.md", "/
 #[derive(Default)]
 pub struct Lessons {
     pub failures: Vec<Failure>,
-    /// The sentences in which a person set the agent right.
-    pub corrections: Vec<String>,
+    pub corrections: Vec<Correction>,
 }
 
 impl Lessons {

@@ -17,6 +17,7 @@ const IDLE: &[&str] = &[
     "ps", "pwd", "rg", "sed", "set", "sleep", "stat", "tail", "test", "then", "tree", "true",
     "type", "wc", "which",
 ];
+const IDLE_IN_GIT: [&str; 5] = ["blame", "diff", "log", "show", "status"];
 const WRAPPERS: [&str; 5] = ["env", "exec", "sudo", "time", "timeout"];
 /// After one of these, the next word says what is run.
 const RUNNERS: [&str; 6] = ["compose", "exec", "pr", "run", "tool", "x"];
@@ -27,7 +28,7 @@ static TEXT: LazyLock<Regex> = LazyLock::new(|| {
 });
 static EDIT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
-        r"apply_patch|\b(?:sed|perl) -\w*i|\b(?:cat|echo|printf) (?:(?u:.*) )?>|\btee |<<|\bfmt\b|gofmt",
+        r"apply_patch|\b(?:sed|perl) -\w*i|\b(?:cat|echo|printf) (?:(?u:.*) )?>|\btee |<<|fmt\b|\bformat\b|\bblack ",
         r"|--(?:write|fix)\b|:fix\b|\bgit (?:apply|checkout|merge|pull|rebase|reset|restore|stash|switch)",
     ))
 });
@@ -47,9 +48,11 @@ impl Jobs {
             let words = words.skip_while(|word| WRAPPERS.contains(word));
             let mut words = Vec::from_iter(words.map(str::to_owned));
             let program = words.first()?.rsplit('/').next()?.to_owned();
-            let is_work = !IDLE.contains(&program.as_str()) && !program.starts_with('#');
+            let is_idle = IDLE.contains(&program.as_str())
+                || program.starts_with('#')
+                || program == "git" && words.get(1).is_some_and(|it| IDLE_IN_GIT.contains(&&**it));
             words[0] = program;
-            is_work.then_some(words)
+            (!is_idle).then_some(words)
         };
         Self(bare.split([';', '\n']).filter_map(job).collect())
     }
@@ -73,6 +76,11 @@ impl Jobs {
             self.0.iter().any(|job| has(job, name(aim)) || job.len() > 1 && has(aim, name(job)))
         })
     }
+
+    /// Whether it does all that an earlier command did, and not just some of its tests, say.
+    pub fn repeats_in_full(&self, earlier: &Self) -> bool {
+        earlier.0.last().is_some_and(|aim| self.0.iter().any(|job| job.ends_with(aim)))
+    }
 }
 
 /// As in `cargo test` or `npm run build`.
@@ -85,10 +93,11 @@ pub fn edits_files(line: &str) -> bool {
     EDIT.is_match(start_of(line))
 }
 
-/// Whether it is one command whose output goes through a filter, and no longer script.
+/// Whether it is one command whose output goes through a filter, and neither a longer script nor
+/// one that starts a server, whose log it may print.
 pub fn is_piped(line: &str) -> bool {
     let bare = TEXT.replace_all(start_of(line), "");
-    bare.contains('|') && !bare.contains([';', '\n'])
+    bare.contains('|') && !bare.contains([';', '\n']) && !bare.contains(" & ")
 }
 
 /// The command without what only trims its output.

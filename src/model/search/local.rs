@@ -100,9 +100,10 @@ pub fn as_edited(shown: Hit, query: &Query, page: &[(PagePath, String); 2]) -> O
 pub fn covers(path: &PagePath, text: &str, matter: &str) -> bool {
     let Some(prompt) = Prompt::parse(matter) else { return false };
     let passages = weigh(&SearchQuery::default(), &prompt.query, path, text, &HashSet::new());
-    passages
-        .iter()
-        .any(|(evidence, it)| prompt.is_mostly_in(evidence.has) || it.passage.quotes(matter))
+    let says = |(evidence, it): &(Evidence, Candidate)| {
+        prompt.is_mostly_in(evidence.has) || it.passage.quotes(matter)
+    };
+    passages.iter().any(says) && Page::parse(text).retirement().is_none()
 }
 
 /// A page's passages, but for its `known` parts.

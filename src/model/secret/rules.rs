@@ -127,9 +127,9 @@ fn other_rules() -> [Rule; 10] {
             if_literal,
         ),
         Rule::new(
-            "mysql mariadb curl",
+            "mysql mariadb curl sshpass",
             Possible,
-            format!(r#"(?:mysql|mariadb|curl).*? (?:-p|(?:-u ?|--user[ =])\\*["']?[\w.@-]+:){}"#, value("")),
+            format!(r#"(?:sshpass +-p *|(?:mysql|mariadb|curl).*? (?:-p|(?:-u ?|--user[ =])\\*["']?[\w.@-]+:)){}"#, value("")),
             if_literal,
         ),
         Rule::new(

@@ -199,6 +199,7 @@ fn a_value_is_masked_whole_whatever_punctuation_it_has() {
         "postgres://app:§@db/main?user=ann@example.com",
         "curl -s -u admin:§ https://example.com",
         "mysql -u root -p§ shop",
+        "sshpass -p § ssh shop",
         "psql --password § shop",
     ];
     let values = [

@@ -5,7 +5,6 @@ use super::{Briefer, is_turned_off};
 use crate::client::error::{Kind, Result};
 use crate::client::ops::connect;
 use crate::client::ops::freshness::marks::Marker;
-use crate::client::ops::read::search::unpushed;
 use crate::client::remote::Remote;
 use crate::model::api::{BriefRequest, Hit};
 use crate::model::render::clean;
@@ -25,15 +24,10 @@ impl Briefer<'_> {
 
     /// Whether a page says something of an error or a sentence today, be it pushed or not.
     pub fn has_page_on(&self, matter: &str, is_error: bool) -> Result<bool> {
-        if is_turned_off() {
-            return Ok(self
-                .project
-                .all_pages()?
-                .iter()
-                .any(|(path, text)| covers(path, text, matter)));
-        } else if unpushed(self.project)?.iter().any(|[_, (path, text)]| covers(path, text, matter))
-        {
-            return Ok(true);
+        let pages = self.project.all_pages()?;
+        let is_here = pages.iter().any(|(path, text)| covers(path, text, matter));
+        if is_here || is_turned_off() {
+            return Ok(is_here);
         }
         let hits = self.hits(&connect::remote(self.project)?, vec![masked(matter)], is_error);
         match hits {
