@@ -21,12 +21,12 @@ pub struct Args {
 }
 
 pub fn run(Args { named, dry_run, force }: Args, ui: &Ui) -> Result<()> {
-    let export = Export {
-        named: named.iter().map(|path| ui.start.join(path)).collect(),
-        force,
-        dry_run,
-        is_by_agent: declared::of_shell().agent.is_some(),
-    };
+    // An agent must not change its instructions on a teammate's word, and they can include any note.
+    if !dry_run {
+        declared::require_person("export")?;
+    }
+    let export =
+        Export { named: named.iter().map(|path| ui.start.join(path)).collect(), force, dry_run };
     let project = ui.bare_project()?;
     let entries = ui.busy("Exporting", |progress| export.run(&project, progress))?;
     ui.report(&entries, |entries| {

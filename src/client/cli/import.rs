@@ -65,11 +65,13 @@ pub fn run(args: Args, ui: &Ui) -> Result<()> {
         ));
     }
 
-    let has_written =
-        !rare.is_empty() || [Fate::New, Fate::Updated, Fate::Merged].map(count) != [0; 3];
-    if !args.dry_run && has_written {
-        let pulled = ui.busy("Pulling", |progress| pull(&project, false, progress))?;
-        if !pulled.conflicts.is_empty() {
+    if !args.dry_run {
+        let pulled = match ui.busy("Pulling", |progress| pull(&project, false, progress)) {
+            // No push has made the repo yet.
+            Err(error) if error.status() == Some(404) => None,
+            pulled => Some(pulled?),
+        };
+        if pulled.is_some_and(|pulled| !pulled.conflicts.is_empty()) {
             ui.warn("this checkout has edits that conflict with the server; run 'ctx pull'");
         }
     }

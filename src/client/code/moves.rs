@@ -30,10 +30,24 @@ impl WorkTree {
         history: &History,
     ) -> Result<HashMap<String, String>> {
         let in_head = self.in_head(gone.keys().map(String::as_str))?;
-        let trail = |file: &String| {
+        let removal = |file: &str| {
             let removal = history.changes(file).iter().find(|change| change.hash.is_none());
-            let removal = removal.filter(|_| !in_head.contains(file)).cloned();
-            Trail { file: file.clone(), path: file.clone(), removal }
+            removal.filter(|_| !in_head.contains(file)).cloned()
+        };
+        self.moves_from(gone, history, removal)
+    }
+
+    /// The same, given the commit that took each file from its path, which another may have now.
+    pub fn moves_from(
+        &self,
+        gone: &HashMap<String, Option<&str>>,
+        history: &History,
+        removal: impl Fn(&str) -> Option<FileChange>,
+    ) -> Result<HashMap<String, String>> {
+        let trail = |file: &String| Trail {
+            file: file.clone(),
+            path: file.clone(),
+            removal: removal(file),
         };
         let mut open = Vec::from_iter(gone.keys().map(trail));
         let mut ends = Vec::from_iter(open.extract_if(.., |trail| trail.removal.is_none()));

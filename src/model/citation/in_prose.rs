@@ -30,7 +30,10 @@ pub fn is_in_word(c: char) -> bool {
 }
 
 fn path_in(word: &str) -> Option<&str> {
-    let word = word.trim_end_matches(['.', ':', '?', ')', ']', '~']);
+    const PUNCTUATION: [char; 5] = ['.', ':', '?', ')', ']'];
+    // Two tildes strike a word out, but one ends the name of a backup.
+    let word = word.trim_end_matches(PUNCTUATION).trim_end_matches("~~");
+    let word = word.trim_end_matches(PUNCTUATION);
     let word = word.trim_start_matches(['(', '[']).trim_start_matches("~~");
     // Underscores on both sides are emphasis, but `_posts` is a folder.
     let word = if word.ends_with('_') { word.trim_matches('_') } else { word };

@@ -104,6 +104,7 @@ impl Citation {
             Form::Plain | Form::Prose | Form::Source if !self.lead().contains('.') => {
                 in_project.into_iter().chain(beside).collect()
             }
+            Form::Prose if self.lead().contains("..") => beside.collect(),
             Form::Hosted(_) => vec![self.tail().to_owned()],
             _ => beside.chain(in_project).collect(),
         };

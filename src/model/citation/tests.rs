@@ -158,3 +158,17 @@ fn in_any_text_a_citation_is_placed_where_its_path_is_written() {
         }
     }
 }
+
+#[test]
+fn prose_names_neither_a_file_by_its_backup_nor_one_above_a_wiki_page() {
+    let files = |text: &str, page: &str| {
+        let paths = super::in_prose::paths(text).into_iter();
+        let cited =
+            paths.map(|span| Citation { path: text[span.clone()].into(), span, form: Form::Prose });
+        Vec::from_iter(cited.flat_map(|it| it.candidates(page, "")))
+    };
+    let wiki = "wiki/concepts/a.md";
+    assert!(!files("src/pay.rs~.", wiki).contains(&"src/pay.rs".into()));
+    assert_eq!(files("~~src/pay.rs.~~ and ../lib/index.js", wiki), ["src/pay.rs"]);
+    assert_eq!(files("../lib/index.js", "web/docs/a.md"), ["web/lib/index.js"]);
+}

@@ -245,7 +245,7 @@ fn an_export_stops_at_a_conflict_at_uncommitted_work_and_at_an_agent() {
     let ann = project(&server, &[("docs/CLAUDE.md", NOTE)]);
     ann.revise("docs/CLAUDE.md", "Kafka", "NATS");
     let by_agent = Outcome::of(ann.command(&["export"]).env("CONTEXO_AGENT", "bot"), b"");
-    assert_has(&by_agent.stdout, &["only a person"]);
+    assert_has(&by_agent.stderr, &["only a person"]);
     ann.write("docs/CLAUDE.md", NOTE.replace("monthly", "weekly"));
     for command in ["status", "update-index --assume-unchanged docs/CLAUDE.md"] {
         ann.sh(command);
@@ -299,6 +299,205 @@ fn a_record_cannot_lead_an_export_to_any_other_file() {
     other.sh("add docs");
     other.sh("commit --message other");
     assert_eq!(other.ok(&["export"]), "Exported: 0 updated, 0 merged\n");
+}
+
+/// Ann's and Bo's clones of a host that has these files, of which `docs` is imported.
+fn clones(server: &Server, files: &[(&str, &str)]) -> [Workspace; 3] {
+    let host = Workspace::empty();
+    host.sh("init --initial-branch=main");
+    host.sh("config receive.denyCurrentBranch ignore");
+    host.write(".gitignore", ".contexo/\n");
+    files.iter().for_each(|(file, text)| host.write(file, text));
+    host.record();
+    let [ann, bo] = [(); 2].map(|()| host.clone_with(server, "--quiet"));
+    ann.import();
+    [ann, bo, host]
+}
+
+#[test]
+fn an_export_that_was_imported_but_never_reached_the_main_branch_loses_nothing() {
+    for is_committed in [false, true] {
+        let server = Server::start();
+        let [ann, bo, _host] = clones(&server, &[("docs/a.md", NOTE)]);
+        let edited = NOTE.replace("Kafka", "NATS");
+        bo.revise("docs/a.md", "Kafka", "NATS");
+        ann.ok(&["export"]);
+        if is_committed {
+            ann.record();
+        }
+        ann.import();
+        bo.record();
+        bo.import();
+        ann.sh("reset --hard origin/main");
+        ann.import();
+        assert_eq!(ann.shared("docs/a.md"), edited);
+        ann.ok(&["export"]);
+        assert_eq!(ann.read("docs/a.md"), edited);
+
+        // Once it is there, a clone that lacks it undoes nothing, and a revert does.
+        ann.record();
+        ann.sh("push");
+        ann.import();
+        ann.write("docs/a.md", edited.replace("monthly", "weekly"));
+        ann.record();
+        ann.import();
+        bo.record();
+        assert_has(&bo.import(), &["a later commit"]);
+        ann.sh("revert --no-edit HEAD HEAD~");
+        ann.import();
+        assert_eq!(ann.shared("docs/a.md"), NOTE);
+    }
+}
+
+#[test]
+fn a_merge_starts_from_the_edits_that_the_original_has_taken_in() {
+    const LINE: &str = "Keep each event for a week at most.\n";
+    let after = |text: &str, end: &str| text.replace(end, &format!("{end}{LINE}"));
+    let (added, moved) = (after(NOTE, "event.\n"), after(NOTE, "once.\n"));
+    let weekly = |text: &str| text.replace("monthly", "weekly");
+    let (cut, reworded) =
+        (NOTE.replace("Use Kafka for every event.\n", ""), added.replace("Keep", "So Keep"));
+    // What was exported, what the review made of it, and the page before and after the import.
+    for (exported, reviewed, page, merged) in [
+        (&*added, &*added, NOTE, Some(NOTE)),
+        (&cut, &cut, NOTE, Some(NOTE)),
+        (&added, &weekly(&added), NOTE, Some(&weekly(NOTE))),
+        (&added, &moved, &added, Some(&moved)),
+        (&weekly(&added), &added, &weekly(NOTE), Some(&weekly(NOTE))),
+        (&added, &reworded, NOTE, None),
+        (&cut, &NOTE.replace("Kafka", "Redis"), &cut, None),
+    ] {
+        let server = Server::start();
+        let ann = project(&server, &[("docs/a.md", NOTE)]);
+        ann.revise("docs/a.md", NOTE, exported);
+        ann.ok(&["export"]);
+        ann.write("docs/a.md", reviewed);
+        ann.record();
+        if page != exported {
+            ann.revise("docs/a.md", exported, page);
+        }
+        for command in [&["export"][..], &["import", "docs"]] {
+            assert_eq!(ann.run(command).code, if merged.is_some() { 0 } else { 6 }, "{reviewed}");
+            if command == ["export"] {
+                assert_eq!(ann.read("docs/a.md"), merged.unwrap_or(reviewed));
+                ann.sh("restore .");
+            }
+        }
+        assert_eq!(ann.shared("docs/a.md"), merged.unwrap_or(page));
+    }
+}
+
+#[test]
+fn an_export_is_recognised_though_an_import_came_during_its_review() {
+    let server = Server::start();
+    let ann = project(&server, &[("docs/a.md", NOTE)]);
+    ann.revise("docs/a.md", "Kafka", "NATS");
+    ann.revise("docs/a.md", "NATS", "Kafka");
+    let weekly = NOTE.replace("monthly", "weekly");
+    for text in [&weekly, &weekly.replace("Kafka", "NATS")] {
+        ann.write("docs/a.md", text);
+        ann.record();
+        ann.import();
+        assert_eq!(ann.shared("docs/a.md"), weekly);
+    }
+}
+
+#[test]
+fn pages_follow_originals_whose_names_other_files_have_taken() {
+    for is_one_commit in [false, true] {
+        let server = Server::start();
+        let ann = project(&server, &[("docs/a.md", NOTE), ("docs/b.md", OTHER)]);
+        ann.revise("docs/a.md", "once.\n", "once.\n\n## Team\nOn bills.\n");
+        ann.revise("docs/b.md", "kit.\n", "kit.\n\n## Team\nOn fonts.\n");
+        let [a, b] = ["docs/a.md", "docs/b.md"].map(|page| ann.shared(page));
+        for command in ["mv docs/b.md docs/c.md", "mv docs/a.md docs/b.md"] {
+            ann.sh(command);
+            if !is_one_commit {
+                ann.record();
+            }
+        }
+        ann.write("docs/a.md", "Unrelated.\n");
+        ann.record();
+        if is_one_commit {
+            ann.fails(6, &["import", "docs"]);
+            assert_eq!(["docs/a.md", "docs/b.md"].map(|page| ann.shared(page)), [a, b]);
+        } else {
+            assert_has(&ann.import(), &["1 new", "2 moved"]);
+            let pages = ["docs/a.md", "docs/b.md", "docs/c.md"].map(|page| ann.shared(page));
+            assert_eq!(pages, ["Unrelated.\n", &a, &b]);
+            assert_has(&ann.import(), &["3 unchanged"]);
+        }
+    }
+}
+
+#[test]
+fn a_clone_that_lacks_a_move_or_a_deletion_undoes_neither() {
+    for is_pushed in [false, true] {
+        let server = Server::start();
+        let files = [("docs/a.md", NOTE), ("docs/b.md", OTHER), ("docs/x.md", "x\n")];
+        let [ann, bo, _host] = clones(&server, &files);
+        for command in ["mv docs/a.md docs/c.md", "rm docs/b.md", "mv docs/x.md docs/x.mdx"] {
+            ann.sh(command);
+        }
+        ann.write("docs/x.mdx", "x\ny\n");
+        ann.record();
+        if is_pushed {
+            ann.sh("push");
+        }
+        assert_has(&ann.import(), &["2 moved, 1 retired"]);
+        for command in ["status", "commit --allow-empty -m own", "checkout -b old", "fetch"] {
+            bo.sh(command);
+            assert_has(&bo.import(), &["0 new, 0 updated, 0 merged, 0 unchanged, 3 left out\n"]);
+        }
+    }
+}
+
+#[test]
+fn a_note_from_the_same_template_is_no_move_of_a_deleted_one() {
+    for is_retired_first in [false, true] {
+        let server = Server::start();
+        let ann = project(&server, &[("docs/1.md", NOTE)]);
+        ann.sh("rm docs/1.md");
+        ann.record();
+        if is_retired_first {
+            ann.import();
+        }
+        ann.write("docs/2.md", NOTE.replace("Kafka", "React"));
+        ann.record();
+        assert_has(&ann.import(), &["1 new"]);
+        assert_has(&ann.shared("docs/1.md"), &["status: archived"]);
+    }
+}
+
+#[test]
+fn a_move_into_a_hidden_folder_retires_the_page_and_any_import_pulls() {
+    let server = Server::start();
+    let ann = project(&server, &[("docs/a.md", NOTE)]);
+    fs::create_dir(ann.root().join("docs/.old")).unwrap();
+    ann.sh("mv docs/a.md docs/.old/a.md");
+    ann.record();
+    assert_has(&ann.import(), &["retired   docs/a.md: its original is now docs/.old/a.md"]);
+    server.repo("acme").save("new.md", "New.\n");
+    ann.import();
+    assert!(ann.has(".contexo/new.md"));
+    // There is nothing to pull from a repo that no push has made.
+    let (server, bo) = (Server::start(), Workspace::empty());
+    bo.connect(&server.url, SHARED_KEY, "bo");
+    bo.write("docs/a.png", "");
+    assert_has(&bo.import(), &["1 left out"]);
+}
+
+#[test]
+fn rm_takes_only_the_pages_of_a_type_from_a_folder() {
+    let server = Server::start();
+    let ann = project(&server, &[("docs/a.md", NOTE)]);
+    let pages = ["docs/a.md", "wiki/concepts/a.md", "wiki/entities/a.md"];
+    pages[1..].iter().for_each(|page| ann.write(&format!(".contexo/{page}"), NOTE));
+    for folder in ["docs", "docs/"] {
+        ann.fails(8, &["rm", folder, "--type", "entity"]);
+    }
+    ann.ok(&["rm", "wiki", "--type", "entity"]);
+    assert_eq!(pages.map(|page| ann.has(&format!(".contexo/{page}"))), [true, true, false]);
 }
 
 #[test]

@@ -5,9 +5,10 @@
 
 use std::path::{Path, PathBuf};
 
+use super::base::Base;
 use super::entry::{Entry, Fate};
 use super::here::Here;
-use super::known::{Known, was_exported};
+use super::known::Known;
 use super::originals::text_in;
 use super::record::{Record, in_form_of};
 use crate::client::checkout::Project;
@@ -16,7 +17,8 @@ use crate::client::error::{Error, Kind, Result};
 use crate::client::files::Place;
 use crate::client::ops::{Progress, connect};
 use crate::client::remote::Remote;
-use crate::model::merge::{Side, merge_with};
+use crate::model::api::PulledFile;
+use crate::model::merge::Side;
 use crate::model::{file_name_of, fold, link};
 
 /// Hosts also take orders from `.mdc` files, and from those in hidden folders such as `.claude`.
@@ -29,13 +31,11 @@ pub struct Export {
     /// Where the original and the team have changed the same part, take the team's.
     pub force: bool,
     pub dry_run: bool,
-    /// An agent must not change its own instructions on a teammate's word.
-    pub is_by_agent: bool,
 }
 
-/// An original whose page the team has edited.
+/// An original whose page the team may have edited.
 struct Edited<'a> {
-    page: &'a str,
+    page: &'a PulledFile,
     record: &'a Record,
     /// The original as it was imported, with those edits.
     text: String,
@@ -67,11 +67,20 @@ impl Export {
             wanted.is_empty() || wanted.iter().any(|it| Path::new(file).starts_with(it))
         });
         let mut edited = Vec::from_iter(imports.iter().map(|(record, page)| Edited {
-            page: &page.path,
+            page,
             record,
             text: record.edited_as(&page.content),
         }));
-        edited.retain(|it| it.text != it.record.text && here.is_own(it.record));
+        // The team may have taken back an edit that was exported, and is not imported yet.
+        let has_changed = |Record { file, text, .. }: &Record| {
+            let path = format!("{}{file}", tree.prefix);
+            let bytes = tree.is_tracked(&path).is_ok_and(|it| it).then(|| tree.contents(&path));
+            bytes.flatten().is_some_and(|bytes| text_in(&bytes).is_ok_and(|now| now != *text))
+        };
+        edited.retain(|Edited { record, text, .. }| {
+            (*text != record.text || record.names_a_note() && has_changed(record))
+                && here.is_own(record)
+        });
 
         let mut entries = Vec::new();
         for it in &edited {
@@ -86,7 +95,7 @@ impl Export {
                 }
                 written => (written?, String::new()),
             };
-            entries.push(Entry::new(&it.record.file, it.page, fate, &reason));
+            entries.push(Entry::new(&it.record.file, &it.page.path, fate, &reason));
         }
         Entry::sort(&mut entries);
         Ok(entries)
@@ -109,15 +118,12 @@ impl Export {
         let file = Place::trusted(root.to_owned()).join(&record.file);
         let bytes = file.read()?.ok_or_else(|| Error::not_found("it is not checked out"))?;
         let old = text_in(&bytes).map_err(Error::refused)?;
-        let [base, theirs] = [&record.text, theirs].map(|text| in_form_of(&old, text));
-        let new = match merge_with(&base, &theirs, &old, |_| self.force.then_some(Side::Theirs)) {
-            Err(_) if was_exported(remote, page, record, &old)? => theirs.clone(),
-            merged => merged.map_err(|clashes| Error::conflict(Entry::clash_reason(clashes)))?,
-        };
+        let base = Base::of(remote, page, record, &old)?.in_form_of(&old);
+        let theirs = in_form_of(&old, theirs);
+        let new = base.merge(&theirs, &old, self.force.then_some(Side::Theirs));
+        let new = new.map_err(Error::conflict)?;
         if new == old {
             return Ok(Fate::Same);
-        } else if self.is_by_agent && instructs_agents(&record.file) {
-            return Err(Error::refused("agents obey this file, so only a person may export it"));
         } else if !tree.is_committed(&path)? || file.read()?.as_ref() != Some(&bytes) {
             return Err(Error::refused("it has uncommitted changes; commit or stash them"));
         } else if !self.dry_run {

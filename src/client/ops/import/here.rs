@@ -1,24 +1,46 @@
 //! How this work tree stands to the one that an original was last imported from.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use super::record::Record;
 use crate::client::code::{FileChange, WorkTree};
+use crate::client::error::Result;
 use crate::client::files::Repository;
+use crate::client::ops::ci::{self, Job};
 
 pub struct Here<'a> {
     pub root: &'a Path,
     /// `None` outside git, and before the first commit.
     pub tree: Option<WorkTree>,
+    /// The last commit of the remote's main branch that this tree has, and its time.
+    pub shared: Option<(String, i64)>,
     /// Many records name the same commit.
     ancestry: RefCell<HashMap<[String; 2], Option<bool>>>,
 }
 
 impl<'a> Here<'a> {
     pub fn new(root: &'a Path, tree: Option<WorkTree>) -> Self {
-        Self { root, tree: tree.filter(|tree| tree.head.is_some()), ancestry: RefCell::default() }
+        let tree = tree.filter(|tree| tree.head.is_some());
+        let shared = tree.as_ref().and_then(|tree| {
+            let main = ci::main_branch(tree, Job::current().as_ref());
+            match main.and_then(|main| tree.trunk(&main)) {
+                Some((commit, trunk)) => Some((commit, trunk.time)),
+                None => Some((tree.head.clone()?, tree.identity().1)),
+            }
+        });
+        Self { root, tree, shared, ancestry: RefCell::default() }
+    }
+
+    /// Whether git has a file, under the name that it `was` or `is`, but not yet its text where
+    /// every clone will get that.
+    pub fn is_provisional(&self, [was, is]: [&str; 2]) -> Result<bool> {
+        let Some(tree) = &self.tree else { return Ok(false) };
+        let [was, is] = [was, is].map(|file| format!("{}{file}", tree.prefix));
+        let is_tracked = tree.is_tracked(&was)? || tree.is_tracked(&is)?;
+        let is_shared = self.shared.as_ref().map(|it| &it.0) == tree.head.as_ref();
+        Ok(is_tracked && !(is_shared && tree.is_committed(&is)?))
     }
 
     /// Whether the record names another git project, or another folder of this one.
@@ -47,7 +69,31 @@ impl<'a> Here<'a> {
             Some(source.commit != *head && self.is_ancestor(head, &source.commit)?)
         };
         let now = tree.identity().1;
-        now < time || now == time && !record.is_unmerged && is_descendant() == Some(true)
+        // Commits of its own make a tree no newer.
+        let lacks_shared = || {
+            let ((commit, then), (_, own)) = record.shared.as_ref().zip(self.shared.as_ref())?;
+            let may_lack = own < then || own == then && !tree.is_shallow;
+            Some(may_lack && self.is_ancestor(commit, tree.head.as_ref()?) != Some(true))
+        };
+        now < time
+            || now == time && !record.is_unmerged && is_descendant() == Some(true)
+            || lacks_shared() == Some(true)
+    }
+
+    /// Whether this tree has yet to see the move or deletion of `file` that the record is from.
+    pub fn lacks_removal(&self, record: &Record, file: &str) -> Result<bool> {
+        let Some(tree) = self.tree.as_ref().filter(|tree| !tree.is_shallow) else {
+            return Ok(false);
+        };
+        let was_removed = record.deleted.is_some() || record.file != file;
+        let is_of_main = record.source.is_some() && !record.is_unmerged;
+        if !was_removed || !is_of_main || self.descends_from(record) == Some(true) {
+            return Ok(false);
+        }
+        // A rebase may have given it another commit.
+        let path = format!("{}{file}", tree.prefix);
+        let history = tree.history(&BTreeSet::from([path.as_str()]))?;
+        Ok(history.changes(&path).iter().all(|change| change.hash.is_some()))
     }
 
     /// Whether this tree has the record's commit in its history. `None` if git does not know it.

@@ -2,18 +2,16 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::record::{Record, VERSION, in_form_of};
+use super::record::{Record, VERSION};
 use crate::client::error::{Error, Result};
 use crate::client::ops::Progress;
 use crate::client::remote::Remote;
-use crate::model::api::{HistoryQuery, KeptOriginal, PullReply, PulledFile};
+use crate::model::api::{KeptOriginal, PullReply, PulledFile};
 use crate::model::citation::digest_of;
 use crate::model::{PagePath, fold, text_hash};
 
 /// What the message of an import's commit starts with.
 pub const IMPORT_SUBJECT: &str = "ctx import:";
-/// How many of a page's last edits are searched for one that was exported.
-const MAX_EXPORTED_VERSIONS: usize = 20;
 
 /// The last import of an original.
 pub struct Last {
@@ -116,21 +114,4 @@ impl Known {
     pub fn last_of(&self, page: &str) -> Option<&Last> {
         self.records.get(&fold(page))
     }
-}
-
-/// Whether `text` is one of the team's versions of the page since its last import, as an export
-/// leaves it. The page has then only gone further than the file.
-pub fn was_exported(remote: &Remote, page: &str, last: &Record, text: &str) -> Result<bool> {
-    let query = HistoryQuery { limit: Some(MAX_EXPORTED_VERSIONS), before: None, follow: true };
-    let commits = remote.history(page, &query)?.into_iter();
-    for commit in commits.take_while(|commit| !commit.message.starts_with(IMPORT_SUBJECT)) {
-        let Some(then) = remote.page(page, Some(commit.sha.into()), None)? else { break };
-        let edited = last.edited_as(&then.text);
-        if edited == last.text {
-            break;
-        } else if in_form_of(text, &edited) == text {
-            return Ok(true);
-        }
-    }
-    Ok(false)
 }

@@ -21,6 +21,8 @@ pub struct Missing<'a> {
     pub page: Option<&'a PulledFile>,
     /// Whether the import names its file, or a folder above that.
     pub is_named: bool,
+    /// It has moved, and another file has its name.
+    pub is_replaced: bool,
     pub whereabouts: Whereabouts,
 }
 
@@ -29,6 +31,8 @@ pub enum Whereabouts {
     /// To this file, which the import may not name.
     Moved(String),
     Deleted,
+    /// It has moved to this file, which the import passes over.
+    PutAway(String),
     /// Its deletion is in no commit yet.
     Uncommitted,
     Unknown,
@@ -55,47 +59,108 @@ pub fn find<'a>(
         };
         if matters && is_of_this_import && !here.is_foreign(record) {
             let top = named.unwrap_or(here.root);
-            let is_there = match here.tree.as_ref().filter(|_| top == here.root) {
-                Some(tree) => tree.has(&format!("{}{}", tree.prefix, record.file))?,
-                None => top.join(&record.file).symlink_metadata().is_ok(),
+            let (is_there, has_changed) = match here.tree.as_ref().filter(|_| top == here.root) {
+                Some(tree) => {
+                    let path = format!("{}{}", tree.prefix, record.file);
+                    let text = tree.contents(&path);
+                    (tree.has(&path)?, text.is_some_and(|text| text != record.text.as_bytes()))
+                }
+                None => (top.join(&record.file).symlink_metadata().is_ok(), false),
             };
-            let (is_named, whereabouts) = (named.is_some(), Whereabouts::Unknown);
-            missing.extend((!is_there).then_some(Missing { last, page, is_named, whereabouts }));
+            missing.extend((!is_there || has_changed).then_some(Missing {
+                last,
+                page,
+                is_named: named.is_some(),
+                is_replaced: is_there,
+                whereabouts: Whereabouts::Unknown,
+            }));
         }
     }
     let mut open = Vec::from_iter(missing.iter_mut().filter(|it| !here.is_behind(&it.last.record)));
     if let Some(tree) = &here.tree {
-        ask_git(here, tree, &mut open)?;
+        ask_git(here, tree, found, &mut open)?;
     }
+    let is_gone = |it: &Missing| !it.is_replaced || matches!(it.whereabouts, Whereabouts::Moved(_));
+    open.retain(|it| is_gone(it));
     pair_with_newcomers(here, known, found, open, newcomers);
+    missing.retain(is_gone);
     Ok(missing)
 }
 
-fn ask_git(here: &Here, tree: &WorkTree, missing: &mut [&mut Missing]) -> Result<()> {
+fn ask_git(
+    here: &Here,
+    tree: &WorkTree,
+    found: &Found,
+    missing: &mut [&mut Missing],
+) -> Result<()> {
     let path = |it: &Missing| format!("{}{}", tree.prefix, it.last.record.file);
     let mut missing = Vec::from_iter(missing.iter_mut().map(|it| (path(it), it)));
     missing.retain(|(_, it)| it.last.record.deleted.is_none());
     let paths = BTreeSet::from_iter(missing.iter().map(|(path, _)| path.as_str()));
     let (history, committed) = (tree.history(&paths)?, tree.in_head(paths.iter().copied())?);
+    let mut removals = HashMap::new();
     for (path, it) in &mut missing {
         let record = &it.last.record;
-        let mut removals = history.changes(path).iter().filter(|change| change.hash.is_none());
-        if committed.contains(path) && here.is_own(record) {
-            it.whereabouts = Whereabouts::Uncommitted;
-        } else if removals.any(|removal| here.is_after(record, removal)) && here.is_own(record) {
-            it.whereabouts = Whereabouts::Deleted;
+        // Any later one took away another file of that name.
+        let first = history
+            .changes(path)
+            .iter()
+            .rfind(|change| change.hash.is_none() && here.is_after(record, change));
+        let is_uncommitted = !it.is_replaced && committed.contains(path);
+        // Without the last import's commit, nothing says which of the two files it was of.
+        let first = first.filter(|_| !committed.contains(path) || record.source.is_some());
+        if (first.is_some() || is_uncommitted) && here.is_own(record) {
+            removals.extend(first.map(|first| (path.clone(), first)));
+            it.whereabouts =
+                if is_uncommitted { Whereabouts::Uncommitted } else { Whereabouts::Deleted };
         }
     }
     missing.retain(|(_, it)| it.whereabouts != Whereabouts::Unknown);
     let gone = missing.iter().map(|(path, _)| (path.clone(), None)).collect();
-    let moves = tree.moves(&gone, &history)?;
+    let mut moves =
+        tree.moves_from(&gone, &history, |path| removals.get(path).copied().cloned())?;
+    // A file that was deleted and put back may have moved since.
+    let mut rest = gone;
+    rest.retain(|path, _| !moves.contains_key(path));
+    moves.extend(tree.moves(&rest, &history)?);
     for (path, it) in missing {
-        let to = moves.get(&path).and_then(|to| to.strip_prefix(&tree.prefix));
-        if let Some(to) = to.filter(|to| is_note(Path::new(to))) {
-            it.whereabouts = Whereabouts::Moved(to.to_owned());
+        let to = moves.get(&path).filter(|to| **to != path);
+        let to = to.and_then(|to| to.strip_prefix(&tree.prefix));
+        match to.filter(|to| is_note(Path::new(to))) {
+            Some(to) if !found.passes_over(to) => it.whereabouts = Whereabouts::Moved(to.into()),
+            Some(to) if it.whereabouts == Whereabouts::Deleted => {
+                it.whereabouts = Whereabouts::PutAway(to.into());
+            }
+            _ => {}
         }
     }
     Ok(())
+}
+
+/// The files that have changed, and look as if they were another document now: their old or new text
+/// is most like that of another file, or git has the old one under another name.
+pub fn mistakable<'a>(
+    mut changed: Vec<(&'a Original, Option<&'a Last>)>,
+    missing: &'a [Missing],
+) -> HashSet<&'a str> {
+    // Of twins, each is then paired with itself, which has the same place in the other list.
+    changed.sort_by_key(|(_, last)| last.is_none());
+    let gone = missing.iter().filter(|it| !it.is_replaced && it.last.record.deleted.is_none());
+    let old = changed.iter().filter_map(|it| it.1).chain(gone.map(|it| it.last));
+    let old = Vec::from_iter(old.map(|last| &last.record));
+    let replaced = missing.iter().filter(|it| it.is_replaced);
+    let mut files = HashSet::from_iter(replaced.map(|it| it.last.record.file.as_str()));
+    let old_texts = Vec::from_iter(old.iter().map(|it| it.text.as_str()));
+    let new_texts = Vec::from_iter(changed.iter().map(|it| it.0.text.as_str()));
+    for (from, to) in alike_texts(&old_texts, &new_texts) {
+        let (from, to) = (old[from].file.as_str(), changed[to].0.file.as_str());
+        if from == to {
+            files.remove(from);
+        } else {
+            files.extend([from, to]);
+        }
+    }
+    files
 }
 
 /// Finds the moves that git does not see. A newcomer takes over the page that its name leads to, as
@@ -149,8 +214,12 @@ fn pair_with_newcomers(
     missing.retain(|it| !free.is_empty() && was_here(it));
     let old = Vec::from_iter(missing.iter().map(|it| it.last.record.text.as_str()));
     for (old, new) in alike_texts(&old, &Vec::from_iter(free.iter().map(|it| it.text.as_str()))) {
-        // Outside git, only the text itself shows that the two are of one project.
-        if !is_outside_git(missing[old]) || missing[old].last.record.text == free[new].text {
+        // Outside git, only the text itself shows that the two are of one project. And where git
+        // has seen a deletion, two notes from one template are alike too.
+        let it = &missing[old];
+        let was_deleted = it.last.record.deleted.is_some()
+            || matches!(it.whereabouts, Whereabouts::Deleted | Whereabouts::PutAway(_));
+        if !is_outside_git(it) && !was_deleted || it.last.record.text == free[new].text {
             missing[old].whereabouts = Whereabouts::Moved(free[new].file.clone());
         }
     }

@@ -4,6 +4,7 @@
 //! no state, and a CI job can run it in a fresh clone.
 
 mod archiving;
+mod base;
 mod entry;
 mod export;
 mod here;
@@ -14,7 +15,7 @@ mod plan;
 mod record;
 mod unmerged;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
 
 pub use entry::{Entry, Fate};
@@ -32,6 +33,7 @@ use crate::client::code::WorkTree;
 use crate::client::error::Result;
 use crate::client::remote::Remote;
 use crate::model::api::{PulledFile, PushFile, PushRequest};
+use crate::model::fold;
 use crate::tools::Declared;
 
 pub struct Import {
@@ -66,11 +68,15 @@ impl Import {
             force: self.force,
         };
 
-        // By the reason that their commit gives.
+        // By their turn, since a path can be taken only once its page has left, and then by the
+        // reason that their commit gives.
+        let mut free_from = HashMap::new();
         let mut writes = BTreeMap::<_, Vec<_>>::new();
         let (mut entries, mut moved_from) = (Vec::new(), BTreeMap::new());
         for (mut entry, write) in planner.steps()? {
             let from = write.as_ref().and_then(|write| write.moved_from.clone());
+            let turn = free_from.get(&fold(&entry.path)).copied().unwrap_or(0);
+            free_from.extend(from.as_ref().map(|from| (fold(from), turn + 1)));
             moved_from.extend(from.map(|from| (entry.path.clone(), from)));
             let why = match entry.fate {
                 Fate::Retired => ", retired because the original is gone",
@@ -81,7 +87,7 @@ impl Import {
             let is_new = entry.fate != Fate::Moved && !known.has(&entry.path);
             match &why_held_back {
                 Some(reason) if job.is_some() || !is_new => entry.hold_back(reason),
-                _ => writes.entry(why).or_default().extend(write),
+                _ => writes.entry((turn, why)).or_default().extend(write),
             }
             entries.push(entry);
         }
@@ -89,7 +95,7 @@ impl Import {
             let mut failed = BTreeMap::new();
             let bytes =
                 |file: &PushFile| file.content.iter().chain(&file.original).map(String::len).sum();
-            for (why, files) in &writes {
+            for ((_, why), files) in &writes {
                 for batch in batches(files, bytes) {
                     self.send(project, &remote, batch, why, &mut failed)?;
                 }

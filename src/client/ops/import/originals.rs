@@ -14,6 +14,9 @@ use crate::model::{
     NOTE_ENDINGS, PagePath, decode, is_note, link, paths_for_note, without_leading_marks,
 };
 
+/// How the reason ends for what is passed over.
+const NAME_IT: &str = "name it to import it";
+
 pub struct Original {
     /// As the user would name it.
     pub file: String,
@@ -84,6 +87,13 @@ impl<'a> Found<'a> {
     /// If the import names this file or a folder above it, the folder that its name starts from.
     pub fn top_of(&self, file: &str) -> Option<&Path> {
         Path::new(file).ancestors().find_map(|name| self.tops.get(name)).map(PathBuf::as_path)
+    }
+
+    /// Whether the file lies in a folder that was named, at a place that the import passes over.
+    pub fn passes_over(&self, file: &str) -> bool {
+        let mut places = self.left_out.iter().filter(|(_, reason)| reason.ends_with(NAME_IT));
+        places.any(|(place, _)| Path::new(file).starts_with(place))
+            && self.originals.iter().all(|it| it.file != file)
     }
 
     /// The paths that a file's page may get.

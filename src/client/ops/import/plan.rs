@@ -3,9 +3,10 @@
 use std::collections::{HashMap, HashSet};
 
 use super::archiving::{archived, unarchived};
+use super::base::Base;
 use super::entry::{Entry, Fate};
 use super::here::Here;
-use super::known::{Known, Last, was_exported};
+use super::known::{Known, Last};
 use super::missing::{self, Missing, Whereabouts};
 use super::originals::{Found, Original};
 use super::record::{Deleted, Record};
@@ -14,11 +15,12 @@ use crate::client::ops::sync::push::SECRET_ADVICE;
 use crate::client::remote::Remote;
 use crate::model::api::{PulledFile, PushFile};
 use crate::model::fold;
-use crate::model::merge::{Side, merge_with};
+use crate::model::merge::Side;
 use crate::model::secret::{Leak, leaks};
 
 const DELETED_BY_TEAM: &str = "the team has deleted its page; --force brings it back";
 const FROM_LATER_COMMIT: &str = "it was last imported from a later commit; pull, or pass --force";
+const MISTAKABLE: &str = "it may be another document now than the one whose page the team edited";
 
 pub struct Planner<'a> {
     pub remote: &'a Remote,
@@ -34,6 +36,7 @@ pub struct Planner<'a> {
 pub type Step = (Entry, Option<PushFile>);
 
 impl<'a> Planner<'a> {
+    /// A page leaves its path before another takes that.
     pub fn steps(&self) -> Result<Vec<Step>> {
         let Self { known, found, .. } = *self;
         let claimed = HashSet::<_>::from_iter(found.originals.iter().map(|it| it.path.folded()));
@@ -52,29 +55,64 @@ impl<'a> Planner<'a> {
 
         let by_file = HashMap::<_, _>::from_iter(found.originals.iter().map(|it| (&it.file, it)));
         let (mut steps, mut moved) = (Vec::new(), HashSet::new());
-        let mut done = HashSet::new();
-        for it in &missing {
-            let Whereabouts::Moved(to) = &it.whereabouts else { continue };
-            // A file that the user did not name is not read. Its page only follows it.
-            let unnamed = found.unread(to, &it.last.record.text).filter(|_| it.is_named);
-            let Some(heir) = by_file.get(to).copied().or(unnamed.as_ref()) else { continue };
-            let is_free = page_of(heir).is_none_or(|page| is_same(page, it.page))
-                && (by_file.contains_key(to) || !claimed.contains(&heir.path.folded()));
-            if !is_free || it.page.is_none() && self.force || !moved.insert(heir.path.folded()) {
-                continue;
+        // The records that are dealt with, and those of them that are another file's from now on.
+        let (mut done, mut left) = (HashSet::new(), HashSet::new());
+        let last_of = |page: &PulledFile| known.last_of(&page.path);
+        let is_in =
+            |ids: &HashSet<&String>, page| last_of(page).is_some_and(|it| ids.contains(&it.id));
+        // One move may make room for another, so they are tried until none is added.
+        let (mut waiting, mut tried) = (Vec::from_iter(&missing), None);
+        while tried.replace(steps.len()) != Some(steps.len()) {
+            for it in std::mem::take(&mut waiting) {
+                let Whereabouts::Moved(to) = &it.whereabouts else { continue };
+                // A file that the user did not name is not read. Its page only follows it.
+                let unnamed = found.unread(to, &it.last.record.text).filter(|_| it.is_named);
+                let Some(heir) = by_file.get(to).copied().or(unnamed.as_ref()) else { continue };
+                let is_free = page_of(heir)
+                    .is_none_or(|at| is_same(at, it.page) || is_in(&left, at))
+                    && (by_file.contains_key(to) || !claimed.contains(&heir.path.folded()));
+                if !is_free || it.page.is_none() && self.force || !moved.insert(heir.path.folded())
+                {
+                    waiting.push(it);
+                    continue;
+                }
+                let step = match it.page {
+                    Some(page) => self.update(heir, Some(page), true)?,
+                    None => verdict(to, &heir.path, Fate::LeftOut, DELETED_BY_TEAM),
+                };
+                left.extend(step.1.as_ref().map(|_| &it.last.id));
+                done.insert(&it.last.id);
+                steps.push(step);
             }
-            steps.push(match it.page {
-                Some(page) => self.update(heir, Some(page), true)?,
-                None => verdict(to, &heir.path, Fate::LeftOut, DELETED_BY_TEAM),
-            });
-            done.insert(&it.last.id);
+            // A folder that is renumbered frees its names from either end.
+            waiting.reverse();
         }
+
+        let lasts = found.originals.iter().map(|it| (it, page_of(it).and_then(last_of)));
+        let changed =
+            lasts.filter(|(it, last)| last.is_none_or(|last| last.record.text != it.text));
+        let mistakable = missing::mistakable(changed.collect(), &missing);
         for original in found.originals.iter().filter(|it| !moved.contains(&it.path.folded())) {
-            let page = page_of(original);
-            done.extend(page.and_then(|page| known.last_of(&page.path)).map(|last| &last.id));
-            steps.push(self.update(original, page, false)?);
+            let page = page_of(original).filter(|page| !is_in(&left, page));
+            let last = page.and_then(last_of);
+            let is_edited = |(page, Last { record, .. }): (&PulledFile, &Last)| {
+                record.file == original.file && record.edited_as(&page.content) != record.text
+            };
+            let is_at_risk = !self.force
+                && mistakable.contains(original.file.as_str())
+                && page.zip(last).is_some_and(is_edited);
+            let is_taken = last.is_some_and(|last| !done.insert(&last.id));
+            let (entry, write) = self.update(original, page, false)?;
+            steps.push(
+                if write.is_some() && (is_taken || is_at_risk && entry.fate != Fate::Same) {
+                    verdict(&entry.file, &entry.path, Fate::Conflict, MISTAKABLE)
+                } else {
+                    (entry, write)
+                },
+            );
         }
-        for it in missing.iter().filter(|it| it.is_named && !done.contains(&it.last.id)) {
+        let is_left = |it: &&Missing| it.is_named && !it.is_replaced && !done.contains(&it.last.id);
+        for it in missing.iter().filter(is_left) {
             let page = it.page.filter(|_| it.last.record.deleted.is_none());
             steps.extend(page.map(|page| self.without_original(it, page)));
         }
@@ -100,19 +138,22 @@ impl<'a> Planner<'a> {
         let stop = |fate, reason: &str| {
             Ok(verdict(file, page.map_or(path, |page| &page.path), fate, reason))
         };
-        let record = self.record(file, text, original.is_in_project, last, path);
+        let mut record = self.record(file, text, original.is_in_project, last, path);
 
         let is_behind = |last: &Last| {
-            original.is_in_project
-                && !self.force
-                && !self.here.is_foreign(&last.record)
-                && self.here.is_behind(&last.record)
+            let Last { record, .. } = last;
+            let counts = original.is_in_project && !self.force && !self.here.is_foreign(record);
+            let lacks_removal =
+                || Ok::<_, Error>(!has_moved && self.here.lacks_removal(record, file)?);
+            Ok::<_, Error>(counts && (self.here.is_behind(record) || lacks_removal()?))
         };
         // A branch's record gives way to the main branch's, though the text is the same.
         let is_recorded = |last: &Record| {
             (&last.file, &last.text, last.deleted) == (file, text, None)
                 && (record.is_unmerged || !last.is_unmerged)
         };
+        // Unless the two are merged, nothing that the page said before is the original's.
+        record.since = page.and_then(|page| page.sha);
         let (fate, content) = match (page, last) {
             (None, _) if self.known.was_deleted(path) && !self.force => {
                 return stop(Fate::LeftOut, DELETED_BY_TEAM);
@@ -120,23 +161,33 @@ impl<'a> Planner<'a> {
             // Its page may have followed it to a name that it has in a later commit.
             (None, _) => {
                 match self.known.follow(path).and_then(|it| self.known.last_of(&it.1.path)) {
-                    Some(last) if is_behind(last) => return stop(Fate::LeftOut, FROM_LATER_COMMIT),
+                    Some(last) if is_behind(last)? => {
+                        return stop(Fate::LeftOut, FROM_LATER_COMMIT);
+                    }
                     _ => (Fate::New, text.clone()),
                 }
             }
             (Some(_), Some(last)) if is_recorded(&last.record) => return stop(Fate::Same, ""),
-            (Some(page), _) if page.content == *text => (Fate::Same, text.clone()),
+            (Some(_), Some(last)) if is_behind(last)? => {
+                return stop(Fate::LeftOut, FROM_LATER_COMMIT);
+            }
             (Some(page), _) => match (stranger(last, &record, has_moved), last) {
+                (Some(_), _) if page.content == *text => (Fate::Same, text.clone()),
                 (Some(_), _) if self.force => (Fate::Updated, text.clone()),
-                (None, Some(last)) if is_behind(last) => {
-                    return stop(Fate::LeftOut, FROM_LATER_COMMIT);
+                (None, Some(last)) => {
+                    match self.merge(original, page, &last.record, &mut record)? {
+                        Ok(merged)
+                            if merged == page.content
+                                && record.stored() == last.record.stored() =>
+                        {
+                            return stop(Fate::Same, "");
+                        }
+                        Ok(merged) if merged == page.content => (Fate::Same, merged),
+                        Ok(merged) if merged == *text => (Fate::Updated, merged),
+                        Ok(merged) => (Fate::Merged, merged),
+                        Err(reason) => return stop(Fate::Conflict, &reason),
+                    }
                 }
-                (None, Some(last)) => match self.merge(page, &last.record, text)? {
-                    Ok(merged) if merged == page.content => (Fate::Same, merged),
-                    Ok(merged) if merged == *text => (Fate::Updated, merged),
-                    Ok(merged) => (Fate::Merged, merged),
-                    Err(reason) => return stop(Fate::Conflict, &reason),
-                },
                 (whose, _) => {
                     let whose = whose.unwrap_or_default();
                     return stop(
@@ -162,25 +213,36 @@ impl<'a> Planner<'a> {
         Ok((Entry::new(file, path, fate, &reason), Some(write(path, page, content, &record))))
     }
 
-    /// The page with what has changed in its original, or why that cannot be.
+    /// The page with what has changed in its original, or why that cannot be. `next` is told how far
+    /// the original has taken in the team's edits.
     fn merge(
         &self,
+        Original { file, text, is_in_project, .. }: &Original,
         page: &PulledFile,
         last: &Record,
-        text: &str,
+        next: &mut Record,
     ) -> Result<Result<String, String>> {
+        let base = Base::of(self.remote, page, last, text)?;
+        let is_provisional = || {
+            let is_local = self.here.is_provisional([&last.file, file])?;
+            Ok::<_, Error>(*is_in_project && (self.is_unmerged || is_local))
+        };
+        next.since = base.since;
+        // An export can still be dropped, and that must not look like a change to the original.
+        if base.has_team_edits && is_provisional()? {
+            next.text.clone_from(&last.text);
+        } else if base.has_team_edits {
+            next.since = page.sha;
+        }
         let content = match last.deleted {
             Some(Deleted::ArchivedPage) => unarchived(&page.content, &last.text),
             _ => page.content.clone(),
         };
         // An export has brought the original to this.
-        if last.edited_as(&content) == text {
+        if last.edited_as(&content) == *text {
             return Ok(Ok(content));
         }
-        Ok(match merge_with(&last.text, &content, text, |_| self.force.then_some(Side::Mine)) {
-            Err(_) if was_exported(self.remote, &page.path, last, text)? => Ok(content),
-            merged => merged.map_err(Entry::clash_reason),
-        })
+        Ok(base.merge(&content, text, self.force.then_some(Side::Mine)))
     }
 
     fn without_original(&self, missing: &Missing, page: &PulledFile) -> Step {
@@ -189,6 +251,7 @@ impl<'a> Planner<'a> {
         let stays = |reason: &str| verdict("", path, Fate::NoOriginal, reason);
         let reason = match &missing.whereabouts {
             Whereabouts::Deleted => "its original was deleted".to_owned(),
+            Whereabouts::PutAway(to) => format!("its original is now {to}, which is passed over"),
             Whereabouts::Moved(to) if self.has_page(to) => {
                 format!("its original is now {to}, which has a page of its own")
             }
@@ -236,10 +299,13 @@ impl<'a> Planner<'a> {
     ) -> Record {
         let tree = self.here.tree.as_ref().filter(|_| is_in_project);
         let mut record = Record::new(file, text, self.found.into, tree);
+        record.shared = tree.and(self.here.shared.clone());
         if self.is_unmerged {
+            record.shared = last.and_then(|last| last.record.shared.clone());
             (record.is_unmerged, record.time) = (true, last.and_then(|last| last.record.time));
         }
         if let Some(last) = last {
+            record.since = last.record.since;
             record.replaces.clone_from(&last.record.replaces);
             record.replaces.extend((last.path != path).then(|| last.id.clone()));
         }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::archiving::unarchived;
 use crate::client::code::WorkTree;
 use crate::model::lines::{line_ends, lines_and_ends, with_line_end};
-use crate::model::{is_note, split_bom};
+use crate::model::{Sha, is_note, split_bom};
 
 /// Fields that an older `ctx` may pass over need no new one.
 pub const VERSION: u32 = 1;
@@ -31,6 +31,12 @@ pub struct Record {
     /// The main branch did not have that commit.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_unmerged: bool,
+    /// The last commit of the remote's main branch that the project had, and its time.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shared: Option<(String, i64)>,
+    /// The page's oldest version whose edits an export may still bring into the original.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub since: Option<Sha>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub deleted: Option<Deleted>,
     /// The ids of the records that the page left at its former paths, which other pages may take.

@@ -22,12 +22,14 @@ pub fn remove(
         let slug = project.page_name(name, kind).slug;
         let folder = format!("{}/", slug.trim_end_matches('/'));
         let within = pages.range(folder.clone()..).take_while(|path| path.starts_with(&folder));
+        let within = within.filter(|path| kind.is_none() || PageType::of(path) == kind);
         let within = Vec::from_iter(within.cloned());
         // A shell may give thousands of whole paths, and each look-up lists the folders.
         if pages.contains(&slug) {
             paths.insert(slug);
         } else if slug.ends_with('/') && within.is_empty() {
-            return Err(Error::not_found(format!("this checkout has no pages in {slug}")));
+            let kind = kind.map_or(String::new(), |kind| format!("{} ", kind.name()));
+            return Err(Error::not_found(format!("this checkout has no {kind}pages in {slug}")));
         } else if within.is_empty() || slug != folder && project.look_up(name, kind)?.is_some() {
             paths.insert(project.resolve(name, kind)?.present()?);
         } else {
