@@ -106,7 +106,7 @@ fn in_turns(mut sample: impl FnMut(usize, usize) -> Duration) -> [Duration; 2] {
 }
 
 /// Kept between runs, since the large one takes minutes to make.
-fn generated(pages: usize, commits: usize) -> PathBuf {
+pub fn generated(pages: usize, commits: usize) -> PathBuf {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("wiki-{pages}-{commits}"));
     if !folder.join("wiki").exists() {
         let _ = std::fs::remove_dir_all(&folder);

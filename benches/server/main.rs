@@ -6,6 +6,7 @@
 mod support;
 
 mod beside_git;
+mod counting;
 mod generate;
 mod growth;
 mod large_pages;
@@ -15,6 +16,7 @@ mod meaning;
 mod measure;
 mod neighbours;
 mod reader;
+mod review;
 mod search;
 mod writers;
 mod wrk;
@@ -24,11 +26,13 @@ const PARTS: &[(&str, fn())] = &[
     ("large-pages", large_pages::run),
     ("search", search::run),
     ("meaning", meaning::run),
+    ("review", review::run),
     ("load", load::run),
     ("writers", writers::run),
     ("many-repos", many_repos::run),
     ("growth", growth::run),
     ("neighbours", neighbours::run),
+    ("counting", counting::run),
 ];
 
 fn main() {

@@ -22,6 +22,7 @@ mod prose;
 pub mod protection;
 pub mod render;
 mod repo_id;
+pub mod review;
 pub mod run;
 pub mod search;
 pub mod secret;

@@ -210,3 +210,11 @@ pub enum Take {
     Theirs,
     Edited,
 }
+
+/// A file that new text cites, in a folder of the project that has never had it.
+pub struct UnknownFile {
+    pub page: String,
+    pub path: String,
+    /// The file that was likely meant.
+    pub near: Option<String>,
+}

@@ -26,6 +26,7 @@ pub struct Config {
     pub max_body_bytes: usize,
     pub max_tokens: usize,
     pub refuse_secrets: bool,
+    pub count_use: bool,
     pub cache_bytes: u64,
     pub model: String,
     pub log: String,
@@ -112,6 +113,7 @@ impl Config {
         set(&mut self.max_body_bytes, "CONTEXO_MAX_BODY_BYTES")?;
         set(&mut self.max_tokens, "CONTEXO_MAX_TOKENS")?;
         set_flag(&mut self.refuse_secrets, "CTXD_REFUSE_SECRETS")?;
+        set_flag(&mut self.count_use, "CTXD_COUNT_USE")?;
         set(&mut self.cache_bytes, "CTXD_CACHE_BYTES")?;
         set(&mut self.model, "CONTEXO_MODEL")?;
         set(&mut self.log, "CTXD_LOG")?;

@@ -136,7 +136,15 @@ impl Tool for Draft {
 
 fn finish(verb: &str, written: Written, call: &Call) -> String {
     let Sharing { conflicts, outcome } = call.share(&written.path, written.stored.landing);
-    conflicts + &report(verb, &written, &outcome) + &echoes(call.workspace, written)
+    let report = report(verb, &written, &outcome) + &unknown_files(call.workspace, &written);
+    conflicts + &report + &echoes(call.workspace, written)
+}
+
+fn unknown_files(workspace: &dyn Workspace, Written { path, texts, .. }: &Written) -> String {
+    let [old, new] = texts;
+    let files = workspace.unknown_files(path, old, new);
+    let note = |file| format!("\n{}", render::one_line(&render::unknown_file(file)));
+    inert(&String::from_iter(files.iter().map(note)))
 }
 
 fn report(

@@ -96,8 +96,8 @@ impl Tool for Resolve {
 
 impl Tool for Confirm {
     const NAME: &str = "ctx_confirm";
-    const ABOUT: &str = "Tell the team that text marked stale is still true, once you have checked \
-        it against the code. If it is not, edit it.";
+    const ABOUT: &str = "Tell the team that stale or contested text is true, once the code \
+        or your user bears it out. If it is not, edit it.";
     const EFFECT: Effect = Effect::Adds;
     const NEEDS_CHECKOUT: bool = true;
     const IS_STRICT: bool = true;

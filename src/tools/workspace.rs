@@ -12,7 +12,7 @@ use crate::model::api::{
     HistoryQuery, PackSummary, PageLineage, SearchQuery, SectionsQuery,
 };
 use crate::model::diff::SectionDiff;
-use crate::model::outcome::{Conflict, Found, Reading, Take};
+use crate::model::outcome::{Conflict, Found, Reading, Take, UnknownFile};
 use crate::model::run::drift::{Options, Report};
 use crate::model::{PageName, PageType};
 
@@ -34,6 +34,11 @@ pub trait Workspace {
 
     /// Removed text that a write brings back, and the sections that are close to it.
     fn echoes(&self, request: &EchoRequest) -> Result<Vec<Echo>>;
+    /// The files that a page's new text cites, and that the project has never had. Only a checkout
+    /// has a project.
+    fn unknown_files(&self, _page: &str, _old: &str, _new: &str) -> Vec<UnknownFile> {
+        Vec::new()
+    }
 
     /// Begins a write to `page`.
     fn page_store<'w>(

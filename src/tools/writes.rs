@@ -24,6 +24,8 @@ pub(super) struct Written {
     pub was_read: bool,
     pub displaced: Displaced,
     pub additions: Vec<Addition>,
+    /// The page before and after.
+    pub texts: [String; 2],
     /// The `##` heading of the section that it changed, if it was an edit of one.
     pub section: Option<String>,
     pub stored: Stored,
@@ -42,7 +44,7 @@ pub(super) fn write_page(pages: &mut dyn PageStore, draft: &Draft) -> Result<Wri
     let intended = draft.write_over(&path, &seen)?;
     let text = edits::merge_since_read(&path, &seen, old, &intended)?;
     let (displaced, additions) = (Displaced::between(old, &text), Addition::between(old, &text));
-    let merged = text != intended;
+    let (merged, texts) = (text != intended, [old.to_owned(), text.clone()]);
     let mut stored = pages.store(Plan {
         known: Some(Seen::all_of(intended)),
         authored: (!merged).then_some(0..text.len()),
@@ -50,19 +52,19 @@ pub(super) fn write_page(pages: &mut dyn PageStore, draft: &Draft) -> Result<Wri
     })?;
     stored.merged |= merged;
     let displaced = Displaced { kept: stored.kept.take(), ..displaced };
-    Ok(Written { path, was_read, displaced, additions, stored, ..Written::default() })
+    Ok(Written { path, was_read, displaced, additions, texts, stored, ..Written::default() })
 }
 
 fn create(pages: &mut dyn PageStore, path: String, draft: &Draft) -> Result<Written> {
     let (user_name, _) = pages.user()?;
     let text = draft.create(&path, &user_name)?;
-    let additions = Addition::between("", &text);
+    let (additions, texts) = (Addition::between("", &text), [String::new(), text.clone()]);
     let stored = pages.store(Plan {
         known: Some(Seen::all_of(text.clone())),
         authored: Some(0..text.len()),
         ..Plan::new(&path, Action::Create(text), format!("Create {path}"))
     })?;
-    Ok(Written { path, is_new: true, additions, stored, ..Written::default() })
+    Ok(Written { path, is_new: true, additions, texts, stored, ..Written::default() })
 }
 
 pub(super) fn edit_section(
@@ -75,7 +77,7 @@ pub(super) fn edit_section(
     let page = pages.load(&path, if edit.replaces() { Purpose::Replace } else { Purpose::Add })?;
     let (old, was_read) = (text_of(&path, &page.bytes)?, page.seen.is_some());
     let (text, known) = edits::edit_section(&path, page.seen.as_ref(), old, heading, edit)?;
-    let additions = Addition::between(old, &text);
+    let (additions, texts) = (Addition::between(old, &text), [old.to_owned(), text.clone()]);
     let section = edits::first_changed_section(old, &text);
     let authored = edits::authored_section(&text, heading, edit);
     let (displaced, action) = if edit.replaces() {
@@ -86,7 +88,16 @@ pub(super) fn edit_section(
     let summary = format!("Edit {heading:.100} in {path}");
     let mut stored = pages.store(Plan { path: &path, action, summary, known, authored })?;
     let displaced = Displaced { kept: stored.kept.take(), ..displaced };
-    Ok(Written { path, was_read, displaced, additions, section, stored, ..Written::default() })
+    Ok(Written {
+        path,
+        was_read,
+        displaced,
+        additions,
+        texts,
+        section,
+        stored,
+        ..Written::default()
+    })
 }
 
 /// `to` is a slug, under its type or else the page's own, or a path.

@@ -28,8 +28,9 @@ fn needs(method: &str, path: &str) -> Rank {
     match (method, in_repo) {
         (_, route) if route.starts_with("/invite-keys") => Rank::Owner,
         ("GET", _) | ("POST", "" | "/sync/trace" | "/sync/outcome" | "/mcp") => Rank::Reader,
-        ("POST", "/freshness" | "/brief" | "/echoes" | "/undo") => Rank::Reader,
+        ("POST", "/freshness" | "/brief" | "/echoes" | "/undo" | "/use") => Rank::Reader,
         ("POST", "/sync/push" | "/packs") | ("PUT", "/packs/{pack}") => Rank::Member,
+        (_, "/review/stale" | "/review/dismissals") => Rank::Member,
         _ => Rank::Owner,
     }
 }
@@ -109,7 +110,12 @@ impl Route {
             (Rank::NonMember, _) if self.path == "/v1/repos/{id}" && self.method == "POST" => {
                 (409, "repo_exists")
             }
-            (Rank::NonMember, needed) if needed != Rank::Member => (404, "repo_not_found"),
+            // A push to a repo that the sender cannot see may be meant to create it.
+            (Rank::NonMember, needed)
+                if needed != Rank::Member || self.path.contains("/review") =>
+            {
+                (404, "repo_not_found")
+            }
             _ => (403, "forbidden"),
         };
         assert_eq!(got, refusal, "{context}");

@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 
-use crate::support::{RepoApi, Server, page};
+use crate::support::{RepoApi, Server, WorkTree, page};
 
 const PROSE: &str = "Invoices are drafted nightly, checked by finance, and sent an hour later.";
 
@@ -127,6 +127,65 @@ fn rewrites_by_several_people_contest_a_section_until_the_page_moves_on() {
     assert_eq!(standings(), ["contested", "settled"]);
     (0..8).for_each(|_| save("cy", 9));
     assert_eq!(standings(), ["settled", "settled"]);
+}
+
+/// Each commit is a day, with the limit that `a.md` then gives, or with none for a change elsewhere.
+fn imported(server: &Server, name: &str, commits: &[(&str, Option<u8>)]) -> RepoApi {
+    let tree = WorkTree::init();
+    for (number, (day, limit)) in commits.iter().enumerate() {
+        match limit {
+            Some(limit) => tree.write("a.md", format!("## Limit\nIt is {limit}.\n")),
+            None => tree.write("other.md", number.to_string()),
+        };
+        tree.commit_on(day);
+    }
+    server.import(tree.path(), name);
+    server.repo(name)
+}
+
+#[test]
+fn a_dispute_ends_once_the_commits_have_gone_on_for_a_month_whatever_their_clocks() {
+    let server = Server::start();
+    let (began, other) = (("2020-01-01", Some(1)), |day| (day, None));
+    let cases: [(&str, &[_], _); 9] = [
+        ("2020-03-01", &[], "contested"),
+        ("2020-03-01", &[other("2020-03-29")], "contested"),
+        ("2020-03-01", &[other("2020-04-02")], "settled"),
+        ("2020-03-01", &[other("2020-04-02"), ("2020-04-03", Some(3))], "settled"),
+        ("2020-03-01", &[other("2099-01-01")], "contested"),
+        (
+            "2020-03-01",
+            &[other("2022-01-01"), other("1980-01-01"), other("2020-03-05")],
+            "contested",
+        ),
+        (
+            "2020-03-01",
+            &[
+                other("2020-05-01"),
+                other("2020-05-02"),
+                other("2020-05-03"),
+                other("2020-05-04"),
+                other("1980-01-01"),
+            ],
+            "settled",
+        ),
+        ("2099-01-01", &[other("2020-03-01"), other("2020-04-02")], "settled"),
+        ("1980-01-01", &[other("2020-01-05")], "contested"),
+    ];
+    for (number, (day, later, standing)) in cases.into_iter().enumerate() {
+        let commits = [&[began, (day, Some(2)), (day, Some(1))], later].concat();
+        let repo = imported(&server, &format!("r{number}"), &commits);
+        assert_eq!(section(&repo, "a.md")["standing"], standing, "{commits:?}");
+    }
+
+    let idle = server.repo("r0");
+    idle.save("elsewhere.md", "Years later.");
+    assert_eq!(section(&idle, "a.md")["standing"], "settled");
+    let hits = idle.get("search?q=limit").ok();
+    assert_eq!(
+        (&hits["hits"][0]["path"], hits["hits"][0].get("contested")),
+        (&json!("a.md"), None)
+    );
 }
 
 #[test]

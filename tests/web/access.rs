@@ -3,7 +3,7 @@ use serde_json::json;
 use crate::browser::{Browser, first, team};
 use crate::support::page;
 
-const VIEWS: [&str; 14] = [
+const VIEWS: [&str; 15] = [
     "",
     "/changes",
     "/search?q=zebra",
@@ -15,12 +15,13 @@ const VIEWS: [&str; 14] = [
     "/runs/one/0",
     "/drift?a=one&b=one",
     "/team",
+    "/review",
     "/new",
     "/edit/a.md",
     "/commits/abcd",
 ];
 const FORMS: [&str; 3] = ["/team", "/team/revoke", "/team/members"];
-const WRITING_FORMS: [&str; 2] = ["/edit", "/commits/abcd/undo"];
+const WRITING_FORMS: [&str; 3] = ["/edit", "/review", "/commits/abcd/undo"];
 
 #[test]
 fn to_a_non_member_a_repo_looks_just_like_one_that_does_not_exist() {

@@ -15,6 +15,7 @@ mod escaping;
 mod grid;
 mod links;
 mod marks;
+mod review;
 mod sessions;
 mod team;
 mod views;

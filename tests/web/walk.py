@@ -278,6 +278,27 @@ def read_hostile_page(page: Page, link: str, server: str, token: str) -> None:
     expect(page.locator("main")).to_contain_text("nothing was done")
 
 
+def review(page: Page, server: str, token: str, name: str) -> None:
+    """A stale section is listed, leads to its marked text, and is dismissed by keyboard."""
+    api, headers = f"{server}/v1/repos/sample", {"Authorization": f"Bearer {token}"}
+    path, heading, gone = f"{name}.md", f"## Cards of {name}", f"src/{'deep/' * 20}{name}.rs"
+    file = {"path": path, "content": f"{heading}\nSee `{gone}`.\n"}
+    assert page.request.post(f"{api}/sync/push", headers=headers, data={"files": [file]}).ok
+    finding = {"kind": "file_gone", "path": path, "heading": heading, "target": gone}
+    section = {"path": path, "heading": heading, "digest": "", "findings": [finding]}
+    report = {"trunk": {"time": 1}, "sections": [section]}
+    assert page.request.put(f"{api}/review/stale", headers=headers, data=report).ok
+
+    follow(page, "Review")
+    expect(page.locator(".review")).to_contain_text("contested")
+    follow(page, "stale")
+    follow(page, f"Cards of {name}")
+    expect(page.locator(":target .stale")).to_contain_text(f"{gone} is gone")
+    page.go_back()
+    page.get_by_role("button", name="Dismiss").press("Enter")
+    expect(page.locator(".empty")).to_have_text("Nothing is stale.")
+
+
 def main(link: str) -> None:
     server, token = link.split("/demo/")
     with sync_playwright() as playwright:
@@ -286,6 +307,7 @@ def main(link: str) -> None:
             with visitor(browser, width) as page:
                 invite = browse(page, server, token)
                 correct(page, server, token, f"plan-{width}")
+                review(page, server, token, f"cards-{width}")
             with visitor(browser, width) as page:
                 join(page, invite, f"guest-{width}")
                 manage_tokens(page, server)

@@ -25,6 +25,7 @@ mod settings;
 mod state;
 mod step;
 mod text_id;
+mod uses;
 mod variables;
 
 use std::fs::File;

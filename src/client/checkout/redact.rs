@@ -4,7 +4,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Base, Checkout, Location, Phase, Project, Step, TextId, Tracked, catalog, disk};
+use super::{Base, Checkout, Location, Phase, Project, Step, TextId, Tracked, catalog, disk, uses};
 use crate::client::error::Result;
 use crate::model::secret::{Purged, redact, redact_text};
 
@@ -50,6 +50,7 @@ impl Checkout {
         self.redact_names(purged)?;
 
         self.project.sync_file(catalog::CACHE).remove()?;
+        self.project.sync_file(uses::FOLDER).remove_all()?;
         self.drop_stray_objects();
         self.project.sync_file(disk::KEPT).redact_all(purged)?;
         for abandoned in self

@@ -7,12 +7,12 @@ use std::thread;
 use std::time::Duration;
 
 use super::hook::{self, Event, Moment};
-use super::{Ui, ask};
+use super::{Ui, ask, report_use};
 use crate::client::checkout::{Checkout, Project};
 use crate::client::error::{Kind, Result};
 use crate::client::ops::read::brief::{Briefer, is_turned_off};
 use crate::client::ops::setup::first_use;
-use crate::model::api::MAX_BRIEF_FILES;
+use crate::model::api::{MAX_BRIEF_FILES, Use};
 
 pub fn run(ui: &Ui) -> Result<()> {
     // Read even if it is not wanted, so that the host's write does not fail.
@@ -32,6 +32,7 @@ pub fn run(ui: &Ui) -> Result<()> {
     {
         ui.warn(format_args!("brief: {error}"));
     }
+    report_use::start_apart(&project);
     // Only Gemini CLI runs this hook at a turn's end, and its transcript cannot be read.
     if let Err(error) = ask::run(&event, &project, ui, || Ok(Default::default())) {
         ui.warn(format_args!("ask: {error}"));
@@ -39,8 +40,8 @@ pub fn run(ui: &Ui) -> Result<()> {
     Ok(())
 }
 
-/// Keeps copies of the pages that have been edited, and notes those that this agent is writing. At
-/// a start it also renews the catalog, by which the briefings go.
+/// Keeps copies of the pages that have been edited, and notes those that this agent reads or
+/// writes. At a start it also renews the catalog, by which the briefings go.
 fn look_after_pages(event: &Event, project: &Project, ui: &Ui) -> Result<()> {
     match event.moment() {
         Some(Moment::Start) => match Checkout::open_if_free(project)? {
@@ -53,6 +54,9 @@ fn look_after_pages(event: &Event, project: &Project, ui: &Ui) -> Result<()> {
                 project.copy_if_unpushed(&page);
                 if let Some(session) = event.session().filter(|_| event.is_edit()) {
                     project.note_draft(session, &page.path)?;
+                }
+                if let Some(path) = page.path.parse().ok().filter(|_| !event.is_edit()) {
+                    project.note_use(&Use::read_whole(path));
                 }
             }
             Ok(())

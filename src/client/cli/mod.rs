@@ -35,9 +35,11 @@ mod push;
 mod recover;
 mod remote;
 mod repo;
+mod report_use;
 mod resolve;
 mod restore;
 mod revert;
+mod review;
 mod rm;
 mod search;
 mod show;
@@ -126,10 +128,14 @@ enum Command {
     Changes(changes::Args),
     /// Find what pages say of files, names and links that are gone
     Check(check::Args),
-    /// Tell the team that a page is still true of the code
+    /// List what is stale, contested, said twice, asked for in vain or never used
+    Review(review::Args),
+    /// Tell the team that a page is still true of the code, or that its dispute is settled
     Confirm(confirm::Args),
     /// Tell an agent what bears on the hook's event on standard input; always exits 0
     Brief,
+    #[command(hide = true)]
+    ReportUse,
     /// Join a repo with an invite key, pull, and connect the agents
     Join(join::Args),
     /// Make, list and revoke invite keys
@@ -192,8 +198,10 @@ impl Command {
             Self::Search(args) => search::run(args, ui),
             Self::Changes(args) => changes::run(args, ui),
             Self::Check(args) => check::run(args, ui),
+            Self::Review(args) => review::run(args, ui),
             Self::Confirm(args) => confirm::run(args, ui),
             Self::Brief => brief::run(ui),
+            Self::ReportUse => report_use::run(ui),
             Self::Join(args) => join::run(args, ui),
             Self::Invite(action) => invite::run(action, ui),
             Self::Members(args) => members::run(args, ui),

@@ -1,5 +1,5 @@
-use super::Ui;
 use super::options::one_of;
+use super::{Ui, report_use};
 use crate::client::error::Result;
 use crate::client::ops::read::search;
 use crate::model::api::{Scope, SearchQuery};
@@ -30,5 +30,10 @@ pub struct Args {
 pub fn run(Args { words, scope, kind, tag, limit, offline }: Args, ui: &Ui) -> Result<()> {
     let kind = kind.map(|kind| kind.to_string());
     let query = SearchQuery { q: words.join(" "), kind, tag, scope, limit };
-    ui.report(&search::search(&ui.project()?, &query, offline)?, render::found)
+    let project = ui.project()?;
+    let found = search::search(&project, &query, offline)?;
+    if found.local_because.is_none() {
+        report_use::start_apart(&project);
+    }
+    ui.report(&found, render::found)
 }

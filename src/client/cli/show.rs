@@ -4,12 +4,12 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::options::{Limit, PageArgs};
-use super::{Ui, packs};
+use super::{Ui, packs, report_use};
 use crate::client::error::{Error, Kind, Result};
 use crate::client::ops::read;
 use crate::client::packs::Store;
 use crate::client::runs::team;
-use crate::model::api::{Code, CommitDetail, CommitQuery};
+use crate::model::api::{Code, CommitDetail, CommitQuery, Use};
 use crate::model::render::DiffStyle;
 use crate::model::run::Digest;
 use crate::model::{CommitName, render};
@@ -64,6 +64,12 @@ pub fn run(Args { page, at, limit, step }: Args, ui: &Ui) -> Result<()> {
     if at.is_none() {
         let cautions = read::cautions(&ui.project()?, &path, &content);
         cautions.iter().for_each(|caution| ui.warn(render::caution_line(caution)));
+    }
+    if let Some(path) = path.parse().ok().filter(|_| matches!(at.as_deref(), None | Some("server")))
+    {
+        let project = ui.project()?;
+        project.note_use(&Use::read_whole(path));
+        report_use::start_apart(&project);
     }
     // Redirected, the page comes out byte for byte.
     if !ui.json && !io::stdout().is_terminal() {

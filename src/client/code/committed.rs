@@ -10,7 +10,7 @@ impl WorkTree {
     /// Those of the files that its last commit has.
     pub fn in_head<'p>(&self, files: impl Iterator<Item = &'p str>) -> Result<HashSet<String>> {
         let (files, mut found) = (Vec::from_iter(files), HashSet::new());
-        let objects = Vec::from_iter(files.iter().map(|file| format!("HEAD:{file}")));
+        let objects = Vec::from_iter(files.iter().map(|it| format!("{}:{it}", self.revision())));
         self.for_each_object(&objects, |at, _| found.extend([files[at].to_owned()]))?;
         Ok(found)
     }

@@ -45,6 +45,11 @@ impl WorkTree {
         self.history_within(paths, &format!("^{commit}"))
     }
 
+    /// In the commits of any branch that this clone has, too.
+    pub fn history_of_all_branches(&self, paths: &BTreeSet<&str>) -> Result<History> {
+        self.history_within(paths, "--all")
+    }
+
     fn history_within(&self, paths: &BTreeSet<&str>, limit: &str) -> Result<History> {
         let mut history = History { has_all: paths.len() > MAX_NAMED_PATHS, ..History::default() };
         if paths.is_empty() || self.head.is_none() {
@@ -58,7 +63,7 @@ impl WorkTree {
             "--no-color",
             "--full-history",
             limit,
-            "HEAD",
+            self.revision(),
             "--",
         ]);
         let named = paths.iter().filter(|_| !history.has_all).map(|it| format!(":(literal){it}"));
@@ -116,12 +121,15 @@ impl History {
     }
 
     /// Some of the versions made from `since` on: those around `time`, the first, and ever fewer
-    /// of the others the older they are. Reading them all would cost too much.
+    /// of the others the older they are. Reading them all would cost too much. A new version
+    /// brings no old one into the sample, or its commit would be blamed for what went long ago.
     pub fn sample(&self, file: &str, since: i64, time: i64) -> BTreeSet<&str> {
         let versions = self.versions(file, since);
         let then = versions.iter().position(|(made, _)| *made < time).unwrap_or(versions.len());
         let is_picked = |at: usize| {
-            (at + 1).is_power_of_two() || at + 1 == versions.len() || at.abs_diff(then) <= 1
+            // Counted from the first, every second version is kept twice as long, and so on.
+            let number = versions.len() - at;
+            at < 2 << number.trailing_zeros() || number == 1 || at.abs_diff(then) <= 1
         };
         let picked = versions.iter().enumerate().filter(|(at, _)| is_picked(*at));
         picked.map(|(_, (_, hash))| *hash).collect()

@@ -4,6 +4,7 @@ mod branch;
 mod committed;
 mod history;
 mod moves;
+mod past;
 mod trunk;
 
 use std::cell::OnceCell;
@@ -14,11 +15,12 @@ use std::time::{Duration, Instant};
 
 pub use branch::Tip;
 pub use history::{FileChange, History};
+use past::{Past, folders_above};
 pub use trunk::{MainBranch, USUAL_MAIN_BRANCHES};
 
 use super::error::{Error, Result};
 use super::files::git::{Git, fields};
-use crate::model::file_name_of;
+use crate::model::{decode, file_name_of};
 
 /// A larger file is data, and is not searched for names.
 const MAX_READ_BYTES: u64 = 2 << 20;
@@ -32,6 +34,8 @@ pub struct WorkTree {
     /// `None` before the first commit.
     pub head: Option<String>,
     pub is_shallow: bool,
+    /// If it stands for an earlier commit, which is then its `head`.
+    past: Option<Past>,
     tracked: OnceCell<TrackedFiles>,
     remotes: OnceCell<String>,
     identity: OnceCell<(Option<String>, i64)>,
@@ -68,10 +72,16 @@ impl WorkTree {
             prefix: (*prefix).to_owned(),
             head: head.first().map(|&head| head.to_owned()),
             is_shallow: *shallow == "true",
+            past: None,
             tracked: OnceCell::new(),
             remotes: OnceCell::new(),
             identity: OnceCell::new(),
         })
+    }
+
+    /// Its last commit, as git takes it.
+    pub fn revision(&self) -> &str {
+        self.head.as_deref().unwrap_or("HEAD")
     }
 
     /// Whether a step that began then has taken too long for a reader who cannot wait.
@@ -86,12 +96,21 @@ impl WorkTree {
 
     /// Whether there is such a file or folder, tracked or not.
     pub fn has(&self, path: &str) -> Result<bool> {
-        Ok(self.git.folder.join(path).symlink_metadata().is_ok() || self.is_left_out(path)?)
+        let is_on_disk = || self.git.folder.join(path).symlink_metadata().is_ok();
+        let has = match &self.past {
+            None => is_on_disk(),
+            Some(past) => {
+                self.is_tracked(path)?
+                    || past.has_folder(path)
+                    || past.leaves_alone(path) && is_on_disk()
+            }
+        };
+        Ok(has || self.is_left_out(path)?)
     }
 
     /// Whether it is in a submodule, or a sparse checkout has left it out.
     pub fn is_left_out(&self, path: &str) -> Result<bool> {
-        for place in path.match_indices('/').map(|(end, _)| &path[..end]).chain([path]) {
+        for place in folders_above(path).chain([path]) {
             if self.entry(place)?.is_some_and(|entry| entry.is_not_checked_out) {
                 return Ok(true);
             }
@@ -111,6 +130,11 @@ impl WorkTree {
 
     pub fn is_tracked(&self, path: &str) -> Result<bool> {
         Ok(self.entry(path)?.is_some())
+    }
+
+    /// In no order.
+    pub fn tracked_files(&self) -> Result<impl Iterator<Item = &str>> {
+        Ok(self.tracked()?.values().flatten().map(|entry| entry.path.as_str()))
     }
 
     /// The tracked files whose paths end in these parts.
@@ -138,12 +162,14 @@ impl WorkTree {
         paths.dedup();
         // Git would read these as quoted, or as several.
         paths.retain(|path| !path.starts_with('"') && !path.contains(['\n', '\r']));
+        let replaced = paths.iter().filter_map(|&it| Some((it, self.replaced(it)?.hash.clone())));
+        let mut hashes = HashMap::from_iter(replaced);
         paths.retain(|path| self.regular_file(path).is_some());
-        if paths.is_empty() {
-            return Ok(HashMap::new());
+        if !paths.is_empty() {
+            let told = self.git.text(&["hash-object", "--stdin-paths"], &paths.join("\n"))?;
+            hashes.extend(paths.into_iter().zip(told.lines().map(str::to_owned)));
         }
-        let hashes = self.git.text(&["hash-object", "--stdin-paths"], &paths.join("\n"))?;
-        Ok(paths.into_iter().zip(hashes.lines().map(str::to_owned)).collect())
+        Ok(hashes)
     }
 
     /// Whether it is a regular file of a size that code has, and no prose.
@@ -154,13 +180,16 @@ impl WorkTree {
 
     /// Whether it is a regular file of a size that code has.
     pub fn is_readable(&self, path: &str) -> bool {
+        if let Some(blob) = self.replaced(path) {
+            return blob.bytes(self).is_some();
+        }
         let size = self.regular_file(path).and_then(|file| Some(file.metadata().ok()?.len()));
         size.is_some_and(|size| size <= MAX_READ_BYTES)
     }
 
     /// Whether it is a regular file.
     pub fn is_file(&self, path: &str) -> bool {
-        self.regular_file(path).is_some()
+        self.replaced(path).is_some() || self.regular_file(path).is_some()
     }
 
     pub fn code(&self, path: &str) -> Option<Vec<u8>> {
@@ -168,7 +197,14 @@ impl WorkTree {
     }
 
     pub fn contents(&self, path: &str) -> Option<Vec<u8>> {
-        self.is_readable(path).then(|| fs::read(self.git.folder.join(path)).ok())?
+        match self.replaced(path) {
+            Some(blob) => blob.bytes(self).cloned(),
+            None => self.is_readable(path).then(|| fs::read(self.git.folder.join(path)).ok())?,
+        }
+    }
+
+    pub fn text(&self, path: &str) -> Option<String> {
+        Some(decode(&self.contents(path)?).ok()?.into_owned())
     }
 
     /// The bytes of those of these objects that git has, if they are of a size that code has.
@@ -210,8 +246,15 @@ impl WorkTree {
         Ok(())
     }
 
-    /// No link is followed, since one could lead out of the tree.
+    /// On the disk. No link is followed, since one could lead out of the tree.
     fn regular_file(&self, path: &str) -> Option<PathBuf> {
+        if self
+            .past
+            .as_ref()
+            .is_some_and(|it| it.changed.contains(path) || !self.has(path).unwrap_or(false))
+        {
+            return None;
+        }
         let file = self.git.folder.join(path);
         (file.is_file() && file.canonicalize().ok()? == file).then_some(file)
     }

@@ -112,6 +112,9 @@ impl WorkTree {
     }
 
     fn uncommitted(&self) -> Result<Uncommitted> {
+        if self.past.is_some() {
+            return Ok(Uncommitted::default());
+        }
         let arguments = [&["diff-index"], &RENAMES[..], &["HEAD", "--"]].concat();
         let staged = renames(&self.git.text(&arguments, "").unwrap_or_default());
         let others = self.git.text(&["ls-files", "-z", "--others", "--exclude-standard"], "")?;
@@ -122,6 +125,7 @@ impl WorkTree {
 }
 
 /// What tells of moves that are in no commit that the history has.
+#[derive(Default)]
 struct Uncommitted {
     staged: HashMap<(String, String), String>,
     /// Each with its hash.

@@ -87,11 +87,11 @@ impl WorkTree {
 
     /// The hash of its project's name, and the time of its last commit.
     pub fn identity(&self) -> &(Option<String>, i64) {
-        self.identity.get_or_init(|| (self.project(), self.time("HEAD").unwrap_or(0)))
+        self.identity.get_or_init(|| (self.project(), self.time(self.revision()).unwrap_or(0)))
     }
 
     fn last_shared_with(&self, main: &MainBranch) -> Option<String> {
-        self.fork("HEAD", main.full_ref.as_ref()?)
+        self.fork(self.revision(), main.full_ref.as_ref()?)
     }
 
     /// A fork, and any way of reaching a host, gives the same.

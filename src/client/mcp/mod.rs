@@ -22,6 +22,7 @@ use super::checkout::Project;
 use super::error::{Error, Kind, Result};
 use super::ops::declared;
 use super::ops::read::reads::Reads;
+use super::ops::read::uses;
 use crate::client::ops::connect;
 use crate::client::ops::setup::first_use;
 use crate::model::api::VERSION;
@@ -84,7 +85,11 @@ impl Handler {
                 .for_each(|it| it.writer.begin_call(declared.run.as_deref().unwrap_or_default()));
             let left = all.keys().filter(|root| **root != project.root).cloned().collect();
             drop(all);
-            Ok(work(&Session { project, reads, declared, left }))
+            let session = Session { project, reads, declared, left };
+            let reply = work(&session);
+            // The reply does not wait for this, but the end of the program does.
+            tokio::task::spawn_blocking(move || uses::report(&session.project).ok());
+            Ok(reply)
         };
         tokio::task::spawn_blocking(work).await.map_err(Error::internal)?
     }

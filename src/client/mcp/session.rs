@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use crate::client::checkout::{Checkout, Project};
 use crate::client::ops::freshness::confirm::confirm;
+use crate::client::ops::freshness::unknown::unknown_files;
 use crate::client::ops::read::history::PageHistory;
 use crate::client::ops::read::reads::Reads;
 use crate::client::ops::read::search;
@@ -23,7 +24,7 @@ use crate::model::api::{
     EvolutionQuery, HistoryQuery, PackSummary, PageLineage, SearchQuery, SectionsQuery,
 };
 use crate::model::diff::SectionDiff;
-use crate::model::outcome::{Found, Take};
+use crate::model::outcome::{Found, Take, UnknownFile};
 use crate::model::run::drift::{Options, Report};
 use crate::model::{PageName, render};
 use crate::tools::store::PageStore;
@@ -103,6 +104,10 @@ impl Workspace for Session {
 
     fn echoes(&self, request: &EchoRequest) -> Result<Vec<Echo>> {
         read::echoes::echoes(&self.project, request)
+    }
+
+    fn unknown_files(&self, page: &str, old: &str, new: &str) -> Vec<UnknownFile> {
+        unknown_files(&self.project, [(page, new, || old.to_owned())])
     }
 
     fn page_store(&self, page: &PageName, _: &CommitOptions) -> Result<Box<dyn PageStore>> {

@@ -9,6 +9,7 @@ pub mod read;
 pub mod setup;
 pub mod sync;
 pub mod team;
+mod unmerged;
 pub mod write;
 
 /// Told, in a few words, how far a transfer is.

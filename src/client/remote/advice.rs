@@ -9,7 +9,7 @@ use super::call::in_small_bodies;
 use crate::client::error::Result;
 use crate::model::PagePath;
 use crate::model::api::{
-    Brief, BriefRequest, Echo, EchoRequest, Echoes, Freshness, FreshnessRequest, Hit,
+    Brief, BriefRequest, Echo, EchoRequest, Echoes, Freshness, FreshnessRequest, Hit, Use,
 };
 
 impl Remote {
@@ -26,6 +26,10 @@ impl Remote {
     pub fn brief(&self, request: &BriefRequest, patience: Duration) -> Result<Vec<Hit>> {
         let call = self.call("brief", Method::POST, "brief").body(request)?;
         Ok(call.within(patience).json::<Brief>()?.hits)
+    }
+
+    pub fn report_use(&self, used: &Use, patience: Duration) -> Result<()> {
+        self.call("report use", Method::POST, "use").body(used)?.within(patience).send().map(drop)
     }
 
     pub fn echoes(&self, request: &EchoRequest, patience: Duration) -> Result<Vec<Echo>> {

@@ -6,6 +6,7 @@ mod history;
 mod owner;
 mod packs;
 mod pages;
+mod review;
 mod team;
 
 use std::time::Duration;

@@ -1,6 +1,7 @@
 //! The results of syncing and checking in words, the same for a person and for an agent.
 
 mod freshness;
+pub mod github;
 mod recovery;
 mod revert;
 mod status;

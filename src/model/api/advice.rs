@@ -23,6 +23,9 @@ pub struct BriefRequest {
     pub is_error: bool,
     /// The files that it has read or edited. The first five count.
     pub files: Vec<String>,
+    /// The reply is not counted as a briefing, since the caller reports what it passes on.
+    #[serde(skip_serializing_if = "is_false")]
+    pub uncounted: bool,
 }
 
 impl BriefRequest {

@@ -56,6 +56,7 @@ pub enum Code {
     InviteNotFound,
     InviteUsed,
     IssuerUnavailable,
+    ItemNotFound,
     LastOwner,
     MemberNotFound,
     MessageTooLarge,
@@ -117,9 +118,10 @@ impl Code {
             Unauthorized => 401,
             CrossSiteRequest | DomainNotAllowed | Forbidden | GitAccessOff | Protected
             | PurgedText | Secret | SignInDenied | SignupDisabled | UserDisabled => 403,
-            ContentNotFound | InviteNotFound | MemberNotFound | NoDemo | NotProtected
-            | ObjectNotFound | PackNotFound | PageNotFound | RepoNotFound | RouteNotFound
-            | RunNotFound | SectionNotFound | ShaNotFound | SignInNotFound | TokenNotFound => 404,
+            ContentNotFound | InviteNotFound | ItemNotFound | MemberNotFound | NoDemo
+            | NotProtected | ObjectNotFound | PackNotFound | PageNotFound | RepoNotFound
+            | RouteNotFound | RunNotFound | SectionNotFound | ShaNotFound | SignInNotFound
+            | TokenNotFound => 404,
             MethodNotAllowed => 405,
             BodyTimeout | ClientGone => 408,
             AccountNotLinked

@@ -88,6 +88,9 @@ pub struct SearchReply {
     /// How many of the repo's passages wait for their vectors. So far, only their words find them.
     #[serde(default)]
     pub unembedded: usize,
+    /// Some hit is a good one. This is for the server's counts, and is not sent.
+    #[serde(skip)]
+    pub is_answered: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]

@@ -9,8 +9,10 @@ mod lineage;
 mod owner;
 mod packs;
 mod query;
+mod review;
 mod sync;
 mod undo;
+mod usage;
 
 pub use account::*;
 pub use advice::*;
@@ -21,8 +23,10 @@ pub use lineage::*;
 pub use owner::*;
 pub use packs::*;
 pub use query::*;
+pub use review::*;
 pub use sync::*;
 pub use undo::*;
+pub use usage::*;
 
 pub use super::commit::{Commit, Provenance};
 
@@ -38,7 +42,7 @@ pub const CAPABILITIES: &str = "pages.at,push.expect_absent,write.path_sha,\
     pages.etag,history.before,history.follow,pull.deleted,push.atomic,push.force,push.delete,push.move,\
     push.merge,diff.detail,sections,search,changes,packs,invite.roles,invite.signup,sync.outcome,sync.trace,\
     diff.by_section,mcp,freshness,brief,echoes,provenance,undo,\
-protect,housekeeping,git,login.device,originals";
+protect,housekeeping,git,login.device,originals,review,use";
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Health {

@@ -299,7 +299,7 @@ pub fn limit_of(given: Option<i64>) -> Option<usize> {
 }
 
 /// Zero, a negative number and anything that is not a number all mean "the default".
-fn limit<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<usize>, D::Error> {
+pub(super) fn limit<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<usize>, D::Error> {
     Ok(match String::deserialize(deserializer)?.trim().parse::<usize>() {
         Err(error) if *error.kind() == IntErrorKind::PosOverflow => Some(usize::MAX),
         number => number.ok().filter(|&number| number > 0),

@@ -7,7 +7,7 @@ use super::mentions::Mentions;
 use crate::model::api::{Dispute, Finding, FindingKind, PageRecord, SectionRecord, Sighting};
 use crate::model::diff::PREAMBLE_HEADING;
 use crate::model::page::{MAX_SECTIONS, Page};
-use crate::model::{TextHash, text_hash};
+use crate::model::{PagePath, TextHash, text_hash};
 
 /// In one section.
 const MAX_CITATIONS: usize = 2000;
@@ -20,6 +20,16 @@ pub struct Claim {
     pub span: Range<usize>,
     pub digest: String,
     pub mentions: Mentions,
+}
+
+/// A section with the text that it has now.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SectionRef {
+    pub path: PagePath,
+    /// The `##` heading, or `_preamble`.
+    pub heading: String,
+    /// That of its [`Claim`].
+    pub digest: String,
 }
 
 impl Claim {

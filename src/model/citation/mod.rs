@@ -8,7 +8,7 @@ mod path;
 #[cfg(test)]
 mod tests;
 
-pub use claim::{Claim, digest_of, name_hash, sources};
+pub use claim::{Claim, SectionRef, digest_of, name_hash, sources};
 pub use dead_links::Destinations;
 pub use mentions::{Mentions, PageLink, has_file_extension};
 pub use path::{Citation, Form, MAX_PATH_BYTES, tails};

@@ -10,7 +10,7 @@ mod story;
 pub use dropped::{Dropped, dropped};
 pub use ledger::{Ledger, Reviser, RevisionKey, SectionDeed, SectionLife};
 pub use pairing::diff_by_lineage;
-pub use standing::{DisputeTally, RECENT_REVISIONS, RecentDeed};
+pub use standing::{DATING_COMMITS, DisputeTally, RECENT_REVISIONS, month_before};
 pub use step::{Fate, Fates, Step};
 pub use story::{Event, Story, Track};
 

@@ -4,6 +4,7 @@ use super::history::{by, reason};
 use super::lines;
 use crate::model::api::{Dispute, Finding, FindingKind};
 use crate::model::diff::PREAMBLE_HEADING;
+use crate::model::outcome::UnknownFile;
 use crate::model::readable;
 
 /// A mark names this many findings, and counts the rest.
@@ -33,7 +34,12 @@ pub fn caution(stale: &[Finding], dispute: Option<&Dispute>) -> Option<(String, 
     (!facts.is_empty()).then(|| (Vec::from_iter(labels).join(", "), facts.join("; ")))
 }
 
-fn finding(Finding { kind, target, to, file, branch, .. }: &Finding) -> String {
+/// Why a section is stale, in one line.
+pub fn staleness(findings: &[Finding]) -> String {
+    caution(findings, None).unwrap_or_default().1
+}
+
+pub fn finding(Finding { kind, target, to, file, branch, .. }: &Finding) -> String {
     let other = [to, file, branch].into_iter().find_map(Option::as_deref).unwrap_or_default();
     match kind {
         FindingKind::OnBranch => {
@@ -45,6 +51,11 @@ fn finding(Finding { kind, target, to, file, branch, .. }: &Finding) -> String {
         FindingKind::DeadLink => format!("the link to {target} leads nowhere"),
         FindingKind::CodeChanged => format!("{target} has changed since this was written"),
     }
+}
+
+pub fn unknown_file(UnknownFile { page, path, near }: &UnknownFile) -> String {
+    let near = near.as_ref().map_or(String::new(), |near| format!(" Did you mean {near}?"));
+    format!("{page} cites {path}, which this project has never had.{near}")
 }
 
 /// Under a line for each section.
@@ -66,7 +77,7 @@ pub fn findings(findings: &[Finding]) -> String {
         .collect()
 }
 
-pub(super) fn place(path: &str, heading: &str) -> String {
+pub fn place(path: &str, heading: &str) -> String {
     match heading {
         PREAMBLE_HEADING => path.to_owned(),
         _ => format!("{path}  {}", readable(heading)),

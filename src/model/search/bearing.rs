@@ -8,16 +8,14 @@ use super::filler::{Importance, importance_of, is_chore};
 use super::meaning::closeness;
 use super::query::{Query, TermSet, Word};
 use super::rank::{Candidate, reply};
-use super::score::{Evidence, rarity};
+use super::score::{Evidence, SMALL_REPO, rarity};
 use super::shortlist::Shortlist;
 use crate::model::api::Hit;
 
 const MOST_CURRENT: usize = 3;
 const MOST_REMOVED: usize = 2;
 
-/// In a repo with fewer passages than this, a word is not common for being in several. Nor does it
-/// say much that a word is in none, so such a word is worth less.
-const SMALL_REPO: usize = 200;
+/// In a small repo it does not say much that a word is in no passage, so such a word is worth less.
 const UNKNOWN_IN_SMALL_REPO: f32 = 0.5;
 /// Of the worth of a prompt's words, a passage must have this share, and score this share.
 const COVERED: f32 = 0.5;

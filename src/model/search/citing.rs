@@ -122,6 +122,12 @@ impl SearchableText {
         paths.into_iter().map(|path| (path.to_owned(), says_enough || is_named(path))).collect()
     }
 
+    /// The paths that it cites and does more than list.
+    pub fn paths_it_is_about(&self) -> impl Iterator<Item = String> {
+        let cited = self.cited_among(self.mentions().0).into_iter();
+        cited.filter_map(|(path, is_about)| is_about.then_some(path))
+    }
+
     /// The index's terms for each path that it cites, for the shorter ones that this ends in, and
     /// for each page that it links to.
     pub fn citing_terms(&self) -> Vec<String> {

@@ -3,8 +3,10 @@
 //! The server's index only makes a shortlist. The passages on it are scored here, from their text,
 //! as are all of a checkout's when it searches by itself. So the two agree.
 
+mod answered;
 mod bearing;
 mod citing;
+mod duplicates;
 mod echo;
 mod errors;
 mod filler;
@@ -26,11 +28,12 @@ mod whole;
 
 pub use bearing::Prompt;
 pub use citing::link_term;
+pub use duplicates::{Duplicates, Sketch};
 pub use echo::NewText;
 pub use errors::{error_stretches, pattern};
 pub use local::{as_edited, covers, search_pages, with_unpushed};
 pub use meaning::{EMBEDDED_TEXT_VERSION, Nearness, lifted_by_page};
-pub use passage::{Passage, SearchableText, parts};
+pub use passage::{Passage, SearchableText, parts, section_name};
 pub use query::Query;
 pub use rank::{Candidate, Removal, rank, side_by_side};
 pub use retired::{

@@ -93,7 +93,6 @@ fn subsections(page: &Page<'_>, named: &SearchableText) -> Vec<SearchableText> {
     let start_of = |line: usize| lines.get(line).map_or(page.text.len(), |line| line.span.start);
     let text_of =
         |span: Range<usize>| without_comments(&with_lf(&page.text[span])).trim().to_owned();
-    let name_of = |heading: &str| short(without_comments(heading).trim_ascii_end()).to_owned();
     let (mut parts, mut open, mut start) = (Vec::new(), named.beside(PREAMBLE_HEADING, ""), 0);
     let mut end = page.text.len();
     let (mut sections_left, mut subsections_left) = (MAX_SECTIONS, MAX_SECTIONS);
@@ -105,10 +104,10 @@ fn subsections(page: &Page<'_>, named: &SearchableText) -> Vec<SearchableText> {
                 break;
             }
             sections_left -= 1;
-            named.beside(&name_of(line.text), "")
+            named.beside(&section_name(line.text), "")
         } else if subsections_left > 0 {
             subsections_left -= 1;
-            SearchableText { subsection: Some(name_of(&heading.name())), ..open.clone() }
+            SearchableText { subsection: Some(section_name(&heading.name())), ..open.clone() }
         } else {
             continue;
         };
@@ -121,6 +120,11 @@ fn subsections(page: &Page<'_>, named: &SearchableText) -> Vec<SearchableText> {
 
 fn joined<'t>(texts: impl IntoIterator<Item = &'t str>) -> String {
     Vec::from_iter(texts.into_iter().filter(|text| !text.is_empty())).join("\n\n")
+}
+
+/// A heading as a hit gives it.
+pub fn section_name(heading: &str) -> String {
+    short(without_comments(heading).trim_ascii_end()).to_owned()
 }
 
 fn short(name: &str) -> &str {

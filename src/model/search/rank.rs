@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 use std::iter::zip;
 
+use super::answered::is_answered;
 use super::meaning::{NEAR, closeness, reorder, score_without_words};
 use super::passage::Passage;
 use super::query::{Query, TermSet};
@@ -58,7 +59,10 @@ pub fn rank(
     limit: usize,
 ) -> SearchReply {
     let weighed = candidates.into_iter().map(|it| (Evidence::of(query, &it.passage), it));
-    reply(query, &list.rarities, weighed.collect(), list.absent(query), limit)
+    let weighed = Vec::from_iter(weighed);
+    let is_answered = is_answered(query, list, weighed.iter().map(|(its, it)| (its, it.nearness)));
+    let reply = reply(query, &list.rarities, weighed, list.absent(query), limit);
+    SearchReply { is_answered: is_answered && !reply.hits.is_empty(), ..reply }
 }
 
 pub(super) fn reply(
@@ -111,6 +115,7 @@ pub(super) fn reply(
         only_removed: Vec::new(),
         rarities: zip(stems, rarities.iter().copied()).collect(),
         unembedded: 0,
+        is_answered: false,
     }
 }
 
@@ -164,6 +169,7 @@ pub(super) fn hit(query: &Query, score: f32, evidence: &Evidence, candidate: &Ca
 pub fn side_by_side(mut current: SearchReply, removed: SearchReply, limit: usize) -> SearchReply {
     current.hits.truncate(limit - removed.hits.len().min(limit / 2));
     current.hits.extend(removed.hits.into_iter().take(limit - current.hits.len()));
+    current.is_answered |= removed.is_answered;
     current.absent.retain(|word| removed.absent.contains(word));
     current
 }

@@ -14,6 +14,9 @@ const NEIGHBOURS_WEIGHT: f32 = 0.6;
 const SENTENCE_WEIGHT: f32 = 0.4;
 const HEADING_WEIGHT: f32 = 0.3;
 
+/// In a repo with fewer passages than this, a word is not common for being in several.
+pub(super) const SMALL_REPO: usize = 200;
+
 /// Two words are neighbours with no more than this between them, which leaves room for `of the`.
 const NEIGHBOURS_BYTES: usize = 8;
 const SENTENCE_BYTES: usize = 300;

@@ -8,9 +8,11 @@ mod invites;
 mod members;
 mod record;
 mod repos;
+mod review;
 mod scrub;
 mod stamp;
 mod tokens;
+mod usage;
 mod users;
 
 use std::sync::Arc;
@@ -26,6 +28,7 @@ pub use directory::{Directory, Token, User};
 pub use record::{RepoRecord, RepoState};
 pub use repos::{erase_at, folders_in};
 pub use tokens::{checked_label, new_token};
+pub use usage::{Counts, DAY_SECONDS, Day, KEPT_DAYS, StoredUse, UseChange, today};
 pub use users::NewUser;
 
 use self::stamp::Stamp;
@@ -39,6 +42,8 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../../migrations/accounts/0001_accounts.sql"),
     include_str!("../../../migrations/accounts/0002_teams.sql"),
     include_str!("../../../migrations/accounts/0003_control.sql"),
+    include_str!("../../../migrations/accounts/0004_use.sql"),
+    include_str!("../../../migrations/accounts/0005_review.sql"),
 ];
 
 pub struct Accounts {
@@ -48,6 +53,7 @@ pub struct Accounts {
     reloading: tokio::sync::Mutex<()>,
     events: Mutex<Vec<activity::Waiting>>,
     flushing: tokio::sync::Mutex<()>,
+    uses: usage::Unsaved,
 }
 
 impl Accounts {
@@ -74,6 +80,7 @@ impl Accounts {
             reloading: Default::default(),
             events: Default::default(),
             flushing: Default::default(),
+            uses: Default::default(),
         })
     }
 

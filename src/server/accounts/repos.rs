@@ -56,6 +56,9 @@ impl Accounts {
          UPDATE members SET repo_id = ?2 WHERE repo_id = ?1;
          UPDATE invites SET repo_id = ?2 WHERE repo_id = ?1;
          UPDATE activity SET repo_id = ?2 WHERE repo_id = ?1;
+         UPDATE checks SET repo_id = ?2 WHERE repo_id = ?1;
+         UPDATE stale_sections SET repo_id = ?2 WHERE repo_id = ?1;
+         UPDATE dismissals SET repo_id = ?2 WHERE repo_id = ?1;
          UPDATE protected SET repo_id = ?2 WHERE repo_id = ?1;
          UPDATE deleted_packs SET repo_id = ?2 WHERE repo_id = ?1",
         );
@@ -86,9 +89,13 @@ impl Accounts {
         let forget = sqlx::query(
             "DELETE FROM activity WHERE repo_id = ?1;
          DELETE FROM protected WHERE repo_id = ?1;
+         DELETE FROM checks WHERE repo_id = ?1;
+         DELETE FROM stale_sections WHERE repo_id = ?1;
+         DELETE FROM dismissals WHERE repo_id = ?1;
          DELETE FROM deleted_packs WHERE repo_id = ?1",
         );
         forget.bind(id).execute(&mut *tx).await?;
+        super::usage::erase(&mut tx, id).await?;
         self.publish(tx).await.map(|()| true)
     }
 

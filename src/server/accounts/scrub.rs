@@ -8,10 +8,26 @@ use crate::model::{RepoId, fold};
 use crate::server::error::Result;
 
 /// The columns that may quote a page's path or someone's note: how to read each, and how to write it.
-const COLUMNS: [(&str, &str); 4] = [
+const COLUMNS: [(&str, &str); 8] = [
+    (
+        "SELECT c.rowid, path FROM repos r JOIN use_counts c ON c.folder = coalesce(r.folder, id) WHERE id = ?",
+        "UPDATE OR REPLACE use_counts SET path = ?2 WHERE rowid = ?1",
+    ),
+    (
+        "SELECT c.rowid, heading FROM repos r JOIN use_counts c ON c.folder = coalesce(r.folder, id) WHERE id = ?",
+        "UPDATE OR REPLACE use_counts SET heading = ?2 WHERE rowid = ?1",
+    ),
+    (
+        "SELECT s.rowid, text FROM repos r JOIN use_searches s ON s.folder = coalesce(r.folder, id) WHERE id = ?",
+        "DELETE FROM use_searches WHERE rowid = ?1",
+    ),
     (
         "SELECT rowid, detail FROM activity WHERE detail IS NOT NULL AND repo_id = ?",
         "UPDATE activity SET detail = ?2 WHERE rowid = ?1",
+    ),
+    (
+        "SELECT rowid, section FROM stale_sections WHERE repo_id = ?",
+        "UPDATE stale_sections SET section = ?2 WHERE rowid = ?1",
     ),
     ("SELECT rowid, label FROM tokens", "UPDATE tokens SET label = ?2 WHERE rowid = ?1"),
     (

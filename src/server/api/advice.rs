@@ -2,7 +2,9 @@
 
 use actix_web::{HttpResponse, post};
 
-use crate::model::api::{Brief, BriefRequest, EchoRequest, Echoes, Freshness, FreshnessRequest};
+use crate::model::api::{
+    Brief, BriefRequest, EchoRequest, Echoes, Freshness, FreshnessRequest, Use,
+};
 use crate::server::error::Result;
 use crate::server::http::body::Body;
 use crate::server::http::hang_up::while_wanted;
@@ -25,7 +27,11 @@ pub async fn brief(repo: RepoAccess, mut body: Body) -> Result<HttpResponse> {
     let asked: BriefRequest = body.json().await?;
     let repo = repo.refreshed().await?;
     let reply = repo.read(async |view| view.brief(&asked).await);
-    Ok(HttpResponse::Ok().json(while_wanted(&body.request, reply).await?))
+    let reply = while_wanted(&body.request, reply).await?;
+    if !asked.uncounted && !reply.hits.is_empty() {
+        repo.count(Use::briefed(&reply.hits));
+    }
+    Ok(HttpResponse::Ok().json(reply))
 }
 
 /// The removed text that some new text largely brings back, and the sections that are closest to it.

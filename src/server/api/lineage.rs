@@ -8,7 +8,7 @@ use crate::model::api::{
 use crate::server::error::Result;
 use crate::server::http::extract::Query;
 use crate::server::http::hang_up::while_wanted;
-use crate::server::service::RepoAccess;
+use crate::server::service::{Note, RepoAccess};
 
 /// Who began and changed each section of a page, whether it is contested, and what was removed.
 #[utoipa::path(
@@ -23,10 +23,8 @@ pub async fn sections(
     path: PagePath,
     Query(query): Query<SectionsQuery>,
 ) -> Result<HttpResponse> {
-    cached(&request, &repo, Some(&path), async |view| {
-        Json::of(&view.sections(&path, &query).await?)
-    })
-    .await
+    // A commit to any page may end a dispute on this one.
+    cached(&request, &repo, None, async |view| Json::of(&view.sections(&path, &query).await?)).await
 }
 
 /// Sections that match a query by its words or its meaning, in current or in deleted text, best first.
@@ -37,7 +35,10 @@ pub async fn search(
     repo: RepoAccess,
     Query(query): Query<SearchQuery>,
 ) -> Result<HttpResponse> {
-    let reply = cached_search(&request, &repo, async |view| Json::of(&view.search(&query).await?));
+    let reply = cached_search(&request, &repo, async |view| {
+        let reply = view.search(&query).await?;
+        Ok((Json::of(&reply)?, Note::of_search(&query, &reply)))
+    });
     while_wanted(&request, reply).await
 }
 

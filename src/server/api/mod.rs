@@ -12,8 +12,10 @@ mod packs;
 mod pages;
 mod reply;
 mod repos;
+mod review;
 mod sync;
 mod team;
+mod usage;
 
 use actix_web::web;
 
@@ -51,6 +53,11 @@ fn routes(router: &mut Router) {
         .service(advice::freshness)
         .service(advice::brief)
         .service(advice::echoes)
+        .service(review::review)
+        .service(review::report_stale)
+        .service(review::dismiss)
+        .service(usage::report_use)
+        .service(usage::show_use)
         .service(packs::list_packs)
         .service(packs::pack_log)
         .service(packs::show_pack)

@@ -3,8 +3,9 @@ use actix_web::http::header::{ETag, EntityTag, IfNoneMatch};
 use actix_web::{HttpMessage, HttpRequest, HttpResponse, get};
 
 use super::reply::cached_list;
+use super::usage::is_from_a_checkout;
 use crate::model::PagePath;
-use crate::model::api::{OriginalList, PageList, PageQuery, PullQuery};
+use crate::model::api::{OriginalList, PageList, PageQuery, PullQuery, Use};
 use crate::server::error::Result;
 use crate::server::http::extract::Query;
 use crate::server::service::RepoAccess;
@@ -43,7 +44,7 @@ pub async fn read_page(
     path: PagePath,
     Query(query): Query<PageQuery>,
 ) -> Result<HttpResponse> {
-    repo.read(async |view| {
+    let response = repo.read(async |view| {
         let page = view.find_page(&path, &query).await?;
         let tag = EntityTag::new_strong(page.commit.sha.to_string());
         let mut response = HttpResponse::Ok();
@@ -55,8 +56,12 @@ pub async fn read_page(
             return Ok(response.status(StatusCode::NOT_MODIFIED).finish());
         }
         Ok(response.content_type("text/markdown; charset=utf-8").body(view.content(&page).await?))
-    })
-    .await
+    });
+    let response = response.await?;
+    if response.status() == StatusCode::OK && query.at.is_none() && !is_from_a_checkout(&request) {
+        repo.count(Use::read_whole(path));
+    }
+    Ok(response)
 }
 
 fn client_has(request: &HttpRequest, tag: &EntityTag) -> bool {

@@ -2,19 +2,24 @@
 
 use std::collections::HashSet;
 
+use chrono::{DateTime, Utc};
 use serde_json::json;
 use sqlx::Row;
 use sqlx::sqlite::SqliteRow;
 
 use super::commits::commit_in;
 use super::{RepoIndex, Result, from_json};
-use crate::model::PagePath;
 use crate::model::api::{Labels, ListedPage};
+use crate::model::{PagePath, Sha};
 
 const CATALOGUE: &str = "
     SELECT r.sha, r.author, r.email, r.time, r.subject, r.provenance, p.path, p.kind, p.tags, p.title, p.aliases, p.ordinal
     FROM pages p CROSS JOIN revisions r ON r.page = p.id AND r.seq = p.seq
     WHERE p.repo = ? AND p.live ORDER BY p.path";
+
+const UNCHANGED: &str = "
+    SELECT p.path, r.blob FROM pages p CROSS JOIN revisions r ON r.page = p.id AND r.seq = p.seq
+    WHERE p.repo = ? AND p.live AND r.time < ? ORDER BY p.path";
 
 const PAGE_COUNT: &str = "SELECT count(*) FROM pages WHERE repo = ? AND live";
 
@@ -50,6 +55,12 @@ impl RepoIndex {
         let query = sqlx::query_scalar(NAMED).bind(self.repo).bind(json!(names).to_string());
         let found: Vec<Option<PagePath>> = query.fetch_all(&mut *self.reader().await?).await?;
         Ok(found.into_iter().flatten().collect())
+    }
+
+    /// The live pages whose last commit is older than this, each with its blob, in order of path.
+    pub async fn pages_unchanged_since(&self, time: DateTime<Utc>) -> Result<Vec<(PagePath, Sha)>> {
+        let query = sqlx::query_as(UNCHANGED).bind(self.repo).bind(time.timestamp());
+        Ok(query.fetch_all(&mut *self.reader().await?).await?)
     }
 
     /// In order of path.

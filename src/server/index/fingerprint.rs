@@ -29,7 +29,7 @@ const ROWS: [&str; 15] = [
     "SELECT 'the blame of ' || path AS topic, json_array(heading, falls_back, h.seq) AS facts
      FROM pages p CROSS JOIN headings h ON h.page = p.id WHERE repo = ?1",
     "SELECT 'the lineage of ' || path AS topic, json_array(s.id, heading, digest, introduced_seq, edited_seq,
-         removed_seq, edits, reverts, former_headings, authors, removed_text) AS facts
+         removed_seq, edits, reverts, former_headings, authors, removed_text, confirmed_seq) AS facts
      FROM pages p CROSS JOIN sections s ON s.page = p.id WHERE repo = ?1",
     "SELECT 'the lineage of ' || path AS topic, json_array(section, e.ordinal, e.seq, mark, anchor,
          e.digest, is_rewrite, is_revert, is_override, undoes) AS facts

@@ -5,13 +5,13 @@ use sqlx::Row;
 use sqlx::sqlite::SqliteRow;
 
 use super::commits::commit_in;
-use super::lineage::dispute_tally_in;
-use super::{Failure, RepoIndex, collect_bounded, from_json};
+use super::disputes::dispute_tally_in;
+use super::{Failure, RepoIndex, Seq, collect_bounded, from_json};
 use crate::model::PagePath;
-use crate::model::api::{Dispute, SectionRecord, Sighting, Standing};
+use crate::model::api::{SectionRecord, Sighting};
 use crate::model::citation::digest_of;
 use crate::model::diff::PREAMBLE_HEADING;
-use crate::model::lineage::{DisputeTally, RECENT_REVISIONS};
+use crate::model::lineage::RECENT_REVISIONS;
 use crate::server::error::Result;
 
 const ADVICE: &str = "ask about fewer pages";
@@ -28,7 +28,7 @@ const RECORDS: &str = "
     UNION ALL
     SELECT p.path, s.heading, s.digest, b.sha, b.author, b.email, b.time, substr(b.subject, 1, 256), b.provenance,
            (SELECT json_group_array(json(deed)) FROM deeds
-            WHERE repo = p.repo AND section = s.id AND ordinal > p.ordinal - ?3)
+            WHERE repo = p.repo AND section = s.id AND ordinal > p.ordinal - ?3 AND seq > s.confirmed_seq)
     FROM json_each(?2) wanted CROSS JOIN pages p ON p.repo = ?1 AND p.path = wanted.value AND p.live
     CROSS JOIN json_each(p.section_ids) place CROSS JOIN sections s ON s.id = place.value
     CROSS JOIN commits b ON b.repo = p.repo AND b.seq = s.edited_seq";
@@ -43,21 +43,16 @@ impl RepoIndex {
     pub async fn section_records(
         &self,
         pages: &[PagePath],
+        horizon: Seq,
     ) -> Result<Vec<(String, SectionRecord)>> {
         let read = |row: SqliteRow| {
-            let (DisputeTally { reverts, rewrites, overrides, standing }, last) =
-                (dispute_tally_in(&row)?, commit_in(&row)?);
+            let last = commit_in(&row)?;
             let heading = row.try_get::<Option<&str>, _>("heading")?;
             let record = SectionRecord {
                 heading: heading.unwrap_or(PREAMBLE_HEADING).to_owned(),
                 digest: row.try_get::<Option<i64>, _>("digest")?.map(digest_of),
                 written: last.time,
-                contested: (standing == Standing::Contested).then_some(Dispute {
-                    reverts,
-                    rewrites,
-                    overrides,
-                    last_changed_by: last,
-                }),
+                contested: dispute_tally_in(&row)?.dispute(horizon, last),
             };
             Ok((row.try_get("path")?, record))
         };

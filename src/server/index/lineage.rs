@@ -9,10 +9,11 @@ use sqlx::Row;
 use sqlx::sqlite::SqliteRow;
 
 use super::commits::{bytes_of, commit_in, first_commit_in, sql_limit};
+use super::disputes::dispute_tally_in;
 use super::{Failure, RepoIndex, Result, Seq, collect_bounded, from_json};
 use crate::model::PagePath;
 use crate::model::api::{RemovedSection, SectionLineage};
-use crate::model::lineage::{DisputeTally, Event, RECENT_REVISIONS, RecentDeed};
+use crate::model::lineage::{Event, RECENT_REVISIONS};
 use crate::server::error::Error;
 
 /// A section, live or removed, under all the names that it has had.
@@ -29,7 +30,7 @@ const LIVE: &str = "
         a.subject AS first_subject, a.provenance AS first_provenance,
            b.sha, b.author, b.email, b.time, b.subject, b.provenance,
         s.id, s.heading, s.former_headings, s.edits, s.reverts, s.authors, (SELECT json_group_array(json(deed)) FROM deeds
-            WHERE repo = p.repo AND section = s.id AND ordinal > p.ordinal - ?3) AS deeds
+            WHERE repo = p.repo AND section = s.id AND ordinal > p.ordinal - ?3 AND seq > s.confirmed_seq) AS deeds
     FROM pages p CROSS JOIN json_each(p.section_ids) place CROSS JOIN sections s ON s.id = place.value
     CROSS JOIN commits a ON a.repo = p.repo AND a.seq = s.introduced_seq
     CROSS JOIN commits b ON b.repo = p.repo AND b.seq = s.edited_seq
@@ -75,6 +76,7 @@ impl RepoIndex {
     pub async fn live_sections(
         &self,
         path: &PagePath,
+        horizon: Seq,
     ) -> Result<Vec<(i64, SectionLineage)>, Error> {
         let read = |row: SqliteRow| {
             let section = SectionLineage {
@@ -85,7 +87,7 @@ impl RepoIndex {
                 edits: row.try_get("edits")?,
                 reverts: row.try_get("reverts")?,
                 authors: from_json(row.try_get("authors")?)?,
-                standing: dispute_tally_in(&row)?.standing,
+                standing: dispute_tally_in(&row)?.standing(horizon),
                 stale: Vec::new(),
             };
             Ok((row.try_get("id")?, section))
@@ -180,8 +182,4 @@ impl RepoIndex {
         events.values_mut().for_each(|events| events.sort_by_key(|event| event.seq));
         Ok(events)
     }
-}
-
-pub(super) fn dispute_tally_in(row: &SqliteRow) -> sqlx::Result<DisputeTally> {
-    Ok(DisputeTally::among(&from_json::<Vec<RecentDeed>>(row.try_get("deeds")?)?))
 }

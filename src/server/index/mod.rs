@@ -4,6 +4,7 @@
 
 mod catalogue;
 mod commits;
+mod disputes;
 mod embedding;
 mod fingerprint;
 mod freshness;
@@ -20,6 +21,7 @@ mod revisions;
 mod scrub;
 mod search;
 mod undos;
+mod usage;
 mod write;
 
 use std::path::Path;
@@ -33,6 +35,7 @@ use sqlx::migrate::MigrateError;
 use sqlx::sqlite::SqliteSynchronous;
 use tokio::sync::Mutex;
 
+pub use disputes::DisputedSection;
 pub use embedding::{ListedPage, PassageKey};
 pub use fingerprint::Fingerprint;
 pub use integrity::{Gap, State};
@@ -42,6 +45,7 @@ pub use parse::{ParsedCommit, Texts};
 pub use revisions::{Arrival, Predecessor, PulledRevision, Revision, Span};
 pub use search::Search;
 pub use undos::DeclaredUndo;
+pub use usage::Headings;
 
 use super::error::Error;
 use super::limits::index_lookups;
@@ -59,10 +63,11 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../../migrations/index/0007_traces.sql"),
     include_str!("../../../migrations/index/0008_undos.sql"),
     include_str!("../../../migrations/index/0009_retirements.sql"),
+    include_str!("../../../migrations/index/0010_confirmations.sql"),
 ];
 
 /// Raise this whenever the same commits would be indexed differently.
-const PARSER_VERSION: i64 = 15;
+const PARSER_VERSION: i64 = 16;
 
 /// SQLite keeps no queue for its write lock: a process that waits looks again about this much later.
 const SERVERS_TURN: Duration = Duration::from_millis(26);

@@ -83,11 +83,13 @@ impl Repo {
         self.collect(self.view(async |view| view.history(path, query).await)?, Commit::weight)
     }
 
-    /// The contested sections. With no code at hand, nothing can be called stale.
+    /// The sections that are contested, or that a check of the code has reported as stale.
     pub fn cautions(&self, path: &PagePath, text: &str) -> Result<Vec<Caution>> {
         let known = self.view(async |view| view.freshness(vec![path.clone()]).await)?;
-        let caution =
-            |claim: &Claim| Caution::of(claim, Vec::new(), known.pages.get(path.as_str()));
+        let stale = self.wait(self.access.stale())?;
+        let caution = |claim: &Claim| {
+            Caution::of(claim, stale.of_claim(path, claim), known.pages.get(path.as_str()))
+        };
         Ok(Claim::outlines_in(text).iter().filter_map(caution).collect())
     }
 

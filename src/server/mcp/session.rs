@@ -8,7 +8,7 @@ use super::writes::RepoStore;
 use crate::model::api::{
     Changes, ChangesQuery, Commit, CommitFilter, DiffQuery, Echo, EchoRequest, Evolution,
     EvolutionQuery, HistoryQuery, ListedPage, PackDetail, PackListQuery, PackSummary, PageLineage,
-    SearchQuery, SectionsQuery,
+    SearchQuery, SectionsQuery, Use,
 };
 use crate::model::diff::SectionDiff;
 use crate::model::outcome::{Found, Reading, Source};
@@ -37,7 +37,9 @@ impl Workspace for Repo {
     }
 
     fn search(&self, query: &SearchQuery) -> Result<Found> {
-        Ok(Found::of(query, self.view(async |view| view.search(query).await)?))
+        let mut reply = self.wait(self.access.search(query))?;
+        self.wait(self.access.stale())?.mark(&mut reply.hits);
+        Ok(Found::of(query, reply))
     }
 
     fn open(&self, page: &PageName, at: Option<&str>) -> Result<Opened<'_>> {
@@ -55,10 +57,13 @@ impl Workspace for Repo {
             ..Reading::new(&path, text, at.map_or(Source::Present, Source::past))
         };
         let is_present = at.is_none();
-        Ok(Opened {
-            reading,
-            note_sent: Box::new(move |sent| is_present.then(|| base::of(sha, &copy, &sent))),
-        })
+        let note_sent = move |sent| {
+            is_present.then(|| {
+                self.access.count(Use::read(path, &copy, &sent));
+                base::of(sha, &copy, &sent)
+            })
+        };
+        Ok(Opened { reading, note_sent: Box::new(note_sent) })
     }
 
     fn history(&self, page: &PageName, query: HistoryQuery) -> Result<(String, Vec<Commit>)> {
@@ -80,7 +85,12 @@ impl Workspace for Repo {
 
     fn sections(&self, page: &PageName, query: SectionsQuery) -> Result<PageLineage> {
         let path = self.locate(page)?.path;
-        self.view(async |view| view.sections(&path, &query).await)
+        let mut lineage = self.view(async |view| view.sections(&path, &query).await)?;
+        let stale = self.wait(self.access.stale())?;
+        for section in &mut lineage.sections {
+            section.stale = stale.of_heading(&path, &section.heading);
+        }
+        Ok(lineage)
     }
 
     fn changes(&self, query: ChangesQuery) -> Result<Changes> {

@@ -47,12 +47,16 @@ pub async fn run(root: DataRoot, config: Config) -> Result<()> {
 
     let recovery = tokio::spawn(service.clone().recover_all());
     let chores = tokio::spawn(service.clone().do_chores());
+    let counting = tokio::spawn(service.clone().keep_counting());
     let erasing = tokio::spawn(service.clone().keep_erasing());
     let embedding = tokio::spawn(service.clone().keep_embedding());
     service.start_upkeep()?;
     server.await?;
     recovery.abort();
     chores.abort();
+    counting.abort();
+    // It may have some notes in hand, which the last save must not pass over.
+    let _ = counting.await;
     erasing.abort();
     embedding.abort();
     service.stop().await;

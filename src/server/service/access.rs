@@ -123,18 +123,7 @@ impl RepoAccess {
     where
         F: Future<Output = Result<T>>,
     {
-        let read = &read;
-        let attempt = move || async move {
-            loop {
-                let view = self.service.view(&self.repo).await?;
-                let answer = read(view.clone()).await;
-                // Otherwise it may have met rows that were half written, or half dropped.
-                if self.repo.is_current(&view) {
-                    return answer;
-                }
-            }
-        };
-        self.service.recovering(&self.repo, attempt).await
+        self.service.read(&self.repo, read).await
     }
 
     pub(super) async fn summary(&self) -> Result<Summary> {
@@ -164,6 +153,11 @@ impl RepoAccess {
         &self.service.accounts
     }
 
+    /// For a route that refuses what it can before it reads a body.
+    pub fn require_role(&self, role: Role) -> Result<()> {
+        self.require(role).map(drop)
+    }
+
     /// The repo, for a caller with at least this role.
     pub(super) fn require(&self, role: Role) -> Result<&Arc<Repo>> {
         if self.role < role {
@@ -178,6 +172,29 @@ impl RepoAccess {
 }
 
 impl Service {
+    /// [`RepoAccess::read`], for the server's own work.
+    pub(super) async fn read<T, F>(
+        self: &Arc<Self>,
+        repo: &Arc<Repo>,
+        read: impl Fn(Arc<View>) -> F,
+    ) -> Result<T>
+    where
+        F: Future<Output = Result<T>>,
+    {
+        let read = &read;
+        let attempt = move || async move {
+            loop {
+                let view = self.view(repo).await?;
+                let answer = read(view.clone()).await;
+                // Otherwise it may have met rows that were half written, or half dropped.
+                if repo.is_current(&view) {
+                    return answer;
+                }
+            }
+        };
+        self.recovering(repo, attempt).await
+    }
+
     /// Fails if that session has ended.
     pub(super) async fn caller_of(&self, session: Claims) -> Result<Caller> {
         Caller::new(Credential::Session(session.into()), self.accounts.directory().await?)

@@ -61,6 +61,8 @@ impl Service {
     async fn erase_repo(&self, id: &RepoId, folder: &RepoId) -> Result<()> {
         let (repo, git) = (self.open_repo(folder), self.store.repo(folder));
         let _alone = (git.without_clones().await, self.turn_of_upkeep().await?);
+        // Before the writer's turn, which whoever is adding up counts may be waiting for.
+        repo.counter.clear().await;
         let writer = repo.writer().await;
         if self.accounts.mark_erased(id).await? {
             writer.distrust_index();

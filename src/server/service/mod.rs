@@ -22,8 +22,10 @@ mod pages;
 mod push;
 mod recovery;
 mod repos;
+mod review;
 mod session;
 mod sign_in;
+mod signs;
 mod team;
 mod tokens;
 mod trace;
@@ -31,6 +33,7 @@ mod trail;
 mod undo;
 mod undone;
 mod upkeep;
+mod usage;
 mod view;
 
 use std::collections::HashMap;
@@ -48,6 +51,7 @@ pub use indexer::{Indexed, catch_up};
 pub use names::Located;
 pub use repos::register;
 pub use sign_in::Welcome;
+pub use usage::{Note, PageUse};
 pub use view::{Generation, Retirements, View};
 
 use self::diff::DiffCache;
@@ -115,6 +119,9 @@ impl Service {
         });
         service.store.clear_abandoned_staging()?;
         service.adopt_unregistered_repos().await?;
+        if let Err(error) = service.accounts.set_counting(service.config.count_use).await {
+            tracing::warn!(%error, "cannot note whether use is being counted");
+        }
         Ok(service)
     }
 
@@ -159,7 +166,10 @@ impl Service {
         self.metrics.render()
     }
 
-    pub async fn stop(&self) {
+    pub async fn stop(self: &Arc<Self>) {
+        if let Err(error) = self.save_use().await {
+            tracing::warn!(%error, "cannot store the last counts of use");
+        }
         if let Err(error) = self.accounts.flush_activity().await {
             tracing::warn!(%error, "cannot store the last activity");
         }
@@ -192,6 +202,8 @@ mod tests {
                 ))
             };
             let _streams = repo.read(read).await?;
+            repo.usage().await?;
+            repo.weeks().await?;
             repo.drift(["", ""], Default::default(), false).await?;
             service.list_repos(repo.caller()).await?;
             service.push(repo.caller(), repo.id(), Default::default()).await

@@ -9,10 +9,13 @@ use tokio::sync::{Mutex, MutexGuard};
 
 use super::diff::DiffCache;
 use super::indexer::Indexed;
+use super::signs::Signs;
 use super::trail::LATEST;
+use super::usage::Counter;
 use super::{Service, indexer};
 use crate::model::api::{Code, Commit};
 use crate::model::page::Retirement;
+use crate::model::review::StalePages;
 use crate::model::secret::Purged;
 use crate::model::{CommitName, PagePath, RepoId};
 use crate::server::blocking;
@@ -30,6 +33,7 @@ pub struct Repo {
     pub id: RepoId,
     git: GitRepo,
     pub vectors: Arc<SharedVectors>,
+    pub(super) counter: Counter,
     /// Guards the ids of the pushes that may no longer land.
     writer: Mutex<VecDeque<String>>,
     /// `None` until the index is known to have reached git's head.
@@ -37,6 +41,8 @@ pub struct Repo {
     rows: RwLock<Rows>,
     /// As of before the large push that is being indexed, which a list of repos must not wait for.
     standing_summary: RwLock<Option<Summary>>,
+    /// The reported findings that still hold, as they were last worked out.
+    pub(super) stale: Mutex<Option<(Generation, Arc<StalePages>)>>,
 }
 
 #[derive(Clone, Default)]
@@ -73,6 +79,7 @@ pub struct View {
     pub(super) purges: Vec<(Seq, Purge)>,
     /// As they were last worked out.
     pub(super) retirements: Mutex<Option<(Generation, Arc<Retirements>)>>,
+    pub(super) signs: Signs,
     rows: Rows,
     id: u64,
     progress: RwLock<Progress>,
@@ -82,7 +89,7 @@ pub type Retirements = HashMap<PagePath, Retirement>;
 
 struct Progress {
     head: Option<Position>,
-    /// The last commit of each page that was pushed during this view's life.
+    /// The last commit of each page that was pushed or confirmed during this view's life.
     touched: HashMap<PagePath, Seq>,
 }
 
@@ -103,10 +110,12 @@ impl Service {
             id: id.clone(),
             git: self.store.repo(id),
             vectors: Arc::new(SharedVectors::new(self.root.vectors(id), self.encoder.clone())),
+            counter: Counter::default(),
             writer: Mutex::default(),
             view: RwLock::default(),
             rows: RwLock::default(),
             standing_summary: RwLock::default(),
+            stale: Mutex::default(),
         };
         self.repos.write().entry(id.clone()).or_insert_with(|| Arc::new(new())).clone()
     }
@@ -179,6 +188,7 @@ impl Writer<'_> {
             vectors: self.repo.vectors.clone(),
             wants_vectors: ModelSource::of(&service.config.model).is_some(),
             retirements: Mutex::default(),
+            signs: Signs::default(),
             gaps,
             rows,
             id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
@@ -244,7 +254,14 @@ impl View {
             let seq = progress.head.map_or(1, |head| head.seq + 1);
             progress.head = Some(Position { seq, sha: commit.sha });
             progress.touched.extend(commit.changes.iter().map(|change| (change.path.clone(), seq)));
+            progress.touched.extend(commit.confirmed().iter().map(|it| (it.page.clone(), seq)));
         }
+    }
+
+    /// The pages that were pushed or confirmed after a commit, which was once this view's head.
+    pub(super) fn touched_after(&self, seq: Seq) -> Vec<PagePath> {
+        let touched = &self.progress.read().touched;
+        touched.iter().filter(|(_, last)| **last > seq).map(|(page, _)| page.clone()).collect()
     }
 
     /// The generation of one page, or with `None` of the whole repo.

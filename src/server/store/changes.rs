@@ -41,6 +41,11 @@ impl CommitRecord {
     pub fn has_moves(&self) -> bool {
         self.changes.iter().any(|change| change.moved_from.is_some())
     }
+
+    /// The sections that it vouches for, as only a commit that changes no page does.
+    pub fn confirmed(&self) -> &[Sighting] {
+        if self.changes.is_empty() { &self.sightings } else { &[] }
+    }
 }
 
 #[derive(Clone)]

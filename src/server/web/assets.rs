@@ -12,6 +12,7 @@ const STYLE: &str = concat!(
     include_str!("../../../assets/page.css"),
     include_str!("../../../assets/changes.css"),
     include_str!("../../../assets/grid.css"),
+    include_str!("../../../assets/weeks.css"),
 );
 const ICON: &str = include_str!("../../../assets/icon.svg");
 

@@ -55,7 +55,7 @@ impl Frame {
     }
 
     /// The repo's tabs: each one's name and URL, and whether this view is under it.
-    pub fn tabs(&self) -> [(&'static str, String, bool); 5] {
+    pub fn tabs(&self) -> [(&'static str, String, bool); 6] {
         let tab = |name, sections: &[&str]| {
             (name, self.to.section(sections[0]), sections.contains(&self.section.as_str()))
         };
@@ -63,6 +63,7 @@ impl Frame {
             tab("Pages", &["", "pages", "evolution", "diff", "edit", "new"]),
             tab("Changes", &["changes", "commits"]),
             tab("Search", &["search"]),
+            tab("Review", &["review"]),
             tab("Runs", &["runs", "drift"]),
             tab("Team", &["team"]),
         ]

@@ -12,6 +12,7 @@ mod patch;
 mod sections;
 mod text;
 mod views;
+mod weeks;
 
 use actix_web::guard::{self, GuardContext};
 use actix_web::middleware::from_fn;

@@ -3,7 +3,7 @@
 mod housekeeping;
 mod protect;
 mod provenance;
-mod purge;
+pub mod purge;
 mod revert;
 mod secrets;
 mod traces;

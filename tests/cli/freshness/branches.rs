@@ -70,7 +70,7 @@ fn every_way_of_reading_names_the_branch_to_those_who_lack_its_work() {
         agent.call("ctx_search", json!({"query": "declined"})),
         bo.prompted("1", "Is a declined card retried?"),
         bo.ok(&["blame", "billing"]),
-        bo.ok(&["check", "--exit-code"]),
+        bo.ok(&["check", "--hints", "--exit-code"]),
     ] {
         assert!(told.contains("true of branch work, whose change to src/pay.rs"), "{told}");
         assert!(!told.contains("may be stale"), "{told}");
@@ -226,7 +226,7 @@ fn a_branchs_name_stays_text_and_keeps_no_secret() {
     ann.git(&["branch", "--move", &format!("修正/$(x)\u{202e}/{key}")]);
     ann.ok(&["confirm", "billing"]);
     assert!(!git(&server.git_dir("acme"), &["log", "--format=%B"]).contains(&key));
-    let told = bo.ok(&["check"]);
+    let told = bo.ok(&["check", "--hints"]);
     assert!(told.contains("修正/$(x)") && !told.contains('\u{202e}'), "{told}");
     assert_eq!(ann.findings(), NONE);
 }

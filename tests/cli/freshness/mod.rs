@@ -3,10 +3,15 @@
 mod branches;
 mod briefing;
 mod checking;
+mod disputes;
 mod marks;
+mod pull_requests;
 mod recall;
 mod retired;
+mod review;
 mod sharing;
+mod unknown_files;
+mod usage;
 
 use crate::support::{SHARED_KEY, Server, git};
 use crate::workspace::Workspace;

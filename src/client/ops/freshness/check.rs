@@ -1,20 +1,36 @@
 //! Compares all of a checkout's pages with the project, and with each other.
 
 use std::collections::{HashMap, HashSet};
+use std::path::Path;
 
 use serde::Serialize;
 
 use super::PATIENCE;
 use super::fix::Fixes;
-use super::judge::{Verdict, judge};
-use super::subject::Subject;
+use super::originals::{Line, Originals};
+use super::scope::Scope;
+use super::section::{Section, with_git, without_git};
+use super::since::{Change, Comparison};
 use crate::client::checkout::Project;
 use crate::client::code::WorkTree;
 use crate::client::error::Result;
 use crate::client::ops::connect;
 use crate::model::PagePath;
-use crate::model::api::{Finding, FindingKind, Freshness};
-use crate::model::citation::{Citation, Claim, Destinations, PageLink};
+use crate::model::api::{Finding, Freshness};
+use crate::model::citation::Destinations;
+
+/// By default, all findings of all pages are given, and nothing is changed.
+#[derive(Default)]
+pub struct Options<'a> {
+    /// Rewrite the moved paths among the findings.
+    pub fix: bool,
+    /// Only what has gone stale since the work tree left this branch or commit.
+    pub since: Option<&'a str>,
+    /// Only these pages, files and folders.
+    pub paths: &'a [String],
+    /// Where they were typed. By default, the project's folder.
+    pub folder: Option<&'a Path>,
+}
 
 #[derive(Default, Serialize)]
 pub struct Checked {
@@ -22,91 +38,85 @@ pub struct Checked {
     /// The moves whose paths were rewritten.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub fixed: Vec<Finding>,
+    #[serde(flatten)]
+    pub change: Option<Change>,
     /// What could not be looked at, and why.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub not_checked: Vec<String>,
     #[serde(skip)]
     pub pages: usize,
+    /// By page and heading, where the project's own files have the sections that are stale.
+    #[serde(skip)]
+    pub lines: HashMap<(String, String), Line>,
 }
 
-/// With `fix`, moved paths are rewritten.
-pub fn check(project: &Project, fix: bool) -> Result<Checked> {
+impl Checked {
+    /// The findings that are no hints, and that are still for someone to mend.
+    pub fn stale(&self) -> Vec<&Finding> {
+        let corrected = HashSet::<_>::from_iter(self.change.iter().flat_map(|it| &it.corrected));
+        self.findings.iter().filter(|it| !it.is_hint() && !corrected.contains(it)).collect()
+    }
+}
+
+pub fn check(project: &Project, options: &Options) -> Result<Checked> {
     project.copy_unpushed().ok();
     let (paths, texts): (Vec<_>, Vec<_>) = project.all_pages()?.into_iter().unzip();
+    let mut checked = Checked { pages: paths.len(), ..Checked::default() };
+    let tree = match WorkTree::around(&project.root, None) {
+        Err(error) if options.since.is_none() => {
+            checked.not_checked.push(format!("nothing was checked against the code: {error}"));
+            None
+        }
+        tree => Some(tree?),
+    };
+    let base = tree.as_ref().zip(options.since).map(|(tree, it)| tree.at(&tree.fork_from(it)?));
+    let (base, folder) = (base.transpose()?, options.folder.unwrap_or(&project.root));
+    let scope = Scope::of(project, tree.as_ref(), &paths, folder, options.paths)?;
+
     let state = project.shared_state()?;
     let departures =
         Vec::from_iter(state.departures.iter().map(|it| (&*it.from, it.to.as_deref())));
-    let (destinations, mut sections) = (Destinations::new(&paths, &texts, &departures), Vec::new());
-    for (path, text) in paths.iter().zip(&texts) {
-        let claims = Claim::all_in(text).into_iter();
-        sections.extend(claims.map(|claim| Section::of(path, text, claim, &destinations)));
+    let destinations = Destinations::new(&paths, &texts, &departures);
+    let sections = Section::all_in(paths.iter().zip(&texts), &destinations);
+    let mut judged = Vec::new();
+    if let Some(tree) = &tree {
+        let known = &known(project, tree, &sections, &mut checked.not_checked)?;
+        judged = with_git(tree, &sections, known)?;
+        if let Some(base) = &base {
+            let (pages, departures) = ((&paths[..], &texts[..]), &departures[..]);
+            let comparison = Comparison { tree, base, pages, departures, known, scope: &scope };
+            checked.change = Some(comparison.keep_new(&mut judged)?);
+        }
+    } else {
+        judged.extend(sections.iter().map(|section| without_git(project, section)));
     }
-    sections.retain(|section| section.claim.cites() || !section.doubtful.is_empty());
 
-    let mut checked = Checked { pages: paths.len(), ..Checked::default() };
-    let (verdicts, prefix) = match WorkTree::around(&project.root, None) {
-        Ok(tree) => (with_git(project, &tree, &sections, &mut checked.not_checked)?, tree.prefix),
-        Err(error) => {
-            checked.not_checked.push(format!("nothing was checked against the code: {error}"));
-            (sections.iter().map(|section| without_git(project, section)).collect(), String::new())
+    let (mut fixes, prefix) = (Fixes::default(), tree.as_ref().map_or("", |it| &it.prefix));
+    for (section, mut verdict) in judged {
+        verdict.findings.retain(|finding| scope.has(finding));
+        if options.fix {
+            fixes.add((section.page, section.text), &section.claim, &verdict, prefix);
         }
-    };
-    let mut fixes = Fixes::default();
-    for (section, verdict) in sections.iter().zip(verdicts) {
-        if fix {
-            fixes.add((section.page, section.text), &section.claim, &verdict, &prefix);
-        }
-        let dead = section.dead_links(&verdict);
-        checked.findings.extend(verdict.findings.into_iter().chain(dead));
+        checked.findings.extend(verdict.findings);
     }
-    if fix {
+    if options.fix {
         let fixed = HashSet::<_>::from_iter(fixes.apply(project)?);
         checked.fixed = checked.findings.extract_if(.., |it| fixed.contains(it)).collect();
+        checked.change.iter_mut().for_each(|it| it.corrected.retain(|it| !fixed.contains(it)));
+    }
+    if let Some(tree) = &tree {
+        checked.lines = Originals::in_tree(tree)?.lines(&checked.stale());
     }
     Ok(checked)
 }
 
-struct Section<'p> {
-    page: &'p PagePath,
-    text: &'p str,
-    claim: Claim,
-    /// The links that lead to no page, each with the citation that may yet explain it.
-    doubtful: Vec<(String, Option<usize>)>,
-}
-
-impl<'p> Section<'p> {
-    fn of(page: &'p PagePath, text: &'p str, mut claim: Claim, all: &Destinations<'p>) -> Self {
-        let mut doubtful = Vec::new();
-        for PageLink { link, written, file } in std::mem::take(&mut claim.mentions.links) {
-            let citations = &mut claim.mentions.citations;
-            match all.page(&link, page) {
-                Some(target) if all.has_fragment(target, link.innermost_heading()) => {}
-                Some(_) => doubtful.push((written, None)),
-                None => {
-                    let citation = file.is_some().then_some(citations.len());
-                    citations.extend(file);
-                    doubtful.extend(link.must_be_page().then_some((written, citation)));
-                }
-            }
-        }
-        Self { page, text, claim, doubtful }
-    }
-
-    fn dead_links(&self, verdict: &Verdict) -> Vec<Finding> {
-        let mut listed = HashSet::new();
-        let dead = self.doubtful.iter().filter(|(link, citation)| {
-            citation.is_none_or(|at| verdict.paths[at].is_none()) && listed.insert(link)
-        });
-        dead.map(|(link, _)| self.claim.finding(FindingKind::DeadLink, self.page, link)).collect()
-    }
-}
-
-fn with_git(
+/// What the server knows of the sections.
+fn known(
     project: &Project,
     tree: &WorkTree,
     sections: &[Section],
     not_checked: &mut Vec<String>,
-) -> Result<Vec<Verdict>> {
+) -> Result<Freshness> {
     // The server has a page under its old name until its move is pushed.
     let entries = project.state()?.entries.into_iter();
     let moves = entries.filter_map(|(origin, entry)| Some((entry.moved_to()?.to_owned(), origin)));
@@ -131,13 +141,5 @@ fn with_git(
         let limit = "a shallow clone shows only the loss of what the main branch had when a section was written";
         not_checked.push(limit.into());
     }
-    judge(tree, &Vec::from_iter(sections.iter().map(|it| Subject::new(it.page, &it.claim, &known))))
-}
-
-/// A link to a file that is there is not dead, with git or without.
-fn without_git(project: &Project, Section { page, claim, .. }: &Section) -> Verdict {
-    let find = |citation: &Citation| {
-        citation.candidates(page, "").into_iter().find(|path| project.root.join(path).exists())
-    };
-    Verdict { findings: Vec::new(), paths: claim.mentions.citations.iter().map(find).collect() }
+    Ok(known)
 }

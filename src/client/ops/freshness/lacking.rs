@@ -155,7 +155,7 @@ fn later_changes<'t>(
         own.filter(move |it| shared_name(&it.branch) == branch.name && seen.insert(&it.commit));
     own.take(NEWEST).filter_map(move |Tip { commit, time, .. }| {
         let is_later = *time > branch.time || tree.fork(commit, &branch.commit)? == branch.commit;
-        let fork = tree.fork(is_later.then_some(commit)?, "HEAD")?;
+        let fork = tree.fork(is_later.then_some(commit)?, tree.revision())?;
         let start = if fork == *commit { &branch.base } else { &fork };
         let [before, after] = [start, commit].map(|it| tree.id_of(&format!("{it}:{path}")));
         let code = tree.objects(before.iter().chain(&after)).ok()?;

@@ -9,9 +9,15 @@ mod lacking;
 mod locate;
 pub mod marks;
 mod names;
+mod originals;
+pub mod report;
+mod scope;
+mod section;
 pub mod sight;
+mod since;
 mod subject;
 mod trace;
+pub mod unknown;
 
 use std::time::Duration;
 

@@ -16,7 +16,7 @@ pub struct Source {
 }
 
 /// Those of the names that the code has as whole words.
-fn among<'n>(code: &[u8], names: &Names<'n>) -> Names<'n> {
+pub fn among<'n>(code: &[u8], names: &Names<'n>) -> Names<'n> {
     let words =
         code.split(|byte| byte.is_ascii() && !byte.is_ascii_alphanumeric() && *byte != b'_');
     words.filter_map(|word| names.get(str::from_utf8(word).ok()?).copied()).collect()

@@ -110,7 +110,7 @@ pub(super) fn sightings(
     let found = names::in_objects(tree, objects, &all_names.collect())?;
 
     let sighting = |(&(page, subject), paths): (&(&PagePath, Subject), &BTreeSet<String>)| {
-        let Claim { heading, namesakes, digest, mentions, .. } = subject.claim;
+        let mentions = &subject.claim.mentions;
         let seen = |path: &String| {
             let had = on_trunk(path).and_then(|object| found.get(&object));
             let own = had.map(|had| had.iter().filter(|name| mentions.names.contains(**name)));
@@ -122,14 +122,10 @@ pub(super) fn sightings(
             })
         };
         let mut sighting = Sighting {
-            page: page.clone(),
-            heading: heading.clone(),
-            namesakes: *namesakes,
-            digest: digest.clone(),
             files: paths.iter().filter_map(seen).collect(),
             trunk: trunk.as_ref().map(|(_, trunk)| trunk.clone()),
-            known_gone: BTreeSet::new(),
             branches: branches.next().flatten().into_iter().collect(),
+            ..blank(page, subject.claim)
         };
         if let Some(earlier) = subject.sighting {
             keep_evidence(&mut sighting, earlier, &subject);
@@ -137,6 +133,29 @@ pub(super) fn sightings(
         sighting
     };
     Ok(subjects.iter().zip(&cited).map(sighting).collect())
+}
+
+/// For a section that is confirmed with no look at any code. What was known of its code stays.
+pub(super) fn without_code(page: &PagePath, subject: &Subject) -> Sighting {
+    let mut sighting = blank(page, subject.claim);
+    if let Some(earlier) = subject.sighting {
+        keep_evidence(&mut sighting, earlier, subject);
+        keep_branches(&mut sighting, subject, &subject.branch_work());
+    }
+    sighting
+}
+
+fn blank(page: &PagePath, claim: &Claim) -> Sighting {
+    Sighting {
+        page: page.clone(),
+        heading: claim.heading.clone(),
+        namesakes: claim.namesakes,
+        digest: claim.digest.clone(),
+        files: Vec::new(),
+        trunk: None,
+        known_gone: BTreeSet::new(),
+        branches: Vec::new(),
+    }
 }
 
 /// An earlier sighting may be all that tells of what is gone, or is on another branch. So what it

@@ -13,7 +13,6 @@ mod missing;
 mod originals;
 mod plan;
 mod record;
-mod unmerged;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
@@ -31,6 +30,7 @@ use super::{Progress, connect, declared};
 use crate::client::checkout::Project;
 use crate::client::code::WorkTree;
 use crate::client::error::Result;
+use crate::client::ops::unmerged;
 use crate::client::remote::Remote;
 use crate::model::api::{PulledFile, PushFile, PushRequest};
 use crate::model::fold;

@@ -7,6 +7,7 @@ mod page;
 pub mod reads;
 mod retired;
 pub mod search;
+pub mod uses;
 
 pub use page::{cautions, find, open, show};
 pub(super) use page::{find_at, version};

@@ -12,6 +12,7 @@ use crate::client::ops::freshness::marks::{self, Marker};
 use crate::client::ops::{connect, together};
 use crate::client::remote::{Remote, ServerPage};
 use crate::model::PageName;
+use crate::model::api::Use;
 use crate::model::diff::SectionDiff;
 use crate::model::lineage::diff_by_lineage;
 use crate::model::outcome::{Caution, PageDrift, Reading, Source};
@@ -45,7 +46,10 @@ pub fn open<'r>(
     let file = at.map_or(Ok(None), |_| project.page(&path))?;
     let is_unpulled = file.is_none() && matches!(reading.source, Source::Unpulled);
     let is_what_a_write_changes = at.is_none() || is_unpulled;
+    let counted = path.parse().ok().filter(|_| at.is_none_or(|at| at == "server"));
+    let project = project.clone();
     let note_sent = move |sent: Range<usize>| {
+        counted.into_iter().for_each(|path| project.note_use(&Use::read(path, &text, &sent)));
         if is_unpulled {
             reads.note_unpulled(&path);
         }

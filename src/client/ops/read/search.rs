@@ -9,7 +9,7 @@ use crate::client::ops::connect;
 use crate::client::ops::freshness::marks::{self, Marker};
 use crate::client::ops::together;
 use crate::model::PagePath;
-use crate::model::api::{Changes, ChangesQuery, CommitFilter, Hit, Scope, SearchQuery, Since};
+use crate::model::api::{Changes, ChangesQuery, CommitFilter, Hit, Scope, SearchQuery, Since, Use};
 use crate::model::outcome::Found;
 use crate::model::search::{
     after_successors, search_pages, stand_in, successors_of, with_unpushed,
@@ -50,6 +50,10 @@ pub fn search(project: &Project, query: &SearchQuery, offline: bool) -> Result<F
     }
     reply.hits = with_retirements_here(project, query, reply.hits, &edited);
     marker.mark(&mut reply.hits);
+    // The server counts the searches that it answers.
+    if remote.is_err() && !reply.hits.is_empty() {
+        project.note_use(&Use::found(&reply.hits));
+    }
     Ok(Found { local_because: remote.err(), ..Found::of(query, reply) })
 }
 

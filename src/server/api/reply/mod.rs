@@ -9,14 +9,14 @@ use actix_web::http::header::{ContentEncoding, HeaderValue, VARY};
 use actix_web::{HttpRequest, HttpResponse, HttpResponseBuilder};
 use bytes::Bytes;
 use futures_util::future::LocalBoxFuture;
-use futures_util::{FutureExt, Stream, StreamExt, TryStreamExt, stream};
+use futures_util::{FutureExt, Stream, StreamExt, TryFutureExt, TryStreamExt, stream};
 use serde::Serialize;
 
 pub use self::turns::in_turn;
 use crate::model::PagePath;
 use crate::server::blocking;
 use crate::server::error::Result;
-use crate::server::service::{Batches, Generation, RepoAccess, View};
+use crate::server::service::{Batches, Generation, Note, RepoAccess, View};
 
 /// A reply is streamed once it has grown past this, and is then not cached.
 const WHOLE_REPLY_BYTES: usize = 2 << 20;
@@ -30,17 +30,21 @@ type Key = (Generation, String, bool);
 /// Boxed, so that all routes share one copy of the code that waits for it.
 type Making<'m> = LocalBoxFuture<'m, Result<Json>>;
 
+/// A reply, and the use that is counted each time it is given.
+type Noted<T> = (T, Option<Arc<Note>>);
+
 #[derive(Clone)]
 pub struct Replies {
     /// An entry is never stale: after a push the key is another.
-    bodies: moka::sync::Cache<Key, Bytes>,
+    bodies: moka::sync::Cache<Key, Noted<Bytes>>,
 }
 
 impl Replies {
     pub fn new(bytes: u64) -> Self {
         const BOOKKEEPING: usize = 512;
-        let weigh = |(_, url, _): &Key, body: &Bytes| {
-            (BOOKKEEPING + url.len() + body.len()).try_into().unwrap_or(u32::MAX)
+        let weigh = |(_, url, _): &Key, (body, note): &Noted<Bytes>| {
+            let note = note.as_ref().map_or(0, |note| note.bytes());
+            (BOOKKEEPING + url.len() + body.len() + note).try_into().unwrap_or(u32::MAX)
         };
         let bodies = moka::sync::Cache::builder().max_capacity(bytes).weigher(weigh).build();
         Self { bodies }
@@ -135,11 +139,12 @@ pub async fn cached<F: Future<Output = Result<Json>>>(
     page: Option<&PagePath>,
     make: impl Fn(Arc<View>) -> F,
 ) -> Result<HttpResponse> {
-    answer(request, repo, &|view| view.generation(page), &|view| make(view).boxed_local()).await
+    let make = |view| make(view).map_ok(|json| (json, None)).boxed_local();
+    answer(request, repo, &|view| view.generation(page), &make).await
 }
 
 /// [`cached`], for an answer that also depends on the repo's vectors.
-pub async fn cached_search<F: Future<Output = Result<Json>>>(
+pub async fn cached_search<F: Future<Output = Result<Noted<Json>>>>(
     request: &HttpRequest,
     repo: &RepoAccess,
     make: impl Fn(Arc<View>) -> F,
@@ -151,27 +156,28 @@ async fn answer<'m>(
     request: &HttpRequest,
     repo: &RepoAccess,
     generation: &dyn Fn(&View) -> Generation,
-    make: &dyn Fn(Arc<View>) -> Making<'m>,
+    make: &dyn Fn(Arc<View>) -> LocalBoxFuture<'m, Result<Noted<Json>>>,
 ) -> Result<HttpResponse> {
     let cache = &Replies::of(request).bodies;
     let url = request.uri().path_and_query().map_or("", |url| url.as_str());
     let takes_gzip = gzip::is_wanted(request);
-    let json = repo
+    let (json, note) = repo
         .read(async |view| {
             let key = (generation(&view), url.to_owned(), takes_gzip);
-            if let Some(body) = cache.get(&key) {
-                return Ok(Json::Whole(body));
+            if let Some((body, note)) = cache.get(&key) {
+                return Ok((Json::Whole(body), note));
             }
-            let mut json = make(view).await?;
+            let (mut json, note) = make(view).await?;
             if takes_gzip {
                 json = gzip::compress(json).await?;
             }
             if let Json::Whole(body) = &json {
-                cache.insert(key, body.clone());
+                cache.insert(key, (body.clone(), note.clone()));
             }
-            Ok(json)
+            Ok((json, note))
         })
         .await?;
+    note.into_iter().for_each(|note| repo.note(note));
     let mut response = HttpResponse::Ok();
     if takes_gzip {
         response.insert_header(ContentEncoding::Gzip).insert_header((VARY, "Accept-Encoding"));

@@ -71,9 +71,12 @@ impl RepoIndex {
     }
 
     async fn insert(&self, db: &mut Slices<'_>, commits: &[(Seq, &ParsedCommit)]) -> Result<()> {
-        // A move hands rows over in SQL, so it starts a run of its own.
-        let runs = Vec::from_iter(commits.chunk_by(|_, (_, next)| !next.record.has_moves()));
+        // A move hands rows over in SQL, and a confirmation looks at them. So each starts a run.
+        let goes_on = |next: &CommitRecord| !next.has_moves() && next.confirmed().is_empty();
+        let runs = Vec::from_iter(commits.chunk_by(|_, (_, next)| goes_on(&next.record)));
         for run in runs {
+            let (seq, first) = run[0];
+            sightings::confirm(db, self.repo, seq, first.record.confirmed()).await?;
             self.insert_revisions(db, run).await?;
             let whole = run.iter().filter(|(_, commit)| commit.is_last_part);
             let seen = whole.flat_map(|(_, commit)| commit.record.sightings.iter()).collect();

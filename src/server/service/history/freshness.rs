@@ -30,7 +30,7 @@ impl View {
     }
 
     /// Each once, and only those whose lineage is known.
-    fn traced(&self, mut pages: Vec<PagePath>) -> Vec<PagePath> {
+    pub(super) fn traced(&self, mut pages: Vec<PagePath>) -> Vec<PagePath> {
         pages.sort();
         pages.dedup();
         pages.retain(|page| self.require_lineage(page).is_ok());
@@ -40,7 +40,7 @@ impl View {
     async fn section_records(&self, pages: &[PagePath]) -> Result<Freshness> {
         let mut reply = Freshness::default();
         if !pages.is_empty() {
-            for (page, section) in self.index.section_records(pages).await? {
+            for (page, section) in self.index.section_records(pages, self.horizon().await?).await? {
                 reply.pages.entry(page).or_default().sections.push(section);
             }
         }

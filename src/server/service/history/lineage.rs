@@ -27,7 +27,7 @@ impl View {
                 moved_to: last.moved_to,
                 sections: self
                     .index
-                    .live_sections(path)
+                    .live_sections(path, self.horizon().await?)
                     .await?
                     .into_iter()
                     .map(|(_, it)| it)

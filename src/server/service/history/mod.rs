@@ -9,6 +9,7 @@ mod lineage;
 mod links;
 mod retired;
 mod search;
+mod signs;
 mod story;
 
 use std::future::ready;

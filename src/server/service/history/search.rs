@@ -66,7 +66,7 @@ impl View {
     }
 
     /// `request` gives the filters and the limit.
-    pub(super) async fn search_in(
+    pub(in crate::server::service) async fn search_in(
         &self,
         query: &Arc<Query>,
         request: &SearchQuery,

@@ -70,7 +70,8 @@ impl View {
     ) -> Result<(Vec<Track>, usize)> {
         self.require_lineage(path)?;
         let (first, last) = (seqs[0], seqs[seqs.len() - 1]);
-        let live = self.index.live_sections(path).await?.into_iter().enumerate();
+        let live =
+            self.index.live_sections(path, self.horizon().await?).await?.into_iter().enumerate();
         let live: HashMap<_, _> = live.map(|(at, (id, it))| (id, (at, it.standing))).collect();
         let mut sections = self.index.traced_sections(path).await?;
         sections.retain(|it| {

@@ -11,6 +11,7 @@ mod evolution;
 mod join;
 mod oidc;
 mod page;
+mod review;
 mod runs;
 mod search;
 mod sign_in;
@@ -33,6 +34,7 @@ pub fn register(config: &mut ServiceConfig) {
             drift::drift,
         ))
         .service((team::team, team::mint_invite, team::revoke_invite, team::change_member))
+        .service((review::review, review::dismiss))
         .service((device::ask, device::answer, device::answered))
         .service((tokens::list, tokens::mint, tokens::revoke))
         .service((sign_in::page, sign_in::with_token, sign_in::to_demo, sign_in::sign_out))

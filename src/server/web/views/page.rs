@@ -8,17 +8,19 @@ use askama::Template;
 use serde::Deserialize;
 
 use crate::model::api::{
-    BrowsedPage, Commit, PageQuery, Place, RemovedSection, SectionLineage, Standing,
+    BrowsedPage, Commit, Finding, PageQuery, Place, RemovedSection, SectionLineage, Standing, Use,
 };
+use crate::model::citation::Claim;
 use crate::model::diff::line_edits;
 use crate::model::lines::lines_of;
 use crate::model::page::{Field, Frontmatter, Page, Retirement, Value};
+use crate::model::review::StalePages;
 use crate::model::secret::mask_removed;
 use crate::model::{CommitName, PagePath, title_prose};
 use crate::server::blocking;
 use crate::server::error::Result;
 use crate::server::http::extract::Query;
-use crate::server::service::{LinkTargets, RepoAccess, View};
+use crate::server::service::{LinkTargets, PageUse, RepoAccess, View};
 use crate::server::web::frame::{Frame, redirect, show};
 use crate::server::web::markdown::{Removed, RenderedSection, Targets};
 use crate::server::web::{markdown, text};
@@ -61,6 +63,8 @@ struct PageView {
     /// What is wrong with the frontmatter, and its text.
     malformed: Option<(String, String)>,
     parts: Vec<(RenderedSection, Option<Anchored<SectionLineage>>)>,
+    /// What a check of the code has found, for the preamble and then for each section.
+    stale: Vec<Vec<Finding>>,
     dropped: Vec<Anchored<RemovedSection>>,
     omitted_dropped: usize,
     /// Why the sections have no origins.
@@ -68,6 +72,8 @@ struct PageView {
     /// Each page that links here, with its title.
     backlinks: Vec<(PagePath, String)>,
     has_more_backlinks: bool,
+    /// Of the latest version, if the server counts.
+    uses: Option<PageUse>,
 }
 
 struct Source {
@@ -91,8 +97,14 @@ pub async fn page(
     if let Some(new_path) = source.browsed.last.moved_to.as_ref().filter(|_| asked.at.is_none()) {
         return Ok(redirect(&frame.to.page(new_path)));
     }
-    let may_edit = repo.may_edit(&path);
-    show(move || PageView::new(frame, &path, source, &asked, may_edit)).await
+    let (may_edit, stale) = (repo.may_edit(&path), repo.stale().await?);
+    let is_latest = source.browsed.last.commit.sha == source.browsed.commit.sha;
+    let uses = if is_latest { repo.use_of_page(&path).await } else { None };
+    if is_latest {
+        repo.count(Use::read_whole(path.clone()));
+    }
+    show(move || PageView { uses, ..PageView::new(frame, &path, source, &asked, may_edit, &stale) })
+        .await
 }
 
 async fn read(view: &View, path: &PagePath, asked: &Parameters) -> Result<Source> {
@@ -121,7 +133,14 @@ pub async fn link_targets(view: &View, path: &PagePath, text: String) -> Result<
 }
 
 impl PageView {
-    fn new(frame: Frame, path: &str, source: Source, asked: &Parameters, may_edit: bool) -> Self {
+    fn new(
+        frame: Frame,
+        path: &str,
+        source: Source,
+        asked: &Parameters,
+        may_edit: bool,
+        stale: &StalePages,
+    ) -> Self {
         let Source {
             browsed,
             targets,
@@ -171,7 +190,9 @@ impl PageView {
             (path, title)
         };
         let front = &parsed.frontmatter;
+        let claims = stale.pages.contains_key(path).then(|| Claim::outlines_in(&content));
         Self {
+            stale: claims.iter().flatten().map(|claim| stale.of_claim(path, claim)).collect(),
             parts: parts.into_iter().map(with_origin).collect(),
             omitted_dropped: removed.len().saturating_sub(MAX_DROPPED),
             dropped: removed.into_iter().zip(anchors).take(MAX_DROPPED).collect(),
@@ -193,6 +214,7 @@ impl PageView {
             },
             backlinks: backlinks.into_iter().map(with_title).collect(),
             has_more_backlinks,
+            uses: None,
             marked_by: removal.map(|(commit, _)| commit),
             may_edit: may_edit && is_latest,
             path: path.to_owned(),
@@ -203,6 +225,17 @@ impl PageView {
             retired,
             is_latest,
         }
+    }
+
+    fn stale_in(&self, part: &RenderedSection) -> &[Finding] {
+        self.stale.get(part.section.map_or(0, |section| section + 1)).map_or(&[], Vec::as_slice)
+    }
+
+    /// How much a section, or with `None` the page, has been used.
+    fn use_of(&self, heading: Option<&str>) -> Option<String> {
+        let counts = self.uses.as_ref()?.of(heading);
+        let (briefed, found, read) = (counts.briefed, counts.found, counts.read);
+        Some(format!("Last 90 days: briefed {briefed}, found {found}, read {read}"))
     }
 
     /// At this version, since a later one may have other sections.

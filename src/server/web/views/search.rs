@@ -45,8 +45,8 @@ pub async fn search(
 ) -> Result<HttpResponse> {
     let scope = *query.scope.get_or_insert(Scope::All);
     query.limit = Some(HITS);
-    let SearchReply { hits, absent, .. } =
-        while_wanted(&request, repo.read(async |view| view.search(&query).await)).await?;
+    let SearchReply { mut hits, absent, .. } = while_wanted(&request, repo.search(&query)).await?;
+    repo.stale().await?.mark(&mut hits);
     let scopes = [
         ("all", "Everything", scope == Scope::All),
         ("current", "Current text", scope == Scope::Current),

@@ -33,7 +33,7 @@ impl Briefer<'_> {
         {
             return Ok(None);
         }
-        let request = BriefRequest { files, ..BriefRequest::default() };
+        let request = BriefRequest { files, uncounted: true, ..BriefRequest::default() };
         // Rules are in the checkout, and are told without a server too. `ask` notes its failure.
         let answer = connect::remote(self.project).ok().and_then(|remote| {
             Some((self.ask(&remote, || remote.brief(&request, self.patience)).ok()?, remote))
@@ -65,7 +65,7 @@ impl Briefer<'_> {
             }
         }
         let size = text.size();
-        Ok(text.finish().inspect(|_| briefed.spend(size)))
+        Ok(text.finish(self.project).inspect(|_| briefed.spend(size)))
     }
 
     /// The sections that are about the files, then about their folders, and those that list them.

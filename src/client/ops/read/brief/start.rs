@@ -90,7 +90,7 @@ impl Briefer<'_> {
             briefed.add("topics", "");
         }
         self.add_pinned(&mut text, &mut briefed, is_current);
-        Ok(text.finish())
+        Ok(text.finish(self.project))
     }
 
     /// Pinned pages have a budget of their own. The shortest come first, so that a long one crowds

@@ -1,7 +1,7 @@
 //! The text of one briefing, which keeps to its budget.
 
-use crate::client::checkout::Briefed;
-use crate::model::api::Hit;
+use crate::client::checkout::{Briefed, Project};
+use crate::model::api::{Hit, Use, UseKind, UsedPlace};
 use crate::model::render::{self, lines};
 use crate::model::run::BRIEFING_MARK;
 use crate::tools::blocks::inert;
@@ -17,6 +17,7 @@ pub struct Briefing {
     most_bytes: usize,
     /// Those of its hits. Two texts under one heading are no change of each other.
     sections: Vec<String>,
+    told: Vec<UsedPlace>,
 }
 
 impl Briefing {
@@ -27,6 +28,7 @@ impl Briefing {
             items: String::new(),
             most_bytes: MAX_BYTES,
             sections: Vec::new(),
+            told: Vec::new(),
         }
     }
 
@@ -68,12 +70,17 @@ impl Briefing {
         if is_told {
             briefed.add(&place, &hit.text_hash);
             self.sections.push(place);
+            self.told.extend(UsedPlace::of(hit));
         }
         is_told
     }
 
-    pub fn finish(self) -> Option<String> {
-        (!self.items.is_empty()).then(|| self.head + self.items.trim_end())
+    /// Its text, if it has any. That is then counted.
+    pub fn finish(self, project: &Project) -> Option<String> {
+        (!self.items.is_empty()).then(|| {
+            project.note_use(&Use { kind: UseKind::Briefed, places: self.told });
+            self.head + self.items.trim_end()
+        })
     }
 }
 

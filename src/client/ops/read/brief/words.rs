@@ -45,7 +45,8 @@ impl Briefer<'_> {
         is_error: bool,
     ) -> Result<Vec<Hit>> {
         let prompt = stretches.remove(0);
-        let request = BriefRequest { prompt, more: stretches, is_error, files: Vec::new() };
+        let request =
+            BriefRequest { prompt, more: stretches, is_error, files: Vec::new(), uncounted: true };
         let hits = self.ask(remote, || remote.brief(&request, self.patience))?;
         let here = |hit| self.as_it_is_here(hit, request.stretches().map(|it| Query::parse(it)));
         let (stand_ins, hits): (Vec<_>, _) = hits.into_iter().partition(|it| it.replaces.is_some());
@@ -75,7 +76,7 @@ impl Briefer<'_> {
         for hit in &hits {
             text.add_hit(hit, &mut briefed);
         }
-        Ok(text.finish())
+        Ok(text.finish(self.project))
     }
 }
 

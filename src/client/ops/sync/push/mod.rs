@@ -122,6 +122,10 @@ impl Push {
         plan.left_out = left_out;
         plan.creates_repo = (!exists).then(|| remote.repo.to_string());
         plan.warnings.extend(warnings.into_iter().chain(scan.warnings.iter().cloned()));
+        // A write that shares itself says this in its own reply.
+        if selection.file.is_none() {
+            plan.warn_of_unknown_files(&checkout);
+        }
         let selected = pages
             .iter()
             .filter(|page| page.change != LocalChange::Same)

@@ -7,12 +7,13 @@ use serde::Serialize;
 use super::{Plan, Refused};
 use crate::client::checkout::{Checkout, LocalChange, Pusher, Scan, ScannedPage, Tracked, is_page};
 use crate::client::error::{Error, Result};
+use crate::client::ops::freshness::unknown::unknown_files;
 use crate::client::ops::sync::fields::faults;
 use crate::model::api::{Labels, MAX_PAGE_BYTES};
 use crate::model::diff::{SectionDiff, diff_pages};
 use crate::model::lineage::diff_by_lineage;
 use crate::model::page::Page;
-use crate::model::render::changed_parts;
+use crate::model::render::{changed_parts, one_line, unknown_file};
 use crate::model::secret::{Leak, leaks};
 use crate::model::{PageType, fold, slug_of};
 
@@ -176,6 +177,14 @@ impl Plan {
             }
         }
         plan
+    }
+
+    pub(super) fn warn_of_unknown_files(&mut self, checkout: &Checkout) {
+        let pages = self.items.iter().filter_map(|Item { page, text, .. }| {
+            Some((&*page.path, text.as_deref()?, || base_of(checkout, page).unwrap_or_default()))
+        });
+        let files = unknown_files(&checkout.project, pages);
+        self.warnings.extend(files.iter().map(|file| one_line(&unknown_file(file))));
     }
 
     /// Whether the push changes or removes text that is already shared.

@@ -1,4 +1,4 @@
-//! Tells an import from the main branch from one whose text the team has not accepted yet.
+//! Tells a commit of the main branch from one that the team has not accepted yet.
 
 use std::path::Path;
 

@@ -1,0 +1,109 @@
+//! The pages and the code that a check is narrowed to.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use crate::client::checkout::Project;
+use crate::client::code::WorkTree;
+use crate::client::error::{Error, Result};
+use crate::model::api::{Finding, FindingKind};
+use crate::model::{PagePath, link, paths_for_note};
+
+/// With neither, it is everything.
+#[derive(Default)]
+pub struct Scope {
+    /// Pages, and folders of them.
+    pages: Vec<String>,
+    /// Files and folders, from the top of the work tree.
+    code: Vec<String>,
+}
+
+impl Scope {
+    /// A name may stand for both, as the folder of imported documents does. One that stands for
+    /// neither is an error, since a typing mistake must not pass for a clean check.
+    pub fn of(
+        project: &Project,
+        tree: Option<&WorkTree>,
+        pages: &[PagePath],
+        folder: &Path,
+        names: &[String],
+    ) -> Result<Self> {
+        let mut scope = Self::default();
+        for name in names {
+            // A name is tried where it was typed, and then in the project's folder.
+            let found = [folder, &project.root].into_iter().map(|folder| {
+                let path = link::join("", &folder.join(name).to_string_lossy()).unwrap_or_default();
+                Self::at(project, tree, pages, &format!("/{path}"))
+            });
+            let mut found = found.filter(|it| !it.as_ref().is_ok_and(Self::is_empty));
+            let Self { pages, code } = match found.next() {
+                Some(found) => found?,
+                None => Self::named(project, tree, name)?,
+            };
+            scope.pages.extend(pages);
+            scope.code.extend(code);
+        }
+        Ok(scope)
+    }
+
+    /// What is or was at a path from the root of the file system.
+    fn at(
+        project: &Project,
+        tree: Option<&WorkTree>,
+        pages: &[PagePath],
+        path: &str,
+    ) -> Result<Self> {
+        let mut scope = Self::default();
+        let folders = [project.folder().path(), project.root.clone()];
+        if let Some(page) = folders.iter().find_map(|it| Path::new(path).strip_prefix(it).ok()) {
+            scope.pages.extend(paths_for_note(&page.to_string_lossy()));
+            scope.pages.retain(|it| pages.iter().any(|page| is_within(page, it)));
+        }
+        if let Some((tree, file)) = tree.and_then(|tree| Some((tree, tree.relative(path)?)))
+            && (tree.has(file)?
+                || tree.history(&BTreeSet::from([file]))?.last_touched(file).is_some())
+        {
+            scope.code.push(file.to_owned());
+        }
+        Ok(scope)
+    }
+
+    /// The page with that slug, or else the files whose paths end that way.
+    fn named(project: &Project, tree: Option<&WorkTree>, name: &str) -> Result<Self> {
+        let mut scope = Self::default();
+        if let Some(page) = project.look_up(name, None)? {
+            scope.pages.push(page.path);
+        } else if let Some(tree) = tree {
+            scope.code.extend(tree.ending_in(name)?.into_iter().map(str::to_owned));
+        }
+        if scope.is_empty() {
+            return Err(Error::not_found(format!(
+                "{name} is no page, and no file or folder that the project has had"
+            )));
+        }
+        Ok(scope)
+    }
+
+    fn is_empty(&self) -> bool {
+        self.pages.is_empty() && self.code.is_empty()
+    }
+
+    pub fn has(&self, Finding { kind, path, target, to, file, .. }: &Finding) -> bool {
+        let is_path = !matches!(kind, FindingKind::NameGone | FindingKind::DeadLink);
+        let files = [is_path.then_some(target), to.as_ref(), file.as_ref()];
+        self.has_page(path) || files.into_iter().flatten().any(|file| self.has_file(file))
+    }
+
+    pub fn has_page(&self, page: &str) -> bool {
+        self.is_empty() || self.pages.iter().any(|it| is_within(page, it))
+    }
+
+    /// A folder that is cited has the files in it.
+    pub fn has_file(&self, path: &str) -> bool {
+        self.code.iter().any(|it| is_within(path, it) || is_within(it, path))
+    }
+}
+
+fn is_within(path: &str, place: &str) -> bool {
+    Path::new(path).starts_with(place)
+}
