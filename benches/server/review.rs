@@ -20,22 +20,21 @@ pub fn run() {
     let repo = bench.repo("guides");
     report_stale(&repo);
     let first = read(&repo, "review");
-    let (mut searches, mut warm, mut after_push) = (Vec::new(), Vec::new(), Vec::new());
-    for (number, (question, _)) in questions().iter().enumerate() {
-        searches.push(read(&repo, &format!("search?q={}", encode(question))));
+    let search =
+        |(question, _): &(String, _)| read(&repo, &format!("search?q={}", encode(question)));
+    let searches = Vec::from_iter(questions().iter().map(search));
+    let (mut warm, mut after_push) = (Vec::new(), Vec::new());
+    for number in 0..21 {
         warm.push(read(&repo, "review"));
-        repo.save(&format!("notes/{number}.md"), &format!("## Question\n{question}\n"));
+        repo.save(&format!("notes/{number}.md"), "## Note\nA short one.\n");
         after_push.push(read(&repo, "review"));
     }
     let (pages, items) = (repo.paths().len(), repo.get("review").ok()["total"].clone());
     let [search, warm, after_push] = [searches, warm, after_push].map(median);
-    let ratio = after_push.as_secs_f64() / search.as_secs_f64();
     println!(
-        "| Pages | Items | Search | First list | Warm | After a push | |\n|--:|--:|--:|--:|--:|--:|--:|"
+        "| Pages | Items | Search | First list | Warm | After a push |\n|--:|--:|--:|--:|--:|--:|"
     );
-    println!(
-        "| {pages} | {items} | {search:.1?} | {first:.1?} | {warm:.1?} | {after_push:.1?} | {ratio:.0}x |"
-    );
+    println!("| {pages} | {items} | {search:.1?} | {first:.1?} | {warm:.1?} | {after_push:.1?} |");
 }
 
 /// One section on each of many pages.
@@ -52,7 +51,7 @@ fn report_stale(repo: &RepoApi) {
             );
         }
     }
-    let report = json!({"trunk": {"time": 1}, "sections": sections}).to_string();
+    let report = json!({"time": 1, "sections": sections}).to_string();
     let reply = repo.api.send("PUT", &repo.target("review/stale"), &[], report.as_bytes());
     assert_eq!(reply.ok()["sections"], STALE_SECTIONS);
 }

@@ -1,7 +1,7 @@
 -- The last check of each project's main branch. Several projects may share a repo's pages.
 CREATE TABLE checks (
     repo_id TEXT NOT NULL REFERENCES repos ON DELETE CASCADE,
-    project TEXT NOT NULL,    -- a hash of its name; empty if it has none
+    project TEXT NOT NULL,    -- the id of its first commit
     time    INTEGER NOT NULL, -- of the commit that was checked
     PRIMARY KEY (repo_id, project)
 ) STRICT;

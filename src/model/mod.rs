@@ -20,6 +20,7 @@ mod page_path;
 mod page_type;
 mod prose;
 pub mod protection;
+mod record;
 pub mod render;
 mod repo_id;
 pub mod review;
@@ -39,6 +40,7 @@ pub use page_path::{
 };
 pub use page_type::{PageType, slug_of};
 pub use prose::{prose, readable, title_prose, without_comments};
+pub use record::is_record;
 pub use repo_id::{InvalidRepoId, RepoId};
 pub use sha::{CommitName, Sha};
 pub use text::{TextHash, decode, split_bom, text_hash};

@@ -1,12 +1,15 @@
 //! What each item of the review list says, and for how long a reported finding holds.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
+
+use chrono::NaiveDate;
 
 use super::api::{
     Dispute, Finding, FindingKind, Hit, ReviewItem, ReviewKind, SectionName, StaleSection,
 };
-use super::citation::{Citation, Claim, digest_of, tails};
-use super::{PagePath, render, text_hash};
+use super::citation::{Citation, Claim, SectionRef, digest_of, tails};
+use super::{PagePath, file_name_of, folder_of, is_record, render, text_hash};
 
 /// Of an item's id.
 const ID_DIGITS: usize = 10;
@@ -49,20 +52,42 @@ impl ReviewItem {
     }
 
     pub fn contested(section: SectionName, digest: &str, dispute: &Dispute) -> Self {
-        let why = render::caution(&[], Some(dispute)).unwrap_or_default().1;
+        // The line cuts the commit's message, and may be posted outside the team's server.
+        let last_changed_by = dispute.last_changed_by.masked(&[]);
+        let dispute = Dispute { last_changed_by, ..dispute.clone() };
+        let why = render::caution(&[], Some(&dispute)).unwrap_or_default().1;
         let action = "Settle what is true with those who changed it, and run 'ctx confirm'.";
         Self::new(ReviewKind::Contested, digest, why, action).at(section)
     }
 
-    pub fn duplicate(section: SectionName, others: Vec<SectionName>, digests: &mut [&str]) -> Self {
-        let named = others.iter().take(NAMED).map(|it| render::place(&it.path, &it.heading));
-        let rest = (others.len() > NAMED).then(|| format!("{} more", others.len() - NAMED));
+    /// One for each job, in the order of the groups.
+    pub fn duplicates(groups: &[Vec<SectionRef>]) -> Vec<Self> {
+        let mut jobs = HashMap::<_, (usize, Vec<_>)>::new();
+        for (at, group) in groups.iter().enumerate() {
+            jobs.entry(job_of(group)).or_insert((at, Vec::new())).1.push(&group[..]);
+        }
+        let jobs = BTreeMap::from_iter(jobs.into_values());
+        jobs.values().filter_map(|groups| Self::duplicate(groups)).collect()
+    }
+
+    fn duplicate(groups: &[&[SectionRef]]) -> Option<Self> {
+        let ((_, copies), further) = (groups.first()?.split_first()?, groups.len() - 1);
+        let named = copies.iter().take(NAMED).map(|it| render::place(&it.path, &it.heading));
+        let rest = (copies.len() > NAMED).then(|| format!("{} more", copies.len() - NAMED));
         let named = Vec::from_iter(named.chain(rest)).join(" and ");
-        let action = "Keep one, and replace the others with a link to it.";
+        let mut why = format!("says nearly the same as {named}");
+        if further > 0 {
+            why += &format!("; these pages or their folders repeat {further} more section(s)");
+        }
+        let sections = groups.iter().copied().flatten();
+        let mut digests = Vec::from_iter(sections.clone().map(|it| it.digest.as_str()));
         digests.sort_unstable();
-        let why = format!("says nearly the same as {named}");
+        let action = "Keep one, and replace the others with a link to it.";
         let item = Self::new(ReviewKind::Duplicate, &digests.join("\n"), why, action);
-        Self { others, ..item.at(section) }
+        let mut names =
+            sections.map(|it| SectionName { path: it.path.clone(), heading: it.heading.clone() });
+        let item = item.at(names.next()?);
+        Some(Self { others: names.collect(), ..item })
     }
 
     pub fn unanswered(query: &str, times: u32) -> Self {
@@ -86,7 +111,27 @@ impl ReviewItem {
     }
 }
 
+/// The pages of some duplicates, or if one folder copies another's files, those folders.
+fn job_of(group: &[SectionRef]) -> BTreeSet<&str> {
+    let mut places = BTreeSet::from_iter(group.iter().map(|it| it.path.as_str()));
+    while places.len() > 1
+        && BTreeSet::from_iter(places.iter().map(|it| file_name_of(it))).len() == 1
+    {
+        places = places.into_iter().map(folder_of).collect();
+    }
+    places
+}
+
 impl Finding {
+    /// A file at the top may have a namesake on the reader's machine, and a name may never have
+    /// been meant as its file's.
+    fn doubt(&self) -> u8 {
+        match self.kind {
+            FindingKind::NameGone => 2,
+            _ => u8::from(!self.target.contains('/')),
+        }
+    }
+
     /// A dead link is stale too, but it can be mended on another page, unseen by a report.
     pub fn is_of_lost_code(&self) -> bool {
         matches!(self.kind, FindingKind::FileGone | FindingKind::FileMoved | FindingKind::NameGone)
@@ -119,6 +164,14 @@ impl StaleSection {
     }
 }
 
+/// The items that a repo's pages give, before use and dismissals are taken into account.
+pub struct ReviewCandidates {
+    pub stale: Arc<StalePages>,
+    /// Each page that was last changed before this day is among the items, as if it were unused.
+    pub unused_before: Option<NaiveDate>,
+    pub items: Vec<ReviewItem>,
+}
+
 /// The reported findings that hold today.
 #[derive(Default)]
 pub struct StalePages {
@@ -129,6 +182,14 @@ pub struct StalePages {
 }
 
 impl StalePages {
+    /// The surest first. A record keeps its marks, but is not to be corrected.
+    pub fn items(&self) -> impl Iterator<Item = ReviewItem> {
+        let working = self.pages.iter().filter(|(path, _)| !is_record(path));
+        let mut sections = Vec::from_iter(working.flat_map(|(_, sections)| sections));
+        sections.sort_by_cached_key(|it| it.findings.iter().map(Finding::doubt).min());
+        sections.into_iter().cloned().map(ReviewItem::stale)
+    }
+
     pub fn of_claim(&self, page: &str, claim: &Claim) -> Vec<Finding> {
         self.findings(page, |it| it.heading == claim.heading && it.digest == claim.digest)
     }

@@ -15,7 +15,7 @@ fn report(repo: &RepoApi) {
     let finding = json!({"kind": "file_gone", "path": "", "heading": "", "target": FILE});
     let section =
         json!({"path": "a.md", "heading": "## <i>Cards", "digest": digest, "findings": [finding]});
-    let report = json!({"trunk": {"time": 1}, "sections": [section]}).to_string();
+    let report = json!({"time": 1, "sections": [section]}).to_string();
     let reply = repo.api.send("PUT", &repo.target("review/stale"), &[], report.as_bytes());
     assert_eq!(reply.ok()["sections"], 1);
 }

@@ -286,7 +286,7 @@ def review(page: Page, server: str, token: str, name: str) -> None:
     assert page.request.post(f"{api}/sync/push", headers=headers, data={"files": [file]}).ok
     finding = {"kind": "file_gone", "path": path, "heading": heading, "target": gone}
     section = {"path": path, "heading": heading, "digest": "", "findings": [finding]}
-    report = {"trunk": {"time": 1}, "sections": [section]}
+    report = {"time": 1, "sections": [section]}
     assert page.request.put(f"{api}/review/stale", headers=headers, data=report).ok
 
     follow(page, "Review")

@@ -90,6 +90,16 @@ impl WorkTree {
         self.identity.get_or_init(|| (self.project(), self.time(self.revision()).unwrap_or(0)))
     }
 
+    /// The id of its first commit, which no renaming changes, and the time of its newest. That is
+    /// never earlier than an ancestor's, whatever a committer's clock said.
+    pub fn span(&self) -> Result<(String, i64)> {
+        let log =
+            self.git.text(&["rev-list", "--first-parent", "--timestamp", "HEAD", "--"], "")?;
+        let commits = || log.lines().filter_map(|line| line.split_once(' '));
+        let newest = commits().filter_map(|(time, _)| time.parse().ok()).max();
+        Ok((commits().next_back().unwrap_or_default().1.to_owned(), newest.unwrap_or(0)))
+    }
+
     fn last_shared_with(&self, main: &MainBranch) -> Option<String> {
         self.fork(self.revision(), main.full_ref.as_ref()?)
     }

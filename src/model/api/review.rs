@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use super::query::limit;
-use super::{Finding, Trunk, is_false};
+use super::{Finding, is_false};
 use crate::model::PagePath;
 
 pub const DEFAULT_REVIEW_ITEMS: usize = 20;
@@ -53,7 +53,7 @@ impl ReviewKind {
         [Self::Stale, Self::Contested, Self::Unanswered, Self::Duplicate, Self::Unused];
 }
 
-#[derive(Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Serialize, Deserialize, ToSchema)]
 pub struct ReviewItem {
     /// What dismisses it. It changes with the text that the item is about.
     pub id: String,
@@ -89,8 +89,11 @@ pub struct SectionName {
 /// All that a check of a project's main branch found gone. It replaces that project's last report.
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct StaleReport {
-    /// The project, and the time of the commit that was checked.
-    pub trunk: Trunk,
+    /// Tells the project from others that share the pages. `ctx` gives the id of its first commit.
+    #[serde(default)]
+    pub project: String,
+    /// Of the newest commit that was checked, in Unix seconds. An older report is refused.
+    pub time: i64,
     pub sections: Vec<StaleSection>,
     /// An agent sends it, so it cannot touch protected pages.
     #[serde(default, skip_serializing_if = "is_false")]

@@ -156,6 +156,10 @@ impl Mentions {
 
     /// Takes `name`, `a::name(…)` or `fn name`. Longer code is an example.
     fn add_names(&mut self, code: &str) {
+        // A label, such as a commit's `test:`.
+        if code.strip_suffix(':').is_some_and(|word| word.chars().all(char::is_lowercase)) {
+            return;
+        }
         let declared = code.split_once(' ').filter(|(word, _)| DECLARATIONS.contains(word));
         let code = declared.map_or(code, |(_, rest)| rest);
         let chain = code.split(['(', '<', '!']).next().unwrap_or(code);

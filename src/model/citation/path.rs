@@ -83,6 +83,12 @@ impl Citation {
         is_sound.then_some(self)
     }
 
+    /// Such as `x/upgrade`, where nothing shows that it is a file or a folder of this project.
+    pub fn may_be_module(&self) -> bool {
+        let is_bare = self.path == self.tail() && self.path.contains('/');
+        self.form == Form::Plain && is_bare && extension(&self.path).is_none()
+    }
+
     /// The path without the `./`, `../` and `/` that it starts with.
     pub fn tail(&self) -> &str {
         self.path[self.lead().len()..].trim_end_matches('/')

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use super::freshness::place;
 use super::{lines, one_line};
 use crate::model::api::{ChangedPage, Changes, Review, ReviewItem};
+use crate::model::secret::mask;
 
 pub const NOT_CHECKED: &str = "No code has been checked against these pages yet. Run 'ctx check --report' on the main branch.";
 
@@ -36,8 +37,8 @@ fn subject(item: &ReviewItem) -> String {
     }
 }
 
-/// A message for an incoming webhook. All that people wrote is in plain text, in which Slack
-/// finds no mention and no markup. `url` is that of the list in the web view.
+/// A message for an incoming webhook. All that people wrote is masked, and is plain text, in
+/// which Slack finds no mention and no markup. `url` is that of the list in the web view.
 pub fn slack(repo: &str, url: &str, week: &Changes, review: &Review) -> Value {
     let title = format!(
         "{repo}: {} page(s) changed this week, and {} item(s) need review",
@@ -72,7 +73,9 @@ fn list(name: &str, mut blocks: Vec<Value>, total: usize) -> Vec<Value> {
 }
 
 fn paragraph(lines: &[String]) -> Value {
-    let lines = lines.iter().map(|line| escaped(&format!("{:.SLACK_LINE_CHARS$}", one_line(line))));
+    // A cut could split a secret, which would then no longer be known for one.
+    let shown = |line: &String| format!("{:.SLACK_LINE_CHARS$}", mask(&one_line(line)));
+    let lines = lines.iter().map(|line| escaped(&shown(line)));
     let text = Vec::from_iter(lines).join("\n");
     json!({"type": "section", "text": {"type": "plain_text", "text": text.trim_end(), "emoji": false}})
 }

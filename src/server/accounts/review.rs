@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::{Accounts, now};
 use crate::model::RepoId;
-use crate::model::api::{Code, StaleSection, Trunk};
+use crate::model::api::{Code, StaleSection};
 use crate::server::error::Result;
 
 /// Of a repo. The oldest give way.
@@ -18,17 +18,17 @@ impl Accounts {
     pub async fn store_report(
         &self,
         repo: &RepoId,
-        Trunk { project, time }: &Trunk,
+        (project, time): (&str, i64),
         mut sections: Vec<StaleSection>,
         is_kept: impl Fn(&StaleSection) -> bool,
     ) -> Result<()> {
-        let (mut tx, project) = (self.db.begin().await?, project.as_deref().unwrap_or_default());
+        let mut tx = self.db.begin().await?;
         let check = sqlx::query(
             "INSERT INTO checks VALUES (?, ?, ?)
              ON CONFLICT DO UPDATE SET time = excluded.time WHERE excluded.time >= time",
         );
         // A time in the future would shut out every later report.
-        let check = check.bind(repo).bind(project).bind(now().min(*time));
+        let check = check.bind(repo).bind(project).bind(now().min(time));
         if check.execute(&mut *tx).await?.rows_affected() == 0 {
             return Err(Code::Overtaken.error("a later commit of this project has been reported"));
         }

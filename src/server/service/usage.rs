@@ -1,6 +1,6 @@
 //! Counting what is briefed, found and read.
 //!
-//! A request only leaves a note in memory. Once a second, and before any question about use, the
+//! A request only leaves a note in memory. Every few seconds, and before any question about use, the
 //! notes are checked against the index and added to the repo's sums, which the accounts then store.
 
 mod placing;
@@ -23,7 +23,7 @@ use crate::server::accounts::{Counts, DAY_SECONDS, KEPT_DAYS, today};
 use crate::server::error::Result;
 use crate::server::index::Seq;
 
-const TICK: Duration = Duration::from_secs(1);
+const TICK: Duration = Duration::from_secs(5);
 const WEEKS: u64 = 12;
 /// Of one repo's notes. More are dropped until these have been added up.
 const MAX_NOTED_BYTES: usize = 8 << 20;

@@ -15,7 +15,7 @@ use super::usage::Counter;
 use super::{Service, indexer};
 use crate::model::api::{Code, Commit};
 use crate::model::page::Retirement;
-use crate::model::review::StalePages;
+use crate::model::review::{ReviewCandidates, StalePages};
 use crate::model::secret::Purged;
 use crate::model::{CommitName, PagePath, RepoId};
 use crate::server::blocking;
@@ -43,6 +43,7 @@ pub struct Repo {
     standing_summary: RwLock<Option<Summary>>,
     /// The reported findings that still hold, as they were last worked out.
     pub(super) stale: Mutex<Option<(Generation, Arc<StalePages>)>>,
+    pub(super) review: Mutex<Option<Arc<ReviewCandidates>>>,
 }
 
 #[derive(Clone, Default)]
@@ -116,6 +117,7 @@ impl Service {
             rows: RwLock::default(),
             standing_summary: RwLock::default(),
             stale: Mutex::default(),
+            review: Mutex::default(),
         };
         self.repos.write().entry(id.clone()).or_insert_with(|| Arc::new(new())).clone()
     }

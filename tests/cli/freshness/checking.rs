@@ -141,6 +141,51 @@ fn a_file_that_went_before_the_text_is_not_meant_if_another_fits_or_git_ignores_
 }
 
 #[test]
+fn a_fix_leaves_an_ignored_path_and_a_section_that_tells_of_the_move() {
+    let server = Server::start();
+    let ann = project_without_pages(&server);
+    ann.write("conf.yml", "port: 1\n");
+    ann.commit_code();
+    let kept = "## A\nEdit `conf.yml`.\n## B\n`src/pay.rs` becomes `lib/pay.rs`.\n";
+    ann.share(&format!("{kept}## C\n`pay.rs` is `src/pay.rs`.\n"));
+    ann.git(&["mv", "conf.yml", "conf.yml.example"]);
+    ann.git(&["mv", "src", "lib"]);
+    ann.write(".gitignore", ".contexo/\nconf.yml\n");
+    ann.commit_code();
+    assert_eq!(ann.findings(), ["file_moved ## C src/pay.rs lib/pay.rs"]);
+    ann.ok(&["check", "--fix", "--exit-code"]);
+    assert_eq!(ann.read(PAGE), format!("{kept}## C\n`pay.rs` is `lib/pay.rs`.\n"));
+}
+
+#[test]
+fn a_folders_name_and_a_label_are_no_lost_names() {
+    let server = Server::start();
+    let ann = project_without_pages(&server);
+    ann.write("lib/audit/log.rs", "fn log() {}\n");
+    ann.commit_code();
+    ann.share("## A\n`charge` is in `src/pay.rs`. See `audit`. Start a title with `refund:`.\n");
+    ann.write("src/pay.rs", "fn bill() {}\n");
+    assert_eq!(ann.findings(), ["name_gone ## A charge"]);
+}
+
+#[test]
+fn a_folder_that_went_before_a_page_was_begun_may_be_anothers_module() {
+    let (server, source) = (Server::start(), crate::support::WorkTree::init());
+    let text = "## Module\nWe use `x/upgrade`.\n## Folder\nSee `x/upgrade/`.\n";
+    source.write("x/upgrade/a.go", "package a").write("old.md", text).commit_on("2020-01-01");
+    fs::remove_dir_all(source.path().join("x")).unwrap();
+    source.commit_on("2021-01-01");
+    source.write("new.md", text).commit_on("2022-01-01");
+    server.import(source.path(), "acme");
+    let ann = Workspace::empty();
+    ann.git(&["clone", &source.path().display().to_string(), "."]);
+    ann.connect(&server.url, SHARED_KEY, "ann");
+    ann.ok(&["pull"]);
+    let [folder, module] = ["file_gone ## Folder x/upgrade", "file_gone ## Module x/upgrade"];
+    assert_eq!(ann.findings(), [folder, module, folder]);
+}
+
+#[test]
 fn a_word_that_leaves_a_document_is_no_lost_name() {
     let server = Server::start();
     let ann = project_without_pages(&server);

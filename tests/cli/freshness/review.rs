@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::*;
 use crate::agent::Agent;
 use crate::pages::assert_has;
-use crate::support::{Database, WorkTree};
+use crate::support::{Database, WorkTree, stdout_of};
 
 const PATH: &str = "wiki/concepts/billing.md";
 const BOTH: [&str; 2] = ["stale ## Charging", "stale ## Mail"];
@@ -81,11 +81,25 @@ fn an_item_follows_its_text_and_leaves_only_when_that_is_mended() {
 fn the_next_report_replaces_the_last_but_an_older_one_does_not() {
     let server = Server::start();
     let ann = reported(&server);
-    let older = json!({"trunk": {"time": 1}, "sections": []}).to_string();
+    let project = ann.git(&["rev-list", "--max-parents=0", "HEAD"]);
+    let older = json!({"project": project.trim(), "time": 1, "sections": []}).to_string();
     let reply =
         server.repo("acme").api.send("PUT", "/v1/repos/acme/review/stale", &[], older.as_bytes());
     assert_eq!((reply.status, ann.listed()), (409, BOTH.map(String::from).to_vec()));
     ann.git(&["revert", "--no-edit", "HEAD"]);
+    // Neither a new remote nor a wrong clock makes it another project, or an older commit.
+    ann.git(&["remote", "add", "origin", "https://example.com/renamed.git"]);
+    let mut amend = std::process::Command::new("git");
+    amend.args([
+        "-c",
+        "user.name=a",
+        "-c",
+        "user.email=a@example.com",
+        "commit",
+        "--amend",
+        "--no-edit",
+    ]);
+    stdout_of(amend.current_dir(ann.root()).env("GIT_COMMITTER_DATE", "2001-01-01T00:00:00Z"));
     ann.ok(&["check", "--report"]);
     assert_eq!(ann.listed(), NONE);
 }
@@ -139,9 +153,9 @@ fn on_a_protected_page_only_an_owner_in_person_reports_and_dismisses() {
     let mut as_agent = ann.command(&["review", "--dismiss", &id]);
     assert!(!as_agent.env("CONTEXO_AGENT", "bot").output().unwrap().status.success());
 
-    // Bo's clone has another remote, so it would count as another project.
-    bo.git(&["remote", "remove", "origin"]);
     bo.git(&["revert", "--no-edit", "HEAD"]);
+    assert_has(&bo.fails(9, &["check", "--report"]), &["origin/main does not have this commit"]);
+    bo.git(&["update-ref", "refs/remotes/origin/main", "HEAD"]);
     bo.ok(&["check", "--report"]);
     assert_eq!(ann.listed(), BOTH);
     ann.ok(&["review", "--dismiss", &id]);
@@ -202,6 +216,48 @@ fn what_is_used_most_comes_first_and_each_kind_leaves_when_it_is_mended() {
 }
 
 #[test]
+fn a_contested_section_is_listed_and_a_stale_record_is_not() {
+    let server = Server::start();
+    let (ann, bo) = (project_without_pages(&server), Workspace::of(&server, "bo"));
+    ann.put("adr-7", "## Mail\nIt is in `src/mail.rs`.\n").push();
+    for (writer, wait) in [(&ann, "One"), (&bo, "Two"), (&ann, "Six"), (&bo, "Ten")] {
+        writer.pull();
+        writer.put("wait", format!("## Wait\n{wait} seconds.\n")).push();
+    }
+    ann.git(&["rm", "src/mail.rs"]);
+    ann.commit_code();
+    ann.ok(&["check", "--report"]);
+    assert_eq!(ann.findings(), ["file_gone ## Mail src/mail.rs"]);
+    assert_eq!(ann.listed(), ["contested ## Wait"]);
+}
+
+#[test]
+fn a_lost_file_comes_before_a_lost_name() {
+    let server = Server::start();
+    let ann = project(&server);
+    ann.write("src/pay.rs", "fn bill() {}\n");
+    ann.git(&["rm", "src/mail.rs"]);
+    ann.commit_code();
+    ann.ok(&["check", "--report"]);
+    assert_eq!(ann.listed(), ["stale ## Mail", "stale ## Charging"]);
+}
+
+#[test]
+fn a_copy_of_a_folder_is_one_item() {
+    let (server, source) = (Server::start(), WorkTree::init());
+    let cards = "## Cards\nThe payment worker retries a declined card twice, an hour apart.\n";
+    let deploys = "## Deploys\nDeploys leave every weekday morning, once smoke tests pass.\n";
+    for folder in ["docs", "skill"] {
+        source.write(&format!("{folder}/a.md"), cards).write(&format!("{folder}/x/b.md"), deploys);
+    }
+    source.commit_on("2026-01-01");
+    server.import(source.path(), "acme");
+    let review = server.repo("acme").get("review?kind=duplicate").ok();
+    assert_eq!(review["total"], 1);
+    assert_eq!(review["items"][0]["others"].as_array().unwrap().len(), 3);
+}
+
+#[test]
 fn nothing_on_a_retired_page_needs_work() {
     let server = Server::start();
     let ann = reported(&server);
@@ -215,11 +271,12 @@ fn in_a_message_for_slack_what_people_wrote_is_plain_text() {
     let ann = reported(&server);
     let loud = format!("<!channel> @here <@U1> <https://a.example|b> {}", "&".repeat(4000));
     ann.write(PAGE, TEXT.replace("Charging", &loud));
-    ann.ok(&["push", "-y", "-m", &loud]);
+    ann.ok(&["push", "-y", "-m", &format!("password=Hunter2Hunter2! {loud}")]);
     let printed = ann.ok(&["review", "--format", "slack"]);
     let message: Value = serde_json::from_str(&printed).unwrap();
     assert_eq!(message["text"], "acme: 1 page(s) changed this week, and 2 item(s) need review");
     assert_has(&printed, &[PATH, "src/mail.rs is gone", "&lt;!channel&gt;"]);
+    assert!(!printed.contains("Hunter2"), "{printed}");
     let (link, blocks) = message["blocks"].as_array().unwrap().split_last().unwrap();
     assert_eq!(link["text"]["text"], format!("<{}/r/acme/review|Open the list>", server.url));
     for block in blocks {

@@ -13,7 +13,7 @@ use super::subject::{Subject, Work};
 use crate::client::code::{History, WorkTree};
 use crate::client::error::Result;
 use crate::model::api::{Finding, FindingKind};
-use crate::model::citation::tails;
+use crate::model::citation::{Citation, tails};
 
 /// What became of what one section cites.
 #[derive(Default)]
@@ -27,6 +27,8 @@ struct Case<'a> {
     subject: Subject<'a>,
     /// One for each citation.
     places: Vec<Place>,
+    /// Where the project has the page itself, if it was imported.
+    original: String,
     /// The names that the files which are there do not have.
     lacked: Names<'a>,
     verdict: Verdict,
@@ -51,7 +53,8 @@ impl<'a> Case<'a> {
         let places = places.collect::<Result<Vec<_>>>()?;
         let lacked =
             names::lacked(tree, &subject, places.iter().flat_map(|it| it.present.as_deref()));
-        Ok(Self { subject, places, lacked, verdict: Verdict::default() })
+        let original = format!("{}{}", tree.prefix, subject.page);
+        Ok(Self { subject, places, original, lacked, verdict: Verdict::default() })
     }
 
     /// The paths of which the files and the sighting do not tell enough.
@@ -63,14 +66,22 @@ impl<'a> Case<'a> {
         let present = present.filter(move |path| !lacked.is_empty() || is_undated(path));
         let seen =
             subject.seen_files().iter().map(|file| &file.path).filter(|_| !lacked.is_empty());
-        places.iter().flat_map(|place| &place.absent).chain(present).chain(seen).map(String::as_str)
+        let may_be_foreign =
+            self.cited().any(|(it, at)| it.may_be_module() && at.present.is_none());
+        let absent = places.iter().flat_map(|place| &place.absent);
+        let original = may_be_foreign.then_some(&self.original);
+        absent.chain(present).chain(seen).chain(original).map(String::as_str)
+    }
+
+    fn cited(&self) -> impl Iterator<Item = (&Citation, &Place)> {
+        zip(&self.subject.claim.mentions.citations, &self.places)
     }
 
     fn first_lost<'p>(
         &self,
         tree: &WorkTree,
         history: &History,
-        place: &'p Place,
+        (citation, place): (&Citation, &'p Place),
     ) -> Result<Option<&'p str>> {
         let subject = &self.subject;
         for path in &place.absent {
@@ -82,6 +93,10 @@ impl<'a> Case<'a> {
                 Some(_) => subject.history_counts_since(history, path),
                 // What went before the text was written is not meant, if another file fits.
                 None if place.present.is_some() => subject.written.unwrap_or(i64::MAX),
+                // Nor is a folder that went before the page was begun, if a module may be meant.
+                None if citation.may_be_module() => {
+                    history.changes(&self.original).last().map_or(0, |first| first.time)
+                }
                 None => 0,
             };
             if history.last_touched(path).is_some_and(|it| it >= since) || tree.is_tracked(path)? {
@@ -110,7 +125,7 @@ impl<'a> Case<'a> {
 fn add_lost_files(tree: &WorkTree, history: &History, cases: &mut [Case]) -> Result<()> {
     let (mut lost, mut gone) = (Vec::new(), HashMap::new());
     for case in &*cases {
-        let own = case.places.iter().map(|place| case.first_lost(tree, history, place));
+        let own = case.cited().map(|cited| case.first_lost(tree, history, cited));
         let own = own.map(|path| Ok(path?.map(str::to_owned))).collect::<Result<Vec<_>>>()?;
         for path in own.iter().flatten() {
             let hash = gone.entry(path.clone()).or_insert(None);
@@ -120,12 +135,22 @@ fn add_lost_files(tree: &WorkTree, history: &History, cases: &mut [Case]) -> Res
     }
     let (moves, ignored) = (tree.moves(&gone, history)?, tree.ignored(gone.keys()));
     for (case, lost) in zip(cases, lost) {
+        let mut present = HashMap::<_, Vec<_>>::new();
+        for (citation, place) in zip(&case.subject.claim.mentions.citations, &case.places) {
+            present.entry(place.present.clone()).or_default().push(citation.tail());
+        }
+        // It gives the new path too, and not just an end that the old one shares.
+        let tells_of_move = |from: &str, to: &String| {
+            let mut written = present.get(&Some(to.clone())).into_iter().flatten();
+            written.any(|it| it == to || tails(from).all(|tail| tail != *it))
+        };
         for (place, lost) in zip(std::mem::take(&mut case.places), lost) {
             let to = lost.as_ref().and_then(|path| moves.get(path));
-            // A short path may still lead to its file. One that git ignores is made on each machine.
-            let lost = lost.filter(|path| match to {
-                Some(to) => !(place.is_short && place.present.as_ref() == Some(to)),
-                None => !ignored.contains(path) || case.subject.seen_hash(path).is_some(),
+            // What git ignores is made on each machine. A short path may still lead to its file.
+            let lost = lost.filter(|path| {
+                let is_followed = |to| place.is_short && place.present.as_ref() == Some(to);
+                !ignored.contains(path)
+                    && !to.is_some_and(|to| is_followed(to) || tells_of_move(path, to))
             });
             if let Some(path) = &lost {
                 let kind =
@@ -164,8 +189,10 @@ fn add_lost_names(tree: &WorkTree, history: &History, cases: &mut [Case]) -> Res
         }
         sections.push((*subject, std::mem::take(lacked), sources));
     }
-    for (case, lost) in zip(cases, names::lost(tree, history, &sections)?) {
-        for (name, file) in lost {
+    let lost = names::lost(tree, history, &sections)?;
+    let folders = names::of_folders(tree, lost.iter().flat_map(|it| it.keys().copied()).collect())?;
+    for (case, lost) in zip(cases, lost) {
+        for (name, file) in lost.into_iter().filter(|(name, _)| !folders.contains(name)) {
             case.add(FindingKind::NameGone, name).file = Some(file);
         }
     }

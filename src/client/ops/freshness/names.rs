@@ -22,6 +22,15 @@ pub fn among<'n>(code: &[u8], names: &Names<'n>) -> Names<'n> {
     words.filter_map(|word| names.get(str::from_utf8(word).ok()?).copied()).collect()
 }
 
+/// Those of the names that a folder of the project has, and which so still name something.
+pub fn of_folders<'n>(tree: &WorkTree, names: Names<'n>) -> Result<Names<'n>> {
+    if names.is_empty() {
+        return Ok(names);
+    }
+    let folders = tree.tracked_files()?.flat_map(|path| path.rsplit('/').skip(1));
+    Ok(folders.filter_map(|folder| names.get(folder).copied()).collect())
+}
+
 /// Each of these objects that git has, with those of the names that it has.
 pub fn in_objects<'n>(
     tree: &WorkTree,

@@ -6,9 +6,9 @@ use super::check::Checked;
 use crate::client::checkout::{LocalChange, Project, ScannedPage};
 use crate::client::code::WorkTree;
 use crate::client::error::{Error, Result};
-use crate::client::ops::ci::Job;
+use crate::client::ops::ci::{Job, main_branch};
 use crate::client::ops::{connect, declared, unmerged};
-use crate::model::api::{Finding, MAX_STALE_SECTIONS, Reported, StaleReport, StaleSection, Trunk};
+use crate::model::api::{Finding, MAX_STALE_SECTIONS, Reported, StaleReport, StaleSection};
 use crate::model::citation::Claim;
 
 /// A project whose code is what the whole team has.
@@ -22,12 +22,19 @@ impl<'p> Reporter<'p> {
     pub fn new(project: &'p Project) -> Result<Self> {
         let advice = "report from a full clone of the main branch";
         let tree = WorkTree::around(&project.root, None);
-        let reason = unmerged::reason(&project.root, &tree, Job::current().as_ref());
+        let job = Job::current();
+        let reason = unmerged::reason(&project.root, &tree, job.as_ref());
         let reason = reason.map_err(|error| error.hint(advice))?;
         let tree = tree.map_err(|error| error.hint(advice))?;
         let shallow = || tree.is_shallow.then(|| "this clone is shallow".to_owned());
         let empty = || tree.head.is_none().then(|| "this project has no commit".to_owned());
-        match reason.or_else(shallow).or_else(empty) {
+        // An import takes a person's own main branch for the team's, and a report does not.
+        let unpushed = || {
+            let main =
+                main_branch(&tree, None).filter(|main| job.is_none() && !tree.is_on(main))?;
+            Some(format!("{} does not have this commit", main.short_ref().unwrap_or(&main.name)))
+        };
+        match reason.or_else(shallow).or_else(empty).or_else(unpushed) {
             Some(reason) => Err(refusal(&reason).hint(advice)),
             None => Ok(Self { project, tree }),
         }
@@ -57,9 +64,10 @@ impl<'p> Reporter<'p> {
             }
         }
         sections.truncate(MAX_STALE_SECTIONS);
-        let (project, time) = self.tree.identity().clone();
-        let (trunk, by_agent) = (Trunk { project, time }, declared::of_shell().agent.is_some());
-        connect::remote(self.project)?.report_stale(&StaleReport { trunk, sections, by_agent })
+        let (project, time) = self.tree.span()?;
+        let by_agent = declared::of_shell().agent.is_some();
+        let report = StaleReport { project, time, sections, by_agent };
+        connect::remote(self.project)?.report_stale(&report)
     }
 
     fn require_committed(&self, findings: &[Finding]) -> Result<()> {

@@ -82,8 +82,7 @@ impl Duplicates {
         }
     }
 
-    /// Those that repeat the most come first. But pages that share many sections are one job, so each
-    /// further group of theirs counts for less.
+    /// Those that repeat the most come first.
     pub fn groups(&self) -> Vec<Vec<SectionRef>> {
         let mut groups = self.connected();
         groups.retain(|(_, group)| {
@@ -91,12 +90,6 @@ impl Duplicates {
         });
         groups.iter_mut().for_each(|(_, group)| group.sort_by_key(|it| it.position()));
         groups.sort_by_key(|(likeness, group)| (Reverse(*likeness), group[0].position()));
-        let mut counts = HashMap::<Vec<_>, u32>::default();
-        for (likeness, group) in &mut groups {
-            let pages = group.iter().map(|it| &it.section.path).collect();
-            *likeness /= counts.entry(pages).and_modify(|it| *it += 1).or_insert(1).pow(2);
-        }
-        groups.sort_by_key(|(likeness, _)| Reverse(*likeness));
         let sections = |group: &[&Sketch]| group.iter().map(|it| it.section.clone()).collect();
         groups.iter().map(|(_, group)| sections(group)).collect()
     }

@@ -7,9 +7,9 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::wording::{Term, Wording, hash, terms_of};
-use crate::model::PagePath;
 use crate::model::citation::{Claim, SectionRef};
 use crate::model::page::Page;
+use crate::model::{PagePath, file_name_of, is_record, link};
 
 /// A section with fewer telling words of its own is a stub.
 const LEAST_WORDS: usize = 5;
@@ -45,6 +45,8 @@ pub struct Sketch {
     subjects: Set,
     /// The numbers of versions among those labels.
     versions: Set,
+    /// The pages that it links to, by path and by name.
+    links: Set,
 }
 
 impl Sketch {
@@ -77,7 +79,11 @@ impl Sketch {
         said.sort_unstable();
         let repeated = said.windows(2).filter(|two| two[0] == two[1]).map(|two| two[0]);
         let named = wording.facts.iter().chain(&wording.capitalised).chain(repeated).copied();
+        let links = wording.links.iter().flat_map(|page| {
+            [Some(page_term(page)), link::join(&section.path, page).map(|it| page_term(&it))]
+        });
         Some(Self {
+            links: Set::of(links.flatten()),
             is_template: is_template(&section.path),
             section,
             place,
@@ -101,7 +107,18 @@ impl Sketch {
         let words = self.words.overlap(&other.words, if is_short { 1.0 } else { SHARED_WORDS })?;
         let pairs = self.pairs.overlap(&other.pairs, SHARED_PAIRS)?;
         let length = self.pairs.len().min(other.pairs.len());
-        (!self.is_parallel_to(other)).then_some((length as f32 * words * (1.0 + pairs)) as u32)
+        let is_needless = !self.is_parallel_to(other) && !self.repeats_on_purpose(other);
+        is_needless.then_some((length as f32 * words * (1.0 + pairs)) as u32)
+    }
+
+    /// Each page has to stand alone, or one section already sends its reader to the other's page.
+    fn repeats_on_purpose(&self, other: &Self) -> bool {
+        let (here, there) = (&self.section.path, &other.section.path);
+        let leads_to = |from: &Self, page: &str| {
+            from.links.has(page_term(page)) || from.links.has(page_term(file_name_of(page)))
+        };
+        let both_stand_alone = stands_alone(here) && stands_alone(there);
+        here != there && (both_stand_alone || leads_to(self, there) || leads_to(other, here))
     }
 
     /// Whether they say the same of different things, such as two products or two versions.
@@ -142,15 +159,14 @@ fn is_generated(page: &Page<'_>) -> bool {
     comment.is_some_and(|(comment, _)| comment.to_lowercase().contains("generated"))
 }
 
-/// It tells of one time, and rightly repeats what still held then.
-fn is_record(path: &PagePath) -> bool {
-    static RECORD: LazyLock<Regex> = LazyLock::new(|| {
-        let numbered =
-            "(sprint|week|weekly|meeting|minutes|standup|retro|retrospective)s?([^a-z].*)?[0-9]";
-        Regex::new(&format!("(^|[^a-z])({numbered}|archived?/|changelog[.]md$)"))
-            .expect("a valid pattern")
-    });
-    RECORD.is_match(&path.to_lowercase())
+/// It introduces the tool or package in its folder, to someone who may have nothing else.
+fn stands_alone(path: &str) -> bool {
+    ["README.md", "SKILL.md"].iter().any(|name| file_name_of(path).eq_ignore_ascii_case(name))
+}
+
+/// One for a page's path or name, with or without its ending.
+fn page_term(page: &str) -> Term {
+    hash(page.to_lowercase().trim_end_matches(".md"))
 }
 
 fn is_template(path: &PagePath) -> bool {

@@ -57,6 +57,10 @@ fn what_is_not_worth_merging_is_left_out() {
     for pages in [
         [("a.md", RETRIES), ("adr/template.md", RETRIES)],
         [("Sprint 9.md", RETRIES), ("meetings/2026-03-01.md", RETRIES)],
+        [("adr/0002-cards.md", RETRIES), ("adr/0003-banks.md", RETRIES)],
+        [("npm/README.md", RETRIES), ("gem/readme.md", RETRIES)],
+        [("docs/a.md", &with("See [more](../b.md#cards).")), ("b.md", RETRIES)],
+        [("a.md", RETRIES), ("b.md", &with("See [[A]]."))],
         [("v1/a.md", RETRIES), ("v2/a.md", RETRIES)],
         [("stripe.md", &with("It calls Stripe.")), ("adyen.md", &with("It calls Adyen."))],
         [("a.md", &with("Set `eu` on port 81.")), ("b.md", &with("Set `asia` on port 82."))],

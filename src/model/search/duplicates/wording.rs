@@ -2,8 +2,9 @@
 
 use std::hash::{DefaultHasher, Hasher};
 
-use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag, TagEnd};
+use pulldown_cmark::{Event, HeadingLevel, LinkType, Options, Parser, Tag, TagEnd};
 
+use crate::model::link::Link;
 use crate::model::search::filler::{Importance, importance_of};
 use crate::model::search::terms::{Analyser, words};
 
@@ -22,6 +23,8 @@ pub struct Wording {
     pub plain: usize,
     /// How much is links, or stands in list items and table rows that start with a link or a path.
     linked: usize,
+    /// The pages that its links name, as they are written.
+    pub links: Vec<String>,
 }
 
 /// Where in the markdown a text stands.
@@ -68,6 +71,12 @@ impl Wording {
             let (text, is_code) = match event {
                 Event::Text(text) if !place.in_title => (text, place.in_block),
                 Event::Code(text) if !place.in_title => (text, true),
+                Event::Start(Tag::Link { link_type, dest_url, .. }) => {
+                    let is_wiki = matches!(link_type, LinkType::WikiLink { .. });
+                    let link = if is_wiki { Link::wiki(&dest_url) } else { Link::url(&dest_url) };
+                    wording.links.push(link.page);
+                    continue;
+                }
                 _ => continue,
             };
             for stretch in text.split_whitespace() {

@@ -3,15 +3,19 @@
 mod stale;
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
+use std::sync::Arc;
 
-use chrono::{TimeDelta, Utc};
+use chrono::{NaiveDate, NaiveTime, TimeDelta, Utc};
 
 use super::usage::Usage;
 use super::{RepoAccess, View};
 use crate::model::api::{
-    Code, DEFAULT_REVIEW_ITEMS, Dismissal, Review, ReviewItem, ReviewQuery, Role, SectionName,
+    Code, DEFAULT_REVIEW_ITEMS, Dismissal, Review, ReviewItem, ReviewKind, ReviewQuery, Role,
+    SectionName,
 };
 use crate::model::citation::SectionRef;
+use crate::model::review::ReviewCandidates;
 use crate::server::error::Result;
 
 /// A page that was changed within this time is not called unused.
@@ -19,29 +23,39 @@ const UNUSED_AFTER: TimeDelta = TimeDelta::days(90);
 
 impl RepoAccess {
     pub async fn review(&self, query: &ReviewQuery) -> Result<Review> {
-        let (mut items, dismissed) =
-            tokio::try_join!(self.review_items(), self.accounts().dismissals(self.id()))?;
-        items.retain(|item| {
+        let (usage, dismissed) =
+            tokio::try_join!(self.usage(), self.accounts().dismissals(self.id()))?;
+        let (candidates, searches) = (self.candidates(&usage).await?, unanswered(&usage));
+        let is_wanted = |item: &&ReviewItem| {
             let is_protected = || item.places().any(|(path, _)| self.is_protected(path));
             query.kind.is_none_or(|kind| kind == item.kind)
                 && !dismissed.get(&item.id).is_some_and(|&by_owner| by_owner || !is_protected())
-        });
-        items.sort_by_key(|item| (Reverse(item.uses), item.kind));
-        let total = items.len();
-        items.truncate(query.limit.unwrap_or(DEFAULT_REVIEW_ITEMS));
-        Ok(Review { total, is_checked: self.stale().await?.is_checked, items })
+        };
+        let wanted = candidates.items.iter().chain(&searches).filter(is_wanted);
+        let mut listed = Vec::from_iter(wanted.map(|item| {
+            let uses = item.places().map(|(path, heading)| usage.of(path, heading));
+            (uses.fold(item.uses, u32::saturating_add), item)
+        }));
+        listed.retain(|(uses, item)| item.kind != ReviewKind::Unused || *uses == 0);
+        listed.sort_by_key(|(uses, item)| (Reverse(*uses), item.kind));
+        let shown = listed.iter().take(query.limit.unwrap_or(DEFAULT_REVIEW_ITEMS));
+        let items = shown.map(|&(uses, item)| ReviewItem { uses, ..item.clone() }).collect();
+        Ok(Review { total: listed.len(), is_checked: candidates.stale.is_checked, items })
     }
 
     /// Dismisses all of them, or none.
     pub async fn dismiss(&self, Dismissal { ids, by_agent }: &Dismissal) -> Result<()> {
         self.require(Role::Member)?;
-        let mut items = self.review_items().await?;
-        items.retain(|item| ids.contains(&item.id));
-        if let Some(id) = ids.iter().find(|id| items.iter().all(|item| item.id != **id)) {
+        let (usage, wanted) = (self.usage().await?, HashSet::<_>::from_iter(ids));
+        let (candidates, searches) = (self.candidates(&usage).await?, unanswered(&usage));
+        let items = candidates.items.iter().chain(&searches);
+        let items = Vec::from_iter(items.filter(|item| wanted.contains(&item.id)));
+        let found = HashSet::<_>::from_iter(items.iter().map(|item| &item.id));
+        if let Some(id) = ids.iter().find(|id| !found.contains(id)) {
             let cause = format!("no item {id:.20} is on the list; it may have been mended");
             return Err(Code::ItemNotFound.error(cause));
         }
-        let mut paths = items.iter().flat_map(ReviewItem::places).map(|(path, _)| path);
+        let mut paths = items.iter().flat_map(|item| item.places()).map(|(path, _)| path);
         if let Some(path) = paths.find(|path| !self.may_review(path, *by_agent)) {
             let cause = format!("{path} is protected, so only an owner may dismiss it, in person");
             return Err(Code::Protected.error(cause).about(path));
@@ -53,45 +67,46 @@ impl RepoAccess {
         self.may_edit(path) && !(by_agent && self.is_protected(path))
     }
 
-    /// Dismissed or not. Nothing on a retired page needs work.
-    async fn review_items(&self) -> Result<Vec<ReviewItem>> {
-        let (stale, usage) = tokio::try_join!(self.stale(), self.usage())?;
-        let mut items = self.read(async |view| view.review_items(&usage).await).await?;
-        items.extend(stale.pages.values().flatten().cloned().map(ReviewItem::stale));
+    /// They are worked out anew only after a push or a report, or on another day.
+    async fn candidates(&self, usage: &Usage) -> Result<Arc<ReviewCandidates>> {
+        let stale = self.stale().await?;
+        let unused_before = usage.covers_90_days().then(|| Utc::now().date_naive() - UNUSED_AFTER);
+        let mut known = self.require(Role::Reader)?.review.lock().await;
+        // `stale` is another whenever the repo has changed.
+        let is_current = |it: &&Arc<ReviewCandidates>| {
+            Arc::ptr_eq(&it.stale, &stale) && it.unused_before == unused_before
+        };
+        if let Some(known) = known.as_ref().filter(is_current) {
+            return Ok(known.clone());
+        }
+        let mut items = self.read(async |view| view.review_items(unused_before).await).await?;
+        items.extend(stale.items());
+        // Nothing on a retired page needs work.
         let retired = self.read(async |view| view.retirements().await).await?;
         items.retain(|item| item.places().all(|(path, _)| !retired.contains_key(path)));
-        for item in &mut items {
-            let uses = item.places().map(|(path, heading)| usage.of(path, heading));
-            item.uses = uses.fold(0, u32::saturating_add);
-        }
-        let unanswered = usage.unanswered().iter();
-        items.extend(unanswered.map(|(query, times)| ReviewItem::unanswered(query, *times)));
-        Ok(items)
+        Ok(known.insert(Arc::new(ReviewCandidates { stale, unused_before, items })).clone())
     }
+}
+
+fn unanswered(usage: &Usage) -> Vec<ReviewItem> {
+    usage.unanswered().iter().map(|(query, times)| ReviewItem::unanswered(query, *times)).collect()
 }
 
 impl View {
     /// Those that the pages and their history show.
-    async fn review_items(&self, usage: &Usage) -> Result<Vec<ReviewItem>> {
+    async fn review_items(&self, unused_before: Option<NaiveDate>) -> Result<Vec<ReviewItem>> {
         let name =
             |it: &SectionRef| SectionName { path: it.path.clone(), heading: it.heading.clone() };
         let (contested, duplicates) = tokio::try_join!(self.contested(), self.duplicates())?;
         let contested =
             contested.iter().map(|(it, why)| ReviewItem::contested(name(it), &it.digest, why));
-        let duplicates = duplicates.iter().filter_map(|group| {
-            let mut digests = Vec::from_iter(group.iter().map(|it| it.digest.as_str()));
-            let (first, others) = group.split_first()?;
-            Some(ReviewItem::duplicate(
-                name(first),
-                others.iter().map(name).collect(),
-                &mut digests,
-            ))
-        });
-        let mut items = Vec::from_iter(contested.chain(duplicates));
-        if usage.covers_90_days() {
-            let pages = self.index.pages_unchanged_since(Utc::now() - UNUSED_AFTER).await?;
-            let unused = pages.into_iter().filter(|(path, _)| usage.of(path, None) == 0);
-            items.extend(unused.map(|(path, blob)| ReviewItem::unused(path, &blob.to_string())));
+        let mut items = Vec::from_iter(contested.chain(ReviewItem::duplicates(&duplicates)));
+        if let Some(day) = unused_before {
+            let old =
+                self.index.pages_unchanged_since(day.and_time(NaiveTime::MIN).and_utc()).await?;
+            items.extend(
+                old.into_iter().map(|(path, blob)| ReviewItem::unused(path, &blob.to_string())),
+            );
         }
         Ok(items)
     }

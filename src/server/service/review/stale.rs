@@ -24,9 +24,11 @@ impl RepoAccess {
     /// The sender must have the right to change a page, or its earlier findings stay as they are.
     pub async fn report_stale(&self, report: StaleReport) -> Result<Reported> {
         let repo = self.require(Role::Member)?;
-        let StaleReport { trunk, mut sections, by_agent } = report;
-        if trunk.project.as_ref().is_some_and(|project| project.len() > MAX_PROJECT_BYTES) {
-            return Err(Code::InvalidBody.error("the report's project is no hash"));
+        let StaleReport { project, time, mut sections, by_agent } = report;
+        if project.len() > MAX_PROJECT_BYTES {
+            return Err(
+                Code::InvalidBody.error(format!("`project` has over {MAX_PROJECT_BYTES} bytes"))
+            );
         } else if sections.len() > MAX_STALE_SECTIONS {
             let limit = format!("a report has at most {MAX_STALE_SECTIONS} sections");
             return Err(Code::TooManyFiles.error(limit));
@@ -48,7 +50,7 @@ impl RepoAccess {
         let reported = Reported { sections: taken.len(), protected };
         let mut known = repo.stale.lock().await;
         *known = None;
-        self.accounts().store_report(self.id(), &trunk, taken, is_barred).await?;
+        self.accounts().store_report(self.id(), (&project, time), taken, is_barred).await?;
         Ok(reported)
     }
 
