@@ -1,10 +1,13 @@
 #!/usr/bin/env bash
-# The web view in headless Chromium: a walk through a demo server, and single sign-on.
+# The web view in headless Chromium: walks through a demo server, behind TLS, and with single sign-on.
 set -euo pipefail
 # shellcheck source=.ci/lib.sh
 source .ci/lib.sh
 need chromium chromium
 need npm npm
+need caddy caddy
+need openssl openssl
+need faketime faketime
 
 if ! { command -v ruff && python3 -c 'import playwright, mypy'; } >/dev/null 2>&1; then
   python3 -c 'import ensurepip' 2>/dev/null || need ensurepip python3-venv
@@ -17,13 +20,20 @@ ruff check --no-cache --line-length 100 tests/web
 ruff format --no-cache --line-length 100 --check tests/web
 python3 -m mypy --strict --cache-dir "$scratch/mypy" tests/web/*.py
 
+npm install --silent --prefix "$scratch/axe" axe-core@4.14.1
+export AXE="$scratch/axe/node_modules/axe-core/axe.min.js"
+
 mkdir "$scratch/tmp"
-TMPDIR="$scratch/tmp" start_server "$bin/ctxd" serve --demo
-python3 tests/web/walk.py "$(sed -n 's/^Open //p' "$scratch/out")"
-stop_server
+for walk in tests/web/walk*.py; do
+  TMPDIR="$scratch/tmp" start_server "$bin/ctxd" serve --demo
+  python3 "$walk" "$(sed -n 's/^Open //p' "$scratch/out")"
+  stop_server
+done
 # The demo keeps nothing, and leaves the real data root alone.
 rmdir "$scratch/tmp"
 test ! -e "$scratch/data"
+
+python3 tests/web/behind_tls.py "$bin"
 
 install -D -t "$scratch/provider" tests/web/provider.mjs
 (

@@ -203,7 +203,8 @@ fn an_invite_makes_an_account_whose_role_an_owner_then_manages() {
     eventually("the push is listed", || {
         ann.ok(&["activity"]).contains("push  bo@example.com  billing")
     });
-    ann.ok(&["members", "remove", "bo@example.com"]);
+    let came_by = ann.ok(&["invite", "list"]);
+    assert_has(&ann.ok(&["members", "remove", "bo@example.com"]), &["ends 1 invite", &came_by]);
     bo.fails(8, &["pull"]);
     bo.fails(4, &["push", "-y"]);
     bo.fails(8, &join[..2]);

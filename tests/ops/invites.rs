@@ -104,6 +104,24 @@ fn a_removed_owner_is_out_at_once_and_their_keys_are_void() {
 }
 
 #[test]
+fn the_operator_is_told_which_invites_a_change_ends() {
+    let (server, ann) = team();
+    let [bo, cy] = ["bo", "cy"].map(|name| server.add_user(name));
+    join(&bo, &mint(&ann, json!({"role": "owner", "label": "leads"}))).ok();
+    join(&cy, &mint(&ann, json!({"label": "interns"}))).ok();
+    mint(&bo, json!({"label": "friends"}));
+    for (command, ended) in [
+        ("member add team bo@example.com", "friends"),
+        ("member remove team bo@example.com", "leads"),
+        ("user disable cy@example.com", "interns"),
+    ] {
+        let printed = server.run(&Vec::from_iter(command.split(' ')));
+        assert!(printed.contains("ends 1 invite") && printed.contains(ended), "{printed}");
+        assert!(!ann.get(KEYS).text().contains(ended));
+    }
+}
+
+#[test]
 fn the_last_owner_stays_until_there_is_another() {
     let (server, ann) = team();
     ann.delete(&member(&ann)).refusal(409, "last_owner");

@@ -74,6 +74,8 @@ fn a_form_from_any_other_page_does_nothing() {
         &[other_port, ("Sec-Fetch-Site", "same-site")],
     ];
     let general = ["/sign-in", "/sign-out", "/join", "/tokens", "/%74okens", "/tokens/revoke"]
+        .into_iter()
+        .chain(["/open", "/device"])
         .map(String::from);
     let of_repo = FORMS.iter().chain(&WRITING_FORMS).map(|form| format!("/r/acme{form}"));
     for target in &Vec::from_iter(of_repo.chain(general)) {

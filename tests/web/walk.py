@@ -1,72 +1,9 @@
 """Walks through the demo in headless Chromium. Usage: walk.py SIGN_IN_LINK"""
 
-import shutil
 import sys
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from playwright.sync_api import Browser, ConsoleMessage, Page, Route, expect, sync_playwright
-
-OFFLINE = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
-
-
-class Elsewhere(ThreadingHTTPServer):
-    """Another site, on loopback, which notes each path that it is asked for and its Referer."""
-
-    def __init__(self, html: str) -> None:
-        visits: dict[str, str | None] = {}
-
-        class Handler(BaseHTTPRequestHandler):
-            def do_GET(self) -> None:
-                visits[self.path] = self.headers["Referer"]
-                self.send_response(200)
-                self.send_header("Content-Type", "text/html")
-                self.end_headers()
-                self.wfile.write(html.encode())
-
-            def log_message(self, format: str, *args: object) -> None:
-                pass
-
-        super().__init__(("127.0.0.1", 0), Handler)
-        self.visits = visits
-        self.url = f"http://127.0.0.1:{self.server_port}"
-        threading.Thread(target=self.serve_forever, daemon=True).start()
-
-
-@contextmanager
-def visitor(browser: Browser, width: int = 1280) -> Iterator[Page]:
-    """A fresh profile, in which any complaint on the console is a failure."""
-    page = browser.new_page(viewport={"width": width, "height": 800})
-    complaints: list[str] = []
-
-    def note(message: ConsoleMessage) -> None:
-        is_conflict = "409" in message.text and message.location["url"].endswith("/edit")
-        if message.type in ("error", "warning") and not is_conflict:
-            complaints.append(message.text)
-
-    page.on("console", note)
-    page.on("pageerror", lambda error: complaints.append(error.message))
-    yield page
-    assert not complaints, complaints
-    page.close()
-
-
-def follow(page: Page, name: str) -> None:
-    page.get_by_role("link", name=name).first.click()
-    page.wait_for_load_state()
-    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), page.url
-
-
-def press(page: Page, name: str) -> None:
-    page.get_by_role("button", name=name).click()
+from browsing import WIDTHS, Elsewhere, chromium, follow, press, send_twice, visitor
+from playwright.sync_api import Page, expect
 
 
 def browse(page: Page, server: str, token: str) -> str:
@@ -109,18 +46,6 @@ def shown_once(page: Page, selector: str) -> str:
     expect(page.get_by_role("status")).to_contain_text("not shown twice")
     assert secret not in page.content()
     return secret
-
-
-def send_twice(page: Page, name: str) -> None:
-    """As after a double click on a slow link, the browser gets only the second answer."""
-
-    def repeat(route: Route) -> None:
-        route.fetch(max_redirects=0)
-        route.continue_()
-
-    page.route("**/*", repeat, times=1)
-    press(page, name)
-    page.wait_for_load_state()
 
 
 def correct(page: Page, server: str, token: str, name: str) -> None:
@@ -272,7 +197,8 @@ def read_hostile_page(page: Page, link: str, server: str, token: str) -> None:
     expect(page.locator("article")).to_contain_text("<script src=")
     expect(page.locator(".prose a")).to_have_text(["picture", "away"])
     assert not other.visits, other.visits
-    follow(page, "away")
+    page.get_by_role("link", name="away").click()
+    page.wait_for_load_state()
     assert other.visits["/link"] is None
     press(page, "Win")
     expect(page.locator("main")).to_contain_text("nothing was done")
@@ -301,9 +227,8 @@ def review(page: Page, server: str, token: str, name: str) -> None:
 
 def main(link: str) -> None:
     server, token = link.split("/demo/")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=OFFLINE)
-        for width in (1280, 360):
+    with chromium() as browser:
+        for width in WIDTHS:
             with visitor(browser, width) as page:
                 invite = browse(page, server, token)
                 correct(page, server, token, f"plan-{width}")

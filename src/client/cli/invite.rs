@@ -1,7 +1,7 @@
 use super::Ui;
 use crate::client::error::Result;
 use crate::client::ops::team;
-use crate::model::api::{Invite, NewInvite, Role};
+use crate::model::api::{NewInvite, Role};
 use crate::model::render;
 
 #[derive(clap::Subcommand)]
@@ -31,7 +31,7 @@ pub fn run(action: Action, ui: &Ui) -> Result<()> {
             let minted = ui.remote()?.mint_invite(&NewInvite { label, role, single_use })?;
             let server = project.settings()?.server_url().unwrap_or_default();
             ui.report(&minted, |minted| {
-                let (key, line) = (&minted.token, line(&minted.key));
+                let (key, line) = (&minted.token, render::invite(&minted.key));
                 render::lines([
                     line,
                     "The key is shown once. To use it in a clone of the project:".into(),
@@ -41,26 +41,11 @@ pub fn run(action: Action, ui: &Ui) -> Result<()> {
         }
         Action::List => ui.report(&ui.remote()?.invites()?, |list| match list.keys.as_slice() {
             [] => "No invites\n".into(),
-            keys => render::lines(keys.iter().map(line)),
+            keys => render::lines(keys.iter().map(render::invite)),
         }),
         Action::Revoke { id } => {
             team::revoke_invite(&ui.remote()?, &id)?;
             ui.report(&serde_json::json!({"revoked": id}), |_| format!("Revoked {id}\n"))
         }
     }
-}
-
-fn line(invite: &Invite) -> String {
-    let uses = if invite.single_use {
-        "single use".into()
-    } else {
-        format!("used {} time(s)", invite.uses)
-    };
-    format!(
-        "{}  {:<6}  expires {}  {uses}  {}",
-        invite.id,
-        invite.role,
-        render::moment(invite.expires_at),
-        invite.label
-    )
 }

@@ -29,6 +29,7 @@ pub fn run(Args { key, server, email, name, connecting }: Args, ui: &Ui) -> Resu
             .hint("an owner makes one with 'ctx invite mint'"));
     }
     let arrival = Arrival::at(&sign_in.project);
+    let announce = |code: &_| announce(code, ui);
     let joined = match sign_in.join(&key, Person { name, email }, &announce) {
         // Git does not know who this is.
         Err(error)
@@ -46,5 +47,6 @@ pub fn run(Args { key, server, email, name, connecting }: Args, ui: &Ui) -> Resu
             joined.repo_id, joined.role, who.user_name, who.user_email
         )
     })?;
-    arrival.settle(&connecting, true, ui)
+    arrival.settle(&connecting, true, ui)?;
+    ui.note("To see the pages in a browser, run 'ctx open'")
 }

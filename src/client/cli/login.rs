@@ -1,15 +1,14 @@
-use std::io::{self, IsTerminal, Write};
-use std::process::{Command, Stdio};
+use std::io::{self, IsTerminal};
 
-use super::init;
 use super::ui::Ui;
+use super::{browser, init};
 use crate::client::checkout::{Project, SHARED_FILE, variable};
 use crate::client::error::{Error, Result};
 use crate::client::ops::setup::account::Identity;
 use crate::client::ops::setup::sign_in::{Person, SignIn};
 use crate::client::ops::sync::pull::pull;
 use crate::model::api::DeviceCode;
-use crate::model::render::{self, clean};
+use crate::model::render;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -51,7 +50,10 @@ pub fn run(args: Args, ui: &Ui) -> Result<()> {
 
 fn token(args: &Args, sign_in: &SignIn, ui: &Ui) -> Result<String> {
     if args.browser {
-        return sign_in.token_from_browser(&|code| announce(code).inspect(|()| open(code)));
+        return sign_in.token_from_browser(&|code| {
+            announce_to_anyone(code, ui);
+            browser::open(&code.verification_uri_complete);
+        });
     }
     let missing = || {
         Error::usage("no token was given")
@@ -71,32 +73,22 @@ fn token(args: &Args, sign_in: &SignIn, ui: &Ui) -> Result<String> {
     }
     match sign_in.working_token()? {
         Some(saved) => Ok(saved),
-        None => sign_in.token_from_browser(&announce),
+        None => sign_in.token_from_browser(&|code| announce_to_anyone(code, ui)),
     }
 }
 
-/// On standard error, where it is seen even if the result is being captured.
-pub fn announce(code: &DeviceCode) -> Result<()> {
+pub fn announce(code: &DeviceCode, ui: &Ui) {
     let DeviceCode { verification_uri_complete: link, user_code, expires_in, .. } = code;
-    let text = format!(
-        "To sign in, open this link within {} minutes, and check that it shows the code {user_code}:\n  {link}\n",
+    ui.aside(format_args!(
+        "To sign in, open this link within {} minutes, and check that it shows the code {user_code}:\n  {link}",
         expires_in / 60
-    );
-    io::stderr().write_all(clean(&text).as_bytes()).map_err(Error::internal)
+    ));
 }
 
-/// The link has been printed, so a failure here needs no word.
-fn open(DeviceCode { verification_uri_complete: link, .. }: &DeviceCode) {
-    if link.starts_with("https://") || link.starts_with("http://") {
-        let mut opener = Command::new(if cfg!(target_os = "macos") { "open" } else { "xdg-open" });
-        opener
-            .arg(link)
-            .stdin(Stdio::null())
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .spawn()
-            .ok();
-    }
+/// Someone who has no account can approve nothing.
+fn announce_to_anyone(code: &DeviceCode, ui: &Ui) {
+    announce(code, ui);
+    ui.aside("If you have an invite and no account yet, stop this and run 'ctx join KEY'.");
 }
 
 /// A project as it was before someone signed in to it.
@@ -161,7 +153,9 @@ pub fn describe(identity: &Identity) -> String {
     let repo = match (&identity.repo, identity.role) {
         (None, _) => "No repo is set; run 'ctx remote set-repo ID'".to_owned(),
         (Some(repo), _) if !identity.repo_found => {
-            format!("Repo: {repo} (new, or you are not a member; a first push creates it)")
+            format!(
+                "Repo: {repo} (new, or you are not a member; a first push creates it, and 'ctx join KEY' uses an invite)"
+            )
         }
         (Some(repo), Some(role)) => format!("Repo: {repo} ({role})"),
         (Some(repo), None) => format!("Repo: {repo}"),

@@ -113,7 +113,7 @@ fn guide(ui: &Ui) -> String {
     format!(
         "With a checkout, run 'ctx mcp install', or add this to the agent's settings:\n\n  \
          {{\"mcpServers\": {{\"contexo\": {{\"command\": \"ctx\", \"args\": [\"mcp\"]}}}}}}\n\n\
-         Without one, put a token in CONTEXO_TOKEN and run:\n\n{}\n\
+         Without one, export a token as CONTEXO_TOKEN and run:\n\n{}\n\
          Any other agent takes {}, with the header 'Authorization: Bearer TOKEN'.\n",
         commands.concat(),
         render::mcp_url(&server, &repo)

@@ -15,23 +15,41 @@ pub struct Args {
 #[derive(clap::Subcommand)]
 enum Action {
     /// Take away someone's access
-    Remove { email: String },
+    Remove {
+        email: String,
+        /// Do not ask before ending the invites that they made or came by
+        #[arg(short, long)]
+        yes: bool,
+    },
     /// Make someone a reader, a member or an owner
-    Role { email: String, role: Role },
+    Role {
+        email: String,
+        role: Role,
+        /// Do not ask before ending the invites that they made as an owner
+        #[arg(short, long)]
+        yes: bool,
+    },
 }
 
 pub fn run(args: Args, ui: &Ui) -> Result<()> {
-    let (email, role) = match args.action {
+    let (email, role, yes) = match args.action {
         None => return ui.report(&ui.remote()?.members()?, table),
-        Some(Action::Remove { email }) => (email, None),
-        Some(Action::Role { email, role }) => (email, Some(role)),
+        Some(Action::Remove { email, yes }) => (email, None, yes),
+        Some(Action::Role { email, role, yes }) => (email, Some(role), yes),
     };
-    team::set_role(&ui.remote()?, &email, role)?;
-    ui.report(&json!({"email": email, "role": role}), |_| match role {
-        Some(role) => format!("{email} is now {role}\n"),
-        None => format!(
-            "Removed {email}, and the invite by which they came; revoke any other that they know\n"
-        ),
+    let ended = team::set_role(&ui.remote()?, &email, role, |ending| {
+        // A script is not stopped, and learns of them afterwards.
+        if yes || !ui.is_interactive() {
+            return Ok(());
+        }
+        ui.confirm(&format!("{}Go ahead?", render::ended_invites(ending)))
+    })?;
+    ui.report(&json!({"email": email, "role": role, "ended_invites": ended}), |_| {
+        let ended = render::ended_invites(&ended);
+        match role {
+            Some(role) => format!("{email} is now {role}\n{ended}"),
+            None => format!("Removed {email}\n{ended}Revoke any other invite that they know\n"),
+        }
     })
 }
 

@@ -5,6 +5,7 @@ mod ask;
 mod auth;
 mod blame;
 mod brief;
+mod browser;
 mod changes;
 mod check;
 mod completion;
@@ -27,6 +28,7 @@ mod login;
 mod mcp;
 mod members;
 mod mv;
+mod open;
 mod options;
 mod packs;
 mod protect;
@@ -83,6 +85,8 @@ enum Command {
     Login(login::Args),
     /// Forget your token for this project's server
     Logout,
+    /// Open the web view in your browser, signed in
+    Open(open::Args),
     /// Bring in notes that exist, or what has changed in them
     Import(import::Args),
     /// Write the team's edits of imported pages into their originals, for you to review
@@ -176,6 +180,7 @@ impl Command {
             Self::Detach(args) => detach::run(args, ui),
             Self::Login(args) => login::run(args, ui),
             Self::Logout => login::sign_out(ui),
+            Self::Open(args) => open::run(args, ui),
             Self::Import(args) => import::run(args, ui),
             Self::Export(args) => export::run(args, ui),
             Self::Auth(action) => auth::run(action, ui),

@@ -103,6 +103,11 @@ impl Ui {
         if self.json { self.print_json(value) } else { self.raw(text(value)) }
     }
 
+    /// A line on standard error, which is seen even if the result is being captured.
+    pub fn aside(&self, text: impl Display) {
+        writeln!(io::stderr(), "{}", clean(&text.to_string())).ok();
+    }
+
     pub fn warn(&self, text: impl Display) {
         complain("warning", AnsiColor::Yellow, &text.to_string());
     }

@@ -25,6 +25,7 @@ use crate::model::api::VERSION;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// For silence, not for the whole transfer: a large pull may take as long as it needs.
 const SILENCE_TIMEOUT: Duration = Duration::from_secs(120);
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
 /// A server and a token for it. An empty token sends none.
 pub struct Server {
@@ -70,8 +71,6 @@ impl Server {
 impl Remote {
     /// A request to a route under the repo, such as `timeline`. The route is percent-encoded here.
     fn call(&self, what: &'static str, method: Method, route: &str) -> Call<'_> {
-        const RESERVED: &AsciiSet =
-            &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
         let route = utf8_percent_encode(route, RESERVED);
         self.server.call(what, method, &format!("/v1/repos/{}/{route}", self.repo))
     }

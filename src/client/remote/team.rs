@@ -1,13 +1,14 @@
 //! The routes about accounts, invites and members.
 
+use percent_encoding::utf8_percent_encode;
 use ureq::http::Method;
 
-use super::{Remote, Server};
+use super::{RESERVED, Remote, Server};
 use crate::client::error::Result;
 use crate::model::api::{
     Activity, ActivityQuery, Code, DeviceClaim, DeviceCode, DeviceGrant, InviteList, Join, Joined,
     MemberList, MintedInvite, NewInvite, NewToken, Profile, RepoList, RepoSummary, Role,
-    RoleChange, SignUp, SignedUp,
+    RoleChange, SignInLink, SignUp, SignedUp,
 };
 
 impl Server {
@@ -44,6 +45,23 @@ impl Server {
         let request = DeviceClaim { device_code: device_code.into() };
         let call = self.call("sign in", Method::POST, "/v1/auth/device/token").body(&request)?;
         Ok(call.json::<DeviceGrant>()?.token)
+    }
+
+    /// The path at which the web view shows a page, or else a repo, or else all repos.
+    pub fn place(repo: Option<&str>, page: Option<&str>) -> String {
+        let place = match (repo, page) {
+            (Some(repo), Some(page)) => format!("/r/{repo}/pages/{page}"),
+            (Some(repo), None) => format!("/r/{repo}"),
+            (None, _) => "/".into(),
+        };
+        utf8_percent_encode(&place, RESERVED).to_string()
+    }
+
+    /// One that leads to such a place.
+    pub fn sign_in_link(&self, place: &str) -> Result<SignInLink> {
+        let link: SignInLink = self.call("open", Method::POST, "/v1/sessions/links").json()?;
+        let url = format!("{}?next={}", link.url, utf8_percent_encode(place, RESERVED));
+        Ok(SignInLink { url, ..link })
     }
 
     pub fn sign_up(&self, request: &SignUp) -> Result<SignedUp> {

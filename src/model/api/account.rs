@@ -147,6 +147,20 @@ pub struct Invite {
     pub single_use: bool,
     /// How many people it has admitted.
     pub uses: u32,
+    /// The id of the user who made it.
+    #[serde(default)]
+    pub created_by: String,
+    /// The ids of the users who came by it.
+    #[serde(default)]
+    pub admitted: Vec<String>,
+}
+
+impl Invite {
+    /// Whether it ends when this member is given `role`, or with `None` is removed.
+    pub fn ends_with(&self, user_id: &str, role: Option<Role>) -> bool {
+        self.created_by == user_id && role != Some(Role::Owner)
+            || role.is_none() && self.admitted.iter().any(|id| id == user_id)
+    }
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
@@ -262,6 +276,15 @@ pub struct Session {
     pub access_token: String,
     pub expires_at: i64,
     pub user: Profile,
+}
+
+/// Signs a browser in, once.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct SignInLink {
+    /// With `?next=` and a path of the web view, it leads there.
+    pub url: String,
+    /// In seconds.
+    pub expires_in: u64,
 }
 
 /// What a browser needs to start a sign-in.

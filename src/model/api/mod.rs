@@ -42,7 +42,7 @@ pub const CAPABILITIES: &str = "pages.at,push.expect_absent,write.path_sha,\
     pages.etag,history.before,history.follow,pull.deleted,push.atomic,push.force,push.delete,push.move,\
     push.merge,diff.detail,sections,search,changes,packs,invite.roles,invite.signup,sync.outcome,sync.trace,\
     diff.by_section,mcp,freshness,brief,echoes,provenance,undo,\
-protect,housekeeping,git,login.device,originals,review,use";
+protect,housekeeping,git,login.device,login.link,originals,review,use";
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Health {

@@ -6,6 +6,7 @@ mod diff;
 mod echoes;
 mod freshness;
 mod history;
+mod invites;
 mod lineage;
 mod outcome;
 mod packs;
@@ -21,6 +22,7 @@ pub use freshness::{caution, finding, findings, place, staleness, unknown_file};
 pub use history::{
     commit_line, commits_for_agent, date, evolution, evolution_title, moment, short,
 };
+pub use invites::{ended_invites, invite};
 pub use lineage::{changes, commit, found, hit, sections, undone_by};
 pub use outcome::{arranged, caution_line, displaced};
 pub use packs::{NoSuchStep, packs, run};

@@ -40,7 +40,7 @@ pub const SHAPES: &[Shape] = &[
     prefixed("CircleCI", "CCIPAT_ CCIPRJ_", r"[[:alnum:]]{16,}_[0-9a-f]{40}"),
     prefixed("Cloudflare", "cfk_ cfut_ cfat_", r"[[:alnum:]]{40,}"),
     prefixed("crates.io", "cio", r"[[:alnum:]]{32}"),
-    prefixed("ctx-sync", "ctxp_ ctxi_", r"[\w-]{16,}"),
+    prefixed("ctx-sync", "ctxp_ ctxi_ ctxl_", r"[\w-]{16,}"),
     prefixed("Databricks", "dapi dose", r"[0-9a-f]{32}(?:-\d)?"),
     prefixed("DigitalOcean", "dop_v1_ doo_v1_ dor_v1_", r"[\w-]{27,}"),
     prefixed("Discord", "discord.com/api/webhooks/ discordapp.com/api/webhooks/", r"\d{17,}/[\w-]{60,}"),

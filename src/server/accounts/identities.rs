@@ -49,6 +49,13 @@ Code::Unauthorized.error("the identity provider gave no verified email address, 
         self.enabled_user(&id).await
     }
 
+    /// Whether a provider's sign-in leads to this account.
+    pub async fn is_linked(&self, user: &User) -> Result<bool> {
+        let query =
+            sqlx::query_scalar("SELECT EXISTS (SELECT 1 FROM identities WHERE user_id = ?)");
+        Ok(query.bind(&user.id).fetch_one(&mut *self.db.reader().await?).await?)
+    }
+
     /// Lets the next verified sign-in with the user's address take the account.
     pub async fn allow_link(&self, user: &User) -> Result<()> {
         let update = sqlx::query("UPDATE users SET linkable = 1 WHERE id = ?");

@@ -1,13 +1,13 @@
 use std::sync::Arc;
 
-use sqlx::{Row, SqliteConnection};
+use sqlx::sqlite::SqliteRow;
+use sqlx::{FromRow, Row, SqliteConnection};
 
 use super::{Accounts, NewUser, User, members, new_id, now, tokens, users};
 use crate::model::RepoId;
 use crate::model::api::{Code, Invite, Joined, MintedInvite, NewInvite, Role};
 use crate::server::error::Result;
 use crate::server::secret;
-use crate::server::sqlite::from_row;
 
 pub(super) const LIFETIME_SECONDS: i64 = 7 * 24 * 60 * 60;
 
@@ -18,7 +18,22 @@ struct Usable {
     role: Role,
 }
 
-from_row!(Invite { id, label, created_at, expires_at, role, single_use, uses });
+impl FromRow<'_, SqliteRow> for Invite {
+    fn from_row(row: &SqliteRow) -> sqlx::Result<Self> {
+        let admitted: Option<&str> = row.try_get("admitted")?;
+        Ok(Self {
+            id: row.try_get("id")?,
+            label: row.try_get("label")?,
+            created_at: row.try_get("created_at")?,
+            expires_at: row.try_get("expires_at")?,
+            role: row.try_get("role")?,
+            single_use: row.try_get("single_use")?,
+            uses: row.try_get("uses")?,
+            created_by: row.try_get("created_by")?,
+            admitted: admitted.unwrap_or_default().lines().map(str::to_owned).collect(),
+        })
+    }
+}
 
 impl Accounts {
     pub async fn mint_invite(
@@ -36,6 +51,8 @@ impl Accounts {
             role: new.role.unwrap_or_default(),
             single_use: new.single_use,
             uses: 0,
+            created_by: by.id.clone(),
+            admitted: Vec::new(),
         };
         let token = format!("ctxi_{}", secret::random_hex(24));
         let insert = sqlx::query("INSERT INTO invites (id, repo_id, digest, label, role, single_use, created_by, created_at, expires_at)
@@ -47,10 +64,24 @@ impl Accounts {
     /// The invites that can still be used, newest first.
     pub async fn invites(&self, repo: &RepoId) -> Result<Vec<Invite>> {
         let query = sqlx::query_as(
-            "SELECT id, label, created_at, expires_at, role, single_use, uses FROM invites
-             WHERE repo_id = ? AND expires_at > ? AND NOT (single_use AND uses) ORDER BY rowid DESC",
+            "SELECT i.*, group_concat(a.user_id, char(10)) AS admitted
+             FROM invites i LEFT JOIN admissions a ON a.invite_id = i.id
+             WHERE repo_id = ? AND expires_at > ? AND NOT (single_use AND uses)
+             GROUP BY i.rowid ORDER BY i.rowid DESC",
         );
         Ok(query.bind(repo).bind(now()).fetch_all(&mut *self.db.reader().await?).await?)
+    }
+
+    /// Those that end if this member is given `role`, or with `None` is removed.
+    pub async fn invites_ending_with(
+        &self,
+        repo: &RepoId,
+        user_id: &str,
+        role: Option<Role>,
+    ) -> Result<Vec<Invite>> {
+        let mut invites = self.invites(repo).await?;
+        invites.retain(|invite| invite.ends_with(user_id, role));
+        Ok(invites)
     }
 
     pub async fn revoke_invite(&self, repo: &RepoId, id: &str) -> Result<()> {

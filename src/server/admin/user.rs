@@ -1,8 +1,8 @@
-use anstream::{eprintln, println};
+use anstream::{eprintln, print, println};
 use anyhow::Result;
 
 use super::find_user;
-use crate::model::render::one_line;
+use crate::model::render::{ended_invites, one_line};
 use crate::server::accounts::{Accounts, Directory, NewUser, User, new_token};
 use crate::server::data_root::DataRoot;
 
@@ -67,8 +67,13 @@ pub async fn run(command: Command, root: &DataRoot) -> Result<()> {
             println!("{}", minted.token);
         }
         Command::Disable { email } => {
-            accounts.set_disabled(find_user(&directory, &email)?, true).await?;
+            let (user, mut ended) = (find_user(&directory, &email)?, Vec::new());
+            for (repo, _) in directory.repos() {
+                ended.extend(accounts.invites_ending_with(repo, &user.id, None).await?);
+            }
+            accounts.set_disabled(user, true).await?;
             println!("Disabled {email}");
+            print!("{}", ended_invites(&ended));
         }
         Command::Enable { email } => {
             accounts.set_disabled(find_user(&directory, &email)?, false).await?;

@@ -1,8 +1,9 @@
-use actix_web::{HttpResponse, delete, get, post, web};
+use actix_web::{HttpRequest, HttpResponse, delete, get, post, web};
 
-use crate::model::api::{Code, MintedToken, NewToken, Profile, Session, TokenList};
+use crate::model::api::{Code, MintedToken, NewToken, Profile, Session, SignInLink, TokenList};
 use crate::server::error::Result;
 use crate::server::http::body::Body;
+use crate::server::http::origin::{client_address, server_url};
 use crate::server::service::{Caller, Service};
 
 /// The account that the token belongs to.
@@ -58,6 +59,18 @@ pub async fn revoke_token(
 #[post("/v1/sessions")]
 pub async fn start_session(service: web::Data<Service>, caller: Caller) -> Result<HttpResponse> {
     Ok(HttpResponse::Created().json(service.start_session(&caller)?))
+}
+
+/// Makes a link that gives a browser such a session, once and within two minutes.
+#[utoipa::path(tag = "account", responses((status = 201, body = SignInLink)))]
+#[post("/v1/sessions/links")]
+pub async fn make_sign_in_link(
+    request: HttpRequest,
+    service: web::Data<Service>,
+    caller: Caller,
+) -> Result<HttpResponse> {
+    let link = service.start_handover(&caller, client_address(&request), &server_url(&request))?;
+    Ok(HttpResponse::Created().json(link))
 }
 
 /// Ends the session that this is sent with.

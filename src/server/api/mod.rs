@@ -73,6 +73,7 @@ fn routes(router: &mut Router) {
         .service(account::list_tokens)
         .service(account::revoke_token)
         .service(account::start_session)
+        .service(account::make_sign_in_link)
         .service(account::end_session)
         .service(auth::sign_in_with_google)
         .service(auth::sign_in)

@@ -51,11 +51,18 @@ impl Caller {
         Ok(Self { user: Some(user), credential, directory })
     }
 
-    pub(super) fn personal_token_id(&self) -> Option<&str> {
+    /// Gives its id.
+    pub(super) fn require_personal_token(&self) -> Result<&str> {
+        self.require_user()?;
         match &self.credential {
-            Credential::Personal(token) => Some(&token.id),
-            Credential::Session(_) | Credential::SharedKey => None,
+            Credential::Personal(token) => Ok(&token.id),
+            _ => Err(Code::Forbidden.error("this needs a personal token, not a session")),
         }
+    }
+
+    /// The id of the personal token that this session ends with, if it is one that does.
+    pub fn token_behind_session(&self) -> Option<&str> {
+        self.session()?.pat.as_deref()
     }
 
     pub(super) fn session(&self) -> Option<&Claims> {

@@ -21,10 +21,29 @@ const MAX_WAITING: usize = 5000;
 const MAX_WAITING_FROM_ONE: usize = 20;
 /// No vowel, so that no code is a word, and nothing that looks like a digit.
 const LETTERS: &[u8] = b"BCDFGHJKLMNPQRST";
+const CODE_LETTERS: usize = 8;
+const FATE_KEPT_FOR: Duration = Duration::from_secs(24 * 60 * 60);
 
 /// By user code.
-#[derive(Default)]
-pub struct Devices(Mutex<HashMap<String, Waiting>>);
+pub struct Devices {
+    waiting: Mutex<HashMap<String, Waiting>>,
+    /// What to tell someone who brings a code that no longer waits for an answer.
+    fates: moka::sync::Cache<String, &'static str>,
+}
+
+const EXPIRED: &str = "that code has expired; run the command in your terminal again for a new one";
+const APPROVED: &str = "that code has been approved already, so go back to your terminal";
+const DENIED: &str =
+    "that code has been denied; run the command in your terminal again for a new one";
+const UNKNOWN: &str = "no terminal is waiting with that code; compare it with the eight letters \
+    that yours shows, or run its command again for a new one";
+
+impl Default for Devices {
+    fn default() -> Self {
+        let fates = moka::sync::Cache::builder().max_capacity(2 * MAX_WAITING as u64);
+        Self { waiting: Mutex::default(), fates: fates.time_to_live(FATE_KEPT_FOR).build() }
+    }
+}
 
 struct Waiting {
     device: Device,
@@ -51,7 +70,7 @@ pub struct Device {
 
 impl Devices {
     fn as_of(&self, now: Instant) -> MutexGuard<'_, HashMap<String, Waiting>> {
-        let mut all = self.0.lock();
+        let mut all = self.waiting.lock();
         all.retain(|_, waiting| now < waiting.began + LIFETIME);
         all
     }
@@ -74,16 +93,21 @@ impl Devices {
         };
         let digest = secret::digest(&device_code);
         all.insert(user_code.clone(), Waiting { device, digest, began, answer: None });
+        self.fates.insert(user_code.clone(), EXPIRED);
         Ok((device_code, user_code))
     }
 
     /// Finds one that is unanswered, by its code as a person may type it, and gives it `answer`.
     fn answer(&self, typed: &str, answer: Option<Answer>) -> Result<Device> {
         let letters = String::from_iter(typed.chars().filter(char::is_ascii_alphanumeric));
-        let mut all = self.as_of(Instant::now());
-        let waiting =
-            all.get_mut(&with_dash(&letters.to_uppercase())).filter(|it| it.answer.is_none());
-        let waiting = waiting.ok_or_else(not_found)?;
+        let (mut all, code) = (self.as_of(Instant::now()), with_dash(&letters.to_uppercase()));
+        let Some(waiting) = all.get_mut(&code).filter(|it| it.answer.is_none()) else {
+            return Err(Code::SignInNotFound.error(self.fates.get(&code).unwrap_or(UNKNOWN)));
+        };
+        if let Some(answer) = &answer {
+            self.fates
+                .insert(code, if matches!(answer, Answer::Denied) { DENIED } else { APPROVED });
+        }
         waiting.answer = answer;
         Ok(waiting.device.clone())
     }
@@ -148,7 +172,7 @@ impl Service {
 }
 
 fn new_user_code() -> String {
-    let digits = secret::random_hex(4);
+    let digits = secret::random_hex(CODE_LETTERS / 2);
     let letter = |digit: char| char::from(LETTERS[digit.to_digit(16).unwrap_or(0) as usize]);
     with_dash(&String::from_iter(digits.chars().map(letter)))
 }

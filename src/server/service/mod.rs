@@ -11,10 +11,12 @@ mod diff;
 mod editing;
 mod embedding;
 mod erase;
+mod handover;
 mod history;
 mod indexer;
 mod names;
 mod nearness;
+mod notices;
 mod once;
 mod owner;
 pub mod packs;
@@ -51,6 +53,7 @@ pub use indexer::{Indexed, catch_up};
 pub use names::Located;
 pub use repos::register;
 pub use sign_in::Welcome;
+pub use tokens::RevocationRisk;
 pub use usage::{Note, PageUse};
 pub use view::{Generation, Retirements, View};
 
@@ -87,6 +90,8 @@ pub struct Service {
     encoder: Arc<OnceLock<Arc<Encoder>>>,
     sessions: Sessions,
     devices: device::Devices,
+    handovers: handover::Handovers,
+    notices: notices::Notices,
     outcomes: once::Outcomes,
     pushes: push::Queues,
     _lock: Lock,
@@ -111,6 +116,8 @@ impl Service {
             encoder: Default::default(),
             sessions: Sessions::new(&secret)?,
             devices: Default::default(),
+            handovers: Default::default(),
+            notices: Default::default(),
             outcomes: Default::default(),
             pushes: Default::default(),
             config,

@@ -34,10 +34,7 @@ impl Service {
 
     /// Trades a personal token for a session, which ends if that token is revoked.
     pub fn start_session(&self, caller: &Caller) -> Result<Session> {
-        let user = caller.require_user()?;
-        let token_id = caller.personal_token_id();
-        let refused = || Code::Forbidden.error("this needs a personal token, not a session");
-        self.sessions.issue(user, Some(token_id.ok_or_else(refused)?))
+        self.sessions.issue(caller.require_user()?, Some(caller.require_personal_token()?))
     }
 
     /// Ends the session by which the caller came, and no other.

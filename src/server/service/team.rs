@@ -3,8 +3,8 @@
 use super::{Caller, RepoAccess, Service};
 use crate::model::RepoId;
 use crate::model::api::{
-    Activity, ActivityQuery, EventDetail, InviteList, MemberList, MintedInvite, NewInvite, Profile,
-    PullQuery, PushReply, Role,
+    Activity, ActivityQuery, EventDetail, Invite, InviteList, MemberList, MintedInvite, NewInvite,
+    Profile, PullQuery, PushReply, Role,
 };
 use crate::server::accounts::Action;
 use crate::server::error::Result;
@@ -33,6 +33,16 @@ impl RepoAccess {
     pub async fn change_member(&self, user_id: &str, role: Option<Role>) -> Result<()> {
         self.as_owner().await?;
         self.accounts().change_member(self.id(), user_id, role).await
+    }
+
+    /// What that change would also end.
+    pub async fn invites_ending_with(
+        &self,
+        user_id: &str,
+        role: Option<Role>,
+    ) -> Result<Vec<Invite>> {
+        self.require(Role::Owner)?;
+        self.accounts().invites_ending_with(self.id(), user_id, role).await
     }
 
     pub async fn mint_invite(&self, invite: &NewInvite) -> Result<MintedInvite> {

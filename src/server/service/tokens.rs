@@ -7,6 +7,14 @@ use crate::server::accounts::{NewUser, new_token};
 use crate::server::data_root::write_private;
 use crate::server::error::Result;
 
+/// What revoking a token would do to its owner's ways in.
+pub struct RevocationRisk {
+    pub is_last: bool,
+    /// The one that asks.
+    pub ends_session: bool,
+    pub has_single_sign_on: bool,
+}
+
 impl Service {
     pub async fn mint_token(&self, caller: &Caller, token: &NewToken) -> Result<MintedToken> {
         self.accounts.mint_token(self.refresh(caller).await?.require_user()?, &token.label).await
@@ -15,6 +23,16 @@ impl Service {
     /// Newest first.
     pub async fn tokens(&self, caller: &Caller) -> Result<TokenList> {
         Ok(TokenList { pats: self.accounts.tokens_of(caller.require_user()?).await? })
+    }
+
+    pub async fn revocation_risk(&self, caller: &Caller, id: &str) -> Result<RevocationRisk> {
+        let user = caller.require_user()?;
+        Ok(RevocationRisk {
+            is_last: self.accounts.tokens_of(user).await?.iter().all(|token| token.id == id),
+            ends_session: caller.token_behind_session() == Some(id),
+            has_single_sign_on: self.providers.main().is_ok()
+                && self.accounts.is_linked(user).await?,
+        })
     }
 
     pub async fn revoke_token(&self, caller: &Caller, id: &str) -> Result<()> {

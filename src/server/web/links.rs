@@ -99,6 +99,11 @@ pub fn local(next: &str) -> &str {
     if is_plain && next.starts_with('/') && !next.starts_with("//") { next } else { "/" }
 }
 
-pub fn single_sign_on(next: &str) -> String {
-    with_query("/sign-in/oidc", &[("next", next)])
+/// With `afresh`, the provider asks who is there, though it may know.
+pub fn single_sign_on(next: &str, afresh: bool) -> String {
+    with_query("/sign-in/oidc", &[("next", next), ("afresh", if afresh { "true" } else { "" })])
+}
+
+pub fn device(code: &str) -> String {
+    with_query("/device", &[("code", code)])
 }

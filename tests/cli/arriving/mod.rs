@@ -3,6 +3,7 @@
 mod clones;
 mod hosts;
 mod importing;
+mod opening;
 mod originals;
 mod pasting;
 mod signing_in;

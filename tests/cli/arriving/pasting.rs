@@ -11,7 +11,7 @@ use serde_json::json;
 use super::{PAGE, TEXT, lead};
 use crate::browser::{Browser, all, first, unescaped};
 use crate::support::{Server, git};
-use crate::workspace::Workspace;
+use crate::workspace::{Outcome, Workspace};
 
 fn commands(html: &str) -> Vec<String> {
     let blocks = all(r#"(?s)<pre class="paste">(.*?)</pre>"#, html);
@@ -102,6 +102,23 @@ fn the_commands_on_team_tokens_and_welcome_connect_a_new_machine() {
             printed.contains(&format!("\nAuthorization: Bearer {}\n", bo.token))
                 || printed.ends_with("\nCONTEXO_TOKEN\n")
         );
+    }
+}
+
+#[test]
+fn no_line_connects_an_agent_without_a_token() {
+    let guide = Workspace::empty().ok(&["mcp", "guide"]);
+    let lines = all("(?m)^(.*(?:claude|codex) mcp add.*)$", &guide);
+    assert_eq!(lines.len(), 2);
+    for line in lines {
+        for setting in ["", "export CONTEXO_TOKEN=", "CONTEXO_TOKEN=not-exported"] {
+            let script =
+                format!("claude() {{ echo ran; }}\ncodex() {{ echo ran; }}\n{setting}\n{line}");
+            let mut shell = Command::new("sh");
+            let outcome = Outcome::of(shell.args(["-c", &script]).env_remove("CONTEXO_TOKEN"), b"");
+            assert!(outcome.code != 0 && outcome.stdout.is_empty(), "{script}");
+            assert!(outcome.stderr.contains("export a token first"));
+        }
     }
 }
 

@@ -5,5 +5,6 @@ pub mod agents;
 mod checkout;
 pub mod first_use;
 pub mod sign_in;
+pub mod site;
 
 pub use checkout::{Removal, create, set_ignored};

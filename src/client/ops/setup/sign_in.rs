@@ -31,7 +31,7 @@ pub struct Person {
 }
 
 /// Shows a person where to approve a sign-in.
-pub type Announce<'a> = &'a dyn Fn(&DeviceCode) -> Result<()>;
+pub type Announce<'a> = &'a dyn Fn(&DeviceCode);
 
 impl SignIn {
     pub fn new(start: &Path, server: Option<&str>) -> Result<Self> {
@@ -61,10 +61,10 @@ impl SignIn {
         let host = rustix::system::uname();
         let label = format!("ctx on {}", host.nodename().to_string_lossy());
         let code = self.server.start_device_sign_in(&NewToken { label })?;
-        announce(&code)?;
+        announce(&code);
         loop {
             thread::sleep(Duration::from_secs(code.interval.clamp(1, 60)));
-            if let Some(token) = self.server.device_token(&code.device_code)? {
+            if let Some(token) = self.server.device_token(&code.device_code).map_err(unapproved)? {
                 return Ok(token);
             }
         }
@@ -165,5 +165,19 @@ impl SignIn {
         checkout::create_if_missing(&self.project)?;
         self.project.save_login(login)?;
         change_remote(&self.project, &before, Some(&self.server.url), repo)
+    }
+}
+
+/// Says why a wait for approval has ended without one, and how to go on.
+fn unapproved(error: Error) -> Error {
+    let again = "run the same command again for a new code";
+    if error.has_code(Code::SignInDenied) {
+        Error::refused("the sign-in was denied in the browser")
+            .hint(format!("if that was a mistake, {again}"))
+    } else if error.has_code(Code::SignInNotFound) {
+        Error::not_found("the code was not approved in time, or the server has restarted")
+            .hint(again)
+    } else {
+        error
     }
 }

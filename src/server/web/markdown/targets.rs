@@ -40,6 +40,11 @@ fn outside_repo(kind: LinkType, url: &str) -> Target {
 }
 
 impl Targets<'_> {
+    /// Where this server has the picture that the page means by `url`.
+    pub fn picture(&self, _url: &str) -> Option<String> {
+        None
+    }
+
     pub fn of(&self, kind: LinkType, url: &str) -> Target {
         if let Some(hash) = url.strip_prefix("ctx://") {
             let is_hash = hash.len() >= 4 && hash.bytes().all(|byte| byte.is_ascii_hexdigit());

@@ -34,6 +34,7 @@ struct Filter {
 struct ReposPage {
     frame: Frame,
     repos: Vec<RepoSummary>,
+    notice: Option<String>,
 }
 
 #[derive(Template)]
@@ -54,7 +55,8 @@ struct CataloguePage {
 #[get("/")]
 pub async fn repos(request: HttpRequest, frame: Frame, caller: Caller) -> Result<HttpResponse> {
     let repos = service(&request).list_repos(&caller).await?.repos;
-    show(|| ReposPage { frame, repos }).await
+    let notice = service(&request).take_notice(&caller, "/");
+    show(|| ReposPage { frame, repos, notice }).await
 }
 
 #[get("/r/{id}")]

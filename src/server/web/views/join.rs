@@ -28,6 +28,8 @@ struct InvitationPage {
     frame: Frame,
     offer: Joined,
     typed: Acceptance,
+    /// Of who is signed in.
+    email: Option<String>,
     may_sign_up: bool,
     /// Its own address, to come back to after signing in.
     here: String,
@@ -46,8 +48,13 @@ struct WelcomePage {
 }
 
 #[get("/join/{key}")]
-pub async fn invitation(request: HttpRequest, key: web::Path<String>) -> Result<HttpResponse> {
-    offer(&request, Acceptance { key: key.into_inner(), ..Acceptance::default() }, None).await
+pub async fn invitation(
+    request: HttpRequest,
+    caller: Option<Caller>,
+    key: web::Path<String>,
+) -> Result<HttpResponse> {
+    let blank = Acceptance { key: key.into_inner(), ..Acceptance::default() };
+    offer(&request, caller, blank, None).await
 }
 
 #[post("/join")]
@@ -57,15 +64,19 @@ pub async fn accept(caller: Option<Caller>, mut body: Body) -> Result<HttpRespon
     let (mut frame, joiner) = (Frame::of(&body.request), service.clone());
     let [key, email, name] = [&typed.key, &typed.email, &typed.name].map(String::clone);
     // The form of a new account may come again once its first sending has signed its sender in.
-    if let Some(caller) = caller.filter(|_| email.is_empty()) {
+    if let Some(caller) = caller.clone().filter(|_| email.is_empty()) {
         let form = service.sent_form(&caller, once);
         let joined = form.once(async move { joiner.join(&caller, &key, from).await }).await?;
         return show(|| WelcomePage { frame, joined, is_new: false, token: None }).await;
     }
+    // An account with a typed address would stand in the way of single sign-on.
+    if frame.has_provider {
+        return offer(&body.request, caller, typed, None).await;
+    }
     let Welcome { joined, token, session } =
         match service.sign_up_once(SignUp { key, email, name }, once, from).await {
             Ok(welcome) => welcome,
-            Err(error) => return offer(&body.request, typed, Some(error)).await,
+            Err(error) => return offer(&body.request, caller, typed, Some(error)).await,
         };
     frame.user = session.as_ref().map(|session| session.user.name.clone()).or(frame.user);
     let page = show(|| WelcomePage { frame, joined, is_new: true, token }).await?;
@@ -77,12 +88,15 @@ pub async fn accept(caller: Option<Caller>, mut body: Body) -> Result<HttpRespon
 
 async fn offer(
     request: &HttpRequest,
+    caller: Option<Caller>,
     typed: Acceptance,
     error: Option<Error>,
 ) -> Result<HttpResponse> {
     let offer = service(request).invitation(&typed.key, client_address(request)).await?;
     let (frame, may_sign_up) = (Frame::of(request), service(request).config.invite_signup);
     let here = format!("/join/{}", typed.key);
-    let view = move |problem| InvitationPage { frame, offer, typed, may_sign_up, here, problem };
+    let email = caller.and_then(|caller| Some(caller.user()?.email.clone()));
+    let view =
+        move |problem| InvitationPage { frame, offer, typed, email, may_sign_up, here, problem };
     show_form(error, view).await
 }

@@ -10,6 +10,7 @@ mod edit;
 mod evolution;
 mod join;
 mod oidc;
+mod open;
 mod page;
 mod review;
 mod runs;
@@ -35,7 +36,7 @@ pub fn register(config: &mut ServiceConfig) {
         ))
         .service((team::team, team::mint_invite, team::revoke_invite, team::change_member))
         .service((review::review, review::dismiss))
-        .service((device::ask, device::answer, device::answered))
+        .service((device::ask, device::answer, device::answered, open::arrive, open::agree))
         .service((tokens::list, tokens::mint, tokens::revoke))
         .service((sign_in::page, sign_in::with_token, sign_in::to_demo, sign_in::sign_out))
         .service((oidc::start, oidc::finish, join::invitation, join::accept));

@@ -6,11 +6,12 @@ use base64::prelude::BASE64_URL_SAFE_NO_PAD as BASE64;
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
 
-use super::sign_in::{Destination, ask, signed_in};
+use super::sign_in::{ask, signed_in};
 use crate::model::api::{Code, Session, SignIn};
 use crate::server::error::{Error, Result};
 use crate::server::http::extract::{Query, service};
 use crate::server::http::origin::{client_address, server_url};
+use crate::server::oidc::GOOGLE;
 use crate::server::secret;
 use crate::server::web::cookies::SIGN_IN;
 use crate::server::web::frame::redirect;
@@ -22,6 +23,14 @@ const ATTEMPT_SECONDS: i64 = 10 * 60;
 struct Attempt {
     verifier: String,
     next: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Start {
+    next: String,
+    /// The account that the provider remembers is the wrong one.
+    afresh: bool,
 }
 
 #[derive(Default, Deserialize)]
@@ -52,12 +61,14 @@ impl Attempt {
 }
 
 #[get("/sign-in/oidc")]
-pub async fn start(request: HttpRequest, Query(to): Query<Destination>) -> Result<HttpResponse> {
+pub async fn start(request: HttpRequest, Query(to): Query<Start>) -> Result<HttpResponse> {
     let provider = service(&request).providers.main()?.info().await?;
     let endpoint = provider.authorization_endpoint.ok_or_else(|| {
         Code::InvalidSignIn.error("the identity provider has no page to sign in on")
     })?;
     let attempt = Attempt { verifier: secret::random_hex(32), next: links::local(&to.next).into() };
+    // Google documents only the first, and some others refuse it.
+    let prompt = if provider.issuer == GOOGLE { "select_account" } else { "login" };
     let arguments = [
         ("response_type", "code"),
         ("scope", "openid email profile"),
@@ -67,6 +78,7 @@ pub async fn start(request: HttpRequest, Query(to): Query<Destination>) -> Resul
         ("nonce", &attempt.derive("nonce")),
         ("code_challenge", &BASE64.encode(Sha256::digest(&attempt.verifier))),
         ("code_challenge_method", "S256"),
+        ("prompt", if to.afresh { prompt } else { "" }),
     ];
     let mut response = redirect(&links::with_query(&endpoint, &arguments));
     let cookie = SIGN_IN.set(&request, &attempt.cookie(), ATTEMPT_SECONDS);
@@ -79,7 +91,8 @@ pub async fn finish(request: HttpRequest, Query(answer): Query<Answer>) -> Resul
     let begun_here = |attempt: &Attempt| secret::same(&attempt.derive("state"), &answer.state);
     let Some(attempt) = Attempt::of(&request).filter(begun_here) else {
         let problem = "that sign-in took too long or began in another browser; try again";
-        return ask(&request, "/", Some(Code::InvalidSignIn.error(problem))).await;
+        let next = Attempt::of(&request).map(|attempt| attempt.next).unwrap_or_default();
+        return ask(&request, &next, Some(Code::InvalidSignIn.error(problem))).await;
     };
     if let Some(error) = &answer.error {
         tracing::warn!(

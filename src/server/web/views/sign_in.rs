@@ -20,6 +20,17 @@ use crate::server::web::{links, text};
 pub struct Destination {
     /// Where to go once signed in.
     pub next: String,
+    after: Option<Leaving>,
+}
+
+/// How the last session ended. A URL can choose among these, but brings no words of its own.
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum Leaving {
+    SignOut,
+    Revocation,
+    #[serde(other)]
+    Unknown,
 }
 
 #[derive(Deserialize)]
@@ -34,12 +45,30 @@ struct Credentials {
 struct SignInPage {
     frame: Frame,
     next: String,
+    after: Option<Leaving>,
+    is_refused_account: bool,
     problem: Option<String>,
+}
+
+impl SignInPage {
+    fn notice(&self) -> Option<&'static str> {
+        match self.after? {
+            Leaving::SignOut => Some("You are signed out."),
+            Leaving::Revocation => Some("That token is revoked, which has signed you out."),
+            Leaving::Unknown => None,
+        }
+    }
+
+    /// Otherwise the provider would hand back the account that was just left, or refused.
+    fn provider_link(&self) -> String {
+        let afresh = self.after == Some(Leaving::SignOut) || self.is_refused_account;
+        links::single_sign_on(&self.next, afresh)
+    }
 }
 
 #[get("/sign-in")]
 pub async fn page(request: HttpRequest, Query(to): Query<Destination>) -> Result<HttpResponse> {
-    ask(&request, &to.next, None).await
+    sign_in_page(&request, &to.next, to.after, None).await
 }
 
 #[post("/sign-in")]
@@ -51,7 +80,7 @@ pub async fn with_token(mut body: Body) -> Result<HttpResponse> {
     }
 }
 
-/// Only a demo signs in by a link: elsewhere, one could put its reader into a stranger's account.
+/// Only a demo takes a token in a link: elsewhere, one could put its reader into a stranger's account.
 #[get("/demo/{token}")]
 pub async fn to_demo(request: HttpRequest, token: web::Path<String>) -> Result<HttpResponse> {
     if !service(&request).config.demo {
@@ -68,20 +97,44 @@ pub async fn to_demo(request: HttpRequest, token: web::Path<String>) -> Result<H
 }
 
 #[post("/sign-out")]
-pub async fn sign_out(request: HttpRequest, caller: Option<Caller>) -> Result<HttpResponse> {
+pub async fn sign_out(caller: Option<Caller>, mut body: Body) -> Result<HttpResponse> {
+    let Destination { next, .. } = body.form().await?;
     if let Some(caller) = caller {
-        service(&request).end_session(&caller).await?;
+        service(&body.request).end_session(&caller).await?;
     }
-    let mut response = redirect("/sign-in");
-    response.add_cookie(&SESSION.clear(&request)).map_err(Error::internal)?;
+    signed_out(&body.request, &next, "sign-out")
+}
+
+/// For a session that has ended with its token.
+pub fn signed_out_by_revocation(request: &HttpRequest) -> Result<HttpResponse> {
+    signed_out(request, "/tokens", "revocation")
+}
+
+fn signed_out(request: &HttpRequest, next: &str, after: &str) -> Result<HttpResponse> {
+    let sign_in = links::sign_in(links::local(next));
+    let mut response = redirect(&links::with_query(&sign_in, &[("after", after)]));
+    response.add_cookie(&SESSION.clear(request)).map_err(Error::internal)?;
     Ok(response)
 }
 
 /// The sign-in page, with what went wrong if anything did.
 pub async fn ask(request: &HttpRequest, next: &str, error: Option<Error>) -> Result<HttpResponse> {
-    let (frame, next) = (Frame::of(request), links::local(next).to_owned());
+    sign_in_page(request, next, None, error).await
+}
 
-    show_form(error, move |problem| SignInPage { frame, next, problem }).await
+async fn sign_in_page(
+    request: &HttpRequest,
+    next: &str,
+    after: Option<Leaving>,
+    error: Option<Error>,
+) -> Result<HttpResponse> {
+    let (frame, next) = (Frame::of(request), links::local(next).to_owned());
+    let after = after.filter(|_| frame.user.is_none());
+    let refusals =
+        [Code::AccountNotLinked, Code::DomainNotAllowed, Code::Unauthorized, Code::UserDisabled];
+    let is_refused_account = error.as_ref().is_some_and(|error| refusals.contains(&error.code));
+    show_form(error, move |problem| SignInPage { frame, next, after, is_refused_account, problem })
+        .await
 }
 
 /// The cookie gets a session rather than the token, which would not expire.

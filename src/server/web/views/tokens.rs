@@ -4,17 +4,23 @@ use actix_web::{HttpRequest, HttpResponse, get, post};
 use askama::Template;
 use serde::Deserialize;
 
+use super::sign_in::signed_out_by_revocation;
 use crate::model::api::{Code, NewToken, TokenInfo};
 use crate::server::error::Result;
 use crate::server::http::body::Body;
 use crate::server::http::extract::service;
-use crate::server::service::Caller;
+use crate::server::service::{Caller, RevocationRisk};
 use crate::server::web::frame::{Frame, redirect, show};
 use crate::server::web::text;
 
+const HERE: &str = "/tokens";
+
 #[derive(Deserialize)]
-pub struct Revocation {
-    pub id: String,
+struct Revocation {
+    id: String,
+    /// The form is that of the warning.
+    #[serde(default)]
+    warned: bool,
 }
 
 /// What a page has to say of a token or an invite that its form makes.
@@ -34,6 +40,18 @@ struct TokensPage {
     minted: Minted,
     /// With a new token, the repos that it reaches.
     repos: Vec<String>,
+    /// The id of the token that signed this browser in.
+    current: Option<String>,
+    notice: Option<String>,
+}
+
+#[derive(Template)]
+#[template(path = "token_warning.html")]
+struct WarningPage {
+    frame: Frame,
+    email: String,
+    token: TokenInfo,
+    risk: RevocationRisk,
 }
 
 #[get("/tokens")]
@@ -52,9 +70,30 @@ pub async fn mint(caller: Caller, mut body: Body) -> Result<HttpResponse> {
 
 #[post("/tokens/revoke")]
 pub async fn revoke(caller: Caller, mut body: Body) -> Result<HttpResponse> {
-    let Revocation { id } = body.form().await?;
-    unless_gone(service(&body.request).revoke_token(&caller, &id).await)?;
-    Ok(redirect("/tokens"))
+    let Revocation { id, warned } = body.form().await?;
+    let service = service(&body.request);
+    let tokens = service.tokens(&caller).await?.pats;
+    let Some(token) = tokens.into_iter().find(|token| token.id == id) else {
+        return Ok(redirect(HERE));
+    };
+    let risk = service.revocation_risk(&caller, &id).await?;
+    if (risk.is_last || risk.ends_session) && !warned {
+        let (frame, email) = (Frame::of(&body.request), caller.require_user()?.email.clone());
+        return show(|| WarningPage { frame, email, token, risk }).await;
+    }
+    unless_gone(service.revoke_token(&caller, &id).await)?;
+    if risk.ends_session {
+        return signed_out_by_revocation(&body.request);
+    }
+    service.leave_notice(&caller, HERE, format!("Revoked {}.", name(&token)));
+    Ok(redirect(HERE))
+}
+
+fn name(token: &TokenInfo) -> String {
+    match token.label.as_str() {
+        "" => format!("the token of {}", text::moment(&text::unix(&token.created_at))),
+        label => format!("the token “{label}”"),
+    }
 }
 
 async fn tokens_page(
@@ -73,6 +112,8 @@ async fn tokens_page(
         email: caller.require_user()?.email.clone(),
         tokens: service(request).tokens(caller).await?.pats,
         minted,
+        current: caller.token_behind_session().map(str::to_owned),
+        notice: service(request).take_notice(caller, HERE),
     };
     show(|| view).await
 }
