@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds each program without the other, and the fuzz targets, which compile `model` by itself.
+# Builds each program without the other, and the fuzz targets, which compile `model` and the rendering of pages by themselves.
 set -euo pipefail
 # shellcheck source=.ci/lib.sh
 source .ci/lib.sh
@@ -11,7 +11,7 @@ done
 bash .ci/checks/readme.sh
 
 crates="$(cargo tree --locked --no-default-features --features client --edges normal --prefix none)"
-if grep -E '^(actix|sqlx|libgit2|libsqlite3)' <<<"$crates"; then
+if grep -E '^(actix|sqlx|libgit2|libsqlite3|ammonia|merman|syntect)' <<<"$crates"; then
   echo "the client alone must not need these" >&2
   exit 1
 fi

@@ -18,6 +18,7 @@ mod neighbours;
 mod reader;
 mod review;
 mod search;
+mod web;
 mod writers;
 mod wrk;
 
@@ -27,6 +28,7 @@ const PARTS: &[(&str, fn())] = &[
     ("search", search::run),
     ("meaning", meaning::run),
     ("review", review::run),
+    ("web", web::run),
     ("load", load::run),
     ("writers", writers::run),
     ("many-repos", many_repos::run),

@@ -1,4 +1,4 @@
-//! What is read from a page's words: citations, links, names, prompts and keys.
+//! What is read from a page's words: citations, links, names, prompts and keys; and its HTML.
 #![no_main]
 
 use ctx_sync_fuzz::{
@@ -10,6 +10,7 @@ use ctx_sync_fuzz::{
         search::Prompt,
         secret::{Leak, Purged, holds_key, mask, redact_text},
     },
+    server::web::harmless::assert_harmless,
     texts,
 };
 
@@ -27,6 +28,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     }
     Claim::all_in(&text);
     prose(&text);
+    assert_harmless(&text);
     readable(&name);
     Prompt::parse(&text);
     PageName { slug: name.clone(), kind: None }.paths();

@@ -1,11 +1,15 @@
 //! Which page a link in a page leads to.
 
 use std::collections::{BTreeMap, HashMap};
+use std::path::Path;
 
 use percent_encoding::percent_decode_str;
 
 use super::{PagePath, extension, file_name_of, fold, folder_of};
-use super::{paths_for_note, without_leading_marks};
+use super::{is_note, paths_for_note, without_leading_marks};
+
+/// The pages that stand for their folder, best first.
+const FRONT_PAGES: [&str; 2] = ["readme", "index"];
 
 /// A link that does not leave the repo.
 pub struct Link {
@@ -86,7 +90,7 @@ impl Link {
     /// else a page of that name anywhere.
     fn keys(&self, from: &str) -> Vec<Key> {
         if !self.is_wiki {
-            return beside(from, &self.page);
+            return self.keys_of_url(from);
         }
         let keys = |name: String| {
             beside(from, &name).into_iter().chain([Key::Path(name.clone()), Key::FileName(name)])
@@ -97,6 +101,22 @@ impl Link {
             .flat_map(keys)
             .chain([Key::Other(name)])
             .collect()
+    }
+
+    /// A link to a folder leads to its README, or else its index. A page named like the folder goes
+    /// before those, unless the link can only mean a folder, as `docs/` and `..` do.
+    fn keys_of_url(&self, from: &str) -> Vec<Key> {
+        let mut keys = beside(from, &self.page);
+        let is_file = self.page.is_empty() || is_note(Path::new(&self.page));
+        if let Some(folder) = join(from, &self.page).filter(|_| !is_file) {
+            let folder = fold(&without_leading_marks(&folder));
+            let within =
+                |name| Key::Path(format!("{folder}/{name}.md").trim_start_matches('/').into());
+            let is_folder = matches!(file_name_of(&self.page), "" | "." | "..");
+            let at = usize::from(!is_folder);
+            keys.splice(at..at, FRONT_PAGES.map(within));
+        }
+        keys
     }
 }
 
@@ -161,7 +181,9 @@ fn present_paths<'d>(departures: &[Departure<'d>]) -> impl Iterator<Item = (&'d 
 /// What a link to this path or alias can have for its [`Link::last_name`].
 pub fn last_names(name: &str) -> impl Iterator<Item = String> {
     let own = last_name(name);
-    (own == "index").then(|| last_name(folder_of(name))).into_iter().chain([own])
+    // A link such as `../` ends in no name.
+    let of_folder = || [last_name(folder_of(name)), String::new()];
+    FRONT_PAGES.contains(&&*own).then(of_folder).into_iter().flatten().chain([own])
 }
 
 fn last_name(name: &str) -> String {
@@ -208,6 +230,35 @@ fn stem(name: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_link_to_a_folder_leads_to_its_readme_or_else_its_index() {
+        let paths =
+            ["README.md", "a.md", "a/Readme.md", "a/index.md", "b/index.md", "c/README.md", "d.md"];
+        let paths: [PagePath; 7] = paths.map(|it| it.parse().unwrap());
+        let resolver = Resolver::new(paths.iter().map(|path| (path, Vec::new())), &[]);
+        for (url, expected) in [
+            (".", Some("a/Readme.md")),
+            ("./#setup", Some("a/Readme.md")),
+            ("../a/", Some("a/Readme.md")),
+            ("../a", Some("a.md")),
+            ("..", Some("README.md")),
+            ("/", Some("README.md")),
+            ("/b/", Some("b/index.md")),
+            ("../c", Some("c/README.md")),
+            ("../d/", Some("d.md")),
+            ("../c.md", None),
+            ("../../", None),
+        ] {
+            let link = Link::url(url);
+            let found = resolver.find(&link, "a/from.md").map(PagePath::as_str);
+            assert_eq!(found, expected, "{url}");
+            assert!(
+                found.is_none_or(|path| last_names(path).any(|it| it == link.last_name())),
+                "{url}"
+            );
+        }
+    }
 
     #[test]
     fn a_former_name_leads_to_its_page_unless_a_present_name_is_the_same() {

@@ -18,6 +18,7 @@ pub mod page;
 mod page_name;
 mod page_path;
 mod page_type;
+pub mod picture;
 mod prose;
 pub mod protection;
 mod record;

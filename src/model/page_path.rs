@@ -9,7 +9,7 @@ use utoipa::ToSchema;
 use super::text::serde_as_text;
 use super::{file_name_of, fold};
 
-const MAX_PATH_BYTES: usize = 1024;
+pub(super) const MAX_PATH_BYTES: usize = 1024;
 /// The longest file name that common file systems hold.
 const MAX_SEGMENT_BYTES: usize = 255;
 
@@ -96,16 +96,17 @@ pub fn paths_for_note(file: &str) -> [String; 2] {
 }
 
 fn fault(path: &str) -> Option<&'static str> {
+    fault_in_any_path(path).or((!path.ends_with(".md")).then_some("a page's name ends in .md"))
+}
+
+/// What keeps a path from being a page's or a picture's, whatever its ending.
+pub(super) fn fault_in_any_path(path: &str) -> Option<&'static str> {
     if path.len() > MAX_PATH_BYTES {
         Some("a path is at most 1024 bytes")
     } else if path.contains(|c: char| c.is_control() || c == '\\') {
         Some("a path holds no control character or backslash")
-    } else if let Some(reason) = path.split('/').find_map(segment_fault) {
-        Some(reason)
-    } else if !path.ends_with(".md") {
-        Some("a page's name ends in .md")
     } else {
-        None
+        path.split('/').find_map(segment_fault)
     }
 }
 

@@ -30,6 +30,7 @@ fn needs(method: &str, path: &str) -> Rank {
         ("GET", _) | ("POST", "" | "/sync/trace" | "/sync/outcome" | "/mcp") => Rank::Reader,
         ("POST", "/freshness" | "/brief" | "/echoes" | "/undo" | "/use") => Rank::Reader,
         ("POST", "/sync/push" | "/packs") | ("PUT", "/packs/{pack}") => Rank::Member,
+        ("PUT", "/pictures/{path}") => Rank::Member,
         (_, "/review/stale" | "/review/dismissals") => Rank::Member,
         _ => Rank::Owner,
     }
@@ -112,7 +113,9 @@ impl Route {
             }
             // A push to a repo that the sender cannot see may be meant to create it.
             (Rank::NonMember, needed)
-                if needed != Rank::Member || self.path.contains("/review") =>
+                if needed != Rank::Member
+                    || self.path.contains("/review")
+                    || self.path.contains("/pictures") =>
             {
                 (404, "repo_not_found")
             }

@@ -237,6 +237,15 @@ impl RepoApi {
         self.column("pages", "pages", "path")
     }
 
+    pub fn put_picture(&self, path: &str, bytes: &[u8]) -> Reply {
+        self.api.send("PUT", &self.target(&format!("pictures/{}", encode(path))), &[], bytes)
+    }
+
+    #[track_caller]
+    pub fn pictures(&self) -> Vec<String> {
+        self.column("pictures", "pictures", "path")
+    }
+
     /// The shas in a `history` or `timeline` reply.
     #[track_caller]
     pub fn shas(&self, route: &str) -> Vec<String> {

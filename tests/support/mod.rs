@@ -74,3 +74,10 @@ pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
         std::thread::sleep(std::time::Duration::from_millis(20));
     }
 }
+
+pub const SVG: &str = r#"<svg xmlns="http://www.w3.org/2000/svg"><text y="20">Hello</text></svg>"#;
+
+/// What passes for a PNG, with this among its bytes.
+pub fn png(text: &str) -> Vec<u8> {
+    [b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", text.as_bytes()].concat()
+}

@@ -65,7 +65,9 @@ impl Server {
     }
 
     fn ctxd_under(&self, wrapper: &[&str], arguments: &[&str]) -> Command {
-        let program = [wrapper, &[env!("CARGO_BIN_EXE_ctxd")]].concat();
+        // A benchmark may time another build, given by its full path.
+        let other = std::env::var("CTX_BENCH_CTXD").ok();
+        let program = [wrapper, &[other.as_deref().unwrap_or(env!("CARGO_BIN_EXE_ctxd"))]].concat();
         let mut command = Command::new(Path::new("/usr/bin").join(program[0]));
         command
             .args(&program[1..])

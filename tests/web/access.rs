@@ -3,13 +3,14 @@ use serde_json::json;
 use crate::browser::{Browser, first, team};
 use crate::support::page;
 
-const VIEWS: [&str; 15] = [
+const VIEWS: [&str; 16] = [
     "",
     "/changes",
     "/search?q=zebra",
     "/pages/a.md",
     "/evolution/a.md",
     "/diff/a.md",
+    "/pictures/a.png",
     "/runs",
     "/runs/one",
     "/runs/one/0",
@@ -113,7 +114,7 @@ fn every_answer_has_the_content_policy_and_is_not_stored() {
     for reply in [ann.get("/r/acme"), ann.get("/r/no"), nobody.get("/"), nobody.get("/sign-in")] {
         assert_eq!(
             reply.header("content-security-policy"),
-            "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; \
+            "default-src 'none'; style-src 'self'; img-src 'self' data:; form-action 'self'; \
              base-uri 'none'; frame-ancestors 'none'"
         );
         assert_eq!(reply.header("referrer-policy"), "strict-origin");

@@ -1,16 +1,36 @@
 //! What the reports of `import` and `export` share.
 
 use crate::client::error::{Error, Result};
-use crate::client::ops::import::{Entry, Fate};
+use crate::client::ops::import::{Entry, Fate, ON_ANOTHER_HOST};
 
+/// Pictures do not count.
 pub fn count(entries: &[Entry], fate: Fate) -> usize {
-    entries.iter().filter(|entry| entry.fate == fate).count()
+    entries.iter().filter(|entry| entry.fate == fate && !entry.is_picture).count()
+}
+
+/// `None` if the pages show none.
+pub fn pictures_line(entries: &[Entry]) -> Option<String> {
+    let pictures = entries.iter().filter(|entry| entry.is_picture);
+    let count = |fate| pictures.clone().filter(|entry| entry.fate == fate).count();
+    let [new, updated, same, left_out] =
+        [Fate::New, Fate::Updated, Fate::Same, Fate::LeftOut].map(count);
+    let elsewhere = pictures.clone().filter(|entry| entry.reason == ON_ANOTHER_HOST).count();
+    let rare = [(count(Fate::HeldBack), "held back"), (elsewhere, "on other hosts")];
+    let rare = rare.iter().filter(|(count, _)| *count > 0);
+    let rare = String::from_iter(rare.map(|(count, name)| format!(", {count} {name}")));
+    let left_out = left_out - elsewhere;
+    pictures.clone().next().map(|_| {
+        format!(
+            "Pictures: {new} new, {updated} updated, {same} unchanged, {left_out} left out{rare}"
+        )
+    })
 }
 
 /// `arrow` stands between a file and a page of another name.
-pub fn line(Entry { file, path, fate, reason }: &Entry, arrow: &str) -> Option<String> {
+pub fn line(Entry { file, path, fate, reason, .. }: &Entry, arrow: &str) -> Option<String> {
     let fate = match fate {
         Fate::Same => return None,
+        _ if reason == ON_ANOTHER_HOST => return None,
         Fate::New => "new",
         Fate::Updated => "updated",
         Fate::Merged => "merged",

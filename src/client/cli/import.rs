@@ -11,7 +11,7 @@ use crate::model::render;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Markdown files, or folders of them
+    /// Markdown files, or folders of them; the pictures that they show come too
     #[arg(required = true, value_name = "PATH")]
     named: Vec<PathBuf>,
     /// Put the pages under this folder
@@ -57,7 +57,7 @@ pub fn run(args: Args, ui: &Ui) -> Result<()> {
         let [new, updated, merged, same, left_out] = [Fate::New, Fate::Updated, Fate::Merged, Fate::Same, Fate::LeftOut].map(count);
         let lead = if args.dry_run { "Dry run" } else { "Imported" };
         let total = format!("{lead}: {new} new, {updated} updated, {merged} merged, {same} unchanged, {left_out} left out{rare}");
-        render::lines(entries.iter().filter_map(|entry| entries::line(entry, "->")).chain([total]))
+        render::lines(entries.iter().filter_map(|entry| entries::line(entry, "->")).chain([total]).chain(entries::pictures_line(entries)))
     })?;
     if let held_back @ 1.. = count(Fate::HeldBack) {
         ui.warn(format!(

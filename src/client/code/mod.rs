@@ -137,6 +137,12 @@ impl WorkTree {
         Ok(self.tracked()?.values().flatten().map(|entry| entry.path.as_str()))
     }
 
+    /// Those that git neither tracks nor is told to ignore.
+    pub fn untracked_files(&self) -> Result<Vec<String>> {
+        let listed = self.git.text(&["ls-files", "-z", "--others", "--exclude-standard"], "")?;
+        Ok(fields(&listed).map(str::to_owned).collect())
+    }
+
     /// The tracked files whose paths end in these parts.
     pub fn ending_in(&self, tail: &str) -> Result<Vec<&str>> {
         let paths = self.named_as(tail)?.iter().map(|entry| entry.path.as_str());

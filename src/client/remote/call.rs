@@ -35,6 +35,7 @@ pub struct Call<'a> {
     method: Method,
     url: String,
     body: Option<Vec<u8>>,
+    media_type: &'static str,
     accepted: Option<u16>,
     deadline: Option<Duration>,
     progress: Option<&'a dyn Fn(u64)>,
@@ -54,6 +55,7 @@ impl<'a> Call<'a> {
             method,
             url,
             body: None,
+            media_type: "application/json",
             accepted: None,
             deadline: None,
             progress: None,
@@ -71,6 +73,10 @@ impl<'a> Call<'a> {
 
     pub fn body(self, value: &impl Serialize) -> Result<Self> {
         Ok(Self { body: Some(serde_json::to_vec(value).map_err(Error::internal)?), ..self })
+    }
+
+    pub fn bytes(self, bytes: Vec<u8>) -> Self {
+        Self { body: Some(bytes), media_type: "application/octet-stream", ..self }
     }
 
     /// Treats one more status as an answer rather than a failure.
@@ -160,7 +166,7 @@ impl<'a> Call<'a> {
             request = request.header("Authorization", format!("Bearer {token}"));
         }
         if self.body.is_some() {
-            request = request.header("Content-Type", "application/json");
+            request = request.header("Content-Type", self.media_type);
         }
         agent
             .run(agent.configure_request(request.body(body)?).timeout_global(self.deadline).build())

@@ -6,6 +6,7 @@ mod history;
 mod owner;
 mod packs;
 mod pages;
+mod pictures;
 mod review;
 mod team;
 

@@ -45,6 +45,7 @@ pub enum Code {
     InvalidPack,
     InvalidPackName,
     InvalidPath,
+    InvalidPicture,
     InvalidPushId,
     InvalidQuery,
     InvalidRepoId,
@@ -70,6 +71,7 @@ pub enum Code {
     PackNotFound,
     PageNotFound,
     PageTooLarge,
+    PictureNotFound,
     PushWithdrawn,
     Protected,
     PurgedText,
@@ -122,6 +124,7 @@ impl Code {
             | NotProtected | ObjectNotFound | PackNotFound | PageNotFound | RepoNotFound
             | RouteNotFound | RunNotFound | SectionNotFound | ShaNotFound | SignInNotFound
             | TokenNotFound => 404,
+            PictureNotFound => 404,
             MethodNotAllowed => 405,
             BodyTimeout | ClientGone => 408,
             AccountNotLinked

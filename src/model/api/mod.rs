@@ -8,6 +8,7 @@ mod history;
 mod lineage;
 mod owner;
 mod packs;
+mod pictures;
 mod query;
 mod review;
 mod sync;
@@ -22,6 +23,7 @@ pub use history::*;
 pub use lineage::*;
 pub use owner::*;
 pub use packs::*;
+pub use pictures::*;
 pub use query::*;
 pub use review::*;
 pub use sync::*;
@@ -42,7 +44,7 @@ pub const CAPABILITIES: &str = "pages.at,push.expect_absent,write.path_sha,\
     pages.etag,history.before,history.follow,pull.deleted,push.atomic,push.force,push.delete,push.move,\
     push.merge,diff.detail,sections,search,changes,packs,invite.roles,invite.signup,sync.outcome,sync.trace,\
     diff.by_section,mcp,freshness,brief,echoes,provenance,undo,\
-protect,housekeeping,git,login.device,login.link,originals,review,use";
+protect,housekeeping,git,login.device,login.link,originals,review,use,pictures";
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Health {

@@ -6,10 +6,11 @@ use anyhow::{Result, bail};
 use super::takeover;
 use super::target::Target;
 use crate::model::RepoId;
+use crate::model::render::one_line;
 use crate::server::accounts::Accounts;
 use crate::server::data_root::DataRoot;
 use crate::server::index::Index;
-use crate::server::store::{Source, Store};
+use crate::server::store::{ShownFiles, Source, Store};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -56,11 +57,13 @@ async fn one_repo(from: &Path, id: &RepoId, owner: Option<&str>, into: &Target<'
     if let Ok(others) = &others {
         others.add_pages_to(&staged.repo())?;
     }
+    let pictures = staged.repo().add_shown_files();
     println!("Imported {}", into.adopt(staged, id, owner).await?);
     match others {
         Ok(others) => {
             others.left_out.iter().for_each(|fault| println!("  left out: {fault}"));
-            if let count @ 1.. = others.not_markdown {
+            let copied = pictures.as_ref().map_or(0, |pictures| pictures.copied.len());
+            if let count @ 1.. = others.not_markdown.saturating_sub(copied) {
                 println!("  left out: {count} file(s) that are not markdown");
             }
             if let count @ 1.. = others.notes.len() {
@@ -69,9 +72,25 @@ async fn one_repo(from: &Path, id: &RepoId, owner: Option<&str>, into: &Target<'
         }
         Err(error) => eprintln!("warning: cannot list the files that are not pages: {error}"),
     }
+    match pictures {
+        Ok(pictures) => report_pictures(&pictures),
+        Err(error) => eprintln!("warning: cannot bring in the pictures: {error}"),
+    }
     eprintln!(
-        "warning: the data root now holds the whole history of {}, with its code and its other branches. Members see only the pages, but with every old version. 'ctx import' takes just the present text.",
+        "warning: the data root now holds the whole history of {}, with its code and its other branches. Members see only the pages and their pictures, but with every old version. 'ctx import' takes just the present text.",
         from.display()
     );
     Ok(())
+}
+
+fn report_pictures(ShownFiles { count, unfit, unfound, .. }: &ShownFiles) {
+    for (name, why) in unfit.iter().chain(&unfound.missing) {
+        println!("  left out: the picture {}: {}", one_line(name), one_line(why));
+    }
+    if let count @ 1.. = unfound.elsewhere.len() {
+        println!("  left out: {count} picture(s) on other hosts");
+    }
+    if *count > 0 {
+        println!("  {count} picture(s) came with the pages");
+    }
 }

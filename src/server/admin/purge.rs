@@ -6,6 +6,7 @@ use anstream::println;
 use anyhow::{Context, Result, ensure};
 
 use super::reindex;
+use crate::model::picture::{Kind, purge_text};
 use crate::model::render::one_line;
 use crate::model::secret::{MASK, Purged};
 use crate::model::{RepoId, decode};
@@ -13,7 +14,7 @@ use crate::server::accounts::{Accounts, Directory};
 use crate::server::data_root::DataRoot;
 use crate::server::index::Index;
 use crate::server::meaning::remove_vectors;
-use crate::server::store::{Redaction, Store};
+use crate::server::store::{Redaction, Store, blob_id};
 
 /// A shorter text would be found where it is no secret.
 const MIN_CHARS: usize = 8;
@@ -28,21 +29,33 @@ This does not reach:
   - the text in another letter case or encoding, such as base64; purge that too
   - whoever has read it; rotate the key";
 
+const PICTURE_OUT_OF_REACH: &str = "\
+This does not reach:
+  - backups, snapshots and the disk's free blocks; take a new backup, and destroy the older ones
+  - git clones and mirrors, the project that it was imported from, and the caches of browsers
+  - other versions of the picture, which have other bytes; purge those too
+  - whoever has seen it; rotate the key";
+
 #[derive(clap::Args)]
 pub struct Args {
     #[arg(long, value_name = "ID")]
     repo: RepoId,
     /// A file with the text and nothing else; a line end after it does not count
-    #[arg(long, value_name = "FILE")]
-    text_file: PathBuf,
+    #[arg(long, value_name = "FILE", required_unless_present = "picture_file")]
+    text_file: Option<PathBuf>,
+    /// A copy of a picture, to take that out of every commit instead
+    #[arg(long, value_name = "FILE", conflicts_with = "text_file")]
+    picture_file: Option<PathBuf>,
     /// Say what would change, and change nothing
     #[arg(long)]
     dry_run: bool,
 }
 
 pub async fn run(args: Args, root: &DataRoot) -> Result<()> {
-    let text = read_text(&args.text_file)
-        .with_context(|| format!("cannot use {}", args.text_file.display()))?;
+    let is_picture = args.picture_file.is_some();
+    let file = args.picture_file.as_ref().or(args.text_file.as_ref()).context("name a file")?;
+    let text = if is_picture { read_picture(file) } else { read_text(file) };
+    let text = text.with_context(|| format!("cannot use {}", file.display()))?;
     let purged = Purged::new(&text, getrandom::u32()?);
     let alone = (
         root.lock()?,
@@ -76,6 +89,9 @@ pub async fn run(args: Args, root: &DataRoot) -> Result<()> {
     accounts.close().await;
     match &found {
         Some(found) => report(&args, found),
+        None if is_picture => {
+            println!("No file of {} has those very bytes, so its history is unchanged.", args.repo);
+        }
         None => {
             println!(
                 "No file, message or pack of {} holds that text, so its history is unchanged.",
@@ -101,7 +117,7 @@ pub async fn run(args: Args, root: &DataRoot) -> Result<()> {
          folders; for a path, purge what stands between two of its slashes\n{OUT_OF_REACH}"
         );
     }
-    println!("{OUT_OF_REACH}");
+    println!("{}", if is_picture { PICTURE_OUT_OF_REACH } else { OUT_OF_REACH });
     Ok(())
 }
 
@@ -131,6 +147,14 @@ fn has(file: &Path, text: &str) -> io::Result<bool> {
     Ok(false)
 }
 
+/// The text that stands for it.
+fn read_picture(file: &Path) -> Result<String> {
+    let bytes = fs::read(file)?;
+    // An imported history may have one that is too large to be served.
+    Kind::binary(&bytes).map_or_else(|| Kind::of(&bytes), Ok).map_err(anyhow::Error::msg)?;
+    Ok(purge_text(blob_id(&bytes)?))
+}
+
 fn read_text(file: &Path) -> Result<String> {
     let bytes = fs::read(file)?;
     let text = decode(&bytes)?;
@@ -143,22 +167,29 @@ fn read_text(file: &Path) -> Result<String> {
     Ok(text.to_owned())
 }
 
-fn report(
-    args: &Args,
-    Redaction { versions, paths, messages, commits, packs, malformed }: &Redaction,
-) {
-    let verb = if args.dry_run { "Would put" } else { "Put" };
-    println!(
-        "{verb} {MASK} in {versions} version(s) of {} file(s), {messages} message(s) and {} pack(s) of {}:",
-        paths.len(),
-        packs.len(),
-        args.repo
-    );
+fn report(args: &Args, found: &Redaction) {
+    let Redaction { is_of_picture, versions, paths, pictures, messages, commits, packs, malformed } =
+        found;
+    let [put, took] = if args.dry_run { ["Would put", "Would take"] } else { ["Put", "Took"] };
+    match is_of_picture {
+        true => println!("{took} the picture out of every commit of {}:", args.repo),
+        false => println!(
+            "{put} {MASK} in {versions} version(s) of {} file(s), {messages} message(s) and {} pack(s) of {}:",
+            paths.len(),
+            packs.len(),
+            args.repo
+        ),
+    }
     for path in paths.iter().take(LISTED_PATHS) {
         println!("  {}", one_line(path));
     }
     if paths.len() > LISTED_PATHS {
         println!("  and {} more", paths.len() - LISTED_PATHS);
+    }
+    for path in pictures {
+        let why =
+            if *is_of_picture { "" } else { " has it among its bytes, so that version goes whole" };
+        println!("  {}{why}", one_line(path));
     }
     for path in malformed {
         println!(

@@ -10,6 +10,7 @@ mod openapi;
 mod owner;
 mod packs;
 mod pages;
+mod pictures;
 mod reply;
 mod repos;
 mod review;
@@ -65,6 +66,9 @@ fn routes(router: &mut Router) {
         .service(packs::read_pack)
         .service(packs::read_pack_object)
         .service(packs::drift)
+        .service(pictures::list_pictures)
+        .service(pictures::read_picture)
+        .service(pictures::put_picture)
         .service(health::health)
         .service(health::metrics)
         .service(openapi::describe_api)

@@ -6,6 +6,7 @@ pub mod extract;
 pub mod gate;
 pub mod hang_up;
 pub mod origin;
+pub mod picture;
 pub mod router;
 
 use std::io;

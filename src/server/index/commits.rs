@@ -48,7 +48,13 @@ const RESUMPTION: &str = "
     ORDER BY committed DESC, seq DESC LIMIT 1";
 
 const TIMELINE: &str = "
-    SELECT sha, author, email, time, subject, provenance, seq FROM commits WHERE repo = ? AND seq <= ? ORDER BY seq DESC LIMIT ?";
+    SELECT sha, author, email, time, subject, provenance, seq FROM commits
+    WHERE repo = ? AND seq <= ? AND NOT only_pictures ORDER BY seq DESC LIMIT ?";
+
+const LAST_LISTED: &str = "
+    SELECT seq, sha FROM commits WHERE repo = ? AND seq <= ? AND NOT only_pictures ORDER BY seq DESC LIMIT 1";
+
+const AT_SEQ: &str = "SELECT sha, author, email, time, subject, provenance, seq FROM commits WHERE repo = ? AND seq = ?";
 
 from_row!(Position { seq, sha });
 
@@ -96,6 +102,18 @@ impl RepoIndex {
         Ok(query.fetch_optional(&mut *reader).await?)
     }
 
+    pub async fn commit_at(&self, seq: Seq) -> Result<Option<(Seq, Commit)>> {
+        let query = sqlx::query(AT_SEQ).bind(self.repo).bind(seq).try_map(keyed_commit("seq"));
+        Ok(query.fetch_optional(&mut *self.reader().await?).await?)
+    }
+
+    /// The first commit of [`Self::timeline`].
+    pub async fn last_listed(&self, up_to: Seq) -> Result<Option<Position>> {
+        let query = sqlx::query_as(LAST_LISTED).bind(self.repo).bind(up_to);
+        Ok(query.fetch_optional(&mut *self.reader().await?).await?)
+    }
+
+    /// Newest first, less the commits that hold only pictures.
     pub async fn timeline(&self, up_to: Seq, limit: usize) -> Result<Vec<(Seq, Commit)>> {
         let query = sqlx::query(TIMELINE).bind(self.repo).bind(up_to).bind(sql_limit(limit));
         Ok(query.try_map(keyed_commit("seq")).fetch_all(&mut *self.reader().await?).await?)

@@ -14,6 +14,7 @@ mod links;
 pub mod packs;
 mod parse;
 mod passage;
+mod pictures;
 #[cfg(test)]
 mod query_plans;
 mod retirements;
@@ -64,10 +65,11 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../../migrations/index/0008_undos.sql"),
     include_str!("../../../migrations/index/0009_retirements.sql"),
     include_str!("../../../migrations/index/0010_confirmations.sql"),
+    include_str!("../../../migrations/index/0011_pictures.sql"),
 ];
 
 /// Raise this whenever the same commits would be indexed differently.
-const PARSER_VERSION: i64 = 16;
+const PARSER_VERSION: i64 = 17;
 
 /// SQLite keeps no queue for its write lock: a process that waits looks again about this much later.
 const SERVERS_TURN: Duration = Duration::from_millis(26);

@@ -23,7 +23,8 @@ const HEADINGS: &str = "
     ) AS headings
     FROM json_each(?2) wanted CROSS JOIN pages p ON p.repo = ?1 AND p.path = wanted.value AND p.live";
 
-const COMMIT_COUNT: &str = "SELECT count(*) FROM commits WHERE repo = ? AND time >= ? AND time < ?";
+const COMMIT_COUNT: &str =
+    "SELECT count(*) FROM commits WHERE repo = ? AND time >= ? AND time < ? AND NOT only_pictures";
 
 /// A page's live sections, each as its heading and its former ones.
 pub type Headings = Vec<(String, Vec<String>)>;

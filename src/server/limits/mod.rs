@@ -27,6 +27,8 @@ pub static READS: Limiter = Limiter::new(PerCore(2), PerCore(1), FOR_EVER);
 pub static SHORT_WRITES: Limiter = Limiter::new(PerCore(2), Unlimited, FOR_EVER);
 /// Threads for long writes, which must not hold short ones up.
 pub static LONG_WRITES: Limiter = Limiter::new(PerCore(1), Unlimited, FOR_EVER);
+/// Threads that colour code or draw a diagram. Without a turn, a page is shown without.
+pub static ORNAMENTS: Limiter = Limiter::new(PerCore(3), Unlimited, Duration::ZERO);
 /// Calls of a tool that reads. Each has a thread, which mostly waits.
 pub static TOOL_READS: Limiter = Limiter::new(PerCore(4), PerCore(2), A_MINUTE);
 /// Calls of a tool that writes. A repo's take turns, so that each sees what the last one left.

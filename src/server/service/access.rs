@@ -15,7 +15,7 @@ use crate::model::api::{Code, Role};
 use crate::server::accounts::{Accounts, Directory, RepoRecord, RepoState, Token, User};
 use crate::server::error::{Error, Result};
 use crate::server::secret;
-use crate::server::store::GitRepo;
+use crate::server::store::{Author, GitRepo};
 
 /// Someone who showed a valid token, and what the accounts said at that moment.
 #[derive(Clone)]
@@ -80,6 +80,14 @@ impl Caller {
         self.user().ok_or_else(|| {
             Code::Forbidden.error("this needs a user's own token, not the shared key")
         })
+    }
+
+    /// For a commit whose request names none.
+    pub(super) fn author(&self) -> Author {
+        match self.user() {
+            Some(user) => Author { name: user.name.clone(), email: user.email.clone() },
+            None => Author { name: "shared key".into(), email: "shared-key@ctxd.invalid".into() },
+        }
     }
 
     pub(super) fn directory(&self) -> &Directory {

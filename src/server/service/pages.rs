@@ -106,7 +106,7 @@ impl View {
             };
             after = commit.seq;
         }
-        let (reply, files) = self.changes_between(after, self.head()).await?;
+        let (reply, files) = self.changes_between(after, self.listed_head().await?).await?;
         Ok((PullReply { purged: self.purged_since(after), ..reply }, files))
     }
 

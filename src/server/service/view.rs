@@ -236,6 +236,11 @@ impl View {
         self.progress.read().head
     }
 
+    /// The head as those who know only pages are told it: the first commit of the timeline.
+    pub(super) async fn listed_head(&self) -> Result<Option<Position>> {
+        Ok(self.index.last_listed(self.head().map_or(0, |head| head.seq)).await?)
+    }
+
     pub(super) async fn summary(&self) -> Result<Summary> {
         let last_commit = self.index.timeline(LATEST, 1).await?.pop().map(|(_, commit)| commit);
         Ok(Summary { page_count: self.index.page_count().await?, last_commit })
@@ -315,7 +320,7 @@ impl View {
     /// A commit that must be there, with its whole message and its place in the repo's history.
     pub async fn described(&self, sha: &CommitName) -> Result<(Seq, Commit)> {
         let seq = self.resolve(Some(sha)).await?.map_or(0, |found| found.seq);
-        self.index.timeline(seq, 1).await?.pop().ok_or_else(rows_damaged)
+        self.index.commit_at(seq).await?.ok_or_else(rows_damaged)
     }
 
     /// Told that a hidden commit is unknown, a checkout would take the repo for a restored one, and

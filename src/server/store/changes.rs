@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use git2::{Commit, Delta, DiffFindOptions, DiffOptions};
 
-use super::message::{self, Move, Purge, Trailers};
+use super::message::{self, Move, PictureNote, Purge, Trailers};
+use super::pictures::{PICTURES, PictureChange};
 use super::tree::{self, TreeEntry};
 use super::{Handle, oid, sha};
 use crate::model::api::{Intent, Provenance, Sighting};
@@ -33,6 +34,9 @@ pub struct CommitRecord {
     /// The object that hides the commits before this one.
     pub cut_by: Option<Sha>,
     pub changes: Vec<PageChange>,
+    pub pictures: Vec<PictureChange>,
+    /// Only if the commit was made for its pictures, and changes no page.
+    pub picture_note: Option<PictureNote>,
     /// Shared by the parts of a large commit.
     pub sightings: Arc<[Sighting]>,
 }
@@ -151,7 +155,7 @@ impl CommitReader<'_> {
     pub(super) fn pages_between(&mut self, commits: [Sha; 2]) -> Result<Vec<PagePath>> {
         let ([old, new], mut changes) =
             (commits.map(|commit| self.git.tree_of(commit)), Vec::new());
-        self.compare("", [Some(old?), Some(new?)], &mut changes)?;
+        self.compare("", [Some(old?), Some(new?)], &mut changes, &mut Vec::new())?;
         Ok(changes
             .into_iter()
             .filter(|change| change.blob.is_some())
@@ -161,15 +165,18 @@ impl CommitReader<'_> {
 
     fn compare_with(&mut self, commit: &Commit<'_>, old_tree: Option<Sha>) -> Result<CommitRecord> {
         let trees = [old_tree, Some(sha(commit.tree_id())?)];
-        let mut changes = Vec::new();
-        self.compare("", trees, &mut changes)?;
+        let (mut changes, mut pictures) = (Vec::new(), Vec::new());
+        self.compare("", trees, &mut changes, &mut pictures)?;
         let trailers = message::trailers(commit)?;
         let provenance = message::provenance(commit, trailers.as_ref());
         let is_foreign = trailers.is_none();
-        let Trailers { push_id, moves, intents, sightings, purge, .. } = match trailers {
-            Some(trailers) => trailers,
-            None => Trailers { moves: self.detect_moves(trees, &changes)?, ..Trailers::default() },
-        };
+        let Trailers { push_id, moves, intents, sightings, purge, pictures: note, .. } =
+            match trailers {
+                Some(trailers) => trailers,
+                None => {
+                    Trailers { moves: self.detect_moves(trees, &changes)?, ..Trailers::default() }
+                }
+            };
         link_moves(&mut changes, moves);
         let mut intents = HashMap::<_, _>::from_iter(intents);
         for change in &mut changes {
@@ -190,6 +197,8 @@ impl CommitReader<'_> {
             is_foreign,
             purge,
             cut_by: None,
+            pictures,
+            picture_note: note.filter(|_| changes.is_empty()),
             changes,
             sightings: sightings.into(),
         })
@@ -201,6 +210,7 @@ impl CommitReader<'_> {
         folder: &str,
         [old_id, new_id]: [Option<Sha>; 2],
         changes: &mut Vec<PageChange>,
+        pictures: &mut Vec<PictureChange>,
     ) -> Result<()> {
         let remembered = self.folders.remove(folder).filter(|(id, _)| Some(*id) == old_id);
         let old = remembered.map_or_else(|| self.git.tree(old_id), |(_, tree)| Ok(tree))?;
@@ -210,9 +220,12 @@ impl CommitReader<'_> {
             let Ok(name) = str::from_utf8(entry.name) else { continue };
             let path = format!("{folder}{name}");
             if entry.is_folder() {
+                let trees = pair.map(|entry| Some(entry?.id));
                 // Skipping folders that can hold no page also bounds the depth of this recursion.
                 if format!("{path}/x.md").parse::<PagePath>().is_ok() {
-                    self.compare(&format!("{path}/"), pair.map(|entry| Some(entry?.id)), changes)?;
+                    self.compare(&format!("{path}/"), trees, changes, pictures)?;
+                } else if path == PICTURES {
+                    *pictures = self.git.pictures_between(trees)?;
                 }
             } else if let Ok(path) = path.parse() {
                 let [old_blob, blob] =

@@ -8,9 +8,11 @@ use git2::Oid;
 
 use super::message::Trailers;
 use super::originals::ORIGINALS;
+use super::pictures::PICTURES;
 use super::tree::{self, TreeEntry};
 use super::write::NewObjects;
 use super::{BRANCH, GitRepo, Handle, message, oid};
+use crate::model::picture::PicturePath;
 use crate::model::{InvalidPath, PagePath, Sha};
 use crate::server::error::{Error, Result};
 
@@ -20,6 +22,12 @@ pub struct Author {
     pub email: String,
 }
 
+impl Author {
+    pub(super) fn operator() -> Self {
+        Self { name: "operator".into(), email: message::COMMITTER_EMAIL.into() }
+    }
+}
+
 pub struct NewCommit {
     pub author: Author,
     pub message: String,
@@ -27,6 +35,7 @@ pub struct NewCommit {
     pub edits: Vec<Edit>,
     /// The same, within the folder of originals.
     pub originals: Vec<Edit>,
+    pub pictures: Vec<(PicturePath, Body)>,
 }
 
 pub struct Edit {
@@ -40,6 +49,7 @@ pub struct Edit {
 #[derive(Clone)]
 pub enum Body {
     Text(Arc<String>),
+    Bytes(Arc<Vec<u8>>),
     /// A blob that the repo has, which need not be held in memory.
     Stored(Sha),
 }
@@ -78,16 +88,19 @@ struct Builder<'c> {
     objects: NewObjects<'c>,
 }
 
-/// An edit, and what remains of its path below the folder being built.
-type Pending<'p, 'c> = (&'p str, &'c Edit);
+/// What remains of a file's path below the folder being built, its own path, and its new content.
+type Pending<'p, 'c> = (&'p str, &'c str, Option<&'c Body>);
 
 impl<'c> Builder<'c> {
     fn root(&mut self, base: Option<Sha>, commit: &'c NewCommit) -> Result<Sha> {
-        let NewCommit { edits, originals, .. } = commit;
-        let pages = edits.iter().map(|edit| (edit.path.as_str(), edit));
-        let places =
-            Vec::from_iter(originals.iter().map(|edit| format!("{ORIGINALS}/{}", edit.path)));
-        let pending = pages.chain(places.iter().map(String::as_str).zip(originals)).collect();
+        let NewCommit { edits, originals, pictures, .. } = commit;
+        let originals = originals.iter().map(|it| (ORIGINALS, &*it.path, it.content.as_ref()));
+        let pictures = pictures.iter().map(|(path, body)| (PICTURES, &**path, Some(body)));
+        let placed = |(folder, path, content)| (format!("{folder}/{path}"), path, content);
+        let others = Vec::from_iter(originals.chain(pictures).map(placed));
+        let others = others.iter().map(|(place, path, content)| (place.as_str(), *path, *content));
+        let pages = edits.iter().map(|it| (&*it.path, &*it.path, it.content.as_ref()));
+        let pending = pages.chain(others).collect();
         self.folder(base, pending)?.map_or_else(|| self.objects.tree([]), Ok)
     }
 
@@ -99,12 +112,14 @@ impl<'c> Builder<'c> {
         let mut subfolders = BTreeMap::<&str, Vec<Pending<'_, '_>>>::new();
         let mut files = Vec::new();
         // Removals, then folders, then files: one commit may turn a file into a folder, or back.
-        for (rest, edit) in edits {
-            match (rest.split_once('/'), &edit.content) {
-                (Some((name, below)), _) => subfolders.entry(name).or_default().push((below, edit)),
-                (None, Some(content)) => files.push((rest, edit, content)),
+        for (rest, path, content) in edits {
+            match (rest.split_once('/'), content) {
+                (Some((name, below)), _) => {
+                    subfolders.entry(name).or_default().push((below, path, content))
+                }
+                (None, Some(content)) => files.push((rest, path, content)),
                 (None, None) => {
-                    let absent = || Error::internal(anyhow!("git has no {} to remove", edit.path));
+                    let absent = || Error::internal(anyhow!("git has no {path} to remove"));
                     entries.remove(rest.as_bytes()).ok_or_else(absent)?;
                 }
             }
@@ -118,16 +133,17 @@ impl<'c> Builder<'c> {
                 entries.insert(name.as_bytes(), TreeEntry::folder(name, tree));
             }
         }
-        for (name, edit, content) in files {
+        for (name, path, content) in files {
             let blob = match content {
                 Body::Text(text) => self.objects.blob(text.as_bytes())?,
+                Body::Bytes(bytes) => self.objects.blob(bytes)?,
                 // Read only to know that it is whole.
                 Body::Stored(blob) => self.git.blob(*blob).map(|_| *blob)?,
             };
             let entry = match entries.get(name.as_bytes()) {
                 None => TreeEntry::file(name, blob),
                 Some(existing) if existing.is_regular_file() => existing.with_id(blob),
-                Some(_) => return Err(occupied(edit, name)),
+                Some(_) => return Err(occupied(path, name)),
             };
             entries.insert(entry.name, entry);
         }
@@ -139,7 +155,6 @@ impl<'c> Builder<'c> {
 }
 
 /// An imported history can hold files that are not pages, which the index does not know.
-fn occupied(edit: &Edit, name: &str) -> Error {
-    InvalidPath::new(edit.path.as_str(), format!("it clashes with the file or folder {name}"))
-        .into()
+fn occupied(path: &str, name: &str) -> Error {
+    InvalidPath::new(path, format!("it clashes with the file or folder {name}")).into()
 }

@@ -34,6 +34,7 @@ const RUN_KEY: &str = "Ctx-Run: ";
 const CODE_KEY: &str = "Ctx-Code: ";
 const MOVED_KEY: &str = "Ctx-Moved: ";
 const INTENT_KEY: &str = "Ctx-Intent: ";
+const PICTURES_KEY: &str = "Ctx-Pictures: ";
 const PURGE_KEY: &str = "Ctx-Purge: ";
 const SIGHTING_KEY: &str = "Ctx-Sighting: ";
 
@@ -54,6 +55,14 @@ pub struct Trailers {
     pub intents: Vec<(PagePath, Intent)>,
     pub sightings: Vec<Sighting>,
     pub purge: Option<Purge>,
+    pub pictures: Option<PictureNote>,
+}
+
+/// Marks a commit that was made to store pictures, also once a purge has taken them out.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct PictureNote {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub origin: Option<String>,
 }
 
 /// The record of a purge.
@@ -65,7 +74,8 @@ pub struct Purge {
 }
 
 pub fn compose(message: &str, trailers: &Trailers) -> String {
-    let Trailers { push_id, agent, run, code, moves, intents, sightings, purge } = trailers;
+    let Trailers { push_id, agent, run, code, moves, intents, sightings, purge, pictures } =
+        trailers;
     let mut text = format!("{message}\n\n{FORMAT_KEY}{FORMAT}\n");
     for (key, value) in [(PUSH_KEY, push_id), (AGENT_KEY, agent), (RUN_KEY, run), (CODE_KEY, code)]
     {
@@ -74,6 +84,7 @@ pub fn compose(message: &str, trailers: &Trailers) -> String {
     text.extend(moves.iter().map(|it| format!("{MOVED_KEY}{}\n", json!(it))));
     text.extend(intents.iter().map(|it| format!("{INTENT_KEY}{}\n", json!(it))));
     text.extend(purge.iter().map(|it| format!("{PURGE_KEY}{}\n", json!(it))));
+    text.extend(pictures.iter().map(|it| format!("{PICTURES_KEY}{}\n", json!(it))));
     text.extend(sightings.iter().map(|it| format!("{SIGHTING_KEY}{}\n", json!(it))));
     text
 }
@@ -101,6 +112,9 @@ pub fn trailers(commit: &git2::Commit<'_>) -> Result<Option<Trailers>> {
                 moves: values(MOVED_KEY).flat_map(serde_json::from_str).collect(),
                 intents: values(INTENT_KEY).flat_map(serde_json::from_str).collect(),
                 purge: values(PURGE_KEY).next().map(serde_json::from_str).transpose()?,
+                pictures: values(PICTURES_KEY)
+                    .next()
+                    .map(|it| serde_json::from_str(it).unwrap_or_default()),
                 sightings: values(SIGHTING_KEY).flat_map(serde_json::from_str).collect(),
             }))
         }
@@ -134,7 +148,7 @@ pub fn is_structure(text: &str) -> bool {
     let keys =
         [PUSH_KEY, AGENT_KEY, RUN_KEY, CODE_KEY, MOVED_KEY, INTENT_KEY, PURGE_KEY, SIGHTING_KEY];
     keys.into_iter()
-        .chain([&format, COMMITTER_EMAIL])
+        .chain([PICTURES_KEY, &format, COMMITTER_EMAIL])
         .any(|fixed| fixed.contains(text) || text.contains(fixed))
 }
 

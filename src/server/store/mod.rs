@@ -8,11 +8,13 @@ mod message;
 mod notes;
 mod objects;
 mod originals;
+mod pictures;
 mod pool;
 mod purge;
 mod raw_commit;
 pub mod runs;
 mod served;
+mod shown_files;
 mod staging;
 mod tree;
 mod upkeep;
@@ -34,8 +36,9 @@ use parking_lot::{Mutex, RwLock};
 pub use changes::{CommitRecord, PageChange};
 pub use commit::{Author, Body, Edit, NewCommit};
 pub use import::{Source, Standing};
-pub use message::{Purge, Trailers};
+pub use message::{PictureNote, Purge, Trailers};
 pub use purge::Redaction;
+pub use shown_files::ShownFiles;
 pub use staging::StagedRepo;
 
 use self::pool::Pool;
@@ -237,8 +240,8 @@ impl Handle {
 }
 
 /// The id that `content` has, or would have, in the store.
-pub fn blob_id(content: &str) -> Result<Sha> {
-    sha(Oid::hash_object(ObjectType::Blob, content.as_bytes())?)
+pub fn blob_id(content: impl AsRef<[u8]>) -> Result<Sha> {
+    sha(Oid::hash_object(ObjectType::Blob, content.as_ref())?)
 }
 
 fn oid(sha: Sha) -> Oid {

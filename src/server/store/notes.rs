@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use super::{Author, Body, Edit, GitRepo, Handle, NewCommit, Trailers, message, sha};
+use super::{Author, Body, Edit, GitRepo, Handle, NewCommit, Trailers, sha};
 use crate::model::{InvalidPath, PagePath, Sha, fold, is_note, paths_for_note};
 use crate::server::error::Result;
 
@@ -64,11 +64,12 @@ impl OtherFiles {
             moved_from: None,
         };
         let commit = NewCommit {
-            author: Author { name: "operator".into(), email: message::COMMITTER_EMAIL.into() },
+            author: Author::operator(),
             message: "Make pages of the .mdx and .mdc files".into(),
             trailers: Trailers::default(),
             edits: self.notes.iter().map(edit).collect(),
             originals: Vec::new(),
+            pictures: Vec::new(),
         };
         copy.commit(copy.with(Handle::head)?, &[commit]).map(drop)
     }

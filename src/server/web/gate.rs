@@ -15,8 +15,9 @@ use crate::server::error::{Error, Result};
 use crate::server::http::extract::service;
 use crate::server::http::origin::{client_address, is_own_origin};
 
-const POLICY: &str = "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; \
-    base-uri 'none'; frame-ancestors 'none'";
+/// `data:` is for the diagrams that we draw. An author's own never becomes an image.
+const POLICY: &str = "default-src 'none'; style-src 'self'; img-src 'self' data:; \
+    form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 
 /// For every reply that does not set its own.
 const HEADERS: [(HeaderName, &str); 4] = [

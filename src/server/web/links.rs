@@ -64,6 +64,10 @@ impl Links {
         self.diff(path, None, Some(*commit))
     }
 
+    pub fn picture(&self, path: &str, blob: Sha) -> String {
+        with_query(&self.of_page("pictures", path, []), &[("blob", blob.to_string())])
+    }
+
     pub fn run(&self, hash: &str) -> String {
         self.section(&format!("runs/{hash}"))
     }

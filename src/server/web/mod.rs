@@ -8,6 +8,7 @@ mod gate;
 mod grid;
 mod links;
 mod markdown;
+mod ornaments;
 mod patch;
 mod sections;
 mod text;

@@ -6,6 +6,7 @@ mod importing;
 mod opening;
 mod originals;
 mod pasting;
+mod pictures;
 mod signing_in;
 mod unmerged;
 

@@ -1,6 +1,7 @@
 //! What a team's lead can see, undo, protect and take back.
 
 mod housekeeping;
+mod pictures;
 mod protect;
 mod provenance;
 pub mod purge;
@@ -37,7 +38,7 @@ fn accounts() -> (Server, Person, Person) {
 }
 
 /// Made here, so that no scanner finds one in these files.
-fn key(seed: u64) -> String {
+pub fn key(seed: u64) -> String {
     let mut random = fastrand::Rng::with_seed(seed);
     format!("ghp_{}", String::from_iter((0..36).map(|_| random.alphanumeric())))
 }

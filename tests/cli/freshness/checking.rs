@@ -239,6 +239,16 @@ fn a_link_is_dead_if_no_page_heading_or_file_is_at_its_end() {
 }
 
 #[test]
+fn a_link_to_a_folder_is_checked_against_its_readme() {
+    let server = Server::start();
+    let ann = project_without_pages(&server);
+    server.repo("acme").save("wiki/ops/README.md", "## Start\n");
+    ann.ok(&["pull"]);
+    ann.share("## A\n[x](../ops) [x](../ops/#start) [x](../ops/#nope)\n");
+    assert_eq!(ann.findings(), ["dead_link ## A ../ops/#nope"]);
+}
+
+#[test]
 fn a_link_follows_a_moved_page_in_every_checkout() {
     let server = Server::start();
     let ann = project_without_pages(&server);

@@ -13,6 +13,9 @@ pub struct Entry {
     pub fate: Fate,
     #[serde(skip_serializing_if = "String::is_empty")]
     pub reason: String,
+    /// It is about a picture that a page shows. `file` is its URL if it has no file.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_picture: bool,
 }
 
 /// In the order of a report: what needs attention comes first.
@@ -36,12 +39,30 @@ pub enum Fate {
     Same,
 }
 
-/// It is the usual lot of a folder's pictures, so it comes last.
+pub const ON_ANOTHER_HOST: &str = "it is on another host";
+
+/// It is the usual lot of a folder's other files, so it comes last.
 pub const NOT_MARKDOWN: &str = "only files that end in .md, .mdx or .mdc are notes";
 
 impl Entry {
     pub fn new(file: &str, path: &str, fate: Fate, reason: &str) -> Self {
-        Self { file: file.into(), path: path.into(), fate, reason: reason.into() }
+        Self {
+            file: file.into(),
+            path: path.into(),
+            fate,
+            reason: reason.into(),
+            is_picture: false,
+        }
+    }
+
+    pub fn of_picture(file: &str, fate: Fate, reason: &str) -> Self {
+        Self { is_picture: true, ..Self::new(file, "", fate, reason) }
+    }
+
+    /// Whether the server now has what the file says.
+    pub fn came(&self) -> bool {
+        use Fate::*;
+        matches!(self.fate, Restored | Moved | Merged | Updated | New | Same)
     }
 
     /// A conflict or a refusal is held back too: it is no failure until the text is to be published.
@@ -53,7 +74,7 @@ impl Entry {
 
     pub fn sort(entries: &mut [Self]) {
         entries.sort_by_cached_key(|it| {
-            (it.reason == NOT_MARKDOWN, it.fate, it.file.clone(), it.path.clone())
+            (it.reason == NOT_MARKDOWN, it.is_picture, it.fate, it.file.clone(), it.path.clone())
         });
     }
 

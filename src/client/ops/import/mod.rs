@@ -11,17 +11,20 @@ mod here;
 mod known;
 mod missing;
 mod originals;
+mod picture_files;
+mod pictures;
 mod plan;
 mod record;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
 
-pub use entry::{Entry, Fate};
+pub use entry::{Entry, Fate, ON_ANOTHER_HOST};
 pub use export::Export;
 use here::Here;
 use known::{IMPORT_SUBJECT, Known};
 use originals::Found;
+use pictures::PictureImport;
 use plan::Planner;
 
 use super::ci::Job;
@@ -56,6 +59,8 @@ impl Import {
         let unmerged = unmerged::reason(&project.root, &tree, job.as_ref());
         let is_unmerged = !matches!(unmerged, Ok(None));
         let why_held_back = if self.from_branch { None } else { unmerged? };
+        let why_held_back =
+            |is_new: bool| why_held_back.as_deref().filter(|_| job.is_some() || !is_new);
         let known = Known::of(&remote, progress)?;
         let found = Found::under(&self.named, &project.root, &self.into, &known)?;
         let planner = Planner {
@@ -85,9 +90,9 @@ impl Import {
                 _ => "",
             };
             let is_new = entry.fate != Fate::Moved && !known.has(&entry.path);
-            match &why_held_back {
-                Some(reason) if job.is_some() || !is_new => entry.hold_back(reason),
-                _ => writes.entry((turn, why)).or_default().extend(write),
+            match why_held_back(is_new) {
+                Some(reason) => entry.hold_back(reason),
+                None => writes.entry((turn, why)).or_default().extend(write),
             }
             entries.push(entry);
         }
@@ -108,6 +113,13 @@ impl Import {
             }
         }
 
+        let pictures = PictureImport {
+            planner: &planner,
+            why_held_back: &why_held_back,
+            dry_run: self.dry_run,
+        };
+        let pictures = pictures.run(&entries, progress)?;
+
         let listed = entries.iter().map(|entry| entry.path.clone());
         let listed = HashSet::<_>::from_iter(listed.chain(moved_from.into_values()));
         let is_orphan = |PulledFile { path, .. }: &&PulledFile| {
@@ -118,8 +130,10 @@ impl Import {
         entries.extend(known.pages().filter(is_orphan).map(|page| {
             Entry::new("", &page.path, Fate::NoOriginal, "it has no original there, and stays")
         }));
-        let left_out = found.left_out.iter();
+        let shown = HashSet::<_>::from_iter(pictures.iter().map(|picture| &picture.file));
+        let left_out = found.left_out.iter().filter(|(file, _)| !shown.contains(file));
         entries.extend(left_out.map(|(file, reason)| Entry::new(file, "", Fate::LeftOut, reason)));
+        entries.extend(pictures);
         Entry::sort(&mut entries);
         Ok(entries)
     }

@@ -10,6 +10,7 @@ use crate::client::code::WorkTree;
 use crate::client::error::{Error, IoContext, Result};
 use crate::client::files;
 use crate::model::api::MAX_PAGE_BYTES;
+use crate::model::picture::has_picture_ending;
 use crate::model::{
     NOTE_ENDINGS, PagePath, decode, is_note, link, paths_for_note, without_leading_marks,
 };
@@ -29,6 +30,8 @@ pub struct Found<'a> {
     /// The folder that the pages go under, with no `/` at its ends.
     pub into: &'a str,
     pub originals: Vec<Original>,
+    /// The files among those named that may be pictures, each with its place.
+    pub pictures: Vec<(String, PathBuf)>,
     /// Each file or folder, and why.
     pub left_out: Vec<(String, String)>,
     /// Where the pages of each folder that was named go, with its `/`.
@@ -49,9 +52,10 @@ impl<'a> Found<'a> {
         into: &'a str,
         known: &'a Known,
     ) -> Result<Self> {
-        let (originals, left_out, folders, taken, tops) = Default::default();
+        let (originals, pictures, left_out, folders, taken, tops) = Default::default();
         let into = into.trim_matches('/');
-        let mut found = Self { into, originals, left_out, folders, taken, tops, root, known };
+        let mut found =
+            Self { into, originals, pictures, left_out, folders, taken, tops, root, known };
         for given in named {
             if let Ok(within) = given.strip_prefix(root) {
                 files::in_project(root, within)?;
@@ -72,11 +76,11 @@ impl<'a> Found<'a> {
             found.tops.insert(naming.file(&place).into(), top.to_owned());
             if place.is_dir() {
                 found.folders.push(without_leading_marks(&found.in_folder(&naming.file(&place))));
-                found.walk(&place, &naming)?;
+                found.walk(&place, &naming, true)?;
             } else if place.canonicalize().is_ok_and(|target| is_markdown(&target)) {
                 found.add(&place, &naming);
             } else {
-                found.left_out.push((naming.file(&place), NOT_MARKDOWN.into()));
+                found.pass_by(&place, &naming);
             }
         }
         found.left_out.sort();
@@ -108,6 +112,13 @@ impl<'a> Found<'a> {
         Some(Original { file: file.into(), path, text: text.into(), is_in_project: true })
     }
 
+    /// The pictures that would be found if the whole project had been named.
+    pub fn pictures_under_root(&self) -> Result<Vec<(String, PathBuf)>> {
+        let mut all = Self::under(&[], self.root, self.into, self.known)?;
+        all.walk(self.root, &Naming { top: self.root, is_in_project: true }, false)?;
+        Ok(all.pictures)
+    }
+
     /// Its name in the project, if it has pages. It may be named though it is gone, for their sake.
     fn once_imported(&self, given: &Path) -> Option<PathBuf> {
         let within = given.strip_prefix(self.root).ok().filter(|_| !given.exists())?;
@@ -116,7 +127,7 @@ impl<'a> Found<'a> {
         imports.any(|(last, _)| Path::new(&last.record.file).starts_with(&name)).then_some(name)
     }
 
-    fn in_folder(&self, name: &str) -> String {
+    pub fn in_folder(&self, name: &str) -> String {
         format!("{}{}{name}", self.into, if self.into.is_empty() { "" } else { "/" })
     }
 
@@ -131,7 +142,7 @@ impl<'a> Found<'a> {
     }
 
     /// Level by level, so that git is asked once for each.
-    fn walk(&mut self, folder: &Path, naming: &Naming) -> Result<()> {
+    fn walk(&mut self, folder: &Path, naming: &Naming, reads_notes: bool) -> Result<()> {
         let tree = WorkTree::around(folder, None).ok();
         let ignored = |places: &[PathBuf]| {
             let Some(tree) = &tree else { return Vec::new() };
@@ -154,16 +165,28 @@ impl<'a> Found<'a> {
             places.sort();
             let ignored = if heeds_git { ignored(&places) } else { Vec::new() };
             for (at, place) in places.into_iter().enumerate() {
-                match passed_over(&place).or((ignored.get(at) == Some(&true))
-                    .then_some("git ignores it; name it to import it"))
+                let is_ignored = ignored.get(at) == Some(&true);
+                match passed_over(&place)
+                    .or(is_ignored.then_some("git ignores it; name it to import it"))
                 {
+                    Some(NOT_MARKDOWN) if !is_ignored && !is_hidden(&place) => {
+                        self.pass_by(&place, naming)
+                    }
                     Some(reason) => self.left_out.push((naming.file(&place), reason.into())),
                     None if place.is_dir() => folders.push(place),
-                    None => self.add(&place, naming),
+                    None if reads_notes => self.add(&place, naming),
+                    None => {}
                 }
             }
         }
         Ok(())
+    }
+
+    /// A file that is no note. It is sent only if a page shows it.
+    fn pass_by(&mut self, place: &Path, naming: &Naming) {
+        let file = naming.file(place);
+        self.pictures.extend(has_picture_ending(&file).then(|| (file.clone(), place.to_owned())));
+        self.left_out.push((file, NOT_MARKDOWN.into()));
     }
 
     fn add(&mut self, place: &Path, naming: &Naming) {
@@ -219,7 +242,7 @@ fn locate(given: &Path) -> Result<PathBuf> {
 
 /// Why something that was found in a folder, rather than named, stays out.
 fn passed_over(place: &Path) -> Option<&'static str> {
-    if place.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b".")) {
+    if is_hidden(place) {
         Some(if place.is_dir() || is_markdown(place) {
             "it is hidden; name it to import it"
         } else {
@@ -232,6 +255,10 @@ fn passed_over(place: &Path) -> Option<&'static str> {
     } else {
         (!is_markdown(place)).then_some(NOT_MARKDOWN)
     }
+}
+
+fn is_hidden(place: &Path) -> bool {
+    place.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
 }
 
 fn is_markdown(file: &Path) -> bool {

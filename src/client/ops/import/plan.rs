@@ -19,7 +19,8 @@ use crate::model::merge::Side;
 use crate::model::secret::{Leak, leaks};
 
 const DELETED_BY_TEAM: &str = "the team has deleted its page; --force brings it back";
-const FROM_LATER_COMMIT: &str = "it was last imported from a later commit; pull, or pass --force";
+pub const FROM_LATER_COMMIT: &str =
+    "it was last imported from a later commit; pull, or pass --force";
 const MISTAKABLE: &str = "it may be another document now than the one whose page the team edited";
 
 pub struct Planner<'a> {
@@ -289,7 +290,7 @@ impl<'a> Planner<'a> {
     }
 
     /// The one that follows `last`, for the page at `path`.
-    fn record(
+    pub fn record(
         &self,
         file: &str,
         text: &str,

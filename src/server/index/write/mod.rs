@@ -8,6 +8,7 @@ mod forget;
 mod lineage;
 mod pages;
 mod passages;
+mod pictures;
 mod sightings;
 mod slices;
 
@@ -36,9 +37,17 @@ impl ParsedCommit {
         };
         let sighted = self.record.sightings.iter().map(|it| 4 * ROW_COST * (1 + it.files.len()));
         let undone = self.record.changes.iter().map(|it| ROW_COST * it.intent.undoes.len());
+        let pictures = self.record.pictures.iter().map(|(path, _)| ROW_COST + path.len());
         self.is_last_part
             && self.revisions.iter().all(|revision| revision.unreadable.is_none())
-            && self.revisions.iter().map(cost).chain(sighted).chain(undone).sum::<usize>()
+            && self
+                .revisions
+                .iter()
+                .map(cost)
+                .chain(sighted)
+                .chain(undone)
+                .chain(pictures)
+                .sum::<usize>()
                 <= SLICE_COST
     }
 }
@@ -85,7 +94,7 @@ impl RepoIndex {
         let whole = commits.iter().filter(|(_, commit)| commit.is_last_part);
         let whole = Vec::from_iter(whole.map(|(seq, commit)| (*seq, &commit.record)));
         let sql = "INSERT INTO commits (repo, seq, sha, author, email, time, subject, committed, push_id, unreadable,
-                                        provenance, is_foreign, purge) VALUES ...";
+                                        provenance, is_foreign, purge, only_pictures) VALUES ...";
         let bytes = |(_, record): &(Seq, &CommitRecord)| {
             record.subject.len() + record.provenance.body.len()
         };
@@ -97,8 +106,10 @@ impl RepoIndex {
             row.push_bind(provenance_column(&record.provenance));
             row.push_bind(record.is_foreign)
                 .push_bind(record.purge.as_ref().map(|it| json!(it).to_string()));
+            row.push_bind(record.picture_note.is_some());
         });
         written.await?;
+        pictures::write(db, self.repo, &whole).await?;
 
         let former = whole
             .iter()

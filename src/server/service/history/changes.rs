@@ -31,7 +31,7 @@ impl View {
         query: &ChangesQuery,
         filter: &CommitFilter,
     ) -> Result<(Changes, Batches<ChangedPage>)> {
-        let head = self.head();
+        let head = self.listed_head().await?;
         let point = query.since.as_ref().map(Since::point).transpose();
         let since = match point.map_err(|error| Code::InvalidDate.error(error))? {
             Some(Point::Commit(name)) => self.resolve(Some(&name)).await?,

@@ -8,8 +8,8 @@ use crate::model::{PagePath, file_name_of};
 use crate::server::blocking;
 use crate::server::error::Result;
 use crate::server::index::NamedPage;
-use crate::server::service::View;
 use crate::server::service::trail::LATEST;
+use crate::server::service::{ShownPictures, View};
 
 /// Past this many names, a list of all pages is the smaller.
 const MAX_NAMES: usize = 10_000;
@@ -23,6 +23,7 @@ pub struct LinkTargets {
     pages: Vec<(PagePath, Vec<String>)>,
     /// A former path, and the one that its page has now.
     moves: Vec<(PagePath, PagePath)>,
+    pub pictures: ShownPictures,
 }
 
 impl LinkTargets {
@@ -43,7 +44,7 @@ impl View {
             false => self.catalogue().await?.into_iter().map(|page| page.path).collect(),
         };
         let pages = pages.into_iter().map(|path| (path, Vec::new())).collect();
-        let mut targets = LinkTargets { pages, moves: Vec::new() };
+        let mut targets = LinkTargets { pages, ..LinkTargets::default() };
 
         // Aliases and moves are looked up only for the links that those pages leave open.
         let resolver = targets.resolver();

@@ -48,7 +48,7 @@ impl Service {
             let access = service.repo(&caller, id.as_str())?;
             let repo = access.require(Role::Member)?;
             let writer = repo.writer().await;
-            let author = author(&caller);
+            let author = caller.author();
             service
                 .recovering(repo, || service.commit_pack(&writer, &pack, &author, &label))
                 .await?;
@@ -94,13 +94,6 @@ impl Service {
             tracing::error!(%error, "cannot index a pack");
         }
         Ok(())
-    }
-}
-
-fn author(caller: &Caller) -> Author {
-    match caller.user() {
-        Some(user) => Author { name: user.name.clone(), email: user.email.clone() },
-        None => Author { name: "shared key".into(), email: "shared-key@ctxd.invalid".into() },
     }
 }
 

@@ -16,6 +16,7 @@ use std::sync::Arc;
 use tokio::sync::oneshot;
 
 use self::conflict::Conflicts;
+pub(super) use self::land::land;
 pub use self::queue::Queues;
 use self::queue::Waiting;
 use self::validate::{ValidFile, ValidPush};

@@ -49,7 +49,14 @@ impl<'p> Plan<'p> {
         if has_news && (conflicts.is_empty() || !push.atomic) {
             conflicts.check().await?;
             let (author, message) = (push.author.clone(), push.message.clone());
-            commit = Some(NewCommit { author, message, trailers, edits, originals });
+            commit = Some(NewCommit {
+                author,
+                message,
+                trailers,
+                edits,
+                originals,
+                pictures: Vec::new(),
+            });
         }
         if commit.is_none() {
             warnings.clear();
@@ -133,7 +140,7 @@ async fn trailers(view: &View, push: &ValidPush, edits: &[Edit]) -> Result<Trail
         code: push.code.clone(),
         moves: moves.collect(),
         sightings: push.sightings.iter().filter(|it| pages.contains(&it.page)).cloned().collect(),
-        purge: None,
+        ..Trailers::default()
     })
 }
 

@@ -69,7 +69,7 @@ impl Service {
             self.index().check_writable().await?;
             let bytes = group.iter().map(|it| it.push.bytes()).sum();
             landed = self
-                .moving_protection(&plans[0].0, &moves, land::land(writer, &view, commits, bytes))
+                .moving_protection(&plans[0].0, &moves, land(writer, &view, commits, bytes))
                 .await?
                 .into_iter();
         }

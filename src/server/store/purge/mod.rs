@@ -9,10 +9,12 @@ use std::fs;
 
 use self::rewrite::Rewriter;
 use super::message::{self, Purge};
+use super::pictures::PICTURES;
 use super::staging::{ALTERNATES, sync_tree};
 use super::{Author, BRANCH, GitRepo, Handle, NewCommit, StagedRepo, Store, Trailers, oid, sha};
 use crate::model::api::Code;
 use crate::model::page::{Frontmatter, Page};
+use crate::model::picture::is_purged;
 use crate::model::run::Digest;
 use crate::model::secret::{MASK, Purged, redact};
 use crate::model::{PagePath, RepoId, Sha};
@@ -21,10 +23,14 @@ use crate::server::error::{Error, Result};
 /// Where the text was.
 #[derive(Default)]
 pub struct Redaction {
+    /// What was purged is a picture, and no text.
+    pub is_of_picture: bool,
     /// How many versions of files.
     pub versions: usize,
     /// Their paths, without it.
     pub paths: BTreeSet<String>,
+    /// The paths of the pictures that are left out: the purged one, or binary ones that hold the text.
+    pub pictures: BTreeSet<String>,
     /// How many commits had it in their message or author.
     pub messages: usize,
     /// How many commits have a new sha.
@@ -43,8 +49,9 @@ impl Handle {
             ids.push(id);
             true
         })?;
+        let purged = std::slice::from_ref(text);
         for id in ids {
-            if redact(std::slice::from_ref(text), &self.object(sha(id)?)?.1).is_some() {
+            if is_purged(purged, sha(id)?) || redact(purged, &self.object(sha(id)?)?.1).is_some() {
                 return Ok(true);
             }
         }
@@ -61,7 +68,7 @@ impl Store {
         text: &str,
         purged: &Purged,
     ) -> Result<(StagedRepo, Redaction)> {
-        if message::is_structure(text) || MASK.contains(text) {
+        if message::is_structure(text) || MASK.contains(text) || PICTURES.contains(text) {
             return Err(inseparable());
         }
         let staged = self.stage_borrowing(source)?;
@@ -122,10 +129,14 @@ fn record(purge: Purge, found: &Redaction) -> NewCommit {
     let (Redaction { versions, messages, .. }, packs) = (found, found.packs.len());
     NewCommit {
         originals: Vec::new(),
-        author: Author { name: "operator".into(), email: message::COMMITTER_EMAIL.into() },
-        message: format!(
-            "Purge a text\n\nIt was in {versions} version(s), {messages} commit(s) and {packs} pack(s)."
-        ),
+        pictures: Vec::new(),
+        author: Author::operator(),
+        message: match found.is_of_picture {
+            true => "Purge a picture".into(),
+            false => format!(
+                "Purge a text\n\nIt was in {versions} version(s), {messages} commit(s) and {packs} pack(s)."
+            ),
+        },
         trailers: Trailers { purge: Some(purge), ..Trailers::default() },
         edits: Vec::new(),
     }

@@ -8,6 +8,7 @@ use git2::{ObjectType, Sort};
 use super::{Redaction, pack};
 use crate::model::Sha;
 use crate::model::api::Code;
+use crate::model::picture::{Kind, is_purged};
 use crate::model::secret::{Purged, redact};
 use crate::server::error::Result;
 use crate::server::store::message::{FORMER_HEADER, with_new_shas};
@@ -24,14 +25,16 @@ pub struct Rewriter<'r> {
     purged: &'r [Purged],
     /// Each object that has been looked at, and what stands in for it.
     new_ids: HashMap<Sha, Sha>,
+    /// The pictures for which nothing stands in, and the folders that had only such.
+    dropped: HashSet<Sha>,
     waiting: NewObjects<'static>,
     found: Redaction,
 }
 
 impl<'r> Rewriter<'r> {
     pub fn new(source: &'r Handle, target: &'r GitRepo, purged: &'r Purged) -> Self {
-        let (new_ids, waiting, found) = Default::default();
-        Self { source, target, purged: slice::from_ref(purged), new_ids, waiting, found }
+        let (new_ids, dropped, waiting, found) = Default::default();
+        Self { source, target, purged: slice::from_ref(purged), new_ids, dropped, waiting, found }
     }
 
     /// Each ref with its new tip.
@@ -124,6 +127,11 @@ impl<'r> Rewriter<'r> {
                 None if entry.is_folder() => self.tree(entry.id, &(path() + "/"))?,
                 None => self.blob(entry.id)?,
             };
+            if self.dropped.contains(&entry.id) {
+                self.found.pictures.extend((!entry.is_folder()).then(path));
+                is_changed = true;
+                continue;
+            }
             if name.is_some() || id != entry.id && !entry.is_folder() {
                 self.found.paths.insert(path());
             }
@@ -136,11 +144,21 @@ impl<'r> Rewriter<'r> {
             return Err(Code::InvalidSource
                 .error(format!("without that text, two names in /{folder} would be the same")));
         }
+        if is_changed && new.is_empty() {
+            self.dropped.insert(id);
+        }
         self.replace(id, ObjectType::Tree, is_changed.then(|| tree::write(new)))
     }
 
     fn blob(&mut self, id: Sha) -> Result<Sha> {
-        let redacted = redact(self.purged, &self.source.blob(id)?);
+        let (bytes, is_named) = (self.source.blob(id)?, is_purged(self.purged, id));
+        let redacted = redact(self.purged, &bytes);
+        self.found.is_of_picture |= is_named;
+        // A mask would break a binary picture, and could not hide what it shows.
+        if is_named || redacted.is_some() && Kind::binary(&bytes).is_some() {
+            self.dropped.insert(id);
+            return self.replace(id, ObjectType::Blob, None);
+        }
         self.found.versions += usize::from(redacted.is_some());
         self.replace(id, ObjectType::Blob, redacted)
     }

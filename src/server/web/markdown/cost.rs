@@ -1,11 +1,13 @@
-//! Tells before parsing whether markdown is too costly to render. The parser builds its whole tree
-//! before it yields anything, so counting its output would come too late.
+//! Tells whether markdown is too costly to render, and whether its HTML is too costly to sanitise.
 
 use crate::model::lines::lines_of;
 
 /// An element takes a few hundred bytes on its way to HTML.
 const MAX_ELEMENTS: usize = 250_000;
+/// The sanitiser's work: a unit for each node and each element around it.
+const MAX_SANITISING: usize = 150_000;
 
+/// Asked before parsing, since the parser builds its whole tree before it yields anything.
 /// An element needs a mark or a line of its own, but for the cells that fill up a short row.
 pub fn is_too_high(text: &str) -> bool {
     let (mut elements, mut columns) = (0, 0);
@@ -23,6 +25,24 @@ pub fn is_too_high(text: &str) -> bool {
             1 + columns + count(b"*_~`[]<&\\") + indent.filter(u8::is_ascii_punctuation).count();
     }
     elements > MAX_ELEMENTS
+}
+
+/// What a text's bytes leave of the sanitiser's work, unless that is too little for its events.
+pub fn allowance_for_html(text: &str, events: usize) -> Option<usize> {
+    // For each of these bytes, its writer searches all the text up to the next tag.
+    let searches = memchr::memchr2_iter(b'&', 0xc2, text.as_bytes()).count();
+    let left = MAX_SANITISING.checked_sub(text.len() / 32 + searches * (text.len() / 25_000))?;
+    (events <= left).then_some(left)
+}
+
+/// The units of an element with a tag of this length, which a parser may copy into each child.
+pub fn load_of(tag_bytes: usize) -> usize {
+    1 + tag_bytes / 64
+}
+
+/// A bare URL becomes a link, which is as much work as several nodes.
+pub fn nodes_in(text: &str) -> usize {
+    1 + 4 * text.matches("://").count()
 }
 
 #[cfg(test)]

@@ -1,9 +1,15 @@
 //! Where a link in a page leads.
 
+use std::collections::BTreeSet;
+
 use pulldown_cmark::LinkType;
 
+use super::cost;
 use crate::model::anchor;
 use crate::model::link::{Link, Resolver, is_external};
+use crate::model::page::Page;
+use crate::model::picture::{Reference, may_name_picture, picture_urls};
+use crate::server::service::ShownPictures;
 use crate::server::web::links::Links;
 
 const SCHEMES: [&str; 3] = ["https://", "http://", "mailto:"];
@@ -20,6 +26,7 @@ pub struct Targets<'a> {
     /// The page that has the links.
     pub from: &'a str,
     pub pages: Resolver<'a>,
+    pub pictures: &'a ShownPictures,
 }
 
 /// `None` for a link to a scheme or a host.
@@ -41,8 +48,9 @@ fn outside_repo(kind: LinkType, url: &str) -> Target {
 
 impl Targets<'_> {
     /// Where this server has the picture that the page means by `url`.
-    pub fn picture(&self, _url: &str) -> Option<String> {
-        None
+    pub fn picture(&self, url: &str) -> Option<String> {
+        let picture = self.pictures.get(&Reference::to(url)?)?;
+        Some(self.links.picture(&picture.path, picture.blob))
     }
 
     pub fn of(&self, kind: LinkType, url: &str) -> Target {
@@ -60,7 +68,15 @@ impl Targets<'_> {
                 Target::Here(if fragment.is_empty() { "#main".into() } else { fragment })
             }
             Some(path) => Target::Here(self.links.page(path) + &fragment),
-            None => Target::Nowhere,
+            None => self.picture(url).map_or(Target::Nowhere, Target::Here),
         }
     }
+}
+
+/// The URLs that rendering a page may ask [`Targets::picture`] about.
+pub fn pictures(page: &Page<'_>) -> BTreeSet<String> {
+    // Most pages have none, and need not be parsed for them.
+    let is_wanted =
+        may_name_picture(page.text) && !cost::is_too_high(&page.text[page.head_span.end..]);
+    if is_wanted { picture_urls(page) } else { BTreeSet::new() }
 }

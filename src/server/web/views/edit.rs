@@ -158,12 +158,17 @@ async fn act(
     let old = base.as_ref().map(|(_, text)| text.clone()).unwrap_or_default();
     if preview {
         let targets =
-            repo.read(async |view| link_targets(&view, &path, typed.clone()).await).await?;
+            repo.read(async |view| link_targets(&view, &path, typed.clone(), None).await).await?;
         let to = frame.to.clone();
         return blocking::read(move || {
             let (page, targets) = (
                 Page::parse(&typed),
-                Targets { links: &to, from: &path, pages: targets.resolver() },
+                Targets {
+                    links: &to,
+                    from: &path,
+                    pages: targets.resolver(),
+                    pictures: &targets.pictures,
+                },
             );
             let parts = markdown::render(&page, page.head_span.end, &targets, &Removed::default());
             let html =

@@ -12,6 +12,7 @@ mod join;
 mod oidc;
 mod open;
 mod page;
+mod picture;
 mod review;
 mod runs;
 mod search;
@@ -35,6 +36,7 @@ pub fn register(config: &mut ServiceConfig) {
             drift::drift,
         ))
         .service((team::team, team::mint_invite, team::revoke_invite, team::change_member))
+        .service(picture::picture)
         .service((review::review, review::dismiss))
         .service((device::ask, device::answer, device::answered, open::arrive, open::agree))
         .service((tokens::list, tokens::mint, tokens::revoke))

@@ -14,9 +14,10 @@ use crate::model::citation::Claim;
 use crate::model::diff::line_edits;
 use crate::model::lines::lines_of;
 use crate::model::page::{Field, Frontmatter, Page, Retirement, Value};
+use crate::model::picture::Reference;
 use crate::model::review::StalePages;
 use crate::model::secret::mask_removed;
-use crate::model::{CommitName, PagePath, title_prose};
+use crate::model::{CommitName, PagePath, Sha, title_prose};
 use crate::server::blocking;
 use crate::server::error::Result;
 use crate::server::http::extract::Query;
@@ -109,8 +110,8 @@ pub async fn page(
 
 async fn read(view: &View, path: &PagePath, asked: &Parameters) -> Result<Source> {
     let browsed = view.browse(path, asked.at.clone()).await?;
-    let targets =
-        link_targets(view, path, String::from_utf8_lossy(&browsed.content).into()).await?;
+    let text = String::from_utf8_lossy(&browsed.content).into();
+    let targets = link_targets(view, path, text, browsed.place.newer).await?;
     let backlinks = view.backlinks(path).await?;
     let titles = view.titles(&Vec::from_iter(&backlinks.0)).await?;
     let mut removal = None;
@@ -126,10 +127,25 @@ async fn read(view: &View, path: &PagePath, asked: &Parameters) -> Result<Source
     Ok(Source { browsed, targets, backlinks, titles, removal, retired })
 }
 
-/// For the links in a text of the page at `path`.
-pub async fn link_targets(view: &View, path: &PagePath, text: String) -> Result<LinkTargets> {
-    let links = blocking::read(move || Ok(markdown::links(&Page::parse(&text)))).await?;
-    view.link_targets(&Vec::from_iter(links.into_iter().map(|link| (path.clone(), link)))).await
+/// For the links and pictures in a text of the page at `path`, which the commit `until` replaced.
+pub async fn link_targets(
+    view: &View,
+    path: &PagePath,
+    text: String,
+    until: Option<Sha>,
+) -> Result<LinkTargets> {
+    let found = blocking::read(move || {
+        let parsed = Page::parse(&text);
+        Ok((markdown::links(&parsed), markdown::pictures(&parsed)))
+    });
+    let (mut links, urls) = found.await?;
+    let pictures = view.shown_pictures(path, urls, until).await?;
+    // A link that leads to no page is the costliest to look up.
+    links.retain(|link| Reference::to(&link.page).is_none_or(|it| !pictures.contains_key(&it)));
+    let links = Vec::from_iter(links.into_iter().map(|link| (path.clone(), link)));
+    let mut targets = view.link_targets(&links).await?;
+    targets.pictures = pictures;
+    Ok(targets)
 }
 
 impl PageView {
@@ -180,7 +196,12 @@ impl PageView {
             (part, origin)
         };
 
-        let targets = Targets { links: &frame.to, from: path, pages: targets.resolver() };
+        let targets = Targets {
+            links: &frame.to,
+            from: path,
+            pages: targets.resolver(),
+            pictures: &targets.pictures,
+        };
         let marked = removal.as_ref().map(|(_, after)| {
             removed_lines(&content, &String::from_utf8_lossy(after), &asked.near)
         });
@@ -227,8 +248,9 @@ impl PageView {
         }
     }
 
-    fn stale_in(&self, part: &RenderedSection) -> &[Finding] {
-        self.stale.get(part.section.map_or(0, |section| section + 1)).map_or(&[], Vec::as_slice)
+    fn stale_in(&self, part: &RenderedSection) -> Vec<Finding> {
+        let own = part.section.map_or(0, |section| section + 1);
+        self.stale.iter().skip(own).take(1 + part.folded).flatten().cloned().collect()
     }
 
     /// How much a section, or with `None` the page, has been used.

@@ -1,0 +1,36 @@
+//! The pictures for which an import finds no file.
+
+use std::collections::BTreeSet;
+
+use super::reference::Reference;
+use crate::model::link::is_external;
+
+#[derive(Default)]
+pub struct Unfound {
+    /// Each URL, with the reason.
+    pub missing: Vec<(String, String)>,
+    /// The URLs on other hosts, of which a README may have dozens.
+    pub elsewhere: BTreeSet<String>,
+}
+
+impl Unfound {
+    /// What `find` makes of a URL in a page. If that is nothing, it notes why.
+    pub fn unless<T>(
+        &mut self,
+        page: &str,
+        url: &str,
+        find: impl FnOnce(&Reference) -> Option<T>,
+    ) -> Option<T> {
+        let why = match Reference::to(url).as_ref().map(find) {
+            Some(Some(found)) => return Some(found),
+            Some(None) => "no file has that path, or several end in it",
+            None if is_external(url.trim()) => {
+                self.elsewhere.extend((!url.starts_with("data:")).then(|| url.to_owned()));
+                return None;
+            }
+            None => "its name does not end as that of a PNG, JPEG, GIF, WebP, AVIF or SVG image",
+        };
+        self.missing.push((format!("{url:.200}"), format!("{page} shows it, but {why}")));
+        None
+    }
+}
