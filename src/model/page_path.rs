@@ -42,6 +42,12 @@ impl InvalidPath {
 }
 
 impl PagePath {
+    /// As a person types it into a form, where the `.md` may be left out.
+    pub fn typed(name: &str) -> Result<Self, InvalidPath> {
+        let name = name.trim();
+        format!("{}.md", name.strip_suffix(".md").unwrap_or(name)).parse()
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }

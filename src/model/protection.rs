@@ -12,7 +12,10 @@ pub fn check(path: &str) -> Result<(), InvalidPath> {
 
 /// Those that would cover a page or a folder, folded: another spelling may be the same file.
 pub fn covering(path: &str) -> Vec<String> {
-    let path = fold(path);
-    let folders = path.match_indices('/').map(|(at, _)| path[..=at].to_owned());
-    folders.chain([path.clone()]).collect()
+    scopes(&fold(path)).map(str::to_owned).collect()
+}
+
+/// A path's folders from the top down, and then itself.
+pub fn scopes(path: &str) -> impl DoubleEndedIterator<Item = &str> {
+    path.match_indices('/').map(|(at, _)| &path[..=at]).chain([path])
 }

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use super::error::{Error, Result};
 use super::seen::Seen;
-use crate::model::api::{Commit, EvolutionEntry, EvolutionQuery, HistoryQuery, Intent};
+use crate::model::api::{Commit, EvolutionEntry, EvolutionQuery, HistoryQuery, Intent, PushFile};
+use crate::model::edit::name_in_fields;
 use crate::model::outcome::Landing;
 use crate::model::{PageName, Sha};
 
@@ -105,6 +106,50 @@ pub enum Action {
 impl<'p> Plan<'p> {
     pub fn new(path: &'p str, action: Action, summary: String) -> Self {
         Self { path, action, summary, known: None, authored: None }
+    }
+
+    pub fn moving(from: &'p str, to: &str, bytes: &[u8]) -> Self {
+        let text = str::from_utf8(bytes).ok().map(|text| name_in_fields(text, to));
+        Self::new(from, Action::Move { to: to.into(), text }, format!("Move {from} to {to}"))
+    }
+
+    pub fn deleting(path: &'p str) -> Self {
+        Self::new(path, Action::Delete, format!("Delete {path}"))
+    }
+
+    /// Takes back the `later` commits, or if it is `partial`, some of what they did.
+    pub fn restoring(
+        path: &'p str,
+        at: &str,
+        text: String,
+        later: &[Commit],
+        partial: bool,
+    ) -> Self {
+        let undoes = later.iter().map(|commit| commit.sha).collect();
+        let intent = Intent { undoes, partial, ..Intent::default() };
+        Self::new(path, Action::Restore(text, intent), format!("Restore {path} as of {at}"))
+    }
+}
+
+impl Action {
+    /// As a push has it. `parent` is the page's commit, which a new page lacks.
+    pub fn into_file(self, path: &str, parent: Option<Sha>) -> PushFile {
+        let file = PushFile {
+            path: path.to_owned(),
+            parent_sha: parent.map(Into::into),
+            expect_absent: parent.is_none(),
+            ..PushFile::default()
+        };
+        match self {
+            Self::Create(text) | Self::Replace(text) | Self::Add(text) => {
+                PushFile { content: Some(text), ..file }
+            }
+            Self::Restore(text, intent) => PushFile { content: Some(text), intent, ..file },
+            Self::Delete => PushFile { delete: true, ..file },
+            Self::Move { to, text } => {
+                PushFile { path: to, content: text, moved_from: Some(path.to_owned()), ..file }
+            }
+        }
     }
 }
 

@@ -6,9 +6,7 @@ use super::edits::{self, Draft, name_taken, text_of};
 use super::error::{Kind, Result};
 use super::seen::Seen;
 use super::store::{Action, Loaded, Named, PageStore, Plan, Purpose, Stored};
-use crate::model::api::{
-    Addition, Commit, EvolutionQuery, HistoryQuery, Intent, MAX_UNDONE_COMMITS,
-};
+use crate::model::api::{Addition, Commit, EvolutionQuery, HistoryQuery, MAX_UNDONE_COMMITS};
 use crate::model::edit::{self, SectionEdit};
 use crate::model::outcome::{Arranged, Displaced, LaterWork};
 use crate::model::undo::dropped_work;
@@ -108,9 +106,7 @@ pub fn move_page(pages: &mut dyn PageStore, name: &PageName, to: &PageName) -> R
     if path == from {
         return Err(name_taken(&path));
     }
-    let text = str::from_utf8(&page.bytes).ok().map(|text| edit::name_in_fields(text, &path));
-    let action = Action::Move { to: path.clone(), text };
-    let stored = pages.store(Plan::new(&from, action, format!("Move {from} to {path}")))?;
+    let stored = pages.store(Plan::moving(&from, &path, &page.bytes))?;
     Ok(Arranged { moved_from: Some(from), ..arranged(path, Displaced::default(), stored) })
 }
 
@@ -126,7 +122,7 @@ pub fn delete_page(pages: &mut dyn PageStore, name: &PageName) -> Result<Arrange
         }
         None => Displaced::default(),
     };
-    let stored = pages.store(Plan::new(&path, Action::Delete, format!("Delete {path}")))?;
+    let stored = pages.store(Plan::deleting(&path))?;
     Ok(arranged(path, displaced, stored))
 }
 
@@ -139,7 +135,7 @@ pub fn restore(
 ) -> Result<Arranged> {
     let path = pages.locate(name, at)?.present()?;
     let (past, commit) = pages.past_version(&path, at)?;
-    let summary = format!("Restore {path} as of {}", at.unwrap_or("the last sync"));
+    let at = at.unwrap_or("the last sync");
     let (page, text) = if let Some(heading) = section {
         let page = pages.load(&path, Purpose::Replace)?;
         let text = edit::restore_section(text_of(&path, &page.bytes)?, &past, heading)?;
@@ -147,19 +143,16 @@ pub fn restore(
     } else if let Some(page) = load_if_present(pages, &path)? {
         (page, past)
     } else {
-        let action = Action::Restore(past, Intent::default());
-        let stored = pages.store(Plan::new(&path, action, summary))?;
+        let stored = pages.store(Plan::restoring(&path, at, past, &[], false))?;
         return Ok(arranged(path, Displaced::default(), stored));
     };
     let displaced = permitted_loss(&path, &page, &text)?;
     let old = String::from_utf8_lossy(&page.bytes);
     let later = commit.map_or(Ok(Vec::new()), |commit| commits_after(pages, &path, commit))?;
     let dropped = teammates_work_lost(pages, &path, &later, &old, &text)?;
-    let undoes = later.iter().map(|commit| commit.sha).collect();
-    let intent = Intent { undoes, partial: section.is_some(), ..Intent::default() };
     let stored = pages.store(Plan {
         known: page.seen.and_then(|seen| seen.after_restore(&old, &text)),
-        ..Plan::new(&path, Action::Restore(text, intent), summary)
+        ..Plan::restoring(&path, at, text, &later, section.is_some())
     })?;
     Ok(Arranged { dropped, ..arranged(path, displaced, stored) })
 }

@@ -3,7 +3,7 @@ use serde_json::json;
 use crate::browser::{Browser, first, team};
 use crate::support::page;
 
-const VIEWS: [&str; 16] = [
+const VIEWS: [&str; 21] = [
     "",
     "/changes",
     "/search?q=zebra",
@@ -19,10 +19,23 @@ const VIEWS: [&str; 16] = [
     "/review",
     "/new",
     "/edit/a.md",
+    "/move/a.md",
+    "/delete/a.md",
+    "/restore/a.md",
+    "/protect/a.md",
+    "/deleted",
     "/commits/abcd",
 ];
 const FORMS: [&str; 3] = ["/team", "/team/revoke", "/team/members"];
-const WRITING_FORMS: [&str; 3] = ["/edit", "/review", "/commits/abcd/undo"];
+const WRITING_FORMS: [&str; 7] = [
+    "/edit",
+    "/review",
+    "/commits/abcd/undo",
+    "/move/a.md",
+    "/delete/a.md",
+    "/restore/a.md",
+    "/protect/a.md",
+];
 
 #[test]
 fn to_a_non_member_a_repo_looks_just_like_one_that_does_not_exist() {

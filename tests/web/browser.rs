@@ -54,13 +54,29 @@ impl Browser {
     /// Sends the form that holds `mark` with its hidden fields, as its button would.
     #[track_caller]
     pub fn submit(&self, html: &str, mark: &str, typed: &[(&str, &str)]) -> Reply {
-        let forms = all("(?s)(<form.*?</form>)", html);
-        let form = forms.iter().find(|form| form.contains(mark)).expect("a form with that mark");
-        let hidden = |part: &str| all(&format!(r#"<input type="hidden" {part}"#), form);
-        let (names, values) = (hidden(r#"name="(\w+)""#), hidden(r#"name="\w+" value="([^"]*)""#));
-        let hidden = names.iter().zip(&values).map(|(name, value)| (&**name, &**value));
-        let fields = Vec::from_iter(hidden.chain(typed.iter().copied()));
-        self.post(&first(r#"action="([^"]+)"#, form), &fields)
+        let (action, hidden) = form_with(html, mark);
+        let hidden = hidden.iter().map(|(name, value)| (&**name, &**value));
+        self.post(&action, &Vec::from_iter(hidden.chain(typed.iter().copied())))
+    }
+
+    /// Sends the editor's form as a browser does, with the name and the bytes of the chosen file.
+    #[track_caller]
+    pub fn upload(&self, html: &str, typed: &[(&str, &str)], file: (&str, &[u8])) -> Reply {
+        let (action, hidden) = form_with(html, "multipart/form-data");
+        let boundary = format!("----{}", fastrand::u64(..));
+        let head =
+            |name| format!("--{boundary}\r\nContent-Disposition: form-data; name=\"{name}\"");
+        let hidden = hidden.iter().map(|(name, value)| (&**name, &**value));
+        let fields = hidden.chain(typed.iter().copied());
+        let mut body = String::from_iter(
+            fields.map(|(name, value)| format!("{}\r\n\r\n{value}\r\n", head(name))),
+        );
+        body += &format!("{}; filename=\"{}\"\r\n\r\n", head("picture"), file.0);
+        let body = [body.as_bytes(), file.1, format!("\r\n--{boundary}--\r\n").as_bytes()].concat();
+        let kind = format!("multipart/form-data; boundary={boundary}");
+        let headers =
+            [("Origin", &*self.api.url), ("Cookie", &self.cookie), ("Content-Type", &kind)];
+        self.api.send("POST", &action, &headers, &body)
     }
 
     pub fn post_with(
@@ -77,6 +93,17 @@ impl Browser {
             serde_urlencoded::to_string(form).unwrap().as_bytes(),
         )
     }
+}
+
+/// The action and the hidden fields of the form that holds `mark`.
+#[track_caller]
+fn form_with(html: &str, mark: &str) -> (String, Vec<(String, String)>) {
+    let forms = all("(?s)(<form.*?</form>)", html);
+    let form = forms.iter().find(|form| form.contains(mark)).expect("a form with that mark");
+    let hidden = |part: &str| all(&format!(r#"<input type="hidden" {part}"#), form);
+    let (names, values) = (hidden(r#"name="(\w+)""#), hidden(r#"name="\w+" value="([^"]*)""#));
+    let values = values.iter().map(|value| unescaped(value));
+    (first(r#"action="([^"]+)"#, form), names.into_iter().zip(values).collect())
 }
 
 /// What the pattern's first group matches, each time.

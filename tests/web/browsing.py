@@ -92,8 +92,9 @@ def visitor(browser: Browser, width: int = 1280) -> Iterator[Page]:
     complaints: list[str] = []
 
     def note(message: ConsoleMessage) -> None:
-        is_conflict = "409" in message.text and message.location["url"].endswith("/edit")
-        if message.type in ("error", "warning") and not is_conflict:
+        is_refusal = "409" in message.text or "413" in message.text
+        is_editors = is_refusal and message.location["url"].endswith("/edit")
+        if message.type in ("error", "warning") and not is_editors:
             complaints.append(message.text)
 
     page.on("console", note)

@@ -1,16 +1,18 @@
 //! Correcting pages in the browser.
 
+use serde_json::json;
+
 use crate::browser::{Browser, all, first, team, unescaped, words};
 use crate::support::Reply;
 
 const TEXT: &str = "# Billing\n\n## Plan\nmonthly\n\n## Tax\nnone\n";
 
-fn in_box(html: &str) -> String {
+pub fn in_box(html: &str) -> String {
     unescaped(&first("(?s)<textarea[^>]*>\n(.*)</textarea>", html))
 }
 
 /// The form for a part of `a.md`, reached by its link.
-fn form_for(browser: &Browser, part: usize) -> String {
+pub fn form_for(browser: &Browser, part: usize) -> String {
     let links = all(r#"href="([^"]*/edit/[^"]*part=\d+)""#, &browser.read("/r/acme/pages/a.md"));
     browser.read(links.iter().find(|link| link.ends_with(&format!("={part}"))).unwrap())
 }
@@ -21,8 +23,8 @@ fn send(browser: &Browser, form: &str, text: &str, more: &[(&str, &str)]) -> Rep
 
 /// Presses "Save mine over theirs".
 fn over(browser: &Browser, conflict: &Reply, text: &str) -> Reply {
-    let seen = unescaped(&first(r#"name="over" value="([^"]+)"#, conflict.text()));
-    send(browser, conflict.text(), text, &[("over", &seen)])
+    assert!(conflict.text().contains(">Save mine over theirs<"));
+    send(browser, conflict.text(), text, &[])
 }
 
 #[test]
@@ -227,4 +229,89 @@ fn readers_and_protected_pages_have_no_form() {
     }
     assert_eq!(repo.sha_of("a.md"), sha);
     assert_eq!(send(&ann, &form, "## Plan\nyearly", &[]).status, 303);
+}
+
+#[test]
+fn the_preview_is_the_whole_page_as_it_is_then_saved() {
+    let (_server, repo, ann) = team();
+    let text = "---\ntitle: Our *bills*\ntags: [money]\nreasoning_summary: How we bill\n---\n\
+        ## Plan\nmonthly\n\n## Tax\nnone\n\n[bank]: b.md\n\n[^why]: Finance asked.\n";
+    repo.save("b.md", "The bank.");
+    repo.save("a.md", text);
+    let form = form_for(&ann, 1);
+    let before = repo.by("bo").save("a.md", &text.replace("none", "VAT"));
+    let typed = "## Plan\nyearly[^why], by [the bank][bank]";
+    let preview = send(&ann, &form, typed, &[("preview", "true")]);
+    assert_eq!(
+        (in_box(preview.text()).replace('\r', ""), repo.sha_of("a.md")),
+        (typed.into(), before)
+    );
+
+    assert_eq!(send(&ann, preview.text(), typed, &[]).status, 303);
+    let drawn = |html: &str| {
+        let title = all("<h1[^>]*>(.*?)</h1>", html).pop();
+        let article = first("(?s)<article>(.*)</article>", html).replace("target=\"_blank\" ", "");
+        let margins = regex::Regex::new(r#"(?s)<aside.*?</aside>|<a href="[^"]*/edit/.*?</a>|\s"#);
+        (title, margins.unwrap().replace_all(&article, "").into_owned())
+    };
+    assert_eq!(drawn(preview.text()), drawn(&ann.read("/r/acme/pages/a.md")));
+    for shown in ["How we bill", "VAT", "Finance asked.", r#"href="/r/acme/pages/b.md""#] {
+        assert!(preview.text().contains(shown), "{shown}");
+    }
+    for link in all("(<a [^>]*>)", &first("(?s)<article>(.*)</article>", preview.text())) {
+        assert_ne!(link.contains("_blank"), link.contains("href=\"#"), "{link}");
+    }
+}
+
+#[test]
+fn a_refused_keys_line_is_counted_in_the_form() {
+    let (_server, repo, ann) = team();
+    let [old, new] = ["a1B2c3D4e5F6", "g7H8i9J0k1L2"].map(|it| format!("ghp_{}", it.repeat(3)));
+    let text = format!("---\ntags: [a]\n---\n{TEXT}{old}\n");
+    for text in [format!("\u{feff}{}", text.replace('\n', "\r\n")), text] {
+        repo.save("a.md", &text);
+        let section = form_for(&ann, 2);
+        let whole = ann.read(ann.get("/r/acme/edit/a.md").header("location"));
+        let theirs = repo.by("bo").save("a.md", &text.replace("monthly", "monthly\nor\nweekly"));
+        for (form, line) in [(&section, 4), (&whole, 12)] {
+            let typed = format!("{}\n{new}", in_box(form).replace('\r', ""));
+            let reply = send(&ann, form, &typed, &[]);
+            let alert = words(&first(r#"(?s)role="alert">(.*?)</p>"#, reply.text()));
+            assert!(alert.contains(&format!("text below, line {line} seems")), "{alert}");
+            assert_eq!(in_box(reply.text()).lines().nth(line - 1), Some(&*new));
+        }
+        let reply = send(&ann, &section, "## Tax\nVAT", &[("reason", &new)]);
+        assert!(reply.text().contains("The reason seems") && repo.sha_of("a.md") == theirs);
+    }
+}
+
+#[test]
+fn a_conflict_names_who_changed_each_part_and_marks_the_words() {
+    let (_server, repo, ann) = team();
+    let text = "## Plan\nWe bill monthly in euros.\n\n## Tax\nnone\n";
+    repo.save("a.md", text);
+    let form = form_for(&ann, 1);
+    let weekly = text.replace("monthly", "weekly");
+    let file = json!([{"path": "a.md", "content": weekly, "force": true}]);
+    repo.by("bo").push_with(file, json!({"message": "Cash is short", "agent": "codex"})).ok();
+    let sha = repo.sha_of("a.md");
+    repo.by("cy").save("a.md", &weekly.replace("none", "VAT"));
+    repo.rename("a.md", "b.md");
+
+    let conflict = send(&ann, &form, "## Plan\nWe bill yearly in euros.", &[]);
+    let changes = all(r#"(?s)<li class="byline">(.*?)</li>"#, conflict.text());
+    assert_eq!(changes.len(), 1, "{changes:?}");
+    assert!(
+        words(&changes[0]).ends_with("bo with codex changed Plan , just now : Cash is short"),
+        "{}",
+        words(&changes[0])
+    );
+    assert!(changes[0].contains(&format!("/commits/{}", &sha[..12])));
+    assert_eq!(all("<mark>(.*?)</mark>", conflict.text()), ["weekly", "yearly"]);
+
+    // A preview in between does not lose the choice.
+    let mine = "## Plan\nWe bill daily in euros.";
+    over(&ann, &send(&ann, conflict.text(), mine, &[("preview", "true")]), mine);
+    assert_eq!(repo.read("b.md"), format!("{mine}\n\n## Tax\nVAT\n"));
+    assert_eq!(repo.column("sections/b.md", "sections", "standing")[0], "contested");
 }

@@ -8,6 +8,7 @@ mod support;
 mod issuer;
 
 mod access;
+mod arranging;
 mod browser;
 mod commits;
 mod editing;
@@ -18,8 +19,10 @@ mod markdown;
 mod marks;
 mod open;
 mod pictures;
+mod protection;
 mod review;
 mod sessions;
 mod team;
+mod uploads;
 mod views;
 mod warnings;

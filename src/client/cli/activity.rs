@@ -14,12 +14,18 @@ pub fn run(args: Args, ui: &Ui) -> Result<()> {
 }
 
 fn line(event: &Event) -> String {
-    let pages = event.detail.iter().flat_map(|detail| &detail.paths).map(|path| slug_of(path));
+    let pages = event
+        .detail
+        .iter()
+        .flat_map(|detail| &detail.paths)
+        .map(|path| if path.ends_with('/') { path } else { slug_of(path) });
+    let reason = event.detail.as_ref().and_then(|detail| detail.reason.as_ref());
     format!(
-        "{}  {:<4}  {}  {}",
+        "{}  {:<4}  {}  {}{}",
         render::moment(event.created_at),
         event.action,
         event.email,
-        pages.collect::<Vec<_>>().join(", ")
+        pages.collect::<Vec<_>>().join(", "),
+        reason.map(|reason| format!(": {}", render::one_line(reason))).unwrap_or_default()
     )
 }

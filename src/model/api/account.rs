@@ -233,7 +233,7 @@ pub struct RoleChange {
 pub struct Event {
     pub user_id: String,
     pub email: String,
-    /// `push` or `pull`.
+    /// `push`, `pull`, `protect` or `unprotect`.
     pub action: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub detail: Option<EventDetail>,
@@ -242,12 +242,15 @@ pub struct Event {
 
 #[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
 pub struct EventDetail {
-    /// The first 50 pages that a push changed.
+    /// The first 50 pages that a push changed, or the path whose protection changed.
     #[serde(default, deserialize_with = "null_as_default", skip_serializing_if = "Vec::is_empty")]
     pub paths: Vec<String>,
     /// The program that pulled.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub client: Option<String>,
+    /// Why the protection changed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]

@@ -1,4 +1,4 @@
-//! Who pushed and pulled. Events wait in memory, so that recording one costs a request no I/O.
+//! Who pushed, pulled and protected. Events wait in memory, so that recording one costs a request no I/O.
 
 use std::sync::Arc;
 
@@ -19,6 +19,8 @@ const MAX_WAITING: usize = 10_000;
 pub enum Action {
     Push,
     Pull,
+    Protect,
+    Unprotect,
 }
 
 pub(super) struct Waiting {
@@ -50,7 +52,12 @@ impl Accounts {
     async fn store_waiting(&self) -> Result<()> {
         let _flushing = self.flushing.lock().await;
         let row = |event: &Waiting| {
-            let action = if matches!(event.action, Action::Push) { "push" } else { "pull" };
+            let action = match event.action {
+                Action::Push => "push",
+                Action::Pull => "pull",
+                Action::Protect => "protect",
+                Action::Unprotect => "unprotect",
+            };
             json!([event.repo.as_str(), event.user_id, action, event.detail, event.at])
         };
         let rows: Vec<_> = self.events.lock().iter().map(row).collect();

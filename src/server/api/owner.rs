@@ -17,14 +17,14 @@ pub async fn list_protected(repo: RepoAccess) -> web::Json<Protected> {
 #[utoipa::path(tag = "owners", responses((status = 200, body = Protected)))]
 #[put("/v1/repos/{id}/protected/{path:.*}")]
 pub async fn protect(request: HttpRequest, repo: RepoAccess) -> Result<web::Json<Protected>> {
-    repo.protect(&segment(&request, "path"), true).await.map(web::Json)
+    repo.protect(&segment(&request, "path"), true, "").await.map(web::Json)
 }
 
 /// Takes a path off that list.
 #[utoipa::path(tag = "owners", responses((status = 200, body = Protected)))]
 #[delete("/v1/repos/{id}/protected/{path:.*}")]
 pub async fn unprotect(request: HttpRequest, repo: RepoAccess) -> Result<web::Json<Protected>> {
-    repo.protect(&segment(&request, "path"), false).await.map(web::Json)
+    repo.protect(&segment(&request, "path"), false, "").await.map(web::Json)
 }
 
 /// Gives the repo another id. The old one stays reserved.

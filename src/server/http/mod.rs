@@ -5,6 +5,7 @@ mod envelope;
 pub mod extract;
 pub mod gate;
 pub mod hang_up;
+pub mod multipart;
 pub mod origin;
 pub mod picture;
 pub mod router;

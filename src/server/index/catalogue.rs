@@ -1,4 +1,4 @@
-//! Looking up the pages that are live.
+//! Looking up the pages that are live, and those that were deleted.
 
 use std::collections::HashSet;
 
@@ -7,9 +7,9 @@ use serde_json::json;
 use sqlx::Row;
 use sqlx::sqlite::SqliteRow;
 
-use super::commits::commit_in;
+use super::commits::{commit_in, keyed_commit, sql_limit};
 use super::{RepoIndex, Result, from_json};
-use crate::model::api::{Labels, ListedPage};
+use crate::model::api::{Commit, Labels, ListedPage};
 use crate::model::{PagePath, Sha};
 
 const CATALOGUE: &str = "
@@ -20,6 +20,11 @@ const CATALOGUE: &str = "
 const UNCHANGED: &str = "
     SELECT p.path, r.blob FROM pages p CROSS JOIN revisions r ON r.page = p.id AND r.seq = p.seq
     WHERE p.repo = ? AND p.live AND r.time < ? ORDER BY p.path";
+
+const DELETIONS: &str = "
+    SELECT r.sha, r.author, r.email, r.time, r.subject, r.provenance, p.path
+    FROM pages p INDEXED BY pages_by_seq CROSS JOIN revisions r ON r.page = p.id AND r.seq = p.seq
+    WHERE p.repo = ? AND NOT p.live AND r.moved_to IS NULL ORDER BY p.seq DESC LIMIT ? OFFSET ?";
 
 const PAGE_COUNT: &str = "SELECT count(*) FROM pages WHERE repo = ? AND live";
 
@@ -60,6 +65,13 @@ impl RepoIndex {
     /// The live pages whose last commit is older than this, each with its blob, in order of path.
     pub async fn pages_unchanged_since(&self, time: DateTime<Utc>) -> Result<Vec<(PagePath, Sha)>> {
         let query = sqlx::query_as(UNCHANGED).bind(self.repo).bind(time.timestamp());
+        Ok(query.fetch_all(&mut *self.reader().await?).await?)
+    }
+
+    /// Each path whose last commit deleted its page, the newest first.
+    pub async fn deletions(&self, skip: usize, limit: usize) -> Result<Vec<(PagePath, Commit)>> {
+        let query = sqlx::query(DELETIONS).bind(self.repo).bind(sql_limit(limit));
+        let query = query.bind(sql_limit(skip)).try_map(keyed_commit("path"));
         Ok(query.fetch_all(&mut *self.reader().await?).await?)
     }
 

@@ -11,7 +11,7 @@ use crate::model::outcome::Landing;
 use crate::model::{PageName, PagePath, Sha};
 use crate::server::service::Located;
 use crate::tools::edits::{changed_since_read, name_taken, text_of};
-use crate::tools::store::{Action, Loaded, Named, PageStore, Plan, Purpose, Stored};
+use crate::tools::store::{Loaded, Named, PageStore, Plan, Purpose, Stored};
 use crate::tools::{CommitOptions, Declared, Error, Result, Seen};
 
 pub struct RepoStore<'r> {
@@ -102,28 +102,16 @@ impl PageStore for RepoStore<'_> {
 
     fn store(&mut self, Plan { path, action, summary, authored, .. }: Plan) -> Result<Stored> {
         let parent = self.parent.as_ref();
-        let mut file = PushFile {
-            path: path.to_owned(),
-            parent_sha: parent.map(|parent| parent.sha.into()),
-            expect_absent: parent.is_none(),
-            ..PushFile::default()
-        };
-        match action {
-            Action::Create(text) | Action::Replace(text) | Action::Add(text) => {
-                file.content = Some(text);
-            }
-            Action::Restore(text, intent) => (file.content, file.intent) = (Some(text), intent),
-            Action::Delete if parent.is_none() => return Err(Repo::no_version(path, None)),
-            Action::Delete => file.delete = true,
-            Action::Move { to, text } => {
-                let moved_from = Some(path.to_owned());
-                let file = PushFile { path: to.clone(), content: text, moved_from, ..file };
-                let is_stale = parent.is_some_and(|parent| parent.sha != parent.latest);
-                let refusal = || if is_stale { changed_since_read(path) } else { name_taken(&to) };
-                let pushed = self.push(file, summary)?.ok_or_else(refusal)?;
-                let landing = pushed.sha.map_or(Landing::Unchanged, Landing::Committed);
-                return Ok(Stored { landing, ..Stored::default() });
-            }
+        let file = action.into_file(path, parent.map(|parent| parent.sha));
+        if file.delete && parent.is_none() {
+            return Err(Repo::no_version(path, None));
+        }
+        if file.moved_from.is_some() {
+            let is_stale = parent.is_some_and(|parent| parent.sha != parent.latest);
+            let refusal = if is_stale { changed_since_read(path) } else { name_taken(&file.path) };
+            let pushed = self.push(file, summary)?.ok_or(refusal)?;
+            let landing = pushed.sha.map_or(Landing::Unchanged, Landing::Committed);
+            return Ok(Stored { landing, ..Stored::default() });
         }
         let text = file.content.clone();
         let base = |sha| Some(base::of(sha, text.as_ref()?, authored.as_ref()?));

@@ -125,7 +125,7 @@ impl RepoAccess {
         self.service.store.repo(&self.repo.id)
     }
 
-    pub(super) fn is_owner(&self) -> bool {
+    pub fn is_owner(&self) -> bool {
         self.role == Role::Owner
     }
 

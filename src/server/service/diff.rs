@@ -135,7 +135,7 @@ impl View {
         Ok(diff)
     }
 
-    async fn diff_blobs(&self, sides: Sides) -> Result<Arc<SectionDiff>> {
+    pub(super) async fn diff_blobs(&self, sides: Sides) -> Result<Arc<SectionDiff>> {
         if let Some(diff) = self.diffs.0.get(&sides) {
             return Ok(diff);
         }

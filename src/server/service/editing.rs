@@ -18,17 +18,19 @@ pub struct Edit {
     /// The commit and the text that the edit began from. A new page has none.
     pub base: Option<(Sha, String)>,
     pub text: String,
-    pub reason: String,
-    /// The parts in which the person has seen a conflict, and chosen this text over the other side's.
-    pub overrides: BTreeSet<String>,
-    /// Tells this sending of a form from all others.
-    pub once: Option<String>,
 }
 
-pub enum Saving {
-    /// Where the page is now.
-    Saved(PagePath),
+pub enum Merged {
+    Clean(Draft),
     Conflict(Rebased),
+}
+
+/// A page as saving an edit would leave it.
+pub struct Draft {
+    /// Where the page is now.
+    pub path: PagePath,
+    pub text: String,
+    parent: Option<Sha>,
 }
 
 /// An edit that clashed, as an edit of the other side's version. Saving that merges nothing twice.
@@ -85,8 +87,8 @@ impl View {
 }
 
 impl RepoAccess {
-    pub async fn save(&self, edit: Edit) -> Result<Saving> {
-        let Edit { path, base, text, reason, overrides, once } = edit;
+    /// Combines an edit with what others have changed since it began. Nothing is written.
+    pub async fn merge(&self, Edit { path, base, text }: Edit) -> Result<Merged> {
         if base.is_none() && !text.contains(|c: char| c.is_ascii_graphic() || c.is_alphanumeric()) {
             return Err(Code::InvalidForm.error("a new page needs some text"));
         }
@@ -113,11 +115,23 @@ impl RepoAccess {
                 let merge = move || Ok((combine(base, theirs.as_deref(), text), theirs));
                 let ((text, clashes), theirs) = blocking::write_of(bytes, merge).await?;
                 if !clashes.is_empty() {
-                    return Ok(Saving::Conflict(Rebased { path, sha, theirs, text, clashes }));
+                    return Ok(Merged::Conflict(Rebased { path, sha, theirs, text, clashes }));
                 }
                 (path, Some(sha), text)
             }
         };
+        Ok(Merged::Clean(Draft { path, text, parent }))
+    }
+
+    /// `overrides` are the parts in which the person has seen a conflict, and chosen this text over
+    /// the other side's. `once` tells this sending of a form from all others.
+    pub async fn save(
+        &self,
+        Draft { path, text, parent }: Draft,
+        reason: &str,
+        overrides: BTreeSet<String>,
+        once: Option<String>,
+    ) -> Result<()> {
         let file = PushFile {
             path: path.to_string(),
             content: Some(text),
@@ -126,12 +140,12 @@ impl RepoAccess {
             intent: Intent { overrides, ..Intent::default() },
             ..PushFile::default()
         };
-        let message = if reason.trim().is_empty() { format!("Edit {path}") } else { reason };
+        let message = if reason.trim().is_empty() { format!("Edit {path}") } else { reason.into() };
         let repo = self.clone();
         self.sent_form(once)
             .once(async move { repo.push_whole(message, vec![file]).await })
             .await?;
-        Ok(Saving::Saved(path))
+        Ok(())
     }
 
     /// Returns the commit that does it, if anything was left to undo.
@@ -157,7 +171,11 @@ impl RepoAccess {
         if files.is_empty() { Ok(None) } else { self.push_whole(message, files).await }
     }
 
-    async fn push_whole(&self, message: String, files: Vec<PushFile>) -> Result<Option<Sha>> {
+    pub(super) async fn push_whole(
+        &self,
+        message: String,
+        files: Vec<PushFile>,
+    ) -> Result<Option<Sha>> {
         let count = files.len();
         let reply = self
             .push(PushRequest {

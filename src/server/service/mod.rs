@@ -1,6 +1,7 @@
 //! The use cases. Routes and commands only translate to and from these.
 
 mod access;
+mod arranging;
 mod batches;
 mod check;
 mod chores;
@@ -14,6 +15,7 @@ mod erase;
 mod handover;
 mod history;
 mod indexer;
+mod meanwhile;
 mod names;
 mod nearness;
 mod notices;
@@ -45,13 +47,16 @@ use std::sync::{Arc, OnceLock};
 use parking_lot::RwLock;
 
 pub use access::{Caller, RepoAccess};
+pub use arranging::Arrangement;
 pub use batches::Batches;
 pub use check::{Checked, check_repo};
 pub use device::Device;
-pub use editing::{Edit, Rebased, Saving};
+pub use editing::{Draft, Edit, Merged, Rebased};
 pub use history::LinkTargets;
 pub use indexer::{Indexed, catch_up};
+pub use meanwhile::{LaterChange, MAX_LATER_CHANGES};
 pub use names::Located;
+pub use owner::Protection;
 pub use pictures::{PictureFile, ShownPictures};
 pub use repos::register;
 pub use sign_in::Welcome;

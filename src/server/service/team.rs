@@ -73,7 +73,7 @@ impl RepoAccess {
         let Some(head) = self.read(async |view| Ok(view.head())).await? else { return Ok(()) };
         if query.since.as_ref().is_none_or(|since| !since.fits(head.sha)) {
             let client = client.map(|name| name.chars().take(MAX_CLIENT_CHARS).collect());
-            let detail = client.is_some().then(|| EventDetail { client, paths: Vec::new() });
+            let detail = client.is_some().then(|| EventDetail { client, ..Default::default() });
             self.accounts().record(self.id(), user, Action::Pull, detail);
         }
         Ok(())
@@ -86,7 +86,8 @@ impl Service {
         if let Some(user) = caller.user() {
             let written = reply.pushed.iter().filter(|page| page.sha == reply.new_head);
             let paths = written.take(MAX_EVENT_PATHS).map(|page| page.path.to_string()).collect();
-            self.accounts.record(id, user, Action::Push, Some(EventDetail { paths, client: None }));
+            let detail = EventDetail { paths, ..Default::default() };
+            self.accounts.record(id, user, Action::Push, Some(detail));
         }
     }
 }

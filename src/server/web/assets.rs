@@ -11,6 +11,7 @@ const STYLE: &str = concat!(
     include_str!("../../../assets/base.css"),
     include_str!("../../../assets/page.css"),
     include_str!("../../../assets/changes.css"),
+    include_str!("../../../assets/editing.css"),
     include_str!("../../../assets/grid.css"),
     include_str!("../../../assets/weeks.css"),
 );

@@ -17,6 +17,19 @@ use crate::server::secret;
 use crate::server::service::{Caller, RepoAccess};
 
 pub const HTML: &str = "text/html; charset=utf-8";
+const ABOUT_PAGES: [&str; 11] = [
+    "",
+    "pages",
+    "evolution",
+    "diff",
+    "edit",
+    "new",
+    "move",
+    "delete",
+    "restore",
+    "protect",
+    "deleted",
+];
 
 pub struct Frame {
     /// The name of who is signed in.
@@ -60,7 +73,7 @@ impl Frame {
             (name, self.to.section(sections[0]), sections.contains(&self.section.as_str()))
         };
         [
-            tab("Pages", &["", "pages", "evolution", "diff", "edit", "new"]),
+            tab("Pages", &ABOUT_PAGES),
             tab("Changes", &["changes", "commits"]),
             tab("Search", &["search"]),
             tab("Review", &["review"]),

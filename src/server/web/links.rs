@@ -37,6 +37,15 @@ impl Links {
         with_query(&self.of_page("edit", path, [("at", at)]), &[("part", part)])
     }
 
+    /// The form that does to a page what `verb` says, such as `move`.
+    pub fn form(&self, verb: &str, path: &str) -> String {
+        self.of_page(verb, path, [])
+    }
+
+    pub fn restore(&self, path: &str, at: &Sha) -> String {
+        self.of_page("restore", path, [("at", Some(*at))])
+    }
+
     pub fn page(&self, path: &str) -> String {
         self.of_page("pages", path, [])
     }

@@ -11,6 +11,7 @@ use crate::model::merge::{WHOLE_FRONTMATTER, WHOLE_PAGE};
 use crate::model::secret::mask;
 use crate::model::title_prose;
 use crate::model::{Sha, search};
+use crate::server::service::LaterChange;
 
 const HUES: u32 = 8;
 
@@ -61,6 +62,22 @@ pub fn heading(heading: &str) -> Cow<'_, str> {
 /// For a view that is not about the commit. Its message may name a secret that it removed.
 pub fn message(commit: &Commit) -> Cow<'_, str> {
     mask(&commit.message)
+}
+
+/// What a commit did to a page, as in `changed Plan, Tax`.
+pub fn deeds(change: &LaterChange) -> String {
+    const NAMED: usize = 6;
+    let mut parts = Vec::from_iter(change.parts.iter().take(NAMED).map(|part| heading(part)));
+    if change.parts.len() > NAMED {
+        parts.push(format!("and {} more", change.parts.len() - NAMED).into());
+    }
+    let moved = change.moved_to.as_ref().map(|path| format!("moved the page to {path}"));
+    let changed = (!parts.is_empty()).then(|| format!("changed {}", parts.join(", ")));
+    match Vec::from_iter(moved.into_iter().chain(changed)).join(", and ") {
+        _ if change.is_deletion => "deleted the page".into(),
+        deeds if deeds.is_empty() => "changed the page".into(),
+        deeds => mask(&deeds).into_owned(),
+    }
 }
 
 /// A page's title, or without one its file's name.

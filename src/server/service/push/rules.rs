@@ -6,15 +6,12 @@ use std::sync::Arc;
 use super::judge::Verdict;
 use super::validate::{Content, ValidFile, ValidPush};
 use crate::model::PagePath;
-use crate::model::api::{Code, Role, Warning};
+use crate::model::api::{Code, Warning};
 use crate::model::secret::{Leak, Purged, leaks, redact_text};
 use crate::server::blocking;
 use crate::server::error::Result;
 use crate::server::service::{RepoAccess, View};
 use crate::server::store::{self, Body, Handle};
-
-/// A refusal names this many owners.
-const NAMED: usize = 3;
 
 pub struct Rules<'a> {
     pub access: &'a RepoAccess,
@@ -36,7 +33,7 @@ impl Rules<'_> {
             let advice = if self.access.is_owner() {
                 format!("no agent may {verb} it; ask your user to {in_person} themselves")
             } else {
-                format!("only an owner may {verb} it; ask {}", self.owners())
+                format!("only an owner may {verb} it; ask {}", self.access.owners())
             };
             format!("{path} is protected, and {advice}")
         };
@@ -57,17 +54,6 @@ impl Rules<'_> {
             }
         }
         Ok(())
-    }
-
-    fn owners(&self) -> String {
-        let users = self.access.caller().directory().users();
-        let owners = users
-            .filter(|user| !user.disabled && user.role_in(self.access.id()) == Some(Role::Owner));
-        let mut owners =
-            Vec::from_iter(owners.map(|user| format!("{} <{}>", user.name, user.email)));
-        owners.sort();
-        owners.truncate(NAMED);
-        if owners.is_empty() { "the server's operator".into() } else { owners.join(" or ") }
     }
 
     /// Refuses or warns of each text that adds a key.

@@ -50,6 +50,7 @@ struct CataloguePage {
     groups: Vec<(String, usize, Vec<ListedPage>)>,
     more: Option<String>,
     retirements: Arc<Retirements>,
+    repo: RepoAccess,
 }
 
 #[get("/")]
@@ -67,7 +68,7 @@ pub async fn pages(
 ) -> Result<HttpResponse> {
     let pages = repo.read(async |view| view.catalogue().await).await?;
     let retirements = repo.read(async |view| view.retirements().await).await?;
-    show(|| CataloguePage::new(frame, filter, pages, retirements)).await
+    show(|| CataloguePage::new(frame, repo, filter, pages, retirements)).await
 }
 
 #[get("/r/{id}/")]
@@ -89,6 +90,7 @@ impl CataloguePage {
 
     fn new(
         frame: Frame,
+        repo: RepoAccess,
         mut filter: Filter,
         mut listed: Vec<ListedPage>,
         retirements: Arc<Retirements>,
@@ -120,7 +122,7 @@ impl CataloguePage {
         let here = frame.to.catalogue(&filter.kind, &filter.tag);
         let more =
             (next < matching).then(|| links::with_query(&here, &[("skip", &next.to_string())]));
-        Self { frame, filter, total, matching, kinds, tags, groups, more, retirements }
+        Self { frame, filter, total, matching, kinds, tags, groups, more, retirements, repo }
     }
 }
 

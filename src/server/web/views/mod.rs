@@ -1,8 +1,11 @@
 //! A file for each view: it asks the service, and fills a template.
 
+mod arrange;
 mod catalogue;
 mod changes;
 mod commit;
+mod controls;
+mod deleted;
 mod device;
 mod diff;
 mod drift;
@@ -13,6 +16,7 @@ mod oidc;
 mod open;
 mod page;
 mod picture;
+mod protect;
 mod review;
 mod runs;
 mod search;
@@ -27,6 +31,7 @@ pub fn register(config: &mut ServiceConfig) {
         .service((catalogue::repos, catalogue::pages, changes::changes, search::search))
         .service((page::page, evolution::evolution, diff::diff, catalogue::with_slash))
         .service((edit::edit, edit::new, edit::save, commit::commit, commit::undo))
+        .service((arrange::ask, arrange::act, protect::ask, protect::act, deleted::deleted))
         .service((
             runs::list,
             runs::run,

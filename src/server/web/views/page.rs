@@ -7,21 +7,23 @@ use actix_web::{HttpResponse, get};
 use askama::Template;
 use serde::Deserialize;
 
+use super::controls::{Controls, Deed};
 use crate::model::api::{
     BrowsedPage, Commit, Finding, PageQuery, Place, RemovedSection, SectionLineage, Standing, Use,
 };
 use crate::model::citation::Claim;
 use crate::model::diff::line_edits;
 use crate::model::lines::lines_of;
-use crate::model::page::{Field, Frontmatter, Page, Retirement, Value};
+use crate::model::page::{Page, Retirement};
 use crate::model::picture::Reference;
 use crate::model::review::StalePages;
 use crate::model::secret::mask_removed;
-use crate::model::{CommitName, PagePath, Sha, title_prose};
+use crate::model::{CommitName, PagePath, Sha};
 use crate::server::blocking;
 use crate::server::error::Result;
 use crate::server::http::extract::Query;
 use crate::server::service::{LinkTargets, PageUse, RepoAccess, View};
+use crate::server::web::article::{Article, Front};
 use crate::server::web::frame::{Frame, redirect, show};
 use crate::server::web::markdown::{Removed, RenderedSection, Targets};
 use crate::server::web::{markdown, text};
@@ -39,6 +41,7 @@ struct Parameters {
     removed_by: Option<CommitName>,
     /// Some words of the removed text to start at.
     near: String,
+    done: Option<Deed>,
 }
 
 #[derive(Template)]
@@ -55,14 +58,11 @@ struct PageView {
     marked_by: Option<Commit>,
     is_latest: bool,
     may_edit: bool,
+    controls: Controls,
     place: Place,
     older: Option<String>,
     newer: Option<String>,
-    summary: Option<String>,
-    tags: Vec<String>,
-    fields: Vec<(String, String)>,
-    /// What is wrong with the frontmatter, and its text.
-    malformed: Option<(String, String)>,
+    front: Front,
     parts: Vec<(RenderedSection, Option<Anchored<SectionLineage>>)>,
     /// What a check of the code has found, for the preamble and then for each section.
     stale: Vec<Vec<Finding>>,
@@ -98,13 +98,13 @@ pub async fn page(
     if let Some(new_path) = source.browsed.last.moved_to.as_ref().filter(|_| asked.at.is_none()) {
         return Ok(redirect(&frame.to.page(new_path)));
     }
-    let (may_edit, stale) = (repo.may_edit(&path), repo.stale().await?);
+    let (controls, stale) = (Controls::new(&repo, &path, asked.done), repo.stale().await?);
     let is_latest = source.browsed.last.commit.sha == source.browsed.commit.sha;
     let uses = if is_latest { repo.use_of_page(&path).await } else { None };
     if is_latest {
         repo.count(Use::read_whole(path.clone()));
     }
-    show(move || PageView { uses, ..PageView::new(frame, &path, source, &asked, may_edit, &stale) })
+    show(move || PageView { uses, ..PageView::new(frame, &path, source, &asked, controls, &stale) })
         .await
 }
 
@@ -154,7 +154,7 @@ impl PageView {
         path: &str,
         source: Source,
         asked: &Parameters,
-        may_edit: bool,
+        controls: Controls,
         stale: &StalePages,
     ) -> Self {
         let Source {
@@ -176,7 +176,6 @@ impl PageView {
         };
         let deleted_by = deleted_by.map(|deletion| deletion.masked(&[&content]));
         let parsed = Page::parse(&content);
-        let (title, start) = title_of(&parsed, path);
 
         // The lineage is of the latest version, and would misname an earlier one's sections.
         let no_lineage = lineage.as_ref().err().cloned();
@@ -205,12 +204,12 @@ impl PageView {
         let marked = removal.as_ref().map(|(_, after)| {
             removed_lines(&content, &String::from_utf8_lossy(after), &asked.near)
         });
-        let parts = markdown::render(&parsed, start, &targets, &marked.unwrap_or_default());
+        let Article { title, front, parts } =
+            Article::new(&parsed, &targets, &marked.unwrap_or_default());
         let with_title = |path: PagePath| {
             let title = text::title(&path, titles.get(&path));
             (path, title)
         };
-        let front = &parsed.frontmatter;
         let claims = stale.pages.contains_key(path).then(|| Claim::outlines_in(&content));
         Self {
             stale: claims.iter().flatten().map(|claim| stale.of_claim(path, claim)).collect(),
@@ -221,26 +220,16 @@ impl PageView {
             older: place.older.map(|sha| frame.to.version(path, &sha)),
             newer: place.newer.map(|sha| frame.to.version(path, &sha)),
             place,
-            summary: front
-                .text("reasoning_summary")
-                .filter(|text| !text.is_empty())
-                .map(Into::into),
-            tags: parsed.tags().into_iter().map(Into::into).collect(),
-            fields: front.fields().iter().map(field).collect(),
-            malformed: match front {
-                Frontmatter::Malformed(fault) => {
-                    Some((fault.to_string(), content[parsed.head_span.clone()].to_owned()))
-                }
-                _ => None,
-            },
+            front,
             backlinks: backlinks.into_iter().map(with_title).collect(),
             has_more_backlinks,
             uses: None,
             marked_by: removal.map(|(commit, _)| commit),
-            may_edit: may_edit && is_latest,
+            may_edit: controls.may_edit && is_latest,
+            controls,
             path: path.to_owned(),
             frame,
-            title: title_prose(&title).into_owned(),
+            title,
             commit,
             deleted_by,
             retired,
@@ -282,24 +271,4 @@ fn removed_lines(old: &str, new: &str, near: &str) -> Removed {
         words.iter().filter(|word| old[span.start..span.end].contains(**word)).count()
     });
     Removed { focus: best.map(|span| span.start), spans }
-}
-
-/// A page's title, and where its text begins: a first line `# Title` is not shown twice.
-fn title_of(parsed: &Page<'_>, path: &str) -> (String, usize) {
-    let span = parsed.preamble.span.clone();
-    let preamble = parsed.text[span.clone()].trim_start();
-    let first_line = lines_of(preamble).next().unwrap_or_default();
-    let heading = first_line.strip_prefix("# ").map(str::trim);
-    let title = parsed.frontmatter.text("title").or(heading).filter(|title| !title.is_empty());
-    let start = if heading.is_some() && heading == title {
-        span.end - preamble.len() + first_line.len()
-    } else {
-        span.start
-    };
-    (title.unwrap_or(text::stem(path)).to_owned(), start)
-}
-
-fn field(Field { name, value, .. }: &Field) -> (String, String) {
-    let items = value.as_list().unwrap_or(std::slice::from_ref(value));
-    (name.clone(), items.iter().map(Value::to_string).collect::<Vec<_>>().join(", "))
 }
