@@ -224,11 +224,24 @@ impl<'p> Nesting<'p> {
         }
         self.close_while(&span, |tag| tag.is_html && element.ends(tag.element.name));
         let has_ended = element.closes_itself();
-        let is_html = has_ended || element.is_place() || is_block && element.may_stay_open();
+        let is_html = has_ended
+            || element.is_place()
+            || is_block && element.may_stay_open()
+            || element.name == "li" && self.continues_list();
         let tag = StartTag { element, at: self.pieces.len(), is_html, has_ended };
         self.text(written, span.clone());
         self.enter(Some(tag), written.len());
         self.close_while(&span, |tag| tag.has_ended);
+    }
+
+    /// Whether an item here belongs to a list. One right after `<ul>` shows that to be HTML.
+    fn continues_list(&mut self) -> bool {
+        let open = self.frames.last_mut().and_then(|frame| frame.tag.as_mut());
+        let Some(list) = open.filter(|tag| matches!(tag.element.name, "ul" | "ol")) else {
+            return false;
+        };
+        list.is_html |= list.at + 1 == self.pieces.len();
+        list.is_html
     }
 
     /// Says whether there was such an element to end.

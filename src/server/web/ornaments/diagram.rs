@@ -21,9 +21,6 @@ const LIMITS: [(ResourceLimitId, usize); 4] = [
 ];
 /// For what those limits do not foresee.
 const LONGEST_WORK: Duration = Duration::from_secs(3);
-/// The style sheet shrinks a drawing to fit. A wider one could then not be read, so it scrolls.
-const MOST_PIXELS_TO_FIT: f64 = 1200.0;
-const SCALE_WHEN_SCROLLING: f64 = 0.65;
 
 /// An author's theme could have light lines, where the style sheet counts on dark ones.
 static RENDERER: LazyLock<Renderer> = LazyLock::new(|| {
@@ -31,6 +28,8 @@ static RENDERER: LazyLock<Renderer> = LazyLock::new(|| {
         "theme": "default",
         "look": "classic",
         "layout": "dagre",
+        // Labels that wrap less are less often cut off by a font that is wider than was measured.
+        "flowchart": {"wrappingWidth": 200, "minNodeWidth": 0},
         "fontFamily": "Arial, Helvetica, sans-serif",
         "secure": [
             "secure", "securityLevel", "maxTextSize", "maxEdges",
@@ -72,16 +71,10 @@ pub fn drawn(source: &str) -> Result<String, Fault> {
 fn image(svg: &str) -> Option<String> {
     let view_box = svg.split_once("viewBox=\"")?.1.split_once('"')?.0;
     let mut size = view_box.split(' ').skip(2).map(|number| number.parse::<f64>().ok());
-    let (width, height) = (size.next()??, size.next()??);
-    let (class, scale) = if width > MOST_PIXELS_TO_FIT {
-        ("", SCALE_WHEN_SCROLLING)
-    } else {
-        (" class=\"fits\"", 1.0)
-    };
-    let [width, height] = [width, height].map(|pixels| (pixels * scale).ceil() as u16);
+    let [width, height] = [size.next()??, size.next()??].map(|pixels| pixels.ceil() as u16);
     Some(format!(
         "<img src=\"data:image/svg+xml;base64,{}\" width=\"{width}\" height=\"{height}\" \
-        alt=\"A diagram, whose source follows\"{class}>",
+        alt=\"A diagram, whose source follows\">",
         STANDARD.encode(svg)
     ))
 }

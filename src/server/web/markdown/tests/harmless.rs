@@ -16,7 +16,7 @@ const ELEMENTS: &str = "a abbr b blockquote br caption cite code dd del details 
 const PLAIN_ATTRIBUTES: &str =
     "alt aria-label checked colspan disabled height loading open rel rowspan start title width";
 const CLASSES: &str =
-    "alert aside block center dead diagram fits footnote gone image left link picture right";
+    "alert aside block center dead diagram footnote gone image left link picture right";
 
 /// As the page `b.md` of a repo that also has `a.md` and `a.png`.
 pub fn rendered(text: &str, removed: &Removed) -> Vec<RenderedSection> {

@@ -61,6 +61,7 @@ fn harmless_html_is_live_with_only_its_harmless_attributes() {
             "<img src=\"https://h/?a&amp;b\" alt=c>",
             "<a class=\"image\" href=\"https://h/?a&amp;b\" rel=\"noreferrer nofollow\">c</a>",
         ),
+        ("a <ul><li>b<li>c", "<p>a </p><ul><li>b</li><li>c</li></ul><p></p>"),
         (
             "<table><tr><td colspan=2>a<td>Vec<B><tr><td>\n\n*c*\n\n</table>",
             "<table tabindex=\"0\"><tbody><tr><td colspan=\"2\">a</td><td>Vec&lt;B&gt;</td></tr>\
