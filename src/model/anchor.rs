@@ -2,15 +2,12 @@
 
 use std::collections::HashMap;
 
-use super::search::title;
-
 const MAX_CHARS: usize = 80;
 
 /// The id of the first place on a page that has this heading or these words.
 pub fn anchor(heading: &str) -> String {
-    let words = if heading.starts_with("## ") { title(heading) } else { heading };
     let mut id = String::from("s");
-    let words = words.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    let words = heading.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
     let letters = words.flat_map(|word| ['-'].into_iter().chain(word.chars()));
     id.extend(letters.flat_map(char::to_lowercase).take(MAX_CHARS));
     id

@@ -52,12 +52,40 @@ impl Commit {
     /// As it is quoted beside the text that it removed, which is masked already. If that had a
     /// secret, the message may name it with no word such as "password".
     pub fn masked(&self, removed: &[&str]) -> Self {
-        let had_secret = removed.iter().any(|text| text.contains(MASK));
-        let whole = format!("{}\n{}", self.message, self.provenance.body);
-        let whole = mask_removed(&whole, had_secret.then_some(Cue::Password));
+        self.masked_if(removed.iter().any(|text| text.contains(MASK)))
+    }
+
+    /// The same, where it is known whether the commit removed a secret.
+    pub fn masked_if(&self, removed_secret: bool) -> Self {
+        let [message, body] =
+            Self::masked_message(&self.message, &self.provenance.body, removed_secret);
+        Self { message, provenance: Provenance { body, ..self.provenance.clone() }, ..self.clone() }
+    }
+
+    /// For a list of changes, which does not know whether it removed a secret.
+    pub fn as_listed(&self) -> Self {
+        self.masked_if(true)
+    }
+
+    /// A subject and a body, as [`Self::masked_if`] gives them.
+    pub fn masked_message(subject: &str, body: &str, removed_secret: bool) -> [String; 2] {
+        let whole = format!("{subject}\n{body}");
+        let whole = mask_removed(&whole, removed_secret.then_some(Cue::Password));
         let (subject, body) = whole.split_once('\n').unwrap_or((&whole, ""));
-        let provenance = Provenance { body: body.into(), ..self.provenance.clone() };
-        Self { message: subject.into(), provenance, ..self.clone() }
+        [subject.into(), body.into()]
+    }
+
+    /// The body with a line for each paragraph, less those that give no reason, as `Signed-off-by: Ann`.
+    pub fn explanation(&self) -> String {
+        let is_credit = |key: &str| key.to_ascii_lowercase().ends_with("-by") && !key.contains(' ');
+        let says_why = |line: &&str| {
+            line.contains(char::is_alphanumeric)
+                && !line.split_once(": ").is_some_and(|(key, _)| is_credit(key))
+        };
+        let unwrapped =
+            |text: &str| Vec::from_iter(text.lines().map(str::trim).filter(says_why)).join(" ");
+        let paragraphs = self.provenance.body.split("\n\n").map(unwrapped);
+        Vec::from_iter(paragraphs.filter(|it| !it.is_empty())).join("\n")
     }
 
     /// The bytes of its message.

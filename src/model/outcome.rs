@@ -6,7 +6,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Sha;
-use super::api::{Commit, Dispute, Finding, Hit, PageRecord, Scope, SearchQuery, SearchReply};
+use super::api::{
+    Commit, CommitHit, Dispute, Finding, Hit, PageRecord, Scope, SearchQuery, SearchReply,
+};
 use super::citation::Claim;
 use super::diff::SectionDiff;
 use super::edit::Losses;
@@ -101,6 +103,8 @@ pub enum PageDrift {
 #[derive(Serialize)]
 pub struct Found {
     pub hits: Vec<Hit>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub commits: Vec<CommitHit>,
     /// The query's words that occur nowhere in the scope.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub absent: Vec<String>,
@@ -119,10 +123,11 @@ pub struct Found {
 impl Found {
     pub fn of(
         query: &SearchQuery,
-        SearchReply { hits, absent, only_removed, unembedded, .. }: SearchReply,
+        SearchReply { hits, commits, absent, only_removed, unembedded, .. }: SearchReply,
     ) -> Self {
         Self {
             hits,
+            commits,
             absent,
             only_removed,
             unembedded,

@@ -6,7 +6,7 @@ use super::blocks::{inert, inert_json};
 use super::budget::Budget;
 use super::error::{Error, Result};
 use crate::model::api::{Evolution, EvolutionEntry};
-use crate::model::diff::{Detail, SectionDiff, Status};
+use crate::model::diff::{Detail, SectionChange, SectionDiff};
 use crate::model::render::{evolution_title, one_line};
 
 const SECTIONS_PER_COMMIT: usize = 20;
@@ -24,7 +24,7 @@ impl Fitting {
         if let Some(text) = self.with_less_detail(&title, &mut diff, SectionDiff::reduce)? {
             return Ok(text);
         }
-        diff.sections.retain(|section| section.status != Status::Unchanged);
+        diff.sections.retain(SectionChange::is_changed);
         let sections = std::mem::take(&mut diff.sections);
         let total = sections.len();
         self.longest(total, |count| {
@@ -44,7 +44,7 @@ impl Fitting {
         }
         let mut clipped = String::new();
         for EvolutionEntry { diff, .. } in &mut entries {
-            diff.sections.retain(|section| section.status != Status::Unchanged);
+            diff.sections.retain(SectionChange::is_changed);
             // One commit that changed every section must not crowd out all the others.
             if diff.sections.len() > SECTIONS_PER_COMMIT {
                 diff.sections.truncate(SECTIONS_PER_COMMIT);

@@ -136,8 +136,9 @@ fn a_stray_file_stays_one_after_a_conflict_over_its_name() {
 fn sections_that_only_changed_places_still_differ() {
     let (_server, ann) = imported(&["a.md"]);
     ann.write(".contexo/a.md", "# Queue\n\n## Context\nSlow jobs.\n\n## Status\nAccepted\n");
-    assert_has(&ann.push(), &["~ whole page"]);
-    assert_has(&ann.fails(2, &["diff", "a", "--exit-code"]), &["whole page"]);
+    assert_has(&ann.push(), &["<> Context"]);
+    let told = ann.fails(2, &["diff", "a", "--exit-code"]);
+    assert_has(&told, &["<> ## Context (moved above \"## Status\")"]);
 }
 
 #[test]

@@ -51,8 +51,12 @@ fn blame_search_and_changes_tell_what_was_fought_over_and_dropped() {
     );
     assert_has(
         &bo.ok(&["changes"]),
-        &["1 page(s) changed", "(2 commit(s) by ann)\n    ~ ## Retries\n"],
+        &[
+            "1 page(s) changed",
+            "(2 commit(s) by ann)\n    ~ ## Retries\n    last reason: Too heavy\n",
+        ],
     );
+    assert_has(&bo.ok(&["search", "--scope", "reasons", "heavy"]), &["commit by ann", "Too heavy"]);
     assert_has(
         &bo.ok(&["changes", "--since", "2020-01-01", "--patch"]),
         &["added", "+ Four tries."],
@@ -98,4 +102,21 @@ fn max_tokens_gives_the_most_detail_that_fits_and_says_what_is_missing() {
         assert_has(&reply, &[says]);
         serde_json::from_str::<Value>(reply.split_once("\n\n").unwrap().1).unwrap();
     }
+}
+
+#[test]
+fn a_diff_and_its_tool_tell_of_a_move_and_of_a_change_in_form() {
+    let (_server, ann, _bo) = team();
+    let path = ".contexo/wiki/concepts/order.md";
+    let (head, a, b) = ("---\ntags: [x, y]\n---\n", "## A\none\n", "## B\ntwo\n");
+    for text in [[head, a, b], [head, b, a]] {
+        ann.write(path, text.concat());
+        ann.push();
+    }
+    assert_has(&ann.ok(&["diff", "order"]), &["<> ## B (moved above \"## A\")"]);
+    assert_has(&ann.ok(&["evolution", "order"]), &["<> B"]);
+    let told = Agent::start(&ann).call("ctx_diff", json!({"slug": "order", "max_tokens": 1000}));
+    assert_has(&told, &["moved", "above"]);
+    ann.write(path, [&head.replace("x, y", "y, x"), b, a].concat());
+    assert_has(&ann.ok(&["diff", "order", "--local", "--patch"]), &["quoting", "+ tags: [y, x]"]);
 }

@@ -91,7 +91,7 @@ fn a_wrong_argument_is_named() {
         (
             "ctx_search",
             json!({"query": "x", "scope": "old"}),
-            "`scope` must be one of current, removed, all",
+            "`scope` must be one of current, removed, all, reasons",
         ),
         ("ctx_read_page", json!({"slug": ["a"]}), "`slug` must be text"),
         ("ctx_push", json!({"resolved": [{}]}), "`resolved` must be a list"),

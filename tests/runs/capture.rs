@@ -144,6 +144,7 @@ fn subagents_steps_follow_their_calls_in_whatever_order_they_ended() {
                 call("Second"),
                 result("Second", "a"),
                 result("First", "z"),
+                json!({"type": "assistant", "message": {"content": "Both are back."}}),
                 call("Last"),
             ],
         ),
@@ -170,6 +171,7 @@ fn subagents_steps_follow_their_calls_in_whatever_order_they_ended() {
         ["First", "Nested", "OfNested", "OfFirst", "Second", "OfSecond", "Last", "Unreported"]
     );
     assert_eq!(pack["prompts"].as_array().unwrap().len(), 1);
+    assert_eq!(pack["said"][0]["pieces"], json!([{"step": 6, "lines": 1}]));
 
     assert!(here.ok(&["log", "--packs"]).ends_with("8 steps  \"Look around.\"\n"));
     assert!(here.ok(&["show", hash]).contains("1. (subagent) Nested {} -> a result"));

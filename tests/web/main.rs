@@ -14,6 +14,7 @@ mod commits;
 mod editing;
 mod escaping;
 mod grid;
+mod history;
 mod links;
 mod markdown;
 mod marks;

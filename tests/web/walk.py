@@ -195,7 +195,7 @@ def read_hostile_page(page: Page, link: str, server: str, token: str) -> None:
     page.goto(link)
     page.goto(f"{server}/r/sample/pages/hostile.md")
     expect(page.locator("article")).to_contain_text("<script src=")
-    expect(page.locator(".prose a")).to_have_text(["picture", "away"])
+    expect(page.locator(".prose a")).to_have_text(["", "picture", "away"])
     assert not other.visits, other.visits
     page.get_by_role("link", name="away").click()
     page.wait_for_load_state()

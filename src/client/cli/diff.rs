@@ -59,7 +59,7 @@ fn compare_versions(args: &Args, ui: &Ui) -> Result<bool> {
     };
     let (mut diff, as_json_has_it) =
         (compare(&query)?, DiffQuery { by_section: false, ..query.clone() });
-    // Only a diff of whole files shows sections that changed places, and `--json` has one.
+    // An older server's diff by section does not say what changed places, where one of whole files does.
     if query.by_section && query.section.is_none() && render::changed_parts(&diff).is_empty() {
         let whole = compare(&as_json_has_it)?;
         diff = if render::changed_parts(&whole).is_empty() { diff } else { whole };

@@ -10,8 +10,8 @@ pub struct Args {
     /// Plain words, in any order
     #[arg(required = true)]
     words: Vec<String>,
-    /// Search what pages say now (the default), text that was deleted, or both
-    #[arg(long, value_parser = one_of::<Scope>(["current", "removed", "all"]))]
+    /// Search what pages say now (the default), text that was deleted, commits' messages, or all three
+    #[arg(long, value_parser = one_of::<Scope>(["current", "removed", "reasons", "all"]))]
     scope: Option<Scope>,
     /// Only pages of this type
     #[arg(long = "type", value_name = "TYPE")]

@@ -73,7 +73,17 @@ pub struct BrowsedPage {
     /// For the lineage's sections and then its removed ones: where each is shown in the diff that
     /// began it, and in the one that last edited or removed it.
     pub anchors: Vec<[String; 2]>,
-    pub preamble: Option<SectionLineage>,
+    /// Of the latest version: for its introduction, and then for each heading before its first section.
+    pub preamble: Vec<Option<Origin>>,
+}
+
+/// What is known of the past of one part of a page.
+pub struct Origin {
+    pub lineage: SectionLineage,
+    /// Otherwise its history was too long to follow to the end, and `introduced_by` only had it.
+    pub is_whole: bool,
+    /// Where it is shown in the diff that began it, and in the one that last changed it.
+    pub anchors: [String; 2],
 }
 
 /// Which of a page's versions one is, counted from 1, and the commits of its neighbours.

@@ -70,12 +70,23 @@ pub enum Scope {
     Current,
     Removed,
     All,
+    Reasons,
+}
+
+impl Scope {
+    /// Whether it leaves out all that pages say now.
+    pub fn is_of_history(self) -> bool {
+        matches!(self, Self::Removed | Self::Reasons)
+    }
 }
 
 #[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
 pub struct SearchReply {
     /// Best first, and current text before removed text.
     pub hits: Vec<Hit>,
+    /// The commits whose message fits, best first. The scopes `reasons` and `all` give them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub commits: Vec<CommitHit>,
     /// The query's words that occur nowhere in the scope that was searched.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub absent: Vec<String>,
@@ -93,6 +104,18 @@ pub struct SearchReply {
     pub is_answered: bool,
 }
 
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct CommitHit {
+    /// With any secret in its message masked.
+    pub commit: Commit,
+    /// Of the message's body.
+    pub snippet: String,
+    /// The query's words that the message lacks.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub missing: Vec<String>,
+    pub score: f32,
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Hit {
     /// The page's present name.
@@ -105,6 +128,9 @@ pub struct Hit {
     /// The nearest heading of any other level or form within that section.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub subsection: Option<String>,
+    /// Where the web view shows it. This is not sent.
+    #[serde(skip)]
+    pub place: String,
     /// The query's words that this subsection lacks.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub missing: Vec<String>,

@@ -96,7 +96,7 @@ pub struct SearchQuery {
     pub kind: Option<String>,
     /// Only pages with this tag.
     pub tag: Option<String>,
-    /// `current` (the default), `removed` or `all`.
+    /// `current` (the default), `removed`, `reasons` for the messages of commits, or `all`.
     pub scope: Option<Scope>,
     /// How many hits at most; 10 by default, and never over 100.
     #[serde(deserialize_with = "limit")]

@@ -50,7 +50,7 @@ impl SectionDiff {
         let found = Heading::parse(typed).find(all.iter().map(|name| Heading::parse(name)));
         let found: HashSet<_> = found.into_iter().map(|at| &all[at]).collect();
         let is_named = |part: &SectionChange| names(part).any(|name| found.contains(&name));
-        self.frontmatter = Default::default();
+        (self.frontmatter, self.form) = Default::default();
         self.preamble.take_if(|preamble| !is_named(preamble));
         self.sections.retain(is_named);
         !found.is_empty()
@@ -63,7 +63,9 @@ impl SectionDiff {
         }
         if detail == Detail::Changes {
             self.preamble.take_if(|preamble| preamble.status == Status::Unchanged);
-            self.sections.retain(|section| section.status != Status::Unchanged);
+            self.sections.retain(SectionChange::is_changed);
+        } else {
+            self.form.iter_mut().for_each(|change| change.line_diff = Arc::default());
         }
         self.preamble
             .iter_mut()
@@ -90,7 +92,7 @@ impl SectionChange {
     }
 }
 
-fn shortened(line_diff: &str) -> String {
+pub(super) fn shortened(line_diff: &str) -> String {
     let lines: Vec<_> = line_diff.split('\n').collect();
     let mut shown = near_changes(&lines, 1);
     shown.pop_if(|last| last.is_none());

@@ -2,8 +2,10 @@
 
 mod detail;
 mod fields;
+mod form;
 mod lcs;
 mod lines;
+mod moves;
 mod pairing;
 mod renames;
 #[cfg(test)]
@@ -18,7 +20,7 @@ pub use fields::diff_fields;
 pub use lines::{line_diff, line_edits, near_changes};
 pub use pairing::{Pairing, pair_sections};
 pub use renames::alike_texts;
-pub use types::{FrontmatterDiff, SectionChange, SectionDiff, Status};
+pub use types::{Form, FormChange, FrontmatterDiff, Moved, SectionChange, SectionDiff, Status};
 pub use words::{is_unspaced, set_of as word_set};
 
 use crate::model::page::{Frontmatter, Page};
@@ -41,8 +43,14 @@ pub fn diff_paired(
     by_section: bool,
     pair: impl FnOnce() -> Pairing,
 ) -> SectionDiff {
+    let diff = diff_parts(pages, by_section, pair);
+    if by_section { SectionDiff { form: form::form_changes(pages, &diff), ..diff } } else { diff }
+}
+
+fn diff_parts(pages: [&Page; 2], by_section: bool, pair: impl FnOnce() -> Pairing) -> SectionDiff {
     let [from, to] = pages;
-    let differ = Differ { page_lines: lines::count(from.text).max(lines::count(to.text)) };
+    let page_lines = lines::count(from.text).max(lines::count(to.text));
+    let differ = Differ { page_lines, tells_moves: by_section };
     if pages.iter().any(|page| if by_section { page.is_unwieldy() } else { page.falls_back() }) {
         let whole = differ.compare(PREAMBLE_HEADING, &from.plain_text(), &to.plain_text());
         return SectionDiff {
@@ -66,6 +74,8 @@ pub fn diff_paired(
 struct Differ {
     /// The lines in the longer page. All its sections share one allowance of line-diff work.
     page_lines: usize,
+    /// The protocol's own diff does not.
+    tells_moves: bool,
 }
 
 impl Differ {
@@ -80,6 +90,10 @@ impl Differ {
 
     fn sections(&self, from: &Page, to: &Page, pairing: Pairing) -> Vec<SectionChange> {
         let Pairing { origins, removed } = pairing;
+        let mut moves = moves::moves(&to.sections, &origins);
+        if !self.tells_moves {
+            moves.fill(None);
+        }
         let present = to.sections.iter().zip(origins).map(|(new, origin)| {
             let Some(old) = origin.map(|index| &from.sections[index]) else {
                 return change(new.heading, Status::Added, "", &new.body.text);
@@ -94,6 +108,7 @@ impl Differ {
                 ..change(new.heading, Status::Renamed, before, after)
             }
         });
+        let present = present.zip(moves).map(|(change, moved)| SectionChange { moved, ..change });
         let removed = removed.into_iter().map(|index| {
             let old = &from.sections[index];
             change(old.heading, Status::Removed, &old.body.text, "")
@@ -128,6 +143,7 @@ fn change(heading: &str, status: Status, from: &str, to: &str) -> SectionChange 
         heading: heading.to_owned(),
         status,
         old_heading: None,
+        moved: None,
         from: shared(from),
         to: shared(to),
         line_diff: Arc::default(),

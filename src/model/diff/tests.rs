@@ -278,3 +278,20 @@ fn one_changed_line_in_a_long_section_is_one_changed_line() {
     let to = from.replace("line 15000", "edited");
     assert_eq!(rebuild(&line_diff(&from, &to)), (from, to, 30_000));
 }
+
+#[test]
+fn as_few_sections_as_possible_count_as_moved() {
+    let page = |order: &str| String::from_iter(order.chars().map(|it| format!("## {it}\n{it}\n")));
+    let moves = |order: &str| {
+        let sections = diff_pages(&page("abcd"), &page(order), true).sections;
+        let told = sections.iter().filter_map(|it| {
+            let (side, other) = it.moved.as_ref()?.words();
+            Some(format!("{} {side} {other}", it.heading).replace("## ", ""))
+        });
+        Vec::from_iter(told).join(", ")
+    };
+    assert_eq!(moves("xbyd"), "");
+    assert_eq!(moves("bcda"), "a below d");
+    assert_eq!(moves("adxbc"), "d above b");
+    assert_eq!(moves("dcba"), "d above a, c above a, b above a");
+}

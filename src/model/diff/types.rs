@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use derive_more::Display;
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value as Json;
 use utoipa::ToSchema;
@@ -34,6 +35,47 @@ pub struct SectionDiff {
     /// Whether missing or malformed frontmatter made this a diff of whole files.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub parse_fallback: bool,
+    /// What changed that no field or section shows. Only a diff that is asked for by section has it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub form: Vec<FormChange>,
+}
+
+/// A change to how a page is written, and not to what it says.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct FormChange {
+    pub kind: Form,
+    /// The changed lines, with one line of context.
+    #[serde(default, skip_serializing_if = "str::is_empty")]
+    pub line_diff: Arc<str>,
+}
+
+#[derive(Debug, Clone, Copy, Display, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Form {
+    #[display("the frontmatter's order, quoting or comments")]
+    Frontmatter,
+    #[display("white space around the sections")]
+    WhiteSpace,
+    #[display("line ends or the byte order mark")]
+    LineEnds,
+}
+
+/// How a section changed places, with the start of the heading of one that it passed.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Moved {
+    Above(String),
+    Below(String),
+}
+
+impl Moved {
+    /// "above" or "below", and the other section's heading.
+    pub fn words(&self) -> (&'static str, &str) {
+        match self {
+            Self::Above(heading) => ("above", heading),
+            Self::Below(heading) => ("below", heading),
+        }
+    }
 }
 
 fn or_local<S: Serializer>(sha: &Option<Sha>, to: S) -> Result<S::Ok, S::Error> {
@@ -80,6 +122,10 @@ pub struct SectionChange {
     pub status: Status,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub old_heading: Option<String>,
+    /// Set whatever the status, which is about the section's heading and text alone. Only a diff that is
+    /// asked for by section has it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub moved: Option<Moved>,
     #[serde(default, skip_serializing_if = "str::is_empty")]
     pub from: Arc<str>,
     #[serde(default, skip_serializing_if = "str::is_empty")]
@@ -97,6 +143,10 @@ pub struct SectionChange {
 }
 
 impl SectionChange {
+    pub fn is_changed(&self) -> bool {
+        self.status != Status::Unchanged || self.moved.is_some()
+    }
+
     /// The change as marked lines, for an added or a removed section too.
     pub fn marked_lines(&self) -> Arc<str> {
         match self.status {
@@ -138,6 +188,7 @@ impl SectionDiff {
         let sections = self.preamble.iter().chain(&self.sections);
         size_of::<Self>()
             + self.frontmatter.weight()
+            + self.form.iter().map(|change| change.line_diff.len()).sum::<usize>()
             + sections.map(SectionChange::weight).sum::<usize>()
     }
 }
@@ -147,6 +198,7 @@ impl SectionChange {
         size_of::<Self>()
             + self.heading.len()
             + self.old_heading.as_ref().map_or(0, String::len)
+            + self.moved.as_ref().map_or(0, |moved| moved.words().1.len())
             + self.from.len()
             + self.to.len()
             + self.line_diff.len()

@@ -5,8 +5,9 @@ use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};
 
 use super::step::{Lost, Step};
-use crate::model::lines::lines_of;
-use crate::model::search::for_each_term;
+use crate::model::diff::PREAMBLE_HEADING;
+use crate::model::lines::{self, lines_of};
+use crate::model::search::{FRONTMATTER_PLACE, for_each_term};
 use crate::model::secret::{Cue, mask_removed};
 use crate::model::without_comments;
 
@@ -14,6 +15,8 @@ use crate::model::without_comments;
 /// that no search finds them, and no hit quotes them.
 pub struct Dropped {
     pub heading: String,
+    /// As search gives it for removed text.
+    pub place: String,
     pub text: String,
     /// Those of its terms that nothing written by the same commit has.
     pub vanished: HashSet<String>,
@@ -23,7 +26,7 @@ pub struct Dropped {
 /// only wrapped anew, is not dropped. `in_message` is the cue that the commit's message has.
 pub fn dropped(steps: &[Step<'_>], in_message: Option<Cue>) -> Vec<Vec<Dropped>> {
     let mut written = Written::default();
-    if steps.iter().any(|step| !step.lost.is_empty()) {
+    if steps.iter().any(|step| !step.lost.is_empty() || !lost_summaries(step).is_empty()) {
         steps.iter().flat_map(|step| &step.gained).for_each(|stretch| written.add(stretch));
     }
     let of_step = |step: &Step<'_>| {
@@ -35,7 +38,24 @@ pub fn dropped(steps: &[Step<'_>], in_message: Option<Cue>) -> Vec<Vec<Dropped>>
         let is_gone = |line: &str| !still_there.contains(line.trim()) && !written.has_phrase(line);
         let around = LazyCell::new(|| in_message.max(step.pages[0].cue()));
         let mut found = Vec::new();
+        for summary in lost_summaries(step).into_iter().filter(|it| !written.has_phrase(it)) {
+            let mut successors = Written::default();
+            successors.add(&Vec::from_iter(step.pages[1].summaries()));
+            if !successors.has_phrase(summary) {
+                let text = mask_removed(summary, *around).into_owned();
+                let vanished = &written.lacks(&[&text]) & &successors.lacks(&[&text]);
+                let (heading, place) = (PREAMBLE_HEADING.into(), FRONTMATTER_PLACE.into());
+                found.push(Dropped { heading, place, text, vanished });
+            }
+        }
+        let old = step.pages[0].text;
+        let line_ends = LazyCell::new(|| {
+            Vec::from_iter(lines::within(old, 0..old.len()).map(|it| it.span.end))
+        });
         for Lost { heading, whole, body, stretches } in &step.lost {
+            let start =
+                body.span.end - old[body.span.clone()].trim_start_matches(['\r', '\n']).len();
+            let (first_line, body) = (line_ends.partition_point(|&end| end <= start), &*body.text);
             let lines = Vec::from_iter(body.lines());
             let uncommented = without_comments(body);
             let shown = Vec::from_iter(uncommented.lines());
@@ -62,12 +82,20 @@ pub fn dropped(steps: &[Step<'_>], in_message: Option<Cue>) -> Vec<Vec<Dropped>>
                     continue;
                 }
                 let vanished = written.lacks(&[if *whole { heading } else { "" }, &text]);
-                found.push(Dropped { heading: heading.clone(), text, vanished });
+                let place =
+                    format!("{}-{}", first_line + stretch[first], first_line + stretch[last]);
+                found.push(Dropped { heading: heading.clone(), place, text, vanished });
             }
         }
         found
     };
     steps.iter().map(of_step).collect()
+}
+
+fn lost_summaries<'p>(step: &Step<'p>) -> Vec<&'p str> {
+    let [old, new] = step.pages;
+    let kept = HashSet::<_>::from_iter(new.summaries());
+    old.summaries().filter(|summary| !kept.contains(summary)).collect()
 }
 
 /// A section's heading, and each line of its body, with no secret.

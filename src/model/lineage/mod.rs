@@ -2,6 +2,7 @@
 
 mod dropped;
 mod ledger;
+mod origins;
 mod pairing;
 mod standing;
 mod step;
@@ -9,6 +10,7 @@ mod story;
 
 pub use dropped::{Dropped, dropped};
 pub use ledger::{Ledger, Reviser, RevisionKey, SectionDeed, SectionLife};
+pub use origins::Tracer;
 pub use pairing::diff_by_lineage;
 pub use standing::{DATING_COMMITS, DisputeTally, RECENT_REVISIONS, month_before};
 pub use step::{Fate, Fates, Step};

@@ -5,7 +5,7 @@ use std::iter::zip;
 use super::Mark;
 use super::pairing::pair;
 use crate::model::diff::{FrontmatterDiff, PREAMBLE_HEADING, Pairing, diff_fields, line_edits};
-use crate::model::page::{Frontmatter, MAX_SECTIONS, Page, Section};
+use crate::model::page::{Body, Frontmatter, MAX_SECTIONS, Page, Section};
 use crate::model::{Anchors, TextHash, text_hash};
 
 /// A section that lost more separate stretches than this at once reports them as one.
@@ -29,7 +29,7 @@ pub(super) struct Lost<'p> {
     pub heading: &'p str,
     /// The heading went too.
     pub whole: bool,
-    pub body: &'p str,
+    pub body: &'p Body<'p>,
     /// Each has the numbers of some lines of `body`, counted from 0.
     pub stretches: Vec<Vec<usize>>,
 }
@@ -75,7 +75,7 @@ impl<'p> Step<'p> {
             lost: Vec::new(),
             gained: Vec::new(),
         };
-        step.compare(PREAMBLE_HEADING, &old_page.preamble.text, &new_page.preamble.text);
+        step.compare(PREAMBLE_HEADING, Some(&old_page.preamble), &new_page.preamble.text);
         for (section, origin) in new.iter().zip(step.pairing.origins.clone()) {
             let before = origin.map(|at| &old[at]);
             if before.is_none_or(|before| before.heading != section.heading) {
@@ -83,7 +83,7 @@ impl<'p> Step<'p> {
             }
             let rewritten = step.compare(
                 section.heading,
-                before.map_or("", |before| &before.body.text),
+                before.map(|before| &before.body),
                 &section.body.text,
             );
             step.rewritten.push(rewritten);
@@ -92,7 +92,7 @@ impl<'p> Step<'p> {
         let whole = |section: &'p Section<'p>| Lost {
             heading: section.heading,
             whole: true,
-            body: &section.body.text,
+            body: &section.body,
             stretches: vec![(0..section.body.text.lines().count()).collect()],
         };
         step.lost.extend(removed.map(whole));
@@ -147,7 +147,8 @@ impl<'p> Step<'p> {
     }
 
     /// Says whether any line was lost.
-    fn compare(&mut self, heading: &'p str, old: &'p str, new: &'p str) -> bool {
+    fn compare(&mut self, heading: &'p str, body: Option<&'p Body<'p>>, new: &'p str) -> bool {
+        let old = body.map_or("", |body| &body.text);
         if old == new {
             return false;
         }
@@ -161,7 +162,12 @@ impl<'p> Step<'p> {
             stretches = vec![stretches.concat()];
         }
         let any = !stretches.is_empty();
-        self.lost.extend(any.then_some(Lost { heading, whole: false, body: old, stretches }));
+        self.lost.extend(body.filter(|_| any).map(|body| Lost {
+            heading,
+            whole: false,
+            body,
+            stretches,
+        }));
         any
     }
 }

@@ -31,6 +31,8 @@ use crate::model::lines::{self, with_lf};
 /// Sections past this many on one page are neither searched nor traced. Subsections past as many
 /// count as text.
 pub const MAX_SECTIONS: usize = 5000;
+/// Past this many, a heading of another level divides nothing.
+const MAX_DIVISIONS: usize = 1000;
 /// A diff takes about a kilobyte of memory for each section, however short.
 const MAX_DIFFED_SECTIONS: usize = 50_000;
 
@@ -101,6 +103,40 @@ impl<'a> Page<'a> {
         Cow::Owned(Self { preamble, sections, hidden_headings: Vec::new(), ..self.clone() })
     }
 
+    /// The page with a section for each heading of any level that starts before `end`, but its title.
+    pub fn divided(&self, end: usize) -> Self {
+        let (lines, title_end) = (outline(&self.text[..end], self.head_span.end), self.title_end());
+        let is_other = |line: &&OutlineLine| {
+            matches!(line.role, Role::Heading(_))
+                && !line.starts_section()
+                && line.span.start >= title_end
+        };
+        let others = lines.iter().filter(is_other).map(|line| line.span.start).take(MAX_DIVISIONS);
+        let own = self.sections.iter().map(|section| section.heading_span.start);
+        let mut starts = Vec::from_iter(others.chain(own));
+        starts.sort_unstable();
+        starts.dedup();
+        let (preamble, sections) = split(self.text, self.head_span.end, &starts);
+        let (head_span, yaml_span) = (self.head_span.clone(), self.yaml_span.clone());
+        let (text, frontmatter) = (self.text, self.frontmatter.clone());
+        Self {
+            text,
+            head_span,
+            yaml_span,
+            frontmatter,
+            preamble,
+            sections,
+            hidden_headings: Vec::new(),
+        }
+    }
+
+    /// Where the preamble goes on after a first line `# Title`, or else where it starts.
+    pub fn title_end(&self) -> usize {
+        let span = self.preamble.span.clone();
+        let first = lines::within(self.text, span.clone()).find(|line| !line.is_blank());
+        first.filter(|line| line.text.starts_with("# ")).map_or(span.start, |line| line.span.end)
+    }
+
     /// Each line below the frontmatter, with its role.
     pub fn outline(&self) -> Vec<OutlineLine<'a>> {
         outline(self.text, self.head_span.end)
@@ -143,7 +179,7 @@ impl<'a> Section<'a> {
 }
 
 impl<'a> Body<'a> {
-    fn at(text: &'a str, span: Range<usize>) -> Self {
+    pub fn at(text: &'a str, span: Range<usize>) -> Self {
         let body = text[span.clone()].trim_end().trim_start_matches(['\r', '\n']);
         Self { text: with_lf(body), span }
     }

@@ -4,9 +4,11 @@ use anstyle::{AnsiColor, Style};
 use serde_json::Value as Json;
 
 use super::{one_line, paint, patch};
-use crate::model::diff::{FrontmatterDiff, SectionChange, SectionDiff, Status};
+use crate::model::diff::{FormChange, FrontmatterDiff, SectionChange, SectionDiff, Status};
 
 const SUMMARY_PARTS: usize = 4;
+/// Stands for `=` before a section that only changed places.
+const MOVED: &str = "<>";
 
 #[derive(Clone, Copy, Default)]
 pub struct DiffStyle {
@@ -31,6 +33,7 @@ pub fn diff(diff: &SectionDiff, slug: Option<&str>, style: DiffStyle) -> String 
             "Sections",
             diff.sections.iter().map(|change| section(change, &change.heading, style)).collect(),
         ),
+        ("Form", diff.form.iter().map(|change| form(change, style)).collect()),
     ];
     let bold = |text| paint(text, Style::new().bold(), style.colour);
     let blocks = blocks.iter().filter(|(_, lines)| !lines.is_empty());
@@ -43,6 +46,9 @@ pub fn diff(diff: &SectionDiff, slug: Option<&str>, style: DiffStyle) -> String 
 pub fn summary(diff: &SectionDiff) -> String {
     let mut parts: Vec<_> =
         changed_parts(diff).iter().map(|part| part.replacen(" ## ", " ", 1)).collect();
+    if parts.is_empty() {
+        parts.extend(diff.form.iter().map(|change| change.kind.to_string()));
+    }
     if parts.len() > SUMMARY_PARTS {
         let rest = parts.split_off(SUMMARY_PARTS);
         parts.push(format!("+{} more", rest.len()));
@@ -54,12 +60,12 @@ pub fn summary(diff: &SectionDiff) -> String {
 pub fn changed_parts(diff: &SectionDiff) -> Vec<String> {
     let frontmatter =
         (diff.frontmatter != FrontmatterDiff::default()).then(|| "frontmatter".to_owned());
-    let preamble = diff.preamble.iter().map(|change| (change.status, preamble_name(diff).into()));
-    let sections = diff.sections.iter().map(|change| (change.status, change.listed_heading()));
-    let changed = preamble.chain(sections).filter(|(status, _)| *status != Status::Unchanged);
+    let preamble = diff.preamble.iter().map(|change| (change, preamble_name(diff).into()));
+    let sections = diff.sections.iter().map(|change| (change, change.listed_heading()));
+    let changed = preamble.chain(sections).filter(|(change, _)| change.is_changed());
     frontmatter
         .into_iter()
-        .chain(changed.map(|(status, name)| one_line(&format!("{} {name}", marker(status).0))))
+        .chain(changed.map(|(change, name)| one_line(&format!("{} {name}", marker_of(change).0))))
         .collect()
 }
 
@@ -83,23 +89,34 @@ fn marker(status: Status) -> (&'static str, Style) {
     }
 }
 
-fn marked(spaces: usize, status: Status, text: &str, colour: bool) -> String {
-    let (marker, style) = marker(status);
+fn marker_of(change: &SectionChange) -> (&'static str, Style) {
+    match change.status {
+        Status::Unchanged if change.moved.is_some() => (MOVED, AnsiColor::Cyan.on_default()),
+        status => marker(status),
+    }
+}
+
+fn form(change: &FormChange, style: DiffStyle) -> String {
+    let line = marked(2, marker(Status::Modified), &change.kind.to_string(), style.colour);
+    if style.patch { line + &indent(&patch(&change.line_diff, style.colour), 6) } else { line }
+}
+
+fn marked(spaces: usize, (marker, style): (&str, Style), text: &str, colour: bool) -> String {
     indent(&paint(one_line(&format!("{marker} {text}")).trim_end(), style, colour), spaces)
 }
 
 fn fields(diff: &FrontmatterDiff, colour: bool) -> String {
     let mut lines = String::new();
     for change in &diff.changed {
-        lines += &marked(2, Status::Modified, &change.field, colour);
-        lines += &marked(6, Status::Removed, &value(&change.from), colour);
-        lines += &marked(6, Status::Added, &value(&change.to), colour);
+        lines += &marked(2, marker(Status::Modified), &change.field, colour);
+        lines += &marked(6, marker(Status::Removed), &value(&change.from), colour);
+        lines += &marked(6, marker(Status::Added), &value(&change.to), colour);
     }
     let added = diff.added.iter().map(|added| (Status::Added, &added.field, &added.to));
     let removed =
         diff.removed.iter().map(|removed| (Status::Removed, &removed.field, &removed.from));
     for (status, field, json) in added.chain(removed) {
-        lines += &marked(2, status, &format!("{field}: {}", value(json)), colour);
+        lines += &marked(2, marker(status), &format!("{field}: {}", value(json)), colour);
     }
     lines
 }
@@ -134,13 +151,16 @@ fn section(change: &SectionChange, name: &str, style: DiffStyle) -> String {
             )
         }
     };
+    let moved = change.moved.iter().map(|moved| moved.words());
+    let moved =
+        String::from_iter(moved.map(|(side, other)| format!(" (moved {side} \"{other}\")")));
     let commit = change.introduced_by.as_ref().filter(|_| change.status != Status::Removed);
     let blame =
         commit.map(|commit| format!(" — introduced by {} at {:.7}", commit.author, commit.sha));
     let line = marked(
         2,
-        change.status,
-        &format!("{name}{note}{}", blame.unwrap_or_default()),
+        marker_of(change),
+        &format!("{name}{note}{moved}{}", blame.unwrap_or_default()),
         style.colour,
     );
     if style.patch { line + &indent(&patch(&lines, style.colour), 6) } else { line }

@@ -4,7 +4,7 @@ use super::freshness::caution;
 use super::history::{by, reason};
 use super::{DiffStyle, changed_parts, diff, indent, lines, short};
 use crate::model::api::{
-    ChangedPage, Changes, Commit, CommitDetail, Hit, PageLineage, Provenance, Scope,
+    ChangedPage, Changes, Commit, CommitDetail, CommitHit, Hit, PageLineage, Provenance, Scope,
     SectionLineage, Standing, UndoneCommit,
 };
 use crate::model::diff::PREAMBLE_HEADING;
@@ -72,22 +72,34 @@ fn few(names: &[String]) -> String {
     }
 }
 
-pub fn found(Found { hits, absent, only_removed, scope, local_because, .. }: &Found) -> String {
+pub fn found(found: &Found) -> String {
+    let Found { hits, commits, absent, only_removed, scope, local_because, .. } = found;
     let local = local_because
         .iter()
         .map(|why| format!("Searched this checkout only, and no removed text ({why})."));
-    let none = hits.is_empty().then(|| "No matches".to_owned());
+    let none = (hits.is_empty() && commits.is_empty()).then(|| "No matches".to_owned());
     let (dropped, nowhere): (Vec<_>, Vec<_>) = absent
         .iter()
         .map(String::as_str)
         .partition(|word| only_removed.iter().any(|it| it == word));
-    let notes = [
-        (if *scope == Scope::Removed { "In no removed text" } else { "Found nowhere" }, nowhere),
-        ("Only in removed text, which the scope 'removed' searches", dropped),
-    ];
+    let lacking = match scope {
+        Scope::Removed => "In no removed text",
+        Scope::Reasons => "In no commit's message",
+        Scope::Current | Scope::All => "Found nowhere",
+    };
+    let notes =
+        [(lacking, nowhere), ("Only in removed text, which the scope 'removed' searches", dropped)];
     let notes = notes.iter().filter(|(_, words)| !words.is_empty());
     let notes = notes.map(|(what, words)| format!("{what}: {}", words.join(", ")));
-    lines(local.chain(none).chain(notes).chain(hits.iter().flat_map(hit)))
+    let hits = hits.iter().flat_map(hit).chain(commits.iter().flat_map(commit_hit));
+    lines(local.chain(none).chain(notes).chain(hits))
+}
+
+fn commit_hit(CommitHit { commit, snippet, missing, .. }: &CommitHit) -> Vec<String> {
+    let mut lines = vec![format!("commit by {}: {:.200}", by(commit), commit.message)];
+    lines.extend((!snippet.is_empty()).then(|| format!("    {snippet}")));
+    lines.extend((!missing.is_empty()).then(|| format!("    lacks: {}", missing.join(", "))));
+    lines
 }
 
 pub fn hit(hit: &Hit) -> Vec<String> {
@@ -129,7 +141,7 @@ pub fn changes(changes: &Changes, style: Option<DiffStyle>) -> String {
         changes.total,
         short(changes.head, 8)
     )]);
-    title + "\n" + &changed_pages(&changes.pages, changes.total, style)
+    title + "\n" + &changed_pages(&changes.pages, changes.total, style, last_reason)
 }
 
 /// A commit's whole message and where it came from, and then what it did.
@@ -150,7 +162,7 @@ pub fn commit(detail: &CommitDetail, style: DiffStyle) -> String {
     let facts = facts.into_iter().filter_map(|(name, value)| Some(format!("{name:<8}{}", value?)));
     let message = format!("\n{message}\n\n{body}");
     let message = lines(message.trim_end().lines().map(|line| format!("    {line}")));
-    lines(facts) + &message + "\n" + &changed_pages(pages, *total, Some(style))
+    lines(facts) + &message + "\n" + &changed_pages(pages, *total, Some(style), |_| None)
 }
 
 /// The words that follow "undone".
@@ -159,7 +171,18 @@ pub fn undone_by(undone: &UndoneCommit) -> String {
     format!("{}by {commits}", if undone.partly { "in part, " } else { "" })
 }
 
-fn changed_pages(pages: &[ChangedPage], total: usize, style: Option<DiffStyle>) -> String {
+fn last_reason(page: &ChangedPage) -> Option<String> {
+    let which = if page.commits > 1 { "last reason" } else { "reason" };
+    Some(format!("    {which}: {:.300}", reason(&page.last_commit.as_listed())))
+}
+
+/// `note` is a line after each page's changes.
+fn changed_pages(
+    pages: &[ChangedPage],
+    total: usize,
+    style: Option<DiffStyle>,
+    note: fn(&ChangedPage) -> Option<String>,
+) -> String {
     let mut text = String::new();
     for page in pages {
         text += &lines([changed_page(page)]);
@@ -170,6 +193,7 @@ fn changed_pages(pages: &[ChangedPage], total: usize, style: Option<DiffStyle>) 
             ),
             4,
         );
+        text += &lines(note(page));
     }
     match total.saturating_sub(pages.len()) {
         0 => text,

@@ -7,6 +7,7 @@ mod echoes;
 mod freshness;
 mod history;
 mod invites;
+mod likeness;
 mod lineage;
 mod outcome;
 mod packs;
@@ -23,6 +24,7 @@ pub use history::{
     commit_line, commits_for_agent, date, evolution, evolution_title, moment, short,
 };
 pub use invites::{ended_invites, invite};
+pub use likeness::realigned;
 pub use lineage::{changes, commit, found, hit, sections, undone_by};
 pub use outcome::{arranged, caution_line, displaced};
 pub use packs::{NoSuchStep, packs, run};

@@ -4,8 +4,7 @@ use std::ops::Range;
 
 use anstyle::{AnsiColor, Style};
 
-use super::highlights;
-use super::{clean, paint};
+use super::{clean, highlights, paint, realigned};
 use crate::model::diff::near_changes;
 
 const CONTEXT_LINES: usize = 2;
@@ -13,7 +12,8 @@ const CONTEXT_LINES: usize = 2;
 /// Renders lines marked `- `, `+ ` or with two spaces.
 pub fn patch(line_diff: &str, colour: bool) -> String {
     let cleaned = clean(line_diff);
-    let lines: Vec<_> = cleaned.lines().collect();
+    let lines = realigned(&Vec::from_iter(cleaned.lines()));
+    let lines = Vec::from_iter(lines.iter().map(|line| &**line));
     let marks = if colour { highlights(&lines) } else { vec![Vec::new(); lines.len()] };
     let line = |at: usize| painted(lines[at].trim_end_matches(' '), &marks[at], colour) + "\n";
     near_changes(&lines, CONTEXT_LINES)

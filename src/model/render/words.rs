@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use dissimilar::Chunk;
 
+use super::likeness::{MAX_COMPARED_BYTES, groups, single_lines};
 use crate::model::diff::line_edits;
 
 /// The character differ has no deadline, so it gets only short words, and only so many.
 const MAX_WORD_BYTES: usize = 2048;
-const MAX_HIGHLIGHTED_BYTES: usize = 256 << 10;
 
 struct Word<'l> {
     line: usize,
@@ -16,14 +16,14 @@ struct Word<'l> {
     text: &'l str,
 }
 
-/// For each of a diff's lines, the spans to mark. All the removed lines of a run are compared with
-/// all the added ones, since an insertion or a rewrapping leaves no line its counterpart.
+/// For each of a diff's lines, the spans to mark. A removed line is compared with the added one that
+/// is most like it. Where a rewrapping leaves no line its counterpart, a run is compared as a whole.
 pub fn highlights(lines: &[&str]) -> Vec<Vec<Range<usize>>> {
     let mut marks = vec![Vec::<Range<usize>>::new(); lines.len()];
     let end = |from: usize, sign| {
         from + lines[from..].iter().take_while(|line| line.starts_with(sign)).count()
     };
-    let (mut at, mut room) = (0, MAX_HIGHLIGHTED_BYTES);
+    let (mut at, mut room) = (0, MAX_COMPARED_BYTES);
     while at < lines.len() {
         let removed = at..end(at, "- ");
         let added = removed.end..end(removed.end, "+ ");
@@ -33,7 +33,16 @@ pub fn highlights(lines: &[&str]) -> Vec<Vec<Range<usize>>> {
             continue;
         }
         room -= bytes;
-        for (line, span) in changed(&words(lines, removed), &words(lines, added)) {
+        let [old, new] = [&removed, &added]
+            .map(|side| Vec::from_iter(lines[side.clone()].iter().map(|line| &line[2..])));
+        let groups = groups([&old, &new], single_lines);
+        let of = |side: &Range<usize>, own: Range<usize>| {
+            words(lines, side.start + own.start..side.start + own.end)
+        };
+        let groups = groups.unwrap_or_else(|| vec![[0..old.len(), 0..new.len()]]).into_iter();
+        for (line, span) in
+            groups.flat_map(|[old, new]| changed(&of(&removed, old), &of(&added, new)))
+        {
             match marks[line].last_mut() {
                 Some(last)
                     if lines[line]
@@ -152,6 +161,10 @@ mod tests {
             ["3", "10", "Skip these.", "5", "30"]
         );
         assert_eq!(marked(&["- one two", "- three", "+ one", "+ two three four"]), ["four"]);
+        assert_eq!(
+            marked(&["- The job runs at noon.", "+ The queue is new.", "+ The job runs at night."]),
+            ["noon", "The queue is new.", "night"]
+        );
         assert_eq!(marked(&["- 每月向客户收费一次", "+ 每年向客户收费一次"]), ["月", "年"]);
     }
 }

@@ -61,6 +61,10 @@ pub struct Manifest {
     pub task_endings: Vec<Digest>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub rewound: Vec<RewoundPrompt>,
+    /// Where each of the agent's texts stands among the steps, its last and rewound ones too. It is
+    /// for reading, and is not compared.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub said: Vec<Said>,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -102,6 +106,23 @@ pub struct Reply {
     /// How many prompts came before it.
     pub prompts: usize,
     pub content_ref: Digest,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Said {
+    /// How many prompts came before it, rewound or not.
+    pub prompts: usize,
+    /// That of a reply or of the response.
+    pub content_ref: Digest,
+    pub pieces: Vec<Piece>,
+}
+
+/// The next lines of a text, which were said with no call in between.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Piece {
+    /// How many steps came before them.
+    pub step: usize,
+    pub lines: usize,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

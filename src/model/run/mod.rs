@@ -8,6 +8,7 @@ mod log;
 mod manifest;
 mod mask;
 mod name;
+mod order;
 mod purge;
 mod rewinds;
 #[cfg(test)]
@@ -20,6 +21,7 @@ pub use log::{LogError, Omission, Packed, Subagents, pack};
 pub use manifest::{InvalidPack, Manifest, Pack, PackObject, Step};
 
 pub use name::{Label, PackName};
+pub use order::{Moment, Order, Speech};
 pub use purge::redact_manifest;
 
 /// How every text of `ctx brief` begins. It changes with the team's pages, and is no part of a run.

@@ -16,6 +16,7 @@ mod neighbours;
 mod passage;
 mod query;
 mod rank;
+mod reasons;
 mod retired;
 mod score;
 mod shortlist;
@@ -33,9 +34,10 @@ pub use echo::NewText;
 pub use errors::{error_stretches, pattern};
 pub use local::{as_edited, covers, search_pages, with_unpushed};
 pub use meaning::{EMBEDDED_TEXT_VERSION, Nearness, lifted_by_page};
-pub use passage::{Passage, SearchableText, parts, section_name};
+pub use passage::{FRONTMATTER_PLACE, Passage, SearchableText, parts, section_name};
 pub use query::Query;
-pub use rank::{Candidate, Removal, rank, side_by_side};
+pub use rank::{Candidate, Removal, by_merit, rank, side_by_side};
+pub use reasons::rank_reasons;
 pub use retired::{
     StandIns, after_successors, only_named, stand_in, successors_of, without_retired_text,
 };

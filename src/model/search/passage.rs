@@ -8,9 +8,12 @@ use foldhash::HashMap;
 use super::terms::for_each_term;
 use crate::model::diff::PREAMBLE_HEADING;
 use crate::model::lines::with_lf;
-use crate::model::page::{MAX_SECTIONS, Page, headings_in};
+use crate::model::page::{MAX_SECTIONS, OutlineHeading, OutlineLine, Page, headings_in};
 use crate::model::secret::mask_removed;
-use crate::model::{slug_of, without_comments};
+use crate::model::{Anchors, anchor, slug_of, title_prose, without_comments};
+
+/// The place of a summary that was removed.
+pub const FRONTMATTER_PLACE: &str = "frontmatter";
 
 /// How finely the index tells a passage that is about a term from one that only mentions it.
 pub(super) const STRENGTHS: u8 = 6;
@@ -35,6 +38,9 @@ pub struct SearchableText {
     pub subsection: Option<String>,
     /// The first of its page, which stands for the page if only a name matches.
     pub is_first: bool,
+    /// The id of its heading in the web view, if it has one. For removed text, its first and last line
+    /// in the last version that had it, counted from 0, as in `12-40`; or [`FRONTMATTER_PLACE`].
+    pub place: String,
     pub text: String,
 }
 
@@ -96,7 +102,8 @@ fn subsections(page: &Page<'_>, named: &SearchableText) -> Vec<SearchableText> {
     let (mut parts, mut open, mut start) = (Vec::new(), named.beside(PREAMBLE_HEADING, ""), 0);
     let mut end = page.text.len();
     let (mut sections_left, mut subsections_left) = (MAX_SECTIONS, MAX_SECTIONS);
-    for heading in headings_in(&lines) {
+    let headings = headings_in(&lines);
+    for (heading, place) in headings.iter().zip(ids(page, &lines, &headings)) {
         let line = &lines[heading.lines.start];
         let next = if line.starts_section() {
             if sections_left == 0 {
@@ -112,10 +119,35 @@ fn subsections(page: &Page<'_>, named: &SearchableText) -> Vec<SearchableText> {
             continue;
         };
         parts.push(SearchableText { text: text_of(start_of(start)..line.span.start), ..open });
-        (open, start) = (next, heading.lines.end);
+        (open, start) = (SearchableText { place, ..next }, heading.lines.end);
     }
     parts.push(SearchableText { text: text_of(start_of(start)..end), ..open });
     parts
+}
+
+/// The id that the web view gives to each heading. Namesakes are numbered, and those that have a
+/// margin of their own are counted first.
+fn ids(page: &Page<'_>, lines: &[OutlineLine], headings: &[OutlineHeading]) -> Vec<String> {
+    let (mut anchors, mut ids) = (Anchors::default(), vec![String::new(); headings.len()]);
+    let line_of = |heading: &OutlineHeading| &lines[heading.lines.start];
+    let with_margin = page.title_end()..page.preamble.span.end;
+    for (id, line) in ids.iter_mut().zip(headings.iter().map(line_of)) {
+        if line.starts_section() || with_margin.contains(&line.span.start) {
+            *id = anchors.take(line.text.trim_ascii_end());
+        }
+    }
+    for (id, heading) in ids.iter_mut().zip(headings).filter(|(id, _)| id.is_empty()) {
+        let title = title_prose(&heading.title);
+        // A heading may end in an id of its own, which is not shown.
+        let stated = title.rfind("{#").filter(|_| title.ends_with('}'));
+        let words = &title[..stated.unwrap_or(title.len())];
+        if line_of(heading).span.start < with_margin.start {
+            anchors.claim(&anchor(words));
+        } else {
+            *id = anchors.take(words);
+        }
+    }
+    ids
 }
 
 fn joined<'t>(texts: impl IntoIterator<Item = &'t str>) -> String {

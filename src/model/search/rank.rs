@@ -6,7 +6,7 @@ use std::iter::zip;
 
 use super::answered::is_answered;
 use super::meaning::{NEAR, closeness, reorder, score_without_words};
-use super::passage::Passage;
+use super::passage::{FRONTMATTER_PLACE, Passage};
 use super::query::{Query, TermSet};
 use super::score::Evidence;
 use super::shortlist::Shortlist;
@@ -17,6 +17,9 @@ use crate::model::{PagePath, Sha, prose, text_hash};
 
 /// What each further hit on one page keeps of its score.
 const DECAY: f32 = 0.7;
+/// What removed text keeps of its score beside current text, and what it keeps if it was only reworded.
+const REMOVED_SHARE: f32 = 0.85;
+const REWORDED_SHARE: f32 = 0.5;
 /// An exact name counts as rare if at most this many of the candidates have it.
 const RARE_HOLDERS: usize = 2;
 
@@ -42,6 +45,12 @@ pub struct Removal {
 impl Candidate {
     fn is_near(&self) -> bool {
         self.nearness.is_some_and(|nearness| nearness >= NEAR)
+    }
+
+    /// A summary is written anew with most edits, which does not mean that what it said was given up.
+    pub fn is_former_summary(&self) -> bool {
+        self.passage.part.place == FRONTMATTER_PLACE
+            && self.removal.as_ref().is_some_and(|removal| !removal.with_page)
     }
 
     /// The commit that removed it, as a hit or a note may quote that.
@@ -111,6 +120,7 @@ pub(super) fn reply(
     let stems = query.terms().iter().map(|term| term.stem.clone());
     SearchReply {
         hits: hits.map(|(score, _, evidence, it)| hit(query, score, evidence, it)).collect(),
+        commits: Vec::new(),
         absent: if only_citing { Vec::new() } else { absent },
         only_removed: Vec::new(),
         rarities: zip(stems, rarities.iter().copied()).collect(),
@@ -148,6 +158,7 @@ pub(super) fn hit(query: &Query, score: f32, evidence: &Evidence, candidate: &Ca
         title: part.title.clone(),
         heading: part.heading.clone(),
         subsection: part.subsection.clone(),
+        place: part.place.clone(),
         missing: query.absent([has].into_iter()),
         score,
         snippet: snippet(query, &part.text, &read, evidence.heading.0),
@@ -169,7 +180,35 @@ pub(super) fn hit(query: &Query, score: f32, evidence: &Evidence, candidate: &Ca
 pub fn side_by_side(mut current: SearchReply, removed: SearchReply, limit: usize) -> SearchReply {
     current.hits.truncate(limit - removed.hits.len().min(limit / 2));
     current.hits.extend(removed.hits.into_iter().take(limit - current.hits.len()));
-    current.is_answered |= removed.is_answered;
-    current.absent.retain(|word| removed.absent.contains(word));
+    with_verdicts(current, removed.is_answered, &removed.absent)
+}
+
+/// Current and removed text in one order. Both must have been scored with the same rarities.
+pub fn by_merit(mut current: SearchReply, removed: SearchReply, limit: usize) -> SearchReply {
+    // A page has as many removals as it had edits, and they say much the same.
+    let (mut gone, mut places) = (removed.hits, HashMap::<PagePath, i32>::new());
+    let best_first = |a: &Hit, b: &Hit| b.score.total_cmp(&a.score);
+    for hit in &mut gone {
+        hit.score *= if hit.reworded { REWORDED_SHARE } else { REMOVED_SHARE };
+    }
+    gone.sort_by(best_first);
+    for hit in &mut gone {
+        let place = places.entry(hit.path.clone()).and_modify(|place| *place += 1).or_default();
+        hit.score *= DECAY.powi(*place);
+    }
+    gone.sort_by(best_first);
+    let (mut gone, mut hits) = (gone.into_iter().peekable(), Vec::new());
+    for hit in current.hits {
+        hits.extend(std::iter::from_fn(|| gone.next_if(|it| it.score > hit.score)));
+        hits.push(hit);
+    }
+    current.hits = hits.into_iter().chain(gone).take(limit).collect();
+    with_verdicts(current, removed.is_answered, &removed.absent)
+}
+
+/// Adds what the search of removed text says of the query as a whole.
+fn with_verdicts(mut current: SearchReply, is_answered: bool, absent: &[String]) -> SearchReply {
+    current.is_answered |= is_answered;
+    current.absent.retain(|word| absent.contains(word));
     current
 }

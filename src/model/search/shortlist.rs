@@ -98,6 +98,13 @@ impl Shortlist {
         Self { nearness, ..self }
     }
 
+    /// Gives each term the rarity that it had in another search, so that the scores can be compared.
+    pub fn weigh_as(&mut self, query: &Query, rarities: &BTreeMap<String, f32>) {
+        for (own, term) in self.rarities.iter_mut().zip(query.terms()) {
+            *own = rarities.get(&term.stem).copied().unwrap_or(*own);
+        }
+    }
+
     /// The terms that these passages may have between them.
     pub fn terms_of(&self, passages: impl Iterator<Item = i64>) -> TermSet {
         let place = |id| self.terms.binary_search_by_key(&id, |it| it.0);

@@ -12,12 +12,13 @@ pub fn whole_page(path: &PagePath, page: &Page<'_>) -> Vec<Hit> {
     let mut parts = parts(path, page);
     parts.retain(|part| !part.text.is_empty() && !is_fields(&part.text));
     let hit = |Passage { part, .. }| {
-        let SearchableText { title, heading, subsection, text, .. } = part;
+        let SearchableText { title, heading, subsection, place, text, .. } = part;
         Hit {
             path: path.clone(),
             title,
             heading,
             subsection,
+            place,
             missing: Vec::new(),
             score: 0.0,
             snippet: Vec::from_iter(text.split_whitespace()).join(" "),

@@ -8,7 +8,7 @@ use crate::model::api::{
 use crate::server::error::Result;
 use crate::server::http::extract::Query;
 use crate::server::http::hang_up::while_wanted;
-use crate::server::service::{Note, RepoAccess};
+use crate::server::service::{HitOrder, Note, RepoAccess};
 
 /// Who began and changed each section of a page, whether it is contested, and what was removed.
 #[utoipa::path(
@@ -36,7 +36,7 @@ pub async fn search(
     Query(query): Query<SearchQuery>,
 ) -> Result<HttpResponse> {
     let reply = cached_search(&request, &repo, async |view| {
-        let reply = view.search(&query).await?;
+        let reply = view.search(&query, HitOrder::CurrentFirst).await?;
         Ok((Json::of(&reply)?, Note::of_search(&query, &reply)))
     });
     while_wanted(&request, reply).await

@@ -14,7 +14,7 @@ const CHANGED: &str = "
     FROM pages p WHERE repo = ? AND seq > ?";
 
 const TEXT: &str = "
-    SELECT names, title, heading, subsection, is_first, text FROM passages
+    SELECT names, title, heading, subsection, is_first, place, text FROM passages
     WHERE page = ? AND digest = ? AND removed_seq IS NULL ORDER BY id LIMIT 1 OFFSET ?";
 
 pub struct ListedPage {

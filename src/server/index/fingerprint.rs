@@ -21,7 +21,7 @@ const ROWS: [&str; 16] = [
     "SELECT 'commit number ' || u.seq AS topic, json_array(hex(undone), path, may_skip) AS facts
      FROM undos u CROSS JOIN pages p ON p.id = u.page WHERE u.repo = ?1",
     "SELECT 'commit number ' || seq AS topic, hex(sha) AS facts FROM former_shas WHERE repo = ?1",
-    "SELECT 'commit number ' || seq AS topic, json_array(hex(sha), author, email, time, subject, committed, push_id, provenance, is_foreign, purge, only_pictures) AS facts
+    "SELECT 'commit number ' || seq AS topic, json_array(hex(sha), author, email, time, subject, committed, push_id, provenance, is_foreign, purge, only_pictures, removed_secret) AS facts
      FROM commits WHERE repo = ?1",
     "SELECT 'the head of ' || path AS topic, json_array(folded, folded_name, seq, live, section_ids, ordinal, kind, tags, title, aliases, retirement, hex(unreadable)) AS facts
      FROM pages WHERE repo = ?1",
@@ -38,7 +38,7 @@ const ROWS: [&str; 16] = [
      FROM pages p CROSS JOIN sections s ON s.page = p.id CROSS JOIN section_events e ON e.section = s.id
      WHERE repo = ?1",
     "SELECT 'the searchable text of ' || path AS topic, json_array(digest, last_seq, removed_seq, with_page,
-         is_first, names, a.title, heading, subsection, vanished, text) AS facts
+         is_first, names, a.title, heading, subsection, place, vanished, text) AS facts
      FROM pages p CROSS JOIN passages a ON a.page = p.id WHERE repo = ?1",
     "SELECT 'the cited code of ' || path AS topic, sighting AS facts
      FROM pages p CROSS JOIN sightings s ON s.page = p.id WHERE repo = ?1",

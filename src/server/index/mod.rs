@@ -17,6 +17,7 @@ mod passage;
 mod pictures;
 #[cfg(test)]
 mod query_plans;
+mod reasons;
 mod retirements;
 mod revisions;
 mod scrub;
@@ -66,10 +67,11 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../../migrations/index/0009_retirements.sql"),
     include_str!("../../../migrations/index/0010_confirmations.sql"),
     include_str!("../../../migrations/index/0011_pictures.sql"),
+    include_str!("../../../migrations/index/0012_reasons.sql"),
 ];
 
 /// Raise this whenever the same commits would be indexed differently.
-const PARSER_VERSION: i64 = 17;
+const PARSER_VERSION: i64 = 18;
 
 /// SQLite keeps no queue for its write lock: a process that waits looks again about this much later.
 const SERVERS_TURN: Duration = Duration::from_millis(26);

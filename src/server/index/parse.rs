@@ -5,12 +5,11 @@ use std::collections::{HashMap, HashSet};
 
 use super::RepoIndex;
 use super::passage::{self, Rows};
-use crate::model::api::Labels;
-use crate::model::diff::PREAMBLE_HEADING;
+use crate::model::api::{Commit, Labels};
 use crate::model::lineage::{Dropped, Fates, Step};
 use crate::model::page::{Page, Retirement};
-use crate::model::search::SearchableText;
-use crate::model::secret::{Cue, cue_in, mask_removed};
+use crate::model::search::{Passage, SearchableText};
+use crate::model::secret::{MASK, cue_in};
 use crate::model::{Sha, TextHash, lineage, search};
 use crate::server::store::{CommitRecord, PageChange};
 
@@ -29,6 +28,9 @@ pub struct ParsedCommit {
     /// One for each of the record's changes.
     pub(super) revisions: Vec<ParsedRevision>,
     pub(super) is_last_part: bool,
+    pub(super) removed_secret: bool,
+    /// Those of its message, if this is its last part.
+    pub(super) terms: String,
 }
 
 pub(super) struct ParsedRevision {
@@ -54,19 +56,33 @@ impl RepoIndex {
             .map(|texts| texts.sides.each_ref().map(|text| Page::parse(text)))
             .collect();
         let steps: Vec<_> = pages.iter().map(|[old, new]| Step::between(old, new)).collect();
-        let mut revisions = Vec::new();
+        let (mut revisions, mut removed_secret) = (Vec::new(), false);
         let prefixes = &[false, true].map(|removed| self.term_prefix(removed));
         let cue = cue_in(&record.subject).max(cue_in(&record.provenance.body));
         for (at, mut dropped) in lineage::dropped(&steps, cue).into_iter().enumerate() {
             let unreadable = texts[at].unreadable;
             // Nobody knows what a version that cannot be read has kept.
             dropped.retain(|_| unreadable.is_none());
+            removed_secret |=
+                dropped.iter().any(|it| it.text.contains(MASK) || it.heading.contains(MASK));
             let revision =
-                parse_revision(prefixes, &record.changes[at], &pages[at], &steps[at], dropped, cue);
+                parse_revision(prefixes, &record.changes[at], &pages[at], &steps[at], dropped);
             let follows_gap = unreadable.is_some() && texts[at].sides[0].is_empty();
             revisions.push(ParsedRevision { unreadable, follows_gap, ..revision });
         }
-        ParsedCommit { record, revisions, is_last_part }
+        // A commit that only keeps pictures is in no list of commits.
+        let terms = (is_last_part && record.picture_note.is_none()).then(|| {
+            let [subject, body] =
+                Commit::masked_message(&record.subject, &record.provenance.body, removed_secret);
+            passage::terms(&self.reason_prefix(), &Passage::of_message(&subject, &body), Vec::new())
+        });
+        ParsedCommit {
+            record,
+            revisions,
+            is_last_part,
+            removed_secret,
+            terms: terms.unwrap_or_default(),
+        }
     }
 }
 
@@ -77,7 +93,6 @@ fn parse_revision(
     [old, new]: &[Page<'_>; 2],
     step: &Step<'_>,
     dropped: Vec<Dropped>,
-    in_message: Option<Cue>,
 ) -> ParsedRevision {
     // A diff's blame is by path, so a moved page starts it anew.
     let [old_diffed, new_diffed] = [old, new].map(Page::for_protocol);
@@ -101,15 +116,10 @@ fn parse_revision(
         }
     }
     let named = LazyCell::new(|| SearchableText::named_masked(old_path, old));
-    if change.blob.is_none() {
-        let around = in_message.max(old.cue());
-        let summaries =
-            old.summaries().map(|text| named.beside(PREAMBLE_HEADING, &mask_removed(text, around)));
-        new_passages.extend(summaries.map(|part| Rows::of(removed, part, Some(&|_| true))));
-    }
-    for Dropped { heading, text, vanished } in &dropped {
+    for Dropped { heading, place, text, vanished } in dropped {
         let has_vanished = |term: &str| vanished.contains(term);
-        new_passages.push(Rows::of(removed, named.beside(heading, text), Some(&has_vanished)));
+        let part = SearchableText { place, ..named.beside(&heading, &text) };
+        new_passages.push(Rows::of(removed, part, Some(&has_vanished)));
     }
 
     ParsedRevision {

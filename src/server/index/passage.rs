@@ -19,13 +19,7 @@ impl Rows {
         has_vanished: Option<&dyn Fn(&str) -> bool>,
     ) -> Self {
         let with_terms = |passage: Passage| {
-            let mut terms = String::new();
-            let mut add = |term: &str, strength: u8| {
-                terms.extend([prefix, term]);
-                terms.extend(['.', char::from(b'0' + strength), ' ']);
-            };
-            passage.for_each_strength(&mut add);
-            passage.part.citing_terms().iter().for_each(|term| add(term, 0));
+            let terms = terms(prefix, &passage, passage.part.citing_terms());
             (passage, terms)
         };
         let (digest, is_removed) = (digest(&part), has_vanished.is_some());
@@ -34,10 +28,24 @@ impl Rows {
     }
 }
 
+/// As the table `search` takes them. Those that are `cited` have no strength.
+pub(super) fn terms(prefix: &str, passage: &Passage, cited: Vec<String>) -> String {
+    let mut terms = String::new();
+    let mut add = |term: &str, strength: u8| {
+        terms.extend([prefix, term]);
+        terms.extend(['.', char::from(b'0' + strength), ' ']);
+    };
+    passage.for_each_strength(&mut add);
+    cited.iter().for_each(|term| add(term, 0));
+    terms
+}
+
 pub(super) fn digest(
-    SearchableText { names, title, heading, subsection, is_first, text }: &SearchableText,
+    SearchableText { names, title, heading, subsection, is_first, place, text }: &SearchableText,
 ) -> TextHash {
-    text_hash(&format!("{:?}", (names, title, heading, subsection, is_first)), text)
+    // An id follows from its heading, but for the number that a namesake has after an underscore.
+    let number = place.split_once('_').unwrap_or_default().1;
+    text_hash(&format!("{:?}{number}", (names, title, heading, subsection, is_first)), text)
 }
 
 /// What it costs to write.

@@ -67,7 +67,7 @@ const CANDIDATES: &str = "
     )
     SELECT c.sha, c.author, c.email, c.time, c.subject, c.provenance,
            held.sha AS held_sha, last.blob, ranked.path, a.id,
-           is_surplus, a.digest, with_page, names, title, heading, subsection, is_first, text, vanished,
+           is_surplus, a.digest, with_page, names, title, heading, subsection, is_first, place, text, vanished,
            (SELECT json_group_array(id) FROM passages
             WHERE page = a.page AND digest = a.digest AND removed_seq IS a.removed_seq AND id != a.id) AS kin
     FROM ranked CROSS JOIN passages a ON a.id = ranked.id
@@ -86,8 +86,18 @@ impl RepoIndex {
     }
 
     pub async fn look_up(&self, search: &Search<'_>) -> Result<Lookup> {
+        let total = self.passage_count(search.is_of_removed).await?;
+        self.look_up_under(&self.term_prefix(search.is_of_removed), search, total).await
+    }
+
+    /// Among the `total` texts whose terms start with `prefix`.
+    pub(super) async fn look_up_under(
+        &self,
+        prefix: &str,
+        search: &Search<'_>,
+        total: usize,
+    ) -> Result<Lookup> {
         let (mut db, terms) = (self.searcher().await?, search.query.terms());
-        let prefix = self.term_prefix(search.is_of_removed);
         let stems = Json::from_iter(terms.iter().map(|term| format!("{prefix}{}", term.stem)));
         let counts = sqlx::query_scalar::<_, u32>(COUNTS).bind(stems.to_string());
         let counts = counts.fetch_all(&mut *db).await?.into_iter().map(|count| count as usize);
@@ -120,8 +130,6 @@ impl RepoIndex {
                 }
             }
         }
-        drop(db);
-        let total = self.passage_count(search.is_of_removed).await?;
         Ok(Lookup { holders, unlisted, total, citing })
     }
 
@@ -182,6 +190,7 @@ pub(super) fn part_in(row: &SqliteRow) -> sqlx::Result<SearchableText> {
         heading: row.try_get("heading")?,
         subsection: row.try_get("subsection")?,
         is_first: row.try_get("is_first")?,
+        place: row.try_get("place")?,
         text: row.try_get("text")?,
     })
 }

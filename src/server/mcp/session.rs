@@ -14,8 +14,8 @@ use crate::model::diff::SectionDiff;
 use crate::model::outcome::{Found, Reading, Source};
 use crate::model::run::drift::{Options, Report};
 use crate::model::{PageName, folder_of, render};
-use crate::server::service::Located;
 use crate::server::service::packs::StoredPack;
+use crate::server::service::{HitOrder, Located};
 use crate::tools::store::PageStore;
 use crate::tools::{CommitOptions, Opened, Result, Workspace};
 
@@ -37,7 +37,7 @@ impl Workspace for Repo {
     }
 
     fn search(&self, query: &SearchQuery) -> Result<Found> {
-        let mut reply = self.wait(self.access.search(query))?;
+        let mut reply = self.wait(self.access.search(query, HitOrder::CurrentFirst))?;
         self.wait(self.access.stale())?.mark(&mut reply.hits);
         Ok(Found::of(query, reply))
     }

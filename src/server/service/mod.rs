@@ -65,6 +65,7 @@ pub use usage::{Note, PageUse};
 pub use view::{Generation, Retirements, View};
 
 use self::diff::DiffCache;
+pub use self::history::HitOrder;
 use self::session::Sessions;
 use self::view::Repo;
 use super::accounts::Accounts;
@@ -207,7 +208,7 @@ mod tests {
             let (path, (diff, evolution, search, changes)) = (&path, &Default::default());
             let read = move |view: Arc<View>| async move {
                 view.diff(path, diff).await?;
-                view.search(search).await?;
+                view.search(search, HitOrder::ByMerit).await?;
                 view.browse(path, None).await?;
                 view.story(path, &Default::default()).await?;
                 Ok((

@@ -37,12 +37,12 @@ pub struct Note {
 }
 
 impl Note {
-    /// A search of removed text alone is no use of the pages.
+    /// A search of history alone is no use of the pages.
     pub fn of_search(query: &SearchQuery, reply: &SearchReply) -> Option<Arc<Self>> {
         let is_kept = !reply.is_answered && query.q.chars().count() <= searches::MAX_CHARS;
         let note =
             || Self { used: Use::found(&reply.hits), unanswered: is_kept.then(|| query.q.clone()) };
-        (query.scope != Some(Scope::Removed)).then(|| Arc::new(note()))
+        (!query.scope.is_some_and(Scope::is_of_history)).then(|| Arc::new(note()))
     }
 
     /// About as many as it takes in memory.
@@ -126,8 +126,8 @@ impl RepoAccess {
     }
 
     /// A search that a person or an agent has asked for, which is counted.
-    pub async fn search(&self, query: &SearchQuery) -> Result<SearchReply> {
-        let reply = self.read(|view| async move { view.search(query).await }).await?;
+    pub async fn search(&self, query: &SearchQuery, order: super::HitOrder) -> Result<SearchReply> {
+        let reply = self.read(|view| async move { view.search(query, order).await }).await?;
         Note::of_search(query, &reply).into_iter().for_each(|note| self.note(note));
         Ok(reply)
     }

@@ -23,6 +23,9 @@ pub struct ShownFiles {
     pub unfound: Unfound,
 }
 
+/// Each with its blob.
+type Pages = Vec<(PagePath, Sha)>;
+
 struct File {
     name: String,
     blob: Sha,
@@ -78,7 +81,7 @@ impl Handle {
     }
 
     /// A commit's pages, and its files that are named like pictures.
-    fn pages_and_pictures(&self, commit: Sha) -> Result<(Vec<(PagePath, Sha)>, Pictures<File>)> {
+    fn pages_and_pictures(&self, commit: Sha) -> Result<(Pages, Pictures<File>)> {
         let mut index = git2::Index::new()?;
         index.read_tree(&self.find_commit(commit)?.tree()?)?;
         let (mut pages, mut files, folder) = (Vec::new(), Vec::new(), format!("{PICTURES}/"));

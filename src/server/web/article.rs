@@ -1,5 +1,7 @@
 //! A page's text as it is drawn, whether it has been saved or not. `article.html` has the markup.
 
+use std::ops::Range;
+
 use super::markdown::{self, Removed, RenderedSection, Targets};
 use super::text;
 use crate::model::lines::lines_of;
@@ -10,12 +12,17 @@ pub struct Article {
     pub title: String,
     pub front: Front,
     pub parts: Vec<RenderedSection>,
+    /// How many headings come before the first `##`. The parts count each as a section.
+    pub early: usize,
 }
 
 pub struct Front {
     pub summary: Option<String>,
     pub tags: Vec<String>,
-    pub fields: Vec<(String, String)>,
+    /// Each with whether it is marked as removed.
+    pub fields: Vec<(String, String, bool)>,
+    /// The removed text to start at is here.
+    pub has_focus: bool,
     /// What is wrong with the frontmatter, and its text.
     pub malformed: Option<(String, String)>,
 }
@@ -23,16 +30,25 @@ pub struct Front {
 impl Article {
     pub fn new(page: &Page<'_>, targets: &Targets<'_>, removed: &Removed) -> Self {
         let (title, start) = title_of(page, targets.from);
+        let divided = page.divided(page.preamble.span.end);
+        let front = Front::of(page, removed);
+        let focus = removed.focus.filter(|_| !front.has_focus);
         Self {
             title: title_prose(&title).into_owned(),
-            front: Front::of(page),
-            parts: markdown::render(page, start, targets, removed),
+            front,
+            early: divided.sections.len() - page.sections.len(),
+            parts: markdown::render(
+                &divided,
+                start,
+                targets,
+                &Removed { spans: removed.spans.clone(), focus },
+            ),
         }
     }
 }
 
 impl Front {
-    fn of(page: &Page<'_>) -> Self {
+    fn of(page: &Page<'_>, removed: &Removed) -> Self {
         let front = &page.frontmatter;
         Self {
             summary: front
@@ -40,7 +56,10 @@ impl Front {
                 .filter(|text| !text.is_empty())
                 .map(Into::into),
             tags: page.tags().into_iter().map(Into::into).collect(),
-            fields: front.fields().iter().map(field).collect(),
+            fields: front.fields().iter().map(|it| field(it, &removed.spans)).collect(),
+            has_focus: removed
+                .focus
+                .is_some_and(|at| at < page.head_span.end && !front.fields().is_empty()),
             malformed: match front {
                 Frontmatter::Malformed(fault) => {
                     Some((fault.to_string(), page.text[page.head_span.clone()].to_owned()))
@@ -66,7 +85,11 @@ fn title_of(parsed: &Page<'_>, path: &str) -> (String, usize) {
     (title.unwrap_or(text::stem(path)).to_owned(), start)
 }
 
-fn field(Field { name, value, .. }: &Field) -> (String, String) {
+fn field(Field { name, value, span }: &Field, removed: &[Range<usize>]) -> (String, String, bool) {
+    let is_removed = span.as_ref().is_some_and(|span| {
+        let next = removed.get(removed.partition_point(|line| line.end <= span.start));
+        next.is_some_and(|line| line.start < span.end)
+    });
     let items = value.as_list().unwrap_or(std::slice::from_ref(value));
-    (name.clone(), items.iter().map(Value::to_string).collect::<Vec<_>>().join(", "))
+    (name.clone(), items.iter().map(Value::to_string).collect::<Vec<_>>().join(", "), is_removed)
 }

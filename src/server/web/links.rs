@@ -7,6 +7,8 @@ use crate::model::render::short;
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 const SHA_DIGITS: usize = 12;
+/// In a diff, in place of the older commit.
+pub const FROM_NOTHING: &str = "nothing";
 
 /// The views of one repo.
 #[derive(Clone)]
@@ -66,6 +68,11 @@ impl Links {
     /// With no `from` it starts at the version before `to`, and with no `to` it ends at the latest.
     pub fn diff(&self, path: &str, from: Option<Sha>, to: Option<Sha>) -> String {
         self.of_page("diff", path, [("from", from), ("to", to)])
+    }
+
+    /// From before the page was made, up to a commit.
+    pub fn creation(&self, path: &str, to: Option<Sha>) -> String {
+        with_query(&self.diff(path, None, to), &[("from", FROM_NOTHING)])
     }
 
     /// What one commit did to a page.

@@ -1,5 +1,6 @@
 //! The web view: HTML made on the server, from the same service as the API. It runs no script.
 
+mod agents;
 mod article;
 mod assets;
 mod cookies;

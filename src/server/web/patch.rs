@@ -5,7 +5,7 @@ use std::ops::Range;
 use askama::Template;
 
 use super::text;
-use crate::model::render::highlights;
+use crate::model::render::{highlights, realigned};
 
 const CONTEXT_LINES: usize = 3;
 /// A fold takes a row itself, so hiding fewer lines than this gains nothing.
@@ -53,6 +53,8 @@ impl Patch {
             allowance.0 -= usize::from(!line.starts_with(' '));
             lines.push(line);
         }
+        let lines = realigned(&lines);
+        let lines = Vec::from_iter(lines.iter().map(|line| &**line));
         let (marks, mut rows, mut at) = (highlights(&lines), Vec::new(), 0);
         for run in lines.chunk_by(|one, next| one.starts_with(' ') && next.starts_with(' ')) {
             let words = || pieces(run[0], 2, &marks[at]);

@@ -6,7 +6,7 @@ use serde_json::Value as Json;
 use super::patch::{Allowance, Patch};
 use super::text;
 use crate::model::Anchors;
-use crate::model::diff::{FrontmatterDiff, SectionChange, SectionDiff, Status};
+use crate::model::diff::{Form, FrontmatterDiff, Moved, SectionChange, SectionDiff, Status};
 use crate::model::lineage::Mark;
 use crate::model::page::{MAX_SECTIONS, Page};
 
@@ -17,6 +17,7 @@ pub struct Sections {
     is_whole: bool,
     is_whole_file: bool,
     fields: Option<Patch>,
+    form: Vec<(Form, Patch)>,
     parts: Vec<DiffedSection>,
     omitted_parts: usize,
 }
@@ -25,6 +26,7 @@ struct DiffedSection {
     name: String,
     former_name: Option<String>,
     anchor: String,
+    moved: Option<String>,
     /// The text of an unchanged one is in `body`.
     change: Option<(Mark, Patch)>,
     body: String,
@@ -38,13 +40,20 @@ impl Sections {
             is_whole: new.is_some(),
             is_whole_file: changes.parse_fallback,
             fields: fields.map(|lines| Patch::new(&lines, allowance)),
+            form: Vec::from_iter(
+                changes.form.iter().map(|it| (it.kind, Patch::new(&it.line_diff, allowance))),
+            ),
             parts: parts(changes, &Page::parse(new.unwrap_or_default()), allowance),
             omitted_parts: changes.sections.len().saturating_sub(MAX_SECTIONS),
         }
     }
 
     fn is_unchanged(&self) -> bool {
-        self.fields.is_none() && self.parts.iter().all(|part| part.change.is_none())
+        let is_same = |part: &DiffedSection| part.change.is_none() && part.moved.is_none();
+        self.fields.is_none()
+            && self.form.is_empty()
+            && self.omitted_parts == 0
+            && self.parts.iter().all(is_same)
     }
 }
 
@@ -67,6 +76,11 @@ fn parts(changes: &SectionDiff, new: &Page<'_>, allowance: &mut Allowance) -> Ve
             name: name.into_owned(),
             former_name: change.old_heading.as_deref().map(|old| text::heading(old).into_owned()),
             anchor: anchors.take(&change.heading),
+            moved: change
+                .moved
+                .as_ref()
+                .map(Moved::words)
+                .map(|(side, other)| format!("moved {side} “{}”", text::heading(other))),
             change: Mark::of(change.status).map(|mark| (mark, Patch::new(&lines, allowance))),
             body: if change.status == Status::Unchanged { body.to_owned() } else { String::new() },
         }

@@ -14,6 +14,7 @@ use crate::model::{Sha, search};
 use crate::server::service::LaterChange;
 
 const HUES: u32 = 8;
+const REASON_CHARS: usize = 240;
 
 pub fn sha(sha: &Sha) -> String {
     sha.short(7)
@@ -62,6 +63,11 @@ pub fn heading(heading: &str) -> Cow<'_, str> {
 /// For a view that is not about the commit. Its message may name a secret that it removed.
 pub fn message(commit: &Commit) -> Cow<'_, str> {
     mask(&commit.message)
+}
+
+/// The start of a message's body, for a list of changes.
+pub fn reason(commit: &Commit) -> String {
+    clip(&commit.as_listed().explanation(), REASON_CHARS)
 }
 
 /// What a commit did to a page, as in `changed Plan, Tax`.

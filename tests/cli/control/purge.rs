@@ -59,6 +59,8 @@ fn a_text_goes_from_pages_names_messages_and_packs() {
     assert_eq!(holding(&server.root(), "Zq81xTvw"), [""; 0]);
     let repo = server.repo("acme");
     assert_eq!(repo.paths(), ["keys/[REDACTED].md", &path("billing")]);
+    assert_eq!(repo.get("search?q=Zq81xTvw&scope=reasons").ok().get("commits"), None);
+    assert_eq!(repo.column("search?q=add&scope=reasons", "commits", "snippet"), ["[REDACTED]"]);
     assert_eq!(
         repo.get("packs/leaky").ok()["steps"][0]["parameters"],
         json!({"with": "[REDACTED]"})

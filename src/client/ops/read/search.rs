@@ -22,21 +22,21 @@ const SEARCH_PATIENCE: Duration = Duration::from_secs(10);
 pub fn search(project: &Project, query: &SearchQuery, offline: bool) -> Result<Found> {
     let remote =
         if offline { Err(Error::config("--offline was given")) } else { connect::remote(project) };
-    let is_of_removed = query.scope == Some(Scope::Removed);
+    let is_of_history = query.scope.is_some_and(Scope::is_of_history);
     let (unpushed, asked) = together(
-        || if is_of_removed { Ok(Vec::new()) } else { unpushed(project) },
+        || if is_of_history { Ok(Vec::new()) } else { unpushed(project) },
         || remote.and_then(|remote| Ok((remote.search(query, SEARCH_PATIENCE)?, remote))),
     );
     let mut edited = Vec::new();
     let (mut reply, remote) = match asked {
-        Ok((reply, remote)) if is_of_removed => (reply, Ok(remote)),
+        Ok((reply, remote)) if is_of_history => (reply, Ok(remote)),
         Ok((reply, remote)) => {
             edited = unpushed?;
             (with_unpushed(query, reply, &edited), Ok(remote))
         }
         Err(error) if error.kind == Kind::Usage => return Err(error),
-        Err(error) if is_of_removed => {
-            return Err(error.hint("removed text can be searched only on the server"));
+        Err(error) if is_of_history => {
+            return Err(error.hint("reasons and removed text can be searched only on the server"));
         }
         Err(error) => (search_pages(query, &project.all_pages()?), Err(error.message)),
     };

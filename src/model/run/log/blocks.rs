@@ -1,7 +1,7 @@
 //! The parts of a message, in the shapes of Anthropic, Vercel's AI SDK, Gemini and Bedrock.
 
 use super::calls::is_failure;
-use super::conversation::{Answer, Call, Conversation, arguments, text_of};
+use super::conversation::{Answer, Call, Conversation, SpokenText, arguments, block_text};
 use super::{LogError, Result};
 use crate::model::run::json::Json;
 
@@ -12,9 +12,15 @@ const RESULT_WRAPPERS: [&str; 3] = ["toolResult", "functionResponse", "function_
 #[derive(Default)]
 pub struct Content {
     /// Of all but the calls and results.
-    pub text: Option<String>,
+    pub spoken: Option<SpokenText>,
     /// The last step that got a result.
     pub answered: Option<usize>,
+}
+
+impl Content {
+    pub fn text(self) -> Option<String> {
+        self.spoken.map(|spoken| spoken.text)
+    }
 }
 
 /// What one block of a message's content is.
@@ -34,11 +40,14 @@ pub fn read(talk: &mut Conversation, content: Json, time: &Json) -> Result<Conte
         Json::Array(blocks) => blocks,
         only => vec![only],
     };
-    let (mut rest, mut answered) = (Vec::new(), None);
+    let (mut spoken, mut answered) = (None::<SpokenText>, None);
     for block in blocks {
         let (part, mut block) = classify(block)?;
         if matches!(part, BlockKind::Other | BlockKind::Unspoken) {
-            rest.extend(matches!(part, BlockKind::Other).then_some(block));
+            if matches!(part, BlockKind::Other) {
+                let text = SpokenText::at(talk.steps().len(), block_text(block));
+                spoken.get_or_insert_default().append(text);
+            }
             continue;
         }
         let failed = is_failure(&block);
@@ -63,7 +72,7 @@ pub fn read(talk: &mut Conversation, content: Json, time: &Json) -> Result<Conte
             answered = talk.answer(Answer { id, tool, result, failed })?.or(answered);
         }
     }
-    Ok(Content { text: (!rest.is_empty()).then(|| text_of(Json::Array(rest))), answered })
+    Ok(Content { spoken, answered })
 }
 
 /// Whether a tool's message holds results in blocks, rather than being one result.

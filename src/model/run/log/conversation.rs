@@ -10,7 +10,7 @@ use super::turns::Turns;
 use super::{LogError, Omission, Packed, Result};
 use crate::model::run::host::{self, UserMessage};
 use crate::model::run::json::Json;
-use crate::model::run::manifest::{Prompt, Reply};
+use crate::model::run::manifest::{Piece, Prompt, Reply, Said};
 use crate::model::run::{BRIEFING_MARK, Digest, Manifest, Step, rewinds};
 
 /// The name of the one output.
@@ -42,10 +42,29 @@ pub struct Conversation<'k> {
 }
 
 #[derive(Default)]
-struct SpokenText {
+pub struct SpokenText {
     /// How many prompts came before it.
     prompts: usize,
-    text: String,
+    pub text: String,
+    pieces: Vec<Piece>,
+}
+
+impl SpokenText {
+    /// `step` is how many steps came before it.
+    pub fn at(step: usize, text: String) -> Self {
+        Self { prompts: 0, pieces: vec![Piece { step, lines: text.split('\n').count() }], text }
+    }
+
+    /// On a new line, unless nothing has been said yet.
+    pub fn append(&mut self, more: Self) {
+        self.text.extend([if self.pieces.is_empty() { "" } else { "\n" }, &more.text]);
+        for piece in more.pieces {
+            match self.pieces.last_mut() {
+                Some(last) if last.step == piece.step => last.lines += piece.lines,
+                _ => self.pieces.push(piece),
+            }
+        }
+    }
 }
 
 pub struct Call {
@@ -184,21 +203,25 @@ impl<'k> Conversation<'k> {
 
     /// Parts of one message add up. What it says to our hook is no reply to the user.
     pub fn say(&mut self, message_id: Json, text: String) -> Result<()> {
-        if text.trim().is_empty() || self.is_answering_ask {
+        self.say_among_calls(message_id, SpokenText::at(self.run.steps.len(), text))
+    }
+
+    /// For a message whose calls have been recorded already.
+    pub fn say_among_calls(&mut self, message_id: Json, spoken: SpokenText) -> Result<()> {
+        if spoken.text.trim().is_empty() || self.is_answering_ask {
             return Ok(());
         } else if !message_id.is_null() && message_id == self.last_message_id {
-            self.last.text.extend(["\n", &text]);
+            self.last.append(spoken);
             return Ok(());
         }
         self.last_message_id = message_id;
         let before =
-            mem::replace(&mut self.last, SpokenText { prompts: self.run.prompts.len(), text });
+            mem::replace(&mut self.last, SpokenText { prompts: self.run.prompts.len(), ..spoken });
         if before.prompts != self.earlier.prompts || self.earlier.text.len() >= REPLY_BYTES {
             self.record_reply()?;
         }
-        let gap = if self.earlier.text.is_empty() { "" } else { "\n" };
-        self.earlier.text.extend([gap, &before.text]);
         self.earlier.prompts = before.prompts;
+        self.earlier.append(before);
         Ok(())
     }
 
@@ -251,7 +274,10 @@ impl<'k> Conversation<'k> {
         for (place, &step) in order.iter().enumerate() {
             self.run.steps[step].index = place;
         }
-        for before in self.run.prompts.iter_mut().filter_map(|prompt| prompt.step.as_mut()) {
+        let said = self.run.said.iter_mut().map(|said| &mut said.pieces);
+        let pieces = said.chain([&mut self.earlier.pieces, &mut self.last.pieces]).flatten();
+        let prompts = self.run.prompts.iter_mut().filter_map(|prompt| prompt.step.as_mut());
+        for before in prompts.chain(pieces.map(|piece| &mut piece.step)) {
             *before = if *before < own { self.run.steps[*before].index } else { order.len() };
         }
         self.run.steps.sort_unstable_by_key(|step| step.index);
@@ -269,7 +295,10 @@ impl<'k> Conversation<'k> {
         run.environment.runtime = recorder.inline(Json::String(self.runtime));
         if !self.last.text.is_empty() {
             let (name, text) = (Json::String(RESPONSE.into()), Json::String(self.last.text));
-            run.outputs.push(recorder.artifact(name, text)?);
+            let response = recorder.artifact(name, text)?;
+            let (prompts, content_ref) = (self.last.prompts, response.content_ref);
+            run.said.push(Said { prompts, content_ref, pieces: self.last.pieces });
+            run.outputs.push(response);
         }
         run.folder = recorder.inline(Json::String(run.folder));
         let is_rewound = self.turns.rewound(run.prompts.len());
@@ -278,9 +307,10 @@ impl<'k> Conversation<'k> {
     }
 
     fn record_reply(&mut self) -> Result<()> {
-        let SpokenText { prompts, text } = mem::take(&mut self.earlier);
+        let SpokenText { prompts, text, pieces } = mem::take(&mut self.earlier);
         let content = self.recorder.optional_content(Json::String(text))?;
         self.run.replies.extend(content.map(|content_ref| Reply { prompts, content_ref }));
+        self.run.said.extend(content.map(|content_ref| Said { prompts, content_ref, pieces }));
         Ok(())
     }
 }
@@ -315,7 +345,7 @@ pub fn text_of(content: Json) -> String {
 }
 
 /// An image or a file stands as its hash: enough to tell that it changed.
-fn block_text(mut block: Json) -> String {
+pub fn block_text(mut block: Json) -> String {
     if block.get("text").as_str().is_some() {
         return block.take("text").into_text();
     }

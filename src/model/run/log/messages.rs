@@ -1,7 +1,7 @@
 //! Chat messages, with calls beside their content or among its blocks.
 
 use super::calls::is_failure;
-use super::conversation::{Answer, Call, Conversation, arguments, text_of};
+use super::conversation::{Answer, Call, Conversation, SpokenText, arguments, text_of};
 use super::{LogError, Result, blocks, codex};
 use crate::model::run::json::Json;
 
@@ -63,15 +63,19 @@ pub fn message(talk: &mut Conversation, mut message: Json) -> Result<()> {
             let is_user = ["user", "human"].contains(&other);
             let role = if is_user { Json::Null } else { Json::String(other.into()) };
             check_understood(&message, content.is_null())?;
-            let text = blocks::read(talk, content, &time)?.text;
+            let text = blocks::read(talk, content, &time)?.text();
             return text.map_or(Ok(()), |text| talk.prompt(role, text, !is_user));
         }
     }
     check_understood(&message, content.is_null() && calls.is_empty() && invocations.is_null())?;
     talk.use_model(message.get("model"));
-    let text = blocks::read(talk, content, &time)?.text;
-    talk.say(Json::Null, text.unwrap_or_default())?;
-    blocks::read(talk, invocations, &time)?;
+    let mut spoken = blocks::read(talk, content, &time)?.spoken.unwrap_or_default();
+    if !invocations.is_null() {
+        // The SDK adds the answer to the message that has the calls, once they have their results.
+        blocks::read(talk, invocations, &time)?;
+        spoken = SpokenText::at(talk.steps().len(), spoken.text);
+    }
+    talk.say_among_calls(Json::Null, spoken)?;
     record_calls(talk, calls, &time)
 }
 

@@ -5,6 +5,7 @@ mod json;
 mod lessons;
 mod logs;
 mod mask;
+mod order;
 mod outcomes;
 
 use std::collections::HashMap;

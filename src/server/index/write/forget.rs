@@ -20,7 +20,7 @@ const TABLES: [(&str, &str); 3] = [
         "DELETE FROM pages WHERE id IN (SELECT value FROM json_each(?2))",
     ),
     (
-        "SELECT seq AS id, 0 AS bytes FROM commits WHERE repo = ?",
+        "SELECT seq AS id, ?3 AS bytes FROM commits WHERE repo = ?1",
         "DELETE FROM commits WHERE repo = ?1 AND seq IN (SELECT value FROM json_each(?2))",
     ),
 ];
@@ -36,6 +36,7 @@ impl RepoIndex {
         slices.commit().await?;
         for (list, delete) in TABLES {
             let list = sqlx::query_as(list).bind(self.repo).bind(ROW_COST as i64);
+            let list = list.bind(passages::DELETION_COST as i64);
             let found = list.fetch_all(&mut *self.reader().await?).await;
             let rows: Vec<(i64, u32)> = found.unwrap_or_default();
             let mut slices = Slices::many(&self, State::Dropping).await?;

@@ -40,14 +40,15 @@ impl ParsedCommit {
         let pictures = self.record.pictures.iter().map(|(path, _)| ROW_COST + path.len());
         self.is_last_part
             && self.revisions.iter().all(|revision| revision.unreadable.is_none())
-            && self
-                .revisions
-                .iter()
-                .map(cost)
-                .chain(sighted)
-                .chain(undone)
-                .chain(pictures)
-                .sum::<usize>()
+            && self.terms.len()
+                + self
+                    .revisions
+                    .iter()
+                    .map(cost)
+                    .chain(sighted)
+                    .chain(undone)
+                    .chain(pictures)
+                    .sum::<usize>()
                 <= SLICE_COST
     }
 }
@@ -92,13 +93,14 @@ impl RepoIndex {
             sightings::write(db, self.repo, seen).await?;
         }
         let whole = commits.iter().filter(|(_, commit)| commit.is_last_part);
-        let whole = Vec::from_iter(whole.map(|(seq, commit)| (*seq, &commit.record)));
+        let whole = Vec::from_iter(whole.copied());
         let sql = "INSERT INTO commits (repo, seq, sha, author, email, time, subject, committed, push_id, unreadable,
-                                        provenance, is_foreign, purge, only_pictures) VALUES ...";
-        let bytes = |(_, record): &(Seq, &CommitRecord)| {
+                                        provenance, is_foreign, purge, only_pictures, removed_secret) VALUES ...";
+        let bytes = |(_, ParsedCommit { record, .. }): &(Seq, &ParsedCommit)| {
             record.subject.len() + record.provenance.body.len()
         };
-        let written = db.write_rows(sql, &whole, bytes, |row, (seq, record)| {
+        let written = db.write_rows(sql, &whole, bytes, |row, (seq, commit)| {
+            let record = &commit.record;
             row.push_bind(self.repo).push_bind(seq).push_bind(record.sha);
             row.push_bind(&record.author).push_bind(&record.email);
             row.push_bind(record.time).push_bind(&record.subject).push_bind(record.committed);
@@ -107,13 +109,21 @@ impl RepoIndex {
             row.push_bind(record.is_foreign)
                 .push_bind(record.purge.as_ref().map(|it| json!(it).to_string()));
             row.push_bind(record.picture_note.is_some());
+            row.push_bind(commit.removed_secret);
         });
         written.await?;
-        pictures::write(db, self.repo, &whole).await?;
+        let sql = "INSERT INTO search (rowid, terms) VALUES ...";
+        let bytes = |(_, commit): &(Seq, &ParsedCommit)| commit.terms.len();
+        let written = db.write_rows(sql, &whole, bytes, |row, (seq, commit)| {
+            row.push_bind(self.row_id(*seq)).push_bind(&commit.terms);
+        });
+        written.await?;
+        let records = Vec::from_iter(whole.iter().map(|(seq, commit)| (*seq, &commit.record)));
+        pictures::write(db, self.repo, &records).await?;
 
         let former = whole
             .iter()
-            .flat_map(|(seq, record)| record.provenance.formerly.iter().map(move |sha| (sha, seq)));
+            .flat_map(|(seq, it)| it.record.provenance.formerly.iter().map(move |sha| (sha, seq)));
         let sql = "INSERT OR IGNORE INTO former_shas (repo, sha, seq) VALUES ...";
         db.write_rows(sql, &Vec::from_iter(former), no_text, |row, (sha, seq)| {
             row.push_bind(self.repo).push_bind(sha).push_bind(seq);

@@ -12,7 +12,7 @@ use crate::server::index::passage::{self, Rows};
 use crate::server::index::{Result, Seq};
 
 /// For each row that it deletes, FTS5 merges as much as for this much new text, in the same statement.
-const DELETION_COST: usize = 2048;
+pub const DELETION_COST: usize = 2048;
 
 const CURRENT: &str = "SELECT id FROM passages WHERE page = ? AND removed_seq IS NULL";
 
@@ -86,7 +86,7 @@ impl<'c> Passages<'c> {
         delete(db, ids).await?;
         let sql =
             "INSERT INTO new_passages (page, digest, last_seq, removed_seq, with_page, is_first,
-                       names, title, heading, subsection, vanished, text, terms) VALUES ...";
+                       names, title, heading, subsection, place, vanished, text, terms) VALUES ...";
         let added = self.added.iter().flatten();
         let added =
             Vec::from_iter(added.flat_map(|it| it.rows.passages.iter().map(move |row| (it, row))));
@@ -96,7 +96,7 @@ impl<'c> Passages<'c> {
             row.push_bind(added.page).push_bind(added.rows.digest);
             row.push_bind(last_seq).push_bind(removed_seq).push_bind(added.with_page);
             row.push_bind(part.is_first).push_bind(&part.names).push_bind(&part.title);
-            row.push_bind(&part.heading).push_bind(&part.subsection);
+            row.push_bind(&part.heading).push_bind(&part.subsection).push_bind(&part.place);
             row.push_bind(&passage.vanished).push_bind(&part.text).push_bind(terms);
         });
         written.await

@@ -40,7 +40,7 @@ impl View {
         for file in asked.files.iter().take(MAX_BRIEF_FILES) {
             let query = Arc::new(Query::citing(file));
             let request = SearchQuery { limit: Some(MOST_CITING), ..SearchQuery::default() };
-            let citing = self.search_in(&query, &request, false).await?.hits;
+            let citing = self.search_in(&query, &request).await?.hits;
             hits.extend(self.in_force(citing, file).await?);
         }
         self.mark_contested(&mut hits).await?;
@@ -75,7 +75,8 @@ impl View {
             self.candidates(query, request, false),
             self.candidates(query, request, true)
         )?;
-        let removed = self.still_gone(removed).await?;
+        let mut removed = self.still_gone(removed).await?;
+        removed.retain(|it| !it.is_former_summary());
         let current = current.into_iter().map(|(candidate, _)| candidate).collect();
         blocking::read(move || Ok(prompt.hits(&list, [current, removed], is_error))).await
     }

@@ -1,13 +1,8 @@
 //! What someone who browses needs: the pages with their labels, and a page among its versions.
 
-use std::collections::BTreeSet;
-
 use crate::model::api::{
-    BrowsedPage, Code, ListedPage, NamedVersion, PageQuery, Place, SectionLineage, SectionsQuery,
-    Standing,
+    BrowsedPage, Code, ListedPage, NamedVersion, PageQuery, Place, SectionsQuery,
 };
-use crate::model::diff::PREAMBLE_HEADING;
-use crate::model::lineage::Mark;
 use crate::model::{CommitName, PagePath};
 use crate::server::error::{Error, Result};
 use crate::server::index::{Revision, Seq, Span};
@@ -37,14 +32,19 @@ impl View {
             }
             lineage => Ok(lineage?),
         };
+        let place = place_of(version.seq, &revisions);
+        let preamble = match lineage.is_ok() && version.seq == last.seq {
+            true => self.preamble_origins(revisions).await?,
+            false => Vec::new(),
+        };
         Ok(BrowsedPage {
             content: self.content(&version).await?,
-            place: place_of(version.seq, &revisions),
+            place,
             commit: version.commit,
             last: named(last),
             lineage,
             anchors: self.index.section_anchors(path).await?,
-            preamble: preamble(revisions),
+            preamble,
         })
     }
 }
@@ -63,22 +63,4 @@ fn place_of(version: Seq, revisions: &[Revision]) -> Place {
         older: older.next().map(|it| it.commit.sha),
         newer: versions.rfind(|it| it.seq > version).map(|it| it.commit.sha),
     }
-}
-
-/// The history of the text before the first section, since it was last added. Revisions are newest first.
-fn preamble(revisions: Vec<Revision>) -> Option<SectionLineage> {
-    let mut changes = Vec::from_iter(revisions.into_iter().filter(|it| it.preamble_mark.is_some()));
-    changes.truncate(1 + changes.iter().position(|it| it.preamble_mark == Some(Mark::Added))?);
-    let authors = BTreeSet::from_iter(changes.iter().map(|it| it.commit.author.clone()));
-    Some(SectionLineage {
-        heading: PREAMBLE_HEADING.into(),
-        former_headings: Vec::new(),
-        introduced_by: changes.last()?.commit.clone(),
-        last_changed_by: changes[0].commit.clone(),
-        edits: u32::try_from(changes.len() - 1).ok()?,
-        reverts: 0,
-        authors: authors.into_iter().collect(),
-        standing: Standing::Settled,
-        stale: Vec::new(),
-    })
 }

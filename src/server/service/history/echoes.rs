@@ -29,7 +29,9 @@ impl View {
         for words in Addition::queries(&additions) {
             let query = Arc::new(Query::parse(&words));
             let (_, best) = self.candidates(&query, &SearchQuery::default(), true).await?;
-            found.extend(best.into_iter().take(PASSAGES_READ));
+            found.extend(
+                best.into_iter().filter(|(it, _)| !it.is_former_summary()).take(PASSAGES_READ),
+            );
         }
         // If the write has landed, it may itself be why its page has the text again.
         let (here, elsewhere): (Vec<_>, _) = found.into_iter().partition(|(it, _)| it.path == *own);

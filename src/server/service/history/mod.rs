@@ -7,6 +7,7 @@ mod echoes;
 mod freshness;
 mod lineage;
 mod links;
+mod origins;
 mod retired;
 mod search;
 mod signs;
@@ -16,6 +17,7 @@ use std::future::ready;
 
 use futures_util::{StreamExt, TryStreamExt};
 
+pub use self::search::HitOrder;
 use super::batches::row_batches;
 use super::trail::LATEST;
 use super::{Batches, View};

@@ -1,14 +1,16 @@
-//! Finding sections, and text that was deleted.
+//! Finding sections, text that was deleted, and the reasons of commits.
 
 use std::borrow::Cow;
 use std::cell::LazyCell;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::model::Sha;
-use crate::model::api::{Scope, SearchQuery, SearchReply};
+use crate::model::api::{Code, Scope, SearchQuery, SearchReply};
 use crate::model::page::Page;
 use crate::model::search::{
-    Candidate, Nearness, Query, Shortlist, after_successors, rank, side_by_side, successors_of,
+    Candidate, Nearness, Query, Shortlist, after_successors, by_merit, rank, rank_reasons,
+    side_by_side, successors_of,
 };
 use crate::model::secret::{Cue, MASK, mask_removed};
 use crate::server::blocking;
@@ -17,18 +19,50 @@ use crate::server::index::Search;
 use crate::server::service::View;
 use crate::server::store::Handle;
 
+/// How many commits a search of everything gives at most.
+const COMMITS_AMONG_ALL: usize = 3;
+/// The share of the query's words that those need, if there is text to give instead.
+const COVERED_AMONG_ALL: f32 = 0.4;
+
+/// How a search of everything orders its hits.
+#[derive(Clone, Copy, PartialEq)]
+pub enum HitOrder {
+    /// As the API promises.
+    CurrentFirst,
+    ByMerit,
+}
+
 impl View {
-    pub async fn search(&self, request: &SearchQuery) -> Result<SearchReply> {
+    pub async fn search(&self, request: &SearchQuery, order: HitOrder) -> Result<SearchReply> {
+        let (limit, is_filtered) = (request.most_hits(), request.labels() != [None, None]);
         let query = Arc::new(Query::parse(&request.q));
         let current = || self.search_current(&query, request);
-        let removed = || self.search_in(&query, request, true);
         let mut reply = match request.scope.unwrap_or_default() {
             Scope::Current => {
                 let reply = current().await?;
                 SearchReply { only_removed: self.among_removed(&reply.absent).await?, ..reply }
             }
-            Scope::Removed => removed().await?,
-            Scope::All => side_by_side(current().await?, removed().await?, request.most_hits()),
+            Scope::Removed => self.search_removed(&query, request, &BTreeMap::new()).await?,
+            Scope::Reasons if is_filtered => {
+                let problem = "a commit has no type or tag, so the scope 'reasons' takes neither";
+                return Err(Code::InvalidQuery.error(problem));
+            }
+            Scope::Reasons => self.search_reasons(request, limit, 0.0).await?,
+            Scope::All => {
+                let (current, is_by_merit) = (current().await?, order == HitOrder::ByMerit);
+                let rarities = if is_by_merit { current.rarities.clone() } else { BTreeMap::new() };
+                let removed = self.search_removed(&query, request, &rarities).await?;
+                let merge = if is_by_merit { by_merit } else { side_by_side };
+                let mut reply = merge(current, removed, limit);
+                if !is_filtered {
+                    let least = if reply.hits.is_empty() { 0.0 } else { COVERED_AMONG_ALL };
+                    let reasons =
+                        self.search_reasons(request, limit.min(COMMITS_AMONG_ALL), least).await?;
+                    reply.absent.retain(|word| reasons.absent.contains(word));
+                    reply.commits = reasons.commits;
+                }
+                reply
+            }
         };
         self.mark_retired(&mut reply.hits).await?;
         self.mark_contested(&mut reply.hits).await?;
@@ -42,7 +76,7 @@ impl View {
         query: &Arc<Query>,
         request: &SearchQuery,
     ) -> Result<SearchReply> {
-        let mut reply = self.search_in(query, request, false).await?;
+        let mut reply = self.search_in(query, request).await?;
         self.mark_retired(&mut reply.hits).await?;
         let mut absent = successors_of(&reply.hits);
         absent.retain(|(path, _)| reply.hits.iter().all(|hit| hit.path != **path));
@@ -65,21 +99,50 @@ impl View {
         Ok(words.iter().filter(|word| !absent.contains(word)).cloned().collect())
     }
 
-    /// `request` gives the filters and the limit.
+    /// Of current text. `request` gives the filters and the limit.
     pub(in crate::server::service) async fn search_in(
         &self,
         query: &Arc<Query>,
         request: &SearchQuery,
-        is_of_removed: bool,
     ) -> Result<SearchReply> {
-        let (list, found) = self.candidates(query, request, is_of_removed).await?;
-        let found = if is_of_removed {
-            self.still_gone(found).await?
-        } else {
-            found.into_iter().map(|(candidate, _)| candidate).collect()
-        };
+        let (list, found) = self.candidates(query, request, false).await?;
+        let found = found.into_iter().map(|(candidate, _)| candidate).collect();
         let (query, limit) = (query.clone(), request.most_hits());
         blocking::read(move || Ok(rank(&query, &list, found, limit))).await
+    }
+
+    /// A term that is not among `rarities` is as rare as it is in removed text.
+    async fn search_removed(
+        &self,
+        query: &Arc<Query>,
+        request: &SearchQuery,
+        rarities: &BTreeMap<String, f32>,
+    ) -> Result<SearchReply> {
+        let (mut list, found) = self.candidates(query, request, true).await?;
+        list.weigh_as(query, rarities);
+        let found = self.still_gone(found).await?;
+        let (query, limit) = (query.clone(), request.most_hits());
+        blocking::read(move || Ok(rank(&query, &list, found, limit))).await
+    }
+
+    async fn search_reasons(
+        &self,
+        request: &SearchQuery,
+        limit: usize,
+        least_covered: f32,
+    ) -> Result<SearchReply> {
+        let mut query = Query::of_words(&request.q);
+        // A message cites no file, so a path is only its words.
+        query.file = None;
+        let lookup = self.index.look_up_reasons(&query).await?;
+        let (list, query) =
+            blocking::read(move || Ok((Shortlist::new(&query, lookup), query))).await?;
+        let found = self.index.reasons(&list, limit).await?;
+        blocking::read(move || {
+            let commits = rank_reasons(&query, &list, found, limit, least_covered);
+            Ok(SearchReply { commits, absent: list.absent(&query), ..SearchReply::default() })
+        })
+        .await
     }
 
     /// The passages that are worth scoring, each with the blob that its page has now.
@@ -119,7 +182,9 @@ fn still_gone(git: &Handle, mut found: Vec<(Candidate, Option<Sha>)>) -> Vec<Can
     let mut gone = Vec::new();
     while let Some(&(_, blob)) = found.first() {
         let text = git.text(blob).unwrap_or_default();
-        let text = Page::parse(&text).plain_text();
+        let page = Page::parse(&text);
+        // YAML may quote a summary, or fold its lines.
+        let text = Vec::from_iter(page.summaries().chain([&*page.plain_text()])).join("\n");
         let masked = LazyCell::new(|| fully_masked(&text));
         let has = |removed: &str| {
             text.contains(removed)

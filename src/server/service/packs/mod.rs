@@ -57,6 +57,12 @@ impl RepoAccess {
         self.read_pack(name, load).await
     }
 
+    /// The pack of an agent's conversation, if that has been shared.
+    pub async fn pack_of_run(&self, run: &str) -> Option<Digest> {
+        let found = self.read_packs(async |view| self.find(&view, run).await).await;
+        found.ok().map(|found| found.summary.hash)
+    }
+
     /// One of the texts that a pack's manifest names.
     pub async fn pack_content(&self, name: &str, hash: Digest) -> Result<String> {
         self.read_pack(name, move |git, found| git.pack_content(found.commit, hash)).await

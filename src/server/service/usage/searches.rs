@@ -115,6 +115,6 @@ impl RepoAccess {
 impl View {
     async fn answers(&self, words: &str) -> Result<bool> {
         let query = Arc::new(Query::parse(words));
-        Ok(self.search_in(&query, &SearchQuery::default(), false).await?.is_answered)
+        Ok(self.search_in(&query, &SearchQuery::default()).await?.is_answered)
     }
 }

@@ -19,7 +19,7 @@ use crate::model::{Anchors, PagePath};
 use crate::server::blocking;
 use crate::server::error::Result;
 use crate::server::http::extract::Query;
-use crate::server::service::{RepoAccess, View};
+use crate::server::service::{RepoAccess, Retirements, View};
 use crate::server::web::frame::{Frame, show};
 use crate::server::web::links::Links;
 use crate::server::web::{links, text};
@@ -38,6 +38,7 @@ struct ChangesPage {
     total: usize,
     entries: Vec<PageRow>,
     titles: HashMap<PagePath, String>,
+    retirements: Arc<Retirements>,
     commits: Vec<Commit>,
     has_older_commits: bool,
 }
@@ -67,6 +68,8 @@ struct ChangedSection {
     name: String,
     anchor: String,
     mark: Mark,
+    /// What the mark stands for.
+    word: &'static str,
     lines: [usize; 2],
 }
 
@@ -112,8 +115,18 @@ pub async fn changes(
     let has_older_commits = commits.drain(COMMITS.min(commits.len())..).count() > 0;
     let paths = Vec::from_iter(entries.iter().map(|entry: &PageRow| &entry.page.path));
     let titles = repo.read(async |view| view.titles(&paths).await).await?;
-    show(move || ChangesPage { frame, asked, total, entries, titles, commits, has_older_commits })
-        .await
+    let retirements = repo.read(async |view| view.retirements().await).await?;
+    show(move || ChangesPage {
+        frame,
+        asked,
+        total,
+        entries,
+        titles,
+        retirements,
+        commits,
+        has_older_commits,
+    })
+    .await
 }
 
 impl ChangesPage {
@@ -173,7 +186,13 @@ impl PageRow {
         let (mut parts, mut anchors) = (Vec::new(), Anchors::default());
         if diff.frontmatter != FrontmatterDiff::default() {
             let (name, anchor) = ("Frontmatter".into(), "frontmatter".into());
-            parts.push(ChangedSection { name, anchor, mark: Mark::Edited, lines: [0, 0] });
+            parts.push(ChangedSection {
+                name,
+                anchor,
+                mark: Mark::Edited,
+                word: "edited",
+                lines: [0, 0],
+            });
         }
         for change in diff.preamble.iter().chain(&diff.sections) {
             let heading = change.listed_heading();
@@ -181,10 +200,13 @@ impl PageRow {
             let name =
                 if diff.parse_fallback { "Whole file".into() } else { text::heading(&heading) };
             let lines = [change.lines_added, change.lines_removed].map(Option::unwrap_or_default);
-            parts.extend(Mark::of(change.status).map(|mark| ChangedSection {
+            let moved = change.moved.as_ref().map(|_| (Mark::Renamed, "moved"));
+            let mark = Mark::of(change.status).map(|mark| (mark, mark.word())).or(moved);
+            parts.extend(mark.map(|(mark, word)| ChangedSection {
                 name: text::clip(&name, MAX_NAME_CHARS),
                 anchor,
                 mark,
+                word,
                 lines,
             }));
         }
@@ -196,7 +218,7 @@ impl PageRow {
         parts.truncate(MAX_PARTS);
         parts.shrink_to_fit();
         let url = match mark {
-            Mark::Added => to.page(&page.path),
+            Mark::Added => to.creation(&page.path, diff.to_sha),
             _ => to.diff(&page.path, diff.from_sha, diff.to_sha),
         };
         Self { page, mark, status, url, parts, more_parts }

@@ -1,5 +1,7 @@
 //! One commit: why it was made, what it did, and undoing it.
 
+use std::sync::Arc;
+
 use actix_web::http::StatusCode;
 use actix_web::{HttpResponse, get, post, web};
 use askama::Template;
@@ -8,8 +10,7 @@ use serde::Deserialize;
 
 use super::changes::status_of;
 use crate::model::api::{
-    ChangedPage, Commit, CommitDetail, CommitQuery, PageStatus, UndoRequest, UndoneCommit,
-    UndonePage,
+    ChangedPage, Commit, CommitDetail, CommitQuery, UndoRequest, UndoneCommit, UndonePage,
 };
 use crate::model::diff::Detail;
 use crate::model::{CommitName, Sha, text_hash};
@@ -17,7 +18,8 @@ use crate::server::blocking;
 use crate::server::error::Result;
 use crate::server::http::body::Body;
 use crate::server::http::extract::Query;
-use crate::server::service::RepoAccess;
+use crate::server::service::{RepoAccess, Retirements};
+use crate::server::web::agents::SharedRuns;
 use crate::server::web::frame::{Frame, redirect, show};
 use crate::server::web::patch::Allowance;
 use crate::server::web::sections::Sections;
@@ -35,6 +37,7 @@ struct CommitPage {
     pages: Vec<(ChangedPage, Sections)>,
     /// Its run's pack, if that has been shared.
     run: Option<String>,
+    retirements: Arc<Retirements>,
     may_undo: bool,
     more: Option<String>,
 }
@@ -89,17 +92,26 @@ pub async fn commit(
         })
         .await?;
     }
-    let run = match &commit.provenance.run {
-        Some(run) => repo.pack(run).await.ok().map(|it| frame.to.run(&it.pack.hash.short())),
-        None => None,
-    };
+    let run = SharedRuns::of(&repo, &frame.to, vec![&commit]).await.url(&commit).cloned();
+    let retirements = repo.read(async |view| view.retirements().await).await?;
     let next = skip.unwrap_or(0).saturating_add(PAGES_AT_ONCE);
     let more = (next < total)
         .then(|| links::with_query(&frame.to.commit(&commit.sha), &[("skip", next.to_string())]));
     let may_undo = !pages.is_empty()
         && undone.as_ref().is_none_or(|it| it.partly)
         && pages.iter().all(|(page, _)| repo.may_edit(&page.path));
-    show(move || CommitPage { frame, commit, undone, total, pages, run, may_undo, more }).await
+    show(move || CommitPage {
+        frame,
+        commit,
+        undone,
+        total,
+        pages,
+        run,
+        retirements,
+        may_undo,
+        more,
+    })
+    .await
 }
 
 #[post("/r/{id}/commits/{sha}/undo")]
@@ -140,15 +152,6 @@ pub async fn undo(
 fn mark(obstacles: &[Obstacle]) -> String {
     let versions = Vec::from_iter(obstacles.iter().map(|it| (&it.path, it.sha)));
     text_hash("", &format!("{versions:?}")).to_string()
-}
-
-impl CommitPage {
-    fn url_of(&self, page: &ChangedPage) -> String {
-        match page.status {
-            PageStatus::Added => self.frame.to.version(&page.path, &self.commit.sha),
-            _ => self.frame.to.change(&page.path, &self.commit.sha),
-        }
-    }
 }
 
 impl UndoPage {

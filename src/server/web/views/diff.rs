@@ -8,11 +8,13 @@ use askama::Template;
 use crate::model::api::{Code, Commit, DiffQuery, NamedVersion, PageQuery};
 use crate::model::diff::SectionDiff;
 use crate::model::lineage::diff_by_lineage;
+use crate::model::page::Retirement;
 use crate::model::{CommitName, PagePath, Sha};
 use crate::server::error::{Error, Result};
 use crate::server::http::extract::Query;
 use crate::server::service::{RepoAccess, View};
 use crate::server::web::frame::{Frame, show};
+use crate::server::web::links::FROM_NOTHING;
 use crate::server::web::patch::Allowance;
 use crate::server::web::sections::Sections;
 use crate::server::web::text;
@@ -40,17 +42,19 @@ struct DiffPage {
     /// The new side, if the page exists there.
     readable: Option<Sha>,
     sections: Sections,
+    retired: Option<Retirement>,
 }
 
 struct Source {
     title: String,
     versions: Vec<NamedVersion>,
-    /// `None` for a page's first version, which has nothing before it.
+    /// `None` if there is nothing on the old side.
     diff: Option<SectionDiff>,
     /// Among the versions, the one that each side has.
     ends: [Option<usize>; 2],
     was_reversed: bool,
     new_content: Vec<u8>,
+    retired: Option<Retirement>,
 }
 
 #[get("/r/{id}/diff/{path:.*}")]
@@ -74,6 +78,7 @@ async fn read(
         Some(name) => view.described(&name).await.map(|(seq, _)| Some(seq)),
         None => Ok(None),
     };
+    let is_from_nothing = from.take_if(|name| *name == FROM_NOTHING.into()).is_some();
     let was_reversed = place(from.clone())
         .await?
         .zip(place(to.clone()).await?)
@@ -81,9 +86,12 @@ async fn read(
     if was_reversed {
         (from, to) = (to, from);
     }
-    let changes = match view.diff_by_lineage(path, [from, to.clone()]).await {
-        Err(error) if error.code == Code::NoParent => None,
-        changes => Some(changes?),
+    let changes = match is_from_nothing {
+        true => None,
+        false => match view.diff_by_lineage(path, [from, to.clone()]).await {
+            Err(error) if error.code == Code::NoParent => None,
+            changes => Some(changes?),
+        },
     };
     let at = changes.as_ref().and_then(|changes| changes.to_sha).map(Into::into).or(to);
     let new_content = match view.find_page(path, &PageQuery { at: at.clone(), follow: true }).await
@@ -95,22 +103,34 @@ async fn read(
     let mut versions = view.versions(path).await?;
     let before = changes.as_ref().and_then(|changes| changes.from_sha).map(Into::into);
     let places = [place(before).await?.unwrap_or(0), place(at).await?.unwrap_or(i64::MAX)];
-    let ends = places.map(|seq| versions.iter().position(|version| version.seq <= seq));
+    let mut ends = places.map(|seq| versions.iter().position(|version| version.seq <= seq));
+    if let Some(last) = ends[1].filter(|_| is_from_nothing) {
+        // Another page may have had this path before.
+        ends[0] = (last..versions.len()).find(|&at| versions[at].is_removal);
+    }
     // A version has only the start of a long reason.
     if let Some(last) = ends[1].map(|at| &mut versions[at].commit) {
         *last = view.described(&last.sha.into()).await?.1;
     }
     let title = text::title(path, view.titles(&[path]).await?.get(path));
-    Ok(Source { title, versions, diff: changes, ends, was_reversed, new_content })
+    let retired = view.retirements().await?.get(path).cloned();
+    Ok(Source { title, versions, diff: changes, ends, was_reversed, new_content, retired })
 }
 
 impl DiffPage {
     fn new(frame: Frame, path: &str, source: Source) -> Self {
-        let Source { title, versions, diff: changes, ends: [from, to], was_reversed, new_content } =
-            source;
+        let Source {
+            title,
+            versions,
+            diff: changes,
+            ends: [from, to],
+            was_reversed,
+            new_content,
+            retired,
+        } = source;
         let content = String::from_utf8_lossy(&new_content);
         let changes = changes.unwrap_or_else(|| SectionDiff {
-            to_sha: versions.last().map(|first| first.commit.sha),
+            to_sha: to.map(|at| versions[at].commit.sha),
             ..diff_by_lineage("", &content)
         });
         let step = |at: Option<usize>| Some(frame.to.change(path, &versions.get(at?)?.commit.sha));
@@ -133,6 +153,7 @@ impl DiffPage {
             was_reversed,
             path: path.to_owned(),
             title,
+            retired,
             frame,
         }
     }

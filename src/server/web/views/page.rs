@@ -9,20 +9,22 @@ use serde::Deserialize;
 
 use super::controls::{Controls, Deed};
 use crate::model::api::{
-    BrowsedPage, Commit, Finding, PageQuery, Place, RemovedSection, SectionLineage, Standing, Use,
+    BrowsedPage, Commit, Finding, Origin, PageQuery, Place, RemovedSection, Standing, Use,
 };
 use crate::model::citation::Claim;
-use crate::model::diff::line_edits;
+use crate::model::diff::{PREAMBLE_HEADING, line_edits};
 use crate::model::lines::lines_of;
 use crate::model::page::{Page, Retirement};
 use crate::model::picture::Reference;
 use crate::model::review::StalePages;
+use crate::model::search::FRONTMATTER_PLACE;
 use crate::model::secret::mask_removed;
-use crate::model::{CommitName, PagePath, Sha};
+use crate::model::{CommitName, PagePath, Sha, anchor};
 use crate::server::blocking;
 use crate::server::error::Result;
 use crate::server::http::extract::Query;
 use crate::server::service::{LinkTargets, PageUse, RepoAccess, View};
+use crate::server::web::agents::SharedRuns;
 use crate::server::web::article::{Article, Front};
 use crate::server::web::frame::{Frame, redirect, show};
 use crate::server::web::markdown::{Removed, RenderedSection, Targets};
@@ -39,7 +41,8 @@ struct Parameters {
     at: Option<CommitName>,
     /// Mark what this later commit removed.
     removed_by: Option<CommitName>,
-    /// Some words of the removed text to start at.
+    /// Where a search found the removed text to start at, and some of its words.
+    place: String,
     near: String,
     done: Option<Deed>,
 }
@@ -63,7 +66,7 @@ struct PageView {
     older: Option<String>,
     newer: Option<String>,
     front: Front,
-    parts: Vec<(RenderedSection, Option<Anchored<SectionLineage>>)>,
+    parts: Vec<(RenderedSection, Option<Origin>)>,
     /// What a check of the code has found, for the preamble and then for each section.
     stale: Vec<Vec<Finding>>,
     dropped: Vec<Anchored<RemovedSection>>,
@@ -75,6 +78,7 @@ struct PageView {
     has_more_backlinks: bool,
     /// Of the latest version, if the server counts.
     uses: Option<PageUse>,
+    runs: SharedRuns,
 }
 
 struct Source {
@@ -104,8 +108,13 @@ pub async fn page(
     if is_latest {
         repo.count(Use::read_whole(path.clone()));
     }
-    show(move || PageView { uses, ..PageView::new(frame, &path, source, &asked, controls, &stale) })
-        .await
+    let runs = SharedRuns::of(&repo, &frame.to, writers(&source.browsed)).await;
+    show(move || PageView {
+        uses,
+        runs,
+        ..PageView::new(frame, &path, source, &asked, controls, &stale)
+    })
+    .await
 }
 
 async fn read(view: &View, path: &PagePath, asked: &Parameters) -> Result<Source> {
@@ -125,6 +134,13 @@ async fn read(view: &View, path: &PagePath, asked: &Parameters) -> Result<Source
     }
     let retired = view.retirements().await?.get(path).cloned();
     Ok(Source { browsed, targets, backlinks, titles, removal, retired })
+}
+
+/// The commits that the page and its margin name.
+fn writers(BrowsedPage { commit, lineage, preamble, .. }: &BrowsedPage) -> Vec<&Commit> {
+    let sections = lineage.iter().flat_map(|lineage| &lineage.sections);
+    let parts = preamble.iter().flatten().map(|origin| &origin.lineage).chain(sections);
+    parts.flat_map(|it| [&it.introduced_by, &it.last_changed_by]).chain([commit]).collect()
 }
 
 /// For the links and pictures in a text of the page at `path`, which the commit `until` replaced.
@@ -165,7 +181,7 @@ impl PageView {
             removal,
             retired,
         } = source;
-        let BrowsedPage { commit, content, place, last, lineage, anchors, preamble } = browsed;
+        let BrowsedPage { commit, content, place, last, lineage, anchors, mut preamble } = browsed;
         let is_latest = last.commit.sha == commit.sha;
         let deleted_by = (last.is_removal && last.moved_to.is_none()).then_some(last.commit);
         let whole = String::from_utf8_lossy(&content);
@@ -180,20 +196,10 @@ impl PageView {
         // The lineage is of the latest version, and would misname an earlier one's sections.
         let no_lineage = lineage.as_ref().err().cloned();
         let lineage = lineage.ok().filter(|_| is_latest);
-        let mut preamble = preamble.filter(|_| lineage.is_some());
         let (sections, removed) = lineage.map(|it| (it.sections, it.removed)).unwrap_or_default();
         let mut anchors = anchors.into_iter();
-        let mut origins = Vec::from_iter(sections.into_iter().zip(&mut anchors).map(Some));
-        let with_origin = |part: RenderedSection| {
-            let origin = match part.section {
-                Some(section) => origins.get_mut(section).and_then(Option::take),
-                None => preamble
-                    .take()
-                    .filter(|_| !part.html.is_empty())
-                    .map(|it| (it, [part.anchor.clone(), part.anchor.clone()])),
-            };
-            (part, origin)
-        };
+        let origin = |(lineage, anchors)| Some(Origin { lineage, is_whole: true, anchors });
+        let mut origins = Vec::from_iter(sections.into_iter().zip(&mut anchors).map(origin));
 
         let targets = Targets {
             links: &frame.to,
@@ -201,11 +207,25 @@ impl PageView {
             pages: targets.resolver(),
             pictures: &targets.pictures,
         };
-        let marked = removal.as_ref().map(|(_, after)| {
-            removed_lines(&content, &String::from_utf8_lossy(after), &asked.near)
-        });
-        let Article { title, front, parts } =
+        let marked = removal
+            .as_ref()
+            .map(|(_, after)| removed_lines(&content, &String::from_utf8_lossy(after), asked));
+        let Article { title, front, parts, early } =
             Article::new(&parsed, &targets, &marked.unwrap_or_default());
+        // Each heading before the first section has a margin of its own, but stays in the preamble.
+        let with_origin = |part: RenderedSection| {
+            let section = part.section.and_then(|at| at.checked_sub(early));
+            let origin = match section {
+                Some(section) => origins.get_mut(section).and_then(Option::take),
+                None => preamble
+                    .get_mut(part.section.map_or(0, |at| at + 1))
+                    .and_then(Option::take)
+                    .filter(|_| !part.html.is_empty()),
+            };
+            let own = part.section.map_or(0, |at| at + 1);
+            let folded = (own + part.folded).saturating_sub(early.max(own));
+            (RenderedSection { section, folded, ..part }, origin)
+        };
         let with_title = |path: PagePath| {
             let title = text::title(&path, titles.get(&path));
             (path, title)
@@ -224,6 +244,7 @@ impl PageView {
             backlinks: backlinks.into_iter().map(with_title).collect(),
             has_more_backlinks,
             uses: None,
+            runs: SharedRuns::default(),
             marked_by: removal.map(|(commit, _)| commit),
             may_edit: controls.may_edit && is_latest,
             controls,
@@ -237,9 +258,12 @@ impl PageView {
         }
     }
 
+    /// What was found in the preamble is told once, on its first part.
     fn stale_in(&self, part: &RenderedSection) -> Vec<Finding> {
         let own = part.section.map_or(0, |section| section + 1);
-        self.stale.iter().skip(own).take(1 + part.folded).flatten().cloned().collect()
+        let is_told = part.section.is_none() && self.parts[0].0.anchor != part.anchor;
+        let held = self.stale.iter().skip(own).take(1 + part.folded);
+        held.skip(is_told.into()).flatten().cloned().collect()
     }
 
     /// How much a section, or with `None` the page, has been used.
@@ -256,8 +280,9 @@ impl PageView {
     }
 }
 
-/// The lines of `old` that `new` lacks. The focus is on the one that has most of the words `near`.
-fn removed_lines(old: &str, new: &str, near: &str) -> Removed {
+/// The lines of `old` that `new` lacks. The focus is on the one at the `place` that has most of the
+/// words `near`.
+fn removed_lines(old: &str, new: &str, Parameters { place, near, .. }: &Parameters) -> Removed {
     let [old_lines, new_lines] = [old, new].map(|text| Vec::from_iter(lines_of(text)));
     let lines =
         line_edits(&old_lines, &new_lines).into_iter().flat_map(|edit| &old_lines[edit.old]);
@@ -267,8 +292,14 @@ fn removed_lines(old: &str, new: &str, near: &str) -> Removed {
     };
     let spans = Vec::from_iter(lines.filter(|line| !line.trim().is_empty()).map(span));
     let words = Vec::from_iter(near.split_whitespace().take(16));
-    let best = spans.iter().rev().max_by_key(|span| {
+    let is_summary = place == FRONTMATTER_PLACE;
+    let start_of = |line: &str| Some(span(old_lines.get(line.parse::<usize>().ok()?)?).start);
+    let place =
+        place.split_once('-').and_then(|(first, last)| Some(start_of(first)?..=start_of(last)?));
+    let there =
+        spans.iter().filter(|span| place.as_ref().is_none_or(|it| it.contains(&span.start)));
+    let best = there.rev().max_by_key(|span| {
         words.iter().filter(|word| old[span.start..span.end].contains(**word)).count()
     });
-    Removed { focus: best.map(|span| span.start), spans }
+    Removed { focus: if is_summary { Some(0) } else { best.map(|span| span.start) }, spans }
 }

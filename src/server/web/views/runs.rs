@@ -1,13 +1,16 @@
 //! A repo's packs, and what is in one.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use actix_web::{HttpResponse, get, web};
 use askama::Template;
 use futures_util::TryStreamExt;
+use serde::Deserialize;
 
 use crate::model::api::{Code, PackListQuery, PackSummary};
-use crate::model::run::{Digest, Manifest, Step};
+use crate::model::run::{Digest, Manifest, Moment, Order, PackObject, Speech, Step};
+use crate::server::blocking;
 use crate::server::error::Result;
 use crate::server::http::extract::Query;
 use crate::server::service::RepoAccess;
@@ -19,6 +22,9 @@ use crate::server::web::{links, text};
 const PACKS_AT_ONCE: usize = 100;
 pub const MAX_ROWS: usize = 2000;
 const EXCERPT_CHARS: usize = 280;
+/// Of a prompt or a reply.
+const SPOKEN_CHARS: usize = 2000;
+const MOMENTS_AT_ONCE: usize = 500;
 
 #[derive(Template)]
 #[template(path = "runs.html")]
@@ -34,11 +40,34 @@ struct RunPage {
     frame: Frame,
     summary: PackSummary,
     facts: Vec<(String, String)>,
-    /// Prompts and files, under their headings.
+    /// The system prompt and files, under their headings.
     before: Vec<(String, Excerpt)>,
-    steps: Vec<StepCard>,
+    rows: Vec<Row>,
     after: Vec<(String, Excerpt)>,
-    omitted_steps: usize,
+    places_prompts: bool,
+    places_replies: bool,
+    older: Option<String>,
+    newer: Option<String>,
+}
+
+enum Row {
+    Step(StepCard),
+    Spoken(Spoken),
+}
+
+struct Spoken {
+    /// `None` for the agent.
+    role: Option<String>,
+    is_rewound: bool,
+    text: Excerpt,
+    expansions: Vec<Excerpt>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Parameters {
+    /// How many of the first prompts, steps and replies to leave out.
+    skip: usize,
 }
 
 #[derive(Template)]
@@ -92,10 +121,34 @@ pub async fn run(
     frame: Frame,
     repo: RepoAccess,
     names: web::Path<(String, String)>,
+    Query(Parameters { skip }): Query<Parameters>,
 ) -> Result<HttpResponse> {
     let StoredPack { summary, pack } = repo.pack(&names.1).await?;
-    let texts = Excerpts::read(&repo, &frame.to, pack.hash).await?;
-    show(move || RunPage::new(frame, summary, &pack.manifest, &texts)).await
+    let (order, pack) = blocking::read(move || Ok((Order::of(&pack.manifest), pack))).await?;
+    let skip = skip.min(order.moments.len());
+    let shown = skip..order.moments.len().min(skip + MOMENTS_AT_ONCE);
+
+    // For each text, the moments that show it or a share of it.
+    let (mut readers, mut spoken) = (HashMap::<_, Vec<_>>::new(), HashMap::new());
+    for at in shown.clone() {
+        let speech = match &order.moments[at] {
+            Moment::Prompt { prompt, .. } => Speech::whole(prompt.content_ref),
+            Moment::Speech { speech, .. } => speech.clone(),
+            Moment::Step(_) => continue,
+        };
+        readers.entry(speech.text).or_default().push((at, speech));
+    }
+    let texts = Excerpts::read_with(&repo, &frame.to, pack.hash, |object| {
+        let Some(readers) = readers.get(&object.hash) else { return };
+        let lines = Vec::from_iter(object.content.split('\n'));
+        for (at, speech) in readers {
+            let own = speech.among(&lines).iter().flat_map(|line| line.chars().chain(['\n']));
+            spoken.insert(*at, String::from_iter(own.take(SPOKEN_CHARS + 2)));
+        }
+    });
+    let texts = texts.await?;
+    show(move || RunPage::new(frame, summary, &pack.manifest, (order, shown), &texts, &spoken))
+        .await
 }
 
 /// One of a pack's texts in full, as plain text.
@@ -144,8 +197,17 @@ async fn read_text(repo: &RepoAccess, pack: &str, hash: &str) -> Result<(Digest,
 }
 
 impl RunPage {
-    fn new(frame: Frame, summary: PackSummary, manifest: &Manifest, texts: &Excerpts) -> Self {
-        let Manifest { model, environment, prompts, inputs, outputs, steps, .. } = manifest;
+    /// `spoken` has the start of what each moment that is shown says.
+    fn new(
+        frame: Frame,
+        summary: PackSummary,
+        manifest: &Manifest,
+        (order, shown): (Order, Range<usize>),
+        texts: &Excerpts,
+        spoken: &HashMap<usize, String>,
+    ) -> Self {
+        let Manifest { model, environment, inputs, steps, .. } = manifest;
+        let Order { moments, outputs, places_prompts, places_replies } = order;
         let known = [
             ("model", model.identifier.as_str()),
             ("parameters", model.parameters.as_str()),
@@ -156,51 +218,64 @@ impl RunPage {
         let tools = environment.tool_versions.iter().map(|(tool, version)| (&**tool, &**version));
         let facts = known.into_iter().chain(tools).filter(|(_, value)| !is_blank(value));
         let system = manifest.system_prompt.map(|hash| ("System prompt".to_owned(), hash));
-        let prompts = prompts.iter().flat_map(|one| {
-            let expansions = one.expansions.iter().map(|&hash| ("Expanded to".to_owned(), hash));
-            [(format!("Prompt ({})", one.role), one.content_ref)].into_iter().chain(expansions)
-        });
-        let rewound =
-            manifest.rewound.iter().map(|it| ("Rewound prompt".to_owned(), it.prompt.content_ref));
         let endings = manifest.task_endings.iter().map(|&hash| ("Task ended".to_owned(), hash));
         let inputs = inputs.iter().map(|file| (format!("Input {}", file.name), file.content_ref));
         let outputs =
             outputs.iter().map(|file| (format!("Output {}", file.name), file.content_ref));
-        let replies = manifest
-            .replies
-            .iter()
-            .map(|reply| (format!("Said {}", reply.when()), reply.content_ref));
-        let outputs = replies.chain(endings).take(MAX_ROWS / 2).chain(outputs);
         let excerpt = |(name, hash)| (name, texts.of(hash));
+        let row = |at: usize| {
+            let (role, hash, is_rewound, expansions) = match &moments[at] {
+                Moment::Step(step) => return Some(Row::Step(texts.card(*step, &steps[*step]))),
+                Moment::Speech { speech, is_rewound } => (None, speech.text, *is_rewound, &[][..]),
+                Moment::Prompt { prompt, is_rewound } => (
+                    Some(prompt.role.clone()),
+                    prompt.content_ref,
+                    *is_rewound,
+                    &prompt.expansions[..],
+                ),
+            };
+            let start = spoken.get(&at).filter(|text| role.is_some() || !text.trim().is_empty())?;
+            let start = start.strip_suffix('\n').unwrap_or(start);
+            let text = text::clip(start, SPOKEN_CHARS);
+            let text = Excerpt { whole: (text != start).then(|| texts.url(hash)), text };
+            let expansions = expansions.iter().take(MAX_ROWS).map(|&hash| texts.of(hash)).collect();
+            Some(Row::Spoken(Spoken { role, is_rewound, text, expansions }))
+        };
+        let from = |skip: usize| links::with_query(&texts.run, &[("skip", skip.to_string())]);
+        let (is_first, is_last) = (shown.start == 0, shown.end == moments.len());
+        let before = system.into_iter().chain(inputs).filter(|_| is_first);
+        let after = endings.take(MAX_ROWS / 2).chain(outputs).filter(|_| is_last);
         Self {
             frame,
             summary,
             facts: facts.map(|(name, value)| (name.to_owned(), value.to_owned())).collect(),
-            before: system
-                .into_iter()
-                .chain(prompts)
-                .chain(rewound)
-                .chain(inputs)
-                .take(MAX_ROWS)
-                .map(excerpt)
-                .collect(),
-            steps: steps
-                .iter()
-                .enumerate()
-                .take(MAX_ROWS)
-                .map(|(at, step)| texts.card(at, step))
-                .collect(),
-            after: outputs.take(MAX_ROWS).map(excerpt).collect(),
-            omitted_steps: steps.len().saturating_sub(MAX_ROWS),
+            before: before.take(MAX_ROWS).map(excerpt).collect(),
+            rows: shown.clone().filter_map(row).collect(),
+            after: after.take(MAX_ROWS).map(excerpt).collect(),
+            places_prompts,
+            places_replies,
+            older: (!is_first).then(|| from(shown.start.saturating_sub(MOMENTS_AT_ONCE))),
+            newer: (!is_last).then(|| from(shown.end)),
         }
     }
 }
 
 impl Excerpts {
     pub async fn read(repo: &RepoAccess, to: &Links, pack: Digest) -> Result<Self> {
+        Self::read_with(repo, to, pack, |_| {}).await
+    }
+
+    /// `see` is shown each text in full.
+    async fn read_with(
+        repo: &RepoAccess,
+        to: &Links,
+        pack: Digest,
+        mut see: impl FnMut(&PackObject),
+    ) -> Result<Self> {
         let (_, mut batches) = repo.pack_bundle(&pack.hex()).await?;
         let mut texts = HashMap::new();
         while let Some(batch) = batches.try_next().await? {
+            batch.iter().for_each(&mut see);
             texts.extend(
                 batch.iter().map(|one| (one.hash, text::clip(&one.content, EXCERPT_CHARS))),
             );
@@ -228,7 +303,11 @@ impl Excerpts {
     fn of(&self, hash: Digest) -> Excerpt {
         let text = self.texts.get(&hash).cloned().unwrap_or_default();
         let is_clipped = text.chars().count() > EXCERPT_CHARS;
-        Excerpt { text, whole: is_clipped.then(|| format!("{}/texts/{}", self.run, hash.hex())) }
+        Excerpt { text, whole: is_clipped.then(|| self.url(hash)) }
+    }
+
+    fn url(&self, text: Digest) -> String {
+        format!("{}/texts/{}", self.run, text.hex())
     }
 }
 

@@ -93,7 +93,7 @@ impl Reader {
         } else if !from_user {
             self.expanding = None;
         }
-        if let Some(text) = content.text.as_ref().filter(|_| from_user) {
+        if let Some(text) = content.spoken.as_ref().map(|it| &it.text).filter(|_| from_user) {
             talk.end_tasks(text)?;
             talk.hear_ask(text);
             if let Some(expanded) = self.expanding
@@ -110,15 +110,16 @@ impl Reader {
             return Ok(false);
         }
         talk.use_model(message.get("model"));
-        match content.text {
-            Some(text) if from_user => {
+        match content.spoken {
+            Some(spoken) if from_user => {
+                let text = spoken.text;
                 let is_prompt = prompt(talk, &text, false)?;
                 if is_prompt {
                     self.expanding = host::is_command(&text).then_some(Expanded::LatestPrompt);
                 }
                 Ok(is_prompt)
             }
-            Some(text) => talk.say(message.take("id"), text).map(|()| false),
+            Some(spoken) => talk.say_among_calls(message.take("id"), spoken).map(|()| false),
             None => Ok(false),
         }
     }
