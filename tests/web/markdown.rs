@@ -137,3 +137,17 @@ fn a_link_to_a_folder_leads_to_its_readme_which_lists_it() {
     let linking = all(r#"<li class="spread"><a href="/r/acme/pages/([^"]*)"#, &readme);
     assert_eq!(linking, links.map(|(path, _)| path));
 }
+
+#[test]
+fn a_title_loses_neither_its_links_nor_its_badges() {
+    let (_server, repo, ann) = team();
+    for (line, title) in [
+        ("# Pebble [![Build](https://h/b.svg)](https://h/ci) <sup>Coverage</sup>", "Pebble"),
+        ("# The [build](https://h/ci)", "The build"),
+    ] {
+        repo.save("a.md", &format!("{line}\n\nText\n"));
+        let html = ann.read("/r/acme/pages/a.md");
+        assert_eq!(words(&first("(?s)<h1[^>]*>(.*?)</h1>", &html)), title);
+        assert_eq!(html.matches(r#"href="https://h/ci""#).count(), 1, "{line}");
+    }
+}

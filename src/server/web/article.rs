@@ -70,15 +70,20 @@ impl Front {
     }
 }
 
-/// A page's title, and where its text begins: a first line `# Title` is not shown twice.
+/// A page's title, and where its text begins. A first line `# Title` is not shown twice, unless it
+/// has a link. Its pictures, which are often badges, begin the text.
 fn title_of(parsed: &Page<'_>, path: &str) -> (String, usize) {
     let span = parsed.preamble.span.clone();
     let preamble = parsed.text[span.clone()].trim_start();
     let first_line = lines_of(preamble).next().unwrap_or_default();
-    let heading = first_line.strip_prefix("# ").map(str::trim);
+    let before_code = first_line.split('`').next().unwrap_or_default();
+    let pictures = ["[![", "![", "<img "].iter().filter_map(|mark| before_code.find(mark)).min();
+    let words = &first_line[..pictures.filter(|&at| at > "# ".len()).unwrap_or(first_line.len())];
+    let heading = words.strip_prefix("# ").map(str::trim);
     let title = parsed.frontmatter.text("title").or(heading).filter(|title| !title.is_empty());
-    let start = if heading.is_some() && heading == title {
-        span.end - preamble.len() + first_line.len()
+    let is_plain = !["](", "][", "href=", "src="].iter().any(|mark| words.contains(mark));
+    let start = if heading.is_some() && heading == title && is_plain {
+        span.end - preamble.len() + words.len()
     } else {
         span.start
     };

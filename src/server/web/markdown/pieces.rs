@@ -184,8 +184,14 @@ impl<'p> Nesting<'p> {
                 shown += &html[part];
             }
         }
-        if !shown.trim().is_empty() {
-            self.push(Piece::Code("".into(), shown.trim().to_owned().into()), span);
+        let shown = shown.trim();
+        if shown.starts_with('<') {
+            self.push(Piece::Code("".into(), shown.to_owned().into()), span);
+        } else if !shown.is_empty() {
+            // These are words after a comment.
+            self.push(Piece::Markdown(Event::Start(Tag::Paragraph)), span.clone());
+            self.text(&htmlize::unescape(shown), span.clone());
+            self.push(Piece::Markdown(Event::End(TagEnd::Paragraph)), span);
         }
         Some(())
     }

@@ -17,7 +17,7 @@ static SANITISER: LazyLock<Builder<'static>> = LazyLock::new(|| {
         ("details", &["open"]),
         ("img", &["src", "alt", "width", "height", "loading"]),
         ("input", &["type", "checked", "disabled"]),
-        ("ol", &["start"]),
+        ("ol", &["start", "type"]),
         ("td", &["colspan", "rowspan"]),
         ("th", &["colspan", "rowspan"]),
     ];

@@ -156,7 +156,11 @@ impl Element<'_> {
         let others = match self.name {
             "abbr" => format!(" title=\"{}\"", exact(&self.get("title").unwrap_or_default())),
             "details" if self.get("open").is_some() => " open".into(),
-            "ol" => self.numbers(&["start"]),
+            "ol" => {
+                let kind = self.get("type").filter(|it| matches!(&**it, "a" | "A" | "i" | "I"));
+                self.numbers(&["start"])
+                    + &kind.map(|it| format!(" type=\"{it}\"")).unwrap_or_default()
+            }
             "td" | "th" => self.numbers(&["colspan", "rowspan"]),
             "pre" | "table" => " tabindex=\"0\"".into(),
             _ => String::new(),

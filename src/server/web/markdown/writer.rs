@@ -15,6 +15,7 @@ use super::table::Table;
 use super::tags::{Element, Token, tokens};
 use super::targets::{Target, Targets};
 use super::{Removed, code, sanitiser};
+use crate::model::link::is_external;
 use crate::model::{file_name_of, title_prose};
 use crate::server::web::escape::exact;
 use crate::server::web::ornaments::Ornaments;
@@ -144,11 +145,11 @@ impl<'t, 'p> Writer<'t, 'p> {
                 false => "<input type=\"checkbox\" aria-label=\"To do\" disabled> ",
             }),
             Event::FootnoteReference(label) => {
-                let mark = self.footnotes.reference(&label, !self.closers.is_empty());
+                let mark = self.footnotes.reference(&label, span.start, !self.closers.is_empty());
                 self.ours(mark);
             }
             Event::Start(Tag::FootnoteDefinition(label)) => {
-                let [start, way_back] = self.footnotes.definition(&label);
+                let [start, way_back] = self.footnotes.definition(&label, span.start);
                 self.ours(start);
                 self.ways_back.push(way_back);
             }
@@ -230,7 +231,10 @@ impl<'t, 'p> Writer<'t, 'p> {
     fn open(&mut self, kind: LinkType, url: &str, class: &str) {
         let target =
             if self.closers.is_empty() { self.targets.of(kind, url) } else { Target::Nowhere };
-        self.closers.push(if matches!(target, Target::Nowhere) { "</span>" } else { "</a>" });
+        // What looks like a link by name may be `[[ -f a ]]` or a matrix, so it keeps its brackets.
+        let is_bare_name = kind == LinkType::WikiLink { has_pothole: false } && class == "link";
+        let (before, after) = if is_bare_name { ("[[", "]]</span>") } else { ("", "</span>") };
+        self.closers.push(if matches!(target, Target::Nowhere) { after } else { "</a>" });
         self.ours(match target {
             Target::Here(url) => format!("<a class=\"{class}\" href=\"{}\">", exact(&url)),
             Target::External(url) => format!(
@@ -238,7 +242,8 @@ impl<'t, 'p> Writer<'t, 'p> {
                 exact(&url)
             ),
             Target::Nowhere => {
-                format!("<span class=\"{class} dead\" title=\"Not in this repo: {}\">", exact(url))
+                let why = if is_external(url) { "Not followed" } else { "Not in this repo" };
+                format!("<span class=\"{class} dead\" title=\"{why}: {}\">{before}", exact(url))
             }
         });
     }

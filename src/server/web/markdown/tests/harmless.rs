@@ -86,6 +86,7 @@ fn is_harmless(element: &Element) -> bool {
         }
         "id" => value == "s" || value == "removed" || starts(value, &["s-", "s_", "fn-"]),
         "tabindex" => value == "0",
+        "type" if element.name() == "ol" => is_among("a A i I", value),
         "type" => value == "checkbox" && element.attr("disabled").is_some(),
         _ => is_among(PLAIN_ATTRIBUTES, name),
     };

@@ -48,6 +48,12 @@ fn harmless_html_is_live_with_only_its_harmless_attributes() {
             "<span id=\"s-main\"></span><p class=\"center\">a &amp; b</p>",
         ),
         ("<div align=right>\n\na\n\n</div>\n</div>", "<span class=\"block right\"><p>a</p></span>"),
+        ("<ol type=a><li>b</ol>", "<ol type=\"a\"><li>b</li></ol>"),
+        ("<!-- a -->b &amp; c", "<p>b &amp; c</p>"),
+        (
+            "[a](https://münchen.de/)<br>",
+            "<p><a class=\"link\" href=\"https://münchen.de/\" rel=\"noreferrer nofollow\">a</a><br></p>",
+        ),
         ("<h1>A</h1>", "<h2 id=\"s-a\">A</h2>"),
         (
             "<a href='a.md#B'>a</a>",
@@ -138,4 +144,17 @@ fn removed_words_are_marked_within_html() {
     let html = &rendered(text, &Removed { focus: Some(line.start), spans: vec![line] })[0].html;
     assert!(html.contains("<td>kept</td>"), "{html}");
     assert!(html.contains("<td><del class=\"gone\" id=\"removed\">lost</del></td>"), "{html}");
+}
+
+#[test]
+fn a_footnote_is_its_own_sections_before_it_is_anothers() {
+    let shown = html("## A\na[^1]\n\n[^1]: One\n## B\n[^1]: Two\n\nb[^1]\n## C\nc[^1]\n");
+    let marks = shown.split("aria-label=\"Footnote ").skip(1).map(|rest| &rest[..1]);
+    assert_eq!(Vec::from_iter(marks), ["1", "2", "1"]);
+    assert!(shown.contains("<li id=\"fn-2\"><p>Two"), "{shown}");
+}
+
+#[test]
+fn double_brackets_that_name_no_page_stay() {
+    assert!(html("if [[ -f x ]]").contains(">[[ -f x ]]</span>"));
 }
