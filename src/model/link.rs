@@ -16,7 +16,7 @@ pub struct Link {
     /// Empty if it stays on its own page.
     pub page: String,
     pub heading: String,
-    is_wiki: bool,
+    pub is_wiki: bool,
 }
 
 /// A way to name a page, folded and with `.md`.

@@ -52,18 +52,20 @@ fn a_version_of_a_page_has_the_pictures_that_it_last_showed() {
 }
 
 #[test]
-fn a_moved_page_keeps_its_pictures_and_a_doubtful_one_is_not_shown() {
+fn a_reference_means_the_picture_beside_the_page_where_it_was_written() {
     let (_server, repo, ann) = team();
-    for path in ["a/img/x.png", "b/img/x.png", "a/only.png"] {
+    for path in ["a/img/x.png", "b/img/x.png", "a/new.png", "b/new.png", "b/lost.png", "lost.png"] {
         repo.put_picture(path, &png(path)).ok();
     }
-    let text = "[x](img/x.png) [only](only.png)";
+    let text = "[x](img/x.png) [lost](lost.png)";
     repo.save("a/page.md", text);
-    repo.rename("a/page.md", "wiki/concepts/page.md");
+    repo.rename("a/page.md", "b/page.md");
+    assert_eq!(shown(&ann, "/r/acme/pages/b/page.md"), [png("a/img/x.png")]);
+    repo.save("b/page.md", &format!("{text} [new](new.png)"));
+    repo.rename("b/page.md", "a/again.md");
+    assert_eq!(shown(&ann, "/r/acme/pages/a/again.md"), ["a/img/x.png", "b/new.png"].map(png));
     repo.save("c/copy.md", text);
-    let moved = shown(&ann, "/r/acme/pages/wiki/concepts/page.md");
-    assert_eq!(moved, [png("a/img/x.png"), png("a/only.png")]);
-    assert_eq!(shown(&ann, "/r/acme/pages/c/copy.md"), [png("a/only.png")]);
+    assert!(shown(&ann, "/r/acme/pages/c/copy.md").is_empty());
 }
 
 #[test]

@@ -19,7 +19,7 @@ fn whichever_button_is_pressed_a_chosen_picture_is_stored_once_and_put_into_the_
     });
     for reply in &replies {
         let text = in_box(reply.text());
-        assert!(text.starts_with(&format!("{TYPED}\r\n\r\n![Flow v2](Flow-v2-")), "{text}");
+        assert!(text.starts_with(&format!("{TYPED}\r\n\r\n![Flow v2](/Flow-v2-")), "{text}");
         assert!(reply.text().contains("My reason") && reply.text().contains("is stored"));
         let shown = first(r#"<img[^>]* src="(/r/acme/pictures/[^"]+)"#, reply.text());
         assert_eq!(ann.get(&shown).body, SVG);
@@ -33,6 +33,8 @@ fn whichever_button_is_pressed_a_chosen_picture_is_stored_once_and_put_into_the_
     let theirs = repo.by("bo").save("a.md", TEXT);
     ann.upload(form, &[("text", &text)], NO_FILE);
     assert_eq!(repo.sha_of("a.md"), theirs);
+    repo.save("else/where.md", &text);
+    assert!(ann.read("/r/acme/pages/else/where.md").contains("src=\"/r/acme/pictures/Flow-v2-"));
 }
 
 #[test]

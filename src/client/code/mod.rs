@@ -39,6 +39,7 @@ pub struct WorkTree {
     tracked: OnceCell<TrackedFiles>,
     remotes: OnceCell<String>,
     identity: OnceCell<(Option<String>, i64)>,
+    first_commit: OnceCell<Option<String>>,
 }
 
 /// What git's index has, by each file's own name.
@@ -76,6 +77,7 @@ impl WorkTree {
             tracked: OnceCell::new(),
             remotes: OnceCell::new(),
             identity: OnceCell::new(),
+            first_commit: OnceCell::new(),
         })
     }
 

@@ -87,6 +87,7 @@ impl WorkTree {
             tracked: tracked.into(),
             remotes: self.remotes.clone(),
             identity: OnceCell::new(),
+            first_commit: self.first_commit.clone(),
         })
     }
 

@@ -100,6 +100,12 @@ impl WorkTree {
         Ok((commits().next_back().unwrap_or_default().1.to_owned(), newest.unwrap_or(0)))
     }
 
+    /// `None` if the clone does not reach back to it.
+    pub fn first_commit(&self) -> Option<&str> {
+        let ask = || (!self.is_shallow).then(|| self.span().ok())?.map(|(first, _)| first);
+        self.first_commit.get_or_init(ask).as_deref()
+    }
+
     fn last_shared_with(&self, main: &MainBranch) -> Option<String> {
         self.fork(self.revision(), main.full_ref.as_ref()?)
     }

@@ -1,6 +1,7 @@
 //! The pictures that pages show: what counts as one, and which one a page means.
 
 mod kind;
+mod origin;
 mod path;
 mod reference;
 #[cfg(test)]
@@ -9,6 +10,7 @@ mod unfound;
 mod urls;
 
 pub use kind::{Kind, MAX_PICTURE_BYTES, check_size};
+pub use origin::Origin;
 pub use path::{PicturePath, has_picture_ending, key_of, may_name_picture};
 pub use reference::{MAX_NAMESAKES, Pictures, Reference};
 pub use unfound::Unfound;

@@ -45,7 +45,10 @@ fn a_page_gives_its_pictures_in_every_form_but_not_in_code_or_comments() {
     for text in
         [text.into(), format!("\u{feff}{}", text.replace('\n', "\r\n")), text.replace('\n', "\r")]
     {
-        assert_eq!(Vec::from_iter(picture_urls(&Page::parse(&text))), expected);
+        assert_eq!(
+            Vec::from_iter(picture_urls(&Page::parse(&text)).into_iter().map(|it| it.text)),
+            expected
+        );
     }
 }
 
@@ -56,12 +59,19 @@ fn a_whole_path_goes_first_and_an_ending_must_leave_no_doubt() {
     let pictures = Pictures::from_iter(paths.split(' ').map(|path| (path.to_owned(), path)));
     for (url, page, expected) in [
         ("a.png", "docs/x.md", Some("docs/a.png")),
-        ("./a.png?raw=true#dark", "wiki/concepts/x.md docs/x.md", Some("docs/a.png")),
-        ("a.png", "docs/x.md old/x.md", Some("docs/a.png")),
+        ("./a.png?raw=true#dark", "docs/x.md", Some("docs/a.png")),
+        ("a.png", "docs/deep/x.md", None),
+        ("assets/b.png", "docs/x.md", None),
+        ("../../a.png", "docs/x.md", None),
+        ("/../a.png", "docs/x.md", None),
+        ("[[a.png", "docs/x.md", Some("docs/a.png")),
+        ("[[a.png", "web/x.md", Some("a.png")),
+        ("[[b.png", "docs/x.md", Some("public/assets/b.png")),
+        ("[[./b.png", "docs/x.md", None),
         ("/a.png", "docs/x.md", Some("a.png")),
         ("..\\old\\a.png", "docs/x.md", Some("old/a.png")),
         ("/assets/b.png", "docs/x.md", Some("public/assets/b.png")),
-        ("../../../assets/b.png", "docs/x.md", Some("public/assets/b.png")),
+        ("../../../assets/b.png", "docs/x.md", None),
         ("/sets/b.png", "docs/x.md", None),
         ("../.github/cafe%CC%81.png", "docs/x.md", Some(".github/Café.PNG")),
         ("/c.png", "api/docs/x.md", Some("api/public/c.png")),
@@ -70,8 +80,8 @@ fn a_whole_path_goes_first_and_an_ending_must_leave_no_doubt() {
         ("//host/a.png", "x.md", None),
         ("https://host/a.png", "x.md", None),
     ] {
-        let page = Vec::from_iter(page.split(' '));
-        let found = Reference::to(url).and_then(|it| pictures.find(&it, &page).copied());
+        let reference = Reference::to(url.trim_start_matches('['), url.starts_with('['));
+        let found = reference.and_then(|it| pictures.find(&it, page).copied());
         assert_eq!(found, expected, "{url} in {page:?}");
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::reference::Reference;
+use super::urls::PictureUrl;
 use crate::model::link::is_external;
 
 #[derive(Default)]
@@ -18,12 +19,14 @@ impl Unfound {
     pub fn unless<T>(
         &mut self,
         page: &str,
-        url: &str,
+        url: &PictureUrl,
         find: impl FnOnce(&Reference) -> Option<T>,
     ) -> Option<T> {
-        let why = match Reference::to(url).as_ref().map(find) {
-            Some(Some(found)) => return Some(found),
-            Some(None) => "no file has that path, or several end in it",
+        let (reference, url) = (url.reference(), url.text.as_str());
+        let why = match reference.map(|it| (find(&it), it.keys_of_endings())) {
+            Some((Some(found), _)) => return Some(found),
+            Some((None, None)) => "no file of the project has that path from the page's folder",
+            Some(_) => "no file has that path, and none or several of the tracked ones end in it",
             None if is_external(url.trim()) => {
                 self.elsewhere.extend((!url.starts_with("data:")).then(|| url.to_owned()));
                 return None;

@@ -14,8 +14,20 @@ use crate::model::page::Page;
 const OPTIONS: Options =
     Options::ENABLE_TABLES.union(Options::ENABLE_FOOTNOTES).union(Options::ENABLE_WIKILINKS);
 
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct PictureUrl {
+    pub text: String,
+    is_wiki: bool,
+}
+
+impl PictureUrl {
+    pub fn reference(&self) -> Option<Reference> {
+        Reference::to(&self.text, self.is_wiki)
+    }
+}
+
 /// That of each image, wherever it leads, and that of each link to a picture of the repo.
-pub fn picture_urls(page: &Page<'_>) -> BTreeSet<String> {
+pub fn picture_urls(page: &Page<'_>) -> BTreeSet<PictureUrl> {
     let (text, mut found) = (lone_cr_as_lf(page.text), Urls::default());
     let start = page.head_span.end;
     let last_code = found.read(&text[start..]);
@@ -29,7 +41,7 @@ pub fn picture_urls(page: &Page<'_>) -> BTreeSet<String> {
 }
 
 #[derive(Default)]
-struct Urls(BTreeSet<String>);
+struct Urls(BTreeSet<PictureUrl>);
 
 impl Urls {
     /// Gives the span of the last block of code.
@@ -41,8 +53,12 @@ impl Urls {
                 Event::Start(Tag::Image {
                     link_type: LinkType::WikiLink { .. }, dest_url, ..
                 }) if Link::wiki(&dest_url).may_be_page() => {}
-                Event::Start(Tag::Image { dest_url, .. }) => self.add(&dest_url, true),
-                Event::Start(Tag::Link { dest_url, .. }) => self.add(&dest_url, false),
+                Event::Start(Tag::Image { link_type, dest_url, .. }) => {
+                    self.add(link_type, &dest_url, true)
+                }
+                Event::Start(Tag::Link { link_type, dest_url, .. }) => {
+                    self.add(link_type, &dest_url, false)
+                }
                 Event::Start(Tag::CodeBlock(_)) => last_code = span,
                 Event::InlineHtml(html) => self.read_html(&html),
                 Event::Html(line) => block += &line,
@@ -65,14 +81,15 @@ impl Urls {
                 _ => continue,
             };
             if let Some(url) = tag.attributes.get(attribute) {
-                self.add(&String::from_utf8_lossy(&url.value), is_shown);
+                self.add(LinkType::Inline, &String::from_utf8_lossy(&url.value), is_shown);
             }
         }
     }
 
-    fn add(&mut self, url: &str, is_shown: bool) {
-        if is_shown && !url.trim().is_empty() || Reference::to(url).is_some() {
-            self.0.insert(url.to_owned());
+    fn add(&mut self, kind: LinkType, url: &str, is_shown: bool) {
+        let is_wiki = matches!(kind, LinkType::WikiLink { .. });
+        if is_shown && !url.trim().is_empty() || Reference::to(url, is_wiki).is_some() {
+            self.0.insert(PictureUrl { text: url.to_owned(), is_wiki });
         }
     }
 }

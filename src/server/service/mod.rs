@@ -23,6 +23,7 @@ mod once;
 mod owner;
 pub mod packs;
 mod pages;
+mod picture_homes;
 mod pictures;
 mod push;
 mod recovery;

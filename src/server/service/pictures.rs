@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use super::batches::row_batches;
+use super::picture_homes::ReferenceReader;
 use super::push::land;
 use super::trail::LATEST;
 use super::view::Writer;
@@ -20,8 +21,6 @@ use crate::server::store::{Author, Body, NewCommit, PictureNote, Trailers, blob_
 
 /// A page's further pictures are not looked up.
 const MAX_SHOWN: usize = 1000;
-/// Of a page's names, only the latest say where its pictures are.
-const MAX_NAMES: usize = 8;
 const MAX_ORIGIN_BYTES: usize = 4096;
 const MAX_STEM_CHARS: usize = 40;
 const NAME_DIGITS: usize = 10;
@@ -76,30 +75,27 @@ impl View {
     pub async fn shown_pictures(
         &self,
         page: &PagePath,
-        urls: BTreeSet<String>,
+        mut references: Vec<Reference>,
         until: Option<Sha>,
+        read: ReferenceReader,
     ) -> Result<ShownPictures> {
-        let references = urls.iter().filter_map(|url| Reference::to(url)).take(MAX_SHOWN);
-        let references = Vec::from_iter(references);
+        references.truncate(MAX_SHOWN);
         if references.is_empty() {
             return Ok(ShownPictures::new());
         }
         let at = self.last_before(until.map(Into::into).as_ref()).await?;
-        let trail = self.trail(page, true).await?;
-        let then = trail.names().skip_while(|name| Some(*name) != trail.name_at(at));
-        let names = Vec::from_iter(then.take(MAX_NAMES).map(PagePath::as_str));
+        let homes = self.picture_homes(page, until, at, references, read).await?;
 
-        let paths = references.iter().flat_map(|it| it.whole_paths(&names));
-        let keys = Vec::from_iter(BTreeSet::from_iter(paths.map(|path| key_of(&path))));
-        let whole = by_path(self.index.pictures_with(&keys, at).await?);
+        let paths = homes.iter().flat_map(|(it, homes)| homes.iter().map(|at| it.whole_paths(at)));
+        let keys = Vec::from_iter(BTreeSet::from_iter(paths.flatten().map(|path| key_of(&path))));
+        let mut stored = Pictures::from_iter(self.index.pictures_with(&keys, at).await?);
         let mut shown = ShownPictures::new();
-        for reference in references {
-            let mut found = whole.by_whole_path(&reference, &names).cloned();
-            if found.is_none() {
-                let keys = reference.keys_of_endings();
-                let alike = by_path(self.index.pictures_in(keys, at, MAX_NAMESAKES + 1).await?);
-                found = alike.by_ending(&reference, &names).cloned();
+        for (reference, homes) in homes {
+            if let Some(keys) = reference.keys_of_endings() {
+                let alike = self.index.pictures_in(keys, at, MAX_NAMESAKES + 1).await?;
+                alike.into_iter().for_each(|it| stored.add(it.path.to_string(), it));
             }
+            let found = homes.iter().find_map(|home| stored.shown(&reference, home)).cloned();
             shown.extend(found.map(|picture| (reference, picture)));
         }
         Ok(shown)
@@ -108,10 +104,6 @@ impl View {
     async fn latest_picture(&self, path: &PicturePath) -> Result<Option<Picture>> {
         Ok(self.index.pictures_with(&[key_of(path)], LATEST).await?.pop())
     }
-}
-
-fn by_path(found: Vec<Picture>) -> Pictures<Picture> {
-    found.into_iter().map(|picture| (picture.path.to_string(), picture)).collect()
 }
 
 impl RepoAccess {
@@ -132,7 +124,8 @@ impl RepoAccess {
 
     /// Stores an upload beside a page, which need not exist yet, and gives the URL for the page to
     /// write, which needs no escaping. It has a part of the bytes' hash, so it replaces no other
-    /// picture, and is found wherever the page moves. `file_name` is what the sender called it.
+    /// picture. It starts with a slash, so it is found by its ending if the page is saved under another
+    /// path. `file_name` is what the sender called it.
     pub async fn add_picture(
         &self,
         page: &PagePath,
@@ -146,7 +139,7 @@ impl RepoAccess {
         let digits = upload.blob.short(NAME_DIGITS);
         let name = format!("{}-{digits}.{}", safe_stem(file_name), upload.kind.ending());
         let path = link::join(page, &name).unwrap_or_default().parse()?;
-        self.store_picture(path, upload, None, false).await.map(|_| name)
+        self.store_picture(path, upload, None, false).await.map(|_| format!("/{name}"))
     }
 
     async fn check_picture(&self, bytes: Vec<u8>, refuses_secrets: bool) -> Result<Upload> {

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use super::View;
-use crate::model::PagePath;
 use crate::model::api::Commit;
+use crate::model::{PagePath, Sha};
 use crate::server::error::Result;
 use crate::server::index::{Arrival, Predecessor, RepoIndex, Revision, Seq, Span};
 
@@ -24,6 +24,13 @@ struct Leg {
     path: PagePath,
     first: Seq,
     last: Seq,
+}
+
+/// The time that a page spent under one name.
+pub struct Stay {
+    /// The commit that moved it there.
+    pub arrival: Option<Sha>,
+    pub last: Revision,
 }
 
 impl View {
@@ -95,6 +102,17 @@ impl Trail {
     /// The revision that is visible at a commit.
     pub async fn revision_at(&self, at: Seq) -> Result<Option<Revision>> {
         Ok(self.revisions(Span { up_to: at, limit: 1, ..Span::ALL }).await?.pop())
+    }
+
+    /// Those up to a commit, newest first.
+    pub async fn stays(&self, up_to: Seq, limit: usize) -> Result<Vec<Stay>> {
+        let mut stays = Vec::new();
+        for leg in self.legs.iter().filter(|leg| leg.first <= up_to).take(limit) {
+            let first = self.index.revision_at(&leg.path, leg.first).await?;
+            let last = self.index.revision_at(&leg.path, leg.last.min(up_to)).await?;
+            stays.extend(last.map(|last| Stay { arrival: first.map(|it| it.commit.sha), last }));
+        }
+        Ok(stays)
     }
 
     pub fn name_at(&self, commit: Seq) -> Option<&PagePath> {

@@ -71,6 +71,11 @@ pub struct CommitReader<'h> {
 }
 
 impl Handle {
+    /// Whether ctxd wrote the commit.
+    pub fn is_ours(&self, commit: Sha) -> Result<bool> {
+        Ok(message::trailers(&self.find_commit(commit)?)?.is_some())
+    }
+
     pub fn commit_reader(&self) -> CommitReader<'_> {
         CommitReader { git: self, folders: HashMap::new() }
     }

@@ -1,6 +1,6 @@
 //! What imports have noted of the files that pages came from.
 
-use super::{Handle, tree};
+use super::{Handle, sha, tree};
 use crate::model::Sha;
 use crate::server::error::Result;
 
@@ -8,6 +8,23 @@ use crate::server::error::Result;
 pub(super) const ORIGINALS: &str = ".ctx-originals";
 
 impl Handle {
+    /// What was last noted for a path from the commit `first` on and before `until`, or else
+    /// nothing. An earlier record is of another page.
+    pub fn original_in(
+        &self,
+        page: &str,
+        first: Option<Sha>,
+        until: Option<Sha>,
+    ) -> Result<String> {
+        let parent = |commit| self.find_commit(commit)?.parent_ids().next().map(sha).transpose();
+        let record = |commit: Option<Sha>| {
+            commit.map_or(Ok(None), |commit| self.id_at(commit, &format!("{ORIGINALS}/{page}")))
+        };
+        let earlier = record(first.map_or(Ok(None), parent)?)?;
+        let last = record(until.map_or_else(|| self.head(), parent)?)?;
+        self.text(last.filter(|blob| Some(*blob) != earlier))
+    }
+
     /// Each page's path, and the blob of its original.
     pub fn originals(&self, commit: Sha) -> Result<Vec<(String, Sha)>> {
         let mut folders =

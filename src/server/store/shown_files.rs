@@ -1,13 +1,13 @@
 //! The files of an imported repository that its pages show. Each is copied to the folder of pictures.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use super::message::PictureNote;
 use super::pictures::PICTURES;
 use super::{Author, Body, GitRepo, Handle, NewCommit, Trailers, oid, sha};
 use crate::model::page::Page;
 use crate::model::picture::{
-    Kind, PicturePath, Pictures, Unfound, check_size, has_picture_ending, picture_urls,
+    Kind, PicturePath, Pictures, Unfound, check_size, has_picture_ending, key_of, picture_urls,
 };
 use crate::model::{PagePath, Sha, without_leading_marks};
 use crate::server::error::Result;
@@ -64,12 +64,14 @@ impl Handle {
         let (mut shown, mut wanted) = (ShownFiles::default(), BTreeMap::new());
         for (page, blob) in pages {
             for url in picture_urls(&Page::parse(&self.text(Some(blob))?)) {
-                let file = shown.unfound.unless(&page, &url, |it| files.find(it, &[&page]));
+                let file = shown.unfound.unless(&page, &url, |it| files.find(it, &page));
                 wanted.extend(file.map(|file| (&file.name, file)));
             }
         }
+        let rivals = Pictures::from_iter(wanted.keys().map(|name| (name.to_string(), ())));
         for file in wanted.into_values() {
-            match self.as_picture(file)? {
+            match self.as_picture(file)?.and_then(|it| rivals.clash(&file.name).map_or(Ok(it), Err))
+            {
                 Ok(path) => {
                     shown.count += 1;
                     shown.copied.extend((!file.is_kept).then_some((path, file.blob)));
@@ -96,7 +98,9 @@ impl Handle {
                 pages.extend(name.parse().ok().map(|page| (page, blob)));
             }
         }
-        files.sort_by_key(|file| !file.is_kept);
+        let kept = files.iter().filter(|file| file.is_kept).map(|file| key_of(&file.name));
+        let kept = HashSet::<_>::from_iter(kept);
+        files.retain(|file| file.is_kept || !kept.contains(&key_of(&file.name)));
         Ok((pages, files.into_iter().map(|file| (file.name.clone(), file)).collect()))
     }
 

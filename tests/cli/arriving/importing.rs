@@ -53,7 +53,7 @@ fn notes_keep_their_bytes_and_folders_and_whatever_is_left_out_is_named() {
             "5 new",
             "8 left out",
             ".claude/-x/a.md -> claude/x/a.md",
-            "docs/a.png: only files",
+            "docs/a.png: no page that was imported shows it",
             "docs/.trash/: it is hidden",
             "docs/built/: git ignores",
             "A.md: it would be the same page",

@@ -3,6 +3,7 @@ use std::os::unix::fs::symlink;
 use serde_json::json;
 
 use super::lead;
+use crate::browser::{Browser, all};
 use crate::mock::{Mock, Response};
 use crate::pages::assert_has;
 use crate::support::{SVG, Server, WorkTree, git, png};
@@ -29,6 +30,22 @@ fn site(root: &std::path::Path, write: impl Fn(&str, &[u8])) {
 fn commit(ann: &Workspace) {
     git(&ann.root(), &["add", "--all"]);
     git(&ann.root(), &["commit", "--message", "Work"]);
+}
+
+/// Gives the bytes of each picture in the web view of a page.
+fn viewer(server: &Server) -> impl Fn(&str) -> Vec<Vec<u8>> {
+    let added = server.run(&["user", "add", "vi@example.com", "--name", "vi", "--admin"]);
+    let browser = Browser::signed_in(&server.with_token(added.lines().last().unwrap()));
+    move |page| {
+        let html = browser.read(&format!("/r/acme/pages/{page}"));
+        let urls = all(r#"src="(/r/acme/pictures/[^"]+)"#, &html);
+        urls.iter().map(|url| browser.get(url).body).collect()
+    }
+}
+
+/// Each picture is made from its name.
+fn draw(ann: &Workspace, files: &[&str]) {
+    files.iter().for_each(|file| ann.write(file, png(file)));
 }
 
 fn head(server: &Server) -> String {
@@ -192,4 +209,146 @@ fn a_server_that_keeps_no_pictures_still_takes_the_pages() {
     ann.write("a.png", png("a"));
     assert_has(&ann.ok(&["import", "a.md"]), &["a.png: the server is too old"]);
     assert_eq!(server.repo("acme").paths(), ["a.md"]);
+}
+
+#[test]
+fn no_guess_sends_an_untracked_file_and_a_relative_url_is_not_guessed_at() {
+    let server = Server::start();
+    let shown = viewer(&server);
+    let ann = lead(&server);
+    draw(&ann, &["other/missing.png", "outside.png", "big.png", "img/big.png"]);
+    commit(&ann);
+    draw(&ann, &["private/scan.png", "top.png", "docs/fresh.png"]);
+    ann.write("docs/big.png", [png(""), vec![0; 10 << 20]].concat());
+    ann.write("a.md", "![](big.png) ![](img/big.png)");
+    ann.write("../vault/n.md", "![[missing.png]] ![](../outside.png)");
+    ann.write(
+        "docs/p.md",
+        "![](scan.png) ![](/scan.png) ![[scan.png]] ![[top.png]] ![](./missing.png) \
+        ![](../../outside.png) ![](big.png) ![](fresh.png)",
+    );
+    let said = ann.ok(&["import", "a.md", "docs/p.md", "../vault"]);
+    assert_has(
+        &said,
+        &["top.png: git does not track it", "./missing.png: docs/p.md shows it, but"],
+    );
+    assert_eq!(server.repo("acme").pictures(), ["big.png", "img/big.png", "docs/fresh.png"]);
+    assert_eq!(shown("docs/p.md"), [png("docs/fresh.png")]);
+}
+
+#[test]
+fn an_imported_page_shows_what_lies_beside_its_original_wherever_either_moves() {
+    let server = Server::start();
+    let shown = viewer(&server);
+    let ann = lead(&server);
+    let import = || {
+        commit(&ann);
+        ann.ok(&["import", "docs"]);
+    };
+    draw(&ann, &["docs/c/img/d.png", "docs/b/img/d.png", "docs/c/e.png", "docs/b/e.png"]);
+    ann.write("docs/c/x.md", "The first page.\n\n![](img/d.png)\n");
+    ann.write("docs/b/y.md", "![](img/d.png) ![](e.png)\n");
+    import();
+    ann.ok(&["mv", "docs/c/x.md", "docs/b/x.md"]);
+    ann.ok(&["push", "-y"]);
+    assert_eq!(shown("docs/b/x.md"), [png("docs/c/img/d.png")]);
+    ann.write("docs/c/x.md", "The first page.\n\n![](img/d.png)\n![](e.png)\n");
+    import();
+    assert_eq!(shown("docs/b/x.md"), ["docs/c/img/d.png", "docs/c/e.png"].map(png));
+
+    git(&ann.root(), &["mv", "docs/b", "docs/n"]);
+    git(&ann.root(), &["mv", "docs/c", "docs/m"]);
+    draw(&ann, &["docs/n/e.png", "docs/m/e.png"]);
+    import();
+    assert_eq!(shown("docs/n/y.md"), ["docs/b/img/d.png", "docs/n/e.png"].map(png));
+    assert_eq!(shown("docs/b/x.md"), ["docs/c/img/d.png", "docs/m/e.png"].map(png));
+}
+
+#[test]
+fn a_page_that_moved_in_an_imported_history_shows_what_lies_beside_it_now() {
+    let (server, source) = (Server::start(), WorkTree::init());
+    let shown = viewer(&server);
+    source.write("1/x.md", "![](d.png)").write("1/d.png", png("x")).commit("Start");
+    source.git(&["mv", "1", "2"]);
+    source.commit("Renumber");
+    source.write("1/y.md", "![](d.png)").write("1/d.png", png("y")).commit("Add");
+    server.import(source.path(), "acme");
+    assert_eq!(shown("2/x.md"), [png("x")]);
+}
+
+#[test]
+fn both_imports_leave_out_files_that_would_be_one_picture() {
+    let server = Server::start();
+    let shown = viewer(&server);
+    let ann = lead(&server);
+    let files = [".github/s.png", "github/s.png", ".hid.png", "hid.png"];
+    draw(&ann, &[&files[..], &[".one.png", "one.png", "unused.png"]].concat());
+    ann.write("a.md", String::from_iter(files.map(|it| format!("![]({it})"))) + "![](one.png)");
+    commit(&ann);
+    let said = ann.ok(&["import", "."]);
+    assert_has(&said, &["unused.png: no page that was imported shows it"]);
+    for (said, repo) in [(said, "acme"), (server.import(&ann.root(), "copy"), "copy")] {
+        let clashes = [" hid.png: it would be the same picture as .hid.png", "as github/s.png"];
+        assert_has(&said, &clashes);
+        assert_eq!(server.repo(repo).pictures(), ["one.png"]);
+        assert_eq!(server.repo(repo).get("pictures/one.png").body, png("one.png"));
+    }
+    ann.write("b.md", "![](.one.png)");
+    assert_has(&ann.ok(&["import", "b.md"]), &["as one.png", "b.md shows the repo's one.png"]);
+    assert_eq!(shown("a.md"), [png("one.png")]);
+}
+
+#[test]
+fn a_picture_whose_file_has_moved_gives_way_to_the_new_one() {
+    let server = Server::start();
+    let shown = viewer(&server);
+    let ann = lead(&server);
+    ann.write("docs/a.md", "![](/assets/l.png)");
+    draw(&ann, &["static/assets/l.png"]);
+    commit(&ann);
+    ann.ok(&["import", "docs"]);
+    for (from, to, version) in [
+        ("static", "public", "static/assets/l.png"),
+        ("public", "site", "redrawn"),
+        ("site", "static", "again"),
+    ] {
+        git(&ann.root(), &["mv", from, to]);
+        ann.write(&format!("{to}/assets/l.png"), png(version));
+        commit(&ann);
+        ann.ok(&["import", "docs"]);
+        assert_eq!(shown("docs/a.md"), [png(version)], "in {to}");
+    }
+}
+
+#[test]
+fn projects_with_no_remote_are_told_apart_by_their_first_commits() {
+    let server = Server::start();
+    let shown = viewer(&server);
+    let [one, two] = ["one", "two"].map(|name| {
+        let ann = Workspace::of(&server, "ann");
+        git(&ann.root(), &["init", "--initial-branch=main"]);
+        ann.write(".gitignore", ".contexo/");
+        ann.write("docs/same.md", name);
+        ann.write(&format!("docs/{name}.md"), "![](arch.png) ![](/docs/arch.png)");
+        ann.write("docs/arch.png", png(name));
+        commit(&ann);
+        ann
+    });
+    one.ok(&["import", "docs"]);
+    assert_has(
+        &two.run(&["import", "docs"]).stdout,
+        &[
+            "docs/same.md: its page came from another project",
+            "docs/two.md shows another project's docs/arch.png in its place",
+        ],
+    );
+    assert_eq!(server.repo("acme").read("docs/same.md"), "one");
+    two.ok(&["import", "docs", "--into", "two"]);
+    assert_eq!(shown("two/docs/two.md"), ["two"; 2].map(png));
+    assert_eq!(shown("docs/one.md"), ["one"; 2].map(png));
+
+    // A new first commit makes no new project.
+    one.write("docs/same.md", "amended");
+    git(&one.root(), &["commit", "--all", "--amend", "--no-edit"]);
+    assert_has(&one.ok(&["import", "docs"]), &["updated   docs/same.md"]);
 }

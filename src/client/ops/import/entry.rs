@@ -43,6 +43,7 @@ pub const ON_ANOTHER_HOST: &str = "it is on another host";
 
 /// It is the usual lot of a folder's other files, so it comes last.
 pub const NOT_MARKDOWN: &str = "only files that end in .md, .mdx or .mdc are notes";
+pub const NOT_SHOWN: &str = "no page that was imported shows it";
 
 impl Entry {
     pub fn new(file: &str, path: &str, fate: Fate, reason: &str) -> Self {
@@ -74,7 +75,8 @@ impl Entry {
 
     pub fn sort(entries: &mut [Self]) {
         entries.sort_by_cached_key(|it| {
-            (it.reason == NOT_MARKDOWN, it.is_picture, it.fate, it.file.clone(), it.path.clone())
+            let is_usual = [NOT_MARKDOWN, NOT_SHOWN].contains(&&*it.reason);
+            (is_usual, it.is_picture, it.fate, it.file.clone(), it.path.clone())
         });
     }
 

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
-use super::record::Record;
+use super::record::{Record, Source};
 use crate::client::code::{FileChange, WorkTree};
 use crate::client::error::Result;
 use crate::client::files::Repository;
@@ -45,9 +45,21 @@ impl<'a> Here<'a> {
 
     /// Whether the record names another git project, or another folder of this one.
     pub fn is_foreign(&self, record: &Record) -> bool {
-        self.tree.as_ref().is_some_and(|tree| {
-            record.project.as_ref().zip(tree.identity().0.as_ref()).is_some_and(|(a, b)| a != b)
-                || record.source.as_ref().is_some_and(|source| source.prefix != tree.prefix)
+        let place = self.tree.as_ref().zip(record.source.as_ref());
+        self.is_of_another_project(record)
+            || place.is_some_and(|(tree, source)| source.prefix != tree.prefix)
+    }
+
+    /// Their names tell. If one has none, their first commits do.
+    pub fn is_of_another_project(&self, record: &Record) -> bool {
+        let Some(tree) = &self.tree else { return false };
+        if let Some((theirs, own)) = record.project.as_ref().zip(tree.identity().0.as_ref()) {
+            return theirs != own;
+        }
+        record.source.as_ref().is_some_and(|Source { first, commit, .. }| {
+            first.as_deref().zip(tree.first_commit()).is_some_and(|(theirs, own)| theirs != own)
+                // Git still has the commits of a history that was rewritten here.
+                && self.is_ancestor(commit, commit).is_none()
         })
     }
 

@@ -20,6 +20,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
 
 pub use entry::{Entry, Fate, ON_ANOTHER_HOST};
+use entry::{NOT_MARKDOWN, NOT_SHOWN};
 pub use export::Export;
 use here::Here;
 use known::{IMPORT_SUBJECT, Known};
@@ -37,6 +38,7 @@ use crate::client::ops::unmerged;
 use crate::client::remote::Remote;
 use crate::model::api::{PulledFile, PushFile, PushRequest};
 use crate::model::fold;
+use crate::model::picture::has_picture_ending;
 use crate::tools::Declared;
 
 pub struct Import {
@@ -132,7 +134,10 @@ impl Import {
         }));
         let shown = HashSet::<_>::from_iter(pictures.iter().map(|picture| &picture.file));
         let left_out = found.left_out.iter().filter(|(file, _)| !shown.contains(file));
-        entries.extend(left_out.map(|(file, reason)| Entry::new(file, "", Fate::LeftOut, reason)));
+        entries.extend(left_out.map(|(file, reason)| {
+            let is_picture = reason == NOT_MARKDOWN && has_picture_ending(file);
+            Entry::new(file, "", Fate::LeftOut, if is_picture { NOT_SHOWN } else { reason })
+        }));
         entries.extend(pictures);
         Entry::sort(&mut entries);
         Ok(entries)

@@ -1,5 +1,6 @@
 //! Which files a page may lead an import to send. A page is a stranger's, so they are only those that
 //! the user named, and those of the project that git tracks or that an import of all of it would see.
+//! A guess is held to less: it takes no file that git does not track, unless that was named.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -22,7 +23,12 @@ pub struct PictureFile {
 enum Standing {
     /// It was named, or found in a folder that was.
     Named,
+    /// Git tracks it, or there is no git.
     OfProject,
+    /// The page spells its path out.
+    Untracked,
+    /// It is untracked, and the page may mean another.
+    Guessed,
     PassedOver,
 }
 
@@ -30,6 +36,7 @@ pub struct PictureFiles<'a> {
     found: &'a Found<'a>,
     root: &'a Path,
     allowed: Pictures<PictureFile>,
+    untracked: Pictures<PictureFile>,
 }
 
 impl<'a> PictureFiles<'a> {
@@ -38,45 +45,65 @@ impl<'a> PictureFiles<'a> {
             |file: String, place, standing| (file.clone(), PictureFile { file, place, standing });
         let named = found.pictures.iter().cloned();
         let named = named.map(|(name, place)| file(name, place, Standing::Named));
-        let own = of_project(found, root)?.into_iter();
-        let own = own.map(|name| file(name.clone(), root.join(name), Standing::OfProject));
-        Ok(Self { found, root, allowed: named.chain(own).collect() })
+        let in_project = |names: Vec<String>, standing| {
+            names.into_iter().map(move |name| file(name.clone(), root.join(name), standing))
+        };
+        let [own, untracked] = of_project(found, root)?;
+        let allowed = named.chain(in_project(own, Standing::OfProject)).collect();
+        let untracked = in_project(untracked, Standing::Untracked).collect();
+        Ok(Self { found, root, allowed, untracked })
     }
 
     /// If the page plainly means a file that is passed over, no other stands in for it.
     pub fn find(&self, reference: &Reference, page: &Original) -> Option<PictureFile> {
         let top = self.found.top_of(&page.file).unwrap_or(self.root);
-        for file in reference.whole_paths(&[&page.file]) {
+        // A note from elsewhere knows nothing of the project's files.
+        let is_in_reach = |it: &&PictureFile| page.is_in_project || it.standing == Standing::Named;
+        let plain = reference.plain_path(&page.file);
+        for file in reference.whole_paths(&page.file) {
             let place = top.join(&file);
-            if let Some(allowed) = self.allowed.get(&file) {
-                return Some(allowed.clone());
-            } else if place.symlink_metadata().is_ok() {
-                return Some(PictureFile { file, place, standing: Standing::PassedOver });
+            let listed = [&self.allowed, &self.untracked].map(|files| files.get(&file));
+            let mut listed = listed.into_iter().flatten().filter(is_in_reach);
+            let is_there = place.symlink_metadata().is_ok();
+            // Another spelling stands in only for a file that is not there, or is the same one.
+            let is_meant = |it: &&PictureFile| {
+                let real = place.canonicalize().ok().filter(|_| !place.is_symlink());
+                !is_there || it.place == place || real.as_ref() == Some(&it.place)
+            };
+            match listed.find(is_meant).cloned() {
+                Some(it) if it.standing == Standing::Untracked && plain != Some(file.clone()) => {
+                    return Some(PictureFile { standing: Standing::Guessed, ..it });
+                }
+                Some(it) => return Some(it),
+                None if is_there => {
+                    return Some(PictureFile { file, place, standing: Standing::PassedOver });
+                }
+                None => {}
             }
         }
-        self.allowed.by_ending(reference, &[&page.file]).cloned()
+        self.allowed.by_ending(reference, &page.file).filter(is_in_reach).cloned()
     }
 }
 
-/// By their names from its root.
-fn of_project(found: &Found, root: &Path) -> Result<Vec<String>> {
+/// Those that are its own, and those that git does not track yet, by their names from its root.
+fn of_project(found: &Found, root: &Path) -> Result<[Vec<String>; 2]> {
     let Ok(tree) = WorkTree::around(root, None) else {
         // If git cannot be asked, nothing tells what it ignores.
         if Repository::around(root).is_some() {
-            return Ok(Vec::new());
+            return Ok(Default::default());
         }
-        return Ok(found.pictures_under_root()?.into_iter().map(|(file, _)| file).collect());
+        let files = found.pictures_under_root()?.into_iter().map(|(file, _)| file);
+        return Ok([files.collect(), Vec::new()]);
     };
-    let untracked = tree.untracked_files()?;
+    let picture = |path: &str| {
+        let file = path.strip_prefix(&tree.prefix).filter(|file| has_picture_ending(file))?;
+        // Git still lists a file whose deletion is not staged.
+        root.join(file).symlink_metadata().is_ok().then(|| file.to_owned())
+    };
     let is_hidden = |file: &str| file.split('/').any(|name| name.starts_with('.'));
-    let own = |path| str::strip_prefix(path, &tree.prefix);
-    let untracked = untracked.iter().map(String::as_str).filter_map(own);
-    let files = tree.tracked_files()?.filter_map(own).chain(untracked.filter(|it| !is_hidden(it)));
-    let files = files.filter(|file| has_picture_ending(file));
-    // Git still lists a file whose deletion is not staged.
-    let mut files = Vec::from_iter(files.filter(|file| root.join(file).symlink_metadata().is_ok()));
-    files.sort_unstable();
-    Ok(files.into_iter().map(str::to_owned).collect())
+    let untracked = tree.untracked_files()?.into_iter().filter_map(|path| picture(&path));
+    let untracked = untracked.filter(|file| !is_hidden(file)).collect();
+    Ok([tree.tracked_files()?.filter_map(picture).collect(), untracked])
 }
 
 impl PictureFile {
@@ -90,7 +117,8 @@ impl PictureFile {
         let why = match self.standing {
             Standing::Named => None,
             _ if is_behind_link() => Some("a symbolic link leads to it; name it to import it"),
-            Standing::OfProject => None,
+            Standing::OfProject | Standing::Untracked => None,
+            Standing::Guessed => Some("git does not track it; name it to import it"),
             _ if !self.is_in(root) => Some("it is outside the project; name it to import it"),
             _ => Some("it is hidden, ignored by git or in another work tree; name it to import it"),
         };

@@ -172,7 +172,7 @@ impl<'a> Planner<'a> {
             (Some(_), Some(last)) if is_behind(last)? => {
                 return stop(Fate::LeftOut, FROM_LATER_COMMIT);
             }
-            (Some(page), _) => match (stranger(last, &record, has_moved), last) {
+            (Some(page), _) => match (stranger(self.here, last, original, has_moved), last) {
                 (Some(_), _) if page.content == *text => (Fate::Same, text.clone()),
                 (Some(_), _) if self.force => (Fate::Updated, text.clone()),
                 (None, Some(last)) => {
@@ -315,7 +315,7 @@ impl<'a> Planner<'a> {
 }
 
 /// What shows that a page is not this original's, if anything does.
-fn stranger(last: Option<&Last>, now: &Record, has_moved: bool) -> Option<String> {
+fn stranger(here: &Here, last: Option<&Last>, now: &Original, has_moved: bool) -> Option<String> {
     let Some(Last { record: last, moves, .. }) = last else {
         return Some("was not imported, and says something else".into());
     };
@@ -323,8 +323,8 @@ fn stranger(last: Option<&Last>, now: &Record, has_moved: bool) -> Option<String
     if fold(&last.file) != fold(&now.file) && *moves == 0 && !has_moved {
         return Some(format!("came from {}", last.file));
     }
-    let projects = last.project.as_ref().zip(now.project.as_ref());
-    projects.filter(|(a, b)| a != b).map(|_| "came from another project".into())
+    (now.is_in_project && here.is_of_another_project(last))
+        .then(|| "came from another project".into())
 }
 
 fn is_same(page: &PulledFile, other: Option<&PulledFile>) -> bool {

@@ -40,6 +40,7 @@ pub struct Record {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub deleted: Option<Deleted>,
     /// The ids of the records that the page left at its former paths, which other pages may take.
+    /// For a picture, see [`crate::model::picture::Origin`], which the server reads of a record.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub replaces: BTreeSet<String>,
     #[serde(skip)]
@@ -53,6 +54,9 @@ pub struct Source {
     pub time: i64,
     /// The project's folder in it.
     pub prefix: String,
+    /// Its first commit, which tells projects apart that have no remote. 0.9.0 did not note it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub first: Option<String>,
 }
 
 /// What an import did when it found the original deleted.
@@ -68,7 +72,8 @@ impl Record {
     pub fn new(file: &str, text: &str, into: &str, tree: Option<&WorkTree>) -> Self {
         let (project, time) = tree.map(|tree| tree.identity().clone()).unzip();
         let source = tree.zip(time).and_then(|(tree, time)| {
-            Some(Source { commit: tree.head.clone()?, time, prefix: tree.prefix.clone() })
+            let first = tree.first_commit().map(Into::into);
+            Some(Source { commit: tree.head.clone()?, time, prefix: tree.prefix.clone(), first })
         });
         Self {
             version: VERSION,

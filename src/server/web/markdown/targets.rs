@@ -1,7 +1,5 @@
 //! Where a link in a page leads.
 
-use std::collections::BTreeSet;
-
 use pulldown_cmark::LinkType;
 
 use super::cost;
@@ -48,8 +46,8 @@ fn outside_repo(kind: LinkType, url: &str) -> Target {
 
 impl Targets<'_> {
     /// Where this server has the picture that the page means by `url`.
-    pub fn picture(&self, url: &str) -> Option<String> {
-        let picture = self.pictures.get(&Reference::to(url)?)?;
+    pub fn picture(&self, url: &str, is_wiki: bool) -> Option<String> {
+        let picture = self.pictures.get(&Reference::to(url, is_wiki)?)?;
         Some(self.links.picture(&picture.path, picture.blob))
     }
 
@@ -68,15 +66,16 @@ impl Targets<'_> {
                 Target::Here(if fragment.is_empty() { "#main".into() } else { fragment })
             }
             Some(path) => Target::Here(self.links.page(path) + &fragment),
-            None => self.picture(url).map_or(Target::Nowhere, Target::Here),
+            None => self.picture(url, link.is_wiki).map_or(Target::Nowhere, Target::Here),
         }
     }
 }
 
-/// The URLs that rendering a page may ask [`Targets::picture`] about.
-pub fn pictures(page: &Page<'_>) -> BTreeSet<String> {
+/// What rendering a page may ask [`Targets::picture`] about.
+pub fn pictures(page: &Page<'_>) -> Vec<Reference> {
     // Most pages have none, and need not be parsed for them.
     let is_wanted =
         may_name_picture(page.text) && !cost::is_too_high(&page.text[page.head_span.end..]);
-    if is_wanted { picture_urls(page) } else { BTreeSet::new() }
+    let urls = if is_wanted { picture_urls(page) } else { Default::default() };
+    urls.iter().filter_map(|url| url.reference()).collect()
 }

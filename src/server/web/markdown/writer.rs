@@ -131,7 +131,7 @@ impl<'t, 'p> Writer<'t, 'p> {
             Event::Start(Tag::Image { link_type, dest_url, .. }) => {
                 let (alt, is_wiki) =
                     (String::new(), matches!(link_type, LinkType::WikiLink { .. }));
-                match self.targets.picture(&dest_url) {
+                match self.targets.picture(&dest_url, is_wiki) {
                     Some(src) => self.picture = Some(Picture { src, alt, is_wiki, depth: 0 }),
                     None => self.open(link_type, &dest_url, "image"),
                 }
@@ -295,7 +295,7 @@ impl<'t, 'p> Writer<'t, 'p> {
             }
             Some("img") => {
                 let [url, alt] = ["src", "alt"].map(|name| element.get(name).unwrap_or_default());
-                if let Some(src) = self.targets.picture(&url) {
+                if let Some(src) = self.targets.picture(&url, false) {
                     return self.image(&src, &alt, &element.numbers(&["width", "height"]), span);
                 }
                 self.open(LinkType::Inline, &url, "image");

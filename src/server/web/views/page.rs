@@ -154,10 +154,13 @@ pub async fn link_targets(
         let parsed = Page::parse(&text);
         Ok((markdown::links(&parsed), markdown::pictures(&parsed)))
     });
-    let (mut links, urls) = found.await?;
-    let pictures = view.shown_pictures(path, urls, until).await?;
+    let (mut links, references) = found.await?;
+    let read = |text: &str| markdown::pictures(&Page::parse(text));
+    let pictures = view.shown_pictures(path, references, until, read).await?;
     // A link that leads to no page is the costliest to look up.
-    links.retain(|link| Reference::to(&link.page).is_none_or(|it| !pictures.contains_key(&it)));
+    links.retain(|link| {
+        Reference::to(&link.page, link.is_wiki).is_none_or(|it| !pictures.contains_key(&it))
+    });
     let links = Vec::from_iter(links.into_iter().map(|link| (path.clone(), link)));
     let mut targets = view.link_targets(&links).await?;
     targets.pictures = pictures;

@@ -23,7 +23,8 @@ pub fn rendered(text: &str, removed: &Removed) -> Vec<RenderedSection> {
     let (to, other) = (Links { repo: "acme".into() }, "a.md".parse().unwrap());
     let blob = "a".repeat(40).parse().unwrap();
     let picture = Picture { path: "a.png".parse().unwrap(), blob, origin: None };
-    let shown = [(Reference::to("a.png").unwrap(), picture)].into();
+    let shown =
+        [false, true].map(|it| (Reference::to("a.png", it).unwrap(), picture.clone())).into();
     let pages = Resolver::new([(&other, Vec::new())], &[]);
     let page = Page::parse(text);
     links(&page);
