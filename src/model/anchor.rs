@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use super::secret::mask_removed;
+
 const MAX_CHARS: usize = 80;
 
 /// The id of the first place on a page that has this heading or these words.
@@ -23,8 +25,9 @@ impl Anchors {
         !self.0.contains_key(id) && self.0.insert(id.to_owned(), 1).is_none()
     }
 
+    /// Links to old diffs keep the id after the heading is gone, so it has no secret.
     pub fn take(&mut self, heading: &str) -> String {
-        let id = anchor(heading);
+        let id = anchor(&mask_removed(heading, None));
         match *self.0.entry(id.clone()).and_modify(|uses| *uses += 1).or_insert(1) {
             1 => id,
             uses => format!("{id}_{uses}"),

@@ -120,3 +120,15 @@ fn a_diff_and_its_tool_tell_of_a_move_and_of_a_change_in_form() {
     ann.write(path, [&head.replace("x, y", "y, x"), b, a].concat());
     assert_has(&ann.ok(&["diff", "order", "--local", "--patch"]), &["quoting", "+ tags: [y, x]"]);
 }
+
+#[test]
+fn blame_names_the_people_of_a_page_that_has_no_section() {
+    let (server, ann, _bo) = team();
+    let repo = server.repo("acme");
+    repo.by("al").save("plain.md", "# T\n\n### X\none\n");
+    repo.by("cy").save("plain.md", "# T\n\n### X\ntwo\n");
+    repo.by("di").rename("plain.md", "moved.md");
+    ann.ok(&["pull"]);
+    assert_has(&ann.ok(&["blame", "moved"]), &["begun by al", "last changed by cy"]);
+    assert!(!ann.ok(&["blame", "billing"]).contains("The whole page"));
+}

@@ -384,3 +384,153 @@ fn a_retired_page_is_marked_in_each_view_of_its_history() {
         );
     }
 }
+
+#[test]
+fn a_key_that_was_taken_out_is_in_no_list_title_or_link() {
+    let (_server, repo, ann) = team();
+    let random = "Zq81LmXw04TbK7vP2nRs9YdE5hGa3UcJ6oWi";
+    let key = format!("ghp_{random}");
+    let say = |what: &str| json!({"message": format!("{what} {key}")});
+    repo.by("al").save("d.md", &format!("# D {key}\n\nText.\n"));
+    let kept = "some words that stay\n";
+    repo.by("al").save("a.md", &format!("## Walrus {key}\nGoes.\n## Old {key}\n{kept}"));
+    repo.by("al").save("a.md", &format!("## Walrus {key}\nWill go.\n## Old {key}\n{kept}"));
+    write(&repo, "a.md", &format!("## New\n{kept}"), say("Remove"));
+    repo.push_with(
+        json!([{"path": "d.md", "delete": true, "parent_sha": repo.sha_of("d.md")}]),
+        say("Drop"),
+    )
+    .ok();
+    let since = &repo.shas("history/a.md")[2];
+    let views = "changes changes?author=al evolution/a.md evolution/d.md pages/a.md pages/d.md \
+                 deleted search?q=walrus search?q=drop";
+    let views = views.split(' ').map(|view| format!("/r/acme/{view}"));
+    for view in views.chain(["/".into(), format!("/r/acme/changes?author=al&since={since}")]) {
+        let html = ann.get(&view).text().to_lowercase();
+        assert!(!html.contains(&random.to_lowercase()), "{view}: {html}");
+    }
+    assert!(!repo.get("sections/a.md?text=false").ok()["sections"].to_string().contains("Old ghp"));
+    assert!(ann.read("/r/acme/diff/a.md").contains(&format!("Walrus {key}")));
+    let begun = first(r#"Begun by <a href="([^"]+)"#, &ann.read("/r/acme/pages/a.md"));
+    assert!(words_at(&ann, &begun).contains(kept.trim()), "{begun}");
+}
+
+#[test]
+fn a_new_heading_does_not_take_the_text_under_it() {
+    let (_server, repo, ann) = team();
+    let (x, y) = ("### X\nXylophones are loud.\n\n", "### Y\nYaks graze up high.\n\n");
+    let after = |path: &str, last: String| {
+        repo.by("al").save(path, &format!("# T\nIntro.\n\n{x}"));
+        repo.by("bo").save(path, &format!("# T\nIntro.\n\n{x}{y}"));
+        repo.by("cy").save(path, &format!("# T\nIntro.\n\n{last}"));
+        margins(&ann, path)
+    };
+    after("a.md", format!("{}{}## Z\nZebras run.\n", &x[1..], y[1..].replace("up", "so")));
+    assert_eq!(people(&ann, "a.md"), ["al", "al", "bo cy", "cy"]);
+    repo.by("di").save("a.md", &repo.read("a.md").replace("loud", "soft"));
+    assert_eq!(people(&ann, "a.md")[1], "al di");
+
+    let over = "Heading added by cy , over earlier text";
+    for (path, last, at) in [
+        ("b.md", format!("## Animals\n\n{x}{y}"), 1),
+        ("c.md", format!("{}{y}", &x[1..]), 1),
+        ("d.md", format!("{x}### Y\nSee below.\n#### Food\nYaks graze up high.\nOften.\n"), 3),
+    ] {
+        let margins = after(path, last);
+        assert!(margins[at].starts_with(over), "{margins:?}");
+    }
+    assert!(
+        after("e.md", format!("{x}{y}## Copy\nYaks graze up high.\n"))[3]
+            .starts_with("Begun by cy")
+    );
+}
+
+#[test]
+fn a_new_page_owes_nothing_to_an_earlier_one_at_its_path() {
+    let (_server, repo, ann) = team();
+    let old = repo.by("bo").save("moved.md", "The first page.");
+    repo.by("cy").rename("moved.md", "away.md");
+    for path in ["deleted.md", "restored.md"] {
+        repo.by("bo").save(path, "Some text.");
+        repo.by("cy").remove(path);
+    }
+    repo.by("al").save("moved.md", "Another page.");
+    repo.by("al").save("deleted.md", "Another page.");
+    repo.by("al").save("restored.md", "Some text.");
+    let authors = Vec::from_iter(
+        repo.get("changes").ok()["pages"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|it| it["authors"].clone()),
+    );
+    assert_eq!(json!(authors), json!([["al", "cy", "bo"], ["al"], ["al"], ["cy", "bo"]]));
+
+    assert!(ann.read("/r/acme/pages/moved.md").contains("Version 1 of 1"));
+    for view in ["pages", "diff", "evolution"] {
+        let html = ann.read(&format!("/r/acme/{view}/moved.md"));
+        assert!(!html.contains("← Older") && !html.contains(&old[..7]), "{html}");
+    }
+    let reply = ann.get(&format!("/r/acme/pages/moved.md?at={old}"));
+    assert!(reply.header("location").starts_with("/r/acme/pages/away.md?at="));
+    assert!(ann.read(&format!("/r/acme/diff/moved.md?to={old}")).contains("The first page."));
+}
+
+#[test]
+fn namesakes_are_paired_by_likeness() {
+    let (_server, repo, ann) = team();
+    for (path, heading) in [("a.md", "## Example"), ("b.md", "### Example")] {
+        repo.by("al").save(path, &format!("{heading}\nRun make test with three workers.\n"));
+        let edited = format!("{heading}\nRun make test with five fast workers.\n");
+        repo.by("bo").save(path, &format!("{heading}\nDeploy by pushing a tag.\n\n{edited}"));
+        assert_eq!(people(&ann, path), ["bo", "al bo"]);
+    }
+    assert!(ann.read("/r/acme/diff/a.md").contains("<del>Run make test with <mark>three</mark>"));
+    let by_heading = repo.column("diff/a.md?by_section=true", "sections", "status");
+    assert_eq!(by_heading, ["modified", "added"]);
+}
+
+#[test]
+fn a_hit_passes_over_a_namesake_that_is_no_subsection() {
+    let (_server, repo, ann) = team();
+    for other in
+        ["> ### Example", "- item\n\n  ### Example", "<h3>Example</h3>", "<a id=example></a>"]
+    {
+        repo.save("a.md", &format!("## Steps\n\n{other}\n\nfirst\n\n ### Example\nreal lynx\n"));
+        let there = words_at(&ann, &hit_links(&ann, "lynx")[0]);
+        assert!(there.starts_with("Example real lynx"), "{other}: {there}");
+    }
+}
+
+#[test]
+fn a_hit_in_removed_text_opens_at_the_match() {
+    let (_server, repo, ann) = team();
+    repo.save("a.md", "# Console templates\n\n## Tools\n- Mesos\n- Weave Flux and more\n- Kept\n");
+    repo.save("a.md", "# Dashboards\n\n## Tools\n- Kept\n");
+    for (query, start) in [("mesos", "Mesos"), ("flux", "Weave"), ("console", "Console templates")]
+    {
+        let there = words_at(&ann, &hit_links(&ann, query)[0]);
+        assert!(there.starts_with(start), "{there}");
+    }
+    assert!(ann.get("/r/acme/changes?since=junk").text().contains("neither a date"));
+}
+
+#[test]
+fn a_task_ends_between_the_replies_around_it() {
+    let (_server, repo, ann) = team();
+    let notice = "<task-notification><task-id>b1</task-id><summary>The build failed</summary></task-notification>";
+    let records = [
+        ("user", "Build"),
+        ("assistant", "Waiting"),
+        ("user", notice),
+        ("assistant", "Oh"),
+        ("assistant", "Done"),
+    ];
+    let log = records.map(|(kind, text)| json!({"type": kind, "message": {"content": text}}));
+    let html = run_page(&repo, &ann, "task", &json!(log));
+    assert_eq!(
+        moments(&html),
+        "Prompt (user) Build Agent Waiting Task ended The build failed Whole text Agent Oh Agent Done"
+    );
+    assert!(!html.contains("task-id"));
+}

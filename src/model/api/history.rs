@@ -2,7 +2,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use utoipa::ToSchema;
 
-use super::{Commit, PageLineage, SectionLineage};
+use super::{Commit, RemovedSection, SectionLineage};
 use crate::model::diff::SectionDiff;
 use crate::model::page::Retirement;
 use crate::model::{PagePath, Sha};
@@ -68,13 +68,21 @@ pub struct BrowsedPage {
     pub place: Place,
     /// What last happened at the page's path.
     pub last: NamedVersion,
-    /// That of the latest version, or why there is none.
-    pub lineage: Result<PageLineage, String>,
-    /// For the lineage's sections and then its removed ones: where each is shown in the diff that
-    /// began it, and in the one that last edited or removed it.
-    pub anchors: Vec<[String; 2]>,
-    /// Of the latest version: for its introduction, and then for each heading before its first section.
+    /// Where the version's page went, if another page has had the path since.
+    pub belongs_to: Option<PagePath>,
+    /// Why nothing is known of the past of its parts.
+    pub no_lineage: Option<String>,
+    /// Only the latest version has these two.
+    pub origins: Origins,
+    /// Each with where it is shown in the diff that began it, and in the one that removed it.
+    pub dropped: Vec<(RemovedSection, [String; 2])>,
+}
+
+#[derive(Default)]
+pub struct Origins {
+    /// For the introduction, and then for each heading before the first section.
     pub preamble: Vec<Option<Origin>>,
+    pub sections: Vec<Origin>,
 }
 
 /// What is known of the past of one part of a page.
@@ -82,8 +90,35 @@ pub struct Origin {
     pub lineage: SectionLineage,
     /// Otherwise its history was too long to follow to the end, and `introduced_by` only had it.
     pub is_whole: bool,
+    /// `introduced_by` put its heading over text that the page already had.
+    pub is_over_earlier_text: bool,
     /// Where it is shown in the diff that began it, and in the one that last changed it.
     pub anchors: [String; 2],
+}
+
+impl Origin {
+    pub fn new((lineage, anchors): (SectionLineage, [String; 2])) -> Self {
+        Self { lineage, is_whole: true, is_over_earlier_text: false, anchors }
+    }
+
+    /// Adds what happened to a section's text up to the commit that made it a section.
+    pub fn go_back(&mut self, earlier: Self) {
+        let Self { lineage: mut past, is_whole, is_over_earlier_text, anchors: [first, last] } =
+            earlier;
+        let lineage = &mut self.lineage;
+        (self.is_whole, self.is_over_earlier_text) = (is_whole, is_over_earlier_text);
+        (lineage.introduced_by, self.anchors[0]) = (past.introduced_by, first);
+        // Whoever only changed its level wrote none of it.
+        let editors = lineage.authors.drain(..).skip((lineage.edits == 0).into());
+        let editors = Vec::from_iter(editors.filter(|name| !past.authors.contains(name)));
+        past.authors.extend(editors);
+        if lineage.edits == 0 {
+            (lineage.last_changed_by, self.anchors[1]) = (past.last_changed_by, last);
+        }
+        lineage.authors = past.authors;
+        lineage.edits += past.edits;
+        lineage.reverts += past.reverts;
+    }
 }
 
 /// Which of a page's versions one is, counted from 1, and the commits of its neighbours.

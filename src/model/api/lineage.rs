@@ -22,6 +22,16 @@ pub struct PageLineage {
     pub sections: Vec<SectionLineage>,
     /// Most recently removed first.
     pub removed: Vec<RemovedSection>,
+    /// Given for a page that has no section.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub whole: Option<WholeLineage>,
+}
+
+/// Who began a page, and who last changed its text.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct WholeLineage {
+    pub introduced_by: Commit,
+    pub last_changed_by: Commit,
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]

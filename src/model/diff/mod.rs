@@ -21,7 +21,7 @@ pub use lines::{line_diff, line_edits, near_changes};
 pub use pairing::{Pairing, pair_sections};
 pub use renames::alike_texts;
 pub use types::{Form, FormChange, FrontmatterDiff, Moved, SectionChange, SectionDiff, Status};
-pub use words::{is_unspaced, set_of as word_set};
+pub use words::{alike_in_order, is_unspaced, set_of as word_set};
 
 use crate::model::page::{Frontmatter, Page};
 

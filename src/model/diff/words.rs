@@ -2,6 +2,9 @@
 
 use std::hash::{DefaultHasher, Hasher};
 
+/// The share of their words that two pieces need in common.
+const ALIKE: f32 = 0.3;
+
 /// The distinct words of a body as sorted hashes, which take far less room than the words.
 pub fn set_of(body: &str) -> Box<[u64]> {
     let lower = body.to_lowercase();
@@ -18,6 +21,31 @@ pub fn set_of(body: &str) -> Box<[u64]> {
     words.sort_unstable();
     words.dedup();
     words.into()
+}
+
+/// The pairs that do not cross and whose likeness adds up to the most.
+pub fn alike_in_order(old: &[Box<[u64]>], new: &[Box<[u64]>]) -> Vec<(usize, usize)> {
+    let mut best = vec![vec![0.0_f32; new.len() + 1]; old.len() + 1];
+    for from in (0..old.len()).rev() {
+        for to in (0..new.len()).rev() {
+            let shared = old[from].iter().filter(|it| new[to].binary_search(it).is_ok()).count();
+            let likeness = 2.0 * shared as f32 / (old[from].len() + new[to].len()).max(1) as f32;
+            let paired = if likeness >= ALIKE { likeness + best[from + 1][to + 1] } else { 0.0 };
+            best[from][to] = paired.max(best[from + 1][to]).max(best[from][to + 1]);
+        }
+    }
+    let (mut pairs, mut from, mut to) = (Vec::new(), 0, 0);
+    while best[from][to] > 0.0 {
+        if best[from][to] == best[from + 1][to] {
+            from += 1;
+        } else if best[from][to] == best[from][to + 1] {
+            to += 1;
+        } else {
+            pairs.push((from, to));
+            (from, to) = (from + 1, to + 1);
+        }
+    }
+    pairs
 }
 
 /// Each two neighbouring characters. A character on its own stands for itself.

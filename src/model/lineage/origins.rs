@@ -1,29 +1,35 @@
-//! Who wrote each part of the text before a page's first section. On a page that has only `#` and
-//! `###` headings that is all of its text, so each heading is followed back by itself.
+//! Who wrote the text under a heading of any level. That is needed before a page's first section,
+//! and for a section's text from before it had a `##` heading.
 
+use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
+use super::pairing::pair_by_likeness;
 use crate::model::api::{Commit, Origin, SectionLineage, Standing};
-use crate::model::diff::{PREAMBLE_HEADING, pair_sections};
+use crate::model::diff::PREAMBLE_HEADING;
+use crate::model::lines::lines_of;
 use crate::model::page::{Body, Page, Section};
 use crate::model::{Anchors, Heading, TextHash, text_hash};
 
-/// Follows the parts of a preamble from the latest version back to where they began.
+/// Follows some parts of one version of a page back to where they began.
 pub struct Tracer {
-    /// The introduction, and then one for each heading.
     traces: Vec<Trace>,
     /// The version that has been reached, and how many of its parts are in its preamble.
     text: String,
     in_preamble: usize,
 }
 
+#[derive(Default)]
 struct Trace {
     heading: String,
     /// Among the parts of the version that has been reached. `None` if that lacks it.
     place: Option<usize>,
     /// Those that wrote its body, newest first.
     writings: Vec<Writing>,
+    /// It is a section with headings inside, which no one earlier part can stand for.
+    is_divided: bool,
+    is_over_earlier_text: bool,
 }
 
 struct Writing {
@@ -34,15 +40,32 @@ struct Writing {
 }
 
 impl Tracer {
-    pub fn new(text: String) -> Self {
+    /// For the introduction, and then for each heading before the first section.
+    pub fn of_preamble(text: String) -> Self {
         let page = Page::parse(&text);
         let (parts, in_preamble) = parts_of(&page);
         let trace = |at: usize| Trace {
             heading: parts[at].heading.to_owned(),
             place: (at > 0 || !parts[0].body.text.is_empty()).then_some(at),
-            writings: Vec::new(),
+            ..Trace::default()
         };
         let traces = (0..in_preamble).map(trace).collect();
+        Self { traces, text, in_preamble }
+    }
+
+    /// For the sections that have these anchors in the diff that led to `text`.
+    pub fn of_sections(text: String, anchors: &[String]) -> Self {
+        let page = Page::parse(&text);
+        let (parts, in_preamble) = parts_of(&page);
+        let sections =
+            HashMap::<_, _>::from_iter(anchors_of(&page).into_iter().skip(1).zip(&page.sections));
+        let trace = |anchor: &String| {
+            let section = sections.get(anchor.as_str())?;
+            let at = parts.partition_point(|it| it.heading_span.end <= section.heading_span.start);
+            let is_divided = parts.get(at)?.body.text != section.body.text;
+            Some(Trace { place: Some(at), is_divided, ..Trace::default() })
+        };
+        let traces = anchors.iter().map(|anchor| trace(anchor).unwrap_or_default()).collect();
         Self { traces, text, in_preamble }
     }
 
@@ -62,25 +85,26 @@ impl Tracer {
         let pages = [&older, &self.text].map(|text| Page::parse(text));
         let [(old, in_preamble), (new, _)] = pages.each_ref().map(parts_of);
         let origins = pair(&old, &new);
-        let mut anchors = Anchors::default();
-        let headings = pages[1].sections.iter().map(|section| section.heading);
-        let anchors = Vec::from_iter(
-            [PREAMBLE_HEADING]
-                .into_iter()
-                .chain(headings)
-                .map(|it| Rc::<str>::from(anchors.take(it))),
-        );
+        let anchors = anchors_of(&pages[1]);
+        let kept = LazyCell::new(|| kept_lines(&older, &self.text));
         let commit = Rc::new(commit.clone());
         for trace in &mut self.traces {
             let Some(at) = trace.place else { continue };
-            let is_same = origins[at].is_some_and(|from| old[from].body.text == new[at].body.text);
-            trace.place = origins[at].filter(|_| is_same || !was_deleted);
+            let Body { text, span } = &new[at].body;
+            let origin = origins[at].filter(|_| !trace.is_divided);
+            let is_same = origin.is_some_and(|from| old[from].body.text == *text);
+            trace.place = origin.filter(|_| is_same || !was_deleted);
+            let section =
+                pages[1].sections.partition_point(|it| it.heading_span.start < span.start);
             if !is_same {
-                let Body { text, span } = &new[at].body;
-                let section =
-                    pages[1].sections.partition_point(|it| it.heading_span.start < span.start);
                 let (commit, anchor) = (commit.clone(), anchors[section].clone());
                 trace.writings.push(Writing { commit, body: text_hash("", text), anchor });
+            }
+            if trace.place.is_none() && at > 0 {
+                let whole = pages[1].sections[..section].last().filter(|_| trace.is_divided);
+                let text = whole.map_or(text, |section| &section.body.text);
+                let earlier = text.lines().map(str::trim).filter(|line| kept.contains(line));
+                trace.is_over_earlier_text = earlier.map(str::len).sum::<usize>() * 5 > text.len();
             }
         }
         (self.text, self.in_preamble) = (older, in_preamble);
@@ -88,7 +112,7 @@ impl Tracer {
 
     /// `reached` is the commit of the version that has been reached. An empty introduction has none.
     pub fn finish(self, reached: &Commit) -> Vec<Option<Origin>> {
-        let origin = |Trace { heading, place, writings }| {
+        let origin = |Trace { heading, place, writings, is_over_earlier_text, .. }| {
             let is_whole = place.is_none();
             let commits = Vec::from_iter(writings.iter().map(|it| &*it.commit));
             let first = if is_whole { *commits.last()? } else { reached };
@@ -110,10 +134,28 @@ impl Tracer {
             };
             let ends = [writings.last().filter(|_| is_whole), writings.first()];
             let anchors = ends.map(|end| end.map(|it| it.anchor.to_string()).unwrap_or_default());
-            Some(Origin { lineage, is_whole, anchors })
+            Some(Origin { lineage, is_whole, is_over_earlier_text, anchors })
         };
         self.traces.into_iter().map(origin).collect()
     }
+}
+
+/// Those of the preamble and of each section in a diff.
+fn anchors_of(page: &Page) -> Vec<Rc<str>> {
+    let mut anchors = Anchors::default();
+    let headings = page.sections.iter().map(|section| section.heading);
+    [PREAMBLE_HEADING].into_iter().chain(headings).map(|it| anchors.take(it).into()).collect()
+}
+
+/// The lines with words that `old` had, and that `new` has no more often. A copy is new text.
+fn kept_lines<'t>(old: &'t str, new: &'t str) -> HashSet<&'t str> {
+    let mut gained = HashMap::<_, isize>::new();
+    for (text, change) in [(old, -1), (new, 1)] {
+        for line in lines_of(text).filter(|line| line.contains(char::is_alphanumeric)) {
+            *gained.entry(line.trim()).or_default() += change;
+        }
+    }
+    gained.into_iter().filter_map(|(line, times)| (times <= 0).then_some(line)).collect()
 }
 
 /// The introduction, less the page's title, and then each heading's text, under its title alone: a
@@ -142,7 +184,7 @@ fn pair(old: &[Section], new: &[Section]) -> Vec<Option<usize>> {
     let known = new.iter().enumerate().filter_map(|(at, part)| {
         Some((same.get_mut(&(part.heading, &*part.body.text))?.pop()?, at))
     });
-    let origins = pair_sections(old, new, &Vec::from_iter(known)).origins;
+    let origins = pair_by_likeness(old, new, Vec::from_iter(known)).origins;
     let origins = origins.into_iter().map(|origin| Some(origin? + old_from));
     std::iter::repeat_n(None, new_from).chain(origins).collect()
 }

@@ -9,8 +9,8 @@ use pulldown_cmark::{Event, Options, Parser, Tag};
 
 use super::blocks::{Reading, may_hide_headings};
 use super::scanner::Scanner;
-use crate::model::Heading;
 use crate::model::lines::{self, Line};
+use crate::model::{Heading, title_prose};
 
 /// How the line of a section's heading begins. Any other heading is within a section.
 const SECTION_MARK: &str = "## ";
@@ -52,6 +52,13 @@ pub struct OutlineHeading {
 impl OutlineHeading {
     pub fn heading(&self) -> Heading<'_> {
         Heading { level: Some(self.level), title: &self.title }
+    }
+
+    /// Its title as it is shown, without markup or an id of its own at the end.
+    pub fn words(&self) -> String {
+        let title = title_prose(&self.title);
+        let stated = title.rfind("{#").filter(|_| title.ends_with('}'));
+        title[..stated.unwrap_or(title.len())].to_owned()
     }
 
     pub fn name(&self) -> String {

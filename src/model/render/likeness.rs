@@ -3,12 +3,10 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use crate::model::diff::{line_edits, word_set};
+use crate::model::diff::{alike_in_order, line_edits, word_set};
 
 /// Each piece is compared with all of the other side's, so a side with more is not paired.
 const MAX_PIECES: usize = 200;
-/// The share of their words that two pieces need in common.
-const ALIKE: f32 = 0.3;
 /// Of one diff's changed lines. Those past it are left as they are.
 pub(super) const MAX_COMPARED_BYTES: usize = 256 << 10;
 
@@ -100,31 +98,6 @@ fn paragraphs(lines: &[&str]) -> Vec<Range<usize>> {
 
 fn is_blank(line: &str) -> bool {
     line.trim().is_empty()
-}
-
-/// The pairs that do not cross and whose likeness adds up to the most.
-fn alike_in_order(old: &[Box<[u64]>], new: &[Box<[u64]>]) -> Vec<(usize, usize)> {
-    let mut best = vec![vec![0.0_f32; new.len() + 1]; old.len() + 1];
-    for from in (0..old.len()).rev() {
-        for to in (0..new.len()).rev() {
-            let shared = old[from].iter().filter(|it| new[to].binary_search(it).is_ok()).count();
-            let likeness = 2.0 * shared as f32 / (old[from].len() + new[to].len()).max(1) as f32;
-            let paired = if likeness >= ALIKE { likeness + best[from + 1][to + 1] } else { 0.0 };
-            best[from][to] = paired.max(best[from + 1][to]).max(best[from][to + 1]);
-        }
-    }
-    let (mut pairs, mut from, mut to) = (Vec::new(), 0, 0);
-    while best[from][to] > 0.0 {
-        if best[from][to] == best[from + 1][to] {
-            from += 1;
-        } else if best[from][to] == best[from][to + 1] {
-            to += 1;
-        } else {
-            pairs.push((from, to));
-            (from, to) = (from + 1, to + 1);
-        }
-    }
-    pairs
 }
 
 /// How many words stay along with the word before them, if each group is compared by itself.

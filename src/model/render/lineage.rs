@@ -5,7 +5,7 @@ use super::history::{by, reason};
 use super::{DiffStyle, changed_parts, diff, indent, lines, short};
 use crate::model::api::{
     ChangedPage, Changes, Commit, CommitDetail, CommitHit, Hit, PageLineage, Provenance, Scope,
-    SectionLineage, Standing, UndoneCommit,
+    SectionLineage, Standing, UndoneCommit, WholeLineage,
 };
 use crate::model::diff::PREAMBLE_HEADING;
 use crate::model::outcome::Found;
@@ -19,6 +19,15 @@ pub fn sections(page: &PageLineage) -> String {
             .map(|path| format!("The page has moved to {path}; pull to follow it.")),
     );
     text += &lines(page.sections.iter().flat_map(section));
+    if let Some(WholeLineage { introduced_by, last_changed_by }) = &page.whole {
+        text += &lines([
+            "The whole page, which has no ## section".to_owned(),
+            format!("    begun by {}", by(introduced_by)),
+        ]);
+        if last_changed_by.sha != introduced_by.sha {
+            text += &lines([format!("    last changed by {}", by(last_changed_by))]);
+        }
+    }
     if !page.removed.is_empty() {
         text += "\nRemoved:\n";
     }

@@ -3,6 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, BufWriter, Write};
+use std::num::NonZeroUsize;
 use std::ops::Not;
 
 use chrono::{DateTime, Utc};
@@ -65,6 +66,9 @@ pub struct Manifest {
     /// for reading, and is not compared.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub said: Vec<Said>,
+    /// Likewise, where each of `task_endings` stands.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub ended: Vec<Ended>,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -117,12 +121,22 @@ pub struct Said {
     pub pieces: Vec<Piece>,
 }
 
-/// The next lines of a text, which were said with no call in between.
+/// The next lines of a text, which were said with no call or task's ending in between.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Piece {
     /// How many steps came before them.
     pub step: usize,
     pub lines: usize,
+    /// How many tasks had ended before them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub endings: Option<NonZeroUsize>,
+}
+
+/// How many steps and prompts, rewound or not, came before a task's ending.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Ended {
+    pub step: usize,
+    pub prompts: usize,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

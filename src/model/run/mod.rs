@@ -15,7 +15,7 @@ mod rewinds;
 mod tests;
 
 pub use digest::Digest;
-pub use host::{ShellResult, commands_in_script, is_failing, typed_prompt};
+pub use host::{ShellResult, commands_in_script, ending_summary, is_failing, typed_prompt};
 pub use json::{Canonical, Json};
 pub use log::{LogError, Omission, Packed, Subagents, pack};
 pub use manifest::{InvalidPack, Manifest, Pack, PackObject, Step};

@@ -10,7 +10,7 @@ use crate::model::diff::PREAMBLE_HEADING;
 use crate::model::lines::with_lf;
 use crate::model::page::{MAX_SECTIONS, OutlineHeading, OutlineLine, Page, headings_in};
 use crate::model::secret::mask_removed;
-use crate::model::{Anchors, anchor, slug_of, title_prose, without_comments};
+use crate::model::{Anchors, anchor, slug_of, without_comments};
 
 /// The place of a summary that was removed.
 pub const FRONTMATTER_PLACE: &str = "frontmatter";
@@ -137,10 +137,7 @@ fn ids(page: &Page<'_>, lines: &[OutlineLine], headings: &[OutlineHeading]) -> V
         }
     }
     for (id, heading) in ids.iter_mut().zip(headings).filter(|(id, _)| id.is_empty()) {
-        let title = title_prose(&heading.title);
-        // A heading may end in an id of its own, which is not shown.
-        let stated = title.rfind("{#").filter(|_| title.ends_with('}'));
-        let words = &title[..stated.unwrap_or(title.len())];
+        let words = &heading.words();
         if line_of(heading).span.start < with_margin.start {
             anchors.claim(&anchor(words));
         } else {

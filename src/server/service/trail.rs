@@ -133,3 +133,19 @@ impl Trail {
         Ok(first)
     }
 }
+
+/// How many of a path's revisions, newest first, are of the page that had it last. Those before are
+/// of a page that moved away.
+pub fn of_last_page(revisions: &[Revision]) -> usize {
+    (1..revisions.len()).find(|&at| revisions[at].moved_to.is_some()).unwrap_or(revisions.len())
+}
+
+/// The same, since that page was begun. A deleted page lives on only if it came back as it was.
+pub fn since_begun(revisions: &[Revision]) -> usize {
+    let own = of_last_page(revisions);
+    let is_for_good = |&at: &usize| {
+        let (deletion, next) = (&revisions[at], &revisions[at - 1]);
+        deletion.blob.is_none() && deletion.previous.and_then(|it| it.blob) != next.blob
+    };
+    (1..own).find(is_for_good).unwrap_or(own)
+}

@@ -29,7 +29,12 @@ pub struct Front {
 
 impl Article {
     pub fn new(page: &Page<'_>, targets: &Targets<'_>, removed: &Removed) -> Self {
-        let (title, start) = title_of(page, targets.from);
+        let (title, mut start) = title_of(page, targets.from);
+        // A title that was removed is shown again, to be marked.
+        if removed.spans.iter().any(|line| (page.preamble.span.start..start).contains(&line.start))
+        {
+            start = page.preamble.span.start;
+        }
         let divided = page.divided(page.preamble.span.end);
         let front = Front::of(page, removed);
         let focus = removed.focus.filter(|_| !front.has_focus);

@@ -8,7 +8,7 @@ use chrono::{DateTime, Utc};
 use crate::model::api::Commit;
 use crate::model::diff::PREAMBLE_HEADING;
 use crate::model::merge::{WHOLE_FRONTMATTER, WHOLE_PAGE};
-use crate::model::secret::mask;
+use crate::model::secret::mask_removed;
 use crate::model::title_prose;
 use crate::model::{Sha, search};
 use crate::server::service::LaterChange;
@@ -49,6 +49,11 @@ pub fn unix(seconds: &i64) -> DateTime<Utc> {
     DateTime::from_timestamp(*seconds, 0).unwrap_or_default()
 }
 
+/// For a list of changes, in which a heading may be one that was dropped for its secret.
+pub fn listed_heading(name: &str) -> String {
+    heading(&mask_removed(name, None)).into_owned()
+}
+
 /// A section's name as people would say it.
 pub fn heading(heading: &str) -> Cow<'_, str> {
     match title_prose(search::title(heading).trim()) {
@@ -61,8 +66,8 @@ pub fn heading(heading: &str) -> Cow<'_, str> {
 }
 
 /// For a view that is not about the commit. Its message may name a secret that it removed.
-pub fn message(commit: &Commit) -> Cow<'_, str> {
-    mask(&commit.message)
+pub fn message(commit: &Commit) -> String {
+    commit.as_listed().message
 }
 
 /// The start of a message's body, for a list of changes.
@@ -73,16 +78,17 @@ pub fn reason(commit: &Commit) -> String {
 /// What a commit did to a page, as in `changed Plan, Tax`.
 pub fn deeds(change: &LaterChange) -> String {
     const NAMED: usize = 6;
-    let mut parts = Vec::from_iter(change.parts.iter().take(NAMED).map(|part| heading(part)));
+    let mut parts =
+        Vec::from_iter(change.parts.iter().take(NAMED).map(|part| listed_heading(part)));
     if change.parts.len() > NAMED {
-        parts.push(format!("and {} more", change.parts.len() - NAMED).into());
+        parts.push(format!("and {} more", change.parts.len() - NAMED));
     }
     let moved = change.moved_to.as_ref().map(|path| format!("moved the page to {path}"));
     let changed = (!parts.is_empty()).then(|| format!("changed {}", parts.join(", ")));
     match Vec::from_iter(moved.into_iter().chain(changed)).join(", and ") {
         _ if change.is_deletion => "deleted the page".into(),
         deeds if deeds.is_empty() => "changed the page".into(),
-        deeds => mask(&deeds).into_owned(),
+        deeds => deeds,
     }
 }
 

@@ -10,8 +10,8 @@ mod stamps;
 pub use exits::{ShellResult, is_failing};
 pub use folder::Folder;
 pub use notices::{
-    UserMessage, is_ask, is_command, skills, stated_folder, system_prompt, task_ending,
-    task_endings,
+    UserMessage, ending_summary, is_ask, is_command, skills, stated_folder, system_prompt,
+    task_ending, task_endings,
 };
 pub use scripts::{commands_in_script, tool_name};
 pub use stamps::{Handles, unstamped_ending, unstamped_instructions, without_stamps};

@@ -131,6 +131,12 @@ pub fn task_ending(id: &str, status: &str, summary: &str) -> String {
     )
 }
 
+/// What such a notice says in words, or all of it if it has no summary.
+pub fn ending_summary(notice: &str) -> &str {
+    let summary = notice.find("<summary>").and_then(|at| element(&notice[at..], "summary"));
+    summary.map(|(inside, _)| inside.trim()).filter(|it| !it.is_empty()).unwrap_or(notice)
+}
+
 /// The skills that Codex sends after a prompt that names them.
 pub fn skills(message: &str) -> Vec<&str> {
     hosts_elements(message, "skill")

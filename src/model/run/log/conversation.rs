@@ -3,6 +3,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::mem;
+use std::num::NonZeroUsize;
 
 use super::calls::OpenCalls;
 use super::recorder::Recorder;
@@ -10,7 +11,7 @@ use super::turns::Turns;
 use super::{LogError, Omission, Packed, Result};
 use crate::model::run::host::{self, UserMessage};
 use crate::model::run::json::Json;
-use crate::model::run::manifest::{Piece, Prompt, Reply, Said};
+use crate::model::run::manifest::{Ended, Piece, Prompt, Reply, Said};
 use crate::model::run::{BRIEFING_MARK, Digest, Manifest, Step, rewinds};
 
 /// The name of the one output.
@@ -52,7 +53,8 @@ pub struct SpokenText {
 impl SpokenText {
     /// `step` is how many steps came before it.
     pub fn at(step: usize, text: String) -> Self {
-        Self { prompts: 0, pieces: vec![Piece { step, lines: text.split('\n').count() }], text }
+        let piece = Piece { step, lines: text.split('\n').count(), endings: None };
+        Self { prompts: 0, pieces: vec![piece], text }
     }
 
     /// On a new line, unless nothing has been said yet.
@@ -60,7 +62,9 @@ impl SpokenText {
         self.text.extend([if self.pieces.is_empty() { "" } else { "\n" }, &more.text]);
         for piece in more.pieces {
             match self.pieces.last_mut() {
-                Some(last) if last.step == piece.step => last.lines += piece.lines,
+                Some(last) if (last.step, last.endings) == (piece.step, piece.endings) => {
+                    last.lines += piece.lines
+                }
                 _ => self.pieces.push(piece),
             }
         }
@@ -159,6 +163,9 @@ impl<'k> Conversation<'k> {
         self.is_answering_ask = false;
         if self.task_endings.insert(notice) {
             self.run.task_endings.push(notice);
+            self.run
+                .ended
+                .push(Ended { step: self.run.steps.len(), prompts: self.run.prompts.len() });
         }
         Ok(())
     }
@@ -207,7 +214,9 @@ impl<'k> Conversation<'k> {
     }
 
     /// For a message whose calls have been recorded already.
-    pub fn say_among_calls(&mut self, message_id: Json, spoken: SpokenText) -> Result<()> {
+    pub fn say_among_calls(&mut self, message_id: Json, mut spoken: SpokenText) -> Result<()> {
+        let endings = NonZeroUsize::new(self.run.task_endings.len());
+        spoken.pieces.iter_mut().for_each(|piece| piece.endings = endings);
         if spoken.text.trim().is_empty() || self.is_answering_ask {
             return Ok(());
         } else if !message_id.is_null() && message_id == self.last_message_id {
@@ -277,7 +286,8 @@ impl<'k> Conversation<'k> {
         let said = self.run.said.iter_mut().map(|said| &mut said.pieces);
         let pieces = said.chain([&mut self.earlier.pieces, &mut self.last.pieces]).flatten();
         let prompts = self.run.prompts.iter_mut().filter_map(|prompt| prompt.step.as_mut());
-        for before in prompts.chain(pieces.map(|piece| &mut piece.step)) {
+        let endings = self.run.ended.iter_mut().map(|ended| &mut ended.step);
+        for before in prompts.chain(endings).chain(pieces.map(|piece| &mut piece.step)) {
             *before = if *before < own { self.run.steps[*before].index } else { order.len() };
         }
         self.run.steps.sort_unstable_by_key(|step| step.index);

@@ -10,6 +10,7 @@ fn story(run: &Run) -> String {
     let manifest = &run.pack.manifest;
     let told = |moment: &Moment| match moment {
         Moment::Step(step) => format!("${}", manifest.steps[*step].name()),
+        Moment::Ending(_) => "ended".into(),
         Moment::Prompt { prompt, is_rewound } => {
             format!("{}>{}", if *is_rewound { "!" } else { "" }, run.contents[&prompt.content_ref])
         }

@@ -1,12 +1,13 @@
 //! What someone who browses needs: the pages with their labels, and a page among its versions.
 
 use crate::model::api::{
-    BrowsedPage, Code, ListedPage, NamedVersion, PageQuery, Place, SectionsQuery,
+    BrowsedPage, Code, ListedPage, NamedVersion, Origin, PageQuery, Place, SectionsQuery,
 };
 use crate::model::{CommitName, PagePath};
 use crate::server::error::{Error, Result};
 use crate::server::index::{Revision, Seq, Span};
 use crate::server::service::View;
+use crate::server::service::trail::of_last_page;
 
 impl View {
     pub async fn catalogue(&self) -> Result<Vec<ListedPage>> {
@@ -21,7 +22,8 @@ impl View {
 
     /// A deleted page is given as it last was.
     pub async fn browse(&self, path: &PagePath, at: Option<CommitName>) -> Result<BrowsedPage> {
-        let revisions = self.trail(path, true).await?.revisions(Span::ALL).await?;
+        let mut revisions = self.trail(path, true).await?.revisions(Span::ALL).await?;
+        let of_others = revisions.split_off(of_last_page(&revisions));
         let last = revisions.first().cloned().ok_or_else(Error::page_not_found)?;
         let last_text = last.previous.filter(|_| last.blob.is_none()).map(|it| it.commit);
         let at = at.or(Some(last_text.unwrap_or(last.commit.sha).into()));
@@ -33,18 +35,25 @@ impl View {
             lineage => Ok(lineage?),
         };
         let place = place_of(version.seq, &revisions);
-        let preamble = match lineage.is_ok() && version.seq == last.seq {
-            true => self.preamble_origins(revisions).await?,
-            false => Vec::new(),
-        };
+        let mut anchors = self.index.section_anchors(path).await?.into_iter();
+        // The lineage is of the latest version, and would misname an earlier one's sections.
+        let (mut origins, mut dropped) = Default::default();
+        let no_lineage = lineage.as_ref().err().cloned();
+        if let Some(lineage) = lineage.ok().filter(|_| version.seq == last.seq) {
+            let sections = lineage.sections.into_iter().zip(&mut anchors).map(Origin::new);
+            origins = self.origins(revisions, sections.collect()).await?;
+            dropped = Vec::from_iter(lineage.removed.into_iter().zip(anchors));
+        }
+        let later = of_others.into_iter().take_while(|it| it.seq > version.seq);
         Ok(BrowsedPage {
             content: self.content(&version).await?,
             place,
             commit: version.commit,
             last: named(last),
-            lineage,
-            anchors: self.index.section_anchors(path).await?,
-            preamble,
+            belongs_to: later.filter_map(|it| it.moved_to).last(),
+            no_lineage,
+            origins,
+            dropped,
         })
     }
 }

@@ -13,6 +13,7 @@ use crate::server::error::Result;
 use crate::server::index::{Revision, Seq, Span};
 use crate::server::service::batches::batches;
 use crate::server::service::diff::{DiffMethod, Sides, unclipped};
+use crate::server::service::trail::{of_last_page, since_begun};
 use crate::server::service::{Batches, View};
 
 const DEFAULT_LIMIT: usize = 200;
@@ -34,6 +35,10 @@ impl View {
         let head = self.listed_head().await?;
         let point = query.since.as_ref().map(Since::point).transpose();
         let since = match point.map_err(|error| Code::InvalidDate.error(error))? {
+            Some(Point::Commit(name)) if !name.is_well_formed() => {
+                let advice = format!("{name} is neither a date such as 2026-07-28 nor a sha");
+                return Err(Code::InvalidSha.error(format!("invalid since: {advice}")));
+            }
             Some(Point::Commit(name)) => self.resolve(Some(&name)).await?,
             Some(Point::Time(time)) => self.index.last_commit_before(time.timestamp()).await?,
             None => None,
@@ -164,15 +169,21 @@ impl View {
         filter: &CommitFilter,
     ) -> Result<Option<Traced>> {
         let trail = self.trail_up_to(latest.seq, &latest.path, true).await?;
-        let revisions = trail.revisions_after(after, Span::ALL).await?;
+        let mut revisions = trail.revisions_after(after, Span::ALL).await?;
+        revisions.truncate(of_last_page(&revisions));
         let is_admitted = |revision: &Revision| filter.admits(&revision.commit);
-        let Some((newest, oldest)) =
+        let Some((newest, mut oldest)) =
             revisions.iter().position(is_admitted).zip(revisions.iter().rposition(is_admitted))
         else {
             return Ok(None);
         };
-        let (last, span) = (&revisions[newest], &revisions[newest..=oldest]);
         let before = revisions[oldest].previous.filter(|it| it.blob.is_some());
+        if before.is_none() {
+            // A new page owes nothing to one that came and went before it.
+            let own = &revisions[..newest + since_begun(&revisions[newest..=oldest])];
+            oldest = own.iter().rposition(is_admitted).unwrap_or(newest);
+        }
+        let (last, span) = (&revisions[newest], &revisions[newest..=oldest]);
         let former_path = before.and(trail.name_at(revisions[oldest].seq - 1));
         let moved_from = former_path.filter(|path| **path != latest.path).cloned();
         let status = match (former_path, last.blob) {

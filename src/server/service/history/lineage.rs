@@ -1,13 +1,13 @@
 //! Who began each section, what was done to it since, and which sections are gone.
 
-use crate::model::api::{PageLineage, SectionsQuery};
+use crate::model::api::{PageLineage, SectionsQuery, WholeLineage};
 use crate::model::secret::mask_removed;
 use crate::model::{Heading, PagePath};
 use crate::server::error::{Error, Result};
 use crate::server::index::{Revision, Span, TracedSection};
 use crate::server::service::View;
 use crate::server::service::diff::{no_such_section, not_in_repo};
-use crate::server::service::trail::{LATEST, Trail};
+use crate::server::service::trail::{LATEST, Trail, since_begun};
 
 impl View {
     pub async fn sections(&self, path: &PagePath, query: &SectionsQuery) -> Result<PageLineage> {
@@ -21,17 +21,20 @@ impl View {
                 section.heading = mask_removed(&section.heading, section.removed_by.cue()).into();
                 section.removed_by = section.removed_by.masked(&[&section.heading]);
             }
+            let live = self.index.live_sections(path, self.horizon().await?).await?;
+            let mut sections = Vec::from_iter(live.into_iter().map(|(_, it)| it));
+            for section in sections.iter_mut().filter(|_| !query.text) {
+                for former in &mut section.former_headings {
+                    *former = mask_removed(former, None).into();
+                }
+            }
+            let is_undivided = sections.is_empty() && last.blob.is_some();
             let lineage = PageLineage {
                 path: path.clone(),
                 sha: last.commit.sha,
                 moved_to: last.moved_to,
-                sections: self
-                    .index
-                    .live_sections(path, self.horizon().await?)
-                    .await?
-                    .into_iter()
-                    .map(|(_, it)| it)
-                    .collect(),
+                whole: if is_undivided { self.whole_lineage(path).await? } else { None },
+                sections,
                 removed,
             };
             // A push in between would leave the three answers about different revisions.
@@ -39,6 +42,19 @@ impl View {
                 return Ok(lineage);
             }
         }
+    }
+
+    async fn whole_lineage(&self, path: &PagePath) -> Result<Option<WholeLineage>> {
+        let mut revisions = self.trail(path, true).await?.revisions(Span::ALL).await?;
+        revisions.truncate(since_begun(&revisions));
+        // Bringing a deleted page back changes none of it.
+        let is_edit = |it: &&Revision| {
+            it.preamble_mark.is_some() && it.blob.and(it.previous.and_then(|it| it.blob)).is_some()
+        };
+        Ok(revisions.last().map(|first| WholeLineage {
+            introduced_by: first.commit.as_listed(),
+            last_changed_by: revisions.iter().find(is_edit).unwrap_or(first).commit.as_listed(),
+        }))
     }
 
     /// Without one of a page's versions, its changes would be put down to the next one's author.

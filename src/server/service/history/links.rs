@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use crate::model::citation::Mentions;
 use crate::model::link::{Link, Resolver, last_names};
+use crate::model::secret::mask_removed;
 use crate::model::{PagePath, file_name_of};
 use crate::server::blocking;
 use crate::server::error::Result;
@@ -104,6 +105,14 @@ impl View {
     /// Of those pages that have one.
     pub async fn titles(&self, paths: &[&PagePath]) -> Result<HashMap<PagePath, String>> {
         let pages = self.index.pages_at(paths).await?.into_iter();
-        Ok(pages.filter_map(|page| Some((page.path, page.title?))).collect())
+        let mut titles =
+            HashMap::from_iter(pages.filter_map(|page| Some((page.path, page.title?))));
+        // A page that is gone may have been deleted for a secret in its title.
+        for last in self.index.last_revisions(paths.iter().copied()).await? {
+            if let Some(title) = titles.get_mut(&last.path).filter(|_| last.blob.is_none()) {
+                *title = mask_removed(title, last.commit.cue()).into();
+            }
+        }
+        Ok(titles)
     }
 }

@@ -7,12 +7,13 @@ use crate::model::api::{Code, Standing, StoryQuery};
 use crate::model::diff::PREAMBLE_HEADING;
 use crate::model::lineage::{Event, Mark, Story, Track};
 use crate::model::merge::WHOLE_FRONTMATTER;
+use crate::model::secret::mask_removed;
 use crate::model::{CommitName, PagePath, anchor};
 use crate::server::error::Result;
 use crate::server::index::{Revision, Seq, Span};
 use crate::server::service::View;
 use crate::server::service::diff::not_in_repo;
-use crate::server::service::trail::LATEST;
+use crate::server::service::trail::{LATEST, of_last_page};
 
 const MAX_VERSIONS: usize = 1000;
 const MAX_SECTIONS: usize = 200;
@@ -20,6 +21,7 @@ const MAX_SECTIONS: usize = 200;
 impl View {
     pub async fn story(&self, path: &PagePath, query: &StoryQuery) -> Result<Story> {
         let mut revisions = self.trail(path, true).await?.revisions(Span::ALL).await?;
+        revisions.truncate(of_last_page(&revisions));
         revisions.reverse();
         let versions = Vec::from_iter(revisions.iter().filter(|revision| revision.blob.is_some()));
         let newest = versions.len().checked_sub(1).ok_or_else(not_in_repo)?;
@@ -89,7 +91,12 @@ impl View {
             // Another page may have had this path before.
             events.retain(|event| revisions.binary_search_by_key(&event.seq, |it| it.seq).is_ok());
             let standing = live.get(&section.id).map(|&(_, standing)| standing);
-            Track::new(section.heading, section.former_headings, standing, seqs, events)
+            let mut heading = section.heading;
+            if let Some(seq) = section.removed_seq {
+                let removal = revisions.get(revisions.partition_point(|it| it.seq < seq));
+                heading = mask_removed(&heading, removal.and_then(|it| it.commit.cue())).into();
+            }
+            Track::new(heading, section.former_headings, standing, seqs, events)
         });
         Ok((tracks.collect(), omitted))
     }

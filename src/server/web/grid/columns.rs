@@ -65,7 +65,10 @@ fn column(story: &Story, versions: Range<usize>, to: &Links, path: &str) -> Colu
     let (url, label) = if versions.len() == 1 {
         let moved =
             moved_from.as_ref().map(|from| format!(" (moved from {from})")).unwrap_or_default();
-        (to.change(path, &last.sha), format!("{}, {date}: {}{moved}", last.author, last.message))
+        (
+            to.change(path, &last.sha),
+            format!("{}, {date}: {}{moved}", last.author, text::message(last)),
+        )
     } else {
         let label = format!("{} commits, {} to {date}", versions.len(), text::date(&first.time));
         (to.stretch(path, Some(first.sha), last.sha), label)

@@ -11,6 +11,7 @@ use super::text;
 use crate::model::api::Standing;
 use crate::model::diff::Status;
 use crate::model::lineage::{Mark, Story, Track};
+use crate::model::secret::MASK;
 
 /// Each has a sign and a word, so colour never stands alone. The word is also its class.
 impl Mark {
@@ -71,7 +72,7 @@ impl Grid {
         let columns = columns::of(story, to, path);
         let row = |track: &Track| {
             let name = text::heading(&track.heading);
-            let former = track.former_headings.iter().rev().map(|heading| text::heading(heading));
+            let former = track.former_headings.iter().rev().map(|it| text::listed_heading(it));
             let mut former: Vec<_> = former.filter(|former| *former != name).collect();
             former.dedup();
             let cell = |Column { versions, .. }: &Column| Cell {
@@ -108,7 +109,7 @@ fn change(
     let date = text::date(&commit.time);
     let label = match events.len() {
         1 => {
-            let (what, message) = (event.mark.word(), text::clip(&commit.message, 120));
+            let (what, message) = (event.mark.word(), text::clip(&text::message(commit), 120));
             format!("{name}: {what} by {}, {date}: {message}", commit.author)
         }
         times => format!(
@@ -119,6 +120,6 @@ fn change(
     // One commit's diff starts by itself at what came before, which may be the page's deletion.
     let before = first.checked_sub(1).map_or(story.earlier, |at| Some(story.versions[at].0.sha));
     let url = to.diff(path, before.filter(|_| first < last), Some(commit.sha));
-    let url = format!("{url}#{}", event.anchor);
+    let url = if track.heading.contains(MASK) { url } else { format!("{url}#{}", event.anchor) };
     Some(CellMark { mark: event.mark, times: events.len(), url, label })
 }

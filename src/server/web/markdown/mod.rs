@@ -98,6 +98,7 @@ pub fn render(
     // A title that is left out can still be linked to.
     part.heading_html =
         writer.ids_of_title(page.text[page.preamble.span.start.min(start)..start].trim());
+    writer.names.reserve(page, start);
 
     let (mut parts, mut depth) = (Vec::new(), 0_usize);
     for (piece, span) in pieces {

@@ -138,7 +138,9 @@ impl<'t, 'p> Writer<'t, 'p> {
             }
             Event::End(TagEnd::Link | TagEnd::Image) => self.close(),
             Event::Start(Tag::Heading { level, .. }) => self.start_heading(level, None),
-            Event::End(TagEnd::Heading(level)) => self.end_heading(level, !ends_section_heading),
+            Event::End(TagEnd::Heading(level)) => {
+                self.end_heading(level, Some(span.start), !ends_section_heading)
+            }
             Event::Start(Tag::BlockQuote(Some(kind))) => self.ours(alert(kind)),
             Event::TaskListMarker(is_done) => self.ours(match is_done {
                 true => "<input type=\"checkbox\" aria-label=\"Done\" disabled checked> ",
@@ -310,7 +312,7 @@ impl<'t, 'p> Writer<'t, 'p> {
 
     fn end_element(&mut self, name: &'static str) {
         match (heading_level(name), Element::written_name(name)) {
-            (Some(level), _) => self.end_heading(level, true),
+            (Some(level), _) => self.end_heading(level, None, true),
             (_, Some("a")) if self.are_links.pop() == Some(true) => self.close(),
             (_, Some("a") | None) => {}
             (_, Some(name)) => self.ours(format!("</{name}>")),
@@ -336,7 +338,7 @@ impl<'t, 'p> Writer<'t, 'p> {
         }));
     }
 
-    fn end_heading(&mut self, level: HeadingLevel, needs_id: bool) {
+    fn end_heading(&mut self, level: HeadingLevel, at: Option<usize>, needs_id: bool) {
         let Some(start) = self.headings.pop() else { return };
         if let Some(Event::Text(last)) = self.events.last_mut()
             && let Some(stated) = STATED_ID.captures(&last.clone())
@@ -351,7 +353,7 @@ impl<'t, 'p> Writer<'t, 'p> {
         });
         let words = words.collect::<String>();
         if needs_id && let Event::Start(Tag::Heading { id, .. }) = &mut self.events[start] {
-            *id = Some(self.names.anchors.take(&words).into());
+            *id = Some(self.names.of_heading(&words, at).into());
         }
         let places = self.names.other_places(&words);
         self.ours(places);

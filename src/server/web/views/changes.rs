@@ -14,7 +14,6 @@ use crate::model::api::{
 };
 use crate::model::diff::{Detail, FrontmatterDiff};
 use crate::model::lineage::Mark;
-use crate::model::secret::mask_removed;
 use crate::model::{Anchors, PagePath};
 use crate::server::blocking;
 use crate::server::error::Result;
@@ -155,8 +154,7 @@ impl ChangesPage {
     }
 
     fn title(&self, page: &ChangedPage) -> String {
-        let title = text::title(&page.path, self.titles.get(&page.path));
-        if page.status == PageStatus::Removed { mask_removed(&title, None).into() } else { title }
+        text::title(&page.path, self.titles.get(&page.path))
     }
 
     fn is_filtered(&self) -> bool {
@@ -195,10 +193,12 @@ impl PageRow {
             });
         }
         for change in diff.preamble.iter().chain(&diff.sections) {
-            let heading = change.listed_heading();
-            let anchor = anchors.take(&heading);
-            let name =
-                if diff.parse_fallback { "Whole file".into() } else { text::heading(&heading) };
+            let anchor = anchors.take(&change.heading);
+            let name = if diff.parse_fallback {
+                "Whole file".into()
+            } else {
+                text::listed_heading(&change.heading)
+            };
             let lines = [change.lines_added, change.lines_removed].map(Option::unwrap_or_default);
             let moved = change.moved.as_ref().map(|_| (Mark::Renamed, "moved"));
             let mark = Mark::of(change.status).map(|mark| (mark, mark.word())).or(moved);

@@ -162,8 +162,8 @@ impl UndoPage {
 
 impl Obstacle {
     fn of(page: &UndonePage) -> Option<Self> {
-        let parts =
-            Vec::from_iter(page.built_upon.iter().map(|part| text::heading(part))).join(", ");
+        let parts = Vec::from_iter(page.built_upon.iter().map(|part| text::listed_heading(part)))
+            .join(", ");
         let out_of_reach = page.out_of_reach.as_ref().map(ToString::to_string);
         let path = page.moved_from.as_ref().unwrap_or(&page.path).to_string();
         (!parts.is_empty() || out_of_reach.is_some()).then_some(Self {

@@ -108,6 +108,14 @@ async fn read(
         // Another page may have had this path before.
         ends[0] = (last..versions.len()).find(|&at| versions[at].is_removal);
     }
+    // The versions of a page that left this path before are offered only if one was asked for.
+    let older = ends[1].map_or(0, |last| last + 1)..versions.len();
+    if let Some(left) = older.into_iter().find(|&at| versions[at].moved_to.is_some())
+        && ends[0].is_none_or(|from| from <= left)
+    {
+        versions.truncate(left);
+        ends[0] = ends[0].filter(|&from| from < left);
+    }
     // A version has only the start of a long reason.
     if let Some(last) = ends[1].map(|at| &mut versions[at].commit) {
         *last = view.described(&last.sha.into()).await?.1;

@@ -41,7 +41,7 @@ struct Parameters {
     at: Option<CommitName>,
     /// Mark what this later commit removed.
     removed_by: Option<CommitName>,
-    /// Where a search found the removed text to start at, and some of its words.
+    /// Where a search found the removed text to start at, and the words that it matched.
     place: String,
     near: String,
     done: Option<Deed>,
@@ -102,6 +102,9 @@ pub async fn page(
     if let Some(new_path) = source.browsed.last.moved_to.as_ref().filter(|_| asked.at.is_none()) {
         return Ok(redirect(&frame.to.page(new_path)));
     }
+    if let Some(new_path) = &source.browsed.belongs_to {
+        return Ok(redirect(&frame.to.version(new_path, &source.browsed.commit.sha)));
+    }
     let (controls, stale) = (Controls::new(&repo, &path, asked.done), repo.stale().await?);
     let is_latest = source.browsed.last.commit.sha == source.browsed.commit.sha;
     let uses = if is_latest { repo.use_of_page(&path).await } else { None };
@@ -137,9 +140,8 @@ async fn read(view: &View, path: &PagePath, asked: &Parameters) -> Result<Source
 }
 
 /// The commits that the page and its margin name.
-fn writers(BrowsedPage { commit, lineage, preamble, .. }: &BrowsedPage) -> Vec<&Commit> {
-    let sections = lineage.iter().flat_map(|lineage| &lineage.sections);
-    let parts = preamble.iter().flatten().map(|origin| &origin.lineage).chain(sections);
+fn writers(BrowsedPage { commit, origins, .. }: &BrowsedPage) -> Vec<&Commit> {
+    let parts = origins.preamble.iter().flatten().chain(&origins.sections).map(|it| &it.lineage);
     parts.flat_map(|it| [&it.introduced_by, &it.last_changed_by]).chain([commit]).collect()
 }
 
@@ -184,7 +186,8 @@ impl PageView {
             removal,
             retired,
         } = source;
-        let BrowsedPage { commit, content, place, last, lineage, anchors, mut preamble } = browsed;
+        let BrowsedPage { commit, content, place, last, no_lineage, origins, mut dropped, .. } =
+            browsed;
         let is_latest = last.commit.sha == commit.sha;
         let deleted_by = (last.is_removal && last.moved_to.is_none()).then_some(last.commit);
         let whole = String::from_utf8_lossy(&content);
@@ -196,14 +199,8 @@ impl PageView {
         let deleted_by = deleted_by.map(|deletion| deletion.masked(&[&content]));
         let parsed = Page::parse(&content);
 
-        // The lineage is of the latest version, and would misname an earlier one's sections.
-        let no_lineage = lineage.as_ref().err().cloned();
-        let lineage = lineage.ok().filter(|_| is_latest);
-        let (sections, removed) = lineage.map(|it| (it.sections, it.removed)).unwrap_or_default();
-        let mut anchors = anchors.into_iter();
-        let origin = |(lineage, anchors)| Some(Origin { lineage, is_whole: true, anchors });
-        let mut origins = Vec::from_iter(sections.into_iter().zip(&mut anchors).map(origin));
-
+        let mut preamble = origins.preamble;
+        let mut origins = Vec::from_iter(origins.sections.into_iter().map(Some));
         let targets = Targets {
             links: &frame.to,
             from: path,
@@ -237,8 +234,8 @@ impl PageView {
         Self {
             stale: claims.iter().flatten().map(|claim| stale.of_claim(path, claim)).collect(),
             parts: parts.into_iter().map(with_origin).collect(),
-            omitted_dropped: removed.len().saturating_sub(MAX_DROPPED),
-            dropped: removed.into_iter().zip(anchors).take(MAX_DROPPED).collect(),
+            omitted_dropped: dropped.drain(MAX_DROPPED.min(dropped.len())..).count(),
+            dropped,
             no_lineage,
             older: place.older.map(|sha| frame.to.version(path, &sha)),
             newer: place.newer.map(|sha| frame.to.version(path, &sha)),

@@ -9,7 +9,9 @@ use futures_util::TryStreamExt;
 use serde::Deserialize;
 
 use crate::model::api::{Code, PackListQuery, PackSummary};
-use crate::model::run::{Digest, Manifest, Moment, Order, PackObject, Speech, Step};
+use crate::model::run::{
+    Digest, Manifest, Moment, Order, PackObject, Speech, Step, ending_summary,
+};
 use crate::server::blocking;
 use crate::server::error::Result;
 use crate::server::http::extract::Query;
@@ -53,6 +55,7 @@ struct RunPage {
 enum Row {
     Step(StepCard),
     Spoken(Spoken),
+    Ending(Excerpt),
 }
 
 struct Spoken {
@@ -134,6 +137,7 @@ pub async fn run(
         let speech = match &order.moments[at] {
             Moment::Prompt { prompt, .. } => Speech::whole(prompt.content_ref),
             Moment::Speech { speech, .. } => speech.clone(),
+            Moment::Ending(notice) => Speech::whole(*notice),
             Moment::Step(_) => continue,
         };
         readers.entry(speech.text).or_default().push((at, speech));
@@ -218,7 +222,6 @@ impl RunPage {
         let tools = environment.tool_versions.iter().map(|(tool, version)| (&**tool, &**version));
         let facts = known.into_iter().chain(tools).filter(|(_, value)| !is_blank(value));
         let system = manifest.system_prompt.map(|hash| ("System prompt".to_owned(), hash));
-        let endings = manifest.task_endings.iter().map(|&hash| ("Task ended".to_owned(), hash));
         let inputs = inputs.iter().map(|file| (format!("Input {}", file.name), file.content_ref));
         let outputs =
             outputs.iter().map(|file| (format!("Output {}", file.name), file.content_ref));
@@ -226,6 +229,10 @@ impl RunPage {
         let row = |at: usize| {
             let (role, hash, is_rewound, expansions) = match &moments[at] {
                 Moment::Step(step) => return Some(Row::Step(texts.card(*step, &steps[*step]))),
+                Moment::Ending(notice) => {
+                    let text = text::clip(ending_summary(spoken.get(&at)?), EXCERPT_CHARS);
+                    return Some(Row::Ending(Excerpt { text, whole: Some(texts.url(*notice)) }));
+                }
                 Moment::Speech { speech, is_rewound } => (None, speech.text, *is_rewound, &[][..]),
                 Moment::Prompt { prompt, is_rewound } => (
                     Some(prompt.role.clone()),
@@ -244,7 +251,7 @@ impl RunPage {
         let from = |skip: usize| links::with_query(&texts.run, &[("skip", skip.to_string())]);
         let (is_first, is_last) = (shown.start == 0, shown.end == moments.len());
         let before = system.into_iter().chain(inputs).filter(|_| is_first);
-        let after = endings.take(MAX_ROWS / 2).chain(outputs).filter(|_| is_last);
+        let after = outputs.filter(|_| is_last);
         Self {
             frame,
             summary,

@@ -69,10 +69,14 @@ pub async fn search(
                 hit.subsection.as_deref().map(|it| title_prose(Heading::parse(it).title));
             let url = match hit.sha.zip(hit.removed_by.as_ref()) {
                 Some((last, removal)) => {
+                    let mut matched = Vec::new();
+                    words.for_each_match(&hit.snippet, |it| matched.push(&hit.snippet[it.span]));
+                    matched.sort_unstable();
+                    matched.dedup();
                     let asked = [
                         ("removed_by", removal.sha.to_string()),
                         ("place", hit.place.clone()),
-                        ("near", text::clip(&hit.snippet, 100)),
+                        ("near", text::clip(&matched.join(" "), 100)),
                     ];
                     links::with_query(&frame.to.version(&hit.path, &last), &asked) + "#removed"
                 }
