@@ -10,8 +10,11 @@ use super::{is_note, paths_for_note, without_leading_marks};
 
 /// The pages that stand for their folder, best first.
 const FRONT_PAGES: [&str; 2] = ["readme", "index"];
+/// Of the paths that a page has had, only the latest say where its links may start.
+pub const MAX_FORMER_PATHS: usize = 8;
 
 /// A link that does not leave the repo.
+#[derive(Clone)]
 pub struct Link {
     /// Empty if it stays on its own page.
     pub page: String,
@@ -34,6 +37,8 @@ enum Key {
 pub struct Resolver<'p> {
     present: HashMap<Key, &'p PagePath>,
     former: HashMap<Key, &'p PagePath>,
+    /// By page, the paths that it has had, the latest first.
+    pub former_paths: HashMap<String, Vec<String>>,
 }
 
 /// A path that a page left, and where it went. `None` if it was deleted.
@@ -141,11 +146,21 @@ impl<'p> Resolver<'p> {
                 }
             }
         }
+        for (from, to) in departures.iter().filter_map(|&(from, to)| Some((from, to?))) {
+            let earlier = resolver.former_paths.remove(from).into_iter().flatten();
+            let paths = [from.to_owned()].into_iter().chain(earlier).take(MAX_FORMER_PATHS);
+            resolver.former_paths.insert(to.into(), paths.collect());
+        }
         resolver
     }
 
-    /// For a link in the page `from`.
+    /// For a link in the page `from`. One that leads nowhere may date from before that page moved.
     pub fn find(&self, link: &Link, from: &str) -> Option<&'p PagePath> {
+        let former = self.former_paths.get(from).into_iter().flatten().map(String::as_str);
+        [from].into_iter().chain(former).find_map(|from| self.find_beside(link, from))
+    }
+
+    fn find_beside(&self, link: &Link, from: &str) -> Option<&'p PagePath> {
         let keys = link.keys(from);
         let among = |names: &HashMap<Key, &'p PagePath>| {
             keys.iter().find_map(|key| names.get(key).copied())
@@ -258,6 +273,20 @@ mod tests {
                 "{url}"
             );
         }
+    }
+
+    #[test]
+    fn a_link_that_leads_nowhere_starts_at_its_pages_former_folders() {
+        let paths: [PagePath; 4] =
+            ["g/x.md", "g/y.md", "h/y.md", "i/a.md"].map(|it| it.parse().unwrap());
+        let departures = [("g/a.md", Some("h/a.md")), ("h/a.md", Some("i/a.md"))];
+        let resolver = Resolver::new(paths.iter().map(|path| (path, Vec::new())), &departures);
+        let find = |url, from| resolver.find(&Link::url(url), from).map(PagePath::as_str);
+        assert_eq!(
+            [find("x.md", "i/a.md"), find("y.md", "i/a.md")],
+            ["g/x.md", "h/y.md"].map(Some)
+        );
+        assert_eq!(find("x.md", "h/a.md"), None);
     }
 
     #[test]

@@ -48,6 +48,13 @@ impl PagePath {
         format!("{}.md", name.strip_suffix(".md").unwrap_or(name)).parse()
     }
 
+    /// The folder with its slash, or nothing for the top, if what a person typed names no file.
+    pub fn typed_folder(name: &str) -> Option<&str> {
+        let name = name.trim();
+        let name = name.strip_suffix(".md").unwrap_or(name);
+        (name.is_empty() || name.ends_with('/')).then(|| if name == "/" { "" } else { name })
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }

@@ -71,6 +71,14 @@ impl Error {
         self.refusal.as_ref().is_some_and(|refusal| refusal.code == code)
     }
 
+    /// With only the server's own words for a refusal, and not its status and JSON.
+    pub fn in_plain_words(self) -> Self {
+        match self.refusal.as_ref().filter(|refusal| !refusal.message.is_empty()) {
+            Some(refusal) => Self { message: refusal.message.clone(), ..self },
+            None => self,
+        }
+    }
+
     pub fn hint(self, hint: impl Into<String>) -> Self {
         Self { hint: Some(hint.into()), ..self }
     }

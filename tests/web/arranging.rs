@@ -68,6 +68,7 @@ fn a_refused_move_keeps_what_was_typed_and_touches_no_other_page() {
                 && reply.text().contains("My reason")
         );
     }
+    assert!(send(&ann, &form, &[("to", " ")]).text().contains("Give the page a new name"));
     repo.by("bo").rename("a.md", "c.md");
     repo.save("a.md", "A newcomer.");
     let reply = send(&ann, &form, &[("to", "d")]);
@@ -126,6 +127,7 @@ fn an_earlier_version_is_restored_over_only_what_the_form_showed() {
     repo.rename(old, path);
     let form = form(&ann, &format!("pages/{path}?at={version}"), "Restore this version");
     assert!(words(&form).contains("bo changed Plan") && form.contains("<mark>weekly</mark>"));
+    assert!(!form.contains("moved the page"));
 
     let theirs = repo.by("cy").save(path, &repo.read(path).replace("none", "VAT"));
     let refused = send(&ann, &form, &[]);
@@ -154,4 +156,29 @@ fn every_deleted_page_is_listed_however_many_went_at_once() {
     let mut listed = all(r#"/restore/([^"]+)"#, &(html + &rest));
     listed.sort();
     assert!(listed == paths && !rest.contains("More pages"));
+}
+
+#[test]
+fn a_moved_page_keeps_its_links_or_says_which_lead_elsewhere() {
+    let (_server, repo, ann) = team();
+    for path in ["g/setup.md", "g/README.md", "h/README.md"] {
+        repo.save(path, path);
+    }
+    let old = repo.save("g/a.md", "[setup](setup.md) [r](README.md) [top](#top)");
+    let links = |html: &str| all(r#"href="/r/acme/pages/([^"]+)"[^>]*>(?:setup|r)</a>"#, html);
+    let moved = |from: &str, to: &str| {
+        let form = form(&ann, &format!("pages/{from}"), "Rename or move");
+        ann.read(send(&ann, &form, &[("to", to)]).header("location"))
+    };
+    let page = moved("g/a.md", "h/");
+    assert_eq!(links(&page), ["g/setup.md", "h/README.md"]);
+    let alert = words(&first(r#"(?s)role="alert">(.*?)</p>"#, &page));
+    assert!(alert.ends_with(": README.md leads to h/README.md ."), "{alert}");
+    assert!(ann.read("/r/acme/pages/g/setup.md").contains("/pages/h/a.md"));
+
+    let page = moved("h/a.md", "/");
+    assert_eq!(links(&page), ["g/setup.md", "h/README.md"]);
+    assert!(!page.contains(r#"role="alert""#));
+    let before = ann.read(&format!("/r/acme/pages/a.md?at={old}"));
+    assert_eq!(links(&before), ["g/setup.md", "g/README.md"]);
 }

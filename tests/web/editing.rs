@@ -65,7 +65,7 @@ fn a_conflict_shows_both_texts_and_is_overridden_only_as_it_was_seen() {
     let over = |conflict: &Reply| over(&ann, conflict, "## Plan\nyearly");
 
     let conflict = send(&ann, &form, "## Plan\nyearly", &[]);
-    assert_eq!((conflict.status, in_box(conflict.text())), (409, "## Plan\r\nyearly".into()));
+    assert_eq!((conflict.status, in_box(conflict.text())), (409, "## Plan\nyearly".into()));
     let shown = words(conflict.text());
     assert!(shown.contains("weekly Yours") && shown.contains("yearly"), "{shown}");
 
@@ -112,9 +112,10 @@ fn what_the_form_shows_after_a_conflict_is_what_is_saved() {
         let conflict =
             send(&ann, &form, &if is_whole_page { page(&mine) } else { mine.clone() }, &[]);
         let shown = in_box(conflict.text()).replace('\r', "");
-        assert_eq!(shown, if is_whole_page { with_new(&mine) } else { mine.clone() });
-        assert_eq!(over(&ann, &conflict, &shown.replace("- a\n", "- a\n- copied\n")).status, 303);
-        assert_eq!(repo.read("a.md"), with_new(&list("yearly a copied b kept c d")));
+        let both = list("yearly a b c d copied");
+        assert_eq!(shown, if is_whole_page { with_new(&both) } else { both });
+        assert_eq!(over(&ann, &conflict, &shown.replace("- a\n", "- a\n- kept\n")).status, 303);
+        assert_eq!(repo.read("a.md"), with_new(&list("yearly a kept b c d copied")));
         assert_eq!(repo.column("sections/a.md", "sections", "standing")[1], "contested");
     }
 }
@@ -137,6 +138,7 @@ fn a_section_that_they_removed_is_shown_in_its_page() {
     let form = form_for(&ann, 1);
     repo.by("bo").save("a.md", "# Billing\n\n## Tax\nVAT\n");
     let conflict = send(&ann, &form, "## Plan\nyearly", &[]);
+    assert!(words(conflict.text()).contains("Theirs Deleted, or renamed and rewritten"));
     over(&ann, &conflict, &in_box(conflict.text()).replace('\r', ""));
     assert_eq!(repo.read("a.md"), TEXT.replace("monthly", "yearly").replace("none", "VAT"));
 }
@@ -314,4 +316,63 @@ fn a_conflict_names_who_changed_each_part_and_marks_the_words() {
     over(&ann, &send(&ann, conflict.text(), mine, &[("preview", "true")]), mine);
     assert_eq!(repo.read("b.md"), format!("{mine}\n\n## Tax\nVAT\n"));
     assert_eq!(repo.column("sections/b.md", "sections", "standing")[0], "contested");
+}
+
+#[test]
+fn saving_over_theirs_replaces_only_the_lines_that_clash() {
+    let steps = String::from_iter((0..30).map(|number| format!("Step {number}.\n")));
+    let text = format!("## Deploy\nUse blue.\n{steps}\n### Rollback\nCall Sam.\n\n## Tax\nnone\n");
+    for (bom, end) in [("", "\n"), ("\u{feff}", "\r\n")] {
+        let (_server, repo, ann) = team();
+        let saved = |text: &str| format!("{bom}{}", text.replace('\n', end));
+        repo.save("a.md", &saved(&text));
+        let (form, mut theirs) = (form_for(&ann, 1), text.clone());
+        let mut push = |who: &str, old: &str, new: &str| {
+            theirs = theirs.replace(old, new);
+            repo.by(who).save("a.md", &saved(&theirs));
+        };
+        let expect_clash = |reply: &Reply, colour: &str| {
+            assert_eq!(all("<mark>(.*?)</mark>", reply.text()), [colour, "red"]);
+            assert_eq!(reply.text().matches("<del>").count(), 1);
+            assert_eq!(changers(reply), ["di changed Release"]);
+            in_box(reply.text()).replace('\r', "")
+        };
+        push("di", "blue.\nStep 0.", "green.\nStep zero.");
+        push("ed", "Call Sam.", "Call Kim.\nNever roll back migrations.");
+        push("cy", "Step 9.\n", "");
+        push("cy", "## Deploy", "## Release");
+        let typed = in_box(&form).replace('\r', "").replace("blue", "red").replace("p 20", "p XX");
+        let conflict = send(&ann, &form, &typed, &[]);
+        let shown = expect_clash(&conflict, "green");
+
+        push("di", "green", "teal");
+        push("ed", "Step 5.", "Step five.");
+        let again = over(&ann, &conflict, &shown);
+        assert_eq!(over(&ann, &again, &expect_clash(&again, "teal")).status, 303);
+        let both = theirs.replace("teal", "red").replace("p 20", "p XX");
+        assert_eq!(repo.read("a.md"), saved(&both));
+        assert_eq!(repo.column("sections/a.md", "sections", "standing")[0], "contested");
+    }
+}
+
+/// Who a conflict says did what.
+fn changers(conflict: &Reply) -> Vec<String> {
+    let lines = all(r#"(?s)<li class="byline">(.*?)</li>"#, conflict.text());
+    lines.iter().map(|line| first(r"(\w+ changed \w+)", &words(line))).collect()
+}
+
+#[test]
+fn a_conflict_names_only_those_who_changed_the_lines_that_clash() {
+    for (text, name) in [
+        ("# One\nfirst\n\n### S\nsmall\n\n# Two\nsecond\n", "Two"),
+        ("## Notes\nfirst\none\nmore\n\n## Notes\nsecond\ntwo\nstill\n", "Notes"),
+    ] {
+        let (_server, repo, ann) = team();
+        let form = ann.read(&format!("/r/acme/edit/a.md?at={}", repo.save("a.md", text)));
+        for (who, old, new) in [("di", "second", "2"), ("cy", "first", "1"), ("ed", "2", "II")] {
+            repo.by(who).save("a.md", &repo.read("a.md").replace(old, new));
+        }
+        let conflict = send(&ann, &form, &text.replace("second", "mine"), &[]);
+        assert_eq!(changers(&conflict), ["ed", "di"].map(|who| format!("{who} changed {name}")));
+    }
 }

@@ -96,3 +96,21 @@ fn everyone_sees_a_folders_protection_and_only_those_who_may_act_are_offered_it(
     );
     assert_eq!(repo.get("protected").ok()["paths"], json!(["Law/"]));
 }
+
+#[test]
+fn a_name_that_the_page_has_left_is_not_protected_in_its_place() {
+    let (_server, repo, ann) = team();
+    repo.save("pm.md", "## A\none\n");
+    let form = ann.read("/r/acme/protect/pm.md");
+    repo.by("bo").rename("pm.md", "pm2.md");
+    assert_eq!(ann.get("/r/acme/protect/pm.md").status, 303);
+    for _ in 0..2 {
+        let reply = ann.submit(&form, "is_on", &[("rule", "pm.md")]);
+        let shown = words(reply.text());
+        assert!(
+            shown.contains("Changed meanwhile") && shown.contains("bo moved the page to pm2.md")
+        );
+        assert_eq!((reply.status, &repo.get("protected").ok()["paths"]), (409, &json!([])));
+        repo.save("pm.md", "A newcomer.");
+    }
+}

@@ -62,10 +62,26 @@ fn a_refused_file_is_named_stores_nothing_and_costs_no_typed_text() {
     let reply = ann.upload(&form, &[("text", TYPED), ("add_picture", "true")], NO_FILE);
     assert!(reply.text().contains("Choose a file") && in_box(reply.text()) == TYPED);
     let new = ann.read("/r/acme/new");
-    let reply = ann.upload(&new, &[("path", "notes/"), ("text", TYPED)], ("a.svg", SVG));
+    let reply = ann.upload(&new, &[("path", "../notes/"), ("text", TYPED)], ("a.svg", SVG));
     assert!(reply.status == 400 && reply.text().contains("was not stored"));
     assert!(repo.column("pictures", "pictures", "path").is_empty() && repo.read("a.md") == TEXT);
 
     let kind = [("Origin", &*server.url), ("Content-Type", "multipart/form-data; boundary=x")];
     assert_eq!(ann.post_with("/r/acme/edit", &kind, &[("text", "no parts")]).status, 400);
+}
+
+#[test]
+fn a_new_page_needs_a_name_only_to_be_saved() {
+    let (_server, repo, ann) = team();
+    let (form, typed) = (ann.read("/r/acme/new"), [("path", "notes/"), ("text", TYPED)]);
+    let preview = ann.upload(&form, &[typed[0], typed[1], ("preview", "true")], NO_FILE);
+    assert!(preview.status == 200 && preview.text().contains("<article>"));
+    let refusal = ann.upload(&form, &typed, NO_FILE);
+    assert!(refusal.status == 400 && refusal.text().contains("Give the page a name"));
+
+    let added = ann.upload(&form, &[typed[0], typed[1], ("add_picture", "true")], ("a.svg", SVG));
+    assert!(added.text().contains(r#"name="path" value="notes/""#) && repo.paths().is_empty());
+    let named = [("path", "other/a"), ("text", &*in_box(added.text()))];
+    let saved = ann.upload(added.text(), &named, NO_FILE);
+    assert!(ann.read(saved.header("location")).contains("/r/acme/pictures/notes/a-"));
 }

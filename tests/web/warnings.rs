@@ -152,3 +152,18 @@ fn a_code_that_does_not_work_says_why_and_can_be_typed_again() {
     let mistyped = ann.get("/device?code=bcdf-ghj");
     assert!(mistyped.text().contains("compare it") && mistyped.text().contains("\"bcdf-ghj\""));
 }
+
+#[test]
+fn a_token_that_has_become_the_last_is_asked_about_again() {
+    let server = Server::start();
+    let ann = server.add_user("ann");
+    let (browser, own) = (Browser::signed_in(&ann), ann.get("/v1/pats").ok());
+    let spare = ann.post("/v1/pats", &json!({})).expect(201);
+    let [warning, _] = [&own["pats"][0], &spare["pat"]]
+        .map(|token| browser.post("/tokens/revoke", &[("id", token["id"].as_str().unwrap())]));
+    let again = browser.submit(warning.text(), "Revoke it anyway", &[]);
+    assert!(!warning.text().contains("locked out") && again.text().contains("locked out"));
+    ann.get("/v1/me").ok();
+    assert_eq!(browser.submit(again.text(), "Revoke it anyway", &[]).status, 303);
+    assert_eq!(ann.get("/v1/me").status, 401);
+}

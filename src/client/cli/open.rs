@@ -1,5 +1,5 @@
 use super::{Ui, browser};
-use crate::client::error::Result;
+use crate::client::error::{Error, Result};
 use crate::client::ops::setup::site;
 use crate::model::{PageName, PageType};
 
@@ -18,7 +18,7 @@ pub struct Args {
 pub fn run(Args { slug, kind, print }: Args, ui: &Ui) -> Result<()> {
     let page = slug.map(|slug| PageName { slug, kind });
     let project = if page.is_some() { ui.project()? } else { ui.bare_project()? };
-    let link = site::link(&project, page.as_ref())?;
+    let link = site::link(&project, page.as_ref()).map_err(Error::in_plain_words)?;
     if !print && !ui.json && browser::open(&link.url) {
         return ui.line("Sent to your browser. If nothing opens, add --print for a link");
     }

@@ -22,6 +22,7 @@ mod items;
 mod layout;
 mod links;
 mod moves;
+mod narrow;
 mod order;
 mod review;
 mod rivals;
@@ -34,6 +35,7 @@ mod votes;
 mod weave;
 
 pub use body::pair_headings;
+pub use narrow::merge_keeping_mine;
 
 use crate::model::page::Page;
 use crate::model::split_bom;

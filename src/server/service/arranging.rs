@@ -61,16 +61,19 @@ impl View {
         Ok(self.index.deletions(skip, limit).await?)
     }
 
+    /// Refuses if the page that had this path at `seen` has been moved or deleted since.
+    pub async fn require_in_place(&self, path: &PagePath, seen: Sha) -> Result<()> {
+        if self.has_left(path, seen).await? { Err(changed_meanwhile()) } else { Ok(()) }
+    }
+
     /// The page's last change, unless that bars the arrangement of someone who knows it as of `seen`.
     async fn open_to(&self, how: &Arrangement, path: &PagePath, seen: Sha) -> Result<Latest> {
         let latest = self.latest(path).await?;
         // A move takes a teammate's edit along, where the others would drop it.
-        let is_overtaken = match how {
-            Arrangement::MoveTo(_) => self.has_left(path, seen).await?,
-            Arrangement::Delete | Arrangement::Restore(_) => latest.commit.sha != seen,
-        };
-        if is_overtaken {
-            return Err(Code::Overtaken.error("the page has changed since you opened this form"));
+        match how {
+            Arrangement::MoveTo(_) => self.require_in_place(path, seen).await?,
+            _ if latest.commit.sha != seen => return Err(changed_meanwhile()),
+            _ => {}
         }
         if let Arrangement::MoveTo(to) = how
             && self.index.revision_at(to, LATEST).await?.is_some_and(|it| it.blob.is_some())
@@ -115,4 +118,8 @@ impl RepoAccess {
         let file = plan.action.into_file(path, Some(commit.sha));
         self.push_whole(message, vec![file]).await.map(drop)
     }
+}
+
+fn changed_meanwhile() -> Error {
+    Code::Overtaken.error("the page has changed since you opened this form")
 }

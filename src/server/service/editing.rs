@@ -7,8 +7,7 @@ use super::{RepoAccess, View};
 use crate::model::api::{
     Code, Intent, PageQuery, PushFile, PushRequest, SeenPage, TraceRequest, Undo, UndonePage,
 };
-use crate::model::edit::{Excerpt, Extent};
-use crate::model::merge::{Clash, Part, Side, WHOLE_PAGE, merge_with};
+use crate::model::merge::{Clash, Part, WHOLE_PAGE, merge_keeping_mine};
 use crate::model::{PagePath, Sha};
 use crate::server::blocking;
 use crate::server::error::{Error, Result};
@@ -40,7 +39,7 @@ pub struct Rebased {
     pub sha: Sha,
     /// `None` if that commit deleted the page.
     pub theirs: Option<String>,
-    /// Both sides' changes, with each part that clashes as it was typed.
+    /// Both sides' changes, with the lines that clash as they were typed.
     pub text: String,
     pub clashes: Vec<Clash>,
 }
@@ -194,32 +193,16 @@ impl RepoAccess {
     }
 }
 
-/// Both sides' changes, and the parts where they clash. Those are as `mine` has them.
+/// Both sides' changes, and the parts where they clash. The lines that do are as `mine` has them.
 fn combine(base: Option<String>, theirs: Option<&str>, mine: String) -> (String, Vec<Clash>) {
     if theirs == Some(&mine) {
         return (mine, Vec::new());
     }
-    let mut clashes = Vec::new();
-    let keep_mine = |clash: &Clash| {
-        clashes.push(clash.clone());
-        Some(Side::Mine)
-    };
-    let texts = base.as_deref().zip(theirs);
-    let Some(Ok(mut text)) = texts.map(|(base, theirs)| merge_with(base, theirs, &mine, keep_mine))
-    else {
-        let (part, theirs) = (Part::Section(WHOLE_PAGE.into()), theirs.map(str::to_owned));
-        return (mine.clone(), vec![Clash { part, occurrence: 1, base, theirs, mine: Some(mine) }]);
-    };
-    // Within a section that clashes, the merge still takes their changes to other lines.
-    for Clash { part, mine: typed, .. } in &clashes {
-        if let (Part::Section(name), Some(typed)) = (part, typed)
-            && let Some(section) = Extent::named(&text, name)
-            && let Some(section) = Excerpt::of(&text, section)
-        {
-            text = section.replaced_by(typed);
-        }
+    if let Some((base, theirs)) = base.as_deref().zip(theirs) {
+        return merge_keeping_mine(base, theirs, &mine);
     }
-    (text, clashes)
+    let (part, theirs) = (Part::Section(WHOLE_PAGE.into()), theirs.map(str::to_owned));
+    (mine.clone(), vec![Clash { part, occurrence: 1, base, theirs, mine: Some(mine) }])
 }
 
 fn overtaken() -> Error {

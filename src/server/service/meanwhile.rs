@@ -22,6 +22,7 @@ pub struct LaterChange {
     pub is_deletion: bool,
     /// The headings and the fields that it changed. A renamed section is there by both names.
     pub parts: BTreeSet<String>,
+    blob: Option<Sha>,
 }
 
 impl View {
@@ -52,9 +53,16 @@ impl View {
                 let sides = Sides { from, to: blob, method: DiffMethod::ByLineage };
                 parts = changed_parts(&*self.diff_blobs(sides).await?);
             }
-            changes.push(LaterChange { commit, moved_to, is_deletion, parts });
+            changes.push(LaterChange { commit, moved_to, is_deletion, parts, blob });
         }
         Ok(changes)
+    }
+
+    /// The page as a change left it.
+    pub async fn text_after(&self, change: &LaterChange) -> Result<String> {
+        let Some(blob) = change.blob else { return Ok(String::new()) };
+        let bytes = self.git.read(move |git| git.blob(blob)).await?;
+        Ok(String::from_utf8_lossy(&bytes).into())
     }
 }
 

@@ -52,7 +52,7 @@ pub use arranging::Arrangement;
 pub use batches::Batches;
 pub use check::{Checked, check_repo};
 pub use device::Device;
-pub use editing::{Draft, Edit, Merged, Rebased};
+pub use editing::{Edit, Merged, Rebased};
 pub use history::LinkTargets;
 pub use indexer::{Indexed, catch_up};
 pub use meanwhile::{LaterChange, MAX_LATER_CHANGES};

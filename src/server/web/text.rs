@@ -56,7 +56,7 @@ pub fn listed_heading(name: &str) -> String {
 
 /// A section's name as people would say it.
 pub fn heading(heading: &str) -> Cow<'_, str> {
-    match title_prose(search::title(heading).trim()) {
+    match title_prose(heading.strip_prefix("# ").unwrap_or(search::title(heading)).trim()) {
         _ if heading == PREAMBLE_HEADING => "Introduction".into(),
         _ if heading == WHOLE_FRONTMATTER => "Frontmatter".into(),
         _ if heading == WHOLE_PAGE => "The whole page".into(),
@@ -117,8 +117,17 @@ pub fn hue(name: &str) -> u32 {
     name.bytes().fold(0, |hash, byte| (hash * 33 + u32::from(byte)) % 65_521) % HUES
 }
 
-/// The service's messages are lower-case phrases.
+/// The service's messages are lower-case phrases. A name at the start of one stays as it is.
 pub fn sentence(message: &str) -> String {
+    let clause = message.split([':', ';', ',']).next().unwrap_or_default();
+    let verb = [" is ", " has "].iter().filter_map(|verb| clause.find(verb)).min();
+    let subject = &clause[..verb.or(clause.find(' ')).unwrap_or(clause.len())];
+    let is_lone_noun = verb.is_some()
+        && !subject.contains(' ')
+        && !["it", "that", "this", "there", "nothing"].contains(&subject);
+    if is_lone_noun || subject.contains(['.', '/', '@']) && !subject.starts_with("the ") {
+        return format!("{message}.");
+    }
     let mut letters = message.chars();
     letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).chain(['.']).collect()
 }
@@ -127,5 +136,21 @@ pub fn clip(text: &str, chars: usize) -> String {
     match text.char_indices().nth(chars) {
         Some((end, _)) => format!("{}…", &text[..end]),
         None => text.to_owned(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_sentence_alters_no_name() {
+        for kept in ["par.md has 9 bytes", "my par.md is taken", "acme has been deleted", "a/ went"]
+        {
+            assert_eq!(sentence(kept), format!("{kept}."));
+        }
+        for phrase in ["the page a.md is protected", "a page has the name a.md", "it is gone"] {
+            assert!(sentence(phrase).starts_with(char::is_uppercase), "{phrase}");
+        }
     }
 }

@@ -37,6 +37,9 @@ fn someone_who_joined_in_a_terminal_reaches_the_repo_or_a_page() {
     bo.write(".contexo/wiki/concepts/draft.md", "Not pushed");
     assert_has(&bo.fails(8, &["open", "draft"]), &["ctx push"]);
     bo.fails(8, &["open", "nothing"]);
+    ann.ok(&["members", "remove", "bo@example.com"]);
+    let refusal = bo.fails(8, &["open", "invoices"]);
+    assert!(refusal.contains("not a member") && !refusal.contains('{'), "{refusal}");
     bo.ok(&["remote", "set-repo", "not-made-yet"]);
     assert_eq!(follow(&server, &bo.ok(&["open"])).0, "/");
 }

@@ -1,4 +1,5 @@
 mod generated;
+mod narrow;
 mod places;
 mod restructured;
 mod trial;

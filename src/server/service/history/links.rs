@@ -3,9 +3,9 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use crate::model::citation::Mentions;
-use crate::model::link::{Link, Resolver, last_names};
+use crate::model::link::{Link, MAX_FORMER_PATHS, Resolver, last_names};
 use crate::model::secret::mask_removed;
-use crate::model::{PagePath, file_name_of};
+use crate::model::{PagePath, Sha, file_name_of};
 use crate::server::blocking;
 use crate::server::error::Result;
 use crate::server::index::NamedPage;
@@ -24,6 +24,8 @@ pub struct LinkTargets {
     pages: Vec<(PagePath, Vec<String>)>,
     /// A former path, and the one that its page has now.
     moves: Vec<(PagePath, PagePath)>,
+    /// Of the pages whose links lead nowhere from where they are now.
+    former_paths: HashMap<PagePath, Vec<PagePath>>,
     pub pictures: ShownPictures,
 }
 
@@ -31,13 +33,68 @@ impl LinkTargets {
     pub fn resolver(&self) -> Resolver<'_> {
         let moves = self.moves.iter().map(|(former, now)| (former.as_str(), Some(now.as_str())));
         let pages = self.pages.iter().map(|(path, aliases)| (path, aliases.clone()));
-        Resolver::new(pages, &Vec::from_iter(moves))
+        let mut resolver = Resolver::new(pages, &Vec::from_iter(moves));
+        let paths = self.former_paths.iter().map(|(page, former)| {
+            (page.to_string(), former.iter().map(PagePath::to_string).collect())
+        });
+        resolver.former_paths = paths.collect();
+        resolver
     }
 }
 
 impl View {
     /// Each link comes with the page that has it.
     pub async fn link_targets(&self, links: &[(PagePath, Link)]) -> Result<LinkTargets> {
+        let targets = self.targets_beside(links).await?;
+        let (resolver, mut former_paths) = (targets.resolver(), HashMap::new());
+        let mut earlier = Vec::new();
+        for (from, link) in links.iter().take(MAX_NAMES) {
+            if link.page.is_empty() || resolver.find(link, from).is_some() {
+                continue;
+            }
+            if !former_paths.contains_key(from) {
+                former_paths.insert(from.clone(), self.former_paths(from).await?);
+            }
+            earlier.extend(former_paths[from].iter().map(|path| (path.clone(), link.clone())));
+        }
+        if earlier.is_empty() {
+            return Ok(targets);
+        }
+        Ok(LinkTargets { former_paths, ..self.targets_beside(&[links, &earlier].concat()).await? })
+    }
+
+    /// Those of a page's links that lead to another page since its last move, each with that page.
+    pub async fn diverted(
+        &self,
+        path: &PagePath,
+        links: Vec<Link>,
+    ) -> Result<BTreeSet<(String, PagePath)>> {
+        let Some(former) = self.former_paths(path).await?.into_iter().next() else {
+            return Ok(BTreeSet::new());
+        };
+        let both =
+            links.iter().flat_map(|link| [path, &former].map(|it| (it.clone(), link.clone())));
+        let targets = self.link_targets(&Vec::from_iter(both)).await?;
+        let resolver = targets.resolver();
+        let diverted = links.into_iter().filter(|link| !link.page.is_empty()).filter_map(|link| {
+            let now = resolver.find(&link, path)?;
+            (resolver.find(&link, &former)? != now).then(|| (link.page, now.clone()))
+        });
+        Ok(diverted.collect())
+    }
+
+    /// The path that a page had before the commit `until`.
+    pub async fn path_before(&self, path: &PagePath, until: Option<Sha>) -> Result<PagePath> {
+        let Some(until) = until else { return Ok(path.clone()) };
+        let at = self.last_before(Some(&until.into())).await?;
+        Ok(self.trail(path, true).await?.name_at(at).unwrap_or(path).clone())
+    }
+
+    async fn former_paths(&self, path: &PagePath) -> Result<Vec<PagePath>> {
+        Ok(self.trail(path, true).await?.names().skip(1).take(MAX_FORMER_PATHS).cloned().collect())
+    }
+
+    async fn targets_beside(&self, links: &[(PagePath, Link)]) -> Result<LinkTargets> {
         let all = links.iter().flat_map(|(from, link)| link.names(from));
         let names = HashSet::from_iter(all.take(MAX_NAMES));
         let pages: Vec<_> = match links.len() * 8 < MAX_NAMES {

@@ -10,7 +10,7 @@ use super::controls::Deed;
 use crate::model::api::{Code, Commit};
 use crate::model::diff::line_diff;
 use crate::model::lines::with_lf;
-use crate::model::{CommitName, PagePath, Sha, blank};
+use crate::model::{CommitName, PagePath, Sha, blank, file_name_of};
 use crate::server::blocking;
 use crate::server::error::{Error, Result};
 use crate::server::http::body::Body;
@@ -108,7 +108,13 @@ async fn carry_out(repo: RepoAccess, deed: Deed, path: PagePath, form: Form) -> 
     let seen = form.seen.ok_or_else(incomplete)?;
     let (how, place) = match deed {
         Deed::Move => {
-            let to = PagePath::typed(&form.to)?;
+            let to = match PagePath::typed_folder(&form.to) {
+                Some(_) if form.to.trim().is_empty() => {
+                    return Err(Code::InvalidForm.error("give the page a new name, or a folder"));
+                }
+                Some(folder) => format!("{folder}{}", file_name_of(&path)).parse()?,
+                None => PagePath::typed(&form.to)?,
+            };
             (Arrangement::MoveTo(to.clone()), to)
         }
         Deed::Delete => (Arrangement::Delete, path.clone()),
@@ -178,11 +184,14 @@ async fn outlook(view: &View, deed: Deed, path: &PagePath, form: &Form) -> Resul
         };
         Ok(latest.bytes.map(patch))
     });
-    outlook.restoring = Some(Restoring {
-        version: earlier.commit,
-        undone: view.changes_after(path, at).await?,
-        patch: patch.await?,
+    // The page keeps its name, and the fields that say it.
+    let mut undone = view.changes_after(path, at).await?;
+    undone.retain_mut(|change| {
+        let is_move = change.moved_to.take().is_some();
+        change.parts.retain(|part| !is_move || !["slug", "type"].contains(&part.as_str()));
+        !is_move || !change.parts.is_empty()
     });
+    outlook.restoring = Some(Restoring { version: earlier.commit, undone, patch: patch.await? });
     Ok(Some(outlook))
 }
 

@@ -1,6 +1,6 @@
 //! A page as it stands or stood, with where each section came from.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use actix_web::{HttpResponse, get};
@@ -62,6 +62,8 @@ struct PageView {
     is_latest: bool,
     may_edit: bool,
     controls: Controls,
+    /// After a move, the links that lead to another page than before, each with that page.
+    diverted: BTreeSet<(String, PagePath)>,
     place: Place,
     older: Option<String>,
     newer: Option<String>,
@@ -83,7 +85,8 @@ struct PageView {
 
 struct Source {
     browsed: BrowsedPage,
-    targets: LinkTargets,
+    targets: (PagePath, LinkTargets),
+    diverted: BTreeSet<(String, PagePath)>,
     backlinks: (Vec<PagePath>, bool),
     titles: HashMap<PagePath, String>,
     /// A commit that removed text, and the page as it left it.
@@ -122,7 +125,13 @@ pub async fn page(
 
 async fn read(view: &View, path: &PagePath, asked: &Parameters) -> Result<Source> {
     let browsed = view.browse(path, asked.at.clone()).await?;
-    let text = String::from_utf8_lossy(&browsed.content).into();
+    let text = String::from_utf8_lossy(&browsed.content).into_owned();
+    let mut diverted = BTreeSet::new();
+    if asked.done == Some(Deed::Move) {
+        let text = text.clone();
+        let links = blocking::read(move || Ok(markdown::links(&Page::parse(&text)))).await?;
+        diverted = view.diverted(path, links).await?;
+    }
     let targets = link_targets(view, path, text, browsed.place.newer).await?;
     let backlinks = view.backlinks(path).await?;
     let titles = view.titles(&Vec::from_iter(&backlinks.0)).await?;
@@ -136,7 +145,7 @@ async fn read(view: &View, path: &PagePath, asked: &Parameters) -> Result<Source
         removal = Some((view.described(name).await?.1, after));
     }
     let retired = view.retirements().await?.get(path).cloned();
-    Ok(Source { browsed, targets, backlinks, titles, removal, retired })
+    Ok(Source { browsed, targets, diverted, backlinks, titles, removal, retired })
 }
 
 /// The commits that the page and its margin name.
@@ -146,12 +155,13 @@ fn writers(BrowsedPage { commit, origins, .. }: &BrowsedPage) -> Vec<&Commit> {
 }
 
 /// For the links and pictures in a text of the page at `path`, which the commit `until` replaced.
+/// They come with the path that the page had then, at which its links start.
 pub async fn link_targets(
     view: &View,
     path: &PagePath,
     text: String,
     until: Option<Sha>,
-) -> Result<LinkTargets> {
+) -> Result<(PagePath, LinkTargets)> {
     let found = blocking::read(move || {
         let parsed = Page::parse(&text);
         Ok((markdown::links(&parsed), markdown::pictures(&parsed)))
@@ -163,10 +173,11 @@ pub async fn link_targets(
     links.retain(|link| {
         Reference::to(&link.page, link.is_wiki).is_none_or(|it| !pictures.contains_key(&it))
     });
-    let links = Vec::from_iter(links.into_iter().map(|link| (path.clone(), link)));
+    let from = view.path_before(path, until).await?;
+    let links = Vec::from_iter(links.into_iter().map(|link| (from.clone(), link)));
     let mut targets = view.link_targets(&links).await?;
     targets.pictures = pictures;
-    Ok(targets)
+    Ok((from, targets))
 }
 
 impl PageView {
@@ -180,7 +191,8 @@ impl PageView {
     ) -> Self {
         let Source {
             browsed,
-            targets,
+            targets: (from, targets),
+            diverted,
             backlinks: (backlinks, has_more_backlinks),
             titles,
             removal,
@@ -203,7 +215,7 @@ impl PageView {
         let mut origins = Vec::from_iter(origins.sections.into_iter().map(Some));
         let targets = Targets {
             links: &frame.to,
-            from: path,
+            from: &from,
             pages: targets.resolver(),
             pictures: &targets.pictures,
         };
@@ -248,6 +260,7 @@ impl PageView {
             marked_by: removal.map(|(commit, _)| commit),
             may_edit: controls.may_edit && is_latest,
             controls,
+            diverted,
             path: path.to_owned(),
             frame,
             title,

@@ -1,21 +1,26 @@
 //! The form with which an owner protects a page or one of its folders, or lifts that.
 
+use std::sync::Arc;
+
 use actix_web::{HttpResponse, get, post};
 use askama::Template;
 use serde::Deserialize;
 
 use super::controls::Deed;
 use crate::model::api::Role;
-use crate::model::{PagePath, protection};
+use crate::model::{PagePath, Sha, blank, protection};
 use crate::server::error::{Error, Result};
 use crate::server::http::body::Body;
-use crate::server::service::{Protection, RepoAccess};
+use crate::server::service::{LaterChange, Protection, RepoAccess, View};
 use crate::server::web::frame::{Frame, redirect, show_form};
 use crate::server::web::{escape, text};
 
 #[derive(Clone, Default, Deserialize)]
 #[serde(default)]
 struct Form {
+    /// The page's last commit when the form was shown.
+    #[serde(with = "blank")]
+    seen: Option<Sha>,
     /// The page's path, or a folder's.
     rule: String,
     is_on: bool,
@@ -30,6 +35,9 @@ struct ProtectPage {
     form: Form,
     problem: Option<String>,
     protection: Option<Protection>,
+    last: Sha,
+    /// What others have done, if the page has left its path since the form was shown.
+    meanwhile: Vec<LaterChange>,
 }
 
 #[get("/r/{id}/protect/{path:.*}")]
@@ -45,8 +53,15 @@ pub async fn act(
     mut body: Body,
 ) -> Result<HttpResponse> {
     let (form, key) = body.single_form::<Form>().await?;
-    let (owner, Form { rule, is_on, reason }) = (repo.clone(), form.clone());
-    let work = async move { owner.protect(&rule, is_on, &reason).await.map(drop) };
+    let (owner, page) = (repo.clone(), path.clone());
+    let Form { seen, rule, is_on, reason } = form.clone();
+    let work = async move {
+        owner.require_role(Role::Owner)?;
+        if let Some(seen) = seen {
+            owner.read(async |view| view.require_in_place(&page, seen).await).await?;
+        }
+        owner.protect(&rule, is_on, &reason).await.map(drop)
+    };
     let deed = if is_on { Deed::Protect } else { Deed::Unprotect };
     match repo.sent_form(key).once(work).await {
         Ok(()) => Ok(redirect(&deed.told_at(&frame.to.page(&path)))),
@@ -62,9 +77,19 @@ async fn show(
     error: Option<Error>,
 ) -> Result<HttpResponse> {
     repo.require_role(Role::Owner)?;
-    repo.read(async |view| view.latest(&path).await).await?;
-    let protection = repo.protection(&path);
-    show_form(error, |problem| ProtectPage { frame, path, form, problem, protection }).await
+    let read = async |view: Arc<View>| match form.seen {
+        Some(seen) if view.has_left(&path, seen).await? => view.changes_since(&path, seen).await,
+        _ => Ok(Vec::new()),
+    };
+    let meanwhile = repo.read(read).await?;
+    let latest = repo.read(async |view| view.latest(&path).await).await?;
+    if latest.moved_to.is_some() && error.is_none() {
+        return Ok(redirect(&frame.to.page(&path)));
+    }
+    let (protection, last) = (repo.protection(&path), latest.commit.sha);
+    let page =
+        move |problem| ProtectPage { frame, path, form, problem, protection, last, meanwhile };
+    show_form(error, page).await
 }
 
 impl ProtectPage {

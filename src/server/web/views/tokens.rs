@@ -21,6 +21,9 @@ struct Revocation {
     /// The form is that of the warning.
     #[serde(default)]
     warned: bool,
+    /// That warning said that it is the last token.
+    #[serde(default)]
+    warned_of_last: bool,
 }
 
 /// What a page has to say of a token or an invite that its form makes.
@@ -70,14 +73,14 @@ pub async fn mint(caller: Caller, mut body: Body) -> Result<HttpResponse> {
 
 #[post("/tokens/revoke")]
 pub async fn revoke(caller: Caller, mut body: Body) -> Result<HttpResponse> {
-    let Revocation { id, warned } = body.form().await?;
+    let Revocation { id, warned, warned_of_last } = body.form().await?;
     let service = service(&body.request);
     let tokens = service.tokens(&caller).await?.pats;
     let Some(token) = tokens.into_iter().find(|token| token.id == id) else {
         return Ok(redirect(HERE));
     };
     let risk = service.revocation_risk(&caller, &id).await?;
-    if (risk.is_last || risk.ends_session) && !warned {
+    if risk.is_last && !warned_of_last || risk.ends_session && !warned {
         let (frame, email) = (Frame::of(&body.request), caller.require_user()?.email.clone());
         return show(|| WarningPage { frame, email, token, risk }).await;
     }

@@ -8,7 +8,7 @@ use crate::model::api::Code;
 use crate::model::edit::{Excerpt, Extent};
 use crate::model::page::Page;
 use crate::model::secret::{Leak, leaks};
-use crate::model::{Anchors, InvalidPath, PagePath, Sha, blank};
+use crate::model::{Anchors, PagePath, Sha, blank};
 use crate::server::error::{Error, Result};
 
 #[derive(Clone, Default, Deserialize)]
@@ -29,8 +29,25 @@ pub struct Form {
 }
 
 impl Form {
-    pub fn page_path(&self) -> Result<PagePath, InvalidPath> {
-        if self.base.is_some() { self.path.parse() } else { PagePath::typed(&self.path) }
+    pub fn page_path(&self) -> Result<PagePath> {
+        if let Some(folder) = self.bare_folder() {
+            let advice = format!("give the page a name in its path, such as {folder}billing");
+            return Err(Code::InvalidForm.error(advice));
+        }
+        Ok(if self.base.is_some() { self.path.parse() } else { PagePath::typed(&self.path) }?)
+    }
+
+    /// A preview and a picture need only the page's folder.
+    pub fn path_for_now(&self) -> Result<PagePath> {
+        match self.bare_folder() {
+            Some(folder) => Ok(format!("{folder}New page.md").parse()?),
+            None => self.page_path(),
+        }
+    }
+
+    /// Of a new page that has no name yet.
+    pub fn bare_folder(&self) -> Option<&str> {
+        PagePath::typed_folder(&self.path).filter(|_| self.base.is_none())
     }
 
     pub fn overrides(&self) -> BTreeSet<String> {

@@ -168,7 +168,7 @@ async fn act(
     if form.add_picture {
         return Err(Code::InvalidForm.error("choose a file for the picture first"));
     }
-    let path = form.page_path()?;
+    let path = if form.preview { form.path_for_now()? } else { form.page_path()? };
     repo.require_edit(&path)?;
     let base = match form.base {
         Some(sha) => Some(repo.read(async |view| view.editable(&path, Some(sha)).await).await?),
@@ -181,15 +181,23 @@ async fn act(
         Ok((text, fragment, sent, old))
     })
     .await?;
-    let draft = match repo.merge(Edit { path, base, text }).await? {
+    let preview = async |path, text| {
+        let (to, fragment) = (frame.to.clone(), fragment.clone());
+        let preview = Preview::of(repo, to, sent.clone(), old.clone(), path, text, fragment);
+        Ok(Err(Outcome::Preview(preview.await?.into())))
+    };
+    if form.bare_folder().is_some() {
+        return preview(path, text).await;
+    }
+    let draft = match repo.merge(Edit { path, base, text: text.clone() }).await? {
         Merged::Clean(draft) => draft,
         Merged::Conflict(rebased) => {
-            return Ok(Err(Outcome::Conflict(Conflict::of(repo, &frame.to, form, rebased).await?)));
+            let conflict = Conflict::of(repo, &frame.to, form, rebased, [old.clone(), text]);
+            return Ok(Err(Outcome::Conflict(conflict.await?)));
         }
     };
     if form.preview {
-        let preview = Preview::of(repo, frame.to.clone(), sent, old, draft, fragment).await?;
-        return Ok(Err(Outcome::Preview(preview.into())));
+        return preview(draft.path, draft.text).await;
     }
     let url = frame.to.page(&draft.path) + &fragment;
     match repo.save(draft, &form.reason, form.overrides(), once).await {

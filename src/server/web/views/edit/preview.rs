@@ -3,12 +3,13 @@
 use std::borrow::Cow;
 
 use super::form::{Form, excerpt};
+use crate::model::PagePath;
 use crate::model::diff::line_diff;
 use crate::model::lines::with_lf;
 use crate::model::page::Page;
 use crate::server::blocking;
 use crate::server::error::Result;
-use crate::server::service::{Draft, RepoAccess};
+use crate::server::service::RepoAccess;
 use crate::server::web::article::Article;
 use crate::server::web::links::Links;
 use crate::server::web::markdown::{Removed, Targets};
@@ -31,15 +32,16 @@ impl Preview {
         to: Links,
         form: Form,
         old_page: String,
-        Draft { path, text, .. }: Draft,
+        path: PagePath,
+        text: String,
         fragment: String,
     ) -> Result<Self> {
-        let targets =
+        let (from, targets) =
             repo.read(async |view| link_targets(&view, &path, text.clone(), None).await).await?;
         blocking::read(move || {
             let targets = Targets {
                 links: &to,
-                from: &path,
+                from: &from,
                 pages: targets.resolver(),
                 pictures: &targets.pictures,
             };

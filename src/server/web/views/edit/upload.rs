@@ -15,7 +15,7 @@ pub enum Upload {
 
 /// Stores the picture, and puts the markdown that shows it at the end of the form's text.
 pub async fn add(repo: &RepoAccess, form: &mut Form, file: ChosenFile) -> Result<()> {
-    let path = form.page_path()?;
+    let path = form.path_for_now()?;
     repo.require_edit(&path)?;
     let Some(bytes) = file.bytes else {
         return check_size(u64::MAX).map_err(|rule| Code::BodyTooLarge.error(rule));
