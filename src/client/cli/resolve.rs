@@ -13,10 +13,10 @@ use crate::model::render;
 pub struct Args {
     #[command(flatten)]
     page: PageArgs,
-    /// Where the two clash, keep yours
+    /// In each section that clashes, keep your text
     #[arg(long, conflicts_with = "theirs")]
     ours: bool,
-    /// Where the two clash, take the server's
+    /// In each section that clashes, take the server's text
     #[arg(long)]
     theirs: bool,
     /// Decide only this section or field; may be repeated
