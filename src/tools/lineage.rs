@@ -43,7 +43,7 @@ pub struct Changes {
 impl Tool for Search {
     const NAME: &str = "ctx_search";
     const ABOUT: &str = "Search the team's pages before you design or investigate anything. \
-        scope=removed finds what was tried and who dropped it; reasons, commit messages.";
+        scope=removed finds what was tried and who dropped it; scope=reasons, why.";
     const EFFECT: Effect = Effect::Reads;
     const IS_CORE: bool = true;
     const SELDOM: &[&str] = &["type"];
