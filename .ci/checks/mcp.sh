@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # The official MCP client calls every tool of `ctx mcp` and reads every resource. Then it calls every
-# tool over HTTP, in each role.
+# tool over HTTP, in each role and after signing in by OAuth.
 set -euo pipefail
 # shellcheck source=.ci/lib.sh
 source .ci/lib.sh
@@ -9,7 +9,7 @@ python3 -c 'import ensurepip' 2>/dev/null || need ensurepip python3-venv
 python3 -m venv "$scratch/venv"
 "$scratch/venv/bin/pip" install --quiet mcp==2.4.1 mypy==2.5.0 ruff==0.17.8
 PATH="$bin:$scratch/venv/bin:$PATH"
-scripts=(.ci/checks/mcp_client.py .ci/checks/mcp_over_http.py)
+scripts=(.ci/checks/mcp_client.py .ci/checks/mcp_over_http.py .ci/checks/mcp_by_oauth.py)
 ruff check --no-cache "${scripts[@]}" demo
 ruff format --no-cache --check "${scripts[@]}" demo
 mypy --strict --cache-dir "$scratch/mypy" "${scripts[@]}" demo
@@ -28,3 +28,4 @@ for role in reader member owner; do
   ctxd member add demo "$role@example.com" --role "$role"
   CONTEXO_TOKEN="$token" python "${scripts[1]}" "$url/v1/repos/demo/mcp" "$role"
 done
+CONTEXO_TOKEN="$token" python "${scripts[2]}" "$url/v1/repos/demo/mcp"

@@ -38,6 +38,7 @@ pub struct Config {
     pub google_client_id: Option<String>,
     pub oidc_allowed_domains: Vec<String>,
     pub oidc_trust_emails: bool,
+    pub oauth_client_documents: bool,
     pub rate_limit_per_minute: NonZeroU32,
     pub rate_limit_burst: NonZeroU32,
     pub failed_sign_ins_per_minute: NonZeroU32,
@@ -125,6 +126,7 @@ impl Config {
         set_optional(&mut self.google_client_id, "GOOGLE_OAUTH_CLIENT_ID")?;
         set_list(&mut self.oidc_allowed_domains, "CTXD_OIDC_ALLOWED_DOMAINS", text)?;
         set_flag(&mut self.oidc_trust_emails, "CTXD_OIDC_TRUST_EMAILS")?;
+        set_flag(&mut self.oauth_client_documents, "CTXD_OAUTH_CLIENT_DOCUMENTS")?;
         set(&mut self.rate_limit_per_minute, "CONTEXO_RATELIMIT_PER_MIN")?;
         set(&mut self.rate_limit_burst, "CONTEXO_RATELIMIT_BURST")?;
         set(&mut self.failed_sign_ins_per_minute, "CTXD_FAILED_SIGN_INS_PER_MIN")?;

@@ -17,6 +17,7 @@ mod limits;
 mod mcp;
 mod meaning;
 mod metrics;
+mod oauth;
 mod oidc;
 mod program;
 mod secret;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::json;
 
-use crate::support::{Api, Reply, Server};
+use crate::support::{Api, OAuthClient, Reply, Server};
 
 /// In order: each may do all that the ones before may.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
@@ -22,7 +22,8 @@ fn needs(method: &str, path: &str) -> Rank {
         return Rank::Reader;
     }
     let Some(in_repo) = path.strip_prefix("/v1/repos/{id}") else {
-        let open = ["/health", "/metrics", "/openapi.json"].contains(&path);
+        let open = ["/health", "/metrics", "/openapi.json"].contains(&path)
+            || path.starts_with("/.well-known/");
         return if open || path.starts_with("/v1/auth/") { Rank::Nobody } else { Rank::NonMember };
     };
     match (method, in_repo) {
@@ -98,7 +99,9 @@ impl Route {
             };
             return assert_eq!(reply.status, status, "{} as {rank:?}: {}", self.path, reply.text());
         }
-        let code = if reply.status < 400 { json!("") } else { reply.json()["code"].clone() };
+        let is_oauth = self.path.starts_with("/v1/auth/oauth/") && reply.status == 400;
+        let field = if is_oauth { "error" } else { "code" };
+        let code = if reply.status < 400 { json!("") } else { reply.json()[field].clone() };
         let got = (reply.status, code.as_str().unwrap());
         let context = format!("{} {} as {rank:?}: {}", self.method, self.path, reply.text());
         let refusal = match (rank, needs(&self.method, &self.path)) {
@@ -148,6 +151,22 @@ fn every_route_serves_the_ranks_that_it_should_and_no_other() {
         route.expect(&outsider, Rank::NonMember);
         route.expect(&server.with_token(""), Rank::Nobody);
         route.expect(&server.with_token("ctxp_wrong"), Rank::Nobody);
+    }
+}
+
+#[test]
+fn an_owners_grant_is_nobody_on_every_route_but_its_repos_mcp_address() {
+    let (server, owner) = team();
+    owner.repo("elsewhere").save("a.md", "x");
+    let [grant, foreign] = ["team", "elsewhere"].map(|repo| {
+        let client = OAuthClient::register(&server.url, repo);
+        client.caller(&client.connect(&owner, "write"))
+    });
+    for route in routes(&server) {
+        let is_its_address = route.path == "/v1/repos/{id}/mcp";
+        route.expect(&owner, Rank::Owner);
+        route.expect(&grant, if is_its_address { Rank::Member } else { Rank::Nobody });
+        route.expect(&foreign, Rank::Nobody);
     }
 }
 

@@ -6,12 +6,14 @@ mod api;
 mod fixtures;
 mod git;
 mod model;
+mod oauth;
 mod server;
 
 pub use api::{Api, Reply, RepoApi, encode};
 pub use fixtures::{corpus, guides, questions};
 pub use git::{WorkTree, git};
 pub use model::toy_model;
+pub use oauth::{CALLBACK, OAuthClient};
 pub use server::{SHARED_KEY, Server};
 
 use std::process::{Command, Output};

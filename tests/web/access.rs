@@ -89,7 +89,7 @@ fn a_form_from_any_other_page_does_nothing() {
     ];
     let general = ["/sign-in", "/sign-out", "/join", "/tokens", "/%74okens", "/tokens/revoke"]
         .into_iter()
-        .chain(["/open", "/device"])
+        .chain(["/open", "/device", "/oauth/authorize", "/tokens/disconnect"])
         .map(String::from);
     let of_repo = FORMS.iter().chain(&WRITING_FORMS).map(|form| format!("/r/acme{form}"));
     for target in &Vec::from_iter(of_repo.chain(general)) {

@@ -18,6 +18,7 @@ mod history;
 mod links;
 mod markdown;
 mod marks;
+mod oauth;
 mod open;
 mod pictures;
 mod protection;

@@ -46,12 +46,23 @@ pub struct Token {
     pub(super) last_used_at: AtomicI64,
 }
 
+/// What an OAuth client may do for a user.
+pub struct Grant {
+    pub id: String,
+    pub user_id: String,
+    pub repo: RepoId,
+    pub may_write: bool,
+    /// As a token's.
+    pub(super) last_used_at: AtomicI64,
+}
+
 pub struct Directory {
     pub(super) stamp: u64,
     users: HashMap<String, Arc<User>>,
     /// By digest.
     tokens: HashMap<String, Arc<Token>>,
     tokens_by_id: HashMap<String, Arc<Token>>,
+    grants: HashMap<String, Arc<Grant>>,
     /// Every id that has ever been taken.
     repos: BTreeMap<RepoId, RepoRecord>,
     ended_sessions: HashSet<String>,
@@ -88,6 +99,18 @@ impl Directory {
             let token = Token { id: row.try_get("id")?, user, last_used_at };
             tokens.insert(row.try_get("digest")?, Arc::new(token));
         }
+        let mut grants = HashMap::new();
+        let in_use = sqlx::query("SELECT * FROM grants WHERE refresh_digest IS NOT NULL");
+        for row in in_use.fetch_all(&mut *tx).await? {
+            let grant = Grant {
+                id: row.try_get("id")?,
+                user_id: row.try_get("user_id")?,
+                repo: row.try_get("repo_id")?,
+                may_write: row.try_get("may_write")?,
+                last_used_at: row.try_get::<Option<i64>, _>("last_used_at")?.unwrap_or(0).into(),
+            };
+            grants.insert(grant.id.clone(), Arc::new(grant));
+        }
         let repos = record::load(&mut tx).await?;
         let ended = sqlx::query_scalar("SELECT id FROM ended_sessions").fetch_all(&mut *tx).await?;
         tx.rollback().await?;
@@ -97,6 +120,7 @@ impl Directory {
             users,
             tokens,
             tokens_by_id,
+            grants,
             repos,
             ended_sessions: ended.into_iter().collect(),
         })
@@ -108,6 +132,10 @@ impl Directory {
 
     pub fn token_by_id(&self, id: &str) -> Option<&Arc<Token>> {
         self.tokens_by_id.get(id)
+    }
+
+    pub fn grant(&self, id: &str) -> Option<&Arc<Grant>> {
+        self.grants.get(id)
     }
 
     pub fn users(&self) -> impl Iterator<Item = &User> {

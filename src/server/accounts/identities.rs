@@ -74,10 +74,10 @@ Code::Unauthorized.error("the identity provider gave no verified email address, 
         self.publish(tx).await
     }
 
-    /// Voids all of a user's tokens and sessions.
+    /// Voids all of a user's tokens, sessions and grants.
     pub async fn sign_out_everywhere(&self, user: &User) -> Result<()> {
         let mut tx = self.db.begin().await?;
-        sqlx::query("DELETE FROM tokens WHERE user_id = ?")
+        sqlx::query("DELETE FROM tokens WHERE user_id = ?1; DELETE FROM grants WHERE user_id = ?1")
             .bind(&user.id)
             .execute(&mut *tx)
             .await?;

@@ -86,6 +86,7 @@ pub(super) async fn set_role(
 pub(super) async fn remove(db: &mut SqliteConnection, repo: &RepoId, user_id: &str) -> Result<()> {
     // They still know the key by which they came. `Invite::ends_with` foretells what goes here.
     let delete = sqlx::query("DELETE FROM members WHERE repo_id = ?1 AND user_id = ?2;
+         DELETE FROM grants WHERE repo_id = ?1 AND user_id = ?2;
          DELETE FROM invites WHERE repo_id = ?1 AND id IN (SELECT invite_id FROM admissions WHERE user_id = ?2)");
     delete.bind(repo).bind(user_id).execute(&mut *db).await?;
     withdraw_invites(db, repo, user_id).await

@@ -3,6 +3,7 @@
 mod activity;
 mod contexo;
 mod directory;
+mod grants;
 mod identities;
 mod invites;
 mod members;
@@ -24,7 +25,8 @@ use sqlx::sqlite::SqliteSynchronous;
 
 pub use activity::Action;
 pub use contexo::{ContexoAccounts, Taken};
-pub use directory::{Directory, Token, User};
+pub use directory::{Directory, Grant, Token, User};
+pub use grants::{Exchange, GrantInfo, Proof};
 pub use record::{RepoRecord, RepoState};
 pub use repos::{erase_at, folders_in};
 pub use tokens::{checked_label, new_token};
@@ -44,6 +46,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../../migrations/accounts/0003_control.sql"),
     include_str!("../../../migrations/accounts/0004_use.sql"),
     include_str!("../../../migrations/accounts/0005_review.sql"),
+    include_str!("../../../migrations/accounts/0006_grants.sql"),
 ];
 
 pub struct Accounts {

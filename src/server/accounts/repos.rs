@@ -55,6 +55,7 @@ impl Accounts {
             "UPDATE repos SET renamed_to = ?2 WHERE id = ?1 OR renamed_to = ?1;
          UPDATE members SET repo_id = ?2 WHERE repo_id = ?1;
          UPDATE invites SET repo_id = ?2 WHERE repo_id = ?1;
+         UPDATE grants SET repo_id = ?2 WHERE repo_id = ?1;
          UPDATE activity SET repo_id = ?2 WHERE repo_id = ?1;
          UPDATE checks SET repo_id = ?2 WHERE repo_id = ?1;
          UPDATE stale_sections SET repo_id = ?2 WHERE repo_id = ?1;
@@ -76,6 +77,7 @@ impl Accounts {
             return Err(Code::RepoNotFound.error(format!("{id} has been renamed or erased")));
         }
         sqlx::query("DELETE FROM invites WHERE repo_id = ?").bind(id).execute(&mut *tx).await?;
+        sqlx::query("DELETE FROM grants WHERE repo_id = ?").bind(id).execute(&mut *tx).await?;
         self.publish(tx).await
     }
 

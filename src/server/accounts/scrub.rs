@@ -8,7 +8,7 @@ use crate::model::{RepoId, fold};
 use crate::server::error::Result;
 
 /// The columns that may quote a page's path or someone's note: how to read each, and how to write it.
-const COLUMNS: [(&str, &str); 8] = [
+const COLUMNS: [(&str, &str); 9] = [
     (
         "SELECT c.rowid, path FROM repos r JOIN use_counts c ON c.folder = coalesce(r.folder, id) WHERE id = ?",
         "UPDATE OR REPLACE use_counts SET path = ?2 WHERE rowid = ?1",
@@ -30,6 +30,10 @@ const COLUMNS: [(&str, &str); 8] = [
         "UPDATE stale_sections SET section = ?2 WHERE rowid = ?1",
     ),
     ("SELECT rowid, label FROM tokens", "UPDATE tokens SET label = ?2 WHERE rowid = ?1"),
+    (
+        "SELECT rowid, client_name FROM grants",
+        "UPDATE grants SET client_name = ?2 WHERE rowid = ?1",
+    ),
     (
         "SELECT rowid, label FROM invites WHERE repo_id = ?",
         "UPDATE invites SET label = ?2 WHERE rowid = ?1",

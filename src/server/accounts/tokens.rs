@@ -1,4 +1,5 @@
 use std::sync::Arc;
+use std::sync::atomic::AtomicI64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use sqlx::SqliteConnection;
@@ -56,13 +57,18 @@ impl Accounts {
 
     /// Records in the background that a token was just used.
     pub fn note_use(self: &Arc<Self>, token: &Token) {
-        let (now, before) = (now(), token.last_used_at.load(Relaxed));
-        if now - before < LAST_USE_PRECISION || token.last_used_at.swap(now, Relaxed) != before {
+        let update = "UPDATE tokens SET last_used_at = ? WHERE id = ?";
+        self.note_last_use(update, &token.id, &token.last_used_at);
+    }
+
+    pub(super) fn note_last_use(self: &Arc<Self>, sql: &'static str, id: &str, last: &AtomicI64) {
+        let (now, before) = (now(), last.load(Relaxed));
+        if now - before < LAST_USE_PRECISION || last.swap(now, Relaxed) != before {
             return;
         }
-        let (accounts, id) = (self.clone(), token.id.clone());
+        let (accounts, id) = (self.clone(), id.to_owned());
         tokio::spawn(async move {
-            let update = sqlx::query("UPDATE tokens SET last_used_at = ? WHERE id = ?");
+            let update = sqlx::query(sql);
             if let Err(error) = accounts.db.write(update.bind(now).bind(id)).await {
                 tracing::warn!(%error, "cannot record a token's last use");
             }

@@ -62,6 +62,7 @@ impl Accounts {
         let mut tx = self.db.begin().await?;
         // With the key by which they came, they could make another account.
         let update = sqlx::query("UPDATE users SET disabled = ?1 WHERE id = ?2;
+             DELETE FROM grants WHERE ?1 AND user_id = ?2;
              DELETE FROM invites WHERE ?1 AND id IN (SELECT invite_id FROM admissions WHERE user_id = ?2)");
         update.bind(disabled).bind(&user.id).execute(&mut *tx).await?;
         self.publish(tx).await

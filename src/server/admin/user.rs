@@ -3,7 +3,7 @@ use anyhow::Result;
 
 use super::find_user;
 use crate::model::render::{ended_invites, one_line};
-use crate::server::accounts::{Accounts, Directory, NewUser, User, new_token};
+use crate::server::accounts::{Accounts, Directory, GrantInfo, NewUser, User, new_token};
 use crate::server::data_root::DataRoot;
 
 #[derive(clap::Subcommand)]
@@ -26,10 +26,12 @@ pub enum Command {
         /// What the token is for
         #[arg(long, default_value = "issued by the operator")]
         label: String,
-        /// Void all their other tokens and sessions
+        /// Void all their other tokens, sessions and grants to OAuth clients
         #[arg(long)]
         replace: bool,
     },
+    /// End all that an account has granted to OAuth clients
+    Disconnect { email: String },
     /// Shut an account out; its commits and memberships stay
     Disable { email: String },
     /// Let a disabled account back in, with the tokens that it had
@@ -65,6 +67,15 @@ pub async fn run(command: Command, root: &DataRoot) -> Result<()> {
             let minted = accounts.mint_token(user, &label).await?;
             eprintln!("A new token for {email}, shown only now:");
             println!("{}", minted.token);
+        }
+        Command::Disconnect { email } => {
+            let user = find_user(&directory, &email)?;
+            let grants = accounts.grants_of(user).await?;
+            accounts.end_grants(&user.id, None).await?;
+            for GrantInfo { client_name, client_host, repo_id, .. } in &grants {
+                println!("Disconnected “{client_name}” at {client_host} from {repo_id}");
+            }
+            println!("{email} has no connected client");
         }
         Command::Disable { email } => {
             let (user, mut ended) = (find_user(&directory, &email)?, Vec::new());

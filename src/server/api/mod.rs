@@ -6,6 +6,7 @@ mod auth;
 mod health;
 mod history;
 mod lineage;
+mod oauth;
 mod openapi;
 mod owner;
 mod packs;
@@ -86,6 +87,7 @@ fn routes(router: &mut Router) {
         .service(auth::sign_up)
         .service(auth::start_device_sign_in)
         .service(auth::claim_device_token)
+        .configure(oauth::routes)
         .service(team::join)
         .service(team::mint_invite)
         .service(team::list_invites)

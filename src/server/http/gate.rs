@@ -4,16 +4,17 @@ use std::time::{Duration, Instant};
 
 use actix_web::body::{BoxBody, MessageBody};
 use actix_web::dev::{ServiceRequest, ServiceResponse};
-use actix_web::http::header;
 use actix_web::http::header::{HeaderName, HeaderValue};
+use actix_web::http::{Method, StatusCode, header};
 use actix_web::middleware::Next;
 use actix_web::{HttpMessage, HttpRequest};
 
-use super::{extract, origin};
+use super::{discovery, extract, origin};
+use crate::model::RepoId;
 use crate::model::api::{CAPABILITIES, Code, VERSION};
 use crate::server::error::Result;
-use crate::server::metrics;
 use crate::server::service::{Caller, Service};
+use crate::server::{metrics, oauth};
 
 const COMMON_HEADERS: [(HeaderName, HeaderValue); 3] = [
     (HeaderName::from_static("x-contexo-server-version"), HeaderValue::from_static(VERSION)),
@@ -28,7 +29,16 @@ pub async fn finish(
     next: Next<impl MessageBody + 'static>,
 ) -> actix_web::Result<ServiceResponse<BoxBody>> {
     let started = Instant::now();
-    let mut response = next.call(request).await?.map_into_boxed_body();
+    let is_open = discovery::is_open_to_any_page(request.path());
+    let mut response = if is_open && request.method() == Method::OPTIONS {
+        request.into_response(discovery::preflight())
+    } else {
+        next.call(request).await?.map_into_boxed_body()
+    };
+    if is_open {
+        let any = HeaderValue::from_static("*");
+        response.headers_mut().insert(header::ACCESS_CONTROL_ALLOW_ORIGIN, any);
+    }
     let request = response.request().clone();
     let service = extract::service(&request);
     for (name, value) in COMMON_HEADERS {
@@ -46,13 +56,19 @@ pub async fn authenticate(
     request: ServiceRequest,
     next: Next<BoxBody>,
 ) -> actix_web::Result<ServiceResponse<BoxBody>> {
-    match identify(&request).await {
-        Ok(()) => next.call(request).await,
-        Err(error) => Ok(request.error_response(error)),
+    let mcp_of = oauth::repo_at(request.match_info().as_str());
+    let mut response = match identify(&request, mcp_of.as_ref()).await {
+        Ok(()) => next.call(request).await?,
+        Err(error) => request.error_response(error),
+    };
+    if let Some(repo) = mcp_of.filter(|_| response.status() == StatusCode::UNAUTHORIZED) {
+        discovery::challenge(&mut response, &repo);
     }
+    Ok(response)
 }
 
-async fn identify(request: &ServiceRequest) -> Result<()> {
+/// `mcp_of` is the repo whose MCP address is asked for, if one is.
+async fn identify(request: &ServiceRequest, mcp_of: Option<&RepoId>) -> Result<()> {
     // The path as the router will see it, with `%76` already read as `v`.
     if !needs_token(request.match_info().as_str()) {
         return Ok(());
@@ -61,7 +77,11 @@ async fn identify(request: &ServiceRequest) -> Result<()> {
         Code::Unauthorized.error("missing token: send the header 'Authorization: Bearer <token>'")
     })?;
     let from = origin::client_address(request.request());
-    let caller = extract::service(request.request()).authenticate(token, from).await?;
+    let service = extract::service(request.request());
+    let caller = match mcp_of {
+        Some(repo) => service.authenticate_at(repo, token, from).await?,
+        None => service.authenticate(token, from).await?,
+    };
     request.extensions_mut().insert(caller);
     Ok(())
 }

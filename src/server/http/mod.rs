@@ -1,6 +1,7 @@
 //! What the faces on HTTP share: the server, sign-in, bodies and the shape of an error.
 
 pub mod body;
+mod discovery;
 mod envelope;
 pub mod extract;
 pub mod gate;

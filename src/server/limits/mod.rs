@@ -37,6 +37,8 @@ pub static TOOL_WRITES: Limiter = Limiter::new(PerCore(2), Fixed(1), A_MINUTE);
 pub static CLONES: Limiter = Limiter::new(PerCore(2), PerCore(1), A_MINUTE);
 /// Packs being stored. Each is in memory a few times over while git compresses it.
 pub static PACK_UPLOADS: Limiter = Limiter::new(Fixed(2), Unlimited, FOR_EVER);
+/// Fetches of an OAuth client's document. Each has a thread, and a user has one at a time.
+pub static CLIENT_DOCUMENTS: Limiter = Limiter::new(Fixed(4), Fixed(1), HALF_A_MINUTE);
 /// Replies being made that may turn out long.
 pub static REPLY_DRAFTS: Limiter = Limiter::new(Unlimited, Fixed(4), A_MINUTE);
 /// Long replies being sent. Each holds a few megabytes, however long it is.

@@ -12,7 +12,7 @@ use super::view::{Repo, Summary};
 use super::{Service, View};
 use crate::model::RepoId;
 use crate::model::api::{Code, Role};
-use crate::server::accounts::{Accounts, Directory, RepoRecord, RepoState, Token, User};
+use crate::server::accounts::{Accounts, Directory, Grant, RepoRecord, RepoState, Token, User};
 use crate::server::error::{Error, Result};
 use crate::server::secret;
 use crate::server::store::{Author, GitRepo};
@@ -30,6 +30,8 @@ pub struct Caller {
 enum Credential {
     Personal(Arc<Token>),
     Session(Arc<Claims>),
+    /// An OAuth client, which acts for its user in one repo and nowhere else.
+    Grant(Arc<Grant>),
     SharedKey,
 }
 
@@ -43,6 +45,9 @@ impl Caller {
                     && !directory.has_ended(&session.id())
                     && session.pat.as_ref().is_none_or(|id| directory.token_by_id(id).is_some())
             }),
+            Credential::Grant(grant) => {
+                directory.grant(&grant.id).and_then(|now| directory.user(&now.user_id))
+            }
         };
         let user = user.ok_or_else(invalid_token)?.clone();
         if user.disabled {
@@ -68,7 +73,7 @@ impl Caller {
     pub(super) fn session(&self) -> Option<&Claims> {
         match &self.credential {
             Credential::Session(claims) => Some(claims),
-            Credential::Personal(_) | Credential::SharedKey => None,
+            Credential::Personal(_) | Credential::Grant(_) | Credential::SharedKey => None,
         }
     }
 
@@ -76,7 +81,11 @@ impl Caller {
         self.user.as_deref()
     }
 
+    /// For all that is done to an account, or in its name outside a repo.
     pub fn require_user(&self) -> Result<&User> {
+        if matches!(self.credential, Credential::Grant(_)) {
+            return Err(Code::Forbidden.error("this needs a user's own token, not a client's"));
+        }
         self.user().ok_or_else(|| {
             Code::Forbidden.error("this needs a user's own token, not the shared key")
         })
@@ -95,10 +104,13 @@ impl Caller {
     }
 
     pub(super) fn role_in(&self, repo: &RepoId) -> Option<Role> {
-        match self.user() {
+        let own = match self.user() {
             Some(user) if !user.is_admin => user.role_in(repo),
             _ => self.directory.record(repo).map(|_| Role::Owner),
-        }
+        };
+        let Credential::Grant(grant) = &self.credential else { return own };
+        let most = if grant.may_write { Role::Member } else { Role::Reader };
+        own.filter(|_| grant.repo == *repo).map(|own| if own < most { own } else { most })
     }
 }
 
@@ -234,6 +246,25 @@ impl Service {
         let caller = Caller::new(credential, directory)?;
         self.rates.admit(caller.user().map(|user| &user.id), from)?;
         Ok(caller)
+    }
+
+    /// The same at a repo's MCP address. Only this knows the access tokens of OAuth clients.
+    pub async fn authenticate_at(
+        &self,
+        repo: &RepoId,
+        token: &str,
+        from: IpAddr,
+    ) -> Result<Caller> {
+        if !self.access_tokens.is_of_kind(token) {
+            return self.authenticate(token, from).await;
+        }
+        // An expired one is no guess, and a hosted client's address is that of many people.
+        let directory = self.accounts.directory().await?;
+        let grant = self.grant_behind(token).and_then(|id| directory.grant(&id));
+        let grant = grant.filter(|grant| grant.repo == *repo).ok_or_else(invalid_token)?.clone();
+        self.rates.admit(Some(&grant.user_id), from)?;
+        self.accounts.note_grant_use(&grant);
+        Caller::new(Credential::Grant(grant), directory)
     }
 
     /// The same caller, by what the accounts say now.

@@ -12,6 +12,7 @@ mod diff;
 mod editing;
 mod embedding;
 mod erase;
+mod grants;
 mod handover;
 mod history;
 mod indexer;
@@ -53,6 +54,7 @@ pub use batches::Batches;
 pub use check::{Checked, check_repo};
 pub use device::Device;
 pub use editing::{Edit, Merged, Rebased};
+pub use grants::Tokens;
 pub use history::LinkTargets;
 pub use indexer::{Indexed, catch_up};
 pub use meanwhile::{LaterChange, MAX_LATER_CHANGES};
@@ -70,6 +72,7 @@ pub use self::history::HitOrder;
 use self::session::Sessions;
 use self::view::Repo;
 use super::accounts::Accounts;
+pub use super::accounts::{Exchange, GrantInfo, Proof};
 use super::blocking;
 use super::config::Config;
 use super::data_root::{DataRoot, Lock};
@@ -78,6 +81,7 @@ use super::index::Index;
 use super::limits::{self, Limiter, RateLimits};
 use super::meaning::Encoder;
 use super::metrics::Metrics;
+use super::oauth::{Clients, Signer};
 use super::oidc::Providers;
 use super::store::Store;
 use crate::model::RepoId;
@@ -86,6 +90,7 @@ pub struct Service {
     pub config: Config,
     accounts: Arc<Accounts>,
     pub providers: Providers,
+    pub clients: Clients,
     rates: RateLimits,
     pub body_kib: Limiter,
     pub metrics: Metrics,
@@ -98,6 +103,7 @@ pub struct Service {
     /// Empty until the model has been loaded.
     encoder: Arc<OnceLock<Arc<Encoder>>>,
     sessions: Sessions,
+    access_tokens: Signer,
     devices: device::Devices,
     handovers: handover::Handovers,
     notices: notices::Notices,
@@ -114,6 +120,7 @@ impl Service {
         let service = Arc::new(Self {
             accounts: Arc::new(Accounts::open(&root).await?),
             providers: Providers::new(&config)?,
+            clients: Clients::new(&config, &secret)?,
             rates: RateLimits::new(&config),
             body_kib: limits::body_kib(config.body_memory_bytes),
             metrics: Metrics::new(),
@@ -124,6 +131,7 @@ impl Service {
             diffs: DiffCache::new(config.cache_bytes / 2),
             encoder: Default::default(),
             sessions: Sessions::new(&secret)?,
+            access_tokens: Signer::new("ctxa_", &secret)?,
             devices: Default::default(),
             handovers: Default::default(),
             notices: Default::default(),

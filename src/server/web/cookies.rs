@@ -1,4 +1,5 @@
-//! The two cookies: the session, and a sign-in that is under way at the identity provider.
+//! The cookies: the session, a sign-in that is under way at the identity provider, and the request
+//! of an OAuth client that waits for a sign-in.
 
 use actix_web::HttpRequest;
 use actix_web::cookie::time::Duration;
@@ -8,6 +9,7 @@ use crate::server::http::origin::server_url;
 
 pub const SESSION: Slot = Slot("ctx_session");
 pub const SIGN_IN: Slot = Slot("ctx_sign_in");
+pub const CONSENT: Slot = Slot("ctx_consent");
 
 pub struct Slot(&'static str);
 

@@ -8,7 +8,8 @@ use actix_web::{FromRequest, HttpMessage, HttpRequest, HttpResponse, ResponseErr
 use askama::Template;
 
 use super::assets;
-use super::links::Links;
+use super::cookies::CONSENT;
+use super::links::{self, Links};
 use crate::server::blocking;
 use crate::server::error::{Error, Result};
 use crate::server::http::extract::service;
@@ -41,6 +42,8 @@ pub struct Frame {
     pub is_demo: bool,
     pub may_write: bool,
     pub has_provider: bool,
+    /// The consent page from which the visitor was sent to sign in.
+    pub consent: Option<String>,
     pub assets: &'static str,
     section: String,
 }
@@ -57,6 +60,7 @@ impl Frame {
             to: Links { repo: repo.map(|repo| repo.id().to_string()).unwrap_or_default() },
             server: server_url(request),
             is_demo: service(request).config.demo,
+            consent: CONSENT.read(request).map(|query| links::consent(&query)),
             assets: assets::version(),
             section: request.path().split('/').nth(3).unwrap_or_default().to_owned(),
         }

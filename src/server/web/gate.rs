@@ -16,8 +16,10 @@ use crate::server::http::extract::service;
 use crate::server::http::origin::{client_address, is_own_origin};
 
 /// `data:` is for the diagrams that we draw. An author's own never becomes an image.
-const POLICY: &str = "default-src 'none'; style-src 'self'; img-src 'self' data:; \
+pub const POLICY: &str = "default-src 'none'; style-src 'self'; img-src 'self' data:; \
     form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
+/// The part of it that a page must do without if its form leads to another site.
+pub const OWN_FORMS_ONLY: &str = "form-action 'self'; ";
 
 /// For every reply that does not set its own.
 const HEADERS: [(HeaderName, &str); 4] = [

@@ -127,3 +127,8 @@ pub fn single_sign_on(next: &str, afresh: bool) -> String {
 pub fn device(code: &str) -> String {
     with_query("/device", &[("code", code)])
 }
+
+/// `query` is an OAuth client's.
+pub fn consent(query: &str) -> String {
+    local(&format!("/oauth/authorize?{query}")).to_owned()
+}

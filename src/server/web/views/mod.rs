@@ -4,6 +4,7 @@ mod arrange;
 mod catalogue;
 mod changes;
 mod commit;
+mod consent;
 mod controls;
 mod deleted;
 mod device;
@@ -44,7 +45,8 @@ pub fn register(config: &mut ServiceConfig) {
         .service(picture::picture)
         .service((review::review, review::dismiss))
         .service((device::ask, device::answer, device::answered, open::arrive, open::agree))
-        .service((tokens::list, tokens::mint, tokens::revoke))
+        .service((tokens::list, tokens::mint, tokens::revoke, tokens::disconnect))
+        .service((consent::offer, consent::decide))
         .service((sign_in::page, sign_in::with_token, sign_in::to_demo, sign_in::sign_out))
         .service((oidc::start, oidc::finish, join::invitation, join::accept));
 }

@@ -4,13 +4,13 @@ use actix_web::{HttpRequest, HttpResponse, get};
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD as BASE64;
 use serde::Deserialize;
-use sha2::{Digest, Sha256};
 
 use super::sign_in::{ask, signed_in};
 use crate::model::api::{Code, Session, SignIn};
 use crate::server::error::{Error, Result};
 use crate::server::http::extract::{Query, service};
 use crate::server::http::origin::{client_address, server_url};
+use crate::server::oauth::challenge_of;
 use crate::server::oidc::GOOGLE;
 use crate::server::secret;
 use crate::server::web::cookies::SIGN_IN;
@@ -76,7 +76,7 @@ pub async fn start(request: HttpRequest, Query(to): Query<Start>) -> Result<Http
         ("redirect_uri", &callback(&request)),
         ("state", &attempt.derive("state")),
         ("nonce", &attempt.derive("nonce")),
-        ("code_challenge", &BASE64.encode(Sha256::digest(&attempt.verifier))),
+        ("code_challenge", &challenge_of(&attempt.verifier)),
         ("code_challenge_method", "S256"),
         ("prompt", if to.afresh { prompt } else { "" }),
     ];

@@ -76,7 +76,8 @@ async fn enter(
     link: &Link,
     visitor: Option<Profile>,
 ) -> Result<HttpResponse> {
-    let onward = redirect(links::local(&link.next));
+    let waiting = Frame::of(request).consent;
+    let onward = redirect(waiting.as_deref().unwrap_or(links::local(&link.next)));
     match service(request).finish_handover(&link.key).await {
         Ok(session) if visitor.as_ref().is_some_and(|it| it.id == session.user.id) => Ok(onward),
         Ok(session) => signed_in(request, &session, onward),

@@ -1,4 +1,4 @@
-//! A user's personal tokens.
+//! A user's personal tokens, and the OAuth clients that they have connected.
 
 use actix_web::{HttpRequest, HttpResponse, get, post};
 use askama::Template;
@@ -9,7 +9,7 @@ use crate::model::api::{Code, NewToken, TokenInfo};
 use crate::server::error::Result;
 use crate::server::http::body::Body;
 use crate::server::http::extract::service;
-use crate::server::service::{Caller, RevocationRisk};
+use crate::server::service::{Caller, GrantInfo, RevocationRisk};
 use crate::server::web::frame::{Frame, redirect, show};
 use crate::server::web::text;
 
@@ -40,6 +40,7 @@ struct TokensPage {
     frame: Frame,
     email: String,
     tokens: Vec<TokenInfo>,
+    grants: Vec<GrantInfo>,
     minted: Minted,
     /// With a new token, the repos that it reaches.
     repos: Vec<String>,
@@ -92,6 +93,19 @@ pub async fn revoke(caller: Caller, mut body: Body) -> Result<HttpResponse> {
     Ok(redirect(HERE))
 }
 
+#[post("/tokens/disconnect")]
+pub async fn disconnect(caller: Caller, mut body: Body) -> Result<HttpResponse> {
+    let Revocation { id, .. } = body.form().await?;
+    let service = service(&body.request);
+    if let Some(grant) = service.grants(&caller).await?.into_iter().find(|grant| grant.id == id) {
+        service.end_grant(&caller, &id).await?;
+        let GrantInfo { client_host, repo_id, .. } = grant;
+        let notice = format!("Disconnected the client at {client_host} from {repo_id}.");
+        service.leave_notice(&caller, HERE, notice);
+    }
+    Ok(redirect(HERE))
+}
+
 fn name(token: &TokenInfo) -> String {
     match token.label.as_str() {
         "" => format!("the token of {}", text::moment(&text::unix(&token.created_at))),
@@ -114,6 +128,7 @@ async fn tokens_page(
         frame: Frame::of(request),
         email: caller.require_user()?.email.clone(),
         tokens: service(request).tokens(caller).await?.pats,
+        grants: service(request).grants(caller).await?,
         minted,
         current: caller.token_behind_session().map(str::to_owned),
         notice: service(request).take_notice(caller, HERE),
