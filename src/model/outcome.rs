@@ -118,6 +118,12 @@ pub struct Found {
     /// Why only this checkout's pages were searched.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub local_because: Option<String>,
+    /// The project's other repos that were searched too.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub also: Vec<String>,
+    /// Each that was not, with the reason.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub passed_over: Vec<String>,
 }
 
 impl Found {
@@ -133,6 +139,8 @@ impl Found {
             unembedded,
             scope: query.scope.unwrap_or_default(),
             local_because: None,
+            also: Vec::new(),
+            passed_over: Vec::new(),
         }
     }
 }

@@ -7,7 +7,7 @@ use derive_more::{Deref, Display};
 use utoipa::ToSchema;
 
 use super::text::serde_as_text;
-use super::{file_name_of, fold};
+use super::{RepoId, file_name_of, fold};
 
 pub(super) const MAX_PATH_BYTES: usize = 1024;
 /// The longest file name that common file systems hold.
@@ -57,6 +57,11 @@ impl PagePath {
 
     pub fn as_str(&self) -> &str {
         &self.0
+    }
+
+    /// As a checkout of another repo shows it. That is a name to read it by, and no file's.
+    pub fn in_repo(&self, repo: &RepoId) -> Self {
+        Self(format!("{repo}:{self}").into())
     }
 
     /// Equal for two paths that a case-insensitive or normalising file system takes for one file.

@@ -48,6 +48,11 @@ impl Budget {
         self.bytes.map_or(usize::MAX, |bytes| bytes.max(LEAST_BYTES))
     }
 
+    /// As `max_tokens` for a text that these many bytes will be added to.
+    pub(super) fn tokens_beside(self, bytes: usize) -> usize {
+        ((self.bytes().saturating_sub(bytes)) / BYTES_PER_TOKEN).clamp(1, i32::MAX as usize)
+    }
+
     pub(super) fn fits(self, text: &str) -> bool {
         self.bytes.is_none_or(|bytes| text.len() <= bytes)
     }

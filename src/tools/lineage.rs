@@ -50,7 +50,8 @@ impl Tool for Search {
 
     fn call(self, Call { workspace, .. }: Call) -> Result<String> {
         let Self { query: q, kind, tag, scope, limit } = self;
-        let query = SearchQuery { q, kind: kind.map(|kind| kind.to_string()), tag, scope, limit };
+        let kind = kind.map(|kind| kind.to_string());
+        let query = SearchQuery { q, kind, tag, scope, limit, uncounted: false };
         Ok(reference("search results", &render::found(&workspace.search(&query)?)))
     }
 }

@@ -29,5 +29,5 @@ pub use budget::Budget;
 pub use caller::Declared;
 pub use error::{Error, Kind, Refusal, Result};
 pub use seen::Seen;
-pub use toolbox::{Choice, Toolbox};
+pub use toolbox::{Choice, Offered, Toolbox};
 pub use workspace::{CommitOptions, Opened, Push, Synced, Syncing, Workspace};

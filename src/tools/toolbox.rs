@@ -10,6 +10,7 @@ use super::error::{Error, Result};
 use super::tool::{Call, Effect, Tool};
 use super::workspace::{CommitOptions, Push, PushOptions, Workspace};
 use super::{arguments, blocks, edits, history, lineage, pages, runs, schema, sync};
+use crate::model::PageName;
 
 /// Which tools to offer. Each one's description costs an agent tokens in every turn.
 #[derive(Clone, Copy, Default, PartialEq, Deserialize)]
@@ -40,6 +41,7 @@ pub struct Offered {
     /// Whether it changes a page. It then takes [`PushOptions`] in a checkout, and
     /// [`CommitOptions`] elsewhere.
     changes_page: bool,
+    needs_checkout: bool,
     has_checkout: bool,
     /// The arguments that its description leaves out.
     unlisted: &'static [&'static str],
@@ -112,6 +114,7 @@ impl Toolbox {
             gives_hints: T::GIVES_HINTS,
             is_strict: T::IS_STRICT,
             changes_page: T::EFFECT != Effect::Reads && !T::NEEDS_CHECKOUT,
+            needs_checkout: T::NEEDS_CHECKOUT,
             has_checkout: self.has_checkout,
             unlisted: if self.choice == Choice::Core { T::SELDOM } else { &[] },
             schema: schema::of::<T>,
@@ -134,6 +137,10 @@ impl Toolbox {
 }
 
 impl Offered {
+    pub fn name(self) -> &'static str {
+        self.name
+    }
+
     pub fn writes(self) -> bool {
         self.effect != Effect::Reads
     }
@@ -182,6 +189,31 @@ impl Offered {
         }
     }
 
+    /// The page that a call is about, if the tool takes one and the name could have a repo in it.
+    pub fn page_named(self, given: &JsonObject) -> Option<PageName> {
+        given.get("slug")?.as_str().filter(|slug| slug.contains(':'))?;
+        let schema = self.schema(false);
+        schema["properties"].get("slug")?;
+        parse(arguments::as_meant(given.clone(), &schema).ok()?).ok()
+    }
+
+    /// The arguments of a checkout's call, for the server to run it. `added_bytes` of the budget
+    /// are kept back.
+    pub fn for_server(
+        self,
+        given: JsonObject,
+        mut budget: Budget,
+        added_bytes: usize,
+    ) -> Result<JsonObject> {
+        if self.needs_checkout {
+            return Err(Error::refused("this works only on the project's own pages"));
+        }
+        let mut meant = Self { has_checkout: false, ..self }.meant(given, &mut budget)?.0;
+        meant.shift_remove("push");
+        meant.insert("max_tokens".into(), budget.tokens_beside(added_bytes).into());
+        Ok(meant)
+    }
+
     pub fn failure(self, Error { message, hint, .. }: Error, budget: Budget) -> CallToolResult {
         let hint = hint.filter(|_| self.gives_hints).map(|hint| format!("\nhint: {hint}"));
         let text = blocks::inert(&format!("{}: {message}{}", self.name, hint.unwrap_or_default()));
@@ -194,6 +226,17 @@ impl Offered {
         workspace: &dyn Workspace,
         budget: &mut Budget,
     ) -> Result<String> {
+        let (meant, unknown) = self.meant(given, budget)?;
+        let given = if self.changes_page { meant.clone() } else { JsonObject::new() };
+        let pushes = parse::<PushOptions>(given.clone())?.push == Some(true);
+        let call = Call { workspace, budget: *budget, options: &parse(given)?, pushes };
+        let reply = (self.run)(meant, call)?;
+        // The specification fixes the whole reply of some tools that only read.
+        Ok(if self.writes() { reply + &arguments::not_used(unknown) } else { reply })
+    }
+
+    /// The checked arguments, and the names of those that it does not know. They may set the budget.
+    fn meant(self, given: JsonObject, budget: &mut Budget) -> Result<(JsonObject, Vec<String>)> {
         let mut schema = self.schema(true);
         // Where each write is a commit, `push` asks for what happens anyway.
         if self.changes_page {
@@ -211,16 +254,10 @@ impl Offered {
         {
             *budget = Budget::of_tokens(tokens);
         }
-        let given = if self.changes_page { meant.clone() } else { JsonObject::new() };
-        let push = parse::<PushOptions>(given.clone())?.push;
-        if push == Some(false) && !self.has_checkout {
+        if self.changes_page && !self.has_checkout && meant.get("push") == Some(&false.into()) {
             return Err(invalid("`push` cannot be false, since each write here is shared at once"));
         }
-        let pushes = push == Some(true);
-        let call = Call { workspace, budget: *budget, options: &parse(given)?, pushes };
-        let reply = (self.run)(meant, call)?;
-        // The specification fixes the whole reply of some tools that only read.
-        Ok(if self.writes() { reply + &arguments::not_used(unknown) } else { reply })
+        Ok((meant, unknown))
     }
 }
 

@@ -20,6 +20,7 @@ mod mcp;
 mod merging;
 mod mock;
 mod names;
+mod other_repos;
 mod pages;
 mod restored;
 mod safety;

@@ -9,12 +9,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use ureq::http::Uri;
 
-use super::Project;
 use super::chosen::Chosen;
 use super::logins::{self, Credentials};
 use super::variables::{not_blank, variable};
+use super::{Project, other_repos};
 use crate::client::error::{Error, Result};
 use crate::client::files::{self, Place};
+use crate::model::RepoId;
 
 const CONFIG_VERSION: u32 = 1;
 
@@ -39,6 +40,8 @@ pub struct Settings {
     /// By the files alone.
     pub saved_repo: Option<String>,
     is_repo_chosen: bool,
+    /// A committed list counts only while the repo, too, is one that nobody has chosen.
+    other_repos: Option<Vec<RepoId>>,
     /// The checkout's own, and then those of the main work tree.
     credentials: Vec<Credentials>,
 }
@@ -53,6 +56,15 @@ impl Default for Config {
 impl Config {
     fn checked(self, path: &Path) -> Result<Self> {
         files::check_version(path, self.version, CONFIG_VERSION).map(|()| self)
+    }
+
+    pub fn other_repos(&self) -> Option<Vec<RepoId>> {
+        other_repos::read(&self.others)
+    }
+
+    pub fn with_other_repos(mut self, repos: Option<&[RepoId]>) -> Self {
+        other_repos::write(&mut self.others, repos);
+        self
     }
 }
 
@@ -100,6 +112,7 @@ impl Project {
                 not_blank(&config.server_url).or_else(|| not_blank(&credentials.server_url));
             settings.chosen_server = settings.chosen_server.or(server);
             settings.saved_repo = settings.saved_repo.or_else(|| not_blank(&config.repo_id));
+            settings.other_repos = settings.other_repos.or_else(|| config.other_repos());
             credentials.server_url =
                 not_blank(&credentials.server_url).unwrap_or(config.server_url);
             settings.credentials.push(credentials);
@@ -109,7 +122,10 @@ impl Project {
         for project in &projects {
             for read in [Self::committed_config, Self::shared_config] {
                 if settings.server_url().is_none() || settings.saved_repo.is_none() {
-                    let Config { server_url, repo_id, .. } = read(project)?;
+                    let config = read(project)?;
+                    let suggested = config.other_repos().filter(|_| !settings.is_repo_chosen);
+                    settings.other_repos = settings.other_repos.or(suggested);
+                    let Config { server_url, repo_id, .. } = config;
                     settings.committed_server =
                         settings.committed_server.or(not_blank(&server_url));
                     settings.saved_repo = settings.saved_repo.or(not_blank(&repo_id));
@@ -178,7 +194,7 @@ impl Project {
     pub fn pin(&self, settings: &Settings) -> Result<()> {
         let [repo_id, server_url] =
             [settings.repo_id(), settings.chosen_server.clone()].map(Option::unwrap_or_default);
-        self.save_config(&Config { repo_id, server_url, ..self.config()? })?;
+        self.save_config(&Config { repo_id, server_url, ..self.config_for_pinning(settings)? })?;
         let own = self.credentials()?;
         let login =
             settings.login()?.filter(|_| own.server_url.is_empty() && own.saved_token().is_none());
@@ -189,7 +205,15 @@ impl Project {
     /// otherwise have its pages pushed to another.
     pub(super) fn pin_repo(&self, settings: &Settings) -> Result<()> {
         let repo_id = settings.saved_repo.clone().unwrap_or_default();
-        self.save_config(&Config { repo_id, ..self.config()? })
+        self.save_config(&Config { repo_id, ..self.config_for_pinning(settings)? })
+    }
+
+    /// With the other repos that a committed file names now, since they are kept to as the repo is.
+    fn config_for_pinning(&self, settings: &Settings) -> Result<Config> {
+        Ok(match settings.other_repos.as_deref().filter(|_| !settings.is_repo_chosen) {
+            Some(repos) => self.config()?.with_other_repos(Some(repos)),
+            None => self.config()?,
+        })
     }
 }
 
@@ -205,6 +229,12 @@ impl Settings {
 
     pub fn repo_id(&self) -> Option<String> {
         variable("CONTEXO_REPO").or_else(|| self.saved_repo.clone())
+    }
+
+    /// Those of the same server that are also searched and read.
+    pub fn other_repos(&self) -> Vec<RepoId> {
+        let (own, listed) = (self.repo_id(), self.other_repos.iter().flatten());
+        listed.filter(|repo| own.as_deref() != Some(repo.as_str())).cloned().collect()
     }
 
     /// Whether a server, a repo and a token are all named.

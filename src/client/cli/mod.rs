@@ -94,7 +94,7 @@ enum Command {
     /// Sign in, or see who you are
     #[command(subcommand)]
     Auth(auth::Action),
-    /// Show or set the server and the repo
+    /// Show or set the server, the repo, and other repos to search
     Remote(remote::Args),
     /// Show what is unpushed here and what is new on the server
     Status(status::Args),

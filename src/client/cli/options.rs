@@ -62,7 +62,7 @@ impl PageArgs {
     }
 
     pub fn subject(&self, ui: &Ui) -> Result<PageHistory> {
-        PageHistory::of(&ui.project()?, &self.name())
+        PageHistory::in_any_repo(&ui.project()?, &self.name())
     }
 }
 

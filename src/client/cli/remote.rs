@@ -3,7 +3,9 @@ use serde_json::json;
 use super::Ui;
 use crate::client::checkout::Project;
 use crate::client::error::{Error, Result};
-use crate::client::ops::setup::account;
+use crate::client::ops::others;
+use crate::client::ops::setup::{account, other_repos};
+use crate::model::RepoId;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -17,7 +19,14 @@ enum Action {
     Set { url: String },
     /// Set the repo, or choose among yours
     SetRepo { id: Option<String> },
-    /// Show both
+    /// Also search and read another repo of this server, or list those that are
+    Also {
+        repo: Option<RepoId>,
+        /// Stop doing so
+        #[arg(long, requires = "repo")]
+        remove: bool,
+    },
+    /// Show them all
     Get,
 }
 
@@ -29,13 +38,29 @@ pub fn run(args: Args, ui: &Ui) -> Result<()> {
             let id = id.map_or_else(|| choose(&project, ui), Ok)?;
             account::set_remote(&project, None, Some(&id))?;
         }
-        Some(Action::Get) | None => {}
+        Some(Action::Also { repo: Some(repo), remove: true }) => {
+            other_repos::remove(&project, &repo)?;
+        }
+        Some(Action::Also { repo: Some(repo), .. }) => {
+            other_repos::add(&project, &repo)?;
+            if let Err(error) = other_repos::try_out(&project, &repo) {
+                ui.warn(format_args!("saved, but for now it cannot be searched: {error}"));
+            }
+        }
+        Some(Action::Also { repo: None, .. } | Action::Get) | None => {}
     }
     let settings = project.settings()?;
     let (server, repo) = (settings.server_url(), settings.repo_id());
-    ui.report(&json!({"server": server, "repo": repo}), |_| {
+    let also = Vec::from_iter(settings.other_repos().iter().map(RepoId::to_string));
+    others::unused(&project).iter().for_each(|repo| ui.warn(others::how_to_use(repo)));
+    let mut shown = json!({"server": server, "repo": repo});
+    if !also.is_empty() {
+        shown["also"] = json!(also);
+    }
+    ui.report(&shown, |_| {
         let [server, repo] = [&server, &repo].map(|value| value.as_deref().unwrap_or("(not set)"));
-        format!("Server: {server}\nRepo:   {repo}\n")
+        let also = String::from_iter(also.iter().map(|repo| format!("Also:   {repo}\n")));
+        format!("Server: {server}\nRepo:   {repo}\n{also}")
     })
 }
 

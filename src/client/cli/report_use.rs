@@ -10,7 +10,7 @@ pub fn run(ui: &Ui) -> Result<()> {
 }
 
 pub fn start_apart(project: &Project) {
-    if !project.waiting_uses().is_empty() {
+    if !project.repos_with_uses().is_empty() {
         hook::start_apart(|ctx| ctx.arg("report-use").current_dir(&project.root)).ok();
     }
 }

@@ -29,10 +29,10 @@ pub struct Args {
 
 pub fn run(Args { words, scope, kind, tag, limit, offline }: Args, ui: &Ui) -> Result<()> {
     let kind = kind.map(|kind| kind.to_string());
-    let query = SearchQuery { q: words.join(" "), kind, tag, scope, limit };
+    let query = SearchQuery { q: words.join(" "), kind, tag, scope, limit, uncounted: false };
     let project = ui.project()?;
     let found = search::search(&project, &query, offline)?;
-    if found.local_because.is_none() {
+    if found.local_because.is_none() || !found.also.is_empty() {
         report_use::start_apart(&project);
     }
     ui.report(&found, render::found)

@@ -5,11 +5,15 @@ use serde_json::json;
 
 use super::options::{Limit, PageArgs};
 use super::{Ui, packs, report_use};
+use crate::client::checkout::Project;
 use crate::client::error::{Error, Kind, Result};
+use crate::client::ops::others::OtherPage;
 use crate::client::ops::read;
 use crate::client::packs::Store;
+use crate::client::remote::Remote;
 use crate::client::runs::team;
 use crate::model::api::{Code, CommitDetail, CommitQuery, Use};
+use crate::model::page::{Page, Retirement};
 use crate::model::render::DiffStyle;
 use crate::model::run::Digest;
 use crate::model::{CommitName, render};
@@ -32,6 +36,14 @@ pub fn run(Args { page, at, limit, step }: Args, ui: &Ui) -> Result<()> {
     if step.is_some() {
         return packs::show::run(&page.slug, step, ui);
     }
+    let named = |project: Project| Ok(OtherPage::named(&project, &page.name())?.zip(Some(project)));
+    // A pack's name may have a colon too, so this is no failure yet.
+    let no_repo: Option<Error> = match ui.bare_project().map_or(Ok(None), named) {
+        Ok(Some((other, project))) => {
+            return from_other_repo(&project, &other, at.as_deref(), limit.get(), ui);
+        }
+        named => named.err(),
+    };
     let may_be_pack = at.is_none() && page.kind.is_none();
     let shown = ui.project().and_then(|project| read::show(&project, &page.name(), at.as_deref()));
     let (path, bytes) = match shown {
@@ -43,7 +55,9 @@ pub fn run(Args { page, at, limit, step }: Args, ui: &Ui) -> Result<()> {
                 shown => return shown,
             };
             if name.is_well_formed() && no_pack.kind == Kind::NotFound && ui.remote().is_ok() {
-                return commit(&name, limit.get(), ui).map_err(|error| match error.kind {
+                return commit(&ui.remote()?, &name, limit.get(), ui).map_err(|error| match error
+                    .kind
+                {
                     Kind::Unsupported | Kind::NotFound => no_pack,
                     _ if error.has_code(Code::UnknownSha) => {
                         Error::not_found(format!("unknown sha, and {}", no_pack.message))
@@ -51,6 +65,10 @@ pub fn run(Args { page, at, limit, step }: Args, ui: &Ui) -> Result<()> {
                     }
                     _ => error,
                 });
+            }
+            if let Some(no_repo) = no_repo {
+                let message = format!("{}, and {}", no_repo.message, no_pack.message);
+                return Err(Error { message, ..no_repo });
             }
             let means_pack =
                 name.is_well_formed() || page.slug.contains(':') || ui.project().is_err();
@@ -71,10 +89,38 @@ pub fn run(Args { page, at, limit, step }: Args, ui: &Ui) -> Result<()> {
         project.note_use(&Use::read_whole(path));
         report_use::start_apart(&project);
     }
+    print(&path, &bytes, retired, ui)
+}
+
+/// A page or else a commit. What it cites is other code, so nothing is judged stale.
+fn from_other_repo(
+    project: &Project,
+    other: &OtherPage,
+    at: Option<&str>,
+    limit: Option<usize>,
+    ui: &Ui,
+) -> Result<()> {
+    let sha = CommitName::from(other.name.slug.as_str());
+    let (path, text) = match other.show(project, at) {
+        Err(error) if error.kind == Kind::NotFound && at.is_none() && sha.is_well_formed() => {
+            return commit(&other.remote, &sha, limit, ui).map_err(|_| error);
+        }
+        shown => shown?,
+    };
+    let retired = Page::parse(&text).retirement();
+    retired
+        .iter()
+        .for_each(|it| ui.warn(format_args!("[{}] This page no longer holds.", it.status)));
+    report_use::start_apart(project);
+    print(&path, text.as_bytes(), retired, ui)
+}
+
+fn print(path: &str, bytes: &[u8], retired: Option<Retirement>, ui: &Ui) -> Result<()> {
     // Redirected, the page comes out byte for byte.
     if !ui.json && !io::stdout().is_terminal() {
-        return ui.raw(&bytes);
+        return ui.raw(bytes);
     }
+    let content = String::from_utf8_lossy(bytes);
     let mut shown = json!({"path": path, "content": content});
     if let Some(retirement) = retired {
         shown["retired"] = json!(retirement);
@@ -96,8 +142,8 @@ struct Shown {
     pack: Option<Digest>,
 }
 
-fn commit(name: &CommitName, limit: Option<usize>, ui: &Ui) -> Result<()> {
-    let detail = ui.remote()?.commit(name, &CommitQuery { limit, ..CommitQuery::default() })?;
+fn commit(remote: &Remote, name: &CommitName, limit: Option<usize>, ui: &Ui) -> Result<()> {
+    let detail = remote.commit(name, &CommitQuery { limit, ..CommitQuery::default() })?;
     let pack = match &detail.commit.provenance.run {
         Some(run) => team::pack_of_run(&Store::near(&ui.start)?, run)?,
         None => None,

@@ -1,5 +1,6 @@
 //! The MCP server: the tools and resources of a checkout, over standard input and output.
 
+mod forward;
 mod resources;
 mod session;
 
@@ -110,7 +111,10 @@ impl Handler {
                 fault.hint.unwrap_or(fault.message)
             )
         });
-        blocks::inert(&warning.unwrap_or_default()) + &self.toolbox.instructions()
+        let others = project.settings().map(|it| it.other_repos()).unwrap_or_default();
+        blocks::inert(&warning.unwrap_or_default())
+            + &self.toolbox.instructions()
+            + &forward::instructions(&others)
     }
 
     fn budget(&self, request: &RequestContext<RoleServer>) -> Budget {
@@ -148,7 +152,7 @@ impl ServerHandler for Handler {
     ) -> Result<CallToolResponse, ErrorData> {
         let (tool, budget) = (self.toolbox.find(&request.name)?, self.budget(&context));
         let arguments = request.arguments.unwrap_or_default();
-        let reply = self.run(&context, move |session| tool.call(arguments, session, budget)).await;
+        let reply = self.run(&context, move |session| session.call(tool, arguments, budget)).await;
         Ok(reply.unwrap_or_else(|error| tool.failure(error, budget)).into())
     }
 

@@ -5,6 +5,7 @@ pub mod connect;
 pub mod declared;
 pub mod freshness;
 pub mod import;
+pub mod others;
 pub mod read;
 pub mod setup;
 pub mod sync;

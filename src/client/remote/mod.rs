@@ -9,6 +9,7 @@ mod pages;
 mod pictures;
 mod review;
 mod team;
+mod tools;
 
 use std::time::Duration;
 
@@ -17,6 +18,7 @@ use ureq::http::{Method, Uri};
 use ureq::tls::{RootCerts, TlsConfig};
 
 pub use pages::{Presence, ServerPage};
+pub use tools::ToolReply;
 
 use self::call::Call;
 use super::error::{Error, Result};
@@ -29,6 +31,7 @@ const SILENCE_TIMEOUT: Duration = Duration::from_secs(120);
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
 /// A server and a token for it. An empty token sends none.
+#[derive(Clone)]
 pub struct Server {
     pub url: String,
     token: String,

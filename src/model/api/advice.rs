@@ -10,7 +10,7 @@ pub const MAX_BRIEF_FILES: usize = 5;
 /// How many stretches of one prompt or error are looked up.
 pub const MAX_STRETCHES: usize = 3;
 
-#[derive(Default, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Default, Serialize, Deserialize, ToSchema)]
 #[serde(default)]
 pub struct BriefRequest {
     /// What an agent was asked to do, or one stretch of that. It is neither logged nor stored.

@@ -106,6 +106,9 @@ pub struct SearchReply {
     /// How rare each of the query's terms is, so that a client can score text of its own alike.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub rarities: BTreeMap<String, f32>,
+    /// Among how many passages, so that a client can weigh the hits of several repos alike.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub passages: Option<usize>,
     /// How many of the repo's passages wait for their vectors. So far, only their words find them.
     #[serde(default)]
     pub unembedded: usize,
@@ -118,6 +121,9 @@ pub struct SearchReply {
 pub struct CommitHit {
     /// With any secret in its message masked.
     pub commit: Commit,
+    /// Only a checkout sets this, for a commit of one of its other repos.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub repo: Option<String>,
     /// Of the message's body.
     pub snippet: String,
     /// The query's words that the message lacks.
@@ -130,6 +136,9 @@ pub struct CommitHit {
 pub struct Hit {
     /// The page's present name.
     pub path: PagePath,
+    /// Only a checkout sets this, for a hit in one of its other repos. Paths then start with `REPO:`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub repo: Option<String>,
     /// The page's, if it has one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub title: Option<String>,
@@ -146,6 +155,9 @@ pub struct Hit {
     pub missing: Vec<String>,
     /// Higher is better. It means something only beside the others of one reply and scope.
     pub score: f32,
+    /// How near it is to the query in meaning, up to 1. This holds across the server's repos.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub nearness: Option<f32>,
     pub snippet: String,
     /// Changes when the text that the snippet is from does. Release 0.9.0 gives none.
     #[serde(default)]

@@ -101,6 +101,9 @@ pub struct SearchQuery {
     /// How many hits at most; 10 by default, and never over 100.
     #[serde(deserialize_with = "limit")]
     pub limit: Option<usize>,
+    /// Count no hit as found, and do not keep the search if it finds nothing good.
+    #[serde(deserialize_with = "flag", skip_serializing_if = "is_false")]
+    pub uncounted: bool,
 }
 
 impl SearchQuery {

@@ -12,7 +12,7 @@ use crate::model::diff::PREAMBLE_HEADING;
 use crate::model::page::Page;
 
 /// Hardly anyone looks further down a list of hits.
-const FOUND_HITS: usize = 10;
+pub const FOUND_HITS: usize = 10;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
@@ -40,8 +40,11 @@ pub struct UsedPlace {
 impl UsedPlace {
     /// Removed text has no place any more.
     pub fn of(hit: &Hit) -> Option<Self> {
-        let place = || Self { path: hit.path.clone(), heading: Some(hit.heading.clone()) };
-        hit.removed_by.is_none().then(place)
+        let path = match &hit.repo {
+            Some(_) => hit.path.split_once(':')?.1.parse().ok()?,
+            None => hit.path.clone(),
+        };
+        hit.removed_by.is_none().then(|| Self { path, heading: Some(hit.heading.clone()) })
     }
 }
 

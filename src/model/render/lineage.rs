@@ -83,9 +83,11 @@ fn few(names: &[String]) -> String {
 
 pub fn found(found: &Found) -> String {
     let Found { hits, commits, absent, only_removed, scope, local_because, .. } = found;
-    let local = local_because
-        .iter()
-        .map(|why| format!("Searched this checkout only, and no removed text ({why})."));
+    let local = local_because.iter().map(|why| match found.also.is_empty() {
+        true => format!("Searched this checkout only, and no removed text ({why})."),
+        false => format!("Of this project's repo, searched only the checkout's pages ({why})."),
+    });
+    let local = local.chain(found.passed_over.iter().map(|why| format!("Not searched: {why}")));
     let none = (hits.is_empty() && commits.is_empty()).then(|| "No matches".to_owned());
     let (dropped, nowhere): (Vec<_>, Vec<_>) = absent
         .iter()
@@ -104,8 +106,9 @@ pub fn found(found: &Found) -> String {
     lines(local.chain(none).chain(notes).chain(hits))
 }
 
-fn commit_hit(CommitHit { commit, snippet, missing, .. }: &CommitHit) -> Vec<String> {
-    let mut lines = vec![format!("commit by {}: {:.200}", by(commit), commit.message)];
+fn commit_hit(CommitHit { commit, repo, snippet, missing, .. }: &CommitHit) -> Vec<String> {
+    let name = String::from_iter(repo.iter().map(|repo| format!(" {repo}:{:.7}", commit.sha)));
+    let mut lines = vec![format!("commit{name} by {}: {:.200}", by(commit), commit.message)];
     lines.extend((!snippet.is_empty()).then(|| format!("    {snippet}")));
     lines.extend((!missing.is_empty()).then(|| format!("    lacks: {}", missing.join(", "))));
     lines

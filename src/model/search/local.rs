@@ -24,7 +24,8 @@ pub fn search_pages(request: &SearchQuery, pages: &[(PagePath, String)]) -> Sear
     let mut absent = query.absent(found.iter().map(|(evidence, _)| evidence.has));
     // Nothing is known of the pages that a filter left out.
     absent.retain(|_| request.labels() == [None, None]);
-    reply(&query, &rarities, found, absent, request.most_hits())
+    let reply = reply(&query, &rarities, found, absent, request.most_hits());
+    SearchReply { passages: Some(total), ..reply }
 }
 
 /// A server's reply as it would be after a push. Each page comes as the server had it, and as it is here.

@@ -3,6 +3,7 @@
 //! The server's index only makes a shortlist. The passages on it are scored here, from their text,
 //! as are all of a checkout's when it searches by itself. So the two agree.
 
+mod across;
 mod answered;
 mod bearing;
 mod citing;
@@ -27,6 +28,7 @@ mod terms;
 mod tests;
 mod whole;
 
+pub use across::{across_repos, briefing_across_repos, by_turns};
 pub use bearing::Prompt;
 pub use citing::link_term;
 pub use duplicates::{Duplicates, Sketch};

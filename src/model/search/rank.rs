@@ -71,7 +71,8 @@ pub fn rank(
     let weighed = Vec::from_iter(weighed);
     let is_answered = is_answered(query, list, weighed.iter().map(|(its, it)| (its, it.nearness)));
     let reply = reply(query, &list.rarities, weighed, list.absent(query), limit);
-    SearchReply { is_answered: is_answered && !reply.hits.is_empty(), ..reply }
+    let is_answered = is_answered && !reply.hits.is_empty();
+    SearchReply { is_answered, passages: Some(list.total), ..reply }
 }
 
 pub(super) fn reply(
@@ -124,6 +125,7 @@ pub(super) fn reply(
         absent: if only_citing { Vec::new() } else { absent },
         only_removed: Vec::new(),
         rarities: zip(stems, rarities.iter().copied()).collect(),
+        passages: None,
         unembedded: 0,
         is_answered: false,
     }
@@ -155,12 +157,14 @@ pub(super) fn hit(query: &Query, score: f32, evidence: &Evidence, candidate: &Ca
     let read = if removal.is_some() { mask_removed(&read, None) } else { read.as_str().into() };
     Hit {
         path: path.clone(),
+        repo: None,
         title: part.title.clone(),
         heading: part.heading.clone(),
         subsection: part.subsection.clone(),
         place: part.place.clone(),
         missing: query.absent([has].into_iter()),
         score,
+        nearness: candidate.nearness,
         snippet: snippet(query, &part.text, &read, evidence.heading.0),
         text_hash: format!("{:016x}", text_hash("", &part.text)),
         sha: *sha,

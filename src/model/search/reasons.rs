@@ -34,7 +34,7 @@ pub fn rank_reasons(
         let snippet = snippet(query, body, &commit.explanation(), evidence.heading.0);
         let fits = query.is_met_by(evidence.has)
             && evidence.covered(query, &list.rarities) >= least_covered;
-        fits.then_some(CommitHit { commit, snippet, missing, score })
+        fits.then_some(CommitHit { commit, repo: None, snippet, missing, score })
     };
     let mut hits = Vec::from_iter(commits.into_iter().filter_map(hit));
     hits.sort_by(|a, b| b.score.total_cmp(&a.score));

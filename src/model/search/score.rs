@@ -44,6 +44,11 @@ pub(super) fn rarity(holders: usize, total: usize) -> f32 {
     ((total.max(holders) as f32 + 1.0) / (holders as f32 + 0.5)).ln()
 }
 
+/// The inverse: how many of `total` passages have a term of this rarity.
+pub(super) fn holders_at(rarity: f32, total: usize) -> usize {
+    ((total as f32 + 1.0) / rarity.exp() - 0.5).round() as usize
+}
+
 impl Evidence {
     pub fn of(query: &Query, passage: &Passage) -> Self {
         let terms = query.terms();

@@ -15,12 +15,14 @@ pub fn whole_page(path: &PagePath, page: &Page<'_>) -> Vec<Hit> {
         let SearchableText { title, heading, subsection, place, text, .. } = part;
         Hit {
             path: path.clone(),
+            repo: None,
             title,
             heading,
             subsection,
             place,
             missing: Vec::new(),
             score: 0.0,
+            nearness: None,
             snippet: Vec::from_iter(text.split_whitespace()).join(" "),
             text_hash: format!("{:016x}", text_hash("", &text)),
             sha: None,

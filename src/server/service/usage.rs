@@ -42,7 +42,8 @@ impl Note {
         let is_kept = !reply.is_answered && query.q.chars().count() <= searches::MAX_CHARS;
         let note =
             || Self { used: Use::found(&reply.hits), unanswered: is_kept.then(|| query.q.clone()) };
-        (!query.scope.is_some_and(Scope::is_of_history)).then(|| Arc::new(note()))
+        let is_use = !query.uncounted && !query.scope.is_some_and(Scope::is_of_history);
+        is_use.then(|| Arc::new(note()))
     }
 
     /// About as many as it takes in memory.

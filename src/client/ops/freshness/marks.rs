@@ -43,9 +43,10 @@ impl<'a> Marker<'a> {
             .collect()
     }
 
-    /// Says of each hit of current text what is stale in its section.
+    /// Says of each hit of current text what is stale in its section. Another repo's hits cite other code.
     pub fn mark(&self, hits: &mut [Hit]) {
-        let mut hits = Vec::from_iter(hits.iter_mut().filter(|hit| hit.removed_by.is_none()));
+        let is_judged = |hit: &&mut Hit| hit.removed_by.is_none() && hit.repo.is_none();
+        let mut hits = Vec::from_iter(hits.iter_mut().filter(is_judged));
         let mut pages = BTreeMap::new();
         for hit in &hits {
             pages.entry(hit.path.clone()).or_insert_with(|| self.local_page(&hit.path));

@@ -2,6 +2,7 @@
 
 pub mod brief;
 pub mod echoes;
+mod elsewhere;
 pub mod history;
 mod page;
 pub mod reads;

@@ -8,6 +8,7 @@ use std::ops::Range;
 
 use parking_lot::Mutex;
 
+use super::elsewhere::Elsewhere;
 use crate::client::checkout::{Project, State, Writer};
 use crate::client::error::{Error, Result};
 use crate::model::{PageName, fold};
@@ -17,6 +18,7 @@ use crate::tools::Seen;
 pub struct Reads {
     /// Marks the pages that this agent writes as its drafts, so that other agents do not push them.
     pub writer: Writer,
+    pub elsewhere: Elsewhere,
     pages: Mutex<Vec<Read>>,
     /// The paths of the pages that were read from the server, since the checkout lacked them.
     unpulled: Mutex<BTreeSet<String>>,
@@ -58,6 +60,7 @@ impl Reads {
         text: String,
         sent: Range<usize>,
     ) {
+        self.elsewhere.note_own(file);
         let earlier = match self.seen_of(state, file).filter(|_| sent.len() < text.len()) {
             Some(earlier) => earlier.in_version(text),
             None => Seen::none_of(text),

@@ -3,25 +3,66 @@
 use std::time::Duration;
 
 use super::retired::{find_successors, restate, text_of};
+use super::uses::note_in_other_repos;
 use crate::client::checkout::{LocalChange, Project, ScannedPage, State};
 use crate::client::error::{Error, Kind, Result};
 use crate::client::ops::connect;
 use crate::client::ops::freshness::marks::{self, Marker};
+use crate::client::ops::others::{self, Asking};
 use crate::client::ops::together;
+use crate::client::remote::Remote;
 use crate::model::PagePath;
-use crate::model::api::{Changes, ChangesQuery, CommitFilter, Hit, Scope, SearchQuery, Since, Use};
+use crate::model::api::{
+    Changes, ChangesQuery, CommitFilter, FOUND_HITS, Hit, Scope, SearchQuery, SearchReply, Since,
+    Use, UseKind,
+};
 use crate::model::outcome::Found;
 use crate::model::search::{
-    after_successors, search_pages, stand_in, successors_of, with_unpushed,
+    across_repos, after_successors, search_pages, stand_in, successors_of, with_unpushed,
 };
 
 /// Past this, the local pages give a better answer than waiting does.
 const SEARCH_PATIENCE: Duration = Duration::from_secs(10);
 
-/// Asks the server and adds the unpushed text, or failing that, searches the local pages.
+/// Searches the project's own repo and its others, all at once.
 pub fn search(project: &Project, query: &SearchQuery, offline: bool) -> Result<Found> {
     let remote =
         if offline { Err(Error::config("--offline was given")) } else { connect::remote(project) };
+    // What this project lacks is no gap in their pages, and not all of their hits are shown.
+    let uncounted = SearchQuery { uncounted: true, ..query.clone() };
+    let ask = move |other: &Remote| other.search(&uncounted, SEARCH_PATIENCE);
+    let asking = Asking::start(project, remote.as_ref().ok(), SEARCH_PATIENCE, ask);
+    let own = search_own(project, query, remote);
+    let (others, mut failures) = asking.finish();
+    let (reply, failure) = match own {
+        // Before its first push a project has no history, where the others may have.
+        Err(error) if error.kind == Kind::NotFound && !others.is_empty() => {
+            let cause = error.in_plain_words();
+            failures.insert(0, Error::not_found(format!("this project's repo: {cause}")));
+            (SearchReply::default(), None)
+        }
+        own => own?,
+    };
+    let also = Vec::from_iter(others.iter().map(|(repo, _)| repo.to_string()));
+    let reply = across_repos(query, reply, others);
+    note_in_other_repos(project, UseKind::Found, &reply.hits[..reply.hits.len().min(FOUND_HITS)]);
+    let unused = others::unused(project);
+    let reasons = failures.into_iter().map(|error| error.message);
+    let mut passed_over = Vec::from_iter(reasons.chain(unused.iter().map(others::how_to_use)));
+    // Without a server, one line says it all.
+    if also.is_empty() && failure.as_ref().is_some_and(|error| error.kind != Kind::NotFound) {
+        passed_over.clear();
+    }
+    let local_because = failure.map(|error| error.message);
+    Ok(Found { local_because, also, passed_over, ..Found::of(query, reply) })
+}
+
+/// Asks the server and adds the unpushed text, or failing that, searches the local pages and says why.
+fn search_own(
+    project: &Project,
+    query: &SearchQuery,
+    remote: Result<Remote>,
+) -> Result<(SearchReply, Option<Error>)> {
     let is_of_history = query.scope.is_some_and(Scope::is_of_history);
     let (unpushed, asked) = together(
         || if is_of_history { Ok(Vec::new()) } else { unpushed(project) },
@@ -38,7 +79,7 @@ pub fn search(project: &Project, query: &SearchQuery, offline: bool) -> Result<F
         Err(error) if is_of_history => {
             return Err(error.hint("reasons and removed text can be searched only on the server"));
         }
-        Err(error) => (search_pages(query, &project.all_pages()?), Err(error.message)),
+        Err(error) => (search_pages(query, &project.all_pages()?), Err(error)),
     };
     let marker = Marker::new(project, remote.as_ref().ok(), marks::PATIENCE);
     // Only here can `src/a.rs` be told from `lib/src/a.rs`, and from another `a.rs`.
@@ -54,7 +95,7 @@ pub fn search(project: &Project, query: &SearchQuery, offline: bool) -> Result<F
     if remote.is_err() && !reply.hits.is_empty() {
         project.note_use(&Use::found(&reply.hits));
     }
-    Ok(Found { local_because: remote.err(), ..Found::of(query, reply) })
+    Ok((reply, remote.err()))
 }
 
 /// Marks and orders the hits for what only this checkout knows to be retired, or to hold again.

@@ -4,6 +4,7 @@ pub mod account;
 pub mod agents;
 mod checkout;
 pub mod first_use;
+pub mod other_repos;
 pub mod sign_in;
 pub mod site;
 

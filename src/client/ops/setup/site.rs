@@ -39,7 +39,7 @@ pub fn link(project: &Project, page: Option<&PageName>) -> Result<SignInLink> {
 }
 
 fn place_of(project: &Project, page: &PageName) -> Result<String> {
-    let PageHistory { path, remote, .. } = PageHistory::of(project, page)?;
+    let PageHistory { path, remote, .. } = PageHistory::in_any_repo(project, page)?;
     if remote.page(&path, None, None)?.is_none() {
         return Err(Error::not_found(format!("the server has no {path}"))
             .hint("'ctx push' sends a new page, and 'ctx pull' follows one that has moved"));

@@ -12,7 +12,7 @@ use crate::client::checkout::{
     Checkout, LocalChange, LostPage, Outage, Project, ScannedPage, Tracked, is_page, server_url,
 };
 use crate::client::error::Result;
-use crate::client::ops::{connect, together};
+use crate::client::ops::{connect, others, together};
 use crate::client::remote::Remote;
 use crate::model::api::PageList;
 use crate::model::outcome::Conflict;
@@ -78,6 +78,7 @@ pub fn status(project: &Project, offline: bool) -> Result<Status> {
     let pages = scan.pages.iter().filter(|page| page.digest.is_some()).count();
     let (mut local, mut warnings) = (scan.pages, scan.warnings);
     warnings.extend(connect::disagreement(project));
+    warnings.extend(others::unused(project).iter().map(others::how_to_use));
     local.retain(|page| !matches!(page.change, LocalChange::Same | LocalChange::Conflict));
     for page in local.iter().filter(|page| page.digest.is_some()) {
         let Some(file) = project.page(&page.path)? else { continue };

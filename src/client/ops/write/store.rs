@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::arrange;
 use crate::client::checkout::{Checkout, Project, Step, Working};
 use crate::client::ops::read::reads::Reads;
-use crate::client::ops::{connect, read};
+use crate::client::ops::{connect, others, read};
 use crate::model::api::{Commit, EvolutionEntry, EvolutionQuery, HistoryQuery};
 use crate::model::{CommitName, PageName, Sha};
 use crate::tools::store::{Action, Loaded, Named, PageStore, Plan, Purpose, Stored};
@@ -55,12 +55,18 @@ impl PageStore for CheckoutStore {
     }
 
     fn place(&self, name: &PageName, from: Option<&str>) -> Result<String> {
+        if others::split(self.project(), name)?.is_some() {
+            return Err(others::no_move_between_repos());
+        }
         let name = self.project().page_name(&name.slug, name.kind);
         Ok(name.place_from(from, |folder| self.checkout.state.has_pages_in(folder))?)
     }
 
-    fn load(&mut self, path: &str, _: Purpose) -> Result<Loaded> {
+    fn load(&mut self, path: &str, purpose: Purpose) -> Result<Loaded> {
         let file = self.file.insert(self.checkout.project.existing_page(path)?);
+        if purpose == Purpose::Replace {
+            self.reads.elsewhere.check_not_mistaken(path)?;
+        }
         Ok(Loaded {
             bytes: file.bytes.clone(),
             seen: self.reads.seen_of(&self.checkout.state, path),
@@ -73,6 +79,7 @@ impl PageStore for CheckoutStore {
         let mut new_path = path.to_owned();
         match action {
             Action::Create(text) => {
+                reads.elsewhere.note_own(path);
                 stored.revives = reads.is_deleted(&checkout.state, path);
                 checkout.apply_one(Step::write(path, None, text))?;
             }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use crate::model::api::{Brief, BriefRequest, Hit, MAX_BRIEF_FILES, SearchQuery};
-use crate::model::search::{Prompt, Query, rank, successors_of, without_retired_text};
+use crate::model::search::{Prompt, Query, by_turns, rank, successors_of, without_retired_text};
 use crate::server::blocking;
 use crate::server::error::Result;
 use crate::server::service::View;
@@ -16,11 +16,7 @@ const MOST_BEARING: usize = 5;
 
 /// The best of each list, then the second best of each, and so on, with no text twice.
 fn merged(lists: Vec<Vec<Hit>>) -> Vec<Hit> {
-    let mut placed =
-        Vec::from_iter(lists.into_iter().flat_map(|hits| hits.into_iter().enumerate()));
-    placed.sort_by_key(|&(place, _)| place);
-    let mut seen = HashSet::new();
-    let hits = placed.into_iter().map(|(_, hit)| hit);
+    let (hits, mut seen) = (by_turns(lists).into_iter(), HashSet::new());
     let hits =
         hits.filter(|it| seen.insert((it.path.clone(), it.heading.clone(), it.text_hash.clone())));
     hits.take(MOST_BEARING).collect()

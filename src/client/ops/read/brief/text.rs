@@ -1,7 +1,8 @@
 //! The text of one briefing, which keeps to its budget.
 
 use crate::client::checkout::{Briefed, Project};
-use crate::model::api::{Hit, Use, UseKind, UsedPlace};
+use crate::client::ops::read::uses::note_in_other_repos;
+use crate::model::api::{Hit, Use, UseKind};
 use crate::model::render::{self, lines};
 use crate::model::run::BRIEFING_MARK;
 use crate::tools::blocks::inert;
@@ -17,7 +18,7 @@ pub struct Briefing {
     most_bytes: usize,
     /// Those of its hits. Two texts under one heading are no change of each other.
     sections: Vec<String>,
-    told: Vec<UsedPlace>,
+    told: Vec<Hit>,
 }
 
 impl Briefing {
@@ -70,7 +71,7 @@ impl Briefing {
         if is_told {
             briefed.add(&place, &hit.text_hash);
             self.sections.push(place);
-            self.told.extend(UsedPlace::of(hit));
+            self.told.push(hit.clone());
         }
         is_told
     }
@@ -78,7 +79,10 @@ impl Briefing {
     /// Its text, if it has any. That is then counted.
     pub fn finish(self, project: &Project) -> Option<String> {
         (!self.items.is_empty()).then(|| {
-            project.note_use(&Use { kind: UseKind::Briefed, places: self.told });
+            let (own, others): (Vec<_>, Vec<_>) =
+                self.told.into_iter().partition(|hit| hit.repo.is_none());
+            project.note_use(&Use::briefed(&own));
+            note_in_other_repos(project, UseKind::Briefed, &others);
             self.head + self.items.trim_end()
         })
     }

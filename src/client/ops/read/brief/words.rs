@@ -5,11 +5,14 @@ use super::{Briefer, is_turned_off};
 use crate::client::error::{Kind, Result};
 use crate::client::ops::connect;
 use crate::client::ops::freshness::marks::Marker;
+use crate::client::ops::others::Asking;
 use crate::client::remote::Remote;
 use crate::model::api::{BriefRequest, Hit};
 use crate::model::render::clean;
 use crate::model::run::typed_prompt;
-use crate::model::search::{Query, covers, error_stretches, prompt_stretches};
+use crate::model::search::{
+    Query, briefing_across_repos, covers, error_stretches, prompt_stretches,
+};
 use crate::model::secret::mask;
 
 impl Briefer<'_> {
@@ -37,7 +40,7 @@ impl Briefer<'_> {
         }
     }
 
-    /// What the server has on these stretches, as it is in this checkout.
+    /// What the server has on these stretches, as it is in this checkout, and in the other repos.
     fn hits(
         &self,
         remote: &Remote,
@@ -47,11 +50,21 @@ impl Briefer<'_> {
         let prompt = stretches.remove(0);
         let request =
             BriefRequest { prompt, more: stretches, is_error, files: Vec::new(), uncounted: true };
-        let hits = self.ask(remote, || remote.brief(&request, self.patience))?;
+        let mut others = None;
+        let own = self.ask(remote, || {
+            let (copy, patience) = (request.clone(), self.patience);
+            let ask = move |other: &Remote| other.brief(&copy, patience);
+            others = Some(Asking::start(self.project, Some(remote), patience, ask));
+            remote.brief(&request, patience)
+        });
+        let others = others.map(|asking| asking.finish().0).unwrap_or_default();
+        // Before its first push a project has no repo, and may well have others.
+        let has_others = others.iter().any(|(_, hits)| !hits.is_empty());
+        let hits = if has_others { own.unwrap_or_default() } else { own? };
         let here = |hit| self.as_it_is_here(hit, request.stretches().map(|it| Query::parse(it)));
         let (stand_ins, hits): (Vec<_>, _) = hits.into_iter().partition(|it| it.replaces.is_some());
         let hits = hits.into_iter().filter_map(here).collect();
-        Ok(self.in_force(hits, &stand_ins, &request.prompt))
+        Ok(briefing_across_repos(self.in_force(hits, &stand_ins, &request.prompt), others))
     }
 
     fn look_up(
