@@ -44,6 +44,16 @@ pub fn edit(path: &Path, change: impl FnOnce(&CstObject) -> Result<bool>) -> Res
     Ok(changed)
 }
 
+/// What the file says, which is nothing if it is missing.
+pub fn read(path: &Path) -> Result<serde_json::Value> {
+    let mut value = None;
+    edit(path, |settings| {
+        value = settings.to_serde_value();
+        Ok(false)
+    })?;
+    Ok(value.unwrap_or_default())
+}
+
 fn comments(nodes: Vec<CstNode>) -> Vec<String> {
     let within = |node: CstNode| {
         if node.is_comment() { vec![node.to_string()] } else { comments(node.children()) }

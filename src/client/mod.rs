@@ -1,12 +1,13 @@
 //! `ctx`: the command line and the MCP server.
 //!
-//! Each use case is in `ops` or `runs`. They reach pages through `checkout`, recorded runs through
-//! `packs`, the project's git through `code` and the server through `remote`. `cli` and `mcp` are
-//! the faces. They only translate, and share the wording in `text`.
+//! Each use case is in `ops`, `runs` or `doctor`. They reach pages through `checkout`, recorded runs
+//! through `packs`, the project's git through `code` and the server through `remote`. `cli` and `mcp`
+//! are the faces. They only translate, and share the wording in `text`.
 
 mod checkout;
 mod cli;
 mod code;
+mod doctor;
 mod error;
 mod files;
 mod hosts;

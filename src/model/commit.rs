@@ -17,7 +17,7 @@ pub struct Commit {
     pub provenance: Provenance,
 }
 
-/// Why and how a commit was made. Its writer declares all but `formerly`, and nobody checks that.
+/// Why and how a commit was made. Its writer declares the first four, and nobody checks them.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(default)]
 pub struct Provenance {
@@ -36,6 +36,9 @@ pub struct Provenance {
     /// The shas that it had before purges.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub formerly: Vec<Sha>,
+    /// It took something like a secret out of a page, so its message may name that.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub removed_secret: bool,
 }
 
 impl Commit {
@@ -55,19 +58,18 @@ impl Commit {
         self.masked_if(removed.iter().any(|text| text.contains(MASK)))
     }
 
-    /// The same, where it is known whether the commit removed a secret.
-    pub fn masked_if(&self, removed_secret: bool) -> Self {
+    fn masked_if(&self, removed_secret: bool) -> Self {
         let [message, body] =
             Self::masked_message(&self.message, &self.provenance.body, removed_secret);
         Self { message, provenance: Provenance { body, ..self.provenance.clone() }, ..self.clone() }
     }
 
-    /// For a list of changes, which does not know whether it removed a secret.
+    /// As a list of changes or a search gives it.
     pub fn as_listed(&self) -> Self {
-        self.masked_if(true)
+        self.masked_if(self.provenance.removed_secret)
     }
 
-    /// A subject and a body, as [`Self::masked_if`] gives them.
+    /// A subject and a body, as [`Self::as_listed`] gives them.
     pub fn masked_message(subject: &str, body: &str, removed_secret: bool) -> [String; 2] {
         let whole = format!("{subject}\n{body}");
         let whole = mask_removed(&whole, removed_secret.then_some(Cue::Password));

@@ -9,6 +9,7 @@ mod asking;
 mod browser;
 mod contexo;
 mod control;
+mod doctor;
 mod faults;
 mod files;
 mod freshness;

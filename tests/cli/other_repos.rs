@@ -363,3 +363,13 @@ fn another_repos_page_keeps_to_the_agents_budget() {
         cut.len() <= 24_000 && cut.contains("Go on with from=") && read("script").ends_with(&long)
     );
 }
+
+#[test]
+fn the_doctor_warns_of_a_repo_that_cannot_be_read_and_an_explanation_names_the_repo() {
+    let (_server, ann, _) = start();
+    ann.run(&["remote", "also", "closed"]);
+    let report: Value = serde_json::from_str(&ann.run(&["doctor", "--json"]).stdout).unwrap();
+    let checks = report["checks"].as_array().unwrap().iter().filter(|it| it["name"] == "also");
+    assert_eq!(Vec::from_iter(checks.map(|it| &it["status"])), ["ok", "warning"]);
+    assert_has(&ann.ok(&["brief", "--explain", PROMPT]), &[LABELLED]);
+}

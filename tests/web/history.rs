@@ -238,6 +238,17 @@ fn a_secret_that_a_reason_names_is_not_found() {
 }
 
 #[test]
+fn a_reason_keeps_its_tickets_if_its_commit_removed_no_secret() {
+    let (_server, repo, ann) = team();
+    repo.save("a.md", "## Login\nAsk Bo.\n");
+    write(&repo, "a.md", "## Login\nAsk Ann.\n", json!({"message": "Mend PAY-1234 in plan-1280"}));
+    for view in ["search?q=mend", "changes", "pages/a.md", "evolution/a.md"] {
+        let html = ann.read(&format!("/r/acme/{view}"));
+        assert!(html.contains("PAY-1234 in plan-1280") && !html.contains("[REDACTED]"), "{html}");
+    }
+}
+
+#[test]
 fn a_removed_summary_is_found_and_shown_until_it_is_back() {
     let (_server, repo, ann) = team();
     let version = |summary: &str| format!("---\nreasoning_summary: {summary}\n---\n## A\nText.\n");

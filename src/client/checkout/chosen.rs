@@ -4,12 +4,21 @@
 //! clean. So each has a spare among git's own files, where no project can write. The spare counts
 //! whenever the file is committed or missing.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::project::Project;
 use crate::client::error::Result;
 use crate::client::files::{self, Place, Repository};
+
+static RENEWS_SPARES: AtomicBool = AtomicBool::new(true);
+
+/// For a command that must change nothing. Reading the settings otherwise renews their spares.
+pub fn leave_spares_alone() {
+    RENEWS_SPARES.store(false, Ordering::Relaxed);
+}
 
 /// A kind of settings file in `.contexo/`.
 pub(super) trait Chosen: Default + Serialize + DeserializeOwned {
@@ -49,7 +58,7 @@ impl Project {
         let is_redirected = !["", chosen.server_url()].contains(&earlier.server_url());
         if is_redirected && (is_busy || git.has_stored(&String::from_utf8_lossy(&bytes))) {
             return Ok(earlier);
-        } else if !is_busy {
+        } else if !is_busy && RENEWS_SPARES.load(Ordering::Relaxed) {
             // A sandbox may keep us from git's folder, and the file itself is enough for now.
             spare.replace(public).ok();
         }

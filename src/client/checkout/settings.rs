@@ -245,7 +245,7 @@ impl Settings {
     }
 
     /// Whether only a committed file names the repo.
-    pub(super) fn is_repo_committed(&self) -> bool {
+    pub fn is_repo_committed(&self) -> bool {
         self.saved_repo.is_some() && !self.is_repo_chosen
     }
 

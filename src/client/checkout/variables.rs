@@ -9,7 +9,12 @@ pub fn variable(name: &str) -> Option<String> {
 
 /// For a variable that turns something off.
 pub fn is_set(name: &str) -> bool {
-    variable(name).is_some_and(|value| !["0", "false"].contains(&value.as_str()))
+    env::var(name).is_ok_and(|value| means_yes(&value))
+}
+
+/// Whether such a variable counts as set with this value.
+pub fn means_yes(value: &str) -> bool {
+    !["", "0", "false"].contains(&value.trim())
 }
 
 pub(super) fn not_blank(text: &str) -> Option<String> {

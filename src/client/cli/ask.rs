@@ -28,7 +28,7 @@ pub fn run(
     if asking == Asking::Off || connect::remote(project).is_err() {
         return Ok(());
     }
-    let briefer = Briefer { project, session: None, patience: hook::patience() };
+    let briefer = Briefer { project, session: None, patience: hook::patience(), trace: None };
     // Gemini CLI's event.
     let is_known_to_tools = event.text("hook_event_name") != Some("AfterAgent");
     let transcript = event.text("transcript_path").map(Path::new);

@@ -1,6 +1,6 @@
 //! The hook that tells an agent what the team's pages say, before it has thought to ask.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 use std::sync::mpsc;
 use std::thread;
@@ -8,17 +8,38 @@ use std::time::Duration;
 
 use super::hook::{self, Event, Moment};
 use super::{Ui, ask, report_use};
-use crate::client::checkout::{Checkout, Project};
+use crate::client::checkout::{Checkout, HookOutcome, Project};
 use crate::client::error::{Kind, Result};
+use crate::client::ops::connect;
+use crate::client::ops::read::brief::explain::explain;
 use crate::client::ops::read::brief::{Briefer, is_turned_off};
 use crate::client::ops::setup::first_use;
+use crate::client::text;
 use crate::model::api::{MAX_BRIEF_FILES, Use};
 
-pub fn run(ui: &Ui) -> Result<()> {
+#[derive(clap::Args)]
+pub struct Args {
+    /// Show what an agent would be told of this prompt, and why or why not
+    #[arg(long, value_name = "PROMPT", allow_hyphen_values = true)]
+    pub explain: Option<String>,
+}
+
+pub fn run(args: Args, ui: &Ui) -> Result<()> {
+    let Some(prompt) = args.explain else { return run_as_hook(ui) };
+    let project = project_for(&ui.start, ui);
+    ui.report(&explain(project.as_ref(), &prompt, hook::patience()), text::explanation)
+}
+
+/// The project that an agent in this folder is briefed on.
+fn project_for(folder: &Path, ui: &Ui) -> Option<Project> {
+    let started_in = || Project::find(&ui.start).filter(|project| !project.is_home());
+    Project::find_for_hook(folder).or_else(started_in)
+}
+
+fn run_as_hook(ui: &Ui) -> Result<()> {
     // Read even if it is not wanted, so that the host's write does not fail.
     let event = Event::read();
-    let started_in = || Project::find(&ui.start).filter(|project| !project.is_home());
-    let project = Project::find_for_hook(&event.folder(&ui.start)).or_else(started_in);
+    let project = project_for(&event.folder(&ui.start), ui);
     let Some(Ok(project)) = project.map(|it| first_use::prepare(&it.root)) else { return Ok(()) };
     // A subagent may have a worktree of its own, but it shares its parent's tools.
     if let Some(session) = event.session().filter(|_| event.text("agent_id").is_none()) {
@@ -27,9 +48,10 @@ pub fn run(ui: &Ui) -> Result<()> {
     if let Err(error) = look_after_pages(&event, &project, ui) {
         ui.warn(format_args!("brief: {error}"));
     }
-    if !is_turned_off()
-        && let Err(error) = brief(&event, &project, ui)
-    {
+    if is_turned_off() {
+        project.note_hook_run(HookOutcome::TurnedOff);
+    } else if let Err(error) = brief(&event, &project, ui) {
+        project.note_hook_failure(&error);
         ui.warn(format_args!("brief: {error}"));
     }
     report_use::start_apart(&project);
@@ -69,7 +91,8 @@ fn brief(event: &Event, project: &Project, ui: &Ui) -> Result<()> {
     // A subagent shares its parent's session, but not what its parent was told.
     let agent = event.text("agent_id").unwrap_or_default();
     let session = event.session().map(|session| format!("{session} {agent}"));
-    let briefer = Briefer { project, session: session.as_deref(), patience: hook::patience() };
+    let briefer =
+        Briefer { project, session: session.as_deref(), patience: hook::patience(), trace: None };
     let text = match event.moment() {
         Some(Moment::Start) => {
             let has_forgotten = matches!(event.text("source"), Some("compact" | "clear"));
@@ -85,9 +108,20 @@ fn brief(event: &Event, project: &Project, ui: &Ui) -> Result<()> {
                 told => told,
             }
         }
-        Some(Moment::TurnEnd) | None => None,
+        Some(Moment::TurnEnd) | None => return Ok(()),
     };
-    text.map_or(Ok(()), |text| ui.line(event.reply(&text)))
+    match text {
+        Some(text) => {
+            ui.line(event.reply(&text))?;
+            project.note_hook_run(HookOutcome::Told);
+        }
+        // Someone who has not signed in hears no complaint from the hook, but `ctx doctor` should.
+        None => match connect::remote(project) {
+            Ok(_) => project.note_hook_run(HookOutcome::Silent),
+            Err(error) => project.note_hook_failure(&error),
+        },
+    }
+    Ok(())
 }
 
 /// In a process of its own, which goes on if it takes long. Says whether it has ended.

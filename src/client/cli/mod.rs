@@ -12,6 +12,7 @@ mod completion;
 mod confirm;
 mod detach;
 mod diff;
+mod doctor;
 mod entries;
 mod evolution;
 mod export;
@@ -98,6 +99,8 @@ enum Command {
     Remote(remote::Args),
     /// Show what is unpushed here and what is new on the server
     Status(status::Args),
+    /// Check the settings, the server, the token and the agents, and say how to fix what is wrong
+    Doctor,
     /// Send local changes to the server, merging with the team's
     Push(push::Args),
     /// Bring in the team's changes, merging with local ones
@@ -136,8 +139,8 @@ enum Command {
     Review(review::Args),
     /// Tell the team that a page is still true of the code, or that its dispute is settled
     Confirm(confirm::Args),
-    /// Tell an agent what bears on the hook's event on standard input; always exits 0
-    Brief,
+    /// Tell an agent what bears on the hook's event on standard input; as a hook, always exits 0
+    Brief(brief::Args),
     #[command(hide = true)]
     ReportUse,
     /// Join a repo with an invite key, pull, and connect the agents
@@ -186,6 +189,7 @@ impl Command {
             Self::Auth(action) => auth::run(action, ui),
             Self::Remote(args) => remote::run(args, ui),
             Self::Status(args) => status::run(args, ui),
+            Self::Doctor => doctor::run(ui),
             Self::Push(args) => push::run(args, ui),
             Self::Pull(args) => pull::run(args, ui),
             Self::Resolve(args) => resolve::run(args, ui),
@@ -205,7 +209,7 @@ impl Command {
             Self::Check(args) => check::run(args, ui),
             Self::Review(args) => review::run(args, ui),
             Self::Confirm(args) => confirm::run(args, ui),
-            Self::Brief => brief::run(ui),
+            Self::Brief(args) => brief::run(args, ui),
             Self::ReportUse => report_use::run(ui),
             Self::Join(args) => join::run(args, ui),
             Self::Invite(action) => invite::run(action, ui),
@@ -229,7 +233,8 @@ pub fn main(serve: Serve) -> ExitCode {
     // A hook that fails disturbs the agent that ran it.
     let starts =
         |words: &[&str]| env::args_os().skip(1).take(words.len()).eq(words.iter().copied());
-    let is_hook = starts(&["capture", "turn"]) || starts(&["brief"]);
+    let explains = env::args_os().any(|it| it.as_encoded_bytes().starts_with(b"--explain"));
+    let is_hook = starts(&["capture", "turn"]) || starts(&["brief"]) && !explains;
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
         Err(error) => {
@@ -238,7 +243,7 @@ pub fn main(serve: Serve) -> ExitCode {
             return ExitCode::from(if failed { Kind::Usage as u8 } else { 0 });
         }
     };
-    let is_hook = is_hook || matches!(cli.command, Command::Brief);
+    let is_hook = is_hook || matches!(cli.command, Command::Brief(_)) && !explains;
     ExitCode::from(run(cli, serve).unwrap_or_else(|error| {
         ui::show_error(&error);
         if is_hook { 0 } else { error.kind as u8 }

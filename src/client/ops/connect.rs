@@ -27,7 +27,7 @@ pub fn remote(project: &Project) -> Result<Remote> {
 }
 
 /// A warning if the committed file names another server or repo, which a checkout never follows by itself.
-pub(super) fn disagreement(project: &Project) -> Option<String> {
+pub fn disagreement(project: &Project) -> Option<String> {
     let (shared, settings) = (project.shared_config().ok()?, project.settings().ok()?);
     let (server, repo) =
         (server_url(&shared.server_url).ok()?, shared.repo_id.parse::<RepoId>().ok()?);

@@ -9,7 +9,7 @@ use super::call::in_small_bodies;
 use crate::client::error::Result;
 use crate::model::PagePath;
 use crate::model::api::{
-    Brief, BriefRequest, Echo, EchoRequest, Echoes, Freshness, FreshnessRequest, Hit, Use,
+    Brief, BriefRequest, Echo, EchoRequest, Echoes, Freshness, FreshnessRequest, Use,
 };
 
 impl Remote {
@@ -23,9 +23,9 @@ impl Remote {
         Ok(all)
     }
 
-    pub fn brief(&self, request: &BriefRequest, patience: Duration) -> Result<Vec<Hit>> {
+    pub fn brief(&self, request: &BriefRequest, patience: Duration) -> Result<Brief> {
         let call = self.call("brief", Method::POST, "brief").body(request)?;
-        Ok(call.within(patience).json::<Brief>()?.hits)
+        call.within(patience).json()
     }
 
     pub fn report_use(&self, used: &Use, patience: Duration) -> Result<()> {

@@ -57,7 +57,7 @@ impl<'a> Call<'a> {
             body: None,
             media_type: "application/json",
             accepted: None,
-            deadline: None,
+            deadline: server.deadline,
             progress: None,
         }
     }

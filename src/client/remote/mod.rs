@@ -23,7 +23,7 @@ pub use tools::ToolReply;
 use self::call::Call;
 use super::error::{Error, Result};
 use crate::model::RepoId;
-use crate::model::api::VERSION;
+use crate::model::api::{Health, VERSION};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// For silence, not for the whole transfer: a large pull may take as long as it needs.
@@ -36,6 +36,8 @@ pub struct Server {
     pub url: String,
     token: String,
     agent: ureq::Agent,
+    /// For each request that has none of its own.
+    deadline: Option<Duration>,
 }
 
 /// A repo on a server.
@@ -63,7 +65,17 @@ impl Server {
         if is_loopback(url) {
             config = config.proxy(None).accept_encoding("identity");
         }
-        Ok(Self { url: url.to_owned(), token: token.to_owned(), agent: config.build().new_agent() })
+        let agent = config.build().new_agent();
+        Ok(Self { url: url.to_owned(), token: token.to_owned(), agent, deadline: None })
+    }
+
+    /// The same, but it gives up on any request after this long.
+    pub fn within(self, deadline: Duration) -> Self {
+        Self { deadline: Some(deadline), ..self }
+    }
+
+    pub fn health(&self) -> Result<Health> {
+        self.call("health", Method::GET, "/health").json()
     }
 
     /// A request to `target`, which starts with `/`. Errors call it `what`.

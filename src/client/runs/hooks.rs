@@ -20,6 +20,16 @@ const CLAUDES_TOOLS: &str =
 /// An event, the tools that it is limited to, and what it runs.
 type Hook = (&'static str, Option<&'static str>, &'static str);
 
+#[derive(PartialEq)]
+pub enum HookState {
+    Missing,
+    /// `lacks` names the events that have no hook of ours.
+    Outdated {
+        lacks: Vec<&'static str>,
+    },
+    Current,
+}
+
 impl Agent {
     pub const HOOKED: [Self; 4] = [Self::Claude, Self::Codex, Self::Cursor, Self::Gemini];
 
@@ -111,7 +121,16 @@ impl Agent {
 
     /// Adds the hooks that it lacks, and brings the others up to date. Returns whether the file had to change.
     pub fn install(self, root: &Path) -> Result<bool> {
-        let path = self.path(root)?;
+        Ok(self.mend(root, true)? != HookState::Current)
+    }
+
+    /// What [`Self::install`] would find.
+    pub fn hook_state(self, root: &Path) -> Result<HookState> {
+        self.mend(root, false)
+    }
+
+    fn mend(self, root: &Path, saves: bool) -> Result<HookState> {
+        let (path, mut found) = (self.path(root)?, HookState::Current);
         jsonc::edit(&path, |settings| {
             let (missing, mut has_updated) = (self.missing(settings), false);
             for event in events(settings) {
@@ -129,8 +148,15 @@ impl Agent {
                     .ok_or_else(unexpected)?
                     .append(self.entry(tools, command));
             }
-            Ok(has_updated || !missing.is_empty())
-        })
+            if missing.len() == self.hooks().len() {
+                found = HookState::Missing;
+            } else if has_updated || !missing.is_empty() {
+                let lacks = missing.iter().map(|&(event, ..)| event).collect();
+                found = HookState::Outdated { lacks };
+            }
+            Ok(saves && found != HookState::Current)
+        })?;
+        Ok(found)
     }
 
     fn entry(self, tools: Option<&str>, command: &str) -> CstInputValue {

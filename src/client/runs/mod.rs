@@ -4,6 +4,6 @@
 pub mod ask;
 pub mod capture;
 pub mod compare;
-mod hooks;
+pub mod hooks;
 pub mod subagents;
 pub mod team;

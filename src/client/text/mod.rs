@@ -1,5 +1,6 @@
 //! The results of syncing and checking in words, the same for a person and for an agent.
 
+mod explanation;
 mod freshness;
 pub mod github;
 mod recovery;
@@ -7,6 +8,7 @@ mod revert;
 mod status;
 mod sync;
 
+pub use explanation::explanation;
 pub use freshness::{checked, confirmed};
 pub use recovery::recovery;
 pub use revert::reverted;

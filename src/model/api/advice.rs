@@ -26,6 +26,9 @@ pub struct BriefRequest {
     /// The reply is not counted as a briefing, since the caller reports what it passes on.
     #[serde(skip_serializing_if = "is_false")]
     pub uncounted: bool,
+    /// The reply is also to say which texts were weighed for the prompt.
+    #[serde(skip_serializing_if = "is_false")]
+    pub explain: bool,
 }
 
 impl BriefRequest {
@@ -39,6 +42,50 @@ pub struct Brief {
     /// The current and the removed text that clearly bears on the prompt, and the sections that
     /// cite the files or their folders.
     pub hits: Vec<Hit>,
+    /// With `explain`: the texts that bear on the prompt, and the best of those that do not.
+    /// Release 0.9.0 gives none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub weighed: Option<Vec<Weighed>>,
+}
+
+/// A text that was weighed for a prompt.
+#[derive(Clone, Serialize, Deserialize, ToSchema)]
+pub struct Weighed {
+    pub path: PagePath,
+    pub heading: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub subsection: Option<String>,
+    pub is_removed: bool,
+    pub rule: BearingRule,
+    /// The prompt's terms that it has.
+    pub has: Vec<String>,
+    /// Their share of what all the terms are worth, from 0 to 1. Rare ones are worth more.
+    pub covered: f32,
+    /// How near it is in meaning, if the server has a model.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub nearness: Option<f32>,
+}
+
+/// What decides whether a text bears on a prompt. A later release may add to these.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum BearingRule {
+    Words,
+    Meaning,
+    RunnerUp,
+    TooWeak,
+    /// The prompt has one term, which is not enough for this text.
+    PromptTooShort,
+    /// It was removed, but its section still says it in other words.
+    Reworded,
+    #[serde(other)]
+    Unknown,
+}
+
+impl BearingRule {
+    pub fn lets_in(self) -> bool {
+        matches!(self, Self::Words | Self::Meaning | Self::RunnerUp)
+    }
 }
 
 #[derive(Clone, Serialize, Deserialize, ToSchema)]

@@ -160,7 +160,7 @@ pub fn changes(changes: &Changes, style: Option<DiffStyle>) -> String {
 pub fn commit(detail: &CommitDetail, style: DiffStyle) -> String {
     let CommitDetail { commit, undone, total, pages } = detail;
     let Commit { sha, author, email, time, message, provenance } = commit;
-    let Provenance { body, agent, run, code, formerly } = provenance;
+    let Provenance { body, agent, run, code, formerly, .. } = provenance;
     let facts = [
         ("Commit:", Some(sha.to_string())),
         ("Was:", formerly.last().map(|sha| format!("{sha}, before a purge"))),

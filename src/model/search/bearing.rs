@@ -2,6 +2,7 @@
 //! briefing that nobody asked for must rather say nothing.
 
 use std::collections::HashSet;
+use std::iter::zip;
 use std::sync::Arc;
 
 use super::filler::{Importance, importance_of, is_chore};
@@ -10,10 +11,12 @@ use super::query::{Query, TermSet, Word};
 use super::rank::{Candidate, reply};
 use super::score::{Evidence, SMALL_REPO, rarity};
 use super::shortlist::Shortlist;
-use crate::model::api::Hit;
+use crate::model::api::{BearingRule, Hit, Weighed};
 
 const MOST_CURRENT: usize = 3;
 const MOST_REMOVED: usize = 2;
+/// An explanation names this many of the current texts that do not bear, and of the removed.
+const MOST_EXPLAINED: usize = 5;
 
 /// In a small repo it does not say much that a word is in no passage, so such a word is worth less.
 const UNKNOWN_IN_SMALL_REPO: f32 = 0.5;
@@ -63,6 +66,11 @@ impl Prompt {
         (!topic.is_empty()).then_some(Self { query, topic })
     }
 
+    /// The words that say what it is about, as they were typed.
+    pub fn terms(&self) -> Vec<String> {
+        self.topic.iter().map(|word| word.typed.clone()).collect()
+    }
+
     /// Whether these terms make up most of the words that say what it is about.
     pub(super) fn is_mostly_in(&self, terms: TermSet) -> bool {
         2 * self.topic.iter().filter(|word| word.is_among(terms)).count() > self.topic.len()
@@ -70,30 +78,31 @@ impl Prompt {
 
     /// The current text that bears on it, and then the removed text. `list` is the shortlist of
     /// the first, by which the second is weighed too: there is too little of that to go by.
-    /// `is_error` says that the prompt is a line of a failed command's output.
+    /// `is_error` says that the prompt is a line of a failed command's output. `explained` is
+    /// given the best candidates, each with the rule that decided on it.
     pub fn hits(
         &self,
         list: &Shortlist,
         [current, removed]: [Vec<Candidate>; 2],
         is_error: bool,
+        explained: Option<&mut Vec<Weighed>>,
     ) -> Vec<Hit> {
         let scale = TermWeights::of(list, is_error);
-        let [mut current, mut removed] = [current, removed].map(|all| {
+        let [current, removed] = [current, removed].map(|all| {
             Vec::from_iter(all.into_iter().map(|it| (Evidence::of(&self.query, &it.passage), it)))
         });
-        // What its section still says in other words has not been dropped.
-        removed.retain(|(gone, old)| {
-            let kept = current.iter().filter(|(_, now)| {
-                now.path == old.path && now.passage.part.heading == old.passage.part.heading
-            });
-            let kept = kept.fold(0, |set, (evidence, _)| set | evidence.has);
-            let [had, has] = [gone.has, gone.has & kept].map(|it| self.worth(it, &scale.rarities));
-            has < KEPT * had
-        });
-        removed.retain(|(evidence, _)| self.is_met_by(evidence, &scale));
-        self.keep_bearing(&mut current, &scale);
-        let [current, removed] = [current, removed].map(|weighed| {
-            reply(&self.query, &scale.rarities, weighed, Vec::new(), 3 * MOST_CURRENT).hits
+        let of_current = self.rules_for_current(&current, &scale);
+        let of_removed =
+            Vec::from_iter(removed.iter().map(|it| self.rule_for_removed(it, &current, &scale)));
+        let judged = [(of_current, current), (of_removed, removed)];
+        if let Some(explained) = explained {
+            explained
+                .extend(judged.iter().flat_map(|(rules, all)| self.explain(rules, all, &scale)));
+        }
+        let [current, removed] = judged.map(|(rules, all)| {
+            let bearing = zip(rules, all).filter(|(rule, _)| rule.lets_in()).map(|(_, it)| it);
+            reply(&self.query, &scale.rarities, bearing.collect(), Vec::new(), 3 * MOST_CURRENT)
+                .hits
         });
         let (mut pages, mut sections) = (HashSet::new(), HashSet::new());
         let (firsts, others): (Vec<_>, Vec<_>) =
@@ -107,20 +116,84 @@ impl Prompt {
             .collect()
     }
 
-    /// Keeps the current passages that bear on it, and those that come close behind the best of them.
-    fn keep_bearing(&self, current: &mut Vec<(Evidence, Candidate)>, scale: &TermWeights) {
-        let bears = |(evidence, it): &(Evidence, Candidate)| {
-            self.is_met_by(evidence, scale) || self.is_likely_met_by(evidence, it.nearness, scale)
+    /// Those that come close behind the best of the passages that bear on it are let in too.
+    fn rules_for_current(
+        &self,
+        current: &[(Evidence, Candidate)],
+        scale: &TermWeights,
+    ) -> Vec<BearingRule> {
+        let own_rule = |(evidence, it): &(Evidence, Candidate)| match it.nearness {
+            _ if self.is_met_by(evidence, scale) => BearingRule::Words,
+            nearness if !self.is_likely_met_by(evidence, nearness, scale) => self.rule_against(),
+            Some(_) => BearingRule::Meaning,
+            None => BearingRule::Words,
         };
+        let rules = Vec::from_iter(current.iter().map(own_rule));
         let score = |evidence: &Evidence| evidence.score(&self.query, &scale.rarities);
-        let bearing = Vec::from_iter(current.iter().filter(|it| bears(it)));
+        let bearing = zip(&rules, current).filter(|(rule, _)| rule.lets_in());
+        let bearing = Vec::from_iter(bearing.map(|(_, it)| it));
         let best_score = bearing.iter().map(|(evidence, _)| score(evidence)).reduce(f32::max);
         let best_nearness = bearing.iter().filter_map(|(_, it)| it.nearness).reduce(f32::max);
         let is_runner_up = |(evidence, it): &(Evidence, Candidate)| match it.nearness {
             Some(nearness) => best_nearness.is_some_and(|best| nearness >= RUNNER_UP * best),
             None => best_score.is_some_and(|best| score(evidence) >= RUNNER_UP * best),
         };
-        current.retain(|it| is_runner_up(it) || bears(it));
+        let last_word = |(rule, it): (BearingRule, _)| {
+            if !rule.lets_in() && is_runner_up(it) { BearingRule::RunnerUp } else { rule }
+        };
+        zip(rules, current).map(last_word).collect()
+    }
+
+    fn rule_for_removed(
+        &self,
+        (gone, old): &(Evidence, Candidate),
+        current: &[(Evidence, Candidate)],
+        scale: &TermWeights,
+    ) -> BearingRule {
+        if !self.is_met_by(gone, scale) {
+            return self.rule_against();
+        }
+        // What its section still says in other words has not been dropped.
+        let kept = current.iter().filter(|(_, now)| {
+            now.path == old.path && now.passage.part.heading == old.passage.part.heading
+        });
+        let kept = kept.fold(0, |set, (evidence, _)| set | evidence.has);
+        let [had, has] = [gone.has, gone.has & kept].map(|it| self.worth(it, &scale.rarities));
+        if has < KEPT * had { BearingRule::Words } else { BearingRule::Reworded }
+    }
+
+    fn rule_against(&self) -> BearingRule {
+        if self.topic.len() < 2 { BearingRule::PromptTooShort } else { BearingRule::TooWeak }
+    }
+
+    /// The sections that bear on it and the best of the others, each by its best passage.
+    fn explain(
+        &self,
+        rules: &[BearingRule],
+        candidates: &[(Evidence, Candidate)],
+        scale: &TermWeights,
+    ) -> Vec<Weighed> {
+        let mut all = Vec::from_iter(zip(rules, candidates).map(|(&rule, (evidence, it))| {
+            let [met, lacked] = self.met_and_lacked(evidence, scale);
+            Weighed {
+                path: it.path.clone(),
+                heading: it.passage.part.heading.clone(),
+                subsection: it.passage.part.subsection.clone(),
+                is_removed: it.removal.is_some(),
+                rule,
+                has: self.among(evidence.has).map(|word| word.typed.clone()).collect(),
+                covered: met / (met + lacked).max(f32::MIN_POSITIVE),
+                nearness: it.nearness,
+            }
+        }));
+        let merit = |it: &Weighed| closeness(it.nearness.unwrap_or_default(), it.covered);
+        all.sort_by(|a, b| {
+            b.rule.lets_in().cmp(&a.rule.lets_in()).then(merit(b).total_cmp(&merit(a)))
+        });
+        let mut seen = HashSet::new();
+        all.retain(|it| seen.insert((it.path.clone(), it.heading.clone(), it.subsection.clone())));
+        all.truncate(all.partition_point(|it| it.rule.lets_in()) + MOST_EXPLAINED);
+        all
     }
 
     /// A looser test than [`Self::is_met_by`], by meaning or else by words. It is for current text only.

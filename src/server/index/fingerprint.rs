@@ -21,7 +21,7 @@ const ROWS: [&str; 16] = [
     "SELECT 'commit number ' || u.seq AS topic, json_array(hex(undone), path, may_skip) AS facts
      FROM undos u CROSS JOIN pages p ON p.id = u.page WHERE u.repo = ?1",
     "SELECT 'commit number ' || seq AS topic, hex(sha) AS facts FROM former_shas WHERE repo = ?1",
-    "SELECT 'commit number ' || seq AS topic, json_array(hex(sha), author, email, time, subject, committed, push_id, provenance, is_foreign, purge, only_pictures, removed_secret) AS facts
+    "SELECT 'commit number ' || seq AS topic, json_array(hex(sha), author, email, time, subject, committed, push_id, provenance, is_foreign, purge, only_pictures) AS facts
      FROM commits WHERE repo = ?1",
     "SELECT 'the head of ' || path AS topic, json_array(folded, folded_name, seq, live, section_ids, ordinal, kind, tags, title, aliases, retirement, hex(unreadable)) AS facts
      FROM pages WHERE repo = ?1",

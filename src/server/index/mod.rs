@@ -71,7 +71,7 @@ const MIGRATIONS: &[&str] = &[
 ];
 
 /// Raise this whenever the same commits would be indexed differently.
-const PARSER_VERSION: i64 = 19;
+const PARSER_VERSION: i64 = 20;
 
 /// SQLite keeps no queue for its write lock: a process that waits looks again about this much later.
 const SERVERS_TURN: Duration = Duration::from_millis(26);

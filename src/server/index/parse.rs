@@ -28,7 +28,6 @@ pub struct ParsedCommit {
     /// One for each of the record's changes.
     pub(super) revisions: Vec<ParsedRevision>,
     pub(super) is_last_part: bool,
-    pub(super) removed_secret: bool,
     /// Those of its message, if this is its last part.
     pub(super) terms: String,
 }
@@ -50,7 +49,12 @@ pub(super) struct ParsedRevision {
 
 impl RepoIndex {
     /// `texts` has one for each of the record's changes.
-    pub fn parse(&self, record: CommitRecord, texts: &[Texts], is_last_part: bool) -> ParsedCommit {
+    pub fn parse(
+        &self,
+        mut record: CommitRecord,
+        texts: &[Texts],
+        is_last_part: bool,
+    ) -> ParsedCommit {
         let pages: Vec<_> = texts
             .iter()
             .map(|texts| texts.sides.each_ref().map(|text| Page::parse(text)))
@@ -70,19 +74,14 @@ impl RepoIndex {
             let follows_gap = unreadable.is_some() && texts[at].sides[0].is_empty();
             revisions.push(ParsedRevision { unreadable, follows_gap, ..revision });
         }
+        record.provenance.removed_secret = removed_secret;
         // A commit that only keeps pictures is in no list of commits.
         let terms = (is_last_part && record.picture_note.is_none()).then(|| {
             let [subject, body] =
                 Commit::masked_message(&record.subject, &record.provenance.body, removed_secret);
             passage::terms(&self.reason_prefix(), &Passage::of_message(&subject, &body), Vec::new())
         });
-        ParsedCommit {
-            record,
-            revisions,
-            is_last_part,
-            removed_secret,
-            terms: terms.unwrap_or_default(),
-        }
+        ParsedCommit { record, revisions, is_last_part, terms: terms.unwrap_or_default() }
     }
 }
 

@@ -13,7 +13,7 @@ use crate::model::search::{Lookup, Query, Shortlist};
 const SPARE: usize = 30;
 
 const LISTED: &str = "
-    SELECT sha, author, email, time, subject, provenance, removed_secret
+    SELECT sha, author, email, time, subject, provenance
     FROM json_each(?2) CROSS JOIN commits ON repo = ?1 AND seq = value";
 
 impl RepoIndex {
@@ -38,7 +38,7 @@ impl RepoIndex {
         let mut best = list.ranked.clone();
         best.sort_unstable_by(|a, b| b.1.total_cmp(&a.1).then(b.0.cmp(&a.0)));
         let seqs = Vec::from_iter(best.iter().take(SPARE + limit).map(|it| it.0 - self.row_id(0)));
-        let read = |row: SqliteRow| Ok(commit_in(&row)?.masked_if(row.try_get("removed_secret")?));
+        let read = |row: SqliteRow| Ok(commit_in(&row)?.as_listed());
         let query = sqlx::query(LISTED).bind(self.repo).bind(json!(seqs).to_string());
         Ok(query.try_map(read).fetch_all(&mut *self.reader().await?).await?)
     }

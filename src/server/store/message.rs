@@ -139,7 +139,7 @@ pub fn provenance(commit: &git2::Commit<'_>, trailers: Option<&Trailers>) -> Pro
     let headers = String::from_utf8_lossy(commit.raw_header_bytes());
     let formerly =
         headers.lines().filter_map(|line| line.strip_prefix(FORMER_HEADER)?.trim().parse().ok());
-    Provenance { body, agent, run, code, formerly: formerly.collect() }
+    Provenance { body, agent, run, code, formerly: formerly.collect(), removed_secret: false }
 }
 
 /// Whether a text is part of what every commit must go on saying.

@@ -4,6 +4,7 @@ mod branches;
 mod briefing;
 mod checking;
 mod disputes;
+mod explaining;
 mod marks;
 mod pull_requests;
 mod recall;

@@ -93,11 +93,7 @@ fn was_called(project: &Project, repo: &str, old: &str) -> bool {
     listed.iter().any(|it| it.id == repo && it.former_ids.iter().any(|id| id == old))
 }
 
-pub(super) fn identify(
-    server: &Server,
-    settings: &Settings,
-    repo: Option<String>,
-) -> Result<Identity> {
+pub fn identify(server: &Server, settings: &Settings, repo: Option<String>) -> Result<Identity> {
     let found = server.repos()?.into_iter().find(|each| Some(&each.id) == repo.as_ref());
     let profile = match server.profile() {
         Err(error) if matches!(error.status(), Some(401 | 403 | 404)) => None,

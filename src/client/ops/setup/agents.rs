@@ -12,7 +12,7 @@ use crate::client::error::{Error, Result};
 use crate::client::{files, jsonc};
 use crate::model::render::REMOTE_NAME;
 
-const NAME: &str = "contexo";
+pub const NAME: &str = "contexo";
 const TOML_GROUP: &str = "mcp_servers";
 /// Codex keeps from a server every variable that its entry does not list.
 const VARIABLES: [&str; 19] = [
@@ -57,6 +57,9 @@ pub struct Wiring {
     pub file: PathBuf,
     pub installed: bool,
     pub changed: bool,
+    /// Whether a look has found an entry that installing would add to.
+    #[serde(skip)]
+    pub is_outdated: bool,
 }
 
 impl Agent {
@@ -83,7 +86,7 @@ impl Agent {
     /// Makes the entry present or absent, or given `None`, only looks.
     pub fn wire(self, root: &Path, wanted: Option<bool>) -> Result<Wiring> {
         let file = self.file(root)?;
-        let (was_installed, changed) = match self {
+        let (was_installed, differs) = match self {
             Self::Codex | Self::CodexProject => {
                 if wanted == Some(true) {
                     refuse_remote_namesake(root)?;
@@ -92,38 +95,53 @@ impl Agent {
             }
             _ => self.wire_json(&file, wanted)?,
         };
-        Ok(Wiring { agent: self, file, installed: wanted.unwrap_or(was_installed), changed })
+        let installed = wanted.unwrap_or(was_installed);
+        let changed = differs && wanted.is_some();
+        let is_outdated = differs && wanted.is_none() && installed;
+        Ok(Wiring { agent: self, file, installed, changed, is_outdated })
     }
 
-    fn file(self, root: &Path) -> Result<PathBuf> {
-        let name = match self {
+    /// The file that has its entry, from the project's folder. Codex also has one at home.
+    pub fn entry_file(self) -> &'static str {
+        match self {
             Self::Claude => ".mcp.json",
             Self::Cursor => ".cursor/mcp.json",
             Self::Vscode => ".vscode/mcp.json",
             Self::Gemini => ".gemini/settings.json",
-            Self::CodexProject => ".codex/config.toml",
-            Self::Codex => {
-                let home = env::var_os("CODEX_HOME")
-                    .map(PathBuf::from)
-                    .or_else(|| Some(env::home_dir()?.join(".codex")));
-                let missing = || Error::config("there is no home folder to find Codex in");
-                return Ok(home.ok_or_else(missing)?.join("config.toml"));
-            }
-        };
-        files::in_project(root, name)
+            Self::Codex | Self::CodexProject => ".codex/config.toml",
+        }
+    }
+
+    /// Where that file lists the MCP servers.
+    pub fn entry_group(self) -> &'static str {
+        match self {
+            Self::Codex | Self::CodexProject => TOML_GROUP,
+            Self::Vscode => "servers",
+            _ => "mcpServers",
+        }
+    }
+
+    pub fn file(self, root: &Path) -> Result<PathBuf> {
+        if self != Self::Codex {
+            return files::in_project(root, self.entry_file());
+        }
+        let home = env::var_os("CODEX_HOME")
+            .map(PathBuf::from)
+            .or_else(|| Some(env::home_dir()?.join(".codex")));
+        let missing = || Error::config("there is no home folder to find Codex in");
+        Ok(home.ok_or_else(missing)?.join("config.toml"))
     }
 
     /// This and [`wire_toml`] say whether the entry was there, and whether they changed the file.
+    /// If they only look, the second says whether installing would.
     fn wire_json(self, file: &Path, wanted: Option<bool>) -> Result<(bool, bool)> {
         let in_editor = || json!(["mcp", "--root", EDITORS_FOLDER]);
-        let (group, entry) = match self {
-            Self::Vscode => {
-                ("servers", json!({"type": "stdio", "command": "ctx", "args": (in_editor())}))
-            }
-            Self::Cursor => ("mcpServers", json!({"command": "ctx", "args": (in_editor())})),
-            _ => ("mcpServers", json!({"command": "ctx", "args": ["mcp"]})),
+        let entry = match self {
+            Self::Vscode => json!({"type": "stdio", "command": "ctx", "args": (in_editor())}),
+            Self::Cursor => json!({"command": "ctx", "args": (in_editor())}),
+            _ => json!({"command": "ctx", "args": ["mcp"]}),
         };
-        let mut was_installed = false;
+        let (group, mut was_installed, mut has_added) = (self.entry_group(), false, false);
         let changed = jsonc::edit(file, |settings| {
             let servers = jsonc::get_or_add(settings, group, json!({})).object_value();
             let servers = servers
@@ -135,10 +153,10 @@ impl Agent {
                 return Ok(was_installed);
             }
             let entry = jsonc::get_or_add(&servers, NAME, entry).object_value();
-            let has_added = entry.filter(|_| self == Self::Gemini).is_some_and(pass_on_tokens);
+            has_added = entry.filter(|_| self == Self::Gemini).is_some_and(pass_on_tokens);
             Ok(wanted.is_some() && (has_added || !was_installed))
         })?;
-        Ok((was_installed, changed))
+        Ok((was_installed, changed || has_added))
     }
 }
 
@@ -159,7 +177,7 @@ fn pass_on_tokens(entry: CstObject) -> bool {
 
 /// Codex joins the user's entry with the project's, and does not start if one has a `url` and the
 /// other a `command`.
-fn refuse_remote_namesake(root: &Path) -> Result<()> {
+pub fn refuse_remote_namesake(root: &Path) -> Result<()> {
     for file in [Agent::Codex, Agent::CodexProject].iter().filter_map(|it| it.file(root).ok()) {
         let document = files::read_text(&file).ok().and_then(|it| it.parse::<DocumentMut>().ok());
         if document
@@ -186,9 +204,8 @@ fn wire_toml(file: &Path, wanted: Option<bool>) -> Result<(bool, bool)> {
 
     let was_installed = servers.contains_key(NAME);
     let changed = match wanted {
-        None => false,
         Some(false) => servers.remove(NAME).is_some(),
-        Some(true) => {
+        Some(true) | None => {
             let new = [("command", value("ctx")), ("args", value(Array::from_iter(["mcp"])))];
             let entry = servers
                 .entry(NAME)
@@ -207,10 +224,10 @@ fn wire_toml(file: &Path, wanted: Option<bool>) -> Result<(bool, bool)> {
             })
         }
     };
-    let text = document.to_string();
-    if changed && text.is_empty() && !file.is_symlink() {
+    let (text, saves) = (document.to_string(), changed && wanted.is_some());
+    if saves && text.is_empty() && !file.is_symlink() {
         files::remove(file)?;
-    } else if changed {
+    } else if saves {
         files::write(file, text.as_bytes())?;
     }
     Ok((was_installed, changed))

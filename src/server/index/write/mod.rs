@@ -95,7 +95,7 @@ impl RepoIndex {
         let whole = commits.iter().filter(|(_, commit)| commit.is_last_part);
         let whole = Vec::from_iter(whole.copied());
         let sql = "INSERT INTO commits (repo, seq, sha, author, email, time, subject, committed, push_id, unreadable,
-                                        provenance, is_foreign, purge, only_pictures, removed_secret) VALUES ...";
+                                        provenance, is_foreign, purge, only_pictures) VALUES ...";
         let bytes = |(_, ParsedCommit { record, .. }): &(Seq, &ParsedCommit)| {
             record.subject.len() + record.provenance.body.len()
         };
@@ -109,7 +109,6 @@ impl RepoIndex {
             row.push_bind(record.is_foreign)
                 .push_bind(record.purge.as_ref().map(|it| json!(it).to_string()));
             row.push_bind(record.picture_note.is_some());
-            row.push_bind(commit.removed_secret);
         });
         written.await?;
         let sql = "INSERT INTO search (rowid, terms) VALUES ...";

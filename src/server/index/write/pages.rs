@@ -150,10 +150,12 @@ impl<'c> Pages<'c> {
             row.push_bind(start);
             row.push_bind(is_clipped);
             row.push_bind(parsed.fates.frontmatter).push_bind(parsed.fates.preamble);
-            let Provenance { agent, run, code, formerly, .. } = provenance;
+            let Provenance { agent, run, code, formerly, removed_secret, .. } = provenance;
             let (agent, run, code, formerly) =
                 (agent.clone(), run.clone(), code.clone(), formerly.clone());
-            row.push_bind(provenance_column(&Provenance { body, agent, run, code, formerly }));
+            let removed_secret = *removed_secret;
+            let clipped = Provenance { body, agent, run, code, formerly, removed_secret };
+            row.push_bind(provenance_column(&clipped));
         })
         .await?;
 

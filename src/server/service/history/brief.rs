@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use crate::model::api::{Brief, BriefRequest, Hit, MAX_BRIEF_FILES, SearchQuery};
+use crate::model::api::{Brief, BriefRequest, Hit, MAX_BRIEF_FILES, SearchQuery, Weighed};
 use crate::model::search::{Prompt, Query, by_turns, rank, successors_of, without_retired_text};
 use crate::server::blocking;
 use crate::server::error::Result;
@@ -24,13 +24,15 @@ fn merged(lists: Vec<Vec<Hit>>) -> Vec<Hit> {
 
 impl View {
     pub async fn brief(&self, asked: &BriefRequest) -> Result<Brief> {
-        let mut found = Vec::new();
+        let (mut found, mut weighed) = (Vec::new(), Vec::new());
         for stretch in asked.stretches() {
             let Some(prompt) = Prompt::parse(stretch) else { continue };
             if asked.is_error {
                 found.push(self.quoting(stretch).await?);
             }
-            found.push(self.bearing_on(prompt, asked.is_error).await?);
+            let (hits, explained) = self.bearing_on(prompt, asked).await?;
+            found.push(hits);
+            weighed.extend(explained);
         }
         let mut hits = self.in_force(merged(found), &asked.prompt).await?;
         for file in asked.files.iter().take(MAX_BRIEF_FILES) {
@@ -40,7 +42,7 @@ impl View {
             hits.extend(self.in_force(citing, file).await?);
         }
         self.mark_contested(&mut hits).await?;
-        Ok(Brief { hits })
+        Ok(Brief { hits, weighed: asked.explain.then_some(weighed) })
     }
 
     /// The hits for some words, with the successors' text in place of that of retired pages.
@@ -65,7 +67,11 @@ impl View {
         .await
     }
 
-    async fn bearing_on(&self, prompt: Prompt, is_error: bool) -> Result<Vec<Hit>> {
+    async fn bearing_on(
+        &self,
+        prompt: Prompt,
+        asked: &BriefRequest,
+    ) -> Result<(Vec<Hit>, Vec<Weighed>)> {
         let (query, request) = (&prompt.query, &SearchQuery::default());
         let ((list, current), (_, removed)) = tokio::try_join!(
             self.candidates(query, request, false),
@@ -74,6 +80,11 @@ impl View {
         let mut removed = self.still_gone(removed).await?;
         removed.retain(|it| !it.is_former_summary());
         let current = current.into_iter().map(|(candidate, _)| candidate).collect();
-        blocking::read(move || Ok(prompt.hits(&list, [current, removed], is_error))).await
+        let (is_error, mut weighed) = (asked.is_error, asked.explain.then(Vec::new));
+        blocking::read(move || {
+            let hits = prompt.hits(&list, [current, removed], is_error, weighed.as_mut());
+            Ok((hits, weighed.unwrap_or_default()))
+        })
+        .await
     }
 }

@@ -36,7 +36,7 @@ impl Briefer<'_> {
         let request = BriefRequest { files, uncounted: true, ..BriefRequest::default() };
         // Rules are in the checkout, and are told without a server too. `ask` notes its failure.
         let answer = connect::remote(self.project).ok().and_then(|remote| {
-            Some((self.ask(&remote, || remote.brief(&request, self.patience)).ok()?, remote))
+            Some((self.ask(&remote, || remote.brief(&request, self.patience)).ok()?.hits, remote))
         });
         let (found, remote) = answer.unzip();
         let marker = Marker::new(self.project, remote.as_ref(), self.patience);

@@ -1,13 +1,16 @@
 //! What an agent is told without asking: little, once, and only what is true in this checkout.
 
+pub mod explain;
 mod files;
 mod overview;
 mod start;
 mod text;
 mod words;
 
+use std::cell::RefCell;
 use std::time::{Duration, Instant};
 
+use self::explain::Trace;
 use super::retired::{find_successors, restate, retirement};
 use super::search::edited_here;
 use crate::client::checkout::{Project, is_set};
@@ -22,16 +25,19 @@ use crate::model::search::{
 
 /// More of one page's sections than any budget holds.
 const MOST_SECTIONS: usize = 60;
+pub const OFF_SWITCH: &str = "CONTEXO_BRIEF_DISABLE";
 
 /// If so, no prompt and no error may go to the server.
 pub fn is_turned_off() -> bool {
-    is_set("CONTEXO_BRIEF_DISABLE")
+    is_set(OFF_SWITCH)
 }
 
 pub struct Briefer<'a> {
     pub project: &'a Project,
     pub session: Option<&'a str>,
     pub patience: Duration,
+    /// Set if the briefing is only to be explained. It then leaves no mark in the checkout.
+    pub trace: Option<&'a RefCell<Trace>>,
 }
 
 impl Briefer<'_> {
@@ -101,10 +107,12 @@ impl Briefer<'_> {
         }
         let answer = request();
         match &answer {
+            _ if self.trace.is_some() => {}
             // A new repo has nothing to tell, and a restored one may not know our last commit.
             Err(error) if !matches!(error.kind, Kind::NotFound | Kind::Usage) => {
                 let has_waited = started.elapsed() > self.patience / 2;
                 self.project.note_failed_briefing(server, &error.message, has_waited);
+                self.project.note_hook_failure(error);
             }
             _ => self.project.note_answered_briefing(),
         }

@@ -77,14 +77,17 @@ impl Briefing {
     }
 
     /// Its text, if it has any. That is then counted.
-    pub fn finish(self, project: &Project) -> Option<String> {
-        (!self.items.is_empty()).then(|| {
-            let (own, others): (Vec<_>, Vec<_>) =
-                self.told.into_iter().partition(|hit| hit.repo.is_none());
+    pub fn finish(mut self, project: &Project) -> Option<String> {
+        let told = std::mem::take(&mut self.told).into_iter();
+        let (own, others): (Vec<_>, Vec<_>) = told.partition(|hit| hit.repo.is_none());
+        self.uncounted().inspect(|_| {
             project.note_use(&Use::briefed(&own));
             note_in_other_repos(project, UseKind::Briefed, &others);
-            self.head + self.items.trim_end()
         })
+    }
+
+    pub fn uncounted(self) -> Option<String> {
+        (!self.items.is_empty()).then(|| self.head + self.items.trim_end())
     }
 }
 

@@ -7,7 +7,7 @@ use crate::client::ops::connect;
 use crate::client::ops::freshness::marks::Marker;
 use crate::client::ops::others::Asking;
 use crate::client::remote::Remote;
-use crate::model::api::{BriefRequest, Hit};
+use crate::model::api::{Brief, BriefRequest, Hit};
 use crate::model::render::clean;
 use crate::model::run::typed_prompt;
 use crate::model::search::{
@@ -48,14 +48,19 @@ impl Briefer<'_> {
         is_error: bool,
     ) -> Result<Vec<Hit>> {
         let prompt = stretches.remove(0);
+        let (files, explain) = (Vec::new(), self.trace.is_some());
         let request =
-            BriefRequest { prompt, more: stretches, is_error, files: Vec::new(), uncounted: true };
+            BriefRequest { prompt, more: stretches, is_error, files, uncounted: true, explain };
         let mut others = None;
         let own = self.ask(remote, || {
             let (copy, patience) = (request.clone(), self.patience);
-            let ask = move |other: &Remote| other.brief(&copy, patience);
+            let ask = move |other: &Remote| Ok(other.brief(&copy, patience)?.hits);
             others = Some(Asking::start(self.project, Some(remote), patience, ask));
             remote.brief(&request, patience)
+        });
+        let own = own.map(|Brief { hits, weighed }| {
+            self.note(|trace| trace.answered(&hits, weighed));
+            hits
         });
         let others = others.map(|asking| asking.finish().0).unwrap_or_default();
         // Before its first push a project has no repo, and may well have others.
@@ -73,6 +78,7 @@ impl Briefer<'_> {
         stretches: Vec<String>,
         is_error: bool,
     ) -> Result<Option<String>> {
+        self.note(|trace| trace.stretches.clone_from(&stretches));
         if stretches.is_empty() {
             return Ok(None);
         }
@@ -87,9 +93,10 @@ impl Briefer<'_> {
         hits.sort_by_key(|hit| hit.removed_by.is_some() == is_error);
         let mut text = Briefing::new(&format!("{lead} ctx_read_page gives a whole section."));
         for hit in &hits {
-            text.add_hit(hit, &mut briefed);
+            let is_told = text.add_hit(hit, &mut briefed);
+            self.note(|trace| trace.offered.push((hit.clone(), is_told)));
         }
-        Ok(text.finish(self.project))
+        Ok(if self.trace.is_some() { text.uncounted() } else { text.finish(self.project) })
     }
 }
 
