@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Traces the server's system calls during pushes. Every file and folder that a commit is made of
 # must be synced before the branch moves, and the branch before the reply is sent.
+# Then it counts the syncs of a client's first pull, which must not grow with the pages.
 set -euo pipefail
 # shellcheck source=.ci/lib.sh
 source .ci/lib.sh
@@ -38,3 +39,15 @@ awk -F '"' '
   }
   END { if (failed || replies != 3) exit 1 }
 ' "$scratch/trace"
+
+CONTEXO_API_KEY=key start_server
+files="$(for page in $(seq 500); do printf '{"path":"many/%s.md","content":"%s"},' "$page" "$page"; done)"
+post /sync/push "{\"files\":[${files%,}]}"
+mkdir "$scratch/project"
+HOME="$scratch" CONTEXO_SERVER="$url" CONTEXO_REPO=r CONTEXO_TOKEN=key \
+  strace -f -qq -e trace=fsync,fdatasync,syncfs -o "$scratch/trace" "$bin/ctx" --root "$scratch/project" pull |
+  grep 'Pulled 520 page'
+syncs="$(grep -c sync "$scratch/trace")"
+echo "a first pull: $syncs syncs"
+grep -q syncfs "$scratch/trace"
+[ "$syncs" -lt 50 ]

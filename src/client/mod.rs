@@ -21,5 +21,5 @@ mod text;
 
 /// Runs `ctx` with the process's arguments.
 pub fn main() -> std::process::ExitCode {
-    cli::main(mcp::serve)
+    files::system::with_full_stack(|| cli::main(mcp::serve))
 }

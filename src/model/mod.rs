@@ -32,6 +32,7 @@ mod sha;
 pub mod successors;
 mod text;
 pub mod undo;
+mod windows_name;
 
 pub use anchor::{Anchors, anchor};
 pub use names::{Heading, fold, fold_spaced};
@@ -45,3 +46,5 @@ pub use record::is_record;
 pub use repo_id::{InvalidRepoId, RepoId};
 pub use sha::{CommitName, Sha};
 pub use text::{TextHash, decode, split_bom, text_hash};
+#[cfg(windows)]
+pub use windows_name::fault_on_windows;

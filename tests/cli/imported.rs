@@ -167,3 +167,13 @@ fn a_checkout_of_a_release_that_knew_only_the_four_folders_gets_such_pages_too()
     ann.ok(&["mv", "a", "b"]);
     assert_has(&ann.ok(&["pull"]), &["added     adr/1.md"]);
 }
+
+#[test]
+fn where_case_counts_a_file_in_another_case_is_not_taken_for_a_page() {
+    let (_server, ann) = imported(&["Ops/a.md", "ops/b.md"]);
+    std::fs::rename(ann.root().join(".contexo/ops/b.md"), ann.root().join(".contexo/Ops/b.md"))
+        .unwrap();
+    let status = ann.run(&["status"]);
+    assert_has(&status.stdout, &["missing   ops/b.md"]);
+    assert_has(&status.stderr, &["Ops/b.md is not synced"]);
+}

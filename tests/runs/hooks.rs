@@ -14,7 +14,12 @@ fn settings(here: &Workspace, file: &str) -> Value {
 fn each_agent_gets_the_hook_in_its_own_format_and_uninstall_leaves_no_trace() {
     let here = Workspace::empty();
     here.ok(&["hooks", "install", "--tool", "all"]);
-    let guarded = |command| format!("command -v ctx >/dev/null || exit 0; exec {command}");
+    let line = |input, command| {
+        let powershell = format!(r#"set hook -Description "\"; try {{ {input}{command} }} catch"#);
+        let sh = format!("command -v ctx >/dev/null || exit 0; exec {command}");
+        format!(r#"{powershell} {{ exit 0 <#"; {sh} ${{none#>}}"#)
+    };
+    let (guarded, piped) = (|command| line("", command), |command| line("$hook | ", command));
     let group = |command| json!([{"hooks": [{"type": "command", "command": guarded(command)}]}]);
     let mut after_tools = group("ctx brief");
     after_tools[0]["matcher"] =
@@ -33,10 +38,10 @@ fn each_agent_gets_the_hook_in_its_own_format_and_uninstall_leaves_no_trace() {
     assert_eq!(settings(&here, CLAUDE), claude);
     assert_eq!(settings(&here, ".codex/hooks.json"), all("ctx capture turn --agent codex"));
     let cursor = json!({"version": 1, "hooks": {
-        "stop": [{"command": guarded("ctx capture turn --agent cursor")}],
-        "sessionStart": [{"command": guarded("ctx brief")}],
-        "postToolUse": [{"matcher": "Read|Write|Shell", "command": guarded("ctx brief")}],
-        "postToolUseFailure": [{"matcher": "Shell", "command": guarded("ctx brief")}],
+        "stop": [{"command": piped("ctx capture turn --agent cursor")}],
+        "sessionStart": [{"command": piped("ctx brief")}],
+        "postToolUse": [{"matcher": "Read|Write|Shell", "command": piped("ctx brief")}],
+        "postToolUseFailure": [{"matcher": "Shell", "command": piped("ctx brief")}],
     }});
     assert_eq!(settings(&here, ".cursor/hooks.json"), cursor);
     assert_eq!(here.ok(&["hooks", "status"]).matches("  installed").count(), 4);
@@ -69,7 +74,7 @@ fn a_hook_that_is_there_already_is_not_doubled_and_only_it_is_removed() {
     here.write(CLAUDE, format!("\u{feff}{}", group(json!([old, {"command": "say done"}]))));
     assert!(here.ok(&["hooks", "status"]).contains("installed, but briefings are missing"));
     here.ok(&["hooks", "install"]);
-    assert_eq!(here.read(CLAUDE).matches("ctx capture turn").count(), 1);
+    assert_eq!(here.read(CLAUDE).matches("exec ctx capture turn").count(), 1);
     here.ok(&["hooks", "uninstall", "--tool", "claude"]);
     assert_eq!(settings(&here, CLAUDE), group(json!([{"command": "say done"}])));
 }
@@ -136,5 +141,19 @@ fn init_makes_an_earlier_releases_hooks_silent_for_someone_with_no_ctx() {
             let ran = Outcome::of(shell.env("PATH", here.root().join(folder)), b"{}");
             assert_eq!((ran.code, &*ran.stdout, &*ran.stderr), (0, printed, ""));
         }
+    }
+}
+
+#[test]
+fn hooks_for_sh_alone_become_those_that_a_new_project_gets() {
+    let here = Workspace::empty();
+    here.ok(&["hooks", "install", "--tool", "all"]);
+    let old = regex::Regex::new(r"set hook .*(command -v .*) \$\{none#>\}").unwrap();
+    for file in [CLAUDE, ".codex/hooks.json", ".cursor/hooks.json", ".gemini/settings.json"] {
+        let new = here.read(file);
+        here.write(file, &*old.replace_all(&new, "$1"));
+        assert!(!here.read(file).contains("catch"));
+        here.ok(&["hooks", "install", "--tool", "all"]);
+        assert_eq!(here.read(file), new);
     }
 }

@@ -1,7 +1,7 @@
 //! What agents' sessions have been told. These files are a cache, and hold only hashes, ids and sizes.
 
 use std::fs::File;
-use std::io::{Read, Write};
+use std::io::{Read, Seek, Write};
 use std::time::Duration;
 
 use super::{Project, TextId};
@@ -60,7 +60,7 @@ impl Briefed {
 
     /// For a session that has lost what it was told.
     pub fn clear(&mut self) {
-        self.file.as_ref().map(|file| file.set_len(0));
+        self.file.as_mut().map(|file| file.set_len(0).and_then(|()| file.rewind()));
         self.told.clear();
     }
 

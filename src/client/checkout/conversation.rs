@@ -3,15 +3,14 @@
 //! A host starts `ctx mcp` once, and tells it of no `/clear` and of no worktree that its agent
 //! enters. So each hook leaves a note under the host's process id, where all work trees find it.
 
-use std::fs;
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
-use rustix::process::{Pid, test_kill_process};
 use serde::{Deserialize, Serialize};
 
 use super::Project;
 use crate::client::files::Place;
+use crate::client::files::system::{host_process, is_running};
 
 const FOLDER: &str = "hosts-1";
 /// How long before its `ctx mcp` a host may run its first hook.
@@ -22,17 +21,6 @@ pub struct Conversation {
     pub id: String,
     /// Of the project that it works in.
     pub root: PathBuf,
-}
-
-/// The process id of the agent's host, which is the parent of this hook or MCP server. Where `sh`
-/// is dash, that shell may stand in between.
-pub(super) fn host_process() -> u32 {
-    let parent = std::os::unix::process::parent_id();
-    let facts = fs::read_to_string(format!("/proc/{parent}/stat")).unwrap_or_default();
-    match Vec::from_iter(facts.split(' '))[..] {
-        [_, "(sh)" | "(dash)", _, above, ..] => above.parse().unwrap_or(parent),
-        _ => parent,
-    }
 }
 
 impl Project {
@@ -56,8 +44,7 @@ impl Project {
 
     /// The one that another host last reported, unless that host has ended.
     pub(super) fn conversation_running_in(&self, host: u32) -> Option<Conversation> {
-        test_kill_process(Pid::from_raw(host.try_into().ok()?)?).ok()?;
-        self.note_of(host).read_json().ok()
+        is_running(host).then(|| self.note_of(host).read_json().ok())?
     }
 
     /// Deletes the notes that have not been written for this long.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use super::{Checkout, Project, TextId, Tracked, is_page};
 use crate::client::error::{Error, Result};
-use crate::client::files::Place;
+use crate::client::files::{PathExt, Place};
 use crate::model::{decode, file_name_of};
 use crate::tools::edits::text_of;
 
@@ -63,20 +63,16 @@ impl Project {
         let copy = self.sync_file(KEPT).join(&TextId::of(bytes).hex()[..12]).join(name);
         copy.replace(bytes)?;
         let copy = copy.path();
-        Ok(copy.strip_prefix(&self.root).unwrap_or(&copy).display().to_string())
+        Ok(copy.strip_prefix(&self.root).unwrap_or(&copy).slashed())
     }
 }
 
 impl Checkout {
     pub(super) fn sync_written(&mut self) -> Result<()> {
-        let written = std::mem::take(&mut self.unsynced);
-        // One flush of the file system costs less than thousands of single files.
-        #[cfg(target_os = "linux")]
-        if written.len() > 256 {
-            return self.project.folder().sync_file_system();
-        }
+        let mut written = std::mem::take(&mut self.unsynced);
         let folders = written.iter().map(Place::parent).map(|folder| (folder.path(), folder));
-        written.iter().chain(BTreeMap::from_iter(folders).values()).try_for_each(Place::sync)
+        written.extend(BTreeMap::from_iter(folders).into_values());
+        self.project.folder().sync_together(&written)
     }
 }
 

@@ -9,10 +9,10 @@ use std::fs::File;
 
 use parking_lot::Mutex;
 
-use super::conversation::host_process;
 use super::{Checkout, Project, TextId};
 use crate::client::error::Result;
 use crate::client::files::Place;
+use crate::client::files::system::host_process;
 
 const FOLDER: &str = "drafts-1";
 /// An agent's `ctx mcp` holds this file open and locked, so a killed one leaves no claim.

@@ -6,7 +6,6 @@
 
 use std::collections::BTreeMap;
 
-use cap_std::fs::MetadataExt;
 use serde::{Deserialize, Serialize};
 
 use super::step::{Action, Step};
@@ -71,10 +70,7 @@ impl Checkout {
         for (n, step) in steps.iter().enumerate() {
             let Action::Write { path, .. } = &step.action else { continue };
             let staged = self.staged(n);
-            staged.write(&step.text)?;
-            if let Some(old) = self.project.file(path).metadata().filter(|old| old.is_file()) {
-                staged.set_mode(old.mode())?;
-            }
+            staged.write_like(&self.project.file(path), &step.text)?;
             self.unsynced.push(staged);
         }
         self.sync_written()
@@ -94,6 +90,9 @@ impl Checkout {
             }
             Action::Rename { from, to } => {
                 let (source, target) = (self.project.page_file(from)?, self.project.page_file(to)?);
+                if self.project.is_alias(from, to) {
+                    return source.rename(&target);
+                }
                 (to, source.rename_new(&target)?)
             }
         };

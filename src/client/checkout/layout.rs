@@ -1,5 +1,6 @@
 //! Where pages live.
 
+use crate::client::files::fault_in_path;
 use crate::model::{PagePath, fold};
 
 /// What `ctx` itself keeps at the top of `.contexo/`, beside its hidden files.
@@ -10,6 +11,12 @@ const APART: &str = ".server";
 /// Whether a path is well formed. Nothing else is read or written.
 pub fn is_page(path: &str) -> bool {
     path.parse::<PagePath>().is_ok()
+}
+
+/// Why a page of the server's can have no file on this system, and what to do about that.
+pub fn why_kept_out(path: &str) -> Option<String> {
+    let fault = fault_in_path(path)?;
+    Some(format!("{fault}; it stays on the server, and arrives once someone renames it"))
 }
 
 /// In any letter case, since a file system may not tell them apart.

@@ -24,6 +24,7 @@ mod project;
 mod redact;
 mod scan;
 mod settings;
+mod spelling;
 mod state;
 mod step;
 mod text_id;
@@ -41,7 +42,7 @@ pub use drafts::{Pusher, Writer};
 pub use find::enclosing_folders;
 use foldhash::HashSet;
 pub use hook_runs::{HookOutcome, HookRun};
-pub use layout::is_page;
+pub use layout::{is_page, why_kept_out};
 pub use logins::{Credentials, save as save_login_at_home};
 pub use other_repos::MAX_OTHER_REPOS;
 pub use outage::Outage;
@@ -125,7 +126,7 @@ impl Checkout {
 
     /// Deletes these pages and all that `ctx` keeps for the checkout, but for the kept copies,
     /// which may exist nowhere else.
-    pub fn delete(&self, pages: Vec<String>) -> Result<()> {
+    pub fn delete(self, pages: Vec<String>) -> Result<()> {
         let project = &self.project;
         project.discard_copies(|path, _| pages.iter().any(|page| page == path))?;
         for folder in project.sync_folders() {
@@ -137,6 +138,8 @@ impl Checkout {
         pages.iter().map(|page| project.file(page)).chain(own).try_for_each(|it| it.remove())?;
         project.forget_settings()?;
         project.repository().map(|git| project.folder_in(&git).remove_all()).transpose()?;
+        // On Windows, a file that is open may keep its folder there.
+        drop(self._lock);
         project.folder().remove_empty_folders();
         Ok(())
     }

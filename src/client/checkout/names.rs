@@ -6,6 +6,7 @@ use std::path::Path;
 use super::layout::page_at;
 use super::{Project, State, Working, is_page};
 use crate::client::error::{Error, Result};
+use crate::client::files::{PathExt, system};
 use crate::model::{PageName, PageType, matching};
 use crate::tools::store::Named;
 
@@ -67,17 +68,20 @@ impl Project {
 
     /// A name may also be a file's path as the shell completes it.
     pub fn page_name(&self, name: &str, kind: Option<PageType>) -> PageName {
-        let on_disk = Path::new(name).canonicalize().ok().filter(|file| file.is_file());
-        let folder = self.folder().path();
-        let inside = on_disk.as_ref().and_then(|file| file.strip_prefix(&folder).ok()?.to_str());
-        let path = inside.unwrap_or_else(|| name.rsplit(".contexo/").next().unwrap_or(name));
-        PageName { slug: page_at(path.trim_start_matches("./")).to_owned(), kind }
+        let on_disk = system::path_from_host(name).and_then(|file| file.real().ok());
+        let (on_disk, folder) = (on_disk.filter(|file| file.is_file()), self.folder().path());
+        let inside = on_disk.as_ref().and_then(|file| file.strip_prefix(&folder).ok());
+        let name = Path::new(name).slashed();
+        let typed = || name.rsplit(".contexo/").next().unwrap_or(&name).to_owned();
+        let path = inside.map_or_else(typed, Path::slashed);
+        let slug = page_at(path.trim_start_matches("./"));
+        PageName { slug: if is_page(slug) { self.known_as(slug) } else { slug.to_owned() }, kind }
     }
 
     /// The page that a file is, given its real path.
     pub fn page_with_file(&self, file: &Path) -> Option<Working> {
-        let within = file.strip_prefix(self.folder().path().canonicalize().ok()?).ok()?;
-        self.page(page_at(within.to_str()?)).ok()?
+        let within = file.strip_prefix(self.folder().path().real().ok()?).ok()?;
+        self.page(&self.known_as(page_at(&within.slashed()))).ok()?
     }
 
     /// Whether there is a file by exactly this name, on a file system that ignores case too.
@@ -85,9 +89,10 @@ impl Project {
         let file = self.file(path);
         let is_spelt_so = || {
             let path = file.path();
-            path.canonicalize().is_ok_and(|real| real.file_name() == path.file_name())
+            path.real().is_ok_and(|real| real.file_name() == path.file_name())
         };
         file.metadata().is_some_and(|found| found.is_symlink() || found.is_file() && is_spelt_so())
+            && self.known_as(path) == path
     }
 }
 

@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use super::layout::segments;
 use super::text_id::TextId;
 use crate::client::error::Result;
-use crate::client::files::{self, Noted, Place, Repository};
+use crate::client::files::{self, Noted, PathExt, Place, Repository};
 use crate::model::fold;
 
 pub(super) const FOLDER: &str = ".contexo";
@@ -66,7 +66,7 @@ impl Project {
 
     /// Where a page's file is.
     pub fn file(&self, path: &str) -> Place {
-        self.folder.join(PathBuf::from_iter(segments(path)))
+        self.folder.join(Vec::from_iter(segments(path)).join("/"))
     }
 
     /// One of `ctx`'s own files in `.contexo/`.
@@ -113,7 +113,7 @@ impl Project {
     /// The repository that could commit the checkout's files.
     pub(super) fn repository(&self) -> Option<Repository> {
         Repository::around(&self.root)
-            .or_else(|| Repository::around(&self.folder.path().canonicalize().ok()?))
+            .or_else(|| Repository::around(&self.folder.path().real().ok()?))
     }
 
     /// The project's own folder among git's files, which no commit and no clean reaches.
@@ -148,5 +148,5 @@ impl Project {
 }
 
 pub(super) fn is_home(folder: &Path) -> bool {
-    std::env::home_dir().and_then(|home| home.canonicalize().ok()).is_some_and(|it| it == folder)
+    std::env::home_dir().and_then(|home| home.real().ok()).is_some_and(|it| it == folder)
 }

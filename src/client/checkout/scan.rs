@@ -1,14 +1,15 @@
 //! Compares the pages' files with the sync state, reading only the files that may have changed.
 
-use cap_std::fs::{Metadata, MetadataExt};
+use cap_std::fs::Metadata;
 use chrono::Utc;
 use foldhash::HashMap;
 use serde::Serialize;
 
 use super::layout::{is_own, is_page};
+use super::spelling::Spellings;
 use super::{Base, Checkout, Location, Phase, Project, State, TextId, Tracked, disk};
 use crate::client::error::Result;
-use crate::client::files::Stamp;
+use crate::client::files::{Stamp, fault_in_path, system};
 use crate::model::PagePath;
 
 /// A file changed this recently could change again and keep its times, on a coarse clock.
@@ -94,7 +95,7 @@ impl Project {
                     disk::digest_of(&self.file(&path))?
                 };
                 let is_at_rest = matches!(entry.phase, Phase::Idle | Phase::Unedited(_));
-                let has_settled = file.ctime() + SETTLE_SECONDS < now;
+                let has_settled = system::changed_at(&file).0 + SETTLE_SECONDS < now;
                 if is_at_rest
                     && has_settled
                     && entry.phase != unedited
@@ -157,6 +158,7 @@ impl Project {
     /// Every page file, by path. `scan` is told of the files that only look like one.
     pub fn page_files(&self, state: &State, scan: &mut Scan) -> Result<HashMap<String, Metadata>> {
         let (mut found, mut folders) = (HashMap::default(), vec![String::new()]);
+        let spellings = Spellings::of(self, state);
         while let Some(folder) = folders.pop() {
             for (name, file) in self.folder().join(&folder).list()? {
                 let path = format!("{folder}{}", name.to_string_lossy());
@@ -166,7 +168,10 @@ impl Project {
                     continue;
                 } else if file.is_dir() {
                     folders.push(path + "/");
-                } else if file.is_symlink() {
+                    continue;
+                }
+                let path = spellings.known_as(path);
+                if file.is_symlink() {
                     scan.warnings.push(format!("{path} is not synced: it is a symbolic link"));
                 } else if let Some(fault) =
                     fault(state, &path, name.to_str().is_some() && file.is_file())
@@ -195,6 +200,8 @@ fn fault(state: &State, path: &str, is_plain: bool) -> Option<String> {
         return Some("a page is a regular file with a UTF-8 name".into());
     } else if let Err(cause) = path.parse::<PagePath>() {
         return Some(cause.to_string());
+    } else if let Some(fault) = fault_in_path(path) {
+        return Some(fault.into());
     }
     let stray = "new pages go in wiki/{concepts,entities,analyses}/ or raw/sessions/, \
                  unless 'ctx push' is given their paths";

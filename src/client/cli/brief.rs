@@ -10,6 +10,7 @@ use super::hook::{self, Event, Moment};
 use super::{Ui, ask, report_use};
 use crate::client::checkout::{Checkout, HookOutcome, Project};
 use crate::client::error::{Kind, Result};
+use crate::client::files::PathExt;
 use crate::client::ops::connect;
 use crate::client::ops::read::brief::explain::explain;
 use crate::client::ops::read::brief::{Briefer, is_turned_off};
@@ -100,8 +101,8 @@ fn brief(event: &Event, project: &Project, ui: &Ui) -> Result<()> {
         }
         Some(Moment::Prompt) => briefer.on_prompt(event.text("prompt").unwrap_or_default())?,
         Some(Moment::Tool) => {
-            let root = project.root.canonicalize().unwrap_or_default();
-            let inside = |file: PathBuf| Some(file.strip_prefix(&root).ok()?.to_str()?.to_owned());
+            let root = project.root.real().unwrap_or_default();
+            let inside = |file: PathBuf| Some(file.strip_prefix(&root).ok()?.slashed());
             let files = event.files(&ui.start).into_iter().filter_map(inside);
             match event.failure().map_or(Ok(None), |output| briefer.on_failure(&output))? {
                 None => briefer.on_files(files.take(MAX_BRIEF_FILES).collect())?,

@@ -1,6 +1,7 @@
 //! The user's browser.
 
 use crate::client::checkout::variable;
+use crate::client::files::system::HAS_DESKTOP;
 
 /// Says whether one was started. Only a web address is opened, whatever a server has sent.
 pub fn open(link: &str) -> bool {
@@ -11,5 +12,5 @@ pub fn open(link: &str) -> bool {
 fn is_in_sight() -> bool {
     let signs = ["BROWSER", "DISPLAY", "WAYLAND_DISPLAY", "WSL_DISTRO_NAME"];
     signs.into_iter().any(|name| variable(name).is_some())
-        || cfg!(target_os = "macos") && variable("SSH_CONNECTION").is_none()
+        || HAS_DESKTOP && variable("SSH_CONNECTION").is_none()
 }

@@ -4,6 +4,7 @@ use std::io::Write;
 use super::Ui;
 use crate::client::checkout::variable;
 use crate::client::error::{Error, Result};
+use crate::client::files::PathExt;
 use crate::client::ops::freshness::check::{Checked, Options, check};
 use crate::client::ops::freshness::report::Reporter;
 use crate::client::ops::sync::pull::pull;
@@ -47,7 +48,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
     if args.format == Format::Github && ui.json {
         return Err(Error::usage("--format github cannot be used with --json"));
     }
-    let (project, folder) = (ui.project()?, ui.start.canonicalize().ok());
+    let (project, folder) = (ui.project()?, ui.start.real().ok());
     let (since, folder) = (args.since.as_deref(), folder.as_deref());
     let options = Options { fix: args.fix, since, paths: &args.paths, folder };
     let reporter = args.report.then(|| Reporter::new(&project)).transpose()?;

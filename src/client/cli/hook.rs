@@ -1,7 +1,6 @@
 //! The event that an agent's host gives a hook on standard input, and the reply that it takes.
 
 use std::io::{self, IsTerminal};
-use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc;
@@ -11,6 +10,8 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::failure;
+use crate::client::files::PathExt;
+use crate::client::files::system::{self, path_from_host};
 use crate::client::hosts::COPILOT_CLI;
 use crate::model::run::Json;
 
@@ -83,8 +84,8 @@ impl Event {
     /// The one that the agent works in.
     pub fn folder(&self, start: &Path) -> PathBuf {
         let named = self.text("cwd").or(item(self.0.get("workspace_roots"), 0));
-        let folder = start.join(named.unwrap_or_default());
-        folder.canonicalize().unwrap_or(folder)
+        let folder = start.join(named.and_then(path_from_host).unwrap_or_default());
+        folder.real().unwrap_or(folder)
     }
 
     pub fn is_edit(&self) -> bool {
@@ -112,10 +113,12 @@ impl Event {
             command.split(['"', '\'']).skip(1).step_by(2).chain(words).collect()
         };
         let entered = command.strip_prefix("cd ").and_then(|rest| rest.split([' ', ';']).next());
-        let (folder, mut files) =
-            (self.folder(start).join(entered.unwrap_or_default()), Vec::new());
-        for path in named.chain(mentioned).take(MAX_WORDS) {
-            let file = folder.join(path).canonicalize().ok().filter(|file| file.is_file());
+        let (folder, mut files) = (
+            self.folder(start).join(entered.and_then(path_from_host).unwrap_or_default()),
+            Vec::new(),
+        );
+        for path in named.chain(mentioned).take(MAX_WORDS).filter_map(path_from_host) {
+            let file = folder.join(path).real().ok().filter(|file| file.is_file());
             files.extend(file.filter(|file| !files.contains(file)));
         }
         files
@@ -157,7 +160,8 @@ pub fn patience() -> Duration {
 /// Starts `ctx` in a process that outlives the hook, and that its host does not wait for.
 pub fn start_apart(set_up: impl FnOnce(&mut Command) -> &mut Command) -> io::Result<Child> {
     let mut ctx = Command::new(std::env::current_exe()?);
-    ctx.process_group(0).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    system::set_apart(&mut ctx);
+    ctx.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
     set_up(&mut ctx).spawn()
 }
 

@@ -58,6 +58,7 @@ use clap::{Parser, Subcommand};
 
 use self::mcp::Serve;
 use self::ui::Ui;
+use crate::client::files::{PathExt, system};
 use crate::client::ops::setup::agents::EDITORS_FOLDER;
 
 use super::error::{Error, Kind, Result};
@@ -254,8 +255,9 @@ fn run(cli: Cli, serve: Serve) -> Result<u8> {
     // An agent that reads an editor's settings may not fill that in.
     let start =
         cli.root.filter(|root| root.as_os_str() != EDITORS_FOLDER).unwrap_or_else(|| ".".into());
+    let start = start.to_str().and_then(system::path_from_host).unwrap_or(start);
     let start = start
-        .canonicalize()
+        .real()
         .map_err(|cause| Error::usage(format!("cannot work in {}: {cause}", start.display())))?;
     let mut ui = Ui::new(start, cli.json);
     cli.command.run(&mut ui, serve)?;

@@ -32,7 +32,8 @@ pub struct Ui {
 
 impl Ui {
     pub fn new(start: PathBuf, json: bool) -> Self {
-        let colour = AutoStream::choice(&io::stdout()) != ColorChoice::Never;
+        // This also has a Windows console take colour codes, if it can.
+        let colour = AutoStream::auto(io::stdout()).current_choice() == ColorChoice::AlwaysAnsi;
         Self { start, json, colour, exit_code: 0 }
     }
 

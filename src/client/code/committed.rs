@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::WorkTree;
 use crate::client::error::Result;
+use crate::client::files::git::fields;
 use crate::model::CommitName;
 
 impl WorkTree {
@@ -33,6 +34,18 @@ impl WorkTree {
                 || self.hashes([path])?.get(path) == Some(&entry.hash);
         }
         Ok(is_same)
+    }
+
+    /// The files that have LF in git and CRLF on the disk, as `core.autocrlf` makes them.
+    pub fn with_converted_line_ends(&self, endings: &[&str]) -> Result<HashSet<String>> {
+        let patterns = Vec::from_iter(endings.iter().map(|ending| format!("*.{ending}")));
+        let mut arguments = vec!["ls-files", "-z", "--eol", "--"];
+        arguments.extend(patterns.iter().map(String::as_str));
+        let listed = self.git.text(&arguments, "")?;
+        let files = fields(&listed).filter_map(|line| line.split_once('\t'));
+        let converted =
+            files.filter(|(ends, _)| ends.starts_with("i/lf") && ends.contains("w/crlf"));
+        Ok(converted.map(|(_, path)| path.to_owned()).collect())
     }
 
     /// Whether the commit `new` is `old` or descends from it. `None` if git lacks one of them, or

@@ -20,6 +20,7 @@ pub use trunk::{MainBranch, USUAL_MAIN_BRANCHES};
 
 use super::error::{Error, Result};
 use super::files::git::{Git, fields};
+use super::files::{PathExt, fault_in_path};
 use crate::model::{decode, file_name_of};
 
 /// A larger file is data, and is not searched for names.
@@ -92,13 +93,13 @@ impl WorkTree {
     }
 
     /// The path in this tree of a file that is named from the root of the file system.
-    pub fn relative<'p>(&self, absolute: &'p str) -> Option<&'p str> {
-        Path::new(absolute).strip_prefix(&self.git.folder).ok()?.to_str()
+    pub fn relative(&self, absolute: &Path) -> Option<String> {
+        Some(absolute.strip_prefix(&self.git.folder).ok()?.slashed())
     }
 
     /// Whether there is such a file or folder, tracked or not.
     pub fn has(&self, path: &str) -> Result<bool> {
-        let is_on_disk = || self.git.folder.join(path).symlink_metadata().is_ok();
+        let is_on_disk = || self.git.folder.below(path).symlink_metadata().is_ok();
         let has = match &self.past {
             None => is_on_disk(),
             Some(past) => {
@@ -110,8 +111,12 @@ impl WorkTree {
         Ok(has || self.is_left_out(path)?)
     }
 
-    /// Whether it is in a submodule, or a sparse checkout has left it out.
+    /// Whether it is in a submodule, or a sparse checkout has left it out, or this system cannot
+    /// hold its name.
     pub fn is_left_out(&self, path: &str) -> Result<bool> {
+        if fault_in_path(path).is_some() && self.is_tracked(path)? {
+            return Ok(true);
+        }
         for place in folders_above(path).chain([path]) {
             if self.entry(place)?.is_some_and(|entry| entry.is_not_checked_out) {
                 return Ok(true);
@@ -207,7 +212,7 @@ impl WorkTree {
     pub fn contents(&self, path: &str) -> Option<Vec<u8>> {
         match self.replaced(path) {
             Some(blob) => blob.bytes(self).cloned(),
-            None => self.is_readable(path).then(|| fs::read(self.git.folder.join(path)).ok())?,
+            None => self.is_readable(path).then(|| fs::read(self.git.folder.below(path)).ok())?,
         }
     }
 
@@ -263,8 +268,8 @@ impl WorkTree {
         {
             return None;
         }
-        let file = self.git.folder.join(path);
-        (file.is_file() && file.canonicalize().ok()? == file).then_some(file)
+        let file = self.git.folder.below(path);
+        (file.is_file() && file.real().ok()? == file).then_some(file)
     }
 
     fn entry(&self, path: &str) -> Result<Option<&Entry>> {

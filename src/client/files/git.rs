@@ -1,14 +1,13 @@
 //! Runs the user's own `git`, only ever to read.
 
-use std::io::Write;
+use std::io::{Read, Write};
 use std::path::PathBuf;
-use std::process::{Command, Output, Stdio};
-use std::sync::mpsc::{self, RecvTimeoutError};
+use std::process::{Output, Stdio};
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use rustix::process::{Pid, Signal, kill_process};
-
+use super::system;
 use crate::client::error::{Error, Result};
 
 pub struct Git {
@@ -19,8 +18,10 @@ pub struct Git {
 
 impl Git {
     pub fn bytes(&self, arguments: &[&str], input: &str) -> Result<Vec<u8>> {
-        let (output, _) = self.run(arguments, input, self.patience)?;
-        succeeded(arguments, output)
+        match self.run(arguments, input, self.patience)? {
+            (_, true) => Err(Error::config(format!("git {} took too long", arguments[0]))),
+            (output, false) => succeeded(arguments, output),
+        }
     }
 
     pub fn text(&self, arguments: &[&str], input: &str) -> Result<String> {
@@ -43,7 +44,7 @@ impl Git {
         patience: Option<Duration>,
     ) -> Result<(Output, bool)> {
         let failed = |cause| Error::config(format!("cannot run git: {cause}"));
-        let mut command = Command::new("git");
+        let mut command = system::git().map_err(failed)?;
         // Git sets these for its hooks, and they hold only in the folder where the hook began.
         for variable in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"] {
             command.env_remove(variable);
@@ -61,20 +62,39 @@ impl Git {
             .stderr(Stdio::piped())
             .spawn()
             .map_err(failed)?;
-        let (pipe, id) = (child.stdin.take(), Pid::from_child(&child));
-        let (running, ended) = mpsc::channel::<()>();
-        thread::scope(|scope| {
-            scope.spawn(move || pipe.map(|mut pipe| pipe.write_all(input.as_bytes())));
-            let watch = scope.spawn(move || {
-                ended.recv_timeout(patience.unwrap_or(Duration::MAX))
-                    == Err(RecvTimeoutError::Timeout)
-                    && kill_process(id, Signal::KILL).is_ok()
-            });
-            let output = child.wait_with_output().map_err(failed);
-            drop(running);
-            Ok((output?, watch.join().unwrap_or(false)))
-        })
+        // No thread is waited for. On Windows, what we start only starts the real git, which keeps
+        // the pipes when that is stopped.
+        let (pipe, input) = (child.stdin.take(), input.to_owned());
+        thread::spawn(move || pipe.map(|mut pipe| pipe.write_all(input.as_bytes())));
+        let (sender, pieces) = mpsc::channel();
+        pass_on(child.stdout.take(), 0, sender.clone());
+        pass_on(child.stderr.take(), 1, sender);
+        let (started, mut printed) = (Instant::now(), [Vec::new(), Vec::new()]);
+        let is_stopped = loop {
+            let left = patience.map_or(Duration::MAX, |it| it.saturating_sub(started.elapsed()));
+            match pieces.recv_timeout(left) {
+                Ok((stream, piece)) if !left.is_zero() => printed[stream].extend(piece),
+                Err(RecvTimeoutError::Disconnected) => break false,
+                _ => break true,
+            }
+        };
+        if is_stopped {
+            child.kill().ok();
+        }
+        let [stdout, stderr] = printed;
+        Ok((Output { status: child.wait().map_err(failed)?, stdout, stderr }, is_stopped))
     }
+}
+
+/// Sends what comes through a pipe, with that stream's number, for as long as anyone listens.
+fn pass_on(pipe: Option<impl Read + Send + 'static>, stream: usize, to: Sender<(usize, Vec<u8>)>) {
+    let Some(mut pipe) = pipe else { return };
+    thread::spawn(move || {
+        let mut buffer = [0; 64 << 10];
+        while let Ok(count @ 1..) = pipe.read(&mut buffer)
+            && to.send((stream, buffer[..count].to_vec())).is_ok()
+        {}
+    });
 }
 
 fn succeeded(arguments: &[&str], output: Output) -> Result<Vec<u8>> {

@@ -1,16 +1,19 @@
 //! The client's way to the disk. Whatever a project commits is a stranger's, its links included.
 
 pub mod git;
+mod paths;
 mod place;
 mod redact;
 mod repository;
 mod stamp;
+pub mod system;
 
 use std::fmt::Display;
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
+pub use paths::{PathExt, fault_in_path};
 pub use place::Place;
 pub use repository::{Noted, Repository, is_tracked, tracked_under};
 use serde::Serialize;
@@ -38,8 +41,8 @@ pub fn in_project(root: &Path, name: impl AsRef<Path>) -> Result<PathBuf> {
 }
 
 fn leads_to_tracked(link: &Path) -> Result<bool> {
-    let top = |path: &Path| Some(Repository::around(&path.parent()?.canonicalize().ok()?)?.top);
-    match link.canonicalize() {
+    let top = |path: &Path| Some(Repository::around(&path.parent()?.real().ok()?)?.top);
+    match link.real() {
         Ok(target) if top(link).is_some_and(|top| target.starts_with(top)) => is_tracked(&target),
         _ => Ok(false),
     }
@@ -87,7 +90,7 @@ pub fn check_version(path: &Path, version: u32, newest: u32) -> Result<()> {
 
 /// Creates the folder if need be. A file that exists keeps its mode, and a link stays a link.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    Place::of_file(&fs::canonicalize(path).unwrap_or_else(|_| path.to_owned())).replace(bytes)
+    Place::of_file(&path.real().unwrap_or_else(|_| path.to_owned())).replace(bytes)
 }
 
 /// Succeeds if the file is gone already.

@@ -15,6 +15,8 @@ impl Place {
             if found.is_dir() {
                 item.redact_all(purged)?;
             } else if found.is_file()
+                // Windows lets nobody read a lock, which is empty.
+                && found.len() > 0
                 && let Some(bytes) = item.read()?.and_then(|bytes| redact(purged, &bytes))
             {
                 item.replace(bytes)?;

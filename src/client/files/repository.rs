@@ -8,12 +8,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use cap_std::fs::{Metadata, MetadataExt};
+use cap_std::fs::Metadata;
 use gix_index::hash::Kind;
 use parking_lot::Mutex;
 
 use super::git::Git;
-use super::stamp::Stamp;
+use super::paths::PathExt;
+use super::stamp::{Stamp, written_at};
+use super::system;
 use crate::client::error::{Error, Result};
 use crate::model::fold;
 
@@ -32,11 +34,11 @@ impl Repository {
     pub fn around(start: &Path) -> Option<Self> {
         start.ancestors().find_map(|top| {
             let own = match fs::read_to_string(top.join(".git")) {
-                Ok(link) => top.join(link.strip_prefix("gitdir:")?.trim()).canonicalize().ok()?,
+                Ok(link) => top.join(link.strip_prefix("gitdir:")?.trim()).real().ok()?,
                 Err(_) => top.join(".git"),
             };
             let common = match fs::read_to_string(own.join("commondir")) {
-                Ok(common) => own.join(common.trim()).canonicalize().ok()?,
+                Ok(common) => own.join(common.trim()).real().ok()?,
                 Err(_) => own.clone(),
             };
             own.join("HEAD").symlink_metadata().ok()?;
@@ -58,8 +60,12 @@ impl Repository {
     /// Whether git has stored this very text, as it has any that was ever committed here.
     pub fn has_stored(&self, text: &str) -> bool {
         let git = Git { folder: self.top.clone(), patience: Some(Duration::from_secs(5)) };
-        let id = git.text(&["hash-object", "--stdin"], text);
-        id.is_ok_and(|id| git.text(&["cat-file", "-e", id.trim()], "").is_ok())
+        let has = |text: &str| {
+            let id = git.text(&["hash-object", "--stdin"], text);
+            id.is_ok_and(|id| git.text(&["cat-file", "-e", id.trim()], "").is_ok())
+        };
+        // Git may have converted its line ends on the way out.
+        has(text) || text.contains("\r\n") && has(&text.replace("\r\n", "\n"))
     }
 
     /// Where another of its work trees is now, given git's folder for that tree.
@@ -102,7 +108,8 @@ impl Noted {
     /// Whether nobody has changed the file since.
     pub fn fits(&self, file: &Metadata) -> bool {
         // Git keeps the low 32 bits of each.
-        let found = (file.len() as u32, file.mtime() as u32, file.mtime_nsec() as u32);
+        let written = written_at(file);
+        let found = (file.len() as u32, written.as_secs() as u32, written.subsec_nanos());
         found == (self.0.size, self.0.mtime.secs, self.0.mtime.nsecs)
     }
 }
@@ -115,12 +122,12 @@ pub fn is_tracked(path: &Path) -> Result<bool> {
 /// The files that git tracks at or under a path, each named from there. Names are folded, since a
 /// file system may take another spelling for the same file.
 pub fn tracked_under(path: &Path) -> Result<Vec<(String, Noted)>> {
-    let folder = path.parent().and_then(|folder| folder.canonicalize().ok());
+    let folder = path.parent().and_then(|folder| folder.real().ok());
     let Some((folder, name)) = folder.zip(path.file_name()) else { return Ok(Vec::new()) };
     let Some(repository) = Repository::around(&folder) else { return Ok(Vec::new()) };
     let Some(index) = repository.index()? else { return Ok(Vec::new()) };
     let within = folder.strip_prefix(&repository.top).unwrap_or(&folder).join(name);
-    let wanted = fold(&within.to_string_lossy());
+    let wanted = fold(&within.slashed());
 
     // Most names can be ruled out without folding them.
     let may_match = |entry: &&[u8]| {
@@ -133,7 +140,8 @@ pub fn tracked_under(path: &Path) -> Result<Vec<(String, Noted)>> {
         rest.strip_prefix('/').or(rest.is_empty().then_some(rest)).map(str::to_owned)
     };
     let found = index.entries().iter().filter_map(|entry| {
-        let name = Some(&**entry.path(&index)).filter(may_match).and_then(rest_of)?;
+        let path = system::unaliased(&repository.top, entry.path(&index));
+        let name = Some(&*path).filter(may_match).and_then(rest_of)?;
         Some((name, Noted(entry.stat)))
     });
     Ok(found.collect())

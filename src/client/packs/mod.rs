@@ -94,7 +94,7 @@ impl Store {
                 ignore.display()
             )));
         }
-        self.folder.set_mode(0o700)
+        self.folder.make_private()
     }
 
     pub fn pack(&self, hash: Digest) -> Result<Pack> {

@@ -57,12 +57,14 @@ impl Store {
     /// Keeps sweeps away until the file is dropped. If nobody else is adding a pack, it first
     /// clears what a killed process left staged.
     pub(super) fn hold_off_sweeps(&self) -> Result<File> {
-        let (file, path) = (self.file(SWEEP_LOCK).open_or_create()?, self.file(SWEEP_LOCK).path());
-        if file.try_lock().is_ok() {
+        let lock = self.file(SWEEP_LOCK);
+        if let alone = lock.open_or_create()?
+            && alone.try_lock().is_ok()
+        {
             self.clear_staged().ok();
-            file.unlock().cannot("unlock", &path)?;
         }
-        file.lock_shared().cannot("lock", &path)?;
+        let file = lock.open_or_create()?;
+        file.lock_shared().cannot("lock", &lock.path())?;
         Ok(file)
     }
 

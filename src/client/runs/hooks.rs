@@ -13,6 +13,12 @@ const CAPTURE: &str = "ctx capture turn";
 const BRIEF: &str = "ctx brief";
 /// Hooks are committed, and must not fail for a teammate who has no `ctx`.
 const GUARD: &str = "command -v ctx >/dev/null || exit 0; ";
+/// On Windows most hosts give a hook to PowerShell, so one line holds a command for each shell:
+/// `OPENING powershell's MIDDLE sh's CLOSING`. For sh, `\"` does not end the string, which hides the
+/// first. PowerShell takes the second for a comment, `<# … #>`. `set` keeps what is piped to it.
+const OPENING: &str = r#"set hook -Description "\"; try { "#;
+const MIDDLE: &str = r#" } catch { exit 0 <#"; "#;
+const CLOSING: &str = " ${none#>}";
 /// The tools that name files, and those by which an agent changes its work tree.
 const CLAUDES_TOOLS: &str =
     "Read|Edit|MultiEdit|Write|NotebookEdit|Bash|apply_patch|EnterWorktree|ExitWorktree";
@@ -134,7 +140,7 @@ impl Agent {
         jsonc::edit(&path, |settings| {
             let (missing, mut has_updated) = (self.missing(settings), false);
             for event in events(settings) {
-                has_updated |= update(event.array_value());
+                has_updated |= update(self, event.array_value());
             }
             if self == Self::Cursor && settings.get("version").is_none() {
                 settings.append("version", json!(1));
@@ -164,13 +170,23 @@ impl Agent {
             (CAPTURE, Self::Codex | Self::Cursor) => format!("{command} --agent {}", self.name()),
             _ => command.to_owned(),
         };
-        let command = format!("{GUARD}exec {command}");
+        let command = self.for_both_shells(&format!("{GUARD}exec {command}"));
         let handler = match self {
             Self::Cursor => ("command".to_owned(), json!(command)),
             _ => ("hooks".to_owned(), json!([{"type": "command", "command": command}])),
         };
         let matcher = tools.map(|tools| ("matcher".to_owned(), json!(tools)));
         CstInputValue::Object(matcher.into_iter().chain([handler]).collect())
+    }
+
+    /// Adds the PowerShell to a command for sh, unless someone has given that variables or quotes.
+    fn for_both_shells(self, sh: &str) -> String {
+        let is_plain =
+            |ctx: &&str| ctx.chars().all(|c| c.is_ascii_alphanumeric() || " -".contains(c));
+        let ctx = sh.strip_prefix(GUARD).and_then(|it| it.strip_prefix("exec ")).filter(is_plain);
+        // Cursor pipes the event to the line's first command.
+        let input = if self == Self::Cursor { "$hook | " } else { "" };
+        ctx.map_or(sh.to_owned(), |ctx| format!("{OPENING}{input}{ctx}{MIDDLE}{sh}{CLOSING}"))
     }
 
     /// Removes our hooks from every event, and whatever held nothing else. Returns whether there
@@ -209,22 +225,31 @@ fn text_of(object: &CstObject, name: &str) -> Option<String> {
     object.get(name)?.value()?.as_string_lit()?.decoded_value().ok()
 }
 
+/// What a handler has sh run.
+fn sh_command(handler: &CstObject) -> String {
+    let line = text_of(handler, "command").unwrap_or_default();
+    let sh =
+        line.strip_prefix(OPENING).and_then(|it| it.split_once(MIDDLE)?.1.strip_suffix(CLOSING));
+    sh.unwrap_or(&line).to_owned()
+}
+
 /// By its command, which may set variables first and name the program by a path. Contexo's hooks
 /// count too.
 fn is_handler_of(handler: &CstObject, ours: &str) -> bool {
-    let command = text_of(handler, "command").unwrap_or_default();
-    command.trim_start_matches(GUARD).split_once(ours).is_some_and(|(before, arguments)| {
-        let (settings, folder) = before.rsplit_once(' ').unwrap_or(("", before));
-        let is_setting = |word: &str| word.starts_with("CONTEXO_") && word.contains('=');
-        settings.split_whitespace().all(|word| is_setting(word) || word == "exec")
-            && (folder.is_empty() || folder.ends_with('/'))
-            && (arguments.is_empty() || arguments.starts_with(' '))
-            && !arguments.contains([';', '&', '|'])
-    })
+    sh_command(handler).trim_start_matches(GUARD).split_once(ours).is_some_and(
+        |(before, arguments)| {
+            let (settings, folder) = before.rsplit_once(' ').unwrap_or(("", before));
+            let is_setting = |word: &str| word.starts_with("CONTEXO_") && word.contains('=');
+            settings.split_whitespace().all(|word| is_setting(word) || word == "exec")
+                && (folder.is_empty() || folder.ends_with('/'))
+                && (arguments.is_empty() || arguments.starts_with(' '))
+                && !arguments.contains([';', '&', '|'])
+        },
+    )
 }
 
-/// Gives our hooks in a list the guard and the tools that they lack. Returns whether any did.
-fn update(list: Option<CstArray>) -> bool {
+/// Gives our hooks in a list the guard, the PowerShell and the tools that they lack. Returns whether any did.
+fn update(agent: Agent, list: Option<CstArray>) -> bool {
     let mut has_changed = false;
     for entry in list.iter().flat_map(objects) {
         let mut set = |name, text: String| {
@@ -233,12 +258,13 @@ fn update(list: Option<CstArray>) -> bool {
         let command = text_of(&entry, "command").unwrap_or_default();
         if let Some(ours) = [CAPTURE, BRIEF].into_iter().find(|it| is_handler_of(&entry, it)) {
             // One that names the program by a path is someone's own.
-            if !command.starts_with(GUARD) && !command.contains(&format!("/{ours}")) {
-                let command = command.replace("exec ctx ", "ctx ");
-                set(
-                    "command",
-                    GUARD.to_owned() + &command.replacen(ours, &format!("exec {ours}"), 1),
-                );
+            if !command.starts_with(OPENING) && !command.contains(&format!("/{ours}")) {
+                let bare = command.trim_start_matches(GUARD).replace("exec ctx ", "ctx ");
+                let sh = GUARD.to_owned() + &bare.replacen(ours, &format!("exec {ours}"), 1);
+                let line = agent.for_both_shells(&sh);
+                if line != command {
+                    set("command", line);
+                }
             }
         } else if text_of(&entry, "matcher")
             .is_some_and(|it| it.ends_with("apply_patch") && CLAUDES_TOOLS.starts_with(&it))
@@ -248,7 +274,7 @@ fn update(list: Option<CstArray>) -> bool {
         {
             set("matcher", CLAUDES_TOOLS.into());
         }
-        has_changed |= update(entry.array_value("hooks"));
+        has_changed |= update(agent, entry.array_value("hooks"));
     }
     has_changed
 }

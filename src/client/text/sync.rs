@@ -88,7 +88,7 @@ fn taken(PageEffect { path, effect }: &PageEffect) -> Option<String> {
             "  kept      {path}: the server has another page at {from}, so yours is here instead"
         ),
         Effect::Redacted => format!("  redacted  {path}: a text in it was purged on the server"),
-        Effect::Skipped => format!("  skipped   {path}: no page can have that name"),
+        Effect::Skipped { reason } => format!("  skipped   {path}: {reason}"),
         Effect::Failed { reason } => format!("  failed    {path}: {reason}"),
         // Listed with what clashes, by the caller.
         Effect::Conflict => return None,

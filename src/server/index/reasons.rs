@@ -1,7 +1,6 @@
 //! The search of commits' messages.
 
 use serde_json::json;
-use sqlx::Row;
 use sqlx::sqlite::SqliteRow;
 
 use super::commits::commit_in;

@@ -518,3 +518,19 @@ fn rm_takes_several_pages_and_folders_or_none() {
     ann.ok(&["rm", "docs"]);
     assert_eq!(ann.push().matches("[DELETE]").count(), 5);
 }
+
+#[test]
+fn a_clone_whose_line_ends_git_converts_imports_the_same_text() {
+    let server = Server::start();
+    let ann = project(&server, &[("docs/a.md", "## A\none\n"), ("docs/b.md", "## B\r\ntwo\r\n")]);
+    let bo = ann.clone_with(&server, "--config=core.autocrlf=true");
+    assert_eq!(bo.read("docs/a.md"), "## A\r\none\r\n");
+    assert_has(&bo.import(), &["0 updated, 0 merged, 2 unchanged"]);
+
+    bo.write("docs/a.md", "## A\r\nmore\r\n");
+    assert_has(&bo.import(), &["1 updated"]);
+    assert_eq!(
+        [bo.shared("docs/a.md"), bo.shared("docs/b.md")],
+        ["## A\nmore\n", "## B\r\ntwo\r\n"]
+    );
+}

@@ -11,7 +11,7 @@ use super::shelf::{Origin, Owner, Shelf};
 use crate::client::checkout::find::shared_folder;
 use crate::client::checkout::{Checkout, Project, ScannedPage, TextId, is_page};
 use crate::client::error::Result;
-use crate::client::files::{Place, Repository};
+use crate::client::files::{PathExt, Place, Repository};
 
 /// An unpushed page whose file was deleted or overwritten, alone or with its checkout.
 #[derive(Clone, Serialize)]
@@ -93,7 +93,7 @@ impl Project {
         let shelves = abandoned(&shared_folder(git).join(SHELVES), Some(git), None).ok()?;
         let roots = shelves.iter().map(|(_, shelf)| git.top.join(&shelf.owner.prefix));
         // A clean may have taken the project's whole folder.
-        let mut roots = roots.map(|root| root.canonicalize().unwrap_or_else(|_| git.top.clone()));
+        let mut roots = roots.map(|root| root.real().unwrap_or_else(|_| git.top.clone()));
         roots.find(|root| start.starts_with(root)).map(|root| Self::at(&root))
     }
 }

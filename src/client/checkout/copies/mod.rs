@@ -9,7 +9,6 @@ mod shelf;
 
 use std::fs::File;
 
-use cap_std::fs::MetadataExt;
 use foldhash::HashSet;
 pub use lost::LostPage;
 use shelf::{Origin, Owner, PageCopy, Shelf};
@@ -17,7 +16,7 @@ use shelf::{Origin, Owner, PageCopy, Shelf};
 use super::project::TrackedPages;
 use super::{Checkout, LocalChange, Project, Scan, ScannedPage, State, TextId, Working, disk};
 use crate::client::error::Result;
-use crate::client::files::{self, Place, Repository};
+use crate::client::files::{self, Place, Repository, system};
 use crate::model::secret::Purged;
 
 const SHELVES: &str = "unpushed";
@@ -129,7 +128,8 @@ impl Project {
     /// file was made, so a checkout that was copied, or put back from a stash or a backup, is another.
     fn shelf_name(&self) -> Option<String> {
         let (id, file) = (self.sync_file(ID).text()?, self.sync_file(ID).metadata()?);
-        Some(TextId::of(format!("{id} {} {}", file.ctime(), file.ctime_nsec())).hex())
+        let (seconds, nanos) = system::changed_at(&file);
+        Some(TextId::of(format!("{id} {seconds} {nanos}")).hex())
     }
 
     /// `None` if this checkout has no copies.

@@ -8,7 +8,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::sync::Arc;
 
-use cap_std::fs::Metadata;
 use memchr::memmem;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
@@ -17,7 +16,7 @@ use serde_json::json;
 use super::{Base, Departure, Location, Phase, Sent, State, Theirs, Tracked};
 use crate::client::checkout::{Project, TextId, is_page};
 use crate::client::error::{Error, Result};
-use crate::client::files::{self, Stamp};
+use crate::client::files::{self, Stamp, system};
 use crate::model::api::Intent;
 use crate::model::{Sha, blank, decode};
 
@@ -175,12 +174,14 @@ impl Project {
 
     /// The whole state, for a process that asks often. It is parsed again only once its file is another.
     pub fn shared_state(&self) -> Result<Arc<State>> {
-        // The file stays open, so that no later one can have its inode.
-        static LAST: Mutex<Option<(File, Stamp, Arc<State>)>> = Mutex::new(None);
-        let stamped = |file: File| Some((Stamp::of(&Metadata::from_file(&file).ok()?), file));
+        // The file stays open, so that no later one can have its inode. NTFS gives none out twice.
+        type Known = (Option<File>, Stamp, Arc<State>);
+        static LAST: Mutex<Option<Known>> = Mutex::new(None);
+        let stamped = |file: File| Some((Stamp::of_open(&file)?, file));
         let Some((stamp, file)) = self.sync_file(FILE).open()?.and_then(stamped) else {
             return self.state().map(Arc::new);
         };
+        let file = (!system::OPEN_FILES_ARE_IN_THE_WAY).then_some(file);
         let mut last = LAST.lock();
         match &*last {
             Some((_, known, state)) if *known == stamp => Ok(state.clone()),

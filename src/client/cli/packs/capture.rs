@@ -4,6 +4,7 @@ use crate::client::checkout::{Project, is_set};
 use crate::client::cli::hook::{self, Event};
 use crate::client::cli::{Ui, ask};
 use crate::client::error::{Error, Result};
+use crate::client::files::system::path_from_host;
 use crate::client::hosts::COPILOT_CLI;
 use crate::client::packs::Store;
 use crate::client::runs::capture::{self, Conversation};
@@ -84,7 +85,7 @@ impl Turn {
         if is_set("CONTEXO_CAPTURE_DISABLE") {
             return Ok(None);
         }
-        let transcript = self.transcript.or(event.text("transcript_path").map(PathBuf::from));
+        let transcript = self.transcript.or(event.text("transcript_path").and_then(path_from_host));
         let (Some(transcript), Some(store)) = (transcript, Store::find(cwd)?) else {
             return Ok(None);
         };

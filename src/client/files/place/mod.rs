@@ -3,23 +3,34 @@
 
 mod reach;
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Write};
-use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use cap_std::fs::{Dir, Metadata, MetadataExt, OpenOptions, OpenOptionsExt};
-use rustix::fs::{RenameFlags, renameat_with};
-use rustix::io::Errno;
+use cap_fs_ext::MetadataExt;
+use cap_std::fs::{Dir, Metadata, OpenOptions};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use self::reach::Missing;
-use super::{parse_json, pretty, random_id};
+use super::{parse_json, pretty, random_id, system};
 use crate::client::error::{Error, IoContext, Result};
+
+/// Stands for its folder, where that cannot be locked itself.
+const FOLDER_LOCK: &str = ".lock";
+/// Past this many files, one flush of the file system costs less than one of each.
+const MAX_SYNCED_SINGLY: usize = 256;
+
+/// Who may read a new file.
+#[derive(Clone, Copy)]
+enum Readers<'m> {
+    Usual,
+    Owner,
+    AsOf(&'m Metadata),
+}
 
 /// A folder of `ctx`'s own, or a path inside one. It need not exist: a write makes the folders on
 /// the way.
@@ -81,6 +92,12 @@ impl Place {
         self.metadata().is_some()
     }
 
+    /// Whether the two lead to one file.
+    pub fn is_same_file(&self, other: &Self) -> bool {
+        let identity = |place: &Self| place.metadata().map(|it| (it.dev(), it.ino()));
+        identity(other).is_some_and(|other| identity(self) == Some(other))
+    }
+
     /// For reading. `None` if there is no such file.
     pub fn open(&self) -> Result<Option<File>> {
         self.unless_missing("read", self.open_with(Missing::Fail, OpenOptions::new().read(true)))
@@ -127,9 +144,16 @@ impl Place {
 
     /// Waits until no other process holds this file or folder, and holds it until dropped.
     pub fn lock(&self) -> Result<File> {
-        let is_folder = self.metadata().is_some_and(|it| it.is_dir());
-        let file =
-            if is_folder { self.did("open", self.open_folder()) } else { self.open_or_create() }?;
+        let file = if !self.is_folder() {
+            // Not for appending, since Windows lets no such file be emptied.
+            let mut options = OpenOptions::new();
+            self.open_with(Missing::Create, options.create(true).read(true).write(true))
+        } else if system::FOLDERS_ARE_FILES {
+            self.open_folder()
+        } else {
+            return self.join(FOLDER_LOCK).lock();
+        };
+        let file = self.did("open", file)?;
         self.did("lock", file.lock()).map(|()| file)
     }
 
@@ -140,15 +164,15 @@ impl Place {
     /// The same, for its owner's eyes only. One that exists is left as it is.
     pub fn create_private_folder(&self) -> Result<()> {
         if self.within.as_os_str().is_empty() && !self.top.path.is_symlink() {
-            let made = fs::DirBuilder::new().recursive(true).mode(0o700).create(&self.top.path);
-            self.did("create", made)?;
+            self.did("create", system::create_private_folder(&self.top.path))?;
         }
         self.create_folder()
     }
 
-    pub fn set_mode(&self, mode: u32) -> Result<()> {
-        let set = |file: File| file.set_permissions(fs::Permissions::from_mode(mode));
-        self.did("write", self.open_file_or_folder().and_then(set))
+    /// Keeps other users out of a folder that exists.
+    pub fn make_private(&self) -> Result<()> {
+        let folder = self.folder(&self.within, Missing::Fail);
+        self.did("write", folder.and_then(|folder| system::make_private(&folder, &self.path())))
     }
 
     /// Writes in place, and does not wait for the disk.
@@ -158,11 +182,19 @@ impl Place {
         self.did("write", file.and_then(|mut file| file.write_all(bytes.as_ref())))
     }
 
+    /// The same for a new file that is to take the place of `model`, and gets its mode.
+    pub fn write_like(&self, model: &Self, bytes: &[u8]) -> Result<()> {
+        let Some(model) = model.metadata().filter(Metadata::is_file) else {
+            return self.write(bytes);
+        };
+        self.replace_with(Readers::AsOf(&model), |file| file.write_all(bytes))
+    }
+
     /// Replaces whatever is there, a link included, so that a crash leaves the old or the new.
     /// A file keeps its mode.
     pub fn replace(&self, bytes: impl AsRef<[u8]>) -> Result<()> {
-        let mode = self.metadata().filter(Metadata::is_file).map(|old| old.mode());
-        self.replace_durably(bytes.as_ref(), mode)
+        let old = self.metadata().filter(Metadata::is_file);
+        self.replace_durably(bytes.as_ref(), old.as_ref().map_or(Readers::Usual, Readers::AsOf))
     }
 
     pub fn replace_json(&self, value: &impl Serialize) -> Result<()> {
@@ -171,23 +203,30 @@ impl Place {
 
     /// For its owner's eyes only.
     pub fn replace_secret_json(&self, value: &impl Serialize) -> Result<()> {
-        self.replace_durably(pretty(value)?.as_bytes(), Some(0o600))
+        self.replace_durably(pretty(value)?.as_bytes(), Readers::Owner)
     }
 
     /// As [`Self::replace`], but it does not wait for the disk.
     pub fn replace_unsynced(&self, bytes: impl AsRef<[u8]>) -> Result<()> {
-        self.replace_with(None, |file| file.write_all(bytes.as_ref()))
+        self.replace_with(Readers::Usual, |file| file.write_all(bytes.as_ref()))
     }
 
     /// Waits until a file's bytes, or the names in a folder, are on the disk.
     pub fn sync(&self) -> Result<()> {
-        self.did("sync", self.open_file_or_folder().and_then(|file| file.sync_all()))
+        self.sync_by(File::sync_all)
     }
 
-    /// The same for all of the file system that this folder is on.
-    #[cfg(target_os = "linux")]
-    pub fn sync_file_system(&self) -> Result<()> {
-        self.did("sync", self.open_folder().and_then(|folder| Ok(rustix::fs::syncfs(folder)?)))
+    /// The same for many places in this folder, with one flush of the drive where the system allows.
+    pub fn sync_together(&self, places: &[Self]) -> Result<()> {
+        let Some((last, others)) = places.split_last() else { return Ok(()) };
+        if places.len() > MAX_SYNCED_SINGLY {
+            let folder = self.did("sync", self.folder(&self.within, Missing::Fail))?;
+            if let Some(synced) = system::sync_file_system(&folder) {
+                return self.did("sync", synced);
+            }
+        }
+        others.iter().try_for_each(|place| place.sync_by(system::hand_to_drive))?;
+        last.sync()
     }
 
     /// Of a file or a link. Succeeds if it is gone already.
@@ -198,7 +237,7 @@ impl Place {
 
     /// The same, but it may also be a folder, which goes with all that it holds.
     pub fn remove_all(&self) -> Result<()> {
-        if !self.metadata().is_some_and(|it| it.is_dir()) {
+        if !self.is_folder() {
             return self.remove();
         }
         let removed = self.in_folder(Missing::Fail, |folder, name| folder.remove_dir_all(name));
@@ -230,14 +269,14 @@ impl Place {
 
     /// Replaces any file at `to`.
     pub fn rename(&self, to: &Self) -> Result<()> {
-        to.did("write", self.rename_with(to, None))
+        to.did("write", self.rename_with(to, system::rename))
     }
 
     /// Moves a file unless the new name is taken, and says whether it did.
     pub fn rename_new(&self, to: &Self) -> Result<bool> {
-        let renamed = match self.rename_with(to, Some(RenameFlags::NOREPLACE)) {
+        let renamed = match self.rename_with(to, system::rename_new) {
             Err(error) if is_unsupported(&error) && to.exists() => return Ok(false),
-            Err(error) if is_unsupported(&error) => self.rename_with(to, None),
+            Err(error) if is_unsupported(&error) => self.rename_with(to, system::rename),
             Err(error) if error.kind() == ErrorKind::AlreadyExists => return Ok(false),
             renamed => renamed,
         };
@@ -247,10 +286,27 @@ impl Place {
     /// Swaps two files, so that what was replaced can still be looked at. On a file system that
     /// cannot, this one replaces the other.
     pub fn exchange(&self, other: &Self) -> Result<()> {
-        match self.rename_with(other, Some(RenameFlags::EXCHANGE)) {
+        match self.rename_with(other, system::exchange) {
             Err(error) if is_unsupported(&error) => self.rename(other),
             swapped => other.did("write", swapped),
         }
+    }
+
+    fn is_folder(&self) -> bool {
+        self.metadata().is_some_and(|it| it.is_dir())
+    }
+
+    fn sync_by(&self, sync: fn(&File) -> io::Result<()>) -> Result<()> {
+        let file = if !self.is_folder() {
+            let mut options = OpenOptions::new();
+            self.open_with(Missing::Fail, options.read(true).write(system::SYNC_IS_A_WRITE))
+        } else if system::FOLDERS_ARE_FILES {
+            self.open_folder()
+        } else {
+            // NTFS logs the changes to names in order, and a later file's sync writes that log.
+            return Ok(());
+        };
+        self.did("sync", file.and_then(|file| sync(&file)))
     }
 
     fn items(&self) -> Result<Vec<cap_std::fs::DirEntry>> {
@@ -258,34 +314,40 @@ impl Place {
         Ok(self.unless_missing("list", items)?.unwrap_or_default())
     }
 
-    fn rename_with(&self, to: &Self, flags: Option<RenameFlags>) -> io::Result<()> {
+    fn rename_with(
+        &self,
+        to: &Self,
+        rename: fn(&Dir, &OsStr, &Dir, &OsStr) -> io::Result<()>,
+    ) -> io::Result<()> {
         self.in_folder(Missing::Fail, |source, old| {
-            to.in_folder(Missing::Create, |target, new| match flags {
-                Some(flags) => Ok(renameat_with(source, old, target, new, flags)?),
-                None => source.rename(old, target, new),
-            })
+            to.in_folder(Missing::Create, |target, new| rename(source, old, target, new))
         })
     }
 
-    fn replace_durably(&self, bytes: &[u8], mode: Option<u32>) -> Result<()> {
-        self.replace_with(mode, |file| file.write_all(bytes).and_then(|()| file.sync_data()))?;
+    fn replace_durably(&self, bytes: &[u8], readers: Readers) -> Result<()> {
+        self.replace_with(readers, |file| file.write_all(bytes).and_then(|()| file.sync_data()))?;
         self.parent().sync()
     }
 
     /// Fills a hidden file beside this place, and then gives it this name.
     fn replace_with(
         &self,
-        mode: Option<u32>,
+        readers: Readers,
         fill: impl FnOnce(&mut File) -> io::Result<()>,
     ) -> Result<()> {
-        let (draft, mut options) = (format!(".ctx{}", random_id()?), OpenOptions::new());
-        options.write(true).create_new(true).mode(mode.unwrap_or(0o666));
+        let draft = format!(".ctx{}", random_id()?);
         let replaced = self.in_folder(Missing::Create, |folder, name| {
-            let mut file = folder.open_with(&draft, &options)?.into_std();
-            // Creation is subject to the umask.
-            mode.map_or(Ok(()), |mode| file.set_permissions(fs::Permissions::from_mode(mode)))
-                .and_then(|()| fill(&mut file))
-                .and_then(|()| folder.rename(&draft, folder, name))
+            let file = match readers {
+                Readers::Usual => folder
+                    .open_with(&draft, OpenOptions::new().write(true).create_new(true))
+                    .map(cap_std::fs::File::into_std),
+                Readers::Owner => {
+                    system::create_private_file(folder, &draft, &self.path().with_file_name(&draft))
+                }
+                Readers::AsOf(model) => system::create_file_like(folder, &draft, model),
+            };
+            file.and_then(|mut file| fill(&mut file))
+                .and_then(|()| system::rename(folder, draft.as_ref(), folder, name))
                 .inspect_err(|_| drop(folder.remove_file(&draft)))
         });
         self.did("write", replaced)
@@ -308,6 +370,5 @@ impl Place {
 }
 
 fn is_unsupported(error: &io::Error) -> bool {
-    Errno::from_io_error(error)
-        .is_some_and(|errno| [Errno::INVAL, Errno::NOSYS, Errno::NOTSUP].contains(&errno))
+    error.kind() == ErrorKind::Unsupported
 }

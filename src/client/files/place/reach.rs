@@ -12,7 +12,7 @@ use cap_std::fs::{Dir, OpenOptions};
 
 use super::{Place, Top};
 use crate::client::error::Error;
-use crate::client::files::is_tracked;
+use crate::client::files::{is_tracked, system};
 
 /// What to do about a folder on the way that is not there.
 #[derive(Clone, Copy, PartialEq)]
@@ -33,15 +33,33 @@ impl Place {
                 "a committed link",
                 "if it is your own, run 'git rm --cached' on it",
             ));
+        } else if let Some(fault) = system::fault_in_folder(path) {
+            return Err(refusal(format!("cannot use {}: {fault}", path.display())));
         } else if missing == Missing::Create {
             fs::create_dir_all(path)?;
         }
-        let folder = Dir::open_ambient_dir(path, ambient_authority())?;
-        Ok(opened.get_or_init(|| Arc::new(folder)).clone())
+        let folder = Arc::new(Dir::open_ambient_dir(path, ambient_authority())?);
+        if system::OPEN_FILES_ARE_IN_THE_WAY {
+            return Ok(folder);
+        }
+        Ok(opened.get_or_init(|| folder).clone())
+    }
+
+    /// Nothing is at a name that the system would take for something else, and nothing is put there.
+    fn check_names(&self, missing: Missing) -> io::Result<()> {
+        let fault = self.within.iter().find_map(|it| system::fault_in_name(&it.to_string_lossy()));
+        match (fault, missing) {
+            (None, _) => Ok(()),
+            (Some(_), Missing::Fail) => Err(ErrorKind::NotFound.into()),
+            (Some(fault), Missing::Create) => {
+                Err(refusal(format!("cannot write {}: {fault}", self.within.display())))
+            }
+        }
     }
 
     /// Opens a folder one step at a time, so that no step is a link or leads upwards.
     pub(super) fn folder(&self, within: &Path, missing: Missing) -> io::Result<Arc<Dir>> {
+        self.check_names(missing)?;
         let (mut folder, mut path) = (self.top(missing)?, self.top.path.clone());
         for step in within.components() {
             let Component::Normal(name) = step else { return Err(ErrorKind::InvalidInput.into()) };
@@ -84,21 +102,13 @@ impl Place {
             opened.map_err(|error| blame_link(error, folder, name, &self.path()))
         })?;
         if !file.metadata()?.is_file() {
-            let problem = format!("{} is not a regular file", self.path().display());
-            return Err(io::Error::other(Error::refused(problem)));
+            return Err(refusal(format!("{} is not a regular file", self.path().display())));
         }
         Ok(file.into_std())
     }
 
     pub(super) fn open_folder(&self) -> io::Result<File> {
         Ok(self.folder(&self.within, Missing::Fail)?.open(".")?.into_std())
-    }
-
-    pub(super) fn open_file_or_folder(&self) -> io::Result<File> {
-        match self.metadata() {
-            Some(found) if found.is_dir() => self.open_folder(),
-            _ => self.open_with(Missing::Fail, OpenOptions::new().read(true)),
-        }
     }
 }
 
@@ -109,6 +119,10 @@ fn blame_link(error: io::Error, folder: &Dir, name: &OsStr, path: &Path) -> io::
         return not_followed(path, "a symbolic link", "remove the link");
     }
     error
+}
+
+fn refusal(problem: String) -> io::Error {
+    io::Error::other(Error::refused(problem))
 }
 
 fn not_followed(link: &Path, what: &str, hint: &str) -> io::Error {

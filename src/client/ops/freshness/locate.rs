@@ -24,9 +24,9 @@ pub fn locate(
     citation: &Citation,
     seen: &[SeenFile],
 ) -> Result<Place> {
-    let candidates = match (&citation.form, tree.relative(&citation.path)) {
+    let candidates = match (&citation.form, tree.relative(Path::new(&citation.path))) {
         (Form::Hosted(repo), _) if !tree.is_clone_of(repo) => return Ok(Place::default()),
-        (_, Some(inside)) if !inside.is_empty() => vec![inside.to_owned()],
+        (_, Some(inside)) if !inside.is_empty() => vec![inside],
         _ => citation.candidates(page, &tree.prefix),
     };
     let (mut place, is_prose) = (Place::default(), citation.form == Form::Prose);

@@ -1,13 +1,14 @@
 //! The pages and the code that a check is narrowed to.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Component, Path, PathBuf};
 
 use crate::client::checkout::Project;
 use crate::client::code::WorkTree;
 use crate::client::error::{Error, Result};
+use crate::client::files::PathExt;
 use crate::model::api::{Finding, FindingKind};
-use crate::model::{PagePath, link, paths_for_note};
+use crate::model::{PagePath, paths_for_note};
 
 /// With neither, it is everything.
 #[derive(Default)]
@@ -31,10 +32,9 @@ impl Scope {
         let mut scope = Self::default();
         for name in names {
             // A name is tried where it was typed, and then in the project's folder.
-            let found = [folder, &project.root].into_iter().map(|folder| {
-                let path = link::join("", &folder.join(name).to_string_lossy()).unwrap_or_default();
-                Self::at(project, tree, pages, &format!("/{path}"))
-            });
+            let found = [folder, &project.root]
+                .into_iter()
+                .map(|folder| Self::at(project, tree, pages, &without_dots(&folder.join(name))));
             let mut found = found.filter(|it| !it.as_ref().is_ok_and(Self::is_empty));
             let Self { pages, code } = match found.next() {
                 Some(found) => found?,
@@ -51,19 +51,19 @@ impl Scope {
         project: &Project,
         tree: Option<&WorkTree>,
         pages: &[PagePath],
-        path: &str,
+        path: &Path,
     ) -> Result<Self> {
         let mut scope = Self::default();
         let folders = [project.folder().path(), project.root.clone()];
-        if let Some(page) = folders.iter().find_map(|it| Path::new(path).strip_prefix(it).ok()) {
-            scope.pages.extend(paths_for_note(&page.to_string_lossy()));
+        if let Some(page) = folders.iter().find_map(|it| path.strip_prefix(it).ok()) {
+            scope.pages.extend(paths_for_note(&page.slashed()));
             scope.pages.retain(|it| pages.iter().any(|page| is_within(page, it)));
         }
         if let Some((tree, file)) = tree.and_then(|tree| Some((tree, tree.relative(path)?)))
-            && (tree.has(file)?
-                || tree.history(&BTreeSet::from([file]))?.last_touched(file).is_some())
+            && (tree.has(&file)?
+                || tree.history(&BTreeSet::from([&*file]))?.last_touched(&file).is_some())
         {
-            scope.code.push(file.to_owned());
+            scope.code.push(file);
         }
         Ok(scope)
     }
@@ -106,4 +106,16 @@ impl Scope {
 
 fn is_within(path: &str, place: &str) -> bool {
     Path::new(path).starts_with(place)
+}
+
+/// By its text alone, since the file may be gone.
+fn without_dots(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for step in path.components() {
+        match step {
+            Component::ParentDir => drop(plain.pop()),
+            step => plain.push(step),
+        }
+    }
+    plain
 }

@@ -8,6 +8,7 @@ use super::subject::Subject;
 use crate::client::checkout::Project;
 use crate::client::code::WorkTree;
 use crate::client::error::Result;
+use crate::client::files::PathExt;
 use crate::model::PagePath;
 use crate::model::api::{FindingKind, Freshness};
 use crate::model::citation::{Citation, Claim, Destinations, PageLink};
@@ -81,7 +82,7 @@ pub fn with_git<'s>(
 pub fn without_git<'s>(project: &Project, section: &'s Section) -> Judged<'s> {
     let find = |citation: &Citation| {
         let mut candidates = citation.candidates(section.page, "").into_iter();
-        candidates.find(|path| project.root.join(path).exists())
+        candidates.find(|path| project.root.below(path).exists())
     };
     let paths = section.claim.mentions.citations.iter().map(find).collect();
     section.with_dead_links(Verdict { findings: Vec::new(), paths })

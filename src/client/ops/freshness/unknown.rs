@@ -10,7 +10,7 @@ use super::locate::locate;
 use crate::client::checkout::Project;
 use crate::client::code::WorkTree;
 use crate::client::error::Result;
-use crate::client::files::Repository;
+use crate::client::files::{PathExt, Repository};
 use crate::model::citation::{Citation, Claim, has_file_extension};
 use crate::model::outcome::UnknownFile;
 use crate::model::{file_name_of, folder_of};
@@ -32,13 +32,14 @@ pub fn unknown_files<'p>(
     let Some(Repository { top, .. }) = Repository::around(&project.root) else { return Vec::new() };
     let within = project.root.strip_prefix(&top).unwrap_or(Path::new("")).join("");
     let is_doubtful = |page: &str, citation: &Citation| {
-        let paths = citation.candidates(page, &within.to_string_lossy());
+        let paths = citation.candidates(page, &within.slashed());
         // In `store/sql.Open`, what follows the folder is a name.
         let is_there = |path: &String| {
-            top.join(path).symlink_metadata().is_ok() || top.join(path).with_extension("").is_dir()
+            top.below(path).symlink_metadata().is_ok()
+                || top.below(path).with_extension("").is_dir()
         };
         !paths.iter().any(is_there)
-            && paths.iter().any(|path| path.contains('/') && top.join(folder_of(path)).is_dir())
+            && paths.iter().any(|path| path.contains('/') && top.below(folder_of(path)).is_dir())
             && project.file(citation.tail()).metadata().is_none()
     };
     let doubtful = pages.into_iter().flat_map(|(page, text, old)| {

@@ -14,7 +14,7 @@ use super::record::{Record, in_form_of};
 use crate::client::checkout::Project;
 use crate::client::code::WorkTree;
 use crate::client::error::{Error, Kind, Result};
-use crate::client::files::Place;
+use crate::client::files::{PathExt, Place};
 use crate::client::ops::{Progress, connect};
 use crate::client::remote::Remote;
 use crate::model::api::PulledFile;
@@ -55,7 +55,7 @@ impl Export {
         let mut imports = Vec::from_iter(imports.filter(|(record, _)| !here.is_foreign(record)));
         let mut wanted = Vec::new();
         for given in &self.named {
-            let within = given.strip_prefix(root).ok().and_then(|it| link::join("", it.to_str()?));
+            let within = given.strip_prefix(root).ok().and_then(|it| link::join("", &it.slashed()));
             let is_imported = |within: &String| {
                 imports.iter().any(|(record, _)| Path::new(&record.file).starts_with(within))
             };

@@ -11,9 +11,11 @@ use super::known::{Known, Last};
 use super::originals::{Found, Original};
 use crate::client::code::WorkTree;
 use crate::client::error::Result;
+use crate::client::files::{PathExt, fault_in_path};
 use crate::model::api::PulledFile;
 use crate::model::diff::alike_texts;
 use crate::model::is_note;
+use crate::model::lines::with_line_end;
 
 pub struct Missing<'a> {
     pub last: &'a Last,
@@ -63,9 +65,13 @@ pub fn find<'a>(
                 Some(tree) => {
                     let path = format!("{}{}", tree.prefix, record.file);
                     let text = tree.contents(&path);
-                    (tree.has(&path)?, text.is_some_and(|text| text != record.text.as_bytes()))
+                    let forms = [record.text.clone(), with_line_end(&record.text, "\r\n")];
+                    let is_other = |text: Vec<u8>| forms.iter().all(|it| it.as_bytes() != text);
+                    (tree.has(&path)?, text.is_some_and(is_other))
                 }
-                None => (top.join(&record.file).symlink_metadata().is_ok(), false),
+                // One that this system cannot hold is not gone for that.
+                None if fault_in_path(&record.file).is_some() => (true, false),
+                None => (top.below(&record.file).symlink_metadata().is_ok(), false),
             };
             missing.extend((!is_there || has_changed).then_some(Missing {
                 last,

@@ -8,7 +8,7 @@ use super::entry::NOT_MARKDOWN;
 use super::known::Known;
 use crate::client::code::WorkTree;
 use crate::client::error::{Error, IoContext, Result};
-use crate::client::files;
+use crate::client::files::{self, PathExt};
 use crate::model::api::MAX_PAGE_BYTES;
 use crate::model::picture::has_picture_ending;
 use crate::model::{
@@ -77,7 +77,7 @@ impl<'a> Found<'a> {
             if place.is_dir() {
                 found.folders.push(without_leading_marks(&found.in_folder(&naming.file(&place))));
                 found.walk(&place, &naming, true)?;
-            } else if place.canonicalize().is_ok_and(|target| is_markdown(&target)) {
+            } else if place.real().is_ok_and(|target| is_markdown(&target)) {
                 found.add(&place, &naming);
             } else {
                 found.pass_by(&place, &naming);
@@ -85,7 +85,23 @@ impl<'a> Found<'a> {
         }
         found.left_out.sort();
         found.left_out.dedup();
+        found.undo_converted_line_ends()?;
         Ok(found)
+    }
+
+    /// Takes each original as git has it, so that teammates on all systems import the same text.
+    fn undo_converted_line_ends(&mut self) -> Result<()> {
+        let may_be = |it: &&mut Original| it.is_in_project && it.text.contains("\r\n");
+        let originals = Vec::from_iter(self.originals.iter_mut().filter(may_be));
+        let tree = (!originals.is_empty()).then(|| WorkTree::around(self.root, None));
+        let Some(Ok(tree)) = tree else { return Ok(()) };
+        let converted = tree.with_converted_line_ends(&NOTE_ENDINGS)?;
+        for original in originals {
+            if converted.contains(&format!("{}{}", tree.prefix, original.file)) {
+                original.text = original.text.replace("\r\n", "\n");
+            }
+        }
+        Ok(())
     }
 
     /// If the import names this file or a folder above it, the folder that its name starts from.
@@ -122,7 +138,7 @@ impl<'a> Found<'a> {
     /// Its name in the project, if it has pages. It may be named though it is gone, for their sake.
     fn once_imported(&self, given: &Path) -> Option<PathBuf> {
         let within = given.strip_prefix(self.root).ok().filter(|_| !given.exists())?;
-        let name = PathBuf::from(link::join("", within.to_str()?)?);
+        let name = PathBuf::from(link::join("", &within.slashed())?);
         let mut imports = self.known.imports();
         imports.any(|(last, _)| Path::new(&last.record.file).starts_with(&name)).then_some(name)
     }
@@ -146,8 +162,8 @@ impl<'a> Found<'a> {
         let tree = WorkTree::around(folder, None).ok();
         let ignored = |places: &[PathBuf]| {
             let Some(tree) = &tree else { return Vec::new() };
-            let path = |place: &PathBuf| tree.relative(place.to_str()?).map(str::to_owned);
-            let paths = Vec::from_iter(places.iter().map(|place| path(place).unwrap_or_default()));
+            let paths =
+                Vec::from_iter(places.iter().map(|place| tree.relative(place).unwrap_or_default()));
             let ignored = tree.ignored(paths.iter().filter(|path| !path.is_empty()));
             Vec::from_iter(paths.iter().map(|path| ignored.contains(path)))
         };
@@ -224,7 +240,7 @@ struct Naming<'a> {
 
 impl Naming<'_> {
     fn file(&self, place: &Path) -> String {
-        let name = place.strip_prefix(self.top).unwrap_or(place).to_string_lossy();
+        let name = place.strip_prefix(self.top).unwrap_or(place).slashed();
         format!("{name}{}", if place.is_dir() && !name.is_empty() { "/" } else { "" })
     }
 }
@@ -232,10 +248,10 @@ impl Naming<'_> {
 /// With every link resolved but the last, whose own name is the one that was meant.
 fn locate(given: &Path) -> Result<PathBuf> {
     let missing = |cause| Error::not_found(format!("cannot import {}: {cause}", given.display()));
-    let target = given.canonicalize().map_err(missing)?;
+    let target = given.real().map_err(missing)?;
     let given = path::absolute(given).cannot("find", given)?;
     match given.parent().zip(given.file_name()) {
-        Some((folder, name)) => Ok(folder.canonicalize().map_err(missing)?.join(name)),
+        Some((folder, name)) => Ok(folder.real().map_err(missing)?.join(name)),
         None => Ok(target),
     }
 }

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use super::originals::{Found, Original};
 use crate::client::code::WorkTree;
 use crate::client::error::Result;
-use crate::client::files::Repository;
+use crate::client::files::{PathExt, Repository};
 use crate::model::picture::{Kind, Pictures, Reference, check_size, has_picture_ending};
 
 #[derive(Clone)]
@@ -61,13 +61,13 @@ impl<'a> PictureFiles<'a> {
         let is_in_reach = |it: &&PictureFile| page.is_in_project || it.standing == Standing::Named;
         let plain = reference.plain_path(&page.file);
         for file in reference.whole_paths(&page.file) {
-            let place = top.join(&file);
+            let place = top.below(&file);
             let listed = [&self.allowed, &self.untracked].map(|files| files.get(&file));
             let mut listed = listed.into_iter().flatten().filter(is_in_reach);
             let is_there = place.symlink_metadata().is_ok();
             // Another spelling stands in only for a file that is not there, or is the same one.
             let is_meant = |it: &&PictureFile| {
-                let real = place.canonicalize().ok().filter(|_| !place.is_symlink());
+                let real = place.real().ok().filter(|_| !place.is_symlink());
                 !is_there || it.place == place || real.as_ref() == Some(&it.place)
             };
             match listed.find(is_meant).cloned() {
@@ -113,7 +113,7 @@ impl PictureFile {
 
     /// Its bytes, or why they stay here.
     pub fn read(&self, root: &Path) -> Result<(Kind, Vec<u8>), String> {
-        let is_behind_link = || self.place.canonicalize().ok().as_ref() != Some(&self.place);
+        let is_behind_link = || self.place.real().ok().as_ref() != Some(&self.place);
         let why = match self.standing {
             Standing::Named => None,
             _ if is_behind_link() => Some("a symbolic link leads to it; name it to import it"),

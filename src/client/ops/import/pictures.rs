@@ -11,6 +11,7 @@ use super::picture_files::{PictureFile, PictureFiles};
 use super::plan::{FROM_LATER_COMMIT, Planner};
 use super::record::Record;
 use crate::client::error::Result;
+use crate::client::files::{PathExt, fault_in_path};
 use crate::client::ops::Progress;
 use crate::client::ops::sync::push::SECRET_ADVICE;
 use crate::model::api::Picture;
@@ -151,7 +152,7 @@ impl PictureImport<'_> {
     fn clash_with(&self, last: &Record, file: &PictureFile) -> Option<String> {
         let Planner { here, force, .. } = *self.planner;
         let why = Pictures::from_iter([(last.file.clone(), ())]).clash(&file.file)?;
-        let [old, new] = [&last.file, &file.file].map(|it| here.root.join(it).canonicalize().ok());
+        let [old, new] = [&last.file, &file.file].map(|it| here.root.below(it).real().ok());
         (!force && old.is_some() && old != new).then_some(why)
     }
 
@@ -163,7 +164,8 @@ impl PictureImport<'_> {
             record.into.as_deref() == Some(found.into)
                 && !here.is_foreign(&record)
                 && !here.is_behind(&record)
-                && !here.root.join(&record.file).exists()
+                && fault_in_path(&record.file).is_none()
+                && !here.root.below(&record.file).exists()
         };
         let gone = stored.named(file_name_of(&file.file));
         let gone = gone.filter(|old| record_of(old).is_some_and(is_gone));

@@ -6,6 +6,7 @@ use super::retired::{find_successors, restate, text_of};
 use super::uses::note_in_other_repos;
 use crate::client::checkout::{LocalChange, Project, ScannedPage, State};
 use crate::client::error::{Error, Kind, Result};
+use crate::client::files::PathExt;
 use crate::client::ops::connect;
 use crate::client::ops::freshness::marks::{self, Marker};
 use crate::client::ops::others::{self, Asking};
@@ -84,7 +85,7 @@ fn search_own(
     let marker = Marker::new(project, remote.as_ref().ok(), marks::PATIENCE);
     // Only here can `src/a.rs` be told from `lib/src/a.rs`, and from another `a.rs`.
     let file = query.q.trim().trim_start_matches("./");
-    if !file.starts_with('/') && project.root.join(file).is_file() {
+    if !file.starts_with('/') && project.root.below(file).is_file() {
         let is_of_another = |hit: &mut Hit| hit.cites.is_some() && !marker.cites(hit, file);
         let others = Vec::from_iter(reply.hits.extract_if(.., is_of_another).map(|hit| hit.path));
         reply.hits.retain(|hit| hit.replaces.as_ref().is_none_or(|old| !others.contains(old)));

@@ -91,7 +91,7 @@ impl Removal {
 
     /// Deletes the pages and what `ctx` made. Says whether other files keep `.contexo/` there.
     pub fn carry_out(self) -> Result<bool> {
-        let project = &self.checkout.project;
+        let project = self.checkout.project.clone();
         for page in &self.pages {
             if project.page(&page.path)?.map(|file| file.digest) != page.digest {
                 return Err(Error::conflict(format!("{} has just changed", page.path))

@@ -11,6 +11,7 @@ use crate::client::checkout::{
 };
 use crate::client::code;
 use crate::client::error::{Error, IoContext, Kind, Result};
+use crate::client::files::system::machine_name;
 use crate::client::remote::Server;
 use crate::model::RepoId;
 use crate::model::api::{Code, DeviceCode, Join, Joined, NewToken, SignUp, SignedUp};
@@ -58,8 +59,7 @@ impl SignIn {
 
     /// Waits until a person has approved it in the web view.
     pub fn token_from_browser(&self, announce: Announce) -> Result<String> {
-        let host = rustix::system::uname();
-        let label = format!("ctx on {}", host.nodename().to_string_lossy());
+        let label = format!("ctx on {}", machine_name());
         let code = self.server.start_device_sign_in(&NewToken { label })?;
         announce(&code);
         loop {

@@ -8,8 +8,9 @@ use super::effect::{Effect, PageEffect};
 use super::moves::{self, Moves};
 use super::news::News;
 use super::reconcile::{PageNews, Version};
-use crate::client::checkout::{Checkout, Departure, is_page};
+use crate::client::checkout::{Checkout, Departure, is_page, why_kept_out};
 use crate::client::error::Result;
+use crate::client::files::fault_in_path;
 
 pub fn apply(checkout: &mut Checkout, news: &News) -> Result<Vec<PageEffect>> {
     let redacted = news.redacted.iter().map(|path| PageEffect::new(path, Effect::Redacted));
@@ -24,6 +25,8 @@ pub fn apply(checkout: &mut Checkout, news: &News) -> Result<Vec<PageEffect>> {
         }
     }
     effects.extend(delete(checkout, news, deleted)?);
+    let kept_out = Moves::from_iter(moves.extract_if(.., |_, to| why_kept_out(to).is_some()));
+    effects.extend(let_go(checkout, news, kept_out)?);
     effects.extend(moves::follow(checkout, news, &mut moves)?);
     effects.extend(give_up_moves(checkout, news, moves)?);
     note_old_names(checkout, never_here);
@@ -50,8 +53,9 @@ fn delete(checkout: &mut Checkout, news: &News, paths: Vec<&String>) -> Result<V
 fn write(checkout: &mut Checkout, news: &News, paths: Vec<&String>) -> Result<Vec<PageEffect>> {
     let (mut pages, mut effects) = (Vec::new(), Vec::new());
     for path in paths {
-        if !is_page(path) {
-            effects.push(PageEffect::new(path, Effect::Skipped));
+        let malformed = (!is_page(path)).then(|| "no page can have that name".to_owned());
+        if let Some(reason) = malformed.or_else(|| why_kept_out(path)) {
+            effects.push(PageEffect::new(path, Effect::Skipped { reason }));
             continue;
         }
         let page = &news.written[path];
@@ -59,6 +63,22 @@ fn write(checkout: &mut Checkout, news: &News, paths: Vec<&String>) -> Result<Ve
         pages.push((path.as_str(), PageNews::Written { version, refills: news.refills }));
     }
     effects.extend(reconcile_all(checkout, pages)?);
+    Ok(effects)
+}
+
+/// Settles the moves to names that this system cannot hold. A file goes, but its page is not deleted.
+fn let_go(checkout: &mut Checkout, news: &News, moves: Moves) -> Result<Vec<PageEffect>> {
+    let known = checkout.state.departures.len();
+    let mut effects = give_up_moves(checkout, news, moves.clone())?;
+    let new_name = |from: &String| moves.get(from).map(|&to| to.clone());
+    for departure in &mut checkout.state.departures[known..] {
+        departure.to = new_name(&departure.from);
+    }
+    for it in effects.iter_mut().filter(|it| it.effect == Effect::Deleted) {
+        if let Some(path) = new_name(&it.path) {
+            *it = PageEffect { path, effect: Effect::Moved { from: it.path.clone() } };
+        }
+    }
     Ok(effects)
 }
 
@@ -73,9 +93,11 @@ fn give_up_moves(checkout: &mut Checkout, news: &News, moves: Moves) -> Result<V
         {
             unedited.push(from);
         } else {
-            let reason = format!(
-                "it has moved to {to}, which you have in use; move, push or resolve that first"
-            );
+            let obstacle = match fault_in_path(to) {
+                Some(fault) => format!("but {fault}; your edit waits until someone renames it"),
+                None => "which you have in use; move, push or resolve that first".to_owned(),
+            };
+            let reason = format!("it has moved to {to}, {obstacle}");
             effects.push(PageEffect::new(from, Effect::Failed { reason }));
         }
     }

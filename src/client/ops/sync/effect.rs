@@ -29,8 +29,10 @@ pub enum Effect {
     Conflict,
     /// A text that was purged on the server has been taken out.
     Redacted,
-    /// It has no place in a checkout.
-    Skipped,
+    /// It has no place in a checkout, or in one on this system.
+    Skipped {
+        reason: String,
+    },
     /// It could not be written, and is still to be pulled.
     Failed {
         reason: String,

@@ -53,11 +53,12 @@ fn drop_second_copies(checkout: &mut Checkout, news: &News, moves: &Moves) -> Re
 
 /// Takes out the moves whose new names are free.
 fn take_free<'a>(checkout: &Checkout, moves: &mut Moves<'a>) -> Vec<(&'a str, PageNews<'a>)> {
-    let (state, mut claimed) = (&checkout.state, BTreeSet::new());
+    let (project, state, mut claimed) = (&checkout.project, &checkout.state, BTreeSet::new());
     let free = moves.extract_if(.., |&from, &mut to| {
         !state.entries.contains_key(to)
             && (state.entries[from].has_left()
-                || state.owner_of(to).is_none() && matches!(checkout.project.page(to), Ok(None)))
+                || state.owner_of(to).is_none()
+                    && (matches!(project.page(to), Ok(None)) || project.is_alias(from, to)))
             && claimed.insert(to)
     });
     free.map(|(from, to)| (from.as_str(), PageNews::Moved { to })).collect()

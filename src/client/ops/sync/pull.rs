@@ -27,7 +27,10 @@ impl Pulled {
     /// How many pages the pull changed.
     pub fn count(&self) -> usize {
         let changed = |taken: &&PageEffect| {
-            !matches!(taken.effect, Effect::Conflict | Effect::Skipped | Effect::Failed { .. })
+            !matches!(
+                taken.effect,
+                Effect::Conflict | Effect::Skipped { .. } | Effect::Failed { .. }
+            )
         };
         self.pages.iter().filter(changed).map(|taken| &taken.path).collect::<BTreeSet<_>>().len()
     }

@@ -10,6 +10,7 @@ use super::fields::faults;
 use super::{bases, conflicts};
 use crate::client::checkout::{
     Checkout, LocalChange, LostPage, Outage, Project, ScannedPage, Tracked, is_page, server_url,
+    why_kept_out,
 };
 use crate::client::error::Result;
 use crate::client::ops::{connect, others, together};
@@ -55,7 +56,7 @@ pub struct Drift {
 pub fn status(project: &Project, offline: bool) -> Result<Status> {
     let settings = project.settings()?;
     let mut checkout = Checkout::open(project)?;
-    let (scan, drift) = if offline {
+    let (scan, mut drift) = if offline {
         (checkout.scan()?, Err("not checked".to_owned()))
     } else {
         let since = checkout.state.last_pull.or(checkout.state.newest);
@@ -79,6 +80,14 @@ pub fn status(project: &Project, offline: bool) -> Result<Status> {
     let (mut local, mut warnings) = (scan.pages, scan.warnings);
     warnings.extend(connect::disagreement(project));
     warnings.extend(others::unused(project).iter().map(others::how_to_use));
+    // No pull would bring these.
+    if let Ok(drift) = &mut drift {
+        drift.retain(|Drift { path, .. }| {
+            let why = why_kept_out(path);
+            warnings.extend(why.iter().map(|why| format!("{path} is not here: {why}")));
+            why.is_none()
+        });
+    }
     local.retain(|page| !matches!(page.change, LocalChange::Same | LocalChange::Conflict));
     for page in local.iter().filter(|page| page.digest.is_some()) {
         let Some(file) = project.page(&page.path)? else { continue };
