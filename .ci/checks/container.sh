@@ -12,7 +12,6 @@ if [ "$(id -u)" != 0 ]; then
   exit 0
 fi
 need buildah buildah
-need debootstrap debootstrap
 need pgrep procps
 need python3 python3
 
@@ -85,16 +84,9 @@ test ! -e "$copied/.env"
 { read -r rust_name && read -r debian_name; } < <(awk '$1 == "FROM" { print $2 }' Dockerfile)
 suite="${rust_name##*-}"
 
-apt-get update -qq
-# shellcheck disable=SC2016 # The field is apt's.
-mirror="$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)"
-eval "$(apt-config shell http_proxy Acquire::http::Proxy https_proxy Acquire::https::Proxy)"
-export http_proxy https_proxy
-
 base="$("${buildah[@]}" from scratch)"
 root="$("${buildah[@]}" mount "$base")"
-debootstrap --variant=minbase "$suite" "$root" "${mirror:?apt has no Debian source}" >"$scratch/log" ||
-  { cat "$scratch/log" >&2 && exit 1; }
+minimal_debian "$suite" "$root"
 # vfs copies every file for each layer.
 rm -rf "$root"/var/cache/apt/archives/*.deb "$root"/usr/share/{doc,locale}/*
 "${buildah[@]}" config --env PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin "$base"

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Lints the workflows that users copy, and with shellcheck the scripts in them.
+# Lints our workflows and those that users copy, and with shellcheck the scripts in them.
 set -euo pipefail
 # shellcheck source=.ci/lib.sh
 source .ci/lib.sh
@@ -14,4 +14,4 @@ if [ "$(actionlint -version 2>/dev/null | sed -n 1p)" != "$version" ]; then
 fi
 need shellcheck shellcheck
 
-actionlint docs/workflows/*
+actionlint .github/workflows/* docs/workflows/*

@@ -31,6 +31,7 @@ pub struct Config {
     pub model: String,
     pub log: String,
     pub public_url: Option<String>,
+    pub release_url: Option<String>,
     pub invite_signup: bool,
     pub oidc_issuer: Option<String>,
     pub oidc_client_id: Option<String>,
@@ -73,11 +74,15 @@ impl Config {
         config.session_secret.take_if(|secret| secret.is_empty());
         config.metrics_token.take_if(|token| token.trim().is_empty());
         if let Some(url) = &mut config.public_url {
-            url.truncate(url.trim_end_matches('/').len());
-            ensure!(
-                url.starts_with("https://") || url.starts_with("http://"),
-                "public_url {url:?} must start with https:// or http://"
-            );
+            tidy_url("public_url", url)?;
+        }
+        if let Some(url) = &mut config.release_url {
+            tidy_url("release_url", url)?;
+            // People paste it into two kinds of shell, and the installers add a file's name to it.
+            let is_odd = |it: &char| !it.is_ascii_alphanumeric() && !"-._~:/%+@[]".contains(*it);
+            if let Some(odd) = url.chars().find(is_odd) {
+                bail!("release_url {url:?} must name a folder, with any {odd:?} percent-encoded");
+            }
         }
         ensure!((0.0..1e9).contains(&config.upkeep_seconds), "upkeep_seconds is out of range");
         Ok(config)
@@ -119,6 +124,7 @@ impl Config {
         set(&mut self.model, "CONTEXO_MODEL")?;
         set(&mut self.log, "CTXD_LOG")?;
         set_optional(&mut self.public_url, "CTXD_PUBLIC_URL")?;
+        set_optional(&mut self.release_url, "CTXD_RELEASE_URL")?;
         set_flag(&mut self.invite_signup, "CTXD_INVITE_SIGNUP")?;
         set_optional(&mut self.oidc_issuer, "CTXD_OIDC_ISSUER")?;
         set_optional(&mut self.oidc_client_id, "CTXD_OIDC_CLIENT_ID")?;
@@ -150,6 +156,16 @@ impl Config {
             .context("there is no home folder to keep data in; set CONTEXO_DATA_ROOT")?
             .join("ctxd"))
     }
+}
+
+/// Drops the slashes at its end, so that a path can follow.
+fn tidy_url(setting: &str, url: &mut String) -> Result<()> {
+    url.truncate(url.trim_end_matches('/').len());
+    ensure!(
+        url.starts_with("https://") || url.starts_with("http://"),
+        "{setting} {url:?} must start with https:// or http://"
+    );
+    Ok(())
 }
 
 /// An empty variable counts as unset, which is how compose files pass on a missing one.

@@ -2,7 +2,40 @@
 
 use std::thread;
 
-use crate::browser::{Browser, all, first, team, words};
+use crate::browser::{Browser, all, first, team, unescaped, words};
+use crate::support::Server;
+
+#[test]
+fn a_newcomer_is_told_to_install_ctx_from_the_teams_release_or_else_to_build_it() {
+    let url = "https://[::1]:8443/ctx%20sync";
+    let installers = [
+        format!("curl -fsSL '{url}/install.sh' | sh -s '{url}'"),
+        format!("& ([scriptblock]::Create((irm '{url}/install.ps1'))) '{url}'"),
+    ];
+    let build = ["cargo install --locked --path . --no-default-features --features client".into()];
+    for (setting, lines) in [(format!("{url}/"), &installers[..]), (String::new(), &build)] {
+        let server = Server::start_with(&[("CTXD_RELEASE_URL", &setting)]);
+        let ann = server.add_user("ann");
+        ann.post("/v1/repos", &serde_json::json!({"id": "acme"})).expect(201);
+        let (ann, bob) = (Browser::signed_in(&ann), Browser::new(&server.url));
+        let team = ann.read("/r/acme/team");
+        let link = first(r"(/join/ctxi_\w+)", ann.submit(&team, "Make an invite", &[]).text());
+        let typed = [("name", "Bob"), ("email", "bob@example.com")];
+        let welcome = bob.submit(&bob.read(&link), "Make my account", &typed);
+        for page in [&team, welcome.text()] {
+            let shown = all(r#"<pre class="paste">([^<]*install[^<]*)</pre>"#, page);
+            assert_eq!(Vec::from_iter(shown.iter().map(|line| unescaped(line))), lines);
+        }
+    }
+}
+
+#[test]
+fn an_address_of_the_release_that_cannot_be_pasted_into_a_shell_is_refused() {
+    for url in ["example.com", "https://", "https://a/it's", "https://a/b c", "https://a/?b=c"] {
+        let refusal = Server::stopped(&[("CTXD_RELEASE_URL", url)]).fail(&["user", "list"]);
+        assert!(refusal.contains("release_url"), "{refusal}");
+    }
+}
 
 #[test]
 fn a_form_that_is_sent_twice_acts_once_and_shows_its_secret_once() {

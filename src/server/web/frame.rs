@@ -39,6 +39,8 @@ pub struct Frame {
     pub to: Links,
     /// Where users reach it.
     pub server: String,
+    /// Where the team's copy of the release is.
+    pub release: Option<String>,
     pub is_demo: bool,
     pub may_write: bool,
     pub has_provider: bool,
@@ -59,6 +61,7 @@ impl Frame {
             has_provider: service(request).providers.main().is_ok(),
             to: Links { repo: repo.map(|repo| repo.id().to_string()).unwrap_or_default() },
             server: server_url(request),
+            release: service(request).config.release_url.clone(),
             is_demo: service(request).config.demo,
             consent: CONSENT.read(request).map(|query| links::consent(&query)),
             assets: assets::version(),
