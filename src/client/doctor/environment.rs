@@ -5,6 +5,7 @@ use std::{env, fs};
 
 use super::check::Check;
 use crate::client::checkout::{is_set, variable};
+use crate::client::files::PathExt;
 use crate::client::ops::read::brief::{OFF_SWITCH, is_turned_off};
 use crate::client::runs::ask::Asking;
 use crate::model::api::VERSION;
@@ -37,7 +38,7 @@ pub fn path(root: &Path) -> Check {
 /// A copy counts too.
 fn is_same_program(one: &Path, other: &Path) -> bool {
     let size = |path: &Path| path.metadata().ok().map(|file| file.len());
-    one.canonicalize().ok() == other.canonicalize().ok()
+    one.real().ok() == other.real().ok()
         || size(one) == size(other) && fs::read(one).ok() == fs::read(other).ok()
 }
 
