@@ -336,7 +336,7 @@ fn a_page_is_not_taken_for_its_namesake_in_another_repo() {
         ("ctx_edit_section", replace("billing", "Decision", "Quarterly.")),
         ("ctx_delete_page", json!({"slug": "billing"})),
     ] {
-        assert_has(&agent.error(tool, arguments), &["last opened is platform:billing"]);
+        assert_has(&agent.error(tool, arguments), &["last saw is platform:billing"]);
     }
     let slip = json!({"slug": "platfrom:billing", "body": "Theirs."});
     assert_has(&agent.error("ctx_write_page", slip), &["platfrom is not among"]);
@@ -372,4 +372,28 @@ fn the_doctor_warns_of_a_repo_that_cannot_be_read_and_an_explanation_names_the_r
     let checks = report["checks"].as_array().unwrap().iter().filter(|it| it["name"] == "also");
     assert_eq!(Vec::from_iter(checks.map(|it| &it["status"])), ["ok", "warning"]);
     assert_has(&ann.ok(&["brief", "--explain", PROMPT]), &[LABELLED]);
+}
+
+#[test]
+fn what_was_meant_for_another_repo_never_lands_in_the_projects() {
+    let (_server, ann, _) = start();
+    let mut agent = Agent::named("test", &mut ann.command(&["mcp"]));
+    assert_has(&agent.call("ctx_search", json!({"query": "quarterly"})), &["platform:"]);
+    let refusal = agent.error("ctx_edit_section", replace("billing", "Decision", "Monthly."));
+    assert_has(&refusal, &["this project's own page"]);
+
+    ann.ok(&["remote", "also", "--remove", "platform"]);
+    let write = json!({"slug": "platform:billing", "type": "concept", "body": THEIRS});
+    assert_has(&agent.error("ctx_write_page", write), &["other repos"]);
+    assert!(!holds(&ann.root(), "quarterly"));
+}
+
+#[test]
+fn a_checkout_is_told_when_the_team_has_taken_a_repo_out() {
+    let (_server, ann, _) = start();
+    let mut committed = shared(&ann);
+    committed.as_object_mut().unwrap().remove("also");
+    ann.write(".contexo.json", committed.to_string());
+    let status = ann.run(&["status"]);
+    assert_has(&(status.stdout + &status.stderr), &["ctx remote also --remove platform"]);
 }

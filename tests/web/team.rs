@@ -23,7 +23,7 @@ fn a_newcomer_is_told_to_install_ctx_from_the_teams_release_or_else_to_build_it(
         let typed = [("name", "Bob"), ("email", "bob@example.com")];
         let welcome = bob.submit(&bob.read(&link), "Make my account", &typed);
         for page in [&team, welcome.text()] {
-            let shown = all(r#"<pre class="paste">([^<]*install[^<]*)</pre>"#, page);
+            let shown = all(r#"<pre class="paste install">([^<]*)</pre>"#, page);
             assert_eq!(Vec::from_iter(shown.iter().map(|line| unescaped(line))), lines);
         }
     }

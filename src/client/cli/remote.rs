@@ -52,7 +52,7 @@ pub fn run(args: Args, ui: &Ui) -> Result<()> {
     let settings = project.settings()?;
     let (server, repo) = (settings.server_url(), settings.repo_id());
     let also = Vec::from_iter(settings.other_repos().iter().map(RepoId::to_string));
-    others::unused(&project).iter().for_each(|repo| ui.warn(others::how_to_use(repo)));
+    others::reminders(&project).into_iter().for_each(|reminder| ui.warn(reminder));
     let mut shown = json!({"server": server, "repo": repo});
     if !also.is_empty() {
         shown["also"] = json!(also);

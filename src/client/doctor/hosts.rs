@@ -149,7 +149,9 @@ fn fault_of_hooks(hooks: &Value, root: &Path) -> Option<String> {
         Value::Array(items) => items.iter().find_map(|it| fault_of_hooks(it, root)),
         Value::Object(fields) => fields.values().find_map(|it| fault_of_hooks(it, root)),
         Value::String(command) => {
-            let words = Vec::from_iter(command.split_once("ctx brief")?.0.split(' '));
+            // The line's last command is the one for sh.
+            let (before, after) = command.rsplit_once("ctx brief")?;
+            let words = Vec::from_iter(before.split(' '));
             let turns_off = |word: &&str| {
                 word.split_once('=')
                     .is_some_and(|(name, value)| name == OFF_SWITCH && means_yes(value))
@@ -157,6 +159,8 @@ fn fault_of_hooks(hooks: &Value, root: &Path) -> Option<String> {
             let folder = words.last().filter(|folder| folder.ends_with('/'));
             if words.iter().any(turns_off) {
                 Some(format!("sets {OFF_SWITCH}"))
+            } else if after.starts_with(" >") {
+                Some("sends the briefing elsewhere".into())
             } else {
                 is_missing(&format!("{}ctx", folder?), root)
                     .then(|| "runs a ctx that is not there".into())

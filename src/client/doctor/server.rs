@@ -174,13 +174,15 @@ impl Visit<'_> {
     fn other_repos(&self) -> Vec<Check> {
         let tried = |repo: &RepoId| match other_repos::try_out(self.project, repo) {
             Ok(()) => Check::ok("also", format!("{repo} is read too")),
-            Err(error) => Check::warning("also", error.message, "ask its owner for an invite"),
+            Err(error) => {
+                let fix = "ask its owner for an invite, or take it out and add any new name";
+                Check::warning("also", error.message, fix)
+                    .run(format!("ctx remote also --remove {repo}"))
+            }
         };
-        let unused = others::unused(self.project).into_iter().map(|repo| {
-            let detail = format!("the project also names {repo}, which this checkout does not use");
-            Check::warning("also", detail, "add it").run(format!("ctx remote also {repo}"))
-        });
-        self.settings.other_repos().iter().map(tried).chain(unused).collect()
+        let reminders = others::reminders(self.project).into_iter();
+        let reminders = reminders.map(|it| Check::warning("also", it, "do as the team has"));
+        self.settings.other_repos().iter().map(tried).chain(reminders).collect()
     }
 
     fn too_slow(&self, took: Duration) -> Check {

@@ -8,7 +8,7 @@ use rmcp::model::{CallToolResult, ContentBlock, JsonObject};
 use serde_json::Value;
 
 use super::session::Session;
-use crate::client::error::{Kind, Result};
+use crate::client::error::{Error, Kind, Result};
 use crate::client::ops::others::{self, OtherPage};
 use crate::client::remote::ToolReply;
 use crate::model::{PageName, RepoId};
@@ -22,13 +22,28 @@ static BASE: LazyLock<Regex> = LazyLock::new(|| {
 impl Session {
     /// Runs a tool here, or in the repo that its page's name starts with.
     pub fn call(&self, tool: Offered, given: JsonObject, budget: Budget) -> CallToolResult {
-        let named = tool.page_named(&given).map(|page| OtherPage::named(&self.project, &page));
+        let repos = self.project.settings().map(|it| it.other_repos()).unwrap_or_default();
+        self.reads.elsewhere.note_repos(&repos);
+        let named = tool.page_named(&given).map(|page| self.other_page(&page));
         let reply = match named.transpose().map(Option::flatten) {
             Ok(None) => return tool.call(given, self, budget),
             Ok(Some(page)) => self.forward(tool, &page, given, budget),
             Err(error) => Err(error),
         };
         reply.unwrap_or_else(|error| tool.failure(error, budget))
+    }
+
+    /// Text for a repo that has left the list must not become a page of the project's.
+    fn other_page(&self, page: &PageName) -> Result<Option<OtherPage>> {
+        let other = OtherPage::named(&self.project, page)?;
+        if other.is_none()
+            && self.reads.elsewhere.has_known_prefix(&page.slug)
+            && self.project.look_up(&page.slug, page.kind)?.is_none()
+        {
+            let cause = format!("{:?} is no page of this checkout's other repos", page.slug);
+            return Err(Error::not_found(cause).hint("'ctx remote also' lists those"));
+        }
+        Ok(other)
     }
 
     fn forward(

@@ -72,7 +72,9 @@ impl Workspace for Session {
     }
 
     fn search(&self, query: &SearchQuery) -> Result<Found> {
-        search::search(&self.project, query, false)
+        let found = search::search(&self.project, query, false)?;
+        self.reads.elsewhere.note_hits(&found.hits);
+        Ok(found)
     }
 
     fn open(&self, page: &PageName, at: Option<&str>) -> Result<Opened<'_>> {

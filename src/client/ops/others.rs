@@ -106,7 +106,17 @@ pub fn unused(project: &Project) -> Vec<RepoId> {
     named
 }
 
-/// What to say of one of those.
+/// How this checkout's list differs from the committed one, and what to do about it.
+pub fn reminders(project: &Project) -> Vec<String> {
+    let used = project.settings().map(|it| it.other_repos()).unwrap_or_default();
+    let named = project.shared_config().ok().and_then(|it| it.other_repos()).unwrap_or_default();
+    let dropped = used.iter().filter(|repo| !named.contains(repo)).map(|repo| {
+        format!("{SHARED_FILE} no longer names {repo}; run 'ctx remote also --remove {repo}'")
+    });
+    unused(project).iter().map(how_to_use).chain(dropped).collect()
+}
+
+/// What to say of one that is unused.
 pub fn how_to_use(repo: &RepoId) -> String {
     format!(
         "{SHARED_FILE} also names {repo}, which this checkout uses after 'ctx remote also {repo}'"

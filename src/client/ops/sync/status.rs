@@ -79,7 +79,7 @@ pub fn status(project: &Project, offline: bool) -> Result<Status> {
     let pages = scan.pages.iter().filter(|page| page.digest.is_some()).count();
     let (mut local, mut warnings) = (scan.pages, scan.warnings);
     warnings.extend(connect::disagreement(project));
-    warnings.extend(others::unused(project).iter().map(others::how_to_use));
+    warnings.extend(others::reminders(project));
     // No pull would bring these.
     if let Ok(drift) = &mut drift {
         drift.retain(|Drift { path, .. }| {
