@@ -59,8 +59,7 @@ fn a_client_finds_its_way_from_the_401_and_writes_as_an_agent() {
 
     let browser = Browser::signed_in(&ann);
     let offer = browser.read(&consent(&client, &[]));
-    for part in ["calls itself “ Chat <b> ”", "to chat.example", "read and write the pages of acme"]
-    {
+    for part in ["calls itself Chat <b>", "to chat.example", "read and write the pages of acme"] {
         assert!(unescaped(&words(&offer)).contains(part), "{part}");
     }
     let answer = browser.submit(&offer, "Deny", &[("answer", "write")]);
@@ -235,21 +234,23 @@ fn a_grant_opens_no_other_repo_and_no_browser_and_follows_its_own_repo() {
 }
 
 #[test]
-fn refresh_tokens_rotate_and_outlive_a_restart_and_a_backup() {
+fn refresh_tokens_rotate_and_outlive_a_restart_but_not_a_restore() {
     let (mut server, ann, mut client) = team();
     let oldest = client.connect(&ann, "write");
     let second = client.refresh(&oldest).ok();
     server.restart();
     let copy = server.restored_copy();
-    for url in [&server.url, &copy.url] {
-        client.api = Api::new(url, "");
-        assert_eq!(status_in(&client.caller(&second), "acme"), 200);
-        let third = client.refresh(&second).ok();
-        assert!(is_offered_writing(&client.caller(&third)));
-        assert_refused(client.refresh(&oldest), "invalid_grant");
-        assert_eq!(status_in(&client.caller(&third), "acme"), 401);
-        assert_refused(client.refresh(&third), "invalid_grant");
-    }
+    client.api = Api::new(&copy.url, "");
+    assert_eq!(status_in(&client.caller(&second), "acme"), 401);
+    assert_refused(client.refresh(&second), "invalid_grant");
+
+    client.api = Api::new(&server.url, "");
+    assert_eq!(status_in(&client.caller(&second), "acme"), 200);
+    let third = client.refresh(&second).ok();
+    assert!(is_offered_writing(&client.caller(&third)));
+    assert_refused(client.refresh(&oldest), "invalid_grant");
+    assert_eq!(status_in(&client.caller(&third), "acme"), 401);
+    assert_refused(client.refresh(&third), "invalid_grant");
 }
 
 #[test]

@@ -112,6 +112,9 @@ impl Accounts {
             Proof::Refresh(token) => (holds("refresh_digest", token)?, family_of(token).to_owned()),
         };
         if !is_right || !holds("client_digest", exchange.client_id)? {
+            let (user, repo) = (stored("user_id")?, stored("repo_id")?);
+            let client = stored("client_host")?;
+            tracing::warn!(user, repo, client, "ended a grant whose code or token was misused");
             sqlx::query("DELETE FROM grants WHERE id = ?").bind(&id).execute(&mut *tx).await?;
             self.publish(tx).await?;
             return Err(spent());
@@ -158,6 +161,12 @@ impl Accounts {
         let mut tx = self.db.begin().await?;
         let delete = sqlx::query("DELETE FROM grants WHERE user_id = ? AND id = coalesce(?, id)");
         delete.bind(user_id).bind(id).execute(&mut *tx).await?;
+        self.publish(tx).await
+    }
+
+    pub async fn end_all_grants(&self) -> Result<()> {
+        let mut tx = self.db.begin().await?;
+        sqlx::query("DELETE FROM grants").execute(&mut *tx).await?;
         self.publish(tx).await
     }
 

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::{check, reindex};
-use crate::server::accounts::folders_in;
+use crate::server::accounts::{Accounts, folders_in};
 use crate::server::data_root::{
     BACKUP_MARKER, DataRoot, UNFINISHED_MARKER, sync_folder, write_private,
 };
@@ -93,6 +93,10 @@ pub async fn restore(source: &Path, target: PathBuf) -> Result<()> {
     if let Some(name) = failed.iter().find(|name| !damaged.contains_key(*name)) {
         bail!("the backup's {name} is damaged");
     }
+    // One that was revoked since would come back, and those in use have newer tokens anyway.
+    let accounts = Accounts::open(&root).await?;
+    accounts.end_all_grants().await?;
+    accounts.close().await;
     finish(&root)?;
     println!("Restored the backup of {taken_at} to {}", root.path().display());
     name_faults(&damaged)

@@ -86,7 +86,11 @@ pub async fn decide(caller: Option<Caller>, mut body: Body) -> Result<HttpRespon
 }
 
 fn repo_of(request: &HttpRequest, caller: &Caller, ask: &Ask) -> Result<RepoAccess> {
-    service(request).repo(caller, ask.repo(&server_url(request))?.as_str())
+    let found = service(request).repo(caller, ask.repo(&server_url(request))?.as_str());
+    found.map_err(|error| match error.message.split_once("; run 'ctx") {
+        Some((news, _)) => error.code.error(format!("{news}; put that in the client's address")),
+        None => error,
+    })
 }
 
 /// The cookie is for the ways of signing in that begin elsewhere, such as `ctx open` or an invite.
