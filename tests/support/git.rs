@@ -12,6 +12,14 @@ pub fn git(folder: &Path, arguments: &[&str]) -> String {
     run(Command::new("git"), folder, arguments)
 }
 
+/// Runs git with a clock that says this time.
+#[track_caller]
+pub fn git_at(time: &str, folder: &Path, arguments: &[&str]) -> String {
+    let mut command = Command::new("git");
+    command.env("GIT_AUTHOR_DATE", time).env("GIT_COMMITTER_DATE", time);
+    run(command, folder, arguments)
+}
+
 #[track_caller]
 fn run(mut command: Command, folder: &Path, arguments: &[&str]) -> String {
     command
@@ -66,12 +74,8 @@ impl WorkTree {
 
     /// Commits everything, with a clock that says noon of this day.
     pub fn commit_on(&self, day: &str) {
-        let mut command = Command::new("git");
-        for variable in ["GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"] {
-            command.env(variable, format!("{day}T12:00:00Z"));
-        }
         self.git(&["add", "--all"]);
-        run(command, self.path(), &["commit", "--message", day]);
+        git_at(&format!("{day}T12:00:00Z"), self.path(), &["commit", "--message", day]);
     }
 
     /// Commits everything, and returns the sha.

@@ -11,7 +11,7 @@ mod server;
 
 pub use api::{Api, Reply, RepoApi, encode};
 pub use fixtures::{corpus, guides, questions};
-pub use git::{WorkTree, git};
+pub use git::{WorkTree, git, git_at};
 pub use model::toy_model;
 pub use oauth::{CALLBACK, OAuthClient};
 pub use server::{SHARED_KEY, Server};

@@ -6,7 +6,7 @@ use super::lead;
 use crate::browser::{Browser, all};
 use crate::mock::{Mock, Response};
 use crate::pages::assert_has;
-use crate::support::{SVG, Server, WorkTree, git, png};
+use crate::support::{SVG, Server, WorkTree, git, git_at, png};
 use crate::workspace::Workspace;
 
 const GUIDE: &str = "![a](img/a%20b.png?raw=true) ![b][b] ![[c.png|200]] [big](../.github/d.png)\n\n\
@@ -347,8 +347,9 @@ fn projects_with_no_remote_are_told_apart_by_their_first_commits() {
     assert_eq!(shown("two/docs/two.md"), ["two"; 2].map(png));
     assert_eq!(shown("docs/one.md"), ["one"; 2].map(png));
 
-    // A new first commit makes no new project.
+    // A new first commit makes no new project, and no older one if it is of the same second.
     one.write("docs/same.md", "amended");
-    git(&one.root(), &["commit", "--all", "--amend", "--no-edit"]);
+    let time = git(&one.root(), &["log", "--format=%cI"]);
+    git_at(time.trim(), &one.root(), &["commit", "--all", "--amend", "--no-edit"]);
     assert_has(&one.ok(&["import", "docs"]), &["updated   docs/same.md"]);
 }

@@ -59,7 +59,7 @@ impl<'a> Here<'a> {
         record.source.as_ref().is_some_and(|Source { first, commit, .. }| {
             first.as_deref().zip(tree.first_commit()).is_some_and(|(theirs, own)| theirs != own)
                 // Git still has the commits of a history that was rewritten here.
-                && self.is_ancestor(commit, commit).is_none()
+                && !self.has(commit)
         })
     }
 
@@ -83,8 +83,10 @@ impl<'a> Here<'a> {
         let now = tree.identity().1;
         // Commits of its own make a tree no newer.
         let lacks_shared = || {
-            let ((commit, then), (_, own)) = record.shared.as_ref().zip(self.shared.as_ref())?;
-            let may_lack = own < then || own == then && !tree.is_shallow;
+            let ((commit, then), (ours, own)) = record.shared.as_ref().zip(self.shared.as_ref())?;
+            // Within one second only git can tell, as for a commit that was amended at once.
+            let may_be_older = || !self.has(commit) || self.is_ancestor(ours, commit) == Some(true);
+            let may_lack = own < then || own == then && !tree.is_shallow && may_be_older();
             Some(may_lack && self.is_ancestor(commit, tree.head.as_ref()?) != Some(true))
         };
         now < time
@@ -121,6 +123,10 @@ impl<'a> Here<'a> {
                 .map_or(change.time >= source.time, |had| !had),
             None => !record.is_unmerged,
         }
+    }
+
+    fn has(&self, commit: &str) -> bool {
+        self.is_ancestor(commit, commit).is_some()
     }
 
     fn is_ancestor(&self, old: &str, new: &str) -> Option<bool> {
