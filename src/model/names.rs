@@ -15,6 +15,11 @@ pub fn fold(text: &str) -> String {
     text.nfd().flat_map(char::to_uppercase).flat_map(char::to_lowercase).nfc().collect()
 }
 
+/// Whether `text` folds to `folded`, without making a copy of a plain one.
+pub fn folds_to(text: &str, folded: &str) -> bool {
+    if text.is_ascii() { text.eq_ignore_ascii_case(folded) } else { fold(text) == folded }
+}
+
 /// As [`fold`], with all white space alike.
 pub fn fold_spaced(text: &str) -> String {
     Vec::from_iter(fold(text).split_whitespace()).join(" ")

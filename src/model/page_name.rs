@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{InvalidPath, PagePath, PageType, fold};
+use super::{InvalidPath, PagePath, PageType, fold, folds_to};
 
 const MAX_EXTENSION_BYTES: usize = 10;
 
@@ -101,7 +101,7 @@ pub fn matching<'a>(
     let mut found = Vec::from_iter(paths.clone().filter(|path| wanted.iter().any(|it| it == path)));
     if found.is_empty() {
         let folded = Vec::from_iter(wanted.iter().map(|path| fold(path)));
-        found.extend(paths.filter(|path| folded.contains(&fold(path))));
+        found.extend(paths.filter(|path| folded.iter().any(|it| folds_to(path, it))));
     }
     found.into_iter().map(str::to_owned).collect()
 }

@@ -42,6 +42,10 @@ impl InvalidPath {
 }
 
 impl PagePath {
+    pub fn is_valid(path: &str) -> bool {
+        fault(path).is_none()
+    }
+
     /// As a person types it into a form, where the `.md` may be left out.
     pub fn typed(name: &str) -> Result<Self, InvalidPath> {
         let name = name.trim();
@@ -121,11 +125,26 @@ fn fault(path: &str) -> Option<&'static str> {
 pub(super) fn fault_in_any_path(path: &str) -> Option<&'static str> {
     if path.len() > MAX_PATH_BYTES {
         Some("a path is at most 1024 bytes")
+    } else if is_plain(path) {
+        None
     } else if path.contains(|c: char| c.is_control() || c == '\\') {
         Some("a path holds no control character or backslash")
     } else {
         path.split('/').find_map(segment_fault)
     }
+}
+
+/// A quick look that clears most paths, since a checkout checks thousands at each command.
+fn is_plain(path: &str) -> bool {
+    let bytes = path.as_bytes();
+    let is_fine = |(&before, &byte): (&u8, &u8)| {
+        let is_mark = matches!(byte, b'.' | b'-' | b'/');
+        matches!(byte, b' '..=b'}') & (byte != b'\\') & !(is_mark & (before == b'/'))
+    };
+    bytes.len() <= MAX_SEGMENT_BYTES
+        && bytes.first().is_some_and(u8::is_ascii_alphanumeric)
+        && !path.ends_with('/')
+        && bytes.iter().zip(&bytes[1..]).fold(true, |all, pair| all & is_fine(pair))
 }
 
 fn segment_fault(segment: &str) -> Option<&'static str> {

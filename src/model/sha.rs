@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::text::serde_as_text;
+use super::text::{from_hex, serde_as_text};
 
 /// The id of a git object, written as 40 hex digits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, ToSchema)]
@@ -42,16 +42,14 @@ impl FromStr for Sha {
     type Err = InvalidSha;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        hex::FromHex::from_hex(text).map(Self).map_err(|_| InvalidSha(format!("{text:.64}")))
+        from_hex(text).map(Self).ok_or_else(|| InvalidSha(format!("{text:.64}")))
     }
 }
 
 /// A precision shortens it, as in `{sha:.7}`.
 impl fmt::Display for Sha {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut digits = [0; 40];
-        hex::encode_to_slice(self.0, &mut digits).map_err(|_| fmt::Error)?;
-        f.pad(str::from_utf8(&digits).map_err(|_| fmt::Error)?)
+        f.pad(hex::Buffer::<20>::new().format(&self.0))
     }
 }
 

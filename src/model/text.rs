@@ -27,6 +27,11 @@ pub fn text_hash(heading: &str, text: &str) -> TextHash {
     hash.iter().take(8).fold(0, |number, &byte| number << 8 | TextHash::from(byte))
 }
 
+/// Two digits for each byte, with no `0x` before them.
+pub(super) fn from_hex<const BYTES: usize>(text: &str) -> Option<[u8; BYTES]> {
+    hex::decode_to_array(text).ok().filter(|_| text.len() == 2 * BYTES)
+}
+
 /// Writes a type in JSON as its `Display` does, and reads it by its `FromStr`.
 macro_rules! serde_as_text {
     ($type:ty) => {

@@ -12,9 +12,24 @@ use crate::pages::{BILLING, assert_has, path, team};
 use crate::support::{SHARED_KEY, Server, stdout_of};
 use crate::workspace::Workspace;
 
+/// The whole state, with the changes that were saved since.
+pub fn sync_state(workspace: &Workspace) -> Value {
+    let read = |name: &str| {
+        let json = fs::read(workspace.root().join(".contexo/.sync").join(name)).ok()?;
+        Some(serde_json::from_slice::<Value>(&json).unwrap())
+    };
+    let mut state = read("state.json").unwrap();
+    if let Some(changes) = read("changes.json") {
+        state["ctx"] = changes["ctx"].clone();
+        let pages = changes["pages"].as_object().unwrap().clone();
+        state["pages"].as_object_mut().unwrap().extend(pages);
+    }
+    state
+}
+
 /// Rewrites the state as Contexo does, recording the last pull's commit for every page.
 fn sync_with_contexo(workspace: &Workspace) {
-    let state: Value = serde_json::from_str(&workspace.read(".contexo/.sync/state.json")).unwrap();
+    let state = sync_state(workspace);
     let head = &state["ctx"]["last_pull"];
     let shas: BTreeMap<_, _> =
         state["pages"].as_object().unwrap().keys().map(|path| (path, head)).collect();

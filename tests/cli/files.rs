@@ -65,7 +65,7 @@ fn an_edit_that_keeps_a_files_size_and_time_is_still_seen() {
     let written = page.metadata().unwrap().modified().unwrap();
     crate::support::eventually("the file is old enough to be stamped", || {
         ann.ok(&["status", "--offline"]);
-        ann.read(".contexo/.sync/state.json").contains("stamp")
+        crate::contexo::sync_state(&ann).to_string().contains("stamp")
     });
     ann.edit("billing", "Three", "Seven");
     fs::File::options().write(true).open(&page).unwrap().set_modified(written).unwrap();

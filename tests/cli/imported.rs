@@ -159,7 +159,7 @@ fn a_checkout_of_a_release_that_knew_only_the_four_folders_gets_such_pages_too()
     let (server, ann) = imported(&["wiki/concepts/a.md"]);
     let head = server.repo("acme").save("adr/1.md", ADR);
     let path = ".contexo/.sync/state.json";
-    let state: serde_json::Value = serde_json::from_str(&ann.read(path)).unwrap();
+    let state = crate::contexo::sync_state(&ann);
     let ctx = json!({"version": 1, "repo": "acme", "newest": head, "pages": state["pages"]});
     let shas = json!({"wiki/concepts/a.md": state["pages"]["wiki/concepts/a.md"]["sha"]});
     ann.write(path, json!({"last_pull_sha": head, "page_shas": shas, "ctx": ctx}).to_string());

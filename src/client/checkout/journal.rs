@@ -31,6 +31,8 @@ impl Checkout {
             steps.into_iter().for_each(|step| self.record(step));
             return self.save().map(|()| outcomes);
         }
+        // What has been listed so far is about to change.
+        self.walk = None;
         self.stage(&steps)?;
         let journal = Journal { version: VERSION, steps };
         let json = serde_json::to_vec(&journal).map_err(Error::internal)?;

@@ -10,7 +10,7 @@ const APART: &str = ".server";
 
 /// Whether a path is well formed. Nothing else is read or written.
 pub fn is_page(path: &str) -> bool {
-    path.parse::<PagePath>().is_ok()
+    PagePath::is_valid(path)
 }
 
 /// Why a page of the server's can have no file on this system, and what to do about that.

@@ -30,6 +30,7 @@ mod step;
 mod text_id;
 mod uses;
 mod variables;
+mod walk;
 
 use std::fs::File;
 
@@ -55,7 +56,9 @@ pub use step::Action;
 pub use step::Step;
 pub use text_id::TextId;
 pub use variables::{is_set, means_yes, variable};
+pub use walk::Walk;
 
+use self::state::Saved;
 use super::error::Result;
 use super::files::Place;
 
@@ -65,6 +68,9 @@ const LOCK: &str = "lock";
 pub struct Checkout {
     pub project: Project,
     pub state: State,
+    saved: Saved,
+    /// The files as they are being listed for the next scan.
+    walk: Option<Walk>,
     /// The texts that the saved state needs, and those stored since.
     objects: HashSet<TextId>,
     /// Files written but not yet known to be on disk.
@@ -75,25 +81,34 @@ pub struct Checkout {
 impl Checkout {
     /// Waits for its turn, and finishes whatever a crash interrupted.
     pub fn open(project: &Project) -> Result<Self> {
-        Self::with_lock(project, project.sync_file(LOCK).lock()?)
+        Self::with_lock(project, project.sync_file(LOCK).lock()?, None)
+    }
+
+    /// The same for a job that will scan the files, which are listed from now on.
+    pub fn open_to_scan(project: &Project) -> Result<Self> {
+        let lock = project.sync_file(LOCK).lock()?;
+        Self::with_lock(project, lock, Some(Walk::start(project)))
     }
 
     /// `None` if it is another process's turn.
     pub fn open_if_free(project: &Project) -> Result<Option<Self>> {
         let lock = project.sync_file(LOCK).open_or_create()?;
-        lock.try_lock().ok().map(|()| Self::with_lock(project, lock)).transpose()
+        lock.try_lock().ok().map(|()| Self::with_lock(project, lock, None)).transpose()
     }
 
-    fn with_lock(project: &Project, lock: File) -> Result<Self> {
+    fn with_lock(project: &Project, lock: File, walk: Option<Walk>) -> Result<Self> {
         // The state stays out of git even where the pages are committed.
         if !project.sync_file(".gitignore").exists() {
             project.sync_file(".gitignore").write("*\n")?;
         }
-        let state = project.state()?;
+        let saved = project.saved()?;
+        let state = State::clone(&saved.state);
         let mut checkout = Self {
             project: project.clone(),
             objects: state.entries.values().flat_map(Tracked::texts).collect(),
             state,
+            saved,
+            walk,
             unsynced: Vec::new(),
             _lock: lock,
         };
@@ -116,7 +131,7 @@ impl Checkout {
         let State { claimed, entries, .. } = &mut self.state;
         claimed.retain(|file| entries.contains_key(file) || self.project.file(file).exists());
         self.state.claim_synced_files();
-        self.project.save_state(&self.state)?;
+        self.saved.save(&self.project, &self.state)?;
         let needed: HashSet<_> = self.state.entries.values().flat_map(Tracked::texts).collect();
         self.objects.difference(&needed).for_each(|&digest| self.project.drop_object(digest));
         self.objects = needed;

@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::layout::page_at;
-use super::{Project, State, Working, is_page};
+use super::{Project, Scan, State, Working, is_page};
 use crate::client::error::{Error, Result};
 use crate::client::files::{PathExt, system};
-use crate::model::{PageName, PageType, matching};
+use crate::model::{PageName, PageType, fold, folds_to, matching};
 use crate::tools::store::Named;
 
 impl Project {
@@ -48,18 +48,25 @@ impl Project {
     pub fn look_up(&self, name: &str, kind: Option<PageType>) -> Result<Option<Named>> {
         let page = self.page_name(name, kind);
         let here = |path| Some(Named { path, former: None });
-        // Most names are exact, and need neither the state nor a listing of the folders.
+        // Most names are exact, and need neither the whole state nor a listing of any folder.
         let [likely, _] = page.paths();
-        let exact =
-            likely.iter().filter(|path| PageType::of(path).is_some() && self.has_file(path));
+        let is_page_file = |path: &str| {
+            PageType::of(path).is_some()
+                || self.state_about(path).is_ok_and(|it| it.is_page_file(path))
+        };
+        let exact = likely.iter().filter(|path| self.has_file(path) && is_page_file(path));
         if let Some(path) = page.find(exact.map(String::as_str))? {
             return Ok(here(path));
         }
-        let state = self.shared_state()?;
-        let files = self.page_files(&state, &mut Default::default())?;
-        if let Some(path) =
-            page.find(BTreeSet::from_iter(files.keys()).iter().map(|path| path.as_str()))?
-        {
+        let wanted = Vec::from_iter(page.paths().concat().iter().map(|path| fold(path)));
+        let folders =
+            wanted.iter().flat_map(|path| path.match_indices('/').map(|it| &path[..it.0]));
+        let on_the_way = BTreeSet::from_iter(folders.chain(wanted.iter().map(String::as_str)));
+        let files = self.walk(|path| on_the_way.iter().any(|it| folds_to(path, it)))?;
+        let state = self.state()?;
+        let files =
+            BTreeSet::from_iter(self.pages_among(files, &state, &mut Scan::default()).into_keys());
+        if let Some(path) = page.find(files.iter().map(String::as_str))? {
             return Ok(here(path));
         }
         let synced = page.find(state.entries.iter().map(|(path, entry)| entry.file(path)))?;

@@ -3,13 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use foldhash::HashMap;
-
 use super::layout::segments;
 use super::text_id::TextId;
 use crate::client::error::Result;
-use crate::client::files::{self, Noted, PathExt, Place, Repository};
-use crate::model::fold;
+use crate::client::files::{self, Noted, PathExt, Place, Repository, TrackedIn};
 
 pub(super) const FOLDER: &str = ".contexo";
 /// Beside that folder, and committed: the server and the repo that a clone starts with.
@@ -26,7 +23,7 @@ pub struct Project {
 }
 
 /// The pages whose files the project's git tracks.
-pub struct TrackedPages(HashMap<String, Noted>);
+pub struct TrackedPages(TrackedIn);
 
 impl TrackedPages {
     pub fn has(&self, path: &str) -> bool {
@@ -39,12 +36,8 @@ impl TrackedPages {
             .is_some_and(|it| project.file(path).metadata().is_some_and(|file| it.fits(&file)))
     }
 
-    fn noted(&self, path: &str) -> Option<&Noted> {
-        if self.0.is_empty() {
-            None
-        } else {
-            self.0.get(&fold(&Vec::from_iter(segments(path)).join("/")))
-        }
+    fn noted(&self, path: &str) -> Option<Noted> {
+        self.0.noted(&Vec::from_iter(segments(path)).join("/"))
     }
 }
 
@@ -124,7 +117,7 @@ impl Project {
     }
 
     pub fn tracked_pages(&self) -> Result<TrackedPages> {
-        Ok(TrackedPages(files::tracked_under(&self.folder.path())?.into_iter().collect()))
+        TrackedIn::of(&self.folder.path()).map(TrackedPages)
     }
 
     pub fn is_home(&self) -> bool {

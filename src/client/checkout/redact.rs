@@ -21,9 +21,7 @@ impl Checkout {
     /// Returns the pages whose files changed.
     pub fn redact(&mut self, purged: &[Purged]) -> Result<BTreeSet<String>> {
         self.project.sync_file(PURGED).replace_json(&purged)?;
-        let mut files = BTreeSet::from_iter(
-            self.project.page_files(&self.state, &mut Default::default())?.into_keys(),
-        );
+        let mut files = BTreeSet::from_iter(self.project.page_files(&self.state)?.into_keys());
         let (mut steps, mut changed) = (Vec::new(), BTreeSet::new());
         for (path, mut entry) in self.state.entries.clone() {
             let (before, file) = (entry.clone(), entry.file(&path).to_owned());
@@ -127,6 +125,7 @@ impl Checkout {
         for left in &mut self.state.departures {
             (left.from, left.to) = (name(&left.from), left.to.as_deref().map(name));
         }
-        self.save()
+        self.save()?;
+        self.saved.save_whole(&self.project, &self.state)
     }
 }

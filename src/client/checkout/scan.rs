@@ -1,15 +1,13 @@
 //! Compares the pages' files with the sync state, reading only the files that may have changed.
 
-use cap_std::fs::Metadata;
+use std::sync::Arc;
+
 use chrono::Utc;
-use foldhash::HashMap;
 use serde::Serialize;
 
-use super::layout::{is_own, is_page};
-use super::spelling::Spellings;
+use super::walk::{Files, Walk};
 use super::{Base, Checkout, Location, Phase, Project, State, TextId, Tracked, disk};
 use crate::client::error::Result;
-use crate::client::files::{Stamp, fault_in_path, system};
 use crate::model::PagePath;
 
 /// A file changed this recently could change again and keep its times, on a coarse clock.
@@ -51,8 +49,21 @@ pub struct Scan {
     pub warnings: Vec<String>,
     /// The files that would be pages if a push named them.
     pub strays: Vec<String>,
-    /// Whether the scan noted something in the state, which is then worth saving.
-    pub has_changed_state: bool,
+    /// The entries that it has something to add to. A checkout takes them into its state.
+    noted: Vec<(String, Tracked)>,
+}
+
+impl Scan {
+    /// Whether the state is worth saving after it.
+    pub fn has_changed_state(&self) -> bool {
+        !self.noted.is_empty()
+    }
+
+    /// Each page whose file is at this path, or was.
+    pub(super) fn at(&self, path: &str) -> impl Iterator<Item = &ScannedPage> {
+        let first = self.pages.partition_point(|page| page.path.as_str() < path);
+        self.pages[first..].iter().take_while(move |page| page.path == path)
+    }
 }
 
 impl ScannedPage {
@@ -70,7 +81,9 @@ impl ScannedPage {
 impl Checkout {
     /// Also brings the copies of unpushed pages up to date.
     pub fn scan(&mut self) -> Result<Scan> {
-        let mut scan = self.project.scan(&mut self.state)?;
+        let files = self.walk.take().map_or_else(|| self.project.walk(|_| true), Walk::finish)?;
+        let mut scan = self.project.compare(files, &self.state)?;
+        self.state.entries.extend(scan.noted.iter().cloned());
         if let Err(error) = self.update_copies(&scan) {
             scan.warnings.push(format!("the copies of unpushed pages are not up to date: {error}"));
         }
@@ -79,35 +92,46 @@ impl Checkout {
 }
 
 impl Project {
-    pub fn scan(&self, state: &mut State) -> Result<Scan> {
-        let now = Utc::now().timestamp();
-        let mut scan = Scan::default();
-        let mut files = self.page_files(state, &mut scan)?;
-        for (origin, entry) in &mut state.entries {
-            let path = entry.file(origin).to_owned();
-            let mut digest = None;
-            let is_another = entry.is_removed() && !entry.owns(disk::digest_of(&self.file(&path))?);
-            if !is_another && let Some(file) = files.remove(&path) {
-                let unedited = Phase::Unedited(Stamp::of(&file));
-                digest = if entry.phase == unedited {
-                    entry.base_text()
-                } else {
-                    disk::digest_of(&self.file(&path))?
-                };
-                let is_at_rest = matches!(entry.phase, Phase::Idle | Phase::Unedited(_));
-                let has_settled = system::changed_at(&file).0 + SETTLE_SECONDS < now;
-                if is_at_rest
-                    && has_settled
-                    && entry.phase != unedited
-                    && digest == entry.base_text()
-                {
-                    (entry.phase, scan.has_changed_state) = (unedited, true);
+    /// With the state that it went by. This does not wait for the checkout's lock.
+    pub fn scan(&self) -> Result<(Arc<State>, Scan)> {
+        let (walk, state) = (Walk::start(self), self.state()?);
+        self.compare(walk.finish()?, &state).map(|scan| (state, scan))
+    }
+
+    pub(super) fn compare(&self, files: Files, state: &State) -> Result<Scan> {
+        let settled = Utc::now().timestamp() - SETTLE_SECONDS;
+        let mut scan = Scan { pages: Vec::with_capacity(files.len()), ..Scan::default() };
+        let mut files = self.pages_among(files, state, &mut scan);
+        for (origin, entry) in &state.entries {
+            let file = entry.file(origin);
+            let is_another = entry.is_removed() && !entry.owns(disk::digest_of(&self.file(file))?);
+            let (path, digest) = match (!is_another).then(|| files.remove_entry(file)).flatten() {
+                Some((path, stamp)) => {
+                    let is_stamped = entry.phase == Phase::Unedited(stamp);
+                    let digest = if is_stamped {
+                        entry.base_text()
+                    } else {
+                        disk::digest_of(&self.file(&path))?
+                    };
+                    let gets_stamp = !is_stamped
+                        && matches!(entry.phase, Phase::Idle | Phase::Unedited(_))
+                        && stamp.changed_before(settled)
+                        && digest == entry.base_text();
+                    if gets_stamp || entry.is_removed() {
+                        let mut entry = entry.clone();
+                        if gets_stamp {
+                            entry.phase = Phase::Unedited(stamp);
+                        }
+                        // Putting the page back as it was takes back its removal.
+                        if entry.is_removed() {
+                            entry.location = Location::Home;
+                        }
+                        scan.noted.push((origin.clone(), entry));
+                    }
+                    (path, digest)
                 }
-                // Putting the page back as it was takes back its removal.
-                if entry.is_removed() {
-                    (entry.location, scan.has_changed_state) = (Location::Home, true);
-                }
-            }
+                None => (file.to_owned(), None),
+            };
             let moved_from = entry.moved_to().map(|_| origin.clone());
             if let Some(change) = change(entry, digest) {
                 scan.pages.push(ScannedPage { path, change, moved_from, digest });
@@ -147,63 +171,11 @@ impl Project {
     /// Each with its text, in order of path.
     pub fn all_pages(&self) -> Result<Vec<(PagePath, String)>> {
         let mut pages = Vec::new();
-        for path in self.page_files(&self.state()?, &mut Scan::default())?.into_keys() {
+        for path in self.page_files(&*self.state()?)?.into_keys() {
             let file = self.page(&path)?;
             pages.extend(path.parse().ok().zip(file.map(|file| file.lossy_text())));
         }
         pages.sort();
         Ok(pages)
     }
-
-    /// Every page file, by path. `scan` is told of the files that only look like one.
-    pub fn page_files(&self, state: &State, scan: &mut Scan) -> Result<HashMap<String, Metadata>> {
-        let (mut found, mut folders) = (HashMap::default(), vec![String::new()]);
-        let spellings = Spellings::of(self, state);
-        while let Some(folder) = folders.pop() {
-            for (name, file) in self.folder().join(&folder).list()? {
-                let path = format!("{folder}{}", name.to_string_lossy());
-                let is_ours =
-                    name.as_encoded_bytes().starts_with(b".") || folder.is_empty() && is_own(&path);
-                if is_ours {
-                    continue;
-                } else if file.is_dir() {
-                    folders.push(path + "/");
-                    continue;
-                }
-                let path = spellings.known_as(path);
-                if file.is_symlink() {
-                    scan.warnings.push(format!("{path} is not synced: it is a symbolic link"));
-                } else if let Some(fault) =
-                    fault(state, &path, name.to_str().is_some() && file.is_file())
-                {
-                    let lower = path.to_lowercase();
-                    if lower.ends_with(".md") || lower.ends_with(".markdown") {
-                        scan.warnings.push(format!("{path} is not synced: {fault}"));
-                        scan.strays.extend((file.is_file() && is_page(&path)).then_some(path));
-                    }
-                } else {
-                    found.insert(path, file);
-                }
-            }
-        }
-        for path in state.claimed.iter().filter(|path| is_own(path)) {
-            let file = self.page_file(path).ok().and_then(|file| file.metadata());
-            found.extend(file.filter(Metadata::is_file).map(|file| (path.clone(), file)));
-        }
-        scan.warnings.sort();
-        Ok(found)
-    }
-}
-
-fn fault(state: &State, path: &str, is_plain: bool) -> Option<String> {
-    if !is_plain {
-        return Some("a page is a regular file with a UTF-8 name".into());
-    } else if let Err(cause) = path.parse::<PagePath>() {
-        return Some(cause.to_string());
-    } else if let Some(fault) = fault_in_path(path) {
-        return Some(fault.into());
-    }
-    let stray = "new pages go in wiki/{concepts,entities,analyses}/ or raw/sessions/, \
-                 unless 'ctx push' is given their paths";
-    (!state.is_page_file(path)).then(|| stray.into())
 }

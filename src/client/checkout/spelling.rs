@@ -48,7 +48,7 @@ impl Project {
     pub(super) fn known_as(&self, file: &str) -> String {
         let may_differ = self.is_alias(file, &file.to_ascii_uppercase())
             && !self.state_about(file).is_ok_and(|state| is_synced_as(&state, file));
-        match may_differ.then(|| self.shared_state()) {
+        match may_differ.then(|| self.state()) {
             Some(Ok(state)) => Spellings::of(self, &state).known_as(file.to_owned()),
             _ => file.to_owned(),
         }

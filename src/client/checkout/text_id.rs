@@ -5,10 +5,10 @@ use sha2::{Digest as _, Sha256};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 pub struct TextId(#[serde(with = "hex")] [u8; 16]);
 
-/// The state has thousands, and this is several times faster than `hex`'s own.
+/// `hex`'s own would put `0x` first.
 impl Serialize for TextId {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        to.collect_str(&format_args!("{:032x}", u128::from_be_bytes(self.0)))
+        to.serialize_str(hex::Buffer::<16>::new().format(&self.0))
     }
 }
 
@@ -16,6 +16,10 @@ impl TextId {
     pub fn of(bytes: impl AsRef<[u8]>) -> Self {
         let hash = Sha256::digest(bytes);
         Self(std::array::from_fn(|at| hash[at]))
+    }
+
+    pub(super) fn is_written_as(self, digits: &str) -> bool {
+        hex::Buffer::<16>::new().format(&self.0) == digits
     }
 
     pub(super) fn hex(self) -> String {

@@ -7,6 +7,7 @@ mod redact;
 mod repository;
 mod stamp;
 pub mod system;
+mod tracked;
 
 use std::fmt::Display;
 use std::fs;
@@ -15,10 +16,11 @@ use std::path::{Path, PathBuf};
 
 pub use paths::{PathExt, fault_in_path};
 pub use place::Place;
-pub use repository::{Noted, Repository, is_tracked, tracked_under};
+pub use repository::Repository;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 pub use stamp::Stamp;
+pub use tracked::{Noted, TrackedIn, is_tracked};
 
 use super::error::{Error, IoContext, Result};
 use crate::model::decode;

@@ -1,23 +1,16 @@
-//! The project's git repository: where its folders are, and what it tracks.
+//! Where the folders of the project's git repository are.
 //!
 //! This goes by git's own files. Running git would slow every command and hook down, and would
 //! give no answer where git is missing or refuses the folder.
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::time::Duration;
 
-use cap_std::fs::Metadata;
 use gix_index::hash::Kind;
-use parking_lot::Mutex;
 
 use super::git::Git;
 use super::paths::PathExt;
-use super::stamp::{Stamp, written_at};
-use super::system;
-use crate::client::error::{Error, Result};
-use crate::model::fold;
 
 #[derive(Clone, Debug)]
 pub struct Repository {
@@ -75,74 +68,10 @@ impl Repository {
         Some(dot_git.parent()?.to_owned())
     }
 
-    /// The list of tracked files. It is parsed again only once it has changed.
-    fn index(&self) -> Result<Option<Arc<gix_index::File>>> {
-        static LAST: Mutex<Option<(Stamp, Arc<gix_index::File>)>> = Mutex::new(None);
-        let path = self.own.join("index");
-        let Ok(file) = path.metadata() else { return Ok(None) };
-        let (stamp, mut last) = (Stamp::of(&Metadata::from_just_metadata(file)), LAST.lock());
-        if last.as_ref().is_none_or(|(known, _)| *known != stamp) {
-            let index = gix_index::File::at(&path, self.hash_kind(), true, Default::default());
-            let index = index.map_err(|cause| {
-                let path = path.display();
-                Error::config(format!("cannot tell from {path} which files git tracks: {cause}"))
-                    .hint("see what 'git status' says")
-            })?;
-            *last = Some((stamp, Arc::new(index)));
-        }
-        Ok(last.as_ref().map(|(_, index)| index.clone()))
-    }
-
-    fn hash_kind(&self) -> Kind {
+    pub(super) fn hash_kind(&self) -> Kind {
         let config = fs::read(self.common.join("config")).unwrap_or_default();
         let config = String::from_utf8_lossy(&config).to_lowercase().replace([' ', '\t'], "");
         let is_sha256 = config.lines().any(|line| line == "objectformat=sha256");
         if is_sha256 { Kind::Sha256 } else { Kind::Sha1 }
     }
-}
-
-/// What git noted of a tracked file when it last wrote or added it.
-pub struct Noted(gix_index::entry::Stat);
-
-impl Noted {
-    /// Whether nobody has changed the file since.
-    pub fn fits(&self, file: &Metadata) -> bool {
-        // Git keeps the low 32 bits of each.
-        let written = written_at(file);
-        let found = (file.len() as u32, written.as_secs() as u32, written.subsec_nanos());
-        found == (self.0.size, self.0.mtime.secs, self.0.mtime.nsecs)
-    }
-}
-
-/// Whether git tracks this file or link, or anything in this folder.
-pub fn is_tracked(path: &Path) -> Result<bool> {
-    Ok(!tracked_under(path)?.is_empty())
-}
-
-/// The files that git tracks at or under a path, each named from there. Names are folded, since a
-/// file system may take another spelling for the same file.
-pub fn tracked_under(path: &Path) -> Result<Vec<(String, Noted)>> {
-    let folder = path.parent().and_then(|folder| folder.real().ok());
-    let Some((folder, name)) = folder.zip(path.file_name()) else { return Ok(Vec::new()) };
-    let Some(repository) = Repository::around(&folder) else { return Ok(Vec::new()) };
-    let Some(index) = repository.index()? else { return Ok(Vec::new()) };
-    let within = folder.strip_prefix(&repository.top).unwrap_or(&folder).join(name);
-    let wanted = fold(&within.slashed());
-
-    // Most names can be ruled out without folding them.
-    let may_match = |entry: &&[u8]| {
-        let start = entry.get(..wanted.len());
-        start.is_some_and(|it| it.eq_ignore_ascii_case(wanted.as_bytes())) || !entry.is_ascii()
-    };
-    let rest_of = |entry: &[u8]| {
-        let entry = fold(&String::from_utf8_lossy(entry));
-        let rest = entry.strip_prefix(&wanted)?;
-        rest.strip_prefix('/').or(rest.is_empty().then_some(rest)).map(str::to_owned)
-    };
-    let found = index.entries().iter().filter_map(|entry| {
-        let path = system::unaliased(&repository.top, entry.path(&index));
-        let name = Some(&*path).filter(may_match).and_then(rest_of)?;
-        Some((name, Noted(entry.stat)))
-    });
-    Ok(found.collect())
 }

@@ -19,6 +19,11 @@ impl Stamp {
         Self(file.len(), system::listed_number(file), written_at(file).as_nanos() as i64, changed)
     }
 
+    /// In seconds since 1970.
+    pub fn changed_before(self, time: i64) -> bool {
+        self.3.div_euclid(1_000_000_000) < time
+    }
+
     /// Of an open file, every system tells the inode.
     pub fn of_open(file: &File) -> Option<Self> {
         let file = Metadata::from_file(file).ok()?;

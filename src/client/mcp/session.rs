@@ -49,7 +49,7 @@ impl Session {
     /// Makes sure that a page is here, and is the one that the agent knows by this name.
     fn prepare(&self, page: &PageName) -> Result<()> {
         self.pull_if_read(page)?;
-        self.reads.check_name(&self.project, &*self.project.shared_state()?, page)
+        self.reads.check_name(&self.project, &*self.project.state()?, page)
     }
 
     /// Warnings of the pages that the agent wrote in another work tree, and that no push here sends.

@@ -5,7 +5,7 @@ use derive_more::{Debug, Display};
 use sha2::{Digest as _, Sha256};
 use utoipa::ToSchema;
 
-use crate::model::text::serde_as_text;
+use crate::model::text::{from_hex, serde_as_text};
 
 /// The SHA-256 that names a content or a manifest. It is written `sha256:<64 hex>`.
 #[derive(Clone, Copy, Debug, Display, PartialEq, Eq, PartialOrd, Ord, Hash, ToSchema)]
@@ -37,9 +37,7 @@ impl FromStr for Digest {
     type Err = InvalidDigest;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let mut bytes = [0; 32];
-        hex::decode_to_slice(without_scheme(text), &mut bytes).map_err(|_| InvalidDigest)?;
-        Ok(Self(bytes))
+        from_hex(without_scheme(text)).map(Self).ok_or(InvalidDigest)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{commit_all, project};
 use crate::agent::Agent;
@@ -94,7 +94,7 @@ fn a_team_that_commits_its_config_signs_in_and_keeps_to_its_repo() {
 fn committed_state_deletes_no_page_and_is_left_as_it_is() {
     let server = Server::start();
     let ann = project(&server);
-    let mut state: Value = serde_json::from_str(&ann.read(STATE)).unwrap();
+    let mut state = crate::contexo::sync_state(&ann);
     state["pages"][path("billing")]["removed"] = true.into();
     ann.add_branch("theirs", &[(STATE, &state.to_string())]);
     fs::remove_file(ann.root().join(file("billing"))).unwrap();

@@ -9,11 +9,11 @@ mod shelf;
 
 use std::fs::File;
 
-use foldhash::HashSet;
 pub use lost::LostPage;
 use shelf::{Origin, Owner, PageCopy, Shelf};
 
 use super::project::TrackedPages;
+use super::walk::Found;
 use super::{Checkout, LocalChange, Project, Scan, ScannedPage, State, TextId, Working, disk};
 use crate::client::error::Result;
 use crate::client::files::{self, Place, Repository, system};
@@ -29,20 +29,25 @@ impl Project {
         if Repository::around(&self.root).is_none() || !self.folder().exists() {
             return Ok(());
         }
-        let mut state = State::clone(&*self.shared_state()?);
-        let scan = self.scan(&mut state)?;
+        let (state, scan) = self.scan()?;
         self.copy_among(&state, &scan)
     }
 
-    /// The same, for a reader of one file, and only if that needs it. A read does not fail for this.
+    /// The same for the one file of a reader, which does not fail for this.
     pub fn copy_if_unpushed(&self, file: &Working) {
         let is_copy =
             |shelf: Shelf| shelf.pages.get(&file.path).is_some_and(|it| it.digest == file.digest);
         let is_copied =
             || self.own_shelf().is_ok_and(|it| it.is_some_and(|(shelf, _)| is_copy(shelf)));
         if !self.has_object(file.digest) && !is_copied() {
-            self.copy_unpushed().ok();
+            self.copy_one(&file.path).ok();
         }
+    }
+
+    fn copy_one(&self, path: &str) -> Result<()> {
+        let file = self.file(path).metadata().map(|file| (path.to_owned(), Found::of(&file)));
+        let state = self.state_about(path)?;
+        self.copy_among(&state, &self.compare(Vec::from_iter(file), &state)?)
     }
 
     /// Copies those of the pages of a scan that have been edited.
@@ -203,9 +208,8 @@ impl Checkout {
     pub(super) fn update_copies(&self, scan: &Scan) -> Result<()> {
         self.notice_lost_files()?;
         self.project.copy_among(&self.state, scan)?;
-        let same = scan.pages.iter().filter(|page| page.change == LocalChange::Same);
-        let same = HashSet::from_iter(same.map(|page| page.path.as_str()));
-        self.project.discard_copies(|path, _| same.contains(path))?;
+        self.project
+            .discard_copies(|path, _| scan.at(path).any(|it| it.change == LocalChange::Same))?;
         self.tidy_lost_pages(&scan.pages)
     }
 

@@ -1,10 +1,15 @@
 //! The sync state: what each page was when it was last in step with the server.
 
+mod lookup;
+mod saved;
 mod stored;
+#[cfg(test)]
+mod tests;
 mod tracked;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+pub(super) use saved::Saved;
 use serde::{Deserialize, Serialize};
 pub(super) use stored::StoredEntry;
 pub use tracked::{Base, Location, Phase, Sent, Theirs, Tracked};
@@ -86,6 +91,22 @@ impl State {
         let synced = self.entries.iter().filter(|(_, entry)| entry.sha().is_some());
         let files = synced.map(|(path, entry)| entry.file(path));
         self.claimed.extend(files.filter(|file| PageType::of(file).is_none()).map(str::to_owned));
+    }
+
+    /// The pages whose entries differ from another state's, or that only one of the two has.
+    fn paths_unlike<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = &'a str> {
+        let (mut ours, mut theirs) =
+            (self.entries.iter().peekable(), other.entries.iter().peekable());
+        std::iter::from_fn(move || {
+            loop {
+                let (path, _) =
+                    ours.peek().into_iter().chain(theirs.peek()).min_by_key(|it| it.0)?;
+                let (path, is_next) = (path.as_str(), |it: &(&String, _), path| it.0 == path);
+                if ours.next_if(|it| is_next(it, path)) != theirs.next_if(|it| is_next(it, path)) {
+                    return Some(path);
+                }
+            }
+        })
     }
 
     /// Forgets the server, so that every page counts as new.

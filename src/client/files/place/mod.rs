@@ -121,16 +121,34 @@ impl Place {
 
     /// What a folder holds; nothing if it is missing.
     pub fn list(&self) -> Result<Vec<(OsString, Metadata)>> {
-        // Other programs make and remove their temporary files at any time.
-        let described =
-            |item: cap_std::fs::DirEntry| Some((item.file_name(), item.metadata().ok()?));
-        Ok(self.items()?.into_iter().filter_map(described).collect())
+        let mut items = Vec::new();
+        self.visit(|name, metadata| items.extend(metadata().map(|it| (name, it))))?;
+        Ok(items)
     }
 
     /// The names in a folder, less the hidden ones.
     pub fn names(&self) -> Result<Vec<String>> {
-        let names = self.items()?.into_iter().filter_map(|it| it.file_name().into_string().ok());
-        Ok(names.filter(|name| !name.starts_with('.')).collect())
+        let mut names = Vec::new();
+        self.visit(|name, _| {
+            names.extend(name.into_string().ok().filter(|it| !it.starts_with('.')))
+        })?;
+        Ok(names)
+    }
+
+    /// Hands over each name in a folder, with a way to ask for its metadata. There may be none by
+    /// then, since other programs make and remove their temporary files at any time.
+    pub fn visit(
+        &self,
+        mut see: impl FnMut(OsString, &dyn Fn() -> Option<Metadata>),
+    ) -> Result<()> {
+        let visited = self.folder(&self.within, Missing::Fail).and_then(|folder| {
+            for item in folder.entries()? {
+                let item = item?;
+                see(item.file_name(), &|| item.metadata().ok());
+            }
+            Ok(())
+        });
+        self.unless_missing("list", visited).map(drop)
     }
 
     /// For reading, appending and locking. The file is made if need be.
@@ -307,11 +325,6 @@ impl Place {
             return Ok(());
         };
         self.did("sync", file.and_then(|file| sync(&file)))
-    }
-
-    fn items(&self) -> Result<Vec<cap_std::fs::DirEntry>> {
-        let items = self.folder(&self.within, Missing::Fail).and_then(|it| it.entries()?.collect());
-        Ok(self.unless_missing("list", items)?.unwrap_or_default())
     }
 
     fn rename_with(

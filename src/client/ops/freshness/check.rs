@@ -73,7 +73,7 @@ pub fn check(project: &Project, options: &Options) -> Result<Checked> {
     let (base, folder) = (base.transpose()?, options.folder.unwrap_or(&project.root));
     let scope = Scope::of(project, tree.as_ref(), &paths, folder, options.paths)?;
 
-    let state = project.shared_state()?;
+    let state = project.state()?;
     let departures =
         Vec::from_iter(state.departures.iter().map(|it| (&*it.from, it.to.as_deref())));
     let destinations = Destinations::new(&paths, &texts, &departures);
@@ -118,8 +118,9 @@ fn known(
     not_checked: &mut Vec<String>,
 ) -> Result<Freshness> {
     // The server has a page under its old name until its move is pushed.
-    let entries = project.state()?.entries.into_iter();
-    let moves = entries.filter_map(|(origin, entry)| Some((entry.moved_to()?.to_owned(), origin)));
+    let state = project.state()?;
+    let moves =
+        state.entries.iter().filter_map(|(origin, entry)| Some((entry.moved_to()?, origin)));
     let moves = HashMap::<_, _>::from_iter(moves);
     let origin =
         |page: &PagePath| moves.get(page.as_str()).map_or(Ok(page.clone()), |it| it.parse());
@@ -134,7 +135,8 @@ fn known(
         }
         known => known.unwrap_or_default(),
     };
-    let moved = moves.iter().filter_map(|(to, from)| Some((to.clone(), known.pages.remove(from)?)));
+    let moved =
+        moves.iter().filter_map(|(to, from)| Some(((*to).to_owned(), known.pages.remove(*from)?)));
     let moved = Vec::from_iter(moved);
     known.pages.extend(moved);
     if tree.is_shallow && !pages.is_empty() {

@@ -45,7 +45,7 @@ impl<'p> Reporter<'p> {
         if let Some(reason) = checked.not_checked.first() {
             return Err(refusal(reason));
         }
-        let scan = self.project.scan(&mut self.project.state()?)?;
+        let (_, scan) = self.project.scan()?;
         let is_edited =
             |it: &&ScannedPage| !matches!(it.change, LocalChange::Same | LocalChange::New);
         if let Some(page) = scan.pages.iter().find(is_edited) {

@@ -30,7 +30,7 @@ pub fn open<'r>(
     reads: &'r Reads,
 ) -> Result<Opened<'r>> {
     // Read first, so that a move in between makes a later write be refused, not misplaced.
-    let state = project.shared_state()?;
+    let state = project.state()?;
     let reading = match at {
         None => read(project, &state, page)?,
         Some(at) => {
@@ -170,7 +170,7 @@ pub fn show(project: &Project, page: &PageName, at: Option<&str>) -> Result<(Str
                 Ok((file.path, file.bytes))
             }
             None => {
-                read(project, &project.state()?, page).map(|it| (it.path, it.text.into_bytes()))
+                read(project, &*project.state()?, page).map(|it| (it.path, it.text.into_bytes()))
             }
         };
     };
@@ -189,7 +189,7 @@ pub fn find_at(project: &Project, page: &PageName, at: &str) -> Result<Named> {
 pub fn version(project: &Project, path: &str, at: &str) -> Result<ServerPage> {
     let mut commit = at.to_owned();
     if at == "base" {
-        let entry = project.state_about(path)?.entries.remove(path).unwrap_or_default();
+        let entry = project.state_about(path)?.entries.get(path).cloned().unwrap_or_default();
         let sha =
             entry.sha().ok_or_else(|| Error::not_found(format!("{path} has never been synced")))?;
         if let Some(text) = project.base_of(&entry) {

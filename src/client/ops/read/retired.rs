@@ -56,12 +56,12 @@ fn follow(project: &Project, mut retired: Vec<(&PagePath, &mut Retirement)>) -> 
     if retired.is_empty() {
         return Ok(());
     }
-    let (state, mut listings) = (project.shared_state()?, project.listings());
+    let (state, mut listings) = (project.state()?, project.listings());
     let with_aliases = |path: String| {
         let aliases = listings.remove(&path).map(|listing| listing.aliases);
         Some((path.parse().ok()?, aliases.unwrap_or_default()))
     };
-    let files = project.page_files(&state, &mut Default::default())?;
+    let files = project.page_files(&state)?;
     let pages = Vec::from_iter(files.into_keys().filter_map(with_aliases));
     let departures = state.departures.iter().map(|it| (&*it.from, it.to.as_deref()));
     let successors = Successors::new(&pages, &Vec::from_iter(departures));

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::retired::{find_successors, restate, text_of};
 use super::uses::note_in_other_repos;
-use crate::client::checkout::{LocalChange, Project, ScannedPage, State};
+use crate::client::checkout::{LocalChange, Project, ScannedPage};
 use crate::client::error::{Error, Kind, Result};
 use crate::client::files::PathExt;
 use crate::client::ops::connect;
@@ -129,12 +129,11 @@ fn with_retirements_here(
 
 /// Each page that differs from its base, as it was and as it is. This does not wait for the checkout's lock.
 pub fn unpushed(project: &Project) -> Result<Vec<[(PagePath, String); 2]>> {
-    let (mut state, mut pages) = (State::clone(&*project.shared_state()?), Vec::new());
+    let ((state, scanned), mut pages) = (project.scan()?, Vec::new());
     // With no base, nothing says which of a synced page's text is new.
     let differs = |page: &&ScannedPage| {
         !matches!(page.change, LocalChange::Same | LocalChange::Unknown | LocalChange::Missing)
     };
-    let scanned = project.scan(&mut state)?;
     project.copy_among(&state, &scanned).ok();
     for page in scanned.pages.iter().filter(differs) {
         let base = page.entry(&state).and_then(|entry| project.base_of(entry)).unwrap_or_default();

@@ -39,7 +39,7 @@ impl Pulled {
 /// `full` asks for every page, and writes again the ones whose files are missing.
 pub fn pull(project: &Project, full: bool, progress: Progress) -> Result<Pulled> {
     let remote = connect::remote(project)?;
-    let mut checkout = Checkout::open(project)?;
+    let mut checkout = Checkout::open_to_scan(project)?;
     let newest = checkout.state.newest;
     let mut pages = check_bases(&mut checkout, &remote)?;
     let mut news = fetch(&mut checkout, &remote, full, progress)?;
@@ -54,7 +54,7 @@ pub fn pull(project: &Project, full: bool, progress: Progress) -> Result<Pulled>
     if advances {
         (checkout.state.last_pull, checkout.state.needs_full_pull) = (head, false);
     }
-    if advances || newest != head || full || scan.has_changed_state {
+    if advances || newest != head || full || scan.has_changed_state() {
         checkout.save()?;
     }
     checkout.project.catalog_of(&scan)?;

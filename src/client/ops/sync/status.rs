@@ -13,8 +13,7 @@ use crate::client::checkout::{
     why_kept_out,
 };
 use crate::client::error::Result;
-use crate::client::ops::{connect, others, together};
-use crate::client::remote::Remote;
+use crate::client::ops::{connect, others};
 use crate::model::api::PageList;
 use crate::model::outcome::Conflict;
 use crate::model::{Sha, blank};
@@ -55,25 +54,17 @@ pub struct Drift {
 
 pub fn status(project: &Project, offline: bool) -> Result<Status> {
     let settings = project.settings()?;
-    let mut checkout = Checkout::open(project)?;
-    let (scan, mut drift) = if offline {
-        (checkout.scan()?, Err("not checked".to_owned()))
-    } else {
-        let since = checkout.state.last_pull.or(checkout.state.newest);
-        let ask = || {
-            let remote = connect::remote(project)?;
-            remote.pages(since, PATIENCE).map(|listed| (remote, listed))
-        };
-        let (scan, asked) = together(|| checkout.scan(), ask);
-        let lacks_bases = checkout.state.entries.values().any(|it| bases::unfetched(it).is_some());
-        let drift = asked.and_then(|(remote, listed)| drift(&mut checkout, &remote, listed));
-        (if lacks_bases { checkout.scan() } else { scan }?, drift.map_err(|error| error.message))
+    let mut checkout = Checkout::open_to_scan(project)?;
+    let mut drift = match offline {
+        true => Err("not checked".to_owned()),
+        false => drift(&mut checkout).map_err(|error| error.message),
     };
+    let scan = checkout.scan()?;
     let server = settings.server_url().and_then(|url| server_url(&url).ok()).unwrap_or_default();
     if drift.is_ok() {
         project.resume_briefings(&server);
     }
-    if scan.has_changed_state {
+    if scan.has_changed_state() {
         checkout.save()?;
     }
     let pages = scan.pages.iter().filter(|page| page.digest.is_some()).count();
@@ -110,8 +101,10 @@ pub fn status(project: &Project, offline: bool) -> Result<Status> {
     })
 }
 
-fn drift(checkout: &mut Checkout, remote: &Remote, mut listed: PageList) -> Result<Vec<Drift>> {
-    bases::fetch_missing(checkout, remote)?;
+fn drift(checkout: &mut Checkout) -> Result<Vec<Drift>> {
+    let remote = connect::remote(&checkout.project)?;
+    let mut listed = remote.pages(checkout.state.last_pull.or(checkout.state.newest), PATIENCE)?;
+    bases::fetch_missing(checkout, &remote)?;
     let entries = checkout.state.entries.iter();
     let mut seen: BTreeMap<_, _> =
         entries.filter_map(|(path, entry)| Some((path.as_str(), last_seen(entry)?))).collect();

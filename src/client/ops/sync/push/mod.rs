@@ -36,6 +36,8 @@ pub(in crate::client::ops) const SECRET_ADVICE: &str =
 pub struct Push {
     checkout: Checkout,
     remote: Remote,
+    /// `None` outside a git project.
+    tree: Option<WorkTree>,
     pub plan: Plan,
     /// The files whose conflicts are this push's to report.
     selected: BTreeSet<String>,
@@ -96,7 +98,7 @@ impl Push {
         dry_run: bool,
     ) -> Result<Self> {
         let remote = connect::remote(project)?;
-        let mut checkout = Checkout::open(project)?;
+        let mut checkout = Checkout::open_to_scan(project)?;
         let exists = bases::verify(&mut checkout, &remote)?;
         let (mut warnings, mut taken) = (Vec::new(), Vec::new());
         let may_save = exists || checkout.state.entries.values().all(|entry| entry.sha().is_none());
@@ -109,6 +111,8 @@ impl Push {
             // Not saved before a push succeeds: to a former member too, the repo looks absent.
             checkout.state.forget();
         }
+        let tree =
+            (!dry_run).then(|| WorkTree::around(&project.root, Some(GIT_PATIENCE)).ok()).flatten();
         selection.claim_strays(&mut checkout)?;
         let scan = checkout.scan()?;
         let mut pages = selection.apply(&checkout, &scan)?;
@@ -134,6 +138,7 @@ impl Push {
         Ok(Self {
             checkout,
             remote,
+            tree,
             plan,
             selected,
             taken,
@@ -151,7 +156,7 @@ impl Push {
             Outcome { refused: self.plan.refused, taken: self.taken, ..Outcome::default() };
         let project = self.checkout.project.clone();
         let mut sender = send::Sender {
-            tree: WorkTree::around(&project.root, Some(GIT_PATIENCE)).ok(),
+            tree: self.tree,
             checkout: &mut self.checkout,
             remote: &self.remote,
             message,

@@ -1,0 +1,132 @@
+//! Finds the files under `.contexo/`, and which of them are pages.
+
+use std::thread::{self, JoinHandle};
+
+use cap_std::fs::Metadata;
+use foldhash::{HashMap, HashMapExt, HashSet};
+
+use super::layout::{is_own, is_page};
+use super::spelling::Spellings;
+use super::{Project, Scan, State};
+use crate::client::error::Result;
+use crate::client::files::{Stamp, fault_in_path};
+use crate::model::PagePath;
+
+/// What is at a path that is no folder.
+#[derive(Clone, Copy)]
+pub(super) enum Found {
+    File(Stamp),
+    Link,
+    Other,
+}
+
+/// Each with its path.
+pub(super) type Files = Vec<(String, Found)>;
+
+/// A listing of all files, made on a thread of its own. It takes longer than reading the state and
+/// asking the server, which can go on meanwhile.
+pub struct Walk(JoinHandle<Result<Files>>);
+
+impl Walk {
+    pub fn start(project: &Project) -> Self {
+        let project = project.clone();
+        Self(thread::spawn(move || project.walk(|_| true)))
+    }
+
+    pub(super) fn finish(self) -> Result<Files> {
+        self.0.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    }
+}
+
+impl Found {
+    pub(super) fn of(file: &Metadata) -> Self {
+        match file.is_file() {
+            true => Self::File(Stamp::of(file)),
+            false if file.is_symlink() => Self::Link,
+            false => Self::Other,
+        }
+    }
+}
+
+impl Project {
+    /// Looks only at the files and in the folders whose paths are wanted.
+    pub(super) fn walk(&self, is_wanted: impl Fn(&str) -> bool) -> Result<Files> {
+        let (mut files, mut folders) = (Vec::new(), vec![String::new()]);
+        while let Some(folder) = folders.pop() {
+            self.folder().join(&folder).visit(|name, metadata| {
+                let path = [&*folder, &name.to_string_lossy()].concat();
+                let is_ours =
+                    name.as_encoded_bytes().starts_with(b".") || folder.is_empty() && is_own(&path);
+                match (!is_ours && is_wanted(&path)).then(metadata).flatten() {
+                    Some(file) if file.is_dir() => folders.push(path + "/"),
+                    Some(file) if file.is_file() && name.to_str().is_none() => {
+                        files.push((path, Found::Other));
+                    }
+                    Some(file) => files.push((path, Found::of(&file))),
+                    None => {}
+                }
+            })?;
+        }
+        Ok(files)
+    }
+
+    /// Every page file, by path.
+    pub fn page_files(&self, state: &State) -> Result<HashMap<String, Stamp>> {
+        Ok(self.pages_among(self.walk(|_| true)?, state, &mut Scan::default()))
+    }
+
+    /// `scan` is told of the files that only look like a page.
+    pub(super) fn pages_among(
+        &self,
+        files: Files,
+        state: &State,
+        scan: &mut Scan,
+    ) -> HashMap<String, Stamp> {
+        let (mut pages, spellings) =
+            (HashMap::with_capacity(files.len()), Spellings::of(self, state));
+        let at_home = state.entries.iter().filter(|(_, entry)| entry.moved_to().is_none());
+        let synced = HashSet::from_iter(at_home.map(|(path, _)| path.as_str()));
+        for (path, found) in files {
+            let is_synced = synced.contains(path.as_str());
+            let path = if is_synced { path } else { spellings.known_as(path) };
+            let fault = match found {
+                Found::Link => {
+                    scan.warnings.push(format!("{path} is not synced: it is a symbolic link"));
+                    continue;
+                }
+                Found::Other => "a page is a regular file with a UTF-8 name".into(),
+                Found::File(stamp) => match fault(state, &path, is_synced) {
+                    Some(fault) => fault,
+                    None => {
+                        pages.insert(path, stamp);
+                        continue;
+                    }
+                },
+            };
+            let lower = path.to_lowercase();
+            if lower.ends_with(".md") || lower.ends_with(".markdown") {
+                scan.warnings.push(format!("{path} is not synced: {fault}"));
+                let is_stray = matches!(found, Found::File(_)) && is_page(&path);
+                scan.strays.extend(is_stray.then_some(path));
+            }
+        }
+        for path in state.claimed.iter().filter(|path| is_own(path)) {
+            let file = self.page_file(path).ok().and_then(|file| file.metadata());
+            pages.extend(file.filter(Metadata::is_file).map(|it| (path.clone(), Stamp::of(&it))));
+        }
+        scan.warnings.sort();
+        pages
+    }
+}
+
+/// The path of a page that `is_synced` has been checked as the state was read.
+fn fault(state: &State, path: &str, is_synced: bool) -> Option<String> {
+    if !is_synced && let Err(cause) = path.parse::<PagePath>() {
+        return Some(cause.to_string());
+    } else if let Some(fault) = fault_in_path(path) {
+        return Some(fault.into());
+    }
+    let stray = "new pages go in wiki/{concepts,entities,analyses}/ or raw/sessions/, \
+                 unless 'ctx push' is given their paths";
+    (!is_synced && !state.is_page_file(path)).then(|| stray.into())
+}
