@@ -130,3 +130,35 @@ fn the_index_and_the_tags_follow_the_pages() {
     );
     assert_eq!(ann.read(".contexo/tags.md"), tags);
 }
+
+#[test]
+fn the_generated_lists_are_always_what_a_fresh_start_would_make() {
+    let (_server, ann, _) = team();
+    let (folder, mut random) = (ann.root().join(".contexo"), fastrand::Rng::with_seed(3));
+    let generated = ["index.md", "tags.md", ".sync/audiences-1.json"];
+    let read = || generated.map(|name| fs::read_to_string(folder.join(name)).unwrap());
+    for round in 0..25 {
+        let file = folder.join(format!("wiki/concepts/p{}.md", random.u8(..4)));
+        let cached = [".sync/catalog-5.tsv", ".sync/catalogued-1.json"];
+        let own = folder.join(random.choice([&generated[..], &cached].concat()).unwrap());
+        match random.u8(..6) {
+            0 => drop(fs::remove_file(file)),
+            1 => drop(fs::remove_file(own)),
+            2 => {
+                let bytes = fs::read(&own).unwrap_or_default();
+                fs::write(own, &bytes[..bytes.len() / 2]).unwrap();
+            }
+            _ => {
+                let (tag, is_pinned) = (random.u8(..2), random.u8(..4) == 0);
+                let fields = format!("---\ntags: [t{tag}, \"a\\tb\"]\npinned: {is_pinned}\n---\n");
+                fs::write(file, format!("{fields}Summary.\n\n## Later\n{round}\n")).unwrap();
+            }
+        }
+        ann.pull();
+        let renewed = read();
+        cached.iter().for_each(|name| fs::remove_file(folder.join(name)).unwrap());
+        ann.pull();
+        assert_eq!(renewed, read(), "in round {round}");
+    }
+    assert_has(&read()[1], &["## a b\n- [p"]);
+}

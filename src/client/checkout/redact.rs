@@ -59,7 +59,7 @@ impl Checkout {
         {
             abandoned.redact_all(purged)?;
         }
-        self.catalog()?;
+        self.renew_catalog()?;
         self.project.redact_copies(purged)?;
         Ok(changed.into_iter().map(|path| redact_text(purged, &path).unwrap_or(path)).collect())
     }

@@ -18,10 +18,6 @@ impl TextId {
         Self(std::array::from_fn(|at| hash[at]))
     }
 
-    pub(super) fn is_written_as(self, digits: &str) -> bool {
-        hex::Buffer::<16>::new().format(&self.0) == digits
-    }
-
     pub(super) fn hex(self) -> String {
         hex::encode(self.0)
     }

@@ -68,7 +68,7 @@ fn run_as_hook(ui: &Ui) -> Result<()> {
 fn look_after_pages(event: &Event, project: &Project, ui: &Ui) -> Result<()> {
     match event.moment() {
         Some(Moment::Start) => match Checkout::open_if_free(project)? {
-            Some(mut checkout) => checkout.catalog().map(drop),
+            Some(mut checkout) => checkout.renew_catalog(),
             None => project.copy_unpushed(),
         },
         Some(Moment::TurnEnd) => project.copy_unpushed(),

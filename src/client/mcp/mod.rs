@@ -86,8 +86,9 @@ impl Handler {
                 .for_each(|it| it.writer.begin_call(declared.run.as_deref().unwrap_or_default()));
             let left = all.keys().filter(|root| **root != project.root).cloned().collect();
             drop(all);
-            let session = Session { project, reads, declared, left };
+            let session = Session { project, reads, declared, left, is_renewal_due: false.into() };
             let reply = work(&session);
+            session.finish_call();
             // The reply does not wait for this, but the end of the program does.
             tokio::task::spawn_blocking(move || uses::report(&session.project).ok());
             Ok(reply)

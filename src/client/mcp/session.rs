@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use crate::client::checkout::{Checkout, Project};
 use crate::client::ops::freshness::confirm::confirm;
@@ -13,7 +15,7 @@ use crate::client::ops::sync::pull::{pull, pull_page};
 use crate::client::ops::sync::push::{Message, Selection};
 use crate::client::ops::sync::status::status;
 use crate::client::ops::sync::{conflicts, push};
-use crate::client::ops::write::store::CheckoutStore;
+use crate::client::ops::write::store::{CheckoutStore, after_write};
 use crate::client::ops::{declared, read};
 use crate::client::packs::Store;
 use crate::client::runs::compare::{compare, describe};
@@ -38,9 +40,19 @@ pub struct Session {
     pub declared: Declared,
     /// The roots of the checkouts in other work trees, which the agent has worked in and left.
     pub left: Vec<PathBuf>,
+    /// Whether a write has left the catalog and the copies to be renewed. That takes a scan of all
+    /// files, and so does looking for a write's neighbours, so one scan serves both.
+    pub is_renewal_due: AtomicBool,
 }
 
 impl Session {
+    /// Comes before the reply.
+    pub fn finish_call(&self) {
+        if self.is_renewal_due.load(Relaxed) {
+            after_write(&self.project).ok();
+        }
+    }
+
     /// Pulls a page that the agent read from the server, so that it can be changed.
     fn pull_if_read(&self, page: &PageName) -> Result<()> {
         self.reads.fetch_unpulled(&self.project, page, |path| pull_page(&self.project, path))
@@ -105,7 +117,8 @@ impl Workspace for Session {
     }
 
     fn echoes(&self, request: &EchoRequest) -> Result<Vec<Echo>> {
-        read::echoes::echoes(&self.project, request)
+        self.is_renewal_due.store(false, Relaxed);
+        read::echoes::echoes(&self.project, request, || after_write(&self.project))
     }
 
     fn unknown_files(&self, page: &str, old: &str, new: &str) -> Vec<UnknownFile> {
@@ -114,6 +127,7 @@ impl Workspace for Session {
 
     fn page_store(&self, page: &PageName, _: &CommitOptions) -> Result<Box<dyn PageStore>> {
         self.pull_if_read(page)?;
+        self.is_renewal_due.store(true, Relaxed);
         Ok(Box::new(CheckoutStore::for_agent(&self.project, self.reads.clone(), page)?))
     }
 

@@ -74,7 +74,7 @@ impl<'p> Fixes<'p> {
             fixed.extend(findings);
         }
         checkout.apply(steps)?.into_iter().collect::<Result<()>>()?;
-        checkout.catalog()?;
+        checkout.renew_catalog()?;
         Ok(fixed)
     }
 }

@@ -3,10 +3,9 @@
 use std::time::Duration;
 
 use super::retired::{find_successors, restate};
-use super::search::unpushed;
 use crate::client::checkout::Project;
 use crate::client::error::Result;
-use crate::client::ops::connect;
+use crate::client::ops::{connect, together};
 use crate::model::PagePath;
 use crate::model::api::{Addition, Echo, EchoRequest, Hit};
 use crate::model::search::{Query, as_edited};
@@ -16,7 +15,12 @@ use crate::model::secret::mask;
 const PATIENCE: Duration = Duration::from_secs(2);
 
 /// The removed text that a write brings back, and the page that a new one repeats.
-pub fn echoes(project: &Project, request: &EchoRequest) -> Result<Vec<Echo>> {
+/// `unpushed` gives each page that differs from its base, while the server is asked.
+pub fn echoes(
+    project: &Project,
+    request: &EchoRequest,
+    unpushed: impl FnOnce() -> Result<Vec<[(PagePath, String); 2]>>,
+) -> Result<Vec<Echo>> {
     // No push has checked this text for keys yet.
     let masked = |Addition { text, replaced }: &Addition| Addition {
         text: mask(text).into(),
@@ -24,10 +28,11 @@ pub fn echoes(project: &Project, request: &EchoRequest) -> Result<Vec<Echo>> {
     };
     let additions = request.additions.iter().map(masked).collect();
     let sent = EchoRequest { additions, ..request.clone() };
-    let asked = connect::remote(project).and_then(|it| it.echoes(&sent, PATIENCE));
+    let ask = || connect::remote(project).and_then(|it| it.echoes(&sent, PATIENCE));
+    let (pages, asked) = together(unpushed, ask);
     let (shared, mut echoes): (Vec<_>, _) =
         asked.unwrap_or_default().into_iter().partition(|echo| echo.neighbour.is_some());
-    let (sections, pages) = (request.new_sections(), unpushed(project)?);
+    let (sections, pages) = (request.new_sections(), pages?);
     // Text that has been changed here is compared as it is now, among the unpushed.
     let if_unchanged = |hit: Hit| match pages.iter().find(|[(path, _), _]| *path == hit.path) {
         Some(page) => as_edited(hit, &Query::parse(""), page).filter(|hit| !hit.unpushed),

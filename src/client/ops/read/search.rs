@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::retired::{find_successors, restate, text_of};
 use super::uses::note_in_other_repos;
-use crate::client::checkout::{LocalChange, Project, ScannedPage};
+use crate::client::checkout::{LocalChange, Project, Scan, ScannedPage, State};
 use crate::client::error::{Error, Kind, Result};
 use crate::client::files::PathExt;
 use crate::client::ops::connect;
@@ -129,14 +129,23 @@ fn with_retirements_here(
 
 /// Each page that differs from its base, as it was and as it is. This does not wait for the checkout's lock.
 pub fn unpushed(project: &Project) -> Result<Vec<[(PagePath, String); 2]>> {
-    let ((state, scanned), mut pages) = (project.scan()?, Vec::new());
+    let (state, scan) = project.scan()?;
+    project.copy_among(&state, &scan).ok();
+    unpushed_in(project, &state, &scan)
+}
+
+pub fn unpushed_in(
+    project: &Project,
+    state: &State,
+    scan: &Scan,
+) -> Result<Vec<[(PagePath, String); 2]>> {
+    let mut pages = Vec::new();
     // With no base, nothing says which of a synced page's text is new.
     let differs = |page: &&ScannedPage| {
         !matches!(page.change, LocalChange::Same | LocalChange::Unknown | LocalChange::Missing)
     };
-    project.copy_among(&state, &scanned).ok();
-    for page in scanned.pages.iter().filter(differs) {
-        let base = page.entry(&state).and_then(|entry| project.base_of(entry)).unwrap_or_default();
+    for page in scan.pages.iter().filter(differs) {
+        let base = page.entry(state).and_then(|entry| project.base_of(entry)).unwrap_or_default();
         let file = page.digest.map_or(Ok(None), |_| project.page(&page.path))?;
         let text = file.map(|file| file.lossy_text()).unwrap_or_default();
         if let (Ok(origin), Ok(path)) = (page.origin().parse(), page.path.parse()) {

@@ -25,7 +25,7 @@ pub fn create(root: &Path) -> Result<Project> {
     if !project.own_file(".gitignore").exists() {
         project.own_file(".gitignore").replace("config.json\ncredentials.json\n.sync*/\n")?;
     }
-    Checkout::open(&project)?.catalog()?;
+    Checkout::open(&project)?.renew_catalog()?;
     Ok(project)
 }
 

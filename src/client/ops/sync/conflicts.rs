@@ -134,7 +134,7 @@ pub fn resolve(
     let mut checkout = Checkout::open(project)?;
     let file = project.resolve(&page.slug, page.kind)?.present()?;
     let resolution = resolve_in(&mut checkout, &file, take, parts)?;
-    checkout.catalog()?;
+    checkout.renew_catalog()?;
     resolution.ok_or_else(|| no_conflict(&file))
 }
 

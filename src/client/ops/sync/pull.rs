@@ -57,7 +57,7 @@ pub fn pull(project: &Project, full: bool, progress: Progress) -> Result<Pulled>
     if advances || newest != head || full || scan.has_changed_state() {
         checkout.save()?;
     }
-    checkout.project.catalog_of(&scan)?;
+    checkout.project.renew_catalog(&scan)?;
     project.set_unfilled(false)?;
     project.resume_briefings(&remote.server.url);
     Ok(Pulled { head, pages, conflicts: conflicts::all(&checkout)? })

@@ -51,7 +51,7 @@ pub fn recover(project: &Project, names: &[String], progress: Progress) -> Resul
             }
         }
     }
-    checkout.catalog()?;
+    checkout.renew_catalog()?;
     project.discard_lost(&back)?;
     drop(checkout);
 

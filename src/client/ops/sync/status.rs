@@ -1,6 +1,6 @@
 //! How the checkout differs from its bases, and from the server.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fmt::Write;
 use std::time::Duration;
 
@@ -105,41 +105,41 @@ fn drift(checkout: &mut Checkout) -> Result<Vec<Drift>> {
     let remote = connect::remote(&checkout.project)?;
     let mut listed = remote.pages(checkout.state.last_pull.or(checkout.state.newest), PATIENCE)?;
     bases::fetch_missing(checkout, &remote)?;
-    let entries = checkout.state.entries.iter();
-    let mut seen: BTreeMap<_, _> =
-        entries.filter_map(|(path, entry)| Some((path.as_str(), last_seen(entry)?))).collect();
-    if listed.fingerprint.is_some() && !accounts_for_all(&listed, &seen) {
+    let entries = &checkout.state.entries;
+    let seen = entries.iter().filter_map(|(path, entry)| Some((path.as_str(), last_seen(entry)?)));
+    if listed.fingerprint.is_some() && !accounts_for_all(&listed, seen.clone()) {
         listed = remote.pages(None, PATIENCE)?;
     }
     let mut drift = Vec::new();
-    for page in listed.pages {
-        let change = match seen.remove(page.path.as_str()) {
+    for page in &listed.pages {
+        let change = match entries.get(page.path.as_str()).and_then(last_seen) {
             Some(sha) if page.commit.shas().any(|known| known == sha) => continue,
             Some(_) => "edited",
             None if is_page(&page.path) => "new",
             None => continue,
         };
-        drift.push(Drift {
-            path: page.path,
-            change,
-            sha: Some(page.commit.sha),
-            author: Some(page.commit.author),
-        });
+        let (sha, author) = (Some(page.commit.sha), Some(page.commit.author.clone()));
+        drift.push(Drift { path: page.path.clone(), change, sha, author });
     }
-    drift.extend(seen.into_keys().filter(|_| listed.fingerprint.is_none()).map(|path| Drift {
-        path: path.into(),
-        change: "gone",
-        sha: None,
-        author: None,
-    }));
+    if listed.fingerprint.is_none() {
+        let live = HashSet::<_>::from_iter(listed.pages.iter().map(|page| page.path.as_str()));
+        let gone = seen.filter(|(path, _)| !live.contains(path));
+        drift.extend(gone.map(|(path, _)| Drift {
+            path: path.into(),
+            change: "gone",
+            sha: None,
+            author: None,
+        }));
+    }
     Ok(drift)
 }
 
 /// Whether the pages that a list of changes leaves out are on the server just as they are known here.
-fn accounts_for_all(changes: &PageList, seen: &BTreeMap<&str, Sha>) -> bool {
-    let mut all = seen.clone();
+fn accounts_for_all<'a>(changes: &PageList, seen: impl Iterator<Item = (&'a str, Sha)>) -> bool {
+    let mut all: BTreeMap<&str, Sha> = BTreeMap::from_iter(seen);
     all.extend(changes.pages.iter().map(|page| (page.path.as_str(), page.commit.sha)));
-    let mut lines = String::new();
+    let mut lines =
+        String::with_capacity(all.keys().map(|path| path.len() + " \n".len() + 40).sum());
     for (path, sha) in all {
         writeln!(lines, "{path} {sha}").ok();
     }

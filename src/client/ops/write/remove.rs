@@ -40,7 +40,7 @@ pub fn remove(
     let files = paths.iter().map(|path| project.page(path)).collect::<Result<Vec<_>>>()?;
     let pages = Vec::from_iter(paths.iter().zip(&files).map(|(it, file)| (&**it, file.as_ref())));
     let copies = arrange::remove(&mut checkout, &pages)?;
-    checkout.catalog()?;
+    checkout.renew_catalog()?;
     let removed = pages.iter().zip(copies).map(|(&(path, file), kept)| {
         let lost = file.map(|file| Displaced::between(&file.lossy_text(), "")).unwrap_or_default();
         Arranged { path: path.into(), displaced: Displaced { kept, ..lost }, ..Arranged::default() }

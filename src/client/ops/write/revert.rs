@@ -75,7 +75,7 @@ pub fn revert(project: &Project, request: &UndoRequest, progress: Progress) -> R
         move_back(&mut checkout, page, reverted)?;
     }
     pages.extend(rewrite(&mut checkout, &deleted, request.force)?);
-    checkout.catalog()?;
+    checkout.renew_catalog()?;
     pages.retain(|it| it.effect.is_some() || it.moved_from.is_some() || it.is_held_up());
     Ok(Reverted { commits: undo.commits, undone: undo.undone, pulled, pages })
 }

@@ -7,7 +7,7 @@ use crate::client::checkout::{Checkout, Project, Step, Working};
 use crate::client::ops::read::reads::Reads;
 use crate::client::ops::{connect, others, read};
 use crate::model::api::{Commit, EvolutionEntry, EvolutionQuery, HistoryQuery};
-use crate::model::{CommitName, PageName, Sha};
+use crate::model::{CommitName, PageName, PagePath, Sha};
 use crate::tools::store::{Action, Loaded, Named, PageStore, Plan, Purpose, Stored};
 use crate::tools::{Error, Result};
 
@@ -17,24 +17,35 @@ pub struct CheckoutStore {
     reads: Arc<Reads>,
     /// The file as it was loaded. If it has changed since, it is left alone.
     file: Option<Working>,
+    renews_catalog: bool,
 }
 
 impl CheckoutStore {
     /// For a person's command, which rests on no read.
     pub fn open(project: &Project) -> Result<Self> {
-        Ok(Self { checkout: Checkout::open(project)?, reads: Arc::default(), file: None })
+        let checkout = Checkout::open(project)?;
+        Ok(Self { checkout, reads: Arc::default(), file: None, renews_catalog: true })
     }
 
-    /// For an agent that means to change `page`.
+    /// For an agent that means to change `page`. Its call must end with [`after_write`].
     pub fn for_agent(project: &Project, reads: Arc<Reads>, page: &PageName) -> Result<Self> {
         let checkout = Checkout::open(project)?;
         reads.check_name(project, &checkout.state, page)?;
-        Ok(Self { checkout, reads, file: None })
+        Ok(Self { checkout, reads, file: None, renews_catalog: false })
     }
 
     fn project(&self) -> &Project {
         &self.checkout.project
     }
+}
+
+/// Renews the catalog and the copies of unpushed pages, and returns those pages.
+pub fn after_write(project: &Project) -> Result<Vec<[(PagePath, String); 2]>> {
+    let mut checkout = Checkout::open_to_scan(project)?;
+    let scan = checkout.scan()?;
+    // The page is written all the same, and the next pull says what is wrong.
+    project.renew_catalog(&scan).ok();
+    read::search::unpushed_in(project, &checkout.state, &scan)
 }
 
 impl PageStore for CheckoutStore {
@@ -110,7 +121,9 @@ impl PageStore for CheckoutStore {
         if let Some(known) = known {
             reads.note(&checkout.state, path, path, known);
         }
-        checkout.catalog()?;
+        if self.renews_catalog {
+            checkout.renew_catalog()?;
+        }
         Ok(stored)
     }
 

@@ -166,7 +166,7 @@ impl Push {
         };
         // A catalogue that cannot be written is no failed push, and the next pull says why.
         let (first, _) =
-            together(|| sender.round(self.plan.items), || project.catalog_of(&self.scan));
+            together(|| sender.round(self.plan.items), || project.renew_catalog(&self.scan));
         let (mut again, mut items) = (first?, Vec::new());
         for round in 1..=MAX_ROUNDS {
             for refused in &sender.outcome.refused {
@@ -198,7 +198,7 @@ impl Push {
         outcome.conflicts = conflicts::all(&self.checkout)?;
         outcome.conflicts.retain(|conflict| self.selected.contains(&conflict.path));
         if !outcome.taken.is_empty() {
-            self.checkout.catalog().ok();
+            self.checkout.renew_catalog().ok();
         }
         Ok(outcome)
     }
