@@ -28,6 +28,8 @@ pub(super) type TermSet = u32;
 pub struct Query {
     text: String,
     terms: Vec<Term>,
+    /// The [`opening`] of each word that may match.
+    openings: u64,
     telling: Vec<Word>,
     pub file: Option<CitedFile>,
 }
@@ -66,8 +68,13 @@ pub struct Match {
 impl Query {
     pub fn parse(text: &str) -> Self {
         let (file, start) = (CitedFile::parse(text), text.floor_char_boundary(MAX_TEXT_BYTES));
-        let mut query =
-            Self { text: text[..start].to_owned(), terms: Vec::new(), telling: Vec::new(), file };
+        let mut query = Self {
+            text: text[..start].to_owned(),
+            terms: Vec::new(),
+            openings: 0,
+            telling: Vec::new(),
+            file,
+        };
         // A page's names leave these folders out, since nearly all pages would have them.
         let folders = PageType::ALL.map(|kind| format!("{}/", kind.folder()));
         let text = folders.iter().fold(text.to_owned(), |text, folder| text.replace(folder, " "));
@@ -139,6 +146,7 @@ impl Query {
             } else if known.is_none() {
                 let completions = start.map(|start| completions(start, &stem)).unwrap_or_default();
                 let lead = lead(analyser.folded(), completions.iter().chain([&stem]));
+                self.openings |= if lead.len() < 2 { u64::MAX } else { opening(&lead) };
                 let start = start.map(str::to_owned);
                 self.terms.push(Term { stem, start, completions, lead, weight, follows: *last });
             }
@@ -211,7 +219,8 @@ impl Query {
                 let start = word.as_bytes().get(..term.lead.len());
                 start.is_some_and(|start| start.eq_ignore_ascii_case(&term.lead))
             };
-            self.terms.iter().any(begins) || !word.is_ascii()
+            self.openings & opening(word.as_bytes()) != 0 && self.terms.iter().any(begins)
+                || !word.is_ascii()
         };
         for (offset, word) in all_words(text).filter(|(_, word)| may_match(word)) {
             let mut check = |stem: &str| {
@@ -285,4 +294,11 @@ fn lead<'s>(word: &str, stems: impl Iterator<Item = &'s String>) -> Vec<u8> {
         |stem: &String| zip(word.bytes(), stem.bytes()).take_while(|(a, b)| a == b).count();
     let length = stems.map(common).min().unwrap_or(0);
     word.as_bytes()[..length - usize::from(length > 2)].to_vec()
+}
+
+/// A bit for how a word starts, in either case. It rules most words out at one look.
+#[inline]
+fn opening(word: &[u8]) -> u64 {
+    let letter = |at: usize| word.get(at).map_or(0, |byte| u32::from(byte & 31));
+    1 << ((letter(0) * 7 + letter(1)) % u64::BITS)
 }

@@ -1,6 +1,7 @@
 //! Turns text into terms: words with case, accents and endings taken off.
 
 use std::cell::RefCell;
+use std::iter;
 
 use foldhash::HashMap;
 use rust_stemmers::{Algorithm, Stemmer};
@@ -21,20 +22,37 @@ thread_local! {
 /// Each run of letters and digits, with its offset. All else only parts words, so no text can be
 /// taken for query syntax.
 pub(super) fn words(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    let words =
-        text.split(|c: char| !c.is_alphanumeric() && (c.is_ascii() || !is_combining_mark(c)));
-    words
-        .filter(|word| !word.is_empty())
-        .map(|word| (word.as_ptr().addr() - text.as_ptr().addr(), word))
+    let mut end = 0;
+    iter::from_fn(move || {
+        let start = end_of_run::<false>(text, end);
+        end = end_of_run::<true>(text, start);
+        (start < end).then(|| (start, &text[start..end]))
+    })
+}
+
+/// Where the word at `at` ends, or else the gap. It goes by bytes as far as it can, since searching
+/// and indexing spend much of their time here.
+#[inline]
+fn end_of_run<const IS_WORD: bool>(text: &str, mut at: usize) -> usize {
+    while let Some(byte) = text.as_bytes().get(at) {
+        let (is_of_word, length) = if byte.is_ascii() {
+            (byte.is_ascii_alphanumeric(), 1)
+        } else {
+            let c = text[at..].chars().next().unwrap_or_default();
+            (c.is_alphanumeric() || is_combining_mark(c), c.len_utf8())
+        };
+        if is_of_word != IS_WORD {
+            break;
+        }
+        at += length;
+    }
+    at
 }
 
 /// Where each word inside a name such as `OrderRetryWorker` or `parseHTTPReply` starts, and where
 /// the last ends. Any other word has none.
 fn inner_edges(word: &str) -> Vec<usize> {
-    if word.bytes().skip(1).all(|byte| byte.is_ascii_lowercase())
-        || word.len() > MAX_WORD_CHARS
-        || !word.contains(char::is_lowercase)
-    {
+    if is_plain(word) || word.len() > MAX_WORD_CHARS || !word.contains(char::is_lowercase) {
         return Vec::new();
     }
     let mut starts = vec![0];
@@ -52,6 +70,11 @@ fn inner_edges(word: &str) -> Vec<usize> {
     if long.count() > 1 { starts } else { Vec::new() }
 }
 
+#[inline]
+fn is_plain(word: &str) -> bool {
+    word.as_bytes().iter().skip(1).all(u8::is_ascii_lowercase)
+}
+
 fn is_long(word: &str) -> bool {
     word.chars().nth(1).is_some()
 }
@@ -64,14 +87,22 @@ pub(super) fn inner_words(word: &str) -> Vec<&str> {
 /// Each word, and after a code name the words inside it. Each two of those may be one word too, as in
 /// `useGraphQLClient`.
 pub(super) fn all_words(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    words(text).flat_map(|(start, word)| {
-        let (edges, mut inner) = (inner_edges(word), Vec::new());
-        for (at, &from) in edges.iter().enumerate() {
-            let spans = edges[at + 1..].iter().take(2).map(|&to| &word[from..to]);
-            inner
-                .extend(spans.filter(|it| is_long(it) && *it != word).map(|it| (start + from, it)));
+    let (mut words, mut inner) = (words(text), Vec::new());
+    iter::from_fn(move || {
+        if let Some(next) = inner.pop() {
+            return Some(next);
         }
-        [(start, word)].into_iter().chain(inner)
+        let (start, word) = words.next()?;
+        if !is_plain(word) {
+            let edges = inner_edges(word);
+            for (at, &from) in edges.iter().enumerate() {
+                let spans = edges[at + 1..].iter().take(2).map(|&to| &word[from..to]);
+                let spans = spans.filter(|it| is_long(it) && *it != word);
+                inner.extend(spans.map(|it| (start + from, it)));
+            }
+            inner.reverse();
+        }
+        Some((start, word))
     })
 }
 

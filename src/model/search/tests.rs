@@ -166,3 +166,14 @@ fn under_a_heading_that_asks_the_question_the_snippet_is_the_start() {
     );
     assert!(reply.hits[0].snippet.starts_with("Yes."));
 }
+
+proptest::proptest! {
+    #[test]
+    fn words_are_the_runs_of_letters_digits_and_marks(text in "[a-cA-C1 _.é\u{301}—日\n]{0,30}") {
+        use unicode_normalization::char::is_combining_mark;
+        let plain = text.split(|c: char| !c.is_alphanumeric() && !is_combining_mark(c));
+        let plain = plain.filter(|word| !word.is_empty());
+        let plain = plain.map(|word| (word.as_ptr().addr() - text.as_ptr().addr(), word));
+        assert_eq!(Vec::from_iter(terms::words(&text)), Vec::from_iter(plain));
+    }
+}
