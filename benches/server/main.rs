@@ -6,6 +6,7 @@
 mod support;
 
 mod beside_git;
+mod briefing;
 mod counting;
 mod generate;
 mod growth;
@@ -26,6 +27,7 @@ const PARTS: &[(&str, fn())] = &[
     ("beside-git", beside_git::run),
     ("large-pages", large_pages::run),
     ("search", search::run),
+    ("briefing", briefing::run),
     ("meaning", meaning::run),
     ("review", review::run),
     ("web", web::run),

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use futures_util::{StreamExt, stream};
 use serde_json::{Value as Json, json};
 use sqlx::Row;
 use sqlx::sqlite::SqliteRow;
@@ -40,10 +41,17 @@ const COUNTS: &str = "
     SELECT (SELECT coalesce(sum(doc), 0) FROM terms WHERE term > value || '.' AND term < value || '/')
     FROM json_each(?)";
 
-/// A start may be that of any number of words, so only the first few thousand are taken.
+/// For each range of terms, their strengths and passages. A start may be that of any number of words,
+/// so only the first few thousand are taken.
 const HOLDERS: &str = "
-    SELECT unicode(substr(term, -1)) - unicode('0') AS strength, json_group_array(doc) AS passages
-    FROM postings WHERE term > ? AND term < ? GROUP BY term LIMIT 5000";
+    SELECT (
+        SELECT '[' || coalesce(group_concat('[' || strength || ',' || passages || ']'), '') || ']' FROM (
+            SELECT unicode(substr(term, -1)) - unicode('0') AS strength, json_group_array(doc) AS passages
+            FROM postings WHERE term > low AND term < high GROUP BY term LIMIT 5000
+        )
+    )
+    -- The offset keeps SQLite from reading the JSON again for every passage.
+    FROM (SELECT value ->> 0 AS low, value ->> 1 AS high FROM json_each(?) LIMIT -1 OFFSET 0)";
 
 const CITING: &str = "SELECT doc FROM json_each(?) CROSS JOIN postings ON term = value";
 
@@ -86,8 +94,10 @@ impl RepoIndex {
     }
 
     pub async fn look_up(&self, search: &Search<'_>) -> Result<Lookup> {
-        let total = self.passage_count(search.is_of_removed).await?;
-        self.look_up_under(&self.term_prefix(search.is_of_removed), search, total).await
+        let prefix = self.term_prefix(search.is_of_removed);
+        let total = self.passage_count(search.is_of_removed);
+        let (total, lookup) = tokio::try_join!(total, self.look_up_under(&prefix, search, 0))?;
+        Ok(Lookup { total, ..lookup })
     }
 
     /// Among the `total` texts whose terms start with `prefix`.
@@ -115,19 +125,21 @@ impl RepoIndex {
 
         // In the index's order, the dot that ends a stem comes before any letter or digit.
         let just = |stem: &str| ['.', '/'].map(|end| format!("{prefix}{stem}{end}"));
-        let mut holders = Vec::new();
+        let mut ranges = Vec::new();
         for (term, count) in listed {
-            let mut ranges = Vec::from_iter((count > 0).then(|| (true, just(&terms[term].stem))));
+            ranges.extend((count > 0).then(|| ((term, true), just(&terms[term].stem))));
             if let Some(start) = terms[term].start.as_ref().filter(|_| count < COMMON) {
-                ranges.push((false, ['.', char::MAX].map(|end| format!("{prefix}{start}{end}"))));
-                ranges.extend(terms[term].completions.iter().map(|stem| (false, just(stem))));
+                let longer = ['.', char::MAX].map(|end| format!("{prefix}{start}{end}"));
+                let completed = terms[term].completions.iter().map(|stem| just(stem));
+                ranges.extend([longer].into_iter().chain(completed).map(|it| ((term, false), it)));
             }
-            for (is_whole, [first, last]) in ranges {
-                for row in sqlx::query(HOLDERS).bind(first).bind(last).fetch_all(&mut *db).await? {
-                    let (strength, passages) =
-                        (row.try_get("strength")?, from_json(row.try_get("passages")?)?);
-                    holders.push(Holders { term, strength, is_whole, passages });
-                }
+        }
+        let (kinds, ranges): (Vec<_>, Vec<_>) = ranges.into_iter().unzip();
+        let query = sqlx::query(HOLDERS).bind(json!(ranges).to_string());
+        let (mut rows, mut holders) = (query.fetch(&mut *db).zip(stream::iter(kinds)), Vec::new());
+        while let Some((row, (term, is_whole))) = rows.next().await {
+            for (strength, passages) in from_json::<Vec<_>>(row?.try_get(0)?)? {
+                holders.push(Holders { term, strength, is_whole, passages });
             }
         }
         Ok(Lookup { holders, unlisted, total, citing })
@@ -144,6 +156,9 @@ impl RepoIndex {
         search: &Search<'_>,
         list: &Shortlist,
     ) -> Result<Vec<(Candidate, Option<Sha>)>> {
+        if list.ranked.is_empty() {
+            return Ok(Vec::new());
+        }
         let (mut db, wanted) = (self.searcher().await?, SPARE + search.limit);
         // The filters, or one page's many matches, may leave too few of the first.
         let mut depth = 3 * wanted;

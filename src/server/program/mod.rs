@@ -41,6 +41,7 @@ enum Command {
 
 /// Runs `ctxd` with this process's arguments and environment.
 pub fn main() -> ExitCode {
+    super::sqlite::configure();
     match actix_web::rt::System::new().block_on(run(Cli::parse())) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {

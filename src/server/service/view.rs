@@ -22,6 +22,7 @@ use crate::server::blocking;
 use crate::server::blocking::to_completion;
 use crate::server::error::{Error, Result};
 use crate::server::index::{Gap, Position, RepoIndex, Seq, rows_damaged};
+use crate::server::limits::{self, Limiter};
 use crate::server::meaning::{IndexState, ModelSource, SharedVectors};
 use crate::server::store::{CommitRecord, GitRepo, Purge};
 
@@ -81,6 +82,7 @@ pub struct View {
     /// As they were last worked out.
     pub(super) retirements: Mutex<Option<(Generation, Arc<Retirements>)>>,
     pub(super) signs: Signs,
+    pub(super) searches: Limiter,
     rows: Rows,
     id: u64,
     progress: RwLock<Progress>,
@@ -191,6 +193,7 @@ impl Writer<'_> {
             wants_vectors: ModelSource::of(&service.config.model).is_some(),
             retirements: Mutex::default(),
             signs: Signs::default(),
+            searches: limits::searches(),
             gaps,
             rows,
             id: NEXT_ID.fetch_add(1, Ordering::Relaxed),

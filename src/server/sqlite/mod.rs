@@ -51,6 +51,13 @@ async fn keep_plans(connection: &mut SqliteConnection) -> sqlx::Result<()> {
     Ok(())
 }
 
+/// Stops SQLite from counting its memory, for which all connections share a lock at each allocation.
+#[expect(unsafe_code, reason = "sqlx has no way to set this option")]
+pub fn configure() {
+    // SAFETY: the program calls this before it starts any thread, and this option takes an int.
+    unsafe { ffi::sqlite3_config(ffi::SQLITE_CONFIG_MEMSTATUS, 0 as c_int) };
+}
+
 /// A database in WAL mode: many readers, and one writer that never blocks them.
 pub struct Db {
     readers: Readers,

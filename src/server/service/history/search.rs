@@ -34,6 +34,7 @@ pub enum HitOrder {
 
 impl View {
     pub async fn search(&self, request: &SearchQuery, order: HitOrder) -> Result<SearchReply> {
+        let _turn = self.searches.take(None).await?;
         let (limit, is_filtered) = (request.most_hits(), request.labels() != [None, None]);
         let query = Arc::new(Query::parse(&request.q));
         let current = || self.search_current(&query, request);
@@ -172,6 +173,9 @@ impl View {
         &self,
         found: Vec<(Candidate, Option<Sha>)>,
     ) -> Result<Vec<Candidate>> {
+        if found.is_empty() {
+            return Ok(Vec::new());
+        }
         self.git.read(|git| Ok(still_gone(git, found))).await
     }
 }
