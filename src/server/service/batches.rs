@@ -1,7 +1,8 @@
 //! Long replies are made a batch at a time, so that memory does not grow with their length.
 
-use futures_util::{StreamExt, stream};
+use futures_util::{StreamExt, TryStreamExt, stream};
 
+use crate::server::blocking::to_completion;
 use crate::server::error::Result;
 use crate::server::index::{RepoIndex, State, rows_damaged};
 use crate::server::store::{GitRepo, Handle};
@@ -39,6 +40,22 @@ where
         next.await
     })
     .boxed()
+}
+
+/// [`batches`], of which two are made at a time.
+pub fn parallel_batches<I: Send + 'static, T: Send + 'static>(
+    git: &GitRepo,
+    inputs: Vec<I>,
+    make: fn(&Handle, I) -> Result<(T, usize)>,
+) -> Batches<T> {
+    const PART_INPUTS: usize = 32;
+    let git = git.clone();
+    let begin = move |part| {
+        let mut rest = batches(&git, part, make);
+        // A task of its own: left waiting by a client that stalls, it would keep its turn.
+        to_completion(async move { Ok(stream::iter(rest.next().await).chain(rest)) })
+    };
+    stream::iter(inputs).chunks(PART_INPUTS).map(begin).buffered(2).try_flatten().boxed()
 }
 
 /// Up to `limit` items from the index. `fetch` is given the key of the last row so far, and how

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::batches::{batches, row_batches};
+use super::batches::{batches, parallel_batches, row_batches};
 use super::trail::LATEST;
 use super::view::Retirements;
 use super::{Batches, View};
@@ -129,7 +129,7 @@ impl View {
             sha: it.commit,
             moved_to: it.moved_to,
         });
-        let files = batches(&self.git, live, |git, revision| {
+        let files = parallel_batches(&self.git, live, |git, revision| {
             let (path, content) = (revision.path.to_string(), git.text(revision.blob)?);
             let size = content.len();
             Ok((PulledFile { path, content, sha: Some(revision.commit) }, size))
