@@ -36,6 +36,38 @@ fn a_cached_reply_is_never_served_to_an_outsider() {
 }
 
 #[test]
+fn a_cached_reply_passes_every_check_that_the_first_did() {
+    let server = Server::start();
+    let ann = server.add_user("ann").repo("team");
+    ann.save("a.md", "x");
+    let [bo, cy] = ["bo", "cy"].map(|name| {
+        let user = server.add_user(name).repo("team");
+        server.add_member("team", name, "reader");
+        user
+    });
+    let route = "history/a.md";
+    let first = ann.get(route).ok();
+    assert!([&ann, &bo, &cy].iter().all(|user| user.get(route).ok() == first));
+    let lines = server.log();
+    let lines = lines.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+    let reads = lines.filter(|line| line["route"] == "/v1/repos/{id}/history/{path:.*}");
+    let logged = Value::from_iter(reads.map(|line| json!([line["repo"], line["user"]])));
+    let users =
+        ["ann", "ann", "bo", "cy"].map(|name| json!(["team", format!("{name}@example.com")]));
+    assert_eq!(logged, json!(users));
+
+    ann.api.post(&ann.target(route), &json!({})).refusal(405, "method_not_allowed");
+    server.run(&["member", "remove", "team", "bo@example.com"]);
+    bo.get(route).refusal(404, "repo_not_found");
+    server.run(&["user", "disable", "cy@example.com"]);
+    cy.get(route).refusal(401, "unauthorized");
+    ann.save("a.md", "y");
+    assert_eq!([(); 2].map(|()| ann.column(route, "commits", "sha").len()), [2, 2]);
+    server.run(&["repo", "rename", "team", "crew"]);
+    assert_eq!(ann.get(route).json()["code"], "repo_renamed");
+}
+
+#[test]
 fn a_users_commits_carry_their_account_whatever_the_request_says() {
     let server = Server::start();
     let repo = server.add_user("ann").repo("team");

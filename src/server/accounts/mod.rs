@@ -92,6 +92,11 @@ impl Accounts {
         if let Some(directory) = self.directory_at(self.stamp.read()?) {
             return Ok(directory);
         }
+        // Boxed, or every request would carry its large future around.
+        Box::pin(self.reload()).await
+    }
+
+    async fn reload(&self) -> Result<Arc<Directory>> {
         let _reloading = self.reloading.lock().await;
         // Read before the tables, so that a change made meanwhile causes another reload.
         let stamp = self.stamp.read()?;
@@ -114,7 +119,7 @@ impl Accounts {
         // A task of its own: a caller that hangs up must not leave a revocation unannounced.
         to_completion(async move {
             tx.commit().await?;
-            Ok(stamp.renew()?)
+            Ok(stamp.renew().await?)
         })
         .await
     }

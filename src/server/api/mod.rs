@@ -21,6 +21,7 @@ mod usage;
 
 use actix_web::web;
 
+use crate::server::http::gate::Shortcut;
 use crate::server::http::router::Router;
 
 pub use reply::Replies;
@@ -29,7 +30,7 @@ pub use reply::Replies;
 pub type Routes = fn(&mut Router);
 
 pub fn register(app: &mut web::ServiceConfig, replies: &Replies, others: Routes) {
-    let app = app.app_data(replies.clone()).app_data(others);
+    let app = app.app_data(replies.clone()).app_data(Shortcut(reply::recall)).app_data(others);
     Router::Serving(app).configure(routes).configure(others);
 }
 

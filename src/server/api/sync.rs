@@ -1,7 +1,7 @@
-use actix_web::{HttpRequest, HttpResponse, get, post, web};
+use actix_web::{HttpMessage, HttpRequest, HttpResponse, get, post, web};
 use futures_util::FutureExt;
 
-use super::reply::{Json, cached_list, in_turn};
+use super::reply::{AlwaysRouted, Json, cached_list, in_turn};
 use crate::model::RepoId;
 use crate::model::api::{
     OutcomeRequest, PullQuery, PullReply, PushReply, PushRequest, TraceReply, TraceRequest,
@@ -19,6 +19,7 @@ pub async fn pull(
     repo: RepoAccess,
     Query(query): Query<PullQuery>,
 ) -> Result<HttpResponse> {
+    request.extensions_mut().insert(AlwaysRouted);
     let reply = cached_list(&request, &repo, None, async |view| view.pull(&query).await).await?;
     let client = request.headers().get("x-contexo-client").and_then(|name| name.to_str().ok());
     repo.note_pull(&query, client).await?;

@@ -74,7 +74,7 @@ fn repo_id(request: &HttpRequest) -> Result<RepoId> {
 fn page_path(request: &HttpRequest) -> Result<PagePath> {
     let path = segment(request, "path");
     // The router has replaced bad bytes already, so only the raw URL shows them.
-    if percent_decode_str(request.path()).decode_utf8().is_err() {
+    if !path.is_ascii() && percent_decode_str(request.path()).decode_utf8().is_err() {
         return Err(InvalidPath::new(&path, "it is not UTF-8").into());
     }
     // Old clients ask for these before a push, and must be told that they are new.
@@ -86,5 +86,6 @@ fn page_path(request: &HttpRequest) -> Result<PagePath> {
 
 /// The router leaves `%25`, `%2F` and `%2B` encoded, and decodes the rest.
 pub fn segment<'r>(request: &'r HttpRequest, name: &str) -> Cow<'r, str> {
-    percent_decode_str(request.match_info().get(name).unwrap_or_default()).decode_utf8_lossy()
+    let text = request.match_info().get(name).unwrap_or_default();
+    if text.contains('%') { percent_decode_str(text).decode_utf8_lossy() } else { text.into() }
 }

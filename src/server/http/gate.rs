@@ -1,5 +1,6 @@
 //! What every request passes through: authentication, the common headers and the log.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use actix_web::body::{BoxBody, MessageBody};
@@ -7,7 +8,7 @@ use actix_web::dev::{ServiceRequest, ServiceResponse};
 use actix_web::http::header::{HeaderName, HeaderValue};
 use actix_web::http::{Method, StatusCode, header};
 use actix_web::middleware::Next;
-use actix_web::{HttpMessage, HttpRequest};
+use actix_web::{HttpMessage, HttpRequest, HttpResponse};
 
 use super::{discovery, extract, origin};
 use crate::model::RepoId;
@@ -23,6 +24,15 @@ const COMMON_HEADERS: [(HeaderName, HeaderValue); 3] = [
 ];
 
 const METHODS: [&str; 7] = ["GET", "POST", "HEAD", "PUT", "PATCH", "DELETE", "OPTIONS"];
+
+/// Lets a face answer a signed-in request from memory, before the router is asked.
+pub struct Shortcut(pub fn(&HttpRequest, &Caller) -> Option<(Arc<Routed>, HttpResponse)>);
+
+/// What the router would have found, which the log needs.
+pub struct Routed {
+    pub pattern: String,
+    pub repo: RepoId,
+}
 
 pub async fn finish(
     request: ServiceRequest,
@@ -58,13 +68,23 @@ pub async fn authenticate(
 ) -> actix_web::Result<ServiceResponse<BoxBody>> {
     let mcp_of = oauth::repo_at(request.match_info().as_str());
     let mut response = match identify(&request, mcp_of.as_ref()).await {
-        Ok(()) => next.call(request).await?,
+        Ok(()) => match take_shortcut(request.request()) {
+            Some(response) => request.into_response(response),
+            None => next.call(request).await?,
+        },
         Err(error) => request.error_response(error),
     };
     if let Some(repo) = mcp_of.filter(|_| response.status() == StatusCode::UNAUTHORIZED) {
         discovery::challenge(&mut response, &repo);
     }
     Ok(response)
+}
+
+fn take_shortcut(request: &HttpRequest) -> Option<HttpResponse> {
+    let Shortcut(answer) = request.app_data()?;
+    let (routed, response) = answer(request, request.extensions().get()?)?;
+    request.extensions_mut().insert(routed);
+    Some(response)
 }
 
 /// `mcp_of` is the repo whose MCP address is asked for, if one is.
@@ -100,17 +120,21 @@ fn record(response: &ServiceResponse, service: &Service, took: Duration) {
     }
     // A made-up method or path must not add a time series.
     let method = METHODS.into_iter().find(|method| request.method() == *method).unwrap_or("other");
-    let route = request.match_pattern().unwrap_or_else(|| "unknown".into());
+    let extensions = request.extensions();
+    let (route, repo) = match extensions.get::<Arc<Routed>>() {
+        Some(routed) => (Some(routed.pattern.clone()), Some(routed.repo.as_str())),
+        None => (request.match_pattern(), request.match_info().get("id")),
+    };
+    let route = route.unwrap_or_else(|| "unknown".into());
     let labels = metrics::Request { method, route, status: status.as_u16() };
     service.metrics.observe(&labels, took);
     tracing::info!(
         method,
         route = labels.route,
-        repo = request.match_info().get("id").filter(|_| status.is_success()),
+        repo = repo.filter(|_| status.is_success()),
         status = status.as_u16(),
         micros = u64::try_from(took.as_micros()).unwrap_or(u64::MAX),
-        user = request
-            .extensions()
+        user = extensions
             .get::<Caller>()
             .map(|caller| caller.user().map_or("shared key", |user| &user.email)),
         "request"

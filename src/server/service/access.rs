@@ -153,6 +153,11 @@ impl RepoAccess {
         self.service.read(&self.repo, read).await
     }
 
+    /// The view that a read would get, if it would not have to wait for it.
+    pub fn ready_view(&self) -> Option<Arc<View>> {
+        self.repo.current_view()
+    }
+
     pub(super) async fn summary(&self) -> Result<Summary> {
         match self.repo.standing_summary() {
             Some(summary) => Ok(summary),

@@ -5,8 +5,9 @@ mod turns;
 
 use std::sync::Arc;
 
+use actix_web::http::Method;
 use actix_web::http::header::{ContentEncoding, HeaderValue, VARY};
-use actix_web::{HttpRequest, HttpResponse, HttpResponseBuilder};
+use actix_web::{HttpMessage, HttpRequest, HttpResponse, HttpResponseBuilder};
 use bytes::Bytes;
 use futures_util::future::LocalBoxFuture;
 use futures_util::{FutureExt, Stream, StreamExt, TryFutureExt, TryStreamExt, stream};
@@ -16,7 +17,9 @@ pub use self::turns::in_turn;
 use crate::model::PagePath;
 use crate::server::blocking;
 use crate::server::error::Result;
-use crate::server::service::{Batches, Generation, Note, RepoAccess, View};
+use crate::server::http::extract;
+use crate::server::http::gate::Routed;
+use crate::server::service::{Batches, Caller, Generation, Note, RepoAccess, View};
 
 /// A reply is streamed once it has grown past this, and is then not cached.
 const WHOLE_REPLY_BYTES: usize = 2 << 20;
@@ -24,8 +27,8 @@ const WHOLE_REPLY_BYTES: usize = 2 << 20;
 /// Between two pieces of a streamed reply, the worker's other connections get their turn.
 const PIECE_BYTES: usize = 256 << 10;
 
-/// A repo's or a page's generation, the URL that was asked, and whether the asker takes gzip.
-type Key = (Generation, String, bool);
+/// The URL that was asked, and whether the asker takes gzip.
+type Key = (String, bool);
 
 /// Boxed, so that all routes share one copy of the code that waits for it.
 type Making<'m> = LocalBoxFuture<'m, Result<Json>>;
@@ -33,18 +36,56 @@ type Making<'m> = LocalBoxFuture<'m, Result<Json>>;
 /// A reply, and the use that is counted each time it is given.
 type Noted<T> = (T, Option<Arc<Note>>);
 
+/// Put among a request's extensions by a route that does more than reply, so that it is never skipped.
+pub struct AlwaysRouted;
+
+/// What a reply depends on.
+#[derive(Clone)]
+enum Source {
+    Page(PagePath),
+    Repo,
+    RepoAndVectors,
+}
+
+impl Source {
+    fn generation(&self, view: &View) -> Generation {
+        match self {
+            Self::Page(page) => view.generation(Some(page)),
+            Self::Repo => view.generation(None),
+            Self::RepoAndVectors => view.search_generation(),
+        }
+    }
+}
+
+/// A reply, which is right for as long as its source has this generation.
+struct Kept {
+    source: Source,
+    generation: Generation,
+    body: Bytes,
+    note: Option<Arc<Note>>,
+    /// `None` if it is [`AlwaysRouted`].
+    routed: Option<Arc<Routed>>,
+}
+
+impl Kept {
+    fn reply_in(&self, view: &View) -> Option<Noted<Json>> {
+        (self.source.generation(view) == self.generation)
+            .then(|| (Json::Whole(self.body.clone()), self.note.clone()))
+    }
+}
+
 #[derive(Clone)]
 pub struct Replies {
-    /// An entry is never stale: after a push the key is another.
-    bodies: moka::sync::Cache<Key, Noted<Bytes>>,
+    bodies: moka::sync::Cache<Key, Arc<Kept>>,
 }
 
 impl Replies {
     pub fn new(bytes: u64) -> Self {
-        const BOOKKEEPING: usize = 512;
-        let weigh = |(_, url, _): &Key, (body, note): &Noted<Bytes>| {
-            let note = note.as_ref().map_or(0, |note| note.bytes());
-            (BOOKKEEPING + url.len() + body.len() + note).try_into().unwrap_or(u32::MAX)
+        const BOOKKEEPING: usize = 768;
+        let weigh = |(url, _): &Key, kept: &Arc<Kept>| {
+            let note = kept.note.as_ref().map_or(0, |note| note.bytes());
+            // The page's path is in the URL and in the source.
+            (BOOKKEEPING + 2 * url.len() + kept.body.len() + note).try_into().unwrap_or(u32::MAX)
         };
         let bodies = moka::sync::Cache::builder().max_capacity(bytes).weigher(weigh).build();
         Self { bodies }
@@ -140,7 +181,7 @@ pub async fn cached<F: Future<Output = Result<Json>>>(
     make: impl Fn(Arc<View>) -> F,
 ) -> Result<HttpResponse> {
     let make = |view| make(view).map_ok(|json| (json, None)).boxed_local();
-    answer(request, repo, &|view| view.generation(page), &make).await
+    answer(request, repo, page.cloned().map_or(Source::Repo, Source::Page), &make).await
 }
 
 /// [`cached`], for an answer that also depends on the repo's vectors.
@@ -149,40 +190,61 @@ pub async fn cached_search<F: Future<Output = Result<Noted<Json>>>>(
     repo: &RepoAccess,
     make: impl Fn(Arc<View>) -> F,
 ) -> Result<HttpResponse> {
-    answer(request, repo, &View::search_generation, &|view| make(view).boxed_local()).await
+    answer(request, repo, Source::RepoAndVectors, &|view| make(view).boxed_local()).await
 }
 
 async fn answer<'m>(
     request: &HttpRequest,
     repo: &RepoAccess,
-    generation: &dyn Fn(&View) -> Generation,
+    source: Source,
     make: &dyn Fn(Arc<View>) -> LocalBoxFuture<'m, Result<Noted<Json>>>,
 ) -> Result<HttpResponse> {
-    let cache = &Replies::of(request).bodies;
+    let (cache, key) = (&Replies::of(request).bodies, key_of(request));
+    let takes_gzip = key.1;
+    let reply = repo.read(async |view| {
+        if let Some(reply) = cache.get(&key).and_then(|kept| kept.reply_in(&view)) {
+            return Ok(reply);
+        }
+        let generation = source.generation(&view);
+        let (mut json, note) = make(view).await?;
+        if takes_gzip {
+            json = gzip::compress(json).await?;
+        }
+        if let Json::Whole(body) = &json {
+            let pattern = request.match_pattern();
+            let pattern = pattern.filter(|_| !request.extensions().contains::<AlwaysRouted>());
+            let routed = pattern.map(|pattern| Routed { pattern, repo: repo.id().clone() }.into());
+            let (source, body, note) = (source.clone(), body.clone(), note.clone());
+            cache.insert(key.clone(), Arc::new(Kept { source, generation, body, note, routed }));
+        }
+        Ok((json, note))
+    });
+    Ok(respond(repo, reply.await?, takes_gzip))
+}
+
+/// The kept reply to this very request, if it is still right and the caller may read its repo. All
+/// else, and so every refusal, is left to the route.
+pub fn recall(request: &HttpRequest, caller: &Caller) -> Option<(Arc<Routed>, HttpResponse)> {
+    let key = (request.method() == Method::GET).then(|| key_of(request))?;
+    let kept = Replies::of(request).bodies.get(&key)?;
+    let routed = kept.routed.clone()?;
+    let repo = extract::service(request).repo(caller, routed.repo.as_str()).ok()?;
+    let reply = kept.reply_in(&*repo.ready_view()?)?;
+    Some((routed, respond(&repo, reply, key.1)))
+}
+
+fn key_of(request: &HttpRequest) -> Key {
     let url = request.uri().path_and_query().map_or("", |url| url.as_str());
-    let takes_gzip = gzip::is_wanted(request);
-    let (json, note) = repo
-        .read(async |view| {
-            let key = (generation(&view), url.to_owned(), takes_gzip);
-            if let Some((body, note)) = cache.get(&key) {
-                return Ok((Json::Whole(body), note));
-            }
-            let (mut json, note) = make(view).await?;
-            if takes_gzip {
-                json = gzip::compress(json).await?;
-            }
-            if let Json::Whole(body) = &json {
-                cache.insert(key, (body.clone(), note.clone()));
-            }
-            Ok((json, note))
-        })
-        .await?;
+    (url.to_owned(), gzip::is_wanted(request))
+}
+
+fn respond(repo: &RepoAccess, (json, note): Noted<Json>, is_gzip: bool) -> HttpResponse {
     note.into_iter().for_each(|note| repo.note(note));
     let mut response = HttpResponse::Ok();
-    if takes_gzip {
+    if is_gzip {
         response.insert_header(ContentEncoding::Gzip).insert_header((VARY, "Accept-Encoding"));
     }
-    Ok(json.into_response(response))
+    json.into_response(response)
 }
 
 /// [`cached`], for a reply whose last field is a list of any length.
