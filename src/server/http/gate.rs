@@ -26,7 +26,9 @@ const COMMON_HEADERS: [(HeaderName, HeaderValue); 3] = [
 const METHODS: [&str; 7] = ["GET", "POST", "HEAD", "PUT", "PATCH", "DELETE", "OPTIONS"];
 
 /// Lets a face answer a signed-in request from memory, before the router is asked.
-pub struct Shortcut(pub fn(&HttpRequest, &Caller) -> Option<(Arc<Routed>, HttpResponse)>);
+pub struct Shortcut(pub fn(&HttpRequest, &Caller) -> Option<Recalled>);
+
+pub type Recalled = (Arc<Routed>, HttpResponse);
 
 /// What the router would have found, which the log needs.
 pub struct Routed {

@@ -18,7 +18,7 @@ use crate::model::PagePath;
 use crate::server::blocking;
 use crate::server::error::Result;
 use crate::server::http::extract;
-use crate::server::http::gate::Routed;
+use crate::server::http::gate::{Recalled, Routed};
 use crate::server::service::{Batches, Caller, Generation, Note, RepoAccess, View};
 
 /// A reply is streamed once it has grown past this, and is then not cached.
@@ -224,7 +224,7 @@ async fn answer<'m>(
 
 /// The kept reply to this very request, if it is still right and the caller may read its repo. All
 /// else, and so every refusal, is left to the route.
-pub fn recall(request: &HttpRequest, caller: &Caller) -> Option<(Arc<Routed>, HttpResponse)> {
+pub fn recall(request: &HttpRequest, caller: &Caller) -> Option<Recalled> {
     let key = (request.method() == Method::GET).then(|| key_of(request))?;
     let kept = Replies::of(request).bodies.get(&key)?;
     let routed = kept.routed.clone()?;
