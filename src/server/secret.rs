@@ -11,10 +11,7 @@ pub fn random_hex(bytes: usize) -> String {
 
 /// The form in which a token is stored. Tokens are random, so a fast hash is enough.
 pub fn digest(token: &str) -> String {
-    // Every request comes by here, and `hex::encode` takes longer than the hash.
-    let mut digits = vec![0; 64];
-    hex::encode_to_slice(Sha256::digest(token), &mut digits).expect("a SHA-256 has 64 digits");
-    String::from_utf8(digits).expect("digits are text")
+    hex::encode(Sha256::digest(token))
 }
 
 /// Compares in constant time. Comparing digests hides the length too.
