@@ -113,6 +113,26 @@ fn a_source_that_cannot_be_imported_leaves_nothing() {
 }
 
 #[test]
+fn a_check_reads_every_object_that_git_lists() {
+    let (server, source) = (Server::start(), WorkTree::init());
+    source.write("a/page.md", "1").write("b/a/page.md", "2").write("c", "3").commit("first");
+    source.git(&["checkout", "-b", "side"]);
+    source.write("a/deep/code.rs", "only on the side").commit("second");
+    source.git(&["rm", "-r", "a/deep", "c"]);
+    source.write("c/now a folder.md", "4").commit("third");
+    source.git(&["checkout", "-"]);
+    source.write("b/a/page.md", "5").commit("fourth");
+    source.git(&["merge", "--no-edit", "side"]);
+    server.import(source.path(), "r");
+    let folder = server.git_dir("r");
+    let aside = git(&folder, &["commit-tree", "main:b", "-m", "on no branch"]);
+    git(&folder, &["tag", "-m", "a tag", "aside", aside.trim()]);
+    let objects = git(&folder, &["rev-list", "--objects", "--all"]).lines().count();
+    let report = server.run(&["check"]);
+    assert!(report.contains(&format!(": {objects} object(s)")), "{objects}: {report}");
+}
+
+#[test]
 fn a_repo_that_takes_the_id_during_an_import_keeps_its_pages() {
     let (server, source) = (Server::start(), WorkTree::init());
     source.write("theirs.md", "one").commit("first");

@@ -129,6 +129,39 @@ fn a_branch_moved_behind_the_servers_back_is_not_overwritten() {
 }
 
 #[test]
+fn a_push_respects_gits_lock_and_goes_on_from_a_packed_branch() {
+    let server = Server::start();
+    let (repo, folder) = (server.repo("r"), server.git_dir("r"));
+    let first = repo.save("a.md", "one");
+    let lock = folder.join("refs/heads/main.lock");
+    fs::write(&lock, "").unwrap();
+    repo.push(json!([{"path": "a.md", "content": "lost"}])).refusal(503, "storage_unavailable");
+    assert_eq!(fs::read(&lock).unwrap(), b"");
+    fs::remove_file(lock).unwrap();
+
+    git(&folder, &["pack-refs", "--all"]);
+    let second = repo.save("a.md", "two");
+    assert_eq!(Vec::from_iter(git(&folder, &["rev-list", "main"]).lines()), [second, first]);
+    git(&folder, &["fsck", "--strict"]);
+}
+
+#[test]
+fn a_push_whose_objects_cannot_be_stored_leaves_the_branch_unmoved_and_unlocked() {
+    let server = Server::start();
+    let (repo, folder) = (server.repo("r"), server.git_dir("r"));
+    let first = repo.save("a.md", "one");
+    // The blob of "two".
+    let obstacle = folder.join("objects/64/c5e5885a4b06010b3a0c20edb7900dd0311025");
+    fs::create_dir_all(&obstacle).unwrap();
+    repo.push(json!([{"path": "a.md", "content": "two"}])).refusal(503, "storage_unavailable");
+    assert_eq!(git(&folder, &["rev-parse", "main"]).trim(), first);
+    assert!(!folder.join("refs/heads/main.lock").exists());
+    fs::remove_dir(obstacle).unwrap();
+    repo.save("a.md", "two");
+    assert_eq!(repo.read("a.md"), "two");
+}
+
+#[test]
 fn an_object_with_the_content_of_another_is_neither_served_nor_built_on() {
     let mut server = Server::start();
     server.repo("r").save("a.md", "one");

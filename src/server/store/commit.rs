@@ -4,14 +4,13 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use anyhow::anyhow;
-use git2::Oid;
 
 use super::message::Trailers;
 use super::originals::ORIGINALS;
 use super::pictures::PICTURES;
 use super::tree::{self, TreeEntry};
 use super::write::NewObjects;
-use super::{BRANCH, GitRepo, Handle, message, oid};
+use super::{BRANCH, GitRepo, Handle, message};
 use crate::model::picture::PicturePath;
 use crate::model::{InvalidPath, PagePath, Sha};
 use crate::server::error::{Error, Result};
@@ -56,7 +55,7 @@ pub enum Body {
 
 impl GitRepo {
     /// Syncs the objects of commits that follow one another, then moves the branch if it is still at
-    /// `parent`. That move is the commit point: before it nothing is visible, after it nothing can be lost.
+    /// `parent`.
     pub fn commit(&self, parent: Option<Sha>, commits: &[NewCommit]) -> Result<Vec<Sha>> {
         self.with(|handle| {
             let mut builder = Builder { git: handle, objects: NewObjects::default() };
@@ -72,11 +71,8 @@ impl GitRepo {
                 )?);
                 tree = Some(root);
             }
-            builder.objects.store(self)?;
             if let Some(&tip) = ids.last() {
-                // The zero id stands for "the branch must not exist yet".
-                let expected = parent.map_or(Oid::ZERO_SHA1, oid);
-                handle.git.reference_matching(BRANCH, oid(tip), true, expected, "push")?;
+                builder.objects.publish(handle, BRANCH, parent, tip)?;
             }
             Ok(ids)
         })

@@ -228,12 +228,17 @@ impl Handle {
     pub fn head(&self) -> Result<Option<Sha>> {
         // Asked first, since the first push makes it last.
         let had_history = self.path.join(HAS_HISTORY).exists();
-        match self.git.refname_to_id(BRANCH) {
-            Err(error) if error.code() == ErrorCode::NotFound && !had_history => Ok(None),
-            Err(error) if error.code() == ErrorCode::NotFound => {
-                let message = format!("this repo has lost its branch, {BRANCH}");
-                Err(Code::RepoDamaged.error(&message).because(anyhow!(message)))
-            }
+        let head = self.tip_of(BRANCH)?;
+        if head.is_none() && had_history {
+            let message = format!("this repo has lost its branch, {BRANCH}");
+            return Err(Code::RepoDamaged.error(&message).because(anyhow!(message)));
+        }
+        Ok(head)
+    }
+
+    fn tip_of(&self, reference: &str) -> Result<Option<Sha>> {
+        match self.git.refname_to_id(reference) {
+            Err(error) if error.code() == ErrorCode::NotFound => Ok(None),
             found => sha(found?).map(Some),
         }
     }
@@ -241,7 +246,7 @@ impl Handle {
 
 /// The id that `content` has, or would have, in the store.
 pub fn blob_id(content: impl AsRef<[u8]>) -> Result<Sha> {
-    sha(Oid::hash_object(ObjectType::Blob, content.as_ref())?)
+    objects::id_of(ObjectType::Blob, content.as_ref())
 }
 
 fn oid(sha: Sha) -> Oid {

@@ -2,18 +2,16 @@
 //! `objects/<2 hex>/<62 hex>`, so a write costs the same however many packs there are.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::{fs, io};
 
-use git2::{ErrorCode, ObjectType, OdbLookupFlags, Oid};
+use git2::{ObjectType, OdbLookupFlags};
 
 use super::raw_commit::RawCommit;
 use super::tree::TreeEntry;
 use super::write::NewObjects;
-use super::{Author, GitRepo, Handle, blob_id, message, oid, sha};
+use super::{Author, GitRepo, Handle, blob_id, message, oid};
 use crate::model::Sha;
 use crate::model::api::Code;
 use crate::model::run::{Digest, Label};
-use crate::server::data_root::sync_folder;
 use crate::server::error::{Error, Result};
 
 pub(super) const REF: &str = "refs/ctx/packs";
@@ -58,21 +56,8 @@ impl GitRepo {
             };
             let author = if author.as_in_commit().is_some() { author } else { &server };
             let id = objects.commit(tree, parent, author, &text)?;
-            objects.store(self)?;
-            self.make_ref_folder()?;
-            let expected = parent.map_or(Oid::ZERO_SHA1, oid);
-            handle.git.reference_matching(REF, oid(id), true, expected, "pack")?;
-            Ok(())
+            objects.publish(handle, REF, parent, id)
         })
-    }
-
-    /// libgit2 would make it too, but not durably.
-    fn make_ref_folder(&self) -> io::Result<()> {
-        if let Some(folder) = self.path.join(REF).parent().filter(|folder| !folder.exists()) {
-            fs::create_dir_all(folder)?;
-            sync_folder(&self.path.join("refs"))?;
-        }
-        Ok(())
     }
 }
 
@@ -109,10 +94,7 @@ fn unlabelled(message: &[u8]) -> Vec<u8> {
 
 impl Handle {
     pub fn packs_head(&self) -> Result<Option<Sha>> {
-        match self.git.refname_to_id(REF) {
-            Err(error) if error.code() == ErrorCode::NotFound => Ok(None),
-            found => sha(found?).map(Some),
-        }
+        self.tip_of(REF)
     }
 
     /// The ref's commits after `known`, oldest first; `None` if it no longer holds that one.

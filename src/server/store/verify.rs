@@ -1,7 +1,6 @@
 //! Proof that a repository is whole.
 
-use std::collections::{HashMap, HashSet};
-use std::hash::{BuildHasher, RandomState};
+use std::collections::{HashMap, HashSet, VecDeque};
 
 use git2::{ObjectType, Oid};
 
@@ -19,38 +18,43 @@ impl Handle {
         self.walk(false)
     }
 
+    /// It reads all versions of one path in a row. A packfile stores those as deltas of each other,
+    /// and libgit2's cache has room for the bases of few large ones at a time.
     fn walk(&self, reads_files: bool) -> Result<HashSet<Oid>> {
-        // Each object comes with a hash of its path.
-        const ROOT: u64 = 0;
-        let mut pending = Vec::from_iter(self.refs()?.into_iter().map(|(_, tip)| (tip, ROOT)));
-        let mut seen = HashSet::from_iter(pending.iter().map(|&(id, _)| id));
-        // A folder has a version for each commit that touched it, nearly the same as the last.
-        let (paths, mut last_trees) = (RandomState::new(), HashMap::<u64, Vec<u8>>::new());
-        while let Some((id, path)) = pending.pop() {
-            let (kind, bytes) = self.object(sha(id)?)?;
-            // This fails on a crafted collision.
-            Oid::hash_object(kind, &bytes)?;
-            let mut follow = |id: Oid| pending.extend(seen.insert(id).then_some((id, ROOT)));
-            match kind {
-                ObjectType::Commit => {
-                    let commit = self.git.find_commit(id)?;
-                    commit.parent_ids().chain([commit.tree_id()]).for_each(follow);
-                }
-                ObjectType::Tree => {
-                    let last = last_trees.entry(path).or_default();
-                    for entry in tree::new_entries(last, &bytes)? {
-                        let id = oid(entry.id);
-                        // A submodule's commit is in another repository.
-                        let is_new = !entry.is_submodule() && seen.insert(id);
-                        if is_new && (reads_files || entry.is_folder()) {
-                            pending.push((id, paths.hash_one((path, entry.name))));
-                        }
+        let mut seen = HashSet::from_iter(self.refs()?.into_iter().map(|(_, tip)| tip));
+        let mut pending = vec![VecDeque::from_iter(seen.iter().copied())];
+        while let Some(mut versions) = pending.pop() {
+            // By name. The trees of commits have none.
+            let mut below = HashMap::<Vec<u8>, VecDeque<Oid>>::new();
+            // A folder has a version for each commit that touched it, nearly the same as the last.
+            let mut last_tree = Vec::new();
+            while let Some(id) = versions.pop_front() {
+                let (kind, bytes) = self.object(sha(id)?)?;
+                let mut is_new = |id: &Oid| seen.insert(*id);
+                match kind {
+                    ObjectType::Commit => {
+                        let commit = self.git.find_commit(id)?;
+                        versions.extend(commit.parent_ids().filter(&mut is_new));
+                        let root = Some(commit.tree_id()).filter(is_new);
+                        below.entry(Vec::new()).or_default().extend(root);
                     }
-                    *last = bytes;
+                    ObjectType::Tree => {
+                        for entry in tree::new_entries(&last_tree, &bytes)? {
+                            let (id, is_read) = (oid(entry.id), reads_files || entry.is_folder());
+                            // A submodule's commit is in another repository.
+                            if !entry.is_submodule() && is_new(&id) && is_read {
+                                below.entry(entry.name.to_vec()).or_default().push_back(id);
+                            }
+                        }
+                        last_tree = bytes;
+                    }
+                    ObjectType::Tag => {
+                        versions.extend(Some(self.git.find_tag(id)?.target_id()).filter(is_new))
+                    }
+                    ObjectType::Blob | ObjectType::Any => {}
                 }
-                ObjectType::Tag => follow(self.git.find_tag(id)?.target_id()),
-                ObjectType::Blob | ObjectType::Any => {}
             }
+            pending.extend(below.into_values());
         }
         Ok(seen)
     }

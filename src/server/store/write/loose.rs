@@ -1,66 +1,63 @@
-//! Storing a few objects as loose files, with two waits for the disk.
+//! Storing a few objects as loose files, all at the same time.
 //!
-//! libgit2 would sync each file and then its folder, one after another. Syncs that are made at the
-//! same time share a commit of the file system's journal.
+//! libgit2 would sync each file and then its folder, one after another.
 
-use std::collections::BTreeSet;
-use std::fs::{self, File, Permissions};
+use std::fs::{self, Permissions};
 use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
-use std::thread;
+use std::sync::mpsc;
 
 use flate2::Compression;
 use flate2::write::ZlibEncoder;
 use git2::ObjectType;
-use tempfile::NamedTempFile;
 
 use super::Object;
+use super::together::Job;
+use crate::server::data_root::sync_folder;
 use crate::server::store::objects::header;
 
 /// libgit2's own, so that one sweep clears what either writer leaves.
 pub const TEMPORARY_PREFIX: &str = "tmp_object_git2_";
-const SYNC_THREADS: usize = 32;
 
-/// A file gets its name only once it is synced, so no crash leaves half an object.
-pub fn store(root: &Path, objects: &[Object<'_>]) -> io::Result<()> {
-    let files = objects.iter().map(|object| write(root, object)).collect::<io::Result<Vec<_>>>()?;
-    sync_together(files.iter().map(NamedTempFile::as_file))?;
-    // The root even if no folder is new in it: a push that failed may have made one.
-    let mut folders = BTreeSet::from([root.to_owned()]);
-    for (file, object) in files.into_iter().zip(objects) {
-        let digits = object.id.to_string();
-        let folder = root.join(&digits[..2]);
+/// Once these have run, the objects are durable. The last waits for the others.
+pub fn jobs(root: &Path, objects: &[Object<'_>]) -> io::Result<Vec<Job>> {
+    let encoder = |level| ZlibEncoder::new(Vec::new(), level);
+    let (mut plain, mut fast) = (encoder(Compression::none()), encoder(Compression::fast()));
+    // Nothing is sent. Each file holds it open until it has its name.
+    let (unnamed, all_named) = mpsc::channel::<()>();
+    let mut jobs = Vec::<Job>::new();
+    for Object { id, kind, bytes } in objects {
+        // Half of a tree is hashes, and upkeep soon makes it a delta of a few bytes.
+        let encoder = if *kind == ObjectType::Tree { &mut plain } else { &mut fast };
+        encoder.write_all(header(*kind, bytes.len()).as_bytes())?;
+        encoder.write_all(bytes)?;
+        let (deflated, digits) = (encoder.reset(Vec::new())?, id.to_string());
+        let (root, folder, unnamed) = (root.to_owned(), root.join(&digits[..2]), unnamed.clone());
         fs::create_dir_all(&folder)?;
-        file.persist(folder.join(&digits[2..]))?;
-        folders.insert(folder);
+        jobs.push(Box::new(move || {
+            write(&root, &folder.join(&digits[2..]), &deflated)?;
+            drop(unnamed);
+            sync_folder(&folder)
+        }));
     }
-    sync_together(folders.iter().map(File::open).collect::<io::Result<Vec<_>>>()?.iter())
+    // The root even if no folder is new in it: a push that failed may have made one.
+    let root = root.to_owned();
+    jobs.push(Box::new(move || {
+        all_named.recv().ok();
+        sync_folder(&root)
+    }));
+    Ok(jobs)
 }
 
-fn write(root: &Path, Object { kind, bytes, .. }: &Object<'_>) -> io::Result<NamedTempFile> {
-    // Half of a tree is hashes, and upkeep soon makes it a delta of a few bytes.
-    let level = if *kind == ObjectType::Tree { Compression::none() } else { Compression::fast() };
-    let mut deflated = ZlibEncoder::new(Vec::new(), level);
-    deflated.write_all(header(*kind, bytes.len()).as_bytes())?;
-    deflated.write_all(bytes)?;
+/// A file gets its name only once it is synced, so no crash leaves half an object.
+fn write(root: &Path, path: &Path, deflated: &[u8]) -> io::Result<()> {
     let mut file = tempfile::Builder::new()
         .prefix(TEMPORARY_PREFIX)
         .permissions(Permissions::from_mode(0o444))
         .tempfile_in(root)?;
-    file.write_all(&deflated.finish()?)?;
-    Ok(file)
-}
-
-fn sync_together<'f>(files: impl Iterator<Item = &'f File>) -> io::Result<()> {
-    let files = Vec::from_iter(files);
-    let sync = |files: &[&File]| files.iter().try_for_each(|file| file.sync_all());
-    let mut shares = files.chunks(files.len().div_ceil(SYNC_THREADS).max(1));
-    let own = shares.next().unwrap_or_default();
-    thread::scope(|scope| {
-        let start = |share| thread::Builder::new().spawn_scoped(scope, move || sync(share));
-        let syncs = shares.map(start).collect::<io::Result<Vec<_>>>()?;
-        sync(own)?;
-        syncs.into_iter().try_for_each(|sync| sync.join().expect("a sync does not panic"))
-    })
+    file.write_all(deflated)?;
+    file.as_file().sync_all()?;
+    file.persist(path)?;
+    Ok(())
 }

@@ -2,18 +2,23 @@
 
 mod loose;
 mod packfile;
+mod reference;
+mod together;
 
 use std::borrow::Cow;
 use std::collections::hash_map::{Entry, HashMap};
+use std::path::Path;
 
 use git2::{ObjectType, Signature, Time};
 
 pub use loose::TEMPORARY_PREFIX;
 pub use packfile::Packfile;
 
+use self::reference::LockedRef;
+use self::together::Job;
 use super::objects::id_of;
 use super::tree::{self, TreeEntry};
-use super::{Author, GitRepo, message};
+use super::{Author, GitRepo, Handle, message};
 use crate::model::Sha;
 use crate::model::api::Code;
 use crate::server::error::Result;
@@ -65,7 +70,7 @@ impl<'c> NewObjects<'c> {
     }
 
     pub fn add(&mut self, kind: ObjectType, bytes: Cow<'c, [u8]>) -> Result<Sha> {
-        let id = id_of(kind, &bytes);
+        let id = id_of(kind, &bytes)?;
         if let Entry::Vacant(place) = self.places.entry(id) {
             place.insert(self.objects.len());
             self.bytes += bytes.len();
@@ -84,16 +89,30 @@ impl<'c> NewObjects<'c> {
 
     /// Writes these very bytes, whatever the repo may already hold under their ids.
     pub fn store(self, repo: &GitRepo) -> Result<()> {
-        let folder = repo.path.join("objects");
+        self.store_beside(&repo.path, None)
+    }
+
+    /// Stores them, then moves a ref if it is still at `from`. That move is the commit point: before it
+    /// nothing is visible, after it nothing can be lost.
+    pub fn publish(self, git: &Handle, name: &str, from: Option<Sha>, to: Sha) -> Result<()> {
+        let locked = LockedRef::take(git, name, from, to)?;
+        self.store_beside(&git.path, Some(locked.sync()?))?;
+        Ok(locked.commit()?)
+    }
+
+    fn store_beside(self, repo: &Path, other: Option<Job>) -> Result<()> {
+        let (folder, mut jobs) = (repo.join("objects"), Vec::from_iter(other));
         if self.objects.len() < PACKFILE_FROM * self.commits.max(1) {
-            return Ok(loose::store(&folder, &self.objects)?);
+            jobs.extend(loose::jobs(&folder, &self.objects)?);
+        } else {
+            let folder = folder.join("pack");
+            let mut packfile = Packfile::begin(&folder, self.objects.len())?;
+            for Object { kind, bytes, .. } in self.objects {
+                packfile.add(kind, &bytes)?;
+            }
+            packfile.finish()?;
         }
-        let folder = folder.join("pack");
-        let mut packfile = Packfile::begin(&folder, self.objects.len())?;
-        for Object { kind, bytes, .. } in self.objects {
-            packfile.add(kind, &bytes)?;
-        }
-        packfile.finish().map(drop)
+        Ok(together::run(jobs)?)
     }
 }
 
