@@ -10,6 +10,7 @@ mod briefing;
 mod counting;
 mod generate;
 mod growth;
+mod index_size;
 mod large_pages;
 mod load;
 mod many_repos;
@@ -35,6 +36,7 @@ const PARTS: &[(&str, fn())] = &[
     ("writers", writers::run),
     ("many-repos", many_repos::run),
     ("growth", growth::run),
+    ("index-size", index_size::run),
     ("neighbours", neighbours::run),
     ("counting", counting::run),
 ];

@@ -11,6 +11,14 @@ ALTER TABLE revisions ADD COLUMN preamble_mark TEXT;
 CREATE INDEX commits_by_time ON commits (repo, time, committed);
 CREATE INDEX commits_by_committed ON commits (repo, committed);
 
+-- Some of the text that one revision removed, deflated: see `packed.rs`.
+CREATE TABLE blocks (
+    id     INTEGER PRIMARY KEY,
+    repo   INTEGER NOT NULL REFERENCES repos ON DELETE CASCADE,
+    packed BLOB NOT NULL
+) STRICT;
+CREATE INDEX blocks_by_repo ON blocks (repo);
+
 -- One row for a section's whole life, whatever it was called. The upper half of an id is its repo's.
 CREATE TABLE sections (
     id              INTEGER PRIMARY KEY,
@@ -24,7 +32,8 @@ CREATE TABLE sections (
     reverts         INTEGER NOT NULL DEFAULT 0,
     former_headings TEXT NOT NULL DEFAULT '[]', -- JSON
     authors         TEXT NOT NULL,              -- JSON
-    removed_text    TEXT
+    block           INTEGER,                    -- has its last body, once it is removed
+    start           INTEGER
 ) STRICT;
 CREATE INDEX sections_by_page ON sections (page, removed_seq);
 
@@ -51,12 +60,9 @@ CREATE TABLE passages (
     removed_seq INTEGER,
     with_page   INTEGER NOT NULL, -- that commit deleted the page
     is_first    INTEGER NOT NULL,
-    names       TEXT NOT NULL,
-    title       TEXT,
-    heading     TEXT NOT NULL,
-    subsection  TEXT,
-    vanished    TEXT NOT NULL,
-    text        TEXT NOT NULL
+    block       INTEGER,          -- has its text and names, if it is removed
+    start       INTEGER NOT NULL,
+    packed      BLOB              -- those, if it is current
 ) STRICT;
 CREATE INDEX passages_by_page ON passages (page, digest, removed_seq);
 
@@ -82,8 +88,7 @@ CREATE VIEW new_passages AS SELECT *, '' AS terms FROM passages;
 
 CREATE TRIGGER passage_added INSTEAD OF INSERT ON new_passages BEGIN
     INSERT INTO passages VALUES (NULL, new.page, new.digest, new.last_seq, new.removed_seq,
-        new.with_page, new.is_first, new.names, new.title, new.heading, new.subsection,
-        new.vanished, new.text);
+        new.with_page, new.is_first, new.block, new.start, new.packed);
     INSERT INTO search (rowid, terms) VALUES (last_insert_rowid(), new.terms);
     UPDATE repos SET current_passages = current_passages + (new.removed_seq IS NULL),
                      removed_passages = removed_passages + (new.removed_seq IS NOT NULL)

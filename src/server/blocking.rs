@@ -1,12 +1,15 @@
 //! Runs git calls, parsing and diffing off the async workers, a bounded number at a time.
 
 use std::path::Path;
+use std::sync::LazyLock;
 
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
+use rayon::iter::{IntoParallelIterator, ParallelIterator};
+use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::error::{Error, Result};
-use super::limits::{LONG_WRITES, Limiter, READS, SHORT_WRITES};
+use super::limits::{CORES, LONG_WRITES, Limiter, READS, SHORT_WRITES};
 
 /// From this much text on, a write takes long enough for others to notice.
 const BULK_BYTES: usize = 1 << 20;
@@ -56,6 +59,25 @@ fn run<T: Send + 'static>(
     })
 }
 
+/// Maps `items` in order, on several cores if they have `bytes` enough. It blocks, so it is for the
+/// work that is given to the functions above.
+pub fn spread<I: Send, T: Send>(
+    bytes: usize,
+    items: impl IntoIterator<Item = I>,
+    map: impl Fn(I) -> T + Send + Sync,
+) -> Vec<T> {
+    /// These give way to requests. More would only wait for SQLite's one writer.
+    static THREADS: LazyLock<Option<ThreadPool>> = LazyLock::new(|| {
+        let threads = ThreadPoolBuilder::new().num_threads(4.min(*CORES));
+        threads.thread_name(|_| "spread".into()).start_handler(|_| lower_priority(3)).build().ok()
+    });
+    let items = Vec::from_iter(items);
+    match (bytes >= BULK_BYTES && items.len() > 1).then(|| THREADS.as_ref()).flatten() {
+        Some(threads) => threads.install(|| items.into_par_iter().map(map).collect()),
+        None => items.into_iter().map(map).collect(),
+    }
+}
+
 /// Makes the calling thread, and those that it starts, give way to the others.
 pub fn lower_priority(by: i32) {
     // Only on Linux does this leave the other threads' priority alone.
@@ -79,7 +101,6 @@ mod tests {
     use futures_util::future::join_all;
 
     use super::*;
-    use crate::server::limits::CORES;
 
     #[tokio::test]
     async fn a_repo_with_more_reads_than_there_are_slots_leaves_some_to_another() {

@@ -91,6 +91,8 @@ fn check_finds_what_is_wrong_with_the_index_and_reindex_cures_it() {
         ("UPDATE sections SET edits = 7", "lineage of b.md differs"),
         ("DELETE FROM section_events WHERE seq = 2", "lineage of b.md differs"),
         ("DELETE FROM passages WHERE removed_seq", "searchable text of b.md differs"),
+        ("UPDATE passages SET packed = x'0300' WHERE block IS NULL", "text of b.md differs"),
+        ("UPDATE blocks SET packed = x'ff'", "searchable text of b.md differs"),
         ("INSERT INTO search (search) VALUES ('delete-all')", "search terms differs"),
         ("UPDATE packs SET steps = 9", "the pack "),
         ("DELETE FROM pack_labels", "the label base differs"),

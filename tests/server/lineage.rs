@@ -290,3 +290,27 @@ fn a_page_that_came_and_went_is_no_change() {
     repo.remove("away.md");
     assert_eq!(listed(&format!("since={since}")), ("reused.md".into(), 1.into()));
 }
+
+#[test]
+fn each_removed_section_keeps_its_own_text_however_many_go_at_once() {
+    let server = Server::start();
+    let repo = server.repo("r");
+    // Namesakes, empty ones, and some that are longer than a block of the index.
+    let body =
+        |n: usize| Vec::from_iter((0..n * n % 61 * (n % 3) * 60).map(|k| format!("w{n}x{k}")));
+    let sections = Vec::from_iter((0..30).map(|n| (format!("## S{}", n % 20), body(n).join(" "))));
+    let text = |kept: &[(String, String)]| {
+        page(&String::from_iter(kept.iter().map(|(heading, body)| format!("{heading}\n{body}\n"))))
+    };
+    for kept in [30, 12, 0] {
+        repo.save("a.md", &text(&sections[..kept]));
+    }
+    let removed = ["heading", "text"].map(|field| repo.column("sections/a.md", "removed", field));
+    let [headings, texts] = removed;
+    let (mut found, mut expected) = (Vec::from_iter(headings.into_iter().zip(texts)), sections);
+    found.sort();
+    expected.sort();
+    assert!(found == expected);
+    assert_eq!(repo.column("search?q=w29x77&scope=removed", "hits", "heading")[0], "## S9");
+    server.run(&["check"]);
+}

@@ -65,6 +65,11 @@ impl Database {
     pub fn number(&mut self, sql: &'static str) -> i64 {
         self.runtime.block_on(sqlx::query_scalar(sql).fetch_one(&mut self.connection)).unwrap()
     }
+
+    #[track_caller]
+    pub fn blobs(&mut self, sql: &'static str) -> Vec<Vec<u8>> {
+        self.runtime.block_on(sqlx::query_scalar(sql).fetch_all(&mut self.connection)).unwrap()
+    }
 }
 
 /// Waits for something that the server does by itself.

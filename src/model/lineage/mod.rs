@@ -13,7 +13,7 @@ pub use ledger::{Ledger, Reviser, RevisionKey, SectionDeed, SectionLife};
 pub use origins::Tracer;
 pub use pairing::diff_by_lineage;
 pub use standing::{DATING_COMMITS, DisputeTally, RECENT_REVISIONS, month_before};
-pub use step::{Fate, Fates, Step};
+pub use step::{Fate, Fates, Removal, Step};
 pub use story::{Event, Story, Track};
 
 /// What a commit did to a part of a page.

@@ -62,6 +62,9 @@ impl Pairer<'_, '_> {
                 series.entry((old[from].parent, stem)).or_default().push((from, to));
             }
         }
+        if series.is_empty() {
+            return;
+        }
         // `Week 1` may instead have been edited, and its old text used again for `Week 2`.
         let (givers, takers): (HashSet<_>, HashSet<_>) = self.partners.iter().copied().unzip();
         let mut kept_name = unique_pairs(titled(old), titled(new));

@@ -26,6 +26,7 @@ mod stretches;
 mod terms;
 #[cfg(test)]
 mod tests;
+mod vocabulary;
 mod whole;
 
 pub use across::{across_repos, briefing_across_repos, by_turns};

@@ -3,9 +3,8 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use foldhash::HashMap;
-
 use super::terms::for_each_term;
+use super::vocabulary::count_terms;
 use crate::model::diff::PREAMBLE_HEADING;
 use crate::model::lines::with_lf;
 use crate::model::page::{MAX_SECTIONS, OutlineHeading, OutlineLine, Page, headings_in};
@@ -242,17 +241,8 @@ impl Passage {
 
     /// Each of its terms once, with a strength of one digit.
     pub fn for_each_strength(&self, mut found: impl FnMut(&str, u8)) {
-        let mut counts = HashMap::<String, Counts>::default();
-        let mut count = |field: Field, term: &str| match counts.get_mut(term) {
-            Some(known) => known[field as usize] += 1.0,
-            None => counts.entry(term.to_owned()).or_default()[field as usize] = 1.0,
-        };
-        for (field, text) in self.fields() {
-            for_each_term(text, |term| count(field, term));
-        }
-        self.vanished.split_whitespace().for_each(|term| count(Field::Vanished, term));
-        for (term, counts) in counts {
-            found(&term, (self.strength(counts) * f32::from(STRENGTHS)).ceil() as u8);
-        }
+        count_terms(self.fields(), &self.vanished, |term, counts| {
+            found(term, (self.strength(counts) * f32::from(STRENGTHS)).ceil() as u8);
+        });
     }
 }

@@ -34,10 +34,16 @@ pub async fn run(args: Args, root: &DataRoot) -> Result<()> {
     };
     let store = Store::new(root.clone());
     let target = Target { root, store, accounts, index, alone: no_server.is_some() };
+    let index_bytes = || root.index().metadata().map_or(0, |file| file.len());
+    let bytes_before = index_bytes();
     let imported = match &args.repo {
         Some(id) => one_repo(&args.dir, id, args.owner.as_deref(), &target).await,
         None => takeover::run(&args.dir, &target).await,
     };
+    // Only then does it cost no more than the import, and keep no push waiting.
+    if target.alone && index_bytes() > 2 * bytes_before {
+        target.index.compact().await;
+    }
     target.index.close().await;
     target.accounts.close().await;
     imported

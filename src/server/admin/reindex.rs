@@ -31,6 +31,7 @@ pub async fn rebuild(root: &DataRoot) -> Result<Vec<String>> {
             }
         }
     }
+    index.compact().await;
     index.close().await;
     Ok(failed)
 }

@@ -3,7 +3,7 @@
 use sqlx::Row;
 use sqlx::sqlite::SqliteRow;
 
-use super::search::part_in;
+use super::search::passage_in;
 use super::{RepoIndex, Result, Seq, from_json};
 use crate::model::TextHash;
 use crate::model::search::SearchableText;
@@ -14,7 +14,7 @@ const CHANGED: &str = "
     FROM pages p WHERE repo = ? AND seq > ?";
 
 const TEXT: &str = "
-    SELECT names, title, heading, subsection, is_first, place, text FROM passages
+    SELECT is_first, start, packed FROM passages
     WHERE page = ? AND digest = ? AND removed_seq IS NULL ORDER BY id LIMIT 1 OFFSET ?";
 
 pub struct ListedPage {
@@ -52,7 +52,10 @@ impl RepoIndex {
     /// `None` if the passage has gone since it was listed.
     pub async fn passage(&self, key: PassageKey) -> Result<Option<SearchableText>> {
         let query = sqlx::query(TEXT).bind(key.page).bind(key.digest).bind(key.place);
-        Ok(query.try_map(|row| part_in(&row)).fetch_optional(&mut *self.reader().await?).await?)
+        Ok(query
+            .try_map(|row| Ok(passage_in(&row)?.part))
+            .fetch_optional(&mut *self.reader().await?)
+            .await?)
     }
 }
 

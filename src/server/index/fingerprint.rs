@@ -1,20 +1,21 @@
 //! A repo's rows at one moment, reduced to hashes that are equal in any two indexes of one history.
 
 use std::collections::BTreeMap;
-use std::hash::{DefaultHasher, Hasher};
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 
 use futures_util::TryStreamExt;
 use sqlx::{Connection, Row, SqliteConnection};
 
 use super::commits::HEAD;
+use super::packed::Unpacked;
 use super::packs::PACKS_HEAD;
 use super::{Index, Position, RepoIndex, Result, State};
 use crate::server::error::Error;
 use crate::server::sqlite;
 
 /// Each gives what a row is about, and then its values without the ids that a rebuild may assign
-/// otherwise.
+/// otherwise. A third column has its packed text, which another build or processor may deflate otherwise.
 const ROWS: [&str; 16] = [
     "SELECT 'the picture ' || path AS topic, json_array(key, seq, hex(blob), origin) AS facts
      FROM pictures WHERE repo = ?1",
@@ -31,14 +32,15 @@ const ROWS: [&str; 16] = [
     "SELECT 'the blame of ' || path AS topic, json_array(heading, falls_back, h.seq) AS facts
      FROM pages p CROSS JOIN headings h ON h.page = p.id WHERE repo = ?1",
     "SELECT 'the lineage of ' || path AS topic, json_array(s.id, heading, digest, introduced_seq, edited_seq,
-         removed_seq, edits, reverts, former_headings, authors, removed_text, confirmed_seq) AS facts
+         removed_seq, edits, reverts, former_headings, authors, start, confirmed_seq) AS facts,
+         (SELECT packed FROM blocks WHERE id = block) AS packed
      FROM pages p CROSS JOIN sections s ON s.page = p.id WHERE repo = ?1",
     "SELECT 'the lineage of ' || path AS topic, json_array(section, e.ordinal, e.seq, mark, anchor,
          e.digest, is_rewrite, is_revert, is_override, undoes) AS facts
      FROM pages p CROSS JOIN sections s ON s.page = p.id CROSS JOIN section_events e ON e.section = s.id
      WHERE repo = ?1",
     "SELECT 'the searchable text of ' || path AS topic, json_array(digest, last_seq, removed_seq, with_page,
-         is_first, names, a.title, heading, subsection, place, vanished, text) AS facts
+         is_first, start) AS facts, coalesce(packed, (SELECT packed FROM blocks WHERE id = block)) AS packed
      FROM pages p CROSS JOIN passages a ON a.page = p.id WHERE repo = ?1",
     "SELECT 'the cited code of ' || path AS topic, sighting AS facts
      FROM pages p CROSS JOIN sightings s ON s.page = p.id WHERE repo = ?1",
@@ -89,6 +91,10 @@ impl RepoIndex {
             while let Some(row) = rows.try_next().await? {
                 let mut hasher = DefaultHasher::new();
                 hasher.write(row.try_get("facts")?);
+                if row.len() > 2 {
+                    let packed: Option<&[u8]> = row.try_get("packed")?;
+                    packed.and_then(|packed| Unpacked::of(packed).ok()).hash(&mut hasher);
+                }
                 let sum = hashes.entry(row.try_get("topic")?).or_default();
                 *sum = sum.wrapping_add(hasher.finish());
             }

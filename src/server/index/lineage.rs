@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::ops::RangeInclusive;
 
 use serde_json::json;
@@ -10,6 +11,7 @@ use sqlx::sqlite::SqliteRow;
 
 use super::commits::{bytes_of, commit_in, first_commit_in, sql_limit};
 use super::disputes::dispute_tally_in;
+use super::packed::Unpacked;
 use super::{Failure, RepoIndex, Result, Seq, collect_bounded, from_json};
 use crate::model::PagePath;
 use crate::model::api::{RemovedSection, SectionLineage};
@@ -40,7 +42,7 @@ const REMOVED: &str = "
     SELECT a.sha AS first_sha, a.author AS first_author, a.email AS first_email, a.time AS first_time,
         a.subject AS first_subject, a.provenance AS first_provenance,
            b.sha, b.author, b.email, b.time, b.subject, b.provenance,
-        s.heading, iif(?3, s.removed_text, NULL) AS text
+        s.heading, s.block, s.start, iif(?3, (SELECT packed FROM blocks WHERE id = s.block), NULL) AS packed
     FROM pages p CROSS JOIN sections s ON s.page = p.id AND s.removed_seq > 0
     CROSS JOIN commits a ON a.repo = p.repo AND a.seq = s.introduced_seq
     CROSS JOIN commits b ON b.repo = p.repo AND b.seq = s.removed_seq
@@ -108,9 +110,20 @@ impl RepoIndex {
         path: &PagePath,
         with_text: bool,
     ) -> Result<Vec<RemovedSection>, Error> {
-        let read = |row: SqliteRow| {
+        // The sections that one commit removed share their blocks.
+        let (mut commit, mut blocks) = (None, HashMap::<i64, Unpacked>::new());
+        let read = move |row: SqliteRow| {
             let (introduced_by, removed_by) = (first_commit_in(&row)?, commit_in(&row)?);
-            let (heading, text) = (row.try_get("heading")?, row.try_get("text")?);
+            if commit.replace(removed_by.sha) != Some(removed_by.sha) {
+                blocks.clear();
+            }
+            let mut text = || match blocks.entry(row.try_get("block")?) {
+                Entry::Occupied(known) => known.get().text(row.try_get("start")?),
+                Entry::Vacant(new) => {
+                    new.insert(Unpacked::of(row.try_get("packed")?)?).text(row.try_get("start")?)
+                }
+            };
+            let (heading, text) = (row.try_get("heading")?, with_text.then(&mut text).transpose()?);
             Ok(RemovedSection { heading, text, introduced_by, removed_by })
         };
         let query = sqlx::query(REMOVED).bind(self.repo).bind(path).bind(with_text);

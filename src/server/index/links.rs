@@ -5,9 +5,10 @@ use sqlx::sqlite::SqliteRow;
 use sqlx::{Result, Row};
 
 use super::commits::sql_limit;
+use super::search::passage_in;
 use super::{RepoIndex, from_json};
 use crate::model::PagePath;
-use crate::model::search::link_term;
+use crate::model::search::{SearchableText, link_term};
 
 pub struct NamedPage {
     pub path: PagePath,
@@ -27,7 +28,7 @@ const BY_OTHER_NAMES: &str = "
     ORDER BY path";
 
 const LINKING: &str = "
-    SELECT p.path, concat_ws(char(10, 10), a.heading, a.subsection, a.text) FROM json_each(?2) CROSS JOIN postings ON term = value
+    SELECT p.path, a.is_first, a.start, a.packed FROM json_each(?2) CROSS JOIN postings ON term = value
         CROSS JOIN passages a ON a.id = doc CROSS JOIN pages p ON p.id = a.page
     WHERE p.repo = ?1 LIMIT ?3";
 
@@ -49,8 +50,13 @@ impl RepoIndex {
     ) -> Result<Vec<(PagePath, String)>> {
         let term = |name: &String| format!("{}{}.0", self.term_prefix(false), link_term(name));
         let terms = json!(Vec::from_iter(last_names.iter().map(term))).to_string();
-        let query = sqlx::query_as(LINKING).bind(self.repo).bind(terms).bind(sql_limit(limit));
-        query.fetch_all(&mut *self.reader().await?).await
+        let read = |row: SqliteRow| {
+            let SearchableText { heading, subsection, text, .. } = passage_in(&row)?.part;
+            let parts = Vec::from_iter([heading].into_iter().chain(subsection).chain([text]));
+            Ok((row.try_get("path")?, parts.join("\n\n")))
+        };
+        let query = sqlx::query(LINKING).bind(self.repo).bind(terms).bind(sql_limit(limit));
+        query.try_map(read).fetch_all(&mut *self.reader().await?).await
     }
 
     async fn named_pages(&self, sql: &'static str, names: String) -> Result<Vec<NamedPage>> {

@@ -11,6 +11,7 @@ mod freshness;
 mod integrity;
 mod lineage;
 mod links;
+mod packed;
 pub mod packs;
 mod parse;
 mod passage;
@@ -71,7 +72,7 @@ const MIGRATIONS: &[&str] = &[
 ];
 
 /// Raise this whenever the same commits would be indexed differently.
-const PARSER_VERSION: i64 = 20;
+const PARSER_VERSION: i64 = 21;
 
 /// SQLite keeps no queue for its write lock: a process that waits looks again about this much later.
 const SERVERS_TURN: Duration = Duration::from_millis(26);
@@ -211,6 +212,13 @@ impl Index {
         let update = sqlx::query("UPDATE OR IGNORE repos SET name = ? WHERE name = ?");
         self.db.write(update.bind(new).bind(old)).await?;
         Ok(())
+    }
+
+    /// Writes the file anew, without the gaps that a history's outdated rows have left in it.
+    pub async fn compact(&self) {
+        if let Err(error) = self.db.vacuum().await {
+            tracing::warn!(%error, "cannot compact the index, which works all the same");
+        }
     }
 
     pub async fn check_writable(&self) -> Result<()> {

@@ -2,15 +2,18 @@
 
 use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
+use std::iter::zip;
 
 use super::RepoIndex;
-use super::passage::{self, Rows};
+use super::packed::{Blocks, Spot, pack};
+use super::passage::{self, Rows, Stored};
 use crate::model::api::{Commit, Labels};
-use crate::model::lineage::{Dropped, Fates, Step};
+use crate::model::lineage::{Dropped, Fates, Removal, Step};
 use crate::model::page::{Page, Retirement};
 use crate::model::search::{Passage, SearchableText};
 use crate::model::secret::{MASK, cue_in};
 use crate::model::{Sha, TextHash, lineage, search};
+use crate::server::blocking::spread;
 use crate::server::store::{CommitRecord, PageChange};
 
 /// The old and the new text of a change. A moved page has both at its new path, and two empty ones
@@ -42,6 +45,10 @@ pub(super) struct ParsedRevision {
     /// Each with its length.
     pub outdated_passages: Vec<(TextHash, usize)>,
     pub new_passages: Vec<Rows>,
+    /// The text that it removed.
+    pub blocks: Vec<Vec<u8>>,
+    /// One for each of the removals among its fates.
+    pub removed_sections: Vec<Spot>,
     pub unreadable: Option<Sha>,
     /// The revision before could not be read, so all of its passages are outdated.
     pub follows_gap: bool,
@@ -55,25 +62,23 @@ impl RepoIndex {
         texts: &[Texts],
         is_last_part: bool,
     ) -> ParsedCommit {
-        let pages: Vec<_> = texts
-            .iter()
-            .map(|texts| texts.sides.each_ref().map(|text| Page::parse(text)))
-            .collect();
-        let steps: Vec<_> = pages.iter().map(|[old, new]| Step::between(old, new)).collect();
-        let (mut revisions, mut removed_secret) = (Vec::new(), false);
-        let prefixes = &[false, true].map(|removed| self.term_prefix(removed));
+        let bytes = texts.iter().flat_map(|texts| &texts.sides).map(String::len).sum();
+        let pages = spread(bytes, texts, |texts| texts.sides.each_ref().map(|it| Page::parse(it)));
+        let steps = spread(bytes, &pages, |[old, new]| Step::between(old, new));
         let cue = cue_in(&record.subject).max(cue_in(&record.provenance.body));
-        for (at, mut dropped) in lineage::dropped(&steps, cue).into_iter().enumerate() {
-            let unreadable = texts[at].unreadable;
-            // Nobody knows what a version that cannot be read has kept.
-            dropped.retain(|_| unreadable.is_none());
-            removed_secret |=
-                dropped.iter().any(|it| it.text.contains(MASK) || it.heading.contains(MASK));
+        let mut dropped = lineage::dropped(&steps, cue);
+        // Nobody knows what a version that cannot be read has kept.
+        zip(&mut dropped, texts).for_each(|(it, texts)| it.retain(|_| texts.unreadable.is_none()));
+        let removed_secret =
+            dropped.iter().flatten().any(|it| it.text.contains(MASK) || it.heading.contains(MASK));
+        let prefixes = &[false, true].map(|removed| self.term_prefix(removed));
+        let revisions = spread(bytes, dropped.into_iter().enumerate(), |(at, dropped)| {
             let revision =
                 parse_revision(prefixes, &record.changes[at], &pages[at], &steps[at], dropped);
+            let unreadable = texts[at].unreadable;
             let follows_gap = unreadable.is_some() && texts[at].sides[0].is_empty();
-            revisions.push(ParsedRevision { unreadable, follows_gap, ..revision });
-        }
+            ParsedRevision { unreadable, follows_gap, ..revision }
+        });
         record.provenance.removed_secret = removed_secret;
         // A commit that only keeps pictures is in no list of commits.
         let terms = (is_last_part && record.picture_note.is_none()).then(|| {
@@ -111,26 +116,65 @@ fn parse_revision(
     for part in search::parts(&change.path, new) {
         let digest = passage::digest(&part);
         if now.insert(digest) && outdated.remove(&digest).is_none() {
-            new_passages.push(Rows::of(current, part, None));
+            new_passages.push(Rows::of(current, digest, part, None, |it| Stored::Packed(pack(it))));
         }
     }
     let named = LazyCell::new(|| SearchableText::named_masked(old_path, old));
+    let (fates, mut blocks) = (step.fates(), Blocks::default());
+    let mut sections = SectionSpots::of(&fates.removed);
     for Dropped { heading, place, text, vanished } in dropped {
         let has_vanished = |term: &str| vanished.contains(term);
         let part = SearchableText { place, ..named.beside(&heading, &text) };
-        new_passages.push(Rows::of(removed, part, Some(&has_vanished)));
+        blocks.begin_part();
+        let (digest, store) =
+            (passage::digest(&part), |it: &_| Stored::InBlock(blocks.add_passage(it)));
+        new_passages.push(Rows::of(removed, digest, part, Some(&has_vanished), store));
+        sections.store(&heading, &mut blocks);
     }
+    let removed_sections = sections.finish(&mut blocks);
 
     ParsedRevision {
         new_headings,
         falls_back,
         labels: Labels::of(change.path.as_str(), if change.blob.is_some() { new } else { old }),
         retirement: new.retirement(),
-        fates: step.fates(),
+        fates,
         outdated_passages: outdated.into_iter().collect(),
         new_passages,
+        blocks: blocks.finish(),
+        removed_sections,
         unreadable: None,
         follows_gap: false,
+    }
+}
+
+/// Puts the body of each removed section right after its passages, which have mostly the same text.
+struct SectionSpots<'r> {
+    removals: &'r [Removal],
+    /// Those that are in no block yet, by heading.
+    waiting: HashMap<&'r str, usize>,
+    spots: Vec<Option<Spot>>,
+}
+
+impl<'r> SectionSpots<'r> {
+    fn of(removals: &'r [Removal]) -> Self {
+        let waiting = removals.iter().map(|it| it.name.heading.as_str()).zip(0..).collect();
+        Self { removals, waiting, spots: vec![None; removals.len()] }
+    }
+
+    fn store(&mut self, heading: &str, blocks: &mut Blocks) {
+        if let Some(at) = self.waiting.remove(heading) {
+            self.spots[at] = Some(blocks.add_text(&self.removals[at].text));
+        }
+    }
+
+    /// Stores those that gave no passage, as one does whose text only moved.
+    fn finish(self, blocks: &mut Blocks) -> Vec<Spot> {
+        let mut store = |removal: &Removal| {
+            blocks.begin_part();
+            blocks.add_text(&removal.text)
+        };
+        zip(self.spots, self.removals).map(|(spot, it)| spot.unwrap_or_else(|| store(it))).collect()
     }
 }
 

@@ -1,5 +1,6 @@
 //! A part of a page as the rows that make it searchable.
 
+use super::packed::Spot;
 use crate::model::search::{Passage, SearchableText};
 use crate::model::{TextHash, text_hash};
 
@@ -7,33 +8,52 @@ use crate::model::{TextHash, text_hash};
 pub(super) struct Rows {
     pub digest: TextHash,
     pub is_removed: bool,
+    pub is_first: bool,
     /// Each with its terms.
-    pub passages: Vec<(Passage, String)>,
+    pub passages: Vec<(Stored, String)>,
+}
+
+/// A passage's text and names.
+pub(super) enum Stored {
+    Packed(Vec<u8>),
+    InBlock(Spot),
+}
+
+impl Stored {
+    pub fn packed(&self) -> Option<&[u8]> {
+        if let Self::Packed(packed) = self { Some(packed) } else { None }
+    }
+
+    pub fn spot(&self) -> Option<Spot> {
+        if let Self::InBlock(spot) = self { Some(*spot) } else { None }
+    }
 }
 
 impl Rows {
     /// `prefix` starts each term. `has_vanished` is given for removed text only.
     pub fn of(
         prefix: &str,
+        digest: TextHash,
         part: SearchableText,
         has_vanished: Option<&dyn Fn(&str) -> bool>,
+        mut store: impl FnMut(&Passage) -> Stored,
     ) -> Self {
-        let with_terms = |passage: Passage| {
-            let terms = terms(prefix, &passage, passage.part.citing_terms());
-            (passage, terms)
-        };
-        let (digest, is_removed) = (digest(&part), has_vanished.is_some());
+        let with_terms = |it: Passage| (store(&it), terms(prefix, &it, it.part.citing_terms()));
+        let (is_first, is_removed) = (part.is_first, has_vanished.is_some());
         let passages = part.passages(has_vanished).into_iter().map(with_terms).collect();
-        Self { digest, is_removed, passages }
+        Self { digest, is_removed, is_first, passages }
     }
 }
 
 /// As the table `search` takes them. Those that are `cited` have no strength.
 pub(super) fn terms(prefix: &str, passage: &Passage, cited: Vec<String>) -> String {
-    let mut terms = String::new();
+    let mut terms = String::with_capacity(passage.part.text.len());
     let mut add = |term: &str, strength: u8| {
-        terms.extend([prefix, term]);
-        terms.extend(['.', char::from(b'0' + strength), ' ']);
+        terms.push_str(prefix);
+        terms.push_str(term);
+        terms.push('.');
+        terms.push(char::from(b'0' + strength));
+        terms.push(' ');
     };
     passage.for_each_strength(&mut add);
     cited.iter().for_each(|term| add(term, 0));
@@ -49,6 +69,6 @@ pub(super) fn digest(
 }
 
 /// What it costs to write.
-pub(super) fn bytes((passage, terms): &(Passage, String)) -> usize {
-    terms.len().max(passage.part.text.len())
+pub(super) fn bytes((stored, terms): &(Stored, String)) -> usize {
+    terms.len().max(stored.packed().map_or(0, <[u8]>::len))
 }

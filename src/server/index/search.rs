@@ -9,11 +9,10 @@ use sqlx::Row;
 use sqlx::sqlite::SqliteRow;
 
 use super::commits::{commit_in, sql_limit};
+use super::packed::Unpacked;
 use super::{RepoIndex, Result, from_json};
 use crate::model::Sha;
-use crate::model::search::{
-    Candidate, Holders, Lookup, Passage, Query, Removal, SearchableText, Shortlist,
-};
+use crate::model::search::{Candidate, Holders, Lookup, Passage, Query, Removal, Shortlist};
 use crate::server::sqlite::Reader;
 
 const TIME_LIMIT: Duration = Duration::from_secs(10);
@@ -75,7 +74,8 @@ const CANDIDATES: &str = "
     )
     SELECT c.sha, c.author, c.email, c.time, c.subject, c.provenance,
            held.sha AS held_sha, last.blob, ranked.path, a.id,
-           is_surplus, a.digest, with_page, names, title, heading, subsection, is_first, place, text, vanished,
+           is_surplus, a.digest, with_page, is_first, start,
+           coalesce(a.packed, (SELECT packed FROM blocks WHERE id = a.block)) AS packed,
            (SELECT json_group_array(id) FROM passages
             WHERE page = a.page AND digest = a.digest AND removed_seq IS a.removed_seq AND id != a.id) AS kin
     FROM ranked CROSS JOIN passages a ON a.id = ranked.id
@@ -198,16 +198,8 @@ fn worth_listing(search: &Search<'_>, mut terms: Vec<Counted>) -> (Vec<Counted>,
     })
 }
 
-pub(super) fn part_in(row: &SqliteRow) -> sqlx::Result<SearchableText> {
-    Ok(SearchableText {
-        names: row.try_get("names")?,
-        title: row.try_get("title")?,
-        heading: row.try_get("heading")?,
-        subsection: row.try_get("subsection")?,
-        is_first: row.try_get("is_first")?,
-        place: row.try_get("place")?,
-        text: row.try_get("text")?,
-    })
+pub(super) fn passage_in(row: &SqliteRow) -> sqlx::Result<Passage> {
+    Unpacked::of(row.try_get("packed")?)?.passage(row.try_get("start")?, row.try_get("is_first")?)
 }
 
 fn candidate(row: &SqliteRow, list: &Shortlist) -> sqlx::Result<Candidate> {
@@ -218,7 +210,7 @@ fn candidate(row: &SqliteRow, list: &Shortlist) -> sqlx::Result<Candidate> {
     Ok(Candidate {
         path: row.try_get("path")?,
         part: row.try_get("digest")?,
-        passage: Passage { part: part_in(row)?, vanished: row.try_get("vanished")? },
+        passage: passage_in(row)?,
         sibling_terms: list.terms_of(from_json::<Vec<i64>>(row.try_get("kin")?)?.into_iter()),
         nearness: list.nearness.of(row.try_get("id")?),
         sha: row.try_get("held_sha")?,

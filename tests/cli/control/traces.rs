@@ -85,6 +85,28 @@ fn an_erased_repo_or_pack_leaves_no_text_with_or_without_a_server() {
     }
 }
 
+/// The other tests could not see it, since the index deflates it.
+#[test]
+fn the_packed_text_of_an_erased_repo_goes_too() {
+    let mut server = server_with_a_neighbour();
+    for state in ["first", "second"] {
+        server.repo("acme").save("a.md", &format!("## The {state}\n{WORD} is the {state} key."));
+    }
+    server.stop();
+    let file = server.root().join("index.db");
+    let packed = Database::open(&file).blobs(
+        "SELECT packed FROM blocks UNION ALL
+         SELECT packed FROM passages JOIN pages p ON p.id = page WHERE path = 'a.md' AND NOT packed IS NULL",
+    );
+    let kept = || {
+        let index = fs::read(&file).unwrap();
+        packed.iter().filter(|it| memchr::memmem::find(&index, it).is_some()).count()
+    };
+    assert_eq!(kept(), 2);
+    server.run(&["repo", "delete", "acme", "--confirm=acme", "--keep-days=0"]);
+    assert_eq!(kept(), 0);
+}
+
 #[test]
 fn what_an_earlier_release_erased_is_scrubbed_after_the_upgrade() {
     let mut server = server_with_a_neighbour();

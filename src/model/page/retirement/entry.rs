@@ -62,7 +62,9 @@ struct Plain {
 
 /// Most texts have none, and so spare a short-lived process the compiling of the other patterns.
 pub fn has_retiring_word(text: &str) -> bool {
-    pattern!("(?-u){SUPERSEDED}|{DEPRECATED}|{REJECTED}|{ARCHIVED}").is_match(text)
+    // A search that ignores case has too many spellings to skip through the text.
+    pattern!("(?-ui){SUPERSEDED}|{DEPRECATED}|{REJECTED}|{ARCHIVED}")
+        .is_match(&text.to_ascii_lowercase())
 }
 
 impl Entry {

@@ -10,7 +10,7 @@ const PASSAGES: &str =
     "SELECT a.id FROM pages p CROSS JOIN passages a ON a.page = p.id WHERE p.repo = ?";
 
 /// A query for the ids of a table's rows with the bytes of each, and one that deletes a list of them.
-const TABLES: [(&str, &str); 3] = [
+const TABLES: [(&str, &str); 4] = [
     (
         "SELECT s.id, ?2 * s.edits AS bytes FROM pages p CROSS JOIN sections s ON s.page = p.id WHERE p.repo = ?1",
         "DELETE FROM sections WHERE id IN (SELECT value FROM json_each(?2))",
@@ -18,6 +18,10 @@ const TABLES: [(&str, &str); 3] = [
     (
         "SELECT id, ?2 * (ordinal + json_array_length(section_ids)) AS bytes FROM pages WHERE repo = ?1",
         "DELETE FROM pages WHERE id IN (SELECT value FROM json_each(?2))",
+    ),
+    (
+        "SELECT id, length(packed) AS bytes FROM blocks WHERE repo = ?1",
+        "DELETE FROM blocks WHERE id IN (SELECT value FROM json_each(?2))",
     ),
     (
         "SELECT seq AS id, ?3 AS bytes FROM commits WHERE repo = ?1",

@@ -6,6 +6,7 @@ use serde_json::json;
 use sqlx::Row;
 use sqlx::sqlite::SqliteRow;
 
+use super::blocks::RemovedTexts;
 use super::slices::{Slices, no_text, portions};
 use crate::model::lineage::{Fate, Fates, Ledger, RECENT_REVISIONS, SectionDeed, SectionLife};
 use crate::server::index::{Result, from_json};
@@ -65,7 +66,11 @@ fn life<'f>(row: SqliteRow) -> sqlx::Result<(i64, SectionLife<'f>)> {
     Ok((row.try_get("id")?, life))
 }
 
-pub async fn write(db: &mut Slices<'_>, mut ledger: Ledger<'_>) -> Result<()> {
+pub async fn write(
+    db: &mut Slices<'_>,
+    mut ledger: Ledger<'_>,
+    removed: &RemovedTexts<'_>,
+) -> Result<()> {
     let (bodies, mut had) = (ledger.bodies(), HashSet::new());
     for (bodies, cost) in portions(&bodies, no_text) {
         let query = sqlx::query(KNOWN_BODIES).bind(json!(bodies).to_string());
@@ -77,22 +82,25 @@ pub async fn write(db: &mut Slices<'_>, mut ledger: Ledger<'_>) -> Result<()> {
 
     let sql = "
         INSERT INTO sections (id, page, heading, digest, introduced_seq, edited_seq, removed_seq,
-            removed_text, edits, reverts, former_headings, authors) VALUES ...
+            block, start, edits, reverts, former_headings, authors) VALUES ...
         ON CONFLICT DO UPDATE SET heading = excluded.heading, digest = excluded.digest,
             edited_seq = excluded.edited_seq, removed_seq = excluded.removed_seq,
-            removed_text = excluded.removed_text, edits = excluded.edits, reverts = excluded.reverts,
+            block = excluded.block, start = excluded.start, edits = excluded.edits, reverts = excluded.reverts,
             former_headings = excluded.former_headings, authors = excluded.authors";
     let changed = BTreeSet::from_iter(ledger.deeds.iter().map(|deed| deed.section));
     let bytes = |id: &i64| {
-        let SectionLife { heading, former_headings, removed_text, .. } = &ledger.lives[id];
+        let SectionLife { heading, former_headings, .. } = &ledger.lives[id];
         let former = former_headings.iter().map(String::len).sum::<usize>();
-        heading.len() + former + removed_text.map_or(0, str::len)
+        heading.len() + former
     };
     db.write_rows(sql, &Vec::from_iter(changed), bytes, |row, id| {
         let life = &ledger.lives[id];
         row.push_bind(id).push_bind(life.page).push_bind(&life.heading).push_bind(life.body);
         row.push_bind(life.introduced_seq).push_bind(life.edited_seq);
-        row.push_bind(life.removed_seq).push_bind(life.removed_text);
+        let removal = life.removed_seq.zip(life.removed_text);
+        let (block, start) =
+            removal.map(|(seq, text)| removed.address_of_section(seq, text)).unzip();
+        row.push_bind(life.removed_seq).push_bind(block).push_bind(start);
         row.push_bind(life.edits).push_bind(life.reverts);
         row.push_bind(json!(life.former_headings).to_string());
         row.push_bind(json!(life.authors).to_string());

@@ -4,6 +4,7 @@
 //! the number of statements does not grow with the commits, and FTS5, which writes a segment for
 //! each statement, is spared the passages that the same run outdates.
 
+mod blocks;
 mod forget;
 mod lineage;
 mod pages;
@@ -14,6 +15,7 @@ mod slices;
 
 use serde_json::json;
 
+use self::blocks::RemovedTexts;
 use self::pages::Pages;
 use self::passages::Passages;
 use self::slices::{ROW_COST, SLICE_COST, Slices, no_text};
@@ -28,11 +30,12 @@ impl ParsedCommit {
     /// Whether it is whole, and writing it at once would not keep other repos waiting.
     pub fn fits_one_slice(&self) -> bool {
         let cost = |revision: &ParsedRevision| {
-            let ParsedRevision { new_headings, new_passages, fates, .. } = revision;
+            let ParsedRevision { new_headings, new_passages, fates, blocks, .. } = revision;
             let passages = new_passages.iter().flat_map(|rows| &rows.passages);
             let rows =
                 2 + new_headings.len() + 3 * (passages.clone().count() + fates.removed.len());
-            let added = passages.map(passage::bytes).sum::<usize>();
+            let added =
+                passages.map(passage::bytes).chain(blocks.iter().map(Vec::len)).sum::<usize>();
             ROW_COST * rows + added + passages::deletion_cost(revision)
         };
         let sighted = self.record.sightings.iter().map(|it| 4 * ROW_COST * (1 + it.files.len()));
@@ -149,7 +152,7 @@ impl RepoIndex {
         }
         let fates = changes.iter().map(|(.., (_, parsed))| &parsed.fates).collect();
         let mut ledger = lineage::read(db, self.repo, pages.ids(), fates).await?;
-        let mut passages = Passages::default();
+        let (mut passages, mut removed) = (Passages::default(), RemovedTexts::default());
 
         // A move's target goes on from the state of its source, whose own change comes after it.
         for (seq, commit, (change, parsed)) in changes {
@@ -162,12 +165,19 @@ impl RepoIndex {
             let by = Reviser { author: &commit.author, intent: &change.intent, is_creator };
             let section_ids = ledger.record(now, by, &before.section_ids, &parsed.fates);
             let section_ids = section_ids.map_err(sqlx::Error::decode)?;
-            passages.record(now, before.seq, change.blob.is_none(), parsed);
+            passages.record(
+                now,
+                before.seq,
+                change.blob.is_none(),
+                parsed,
+                removed.record(seq, parsed),
+            );
             pages.record(now, commit, change, parsed, section_ids, unreadable);
         }
 
         pages.write(db, self.repo).await?;
-        lineage::write(db, ledger).await?;
-        passages.write(db).await
+        removed.write(db, self.repo).await?;
+        lineage::write(db, ledger, &removed).await?;
+        passages.write(db, &removed).await
     }
 }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use serde_json::json;
 
+use super::blocks::RemovedTexts;
 use super::slices::{ROW_COST, Slices, no_text, portions};
 use crate::model::TextHash;
 use crate::model::lineage::RevisionKey;
@@ -39,6 +40,7 @@ struct Added<'c> {
     /// For removed text, the last revision that had it and the one that removed it.
     removal: Option<(Seq, Seq)>,
     with_page: bool,
+    blocks_before: usize,
     rows: &'c Rows,
 }
 
@@ -50,6 +52,7 @@ impl<'c> Passages<'c> {
         last_seq: Seq,
         is_deletion: bool,
         parsed: &'c ParsedRevision,
+        blocks_before: usize,
     ) {
         let page = now.page;
         if parsed.follows_gap {
@@ -69,11 +72,17 @@ impl<'c> Passages<'c> {
                 self.places.insert((page, rows.digest), self.added.len());
             }
             let removal = rows.is_removed.then_some((last_seq, now.seq));
-            self.added.push(Some(Added { page, removal, with_page: is_deletion, rows }));
+            self.added.push(Some(Added {
+                page,
+                removal,
+                with_page: is_deletion,
+                blocks_before,
+                rows,
+            }));
         }
     }
 
-    pub async fn write(self, db: &mut Slices<'_>) -> Result<()> {
+    pub async fn write(self, db: &mut Slices<'_>, removed: &RemovedTexts<'_>) -> Result<()> {
         let mut ids = Vec::new();
         for page in self.cleared {
             let query = sqlx::query_scalar::<_, i64>(CURRENT).bind(page);
@@ -86,18 +95,19 @@ impl<'c> Passages<'c> {
         delete(db, ids).await?;
         let sql =
             "INSERT INTO new_passages (page, digest, last_seq, removed_seq, with_page, is_first,
-                       names, title, heading, subsection, place, vanished, text, terms) VALUES ...";
+                       block, start, packed, terms) VALUES ...";
         let added = self.added.iter().flatten();
         let added =
             Vec::from_iter(added.flat_map(|it| it.rows.passages.iter().map(move |row| (it, row))));
         let bytes = |&(_, row): &(_, _)| passage::bytes(row);
-        let written = db.write_rows(sql, &added, bytes, |row, (added, (passage, terms))| {
-            let ((last_seq, removed_seq), part) = (added.removal.unzip(), &passage.part);
+        let written = db.write_rows(sql, &added, bytes, |row, (added, (stored, terms))| {
+            let (last_seq, removed_seq) = added.removal.unzip();
+            let spot = stored.spot().map(|spot| spot.after(added.blocks_before));
+            let (block, start) = spot.map(|spot| removed.address(spot)).unzip();
             row.push_bind(added.page).push_bind(added.rows.digest);
             row.push_bind(last_seq).push_bind(removed_seq).push_bind(added.with_page);
-            row.push_bind(part.is_first).push_bind(&part.names).push_bind(&part.title);
-            row.push_bind(&part.heading).push_bind(&part.subsection).push_bind(&part.place);
-            row.push_bind(&passage.vanished).push_bind(&part.text).push_bind(terms);
+            row.push_bind(added.rows.is_first).push_bind(block).push_bind(start.unwrap_or(0));
+            row.push_bind(stored.packed()).push_bind(terms);
         });
         written.await
     }

@@ -4,6 +4,7 @@ use std::collections::{HashMap, VecDeque};
 
 use crate::model::Sha;
 use crate::model::lines::lone_cr_as_lf;
+use crate::server::blocking::spread;
 use crate::server::error::Result;
 use crate::server::index::{ParsedCommit, RepoIndex, Texts};
 use crate::server::store::{CommitRecord, Handle, PageChange};
@@ -52,9 +53,11 @@ impl Feed {
             let is_last_part = unread.is_empty();
             self.begun = (!is_last_part).then(|| (record.clone(), unread));
             record.changes = changes;
-            batch.push(self.rows.parse(record, &texts, is_last_part));
+            batch.push((record, texts, is_last_part));
         }
-        Ok(batch)
+        Ok(spread(weight, batch, |(record, texts, is_last)| {
+            self.rows.parse(record, &texts, is_last)
+        }))
     }
 }
 
