@@ -17,6 +17,10 @@ const BLOCK_BYTES: usize = 8 << 10;
 /// How far deflate looks back. Only a single text makes a block longer.
 const WINDOW_BYTES: usize = 32 << 10;
 
+/// What most passages fit in, and what nearly all do.
+const USUAL_BYTES: usize = 2 << 10;
+const PASSAGE_BYTES: usize = 4 << 10;
+
 /// One of these follows each field. No UTF-8 has either.
 const END: u8 = 0xff;
 const ABSENT: u8 = 0xfe;
@@ -131,8 +135,18 @@ impl Unpacked {
         Ok(Self(bytes))
     }
 
-    pub fn passage(&self, start: u32, is_first: bool) -> sqlx::Result<Passage> {
-        let [names, title, heading, subsection, place, text, vanished] = self.fields(start)?;
+    /// Inflates little more of a block than the passage at `start` needs.
+    pub fn passage(packed: &[u8], start: u32, is_first: bool) -> sqlx::Result<Passage> {
+        let (mut rest, mut wanted) = (DeflateDecoder::new(packed), start as usize + USUAL_BYTES);
+        let mut so_far = Self(Vec::with_capacity(4 * packed.len()));
+        let [names, title, heading, subsection, place, text, vanished] = loop {
+            let read = (&mut rest).take(wanted as u64).read_to_end(&mut so_far.0);
+            let is_all = read.map_err(sqlx::Error::decode)? < wanted;
+            match so_far.fields(start) {
+                Err(_) if !is_all => wanted = PASSAGE_BYTES,
+                fields => break fields?,
+            }
+        };
         let [names, heading, place, text, vanished] =
             [names, heading, place, text, vanished].map(Option::unwrap_or_default);
         let part = SearchableText { names, title, heading, subsection, is_first, place, text };
@@ -190,8 +204,8 @@ mod tests {
             let blocks = blocks.finish();
             let block = |spot: Spot| Unpacked::of(&blocks[spot.block]).unwrap();
             for (passage, [spot, text]) in passages.iter().zip(spots) {
-                for (unpacked, start) in [(Unpacked::of(&pack(passage))?, 0), (block(spot), spot.start)] {
-                    let back = unpacked.passage(start, passage.part.is_first)?;
+                for (packed, start) in [(&pack(passage), 0), (&blocks[spot.block], spot.start)] {
+                    let back = Unpacked::passage(packed, start, passage.part.is_first)?;
                     prop_assert!(back.part == passage.part && back.vanished == passage.vanished);
                 }
                 prop_assert_eq!(&block(text).text(text.start)?, &passage.part.text);
@@ -206,6 +220,6 @@ mod tests {
         {
             assert!(Unpacked::of(bytes).and_then(|it| it.text(start)).is_err());
         }
-        assert!(Unpacked::of(&packed).unwrap().passage(0, false).is_err());
+        assert!(Unpacked::passage(&packed, 0, false).is_err());
     }
 }

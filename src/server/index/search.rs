@@ -199,7 +199,7 @@ fn worth_listing(search: &Search<'_>, mut terms: Vec<Counted>) -> (Vec<Counted>,
 }
 
 pub(super) fn passage_in(row: &SqliteRow) -> sqlx::Result<Passage> {
-    Unpacked::of(row.try_get("packed")?)?.passage(row.try_get("start")?, row.try_get("is_first")?)
+    Unpacked::passage(row.try_get("packed")?, row.try_get("start")?, row.try_get("is_first")?)
 }
 
 fn candidate(row: &SqliteRow, list: &Shortlist) -> sqlx::Result<Candidate> {
