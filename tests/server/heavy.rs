@@ -39,6 +39,16 @@ fn index_of(server: &Server) -> Database {
     Database::open(&server.root().join("index.db"))
 }
 
+/// Of each text and name that the index has packed, once it is inflated.
+fn stored_lengths(server: &Server) -> Vec<usize> {
+    let all = "SELECT packed FROM passages WHERE block IS NULL UNION ALL SELECT packed FROM blocks";
+    let mut fields = Vec::new();
+    for packed in index_of(server).blobs(all) {
+        std::io::copy(&mut flate2::bufread::DeflateDecoder::new(&*packed), &mut fields).unwrap();
+    }
+    fields.split(|&byte| byte >= 0xfe).map(<[u8]>::len).collect()
+}
+
 #[test]
 fn another_repo_writes_between_the_slices_of_a_large_commit() {
     // On a busy disk, one small push may take as long as all the slices.
@@ -187,8 +197,7 @@ fn an_edit_under_a_long_heading_adds_little_to_the_index() {
     for edit in 0..3 {
         server.repo("r").save("a.md", &format!("## {heading}\n{}", text(edit)));
     }
-    let stored = "SELECT sum(length(heading) + length(vanished)) FROM passages";
-    assert!((index_of(&server).number(stored) as usize) < 3 * heading.len());
+    assert!(stored_lengths(&server).iter().sum::<usize>() < 3 * heading.len());
     assert_eq!(server.repo("r").column("search?q=edit0x7&scope=removed", "hits", "path"), ["a.md"]);
 }
 
@@ -219,7 +228,7 @@ fn a_section_of_very_many_different_words_is_written_as_several_rows_and_found()
         (server.repo("r"), (0..50_000).map(|n| format!("w{n} ")).collect::<String>());
     let hits = |query: &str| repo.column(&format!("search?{query}"), "hits", "heading");
     repo.save("a.md", &format!("## Ids\n{words}\n{words}\n"));
-    assert!(index_of(&server).number("SELECT max(length(text)) FROM passages") <= 4096);
+    assert!(stored_lengths(&server).into_iter().max().unwrap() <= 4096);
     for query in ["q=w0", "q=w49999", "q=ids"] {
         assert_eq!(hits(query), ["## Ids"]);
     }
