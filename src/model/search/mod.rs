@@ -26,7 +26,6 @@ mod stretches;
 mod terms;
 #[cfg(test)]
 mod tests;
-mod vocabulary;
 mod whole;
 
 pub use across::{across_repos, briefing_across_repos, by_turns};

@@ -1,10 +1,12 @@
 //! A page as the stretches of text that a search can find.
 
+mod vocabulary;
+
 use std::borrow::Cow;
 use std::ops::Range;
 
+use self::vocabulary::count_terms;
 use super::terms::for_each_term;
-use super::vocabulary::count_terms;
 use crate::model::diff::PREAMBLE_HEADING;
 use crate::model::lines::with_lf;
 use crate::model::page::{MAX_SECTIONS, OutlineHeading, OutlineLine, Page, headings_in};

@@ -6,8 +6,8 @@ use std::rc::Rc;
 
 use foldhash::HashMap;
 
-use super::passage::{Counts, Field};
-use super::terms::{for_each_term, words};
+use super::{Counts, Field};
+use crate::model::search::terms::{for_each_term, words};
 
 /// Past this many words and terms, a thread forgets them all. They take about 3 MB.
 const MAX_REMEMBERED: usize = 40_000;
