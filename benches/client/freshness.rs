@@ -1,22 +1,18 @@
 //! The hook and `ctx check`, with 5,000 pages that cite a project of 10,000 files.
 
-use std::thread;
-use std::time::Duration;
+use serde_json::json;
 
-use serde_json::{Value, json};
-
+use crate::samples::Samples;
 use crate::support::{Server, git};
-use crate::workspace::{Outcome, Workspace};
-use crate::{PAGES, ROUNDS, commit, median, seconds};
+use crate::{ROUNDS, commit, hook, median, project, seconds, settle};
 
+const PAGES: usize = 5000;
 const FILES: usize = 10_000;
 const COMMITS: usize = 200;
 
 pub fn run() {
     let server = Server::start();
-    let here = Workspace::of(&server, "ann");
-    git(&here.root(), &["init", "--initial-branch=main"]);
-    here.write(".gitignore", ".contexo/\n");
+    let here = project(&server);
     (0..FILES).for_each(|n| here.write(&file(n), code(n, "retry")));
     commit(&here.root());
     (0..PAGES).for_each(|n| here.write(&format!(".contexo/wiki/concepts/page-{n}.md"), page(n)));
@@ -31,63 +27,46 @@ pub fn run() {
     // The baseline is git's look at the pages alone.
     let pages = here.root().join(".contexo/wiki");
     git(&pages, &["init"]);
-    thread::sleep(Duration::from_secs(4));
+    settle();
     commit(&pages);
     here.ok(&["pull"]);
 
-    let mut samples = [const { Vec::new() }; 6];
+    let mut samples = Samples::default();
     for round in 0..ROUNDS {
-        let hook = |name: &str, mut event: Value, speaks: bool| {
-            (event["hook_event_name"], event["session_id"]) =
-                (name.into(), round.to_string().into());
-            let ran = Outcome::of(&mut here.command(&["brief"]), event.to_string().as_bytes());
-            assert_eq!(!ran.stdout.is_empty(), speaks, "{ran:?}");
+        samples.time("`git status`", || git(&pages, &["status"]));
+        let mut time = |name, event, fields| {
+            !samples.time(name, || hook(&here, round, event, fields)).is_empty()
         };
-        let prompt = format!("Why does {} retry a failed call?", service(round));
-        let read = |n| json!({"tool_input": {"file_path": file(n)}});
-        samples[0].push(seconds(|| git(&pages, &["status"])));
-        samples[1].push(seconds(|| hook("SessionStart", json!({}), true)));
-        samples[2].push(seconds(|| hook("UserPromptSubmit", json!({"prompt": prompt}), true)));
-        samples[3].push(seconds(|| {
-            hook("UserPromptSubmit", json!({"prompt": "center the logo"}), false)
-        }));
-        samples[4].push(seconds(|| hook("PostToolUse", read(50 * round + 102), true)));
-        samples[5].push(seconds(|| hook("PostToolUse", read(50 * round + 110), true)));
+        let prompt = json!({"prompt": format!("Why does {} retry a failed call?", service(round))});
+        let read = |n| json!({"tool_input": {"file_path": file(50 * round + n)}});
+        assert!(time("A session's start", "SessionStart", json!({})));
+        assert!(time("A prompt that pages bear on", "UserPromptSubmit", prompt));
+        assert!(!time("Another prompt", "UserPromptSubmit", json!({"prompt": "center the logo"})));
+        assert!(time("A cited file", "PostToolUse", read(102)));
+        assert!(time("A cited file that has lost a name", "PostToolUse", read(110)));
     }
-    let names = [
-        "git status",
-        "A session's start",
-        "A prompt that pages bear on",
-        "Another prompt",
-        "A cited file",
-        "A cited file that has lost a name",
-    ];
-    let medians = samples.map(median);
-    println!("\n| Hook | ms | Times `git status` |\n|---|---|---|");
-    for (name, time) in names.iter().zip(medians) {
-        println!("| {name} | {:.1} | {:.1} |", time * 1e3, time / medians[0]);
-    }
+    samples.print_beside_the_first();
     let time = median((0..5).map(|_| seconds(|| here.ok(&["check"]))).collect());
     let findings = here.json(&["check"])["findings"].as_array().unwrap().len();
     println!("\nctx check took {time:.2} s, and had {findings} findings.");
 }
 
-fn file(n: usize) -> String {
+pub fn file(n: usize) -> String {
     format!("src/part_{}/service_{n}.rs", n / 100)
 }
 
-fn code(n: usize, verb: &str) -> String {
+pub fn code(n: usize, verb: &str) -> String {
     let filler =
         String::from_iter((0..60).map(|line| format!("    let step_{line} = call({n});\n")));
     format!("fn {verb}_{n}() {{\n{filler}}}\n")
 }
 
 /// A word that only one page has.
-fn service(n: usize) -> String {
+pub fn service(n: usize) -> String {
     format!("Service{n}")
 }
 
-fn page(n: usize) -> String {
+pub fn page(n: usize) -> String {
     let prose = format!("{} retries a failed call and then reports it. ", service(n)).repeat(9);
     let cites = |n| format!("`retry_{n}()` in `{}` does that.", file(n));
     format!(

@@ -1,15 +1,18 @@
 //! The client's speed, beside git's on the same files and beside the API.
 //!
-//! `cargo bench --bench client`, with `-- sync`, `-- guides` or `-- freshness` for one part.
-//! docs/design/performance.md has the figures.
+//! `cargo bench --bench client`, or with `-- PART` for one part. `CTX_BENCH_CTX` and `CTX_BENCH_CTXD`
+//! name other builds to time, by their full paths. docs/design/performance.md has the figures.
 
 #[path = "../../tests/cli/agent.rs"]
 #[allow(dead_code, reason = "the tests use the rest")]
 mod agent;
 mod freshness;
 mod guides;
+mod one_page;
+mod samples;
 #[path = "../../tests/support/mod.rs"]
 mod support;
+mod sync;
 #[path = "../../tests/cli/workspace.rs"]
 mod workspace;
 
@@ -17,64 +20,46 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
+use serde_json::Value;
 use support::{Server, git};
-use workspace::Workspace;
+use workspace::{Outcome, Workspace};
 
-const PAGES: usize = 5000;
 const ROUNDS: usize = 21;
+const PARTS: &[(&str, fn())] = &[
+    ("sync", sync::run),
+    ("one-page", one_page::run),
+    ("guides", guides::run),
+    ("freshness", freshness::run),
+];
 
 fn main() {
     let part = env::args().skip(1).find(|argument| !argument.starts_with('-'));
-    for (name, run) in
-        [("sync", sync as fn()), ("guides", guides::run), ("freshness", freshness::run)]
-    {
+    for (name, run) in PARTS {
         if part.as_ref().is_none_or(|part| part == name) {
+            println!("\n## {name}\n");
             run();
         }
     }
 }
 
-fn sync() {
-    let server = Server::start();
-    let (author, reader) = (Workspace::of(&server, "ann"), Workspace::of(&server, "bo"));
-    (0..PAGES).for_each(|n| write_page(&author, n, 0));
-    let first_push = seconds(|| author.ok(&["push"]));
-    let first_pull = seconds(|| reader.ok(&["pull"]));
-    // Both programs read a file again while it is too young for its times to be trusted.
-    thread::sleep(Duration::from_secs(4));
-    let root = author.root();
-    git(&root, &["init"]);
-    author.write(".gitignore", ".contexo/*\n!.contexo/wiki\n");
-    commit(&root);
-    author.ok(&["status"]);
-
-    // Interleaved, so that noise falls on all alike. Each round has one page newly edited.
-    let mut samples = [const { Vec::new() }; 3];
-    for round in 0..ROUNDS {
-        write_page(&author, 0, round + 1);
-        samples[0].push(seconds(|| git(&root, &["status"])));
-        samples[1].push(seconds(|| author.ok(&["status"])));
-        samples[2]
-            .push(seconds(|| assert!(author.ok(&["push", "-y"]).contains("Pushed 1 page(s)"))));
-    }
-    let medians = samples.map(median);
-    println!("{PAGES} pages of 2 KB, a server on loopback, medians of {ROUNDS} whole processes\n");
-    println!("| Command | ms | Times `git status` |\n|---|---|---|");
-    for (name, time) in ["git status", "ctx status", "ctx push, one page"].iter().zip(medians) {
-        println!("| {name} | {:.1} | {:.1} |", time * 1e3, time / medians[0]);
-    }
-    println!(
-        "\nOnce: pushing all pages took {first_push:.1} s, and pulling them {first_pull:.1} s."
-    );
+/// A checkout in a git project that ignores it, as `ctx init` leaves one.
+fn project(server: &Server) -> Workspace {
+    let here = Workspace::of(server, "ann");
+    git(&here.root(), &["init", "--initial-branch=main"]);
+    here.write(".gitignore", ".contexo/\n");
+    commit(&here.root());
+    here
 }
 
-fn write_page(workspace: &Workspace, n: usize, revision: usize) {
-    let sentence = format!("Service {n} retries a failed call and then reports it. ");
-    let sections: String =
-        (0..4).map(|part| format!("## Part {part}\n{}\n\n", sentence.repeat(9))).collect();
-    let text =
-        format!("---\nslug: page-{n}\ntags: [t{}]\n---\n{sections}Revision {revision}\n", n % 50);
-    workspace.write(&format!(".contexo/wiki/concepts/page-{n}.md"), text);
+/// Both git and ctx read a file again while it is too young for its times to be trusted.
+fn settle() {
+    thread::sleep(Duration::from_secs(4));
+}
+
+/// What `ctx brief` tells an agent.
+fn hook(here: &Workspace, session: usize, name: &str, mut event: Value) -> String {
+    (event["hook_event_name"], event["session_id"]) = (name.into(), session.to_string().into());
+    Outcome::of(&mut here.command(&["brief"]), event.to_string().as_bytes()).stdout
 }
 
 fn commit(folder: &Path) {

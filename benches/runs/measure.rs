@@ -11,7 +11,8 @@ pub struct Cost {
 }
 
 pub fn ctx(folder: &Path, arguments: &[&str]) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_ctx"));
+    let other = std::env::var("CTX_BENCH_CTX").ok();
+    let mut command = Command::new(other.as_deref().unwrap_or(env!("CARGO_BIN_EXE_ctx")));
     command.args(arguments).current_dir(folder);
     command
 }

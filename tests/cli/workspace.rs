@@ -70,7 +70,9 @@ impl Workspace {
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_ctx"));
+        // A benchmark may time another build, given by its full path.
+        let other = std::env::var("CTX_BENCH_CTX").ok();
+        let mut command = Command::new(other.as_deref().unwrap_or(env!("CARGO_BIN_EXE_ctx")));
         command.args(arguments).env_clear().env("HOME", self.home()).current_dir(self.root());
         command
     }

@@ -55,13 +55,18 @@ fn varint(value: usize) -> Vec<u8> {
 impl Server {
     /// With the default model, which it downloads unless Hugging Face's cache has it.
     pub fn start_with_real_model() -> Self {
+        Self::start_with_model("")
+    }
+
+    /// `model` is a name on Hugging Face, or a folder.
+    pub fn start_with_model(model: &str) -> Self {
         let is_wanted = |name: &str| {
             let name = name.to_uppercase();
             name == "HOME" || ["HF_", "SSL_", "_PROXY"].iter().any(|part| name.contains(part))
         };
         let outer = Vec::from_iter(env::vars().filter(|(name, _)| is_wanted(name)));
         let outer = outer.iter().map(|(name, value)| (name.as_str(), value.as_str()));
-        let mut server = Self::stopped(&Vec::from_iter(outer.chain([("CONTEXO_MODEL", "")])));
+        let mut server = Self::stopped(&Vec::from_iter(outer.chain([("CONTEXO_MODEL", model)])));
         server.run(&["model"]);
         server.restart();
         server.wait_for_model();
