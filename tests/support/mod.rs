@@ -13,7 +13,7 @@ pub use api::{Api, Reply, RepoApi, encode};
 pub use fixtures::{corpus, guides, questions};
 pub use git::{WorkTree, git, git_at};
 pub use model::toy_model;
-pub use oauth::{CALLBACK, OAuthClient};
+pub use oauth::{CALLBACK, OAuthClient, VERIFIER};
 pub use server::{SHARED_KEY, Server};
 
 use std::process::{Command, Output};

@@ -10,7 +10,7 @@ use sha2::{Digest, Sha256};
 use super::{Api, Reply};
 
 pub const CALLBACK: &str = "https://chat.example/callback?app=1";
-const VERIFIER: &str = "a-verifier-that-has-the-forty-three-characters";
+pub const VERIFIER: &str = "a-verifier-that-has-the-forty-three-characters";
 
 pub struct OAuthClient {
     pub id: String,
