@@ -43,7 +43,7 @@ fn main() {
         sites.iter_mut().for_each(|site| site.begin(round));
         let mut failures = Vec::new();
         // In turns, so that noise falls on both alike.
-        for (step, times) in steps.iter().zip(&mut samples) {
+        for (step, times) in steps.iter().zip(&mut samples).filter(|(it, _)| it.is_in(round)) {
             for (site, times) in sites.iter_mut().zip(times) {
                 match step.run(site) {
                     Ok(ms) => times.push(ms),
@@ -61,7 +61,7 @@ fn main() {
     println!("| Median of {ROUNDS}, in ms | {small} pages | {large} pages | Ratio |");
     println!("|---|--:|--:|--:|");
     for (step, [small, large]) in rows {
-        let mark = if step.kind == Kind::Whole { " †" } else { "" };
+        let mark = if step.kind == Kind::Timed { "" } else { " †" };
         println!("| `{}`{mark} | {small:.2} | {large:.2} | {:.1} |", step.name(), large / small);
     }
     println!("\n† Its job is the whole repo.");

@@ -4,6 +4,7 @@
 //! |---|---|
 //! | `+` | Is timed |
 //! | `*` | Is timed, and its job is the whole repo |
+//! | `1` | The same, but it is so slow that only the first round runs it |
 //! | `-` | Only prepares others |
 //! | `!` | Is left out, for the reason that its input gives |
 //!
@@ -33,6 +34,7 @@ use crate::workspace::Outcome;
 pub enum Kind {
     Timed,
     Whole,
+    Once,
     Untimed,
     LeftOut,
 }
@@ -56,6 +58,7 @@ impl Step {
             "#" => return None,
             "+" => Kind::Timed,
             "*" => Kind::Whole,
+            "1" => Kind::Once,
             "-" => Kind::Untimed,
             "!" if rest.contains(" << ") => Kind::LeftOut,
             _ => panic!("this is no step: {line}"),
@@ -66,7 +69,11 @@ impl Step {
     }
 
     pub fn is_timed(&self) -> bool {
-        matches!(self.kind, Kind::Timed | Kind::Whole)
+        matches!(self.kind, Kind::Timed | Kind::Whole | Kind::Once)
+    }
+
+    pub fn is_in(&self, round: usize) -> bool {
+        self.kind != Kind::LeftOut && (self.kind != Kind::Once || round == 0)
     }
 
     pub fn name(&self) -> String {
@@ -75,9 +82,6 @@ impl Step {
 
     /// Its milliseconds, or the reply if that is wrong.
     pub fn run(&self, site: &mut Site) -> Result<f64, String> {
-        if self.kind == Kind::LeftOut {
-            return Ok(0.0);
-        }
         let work = self.prepare(site)?;
         let started = Instant::now();
         let (succeeded, reply) = work();
