@@ -72,14 +72,14 @@ impl Entry {
     pub fn parse(written: &str, page: &str) -> Option<Self> {
         let plain = Plain::of(written, page);
         let text = plain.text.as_str();
-        if is_unfilled(text) {
-            return None;
-        }
-        let date = pattern!("{DATE}").find_iter(text).map(|it| it.as_str().to_owned()).max();
         // Of "Proposed → Accepted → Superseded", the last step counts.
         let steps = pattern!("→|⇒|->|=>").find_iter(text).map(|arrow| arrow.end());
         let starts = Vec::from_iter([0].into_iter().chain(steps));
         let (mut status, mut rest) = starts.iter().rev().find_map(|&at| opening(&text[at..]))?;
+        if is_unfilled(text) {
+            return None;
+        }
+        let date = pattern!("{DATE}").find_iter(text).map(|it| it.as_str().to_owned()).max();
         if status == Status::InForce
             && let Some((later, after)) = later_retirement(rest)
         {
@@ -124,11 +124,14 @@ impl Entry {
 /// A template's list of choices, or its blank.
 fn is_unfilled(text: &str) -> bool {
     const OR: &str = r#"[\s"'\]}]*(\\?\||/|,? or )[\s"'\[{]*"#;
-    let choices = pattern!(
-        "({IN_FORCE}){OR}({0})|({0}){OR}({IN_FORCE})|({0}){OR}({0}){OR}({0})",
-        [SUPERSEDED, DEPRECATED, REJECTED, ARCHIVED].join("|")
-    );
-    choices.is_match(text)
+    let choices = || {
+        pattern!(
+            "({IN_FORCE}){OR}({0})|({0}){OR}({IN_FORCE})|({0}){OR}({0}){OR}({0})",
+            [SUPERSEDED, DEPRECATED, REJECTED, ARCHIVED].join("|")
+        )
+    };
+    (text.contains(['|', '/']) || text.to_ascii_lowercase().contains(" or "))
+        && choices().is_match(text)
         || pattern!(r"(^| by:?)[\s\[]*(adr[ -]?)?([{{<…]|\.\.\.|(x{{3,}}|n{{3,}}|y{{3,}})(?-u:\b))")
             .is_match(text)
 }
@@ -142,12 +145,12 @@ fn opening(text: &str) -> Option<(Status, &str)> {
     let word = pattern!(
         r"^(?:(?<part>(?:partly|partially|in part)[ -](?:{SUPERSEDED}|{DEPRECATED}|{REJECTED}))|(?<superseded>{SUPERSEDED})|(?<deprecated>{DEPRECATED})|(?<rejected>{REJECTED})|(?<archived>{ARCHIVED})|{IN_FORCE})"
     );
-    let goes_on = pattern!(
-        r"^(?:\s*$|\s*[^\pL\s-]|\s+-|[\s-]+(?:by|on|in|at|as|since|with|after|and|because|due|see|per|again|partly|partially|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|january|february|march|april|june|july|august|september|october|november|december|adr)(?-u:\b))"
-    );
     let text = &text[lead.find(text)?.end()..];
     let found = word.captures(text)?;
     let rest = &text[found[0].len()..];
+    let goes_on = pattern!(
+        r"^(?:\s*$|\s*[^\pL\s-]|\s+-|[\s-]+(?:by|on|in|at|as|since|with|after|and|because|due|see|per|again|partly|partially|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|january|february|march|april|june|july|august|september|october|november|december|adr)(?-u:\b))"
+    );
     let statuses = [
         ("part", Status::InPart),
         ("superseded", Status::Retired(RetiredAs::Superseded)),

@@ -102,13 +102,15 @@ impl Statements<'_> {
             let name = title_prose(&heading.title);
             let name = name.trim_start_matches(|c: char| !c.is_alphabetic());
             topic = None;
-            if let Some(found) = pattern!(r"^{STATUS}\s*(?:$|[:–—-](.*))").captures(name) {
+            if says_status(name)
+                && let Some(found) = pattern!(r"^{STATUS}\s*(?:$|[:–—-](.*))").captures(name)
+            {
                 let beside = heading.title.split_once(':').map(|(_, value)| value);
                 sections.push((
                     beside.or(found.get(1).map(|it| it.as_str())).unwrap_or_default().to_owned(),
                     at,
                 ));
-            } else if pattern!("^{SUCCESSOR}:?$").is_match(name) {
+            } else if has_retiring_word(name) && pattern!("^{SUCCESSOR}:?$").is_match(name) {
                 successor = successor.or(text_lines(below(at)).next());
             } else if pattern!("^(meta ?(data)?|(document )?info(rmation)?):?$").is_match(name) {
                 facts = facts.or(Some(below(at)));
@@ -198,7 +200,8 @@ fn has_title(headings: &[OutlineHeading], lines: &[OutlineLine]) -> bool {
     let Some((first, others)) = headings.split_first() else { return false };
     let is_record =
         |it: &OutlineHeading| pattern!(r"^\W*(adr|rfc|decision)\W*[0-9]").is_match(&it.title);
-    let is_status = |text: &str| pattern!(r"^\W*{STATUS}\W*(:|$)").is_match(text);
+    let is_status =
+        |text: &str| says_status(text) && pattern!(r"^\W*{STATUS}\W*(:|$)").is_match(text);
     let states_status = |lines: &[OutlineLine]| {
         lines.iter().any(|it| it.role != Role::Verbatim && is_status(it.text))
     };
@@ -210,6 +213,11 @@ fn has_title(headings: &[OutlineHeading], lines: &[OutlineLine]) -> bool {
             states_status(own) && states_status(later)
         });
     (first.level == 1 || is_record(first)) && !is_status(&first.title) && !is_log
+}
+
+/// Asked first, since the patterns with [`STATUS`] are slow to compile.
+fn says_status(text: &str) -> bool {
+    text.to_ascii_lowercase().contains("status")
 }
 
 fn text_lines<'t>(lines: &[OutlineLine<'t>]) -> impl Iterator<Item = &'t str> + Clone {
@@ -240,11 +248,12 @@ fn label(name: &str) -> String {
 }
 
 fn labelled_status(line: &str) -> Option<&str> {
-    labelled(line, pattern!("{}", label(STATUS)))
+    says_status(line).then(|| labelled(line, pattern!("{}", label(STATUS))))?
 }
 
 fn labelled_successor(line: &str) -> Option<&str> {
-    labelled(line, pattern!("{}", label(SUCCESSOR)))
+    let may_have_label = line.contains([':', '|']) && has_retiring_word(line);
+    may_have_label.then(|| labelled(line, pattern!("{}", label(SUCCESSOR))))?
 }
 
 fn labelled<'t>(line: &'t str, label: &Regex) -> Option<&'t str> {
@@ -256,6 +265,9 @@ fn labelled<'t>(line: &'t str, label: &Regex) -> Option<&'t str> {
 /// more rows, or starts each with a link.
 fn in_column<'t>(lines: &[&'t str]) -> Option<&'t str> {
     let [header, rule, row, rest @ ..] = lines else { return None };
+    if !says_status(header) {
+        return None;
+    }
     let cells = |line: &'t str| line.trim().trim_matches('|').split('|');
     let is_of_facts = pattern!(r"^[\s|:-]+$").is_match(rule)
         && pattern!("date|author|decider|owner|updated").is_match(header)
