@@ -52,26 +52,29 @@ impl Cue {
         for (at, cue) in places.iter().enumerate() {
             let next = places.get(at + 1).map_or(text.len(), |next| next.start);
             let start = start_of_reach(text, cue.start).max(read);
-            for span in words(text, start..next.min(cue.end + REACH_AFTER + 1)) {
+            let end = next.min(cue.end + REACH_AFTER + 1);
+            // In code, a line about a key says nothing of the next, unless that starts with its value.
+            let last = start_of_next_line(text, cue.end..end).filter(|_| self == Self::Key);
+            for span in words(text, start..end) {
                 read = span.end;
-                let (word, gap) = (&text[span.clone()], text.get(cue.end..span.start));
-                let is_near =
-                    gap.is_some() || span.end < cue.start && cue.start - span.end <= REACH_BEFORE;
-                let is_given = self == Self::Password && gap.is_some_and(leads_to_value);
-                if is_near
-                    && word.len() >= self.shortest()
-                    && (looks_random(word) && !is_id(word)
-                        || is_given && looks_made_up(word) && !is_hex(word))
-                {
-                    found.push(span);
+                if span.len() >= self.shortest() && self.makes_suspect(text, cue, span.clone()) {
+                    found.push(span.clone());
                 }
-                // In code, a line about a key says nothing of the next, unless that starts with its value.
-                if self == Self::Key && gap.is_some_and(has_line_end) {
+                if last.is_some_and(|last| span.start >= last) {
                     break;
                 }
             }
         }
         found
+    }
+
+    fn makes_suspect(self, text: &str, cue: &Range<usize>, span: Range<usize>) -> bool {
+        let (word, gap) = (&text[span.clone()], text.get(cue.end..span.start));
+        let is_near = gap.is_some() || span.end < cue.start && cue.start - span.end <= REACH_BEFORE;
+        let is_given = self == Self::Password && gap.is_some_and(leads_to_value);
+        is_near
+            && (looks_random(word) && !is_id(word)
+                || is_given && looks_made_up(word) && !is_hex(word))
     }
 }
 
@@ -86,8 +89,15 @@ fn leads_to_value(gap: &str) -> bool {
     gap.chars().count() <= 2 && gap.chars().all(|c| c == ' ' || c == ':' || !c.is_ascii())
 }
 
-fn has_line_end(text: &str) -> bool {
-    text.contains('\n') || text.contains("\\n")
+/// A line's end may be escaped.
+fn start_of_next_line(text: &str, within: Range<usize>) -> Option<usize> {
+    let after = &text.as_bytes()[within.start..];
+    let reach = &after[..within.len().min(after.len())];
+    memchr::memchr2_iter(b'\n', b'\\', reach).find_map(|at| match &after[at..] {
+        [b'\n', ..] => Some(within.start + at + 1),
+        [_, b'n', ..] => Some(within.start + at + 2),
+        _ => None,
+    })
 }
 
 /// Those that start in the range, without the punctuation and the marks of emphasis around them.
