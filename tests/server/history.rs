@@ -2,7 +2,7 @@ use std::collections::HashMap;
 
 use serde_json::json;
 
-use crate::support::{Server, WorkTree, page};
+use crate::support::{Server, WorkTree, encode, page};
 
 #[test]
 fn listings_page_on_with_before() {
@@ -121,5 +121,51 @@ fn an_ambiguous_prefix_is_refused() {
         assert!(
             repo.get(&format!("{route}{prefix}")).refusal(400, "ambiguous_sha").contains(prefix)
         );
+    }
+}
+
+#[test]
+fn a_filter_finds_its_commits_and_pages_in_any_script_and_through_moves() {
+    let server = Server::start();
+    let repo = server.repo("r");
+    let push = |path: &str, author: &str, email: &str, agent: Option<&str>, run: Option<&str>| {
+        let about =
+            json!({"author_name": author, "author_email": email, "agent": agent, "run": run});
+        repo.push_with(json!([{"path": path, "content": path}]), about).string(200, "new_head")
+    };
+    let start = repo.save("start.md", "Start.");
+    let ann = push("ann.md", "Ann Lee", "AL@Example.com", Some("Claude-Code"), Some("r1"));
+    let annie = push("annie.md", "Annie", "annie@example.com", Some("codex"), Some("r10"));
+    let emile = push("emile.md", "E\u{301}MILE Straße", "e@example.com", Some("ПОМОЩНИК"), None);
+    let kim = push("kim.md", "Kim", "Ünal@example.com", None, None);
+    repo.rename("ann.md", "moved.md");
+    repo.save("moved.md", "Edited by another.");
+
+    let cases: [(_, _, &[_]); 13] = [
+        ("author", "ANN", &[(&ann, "moved.md")]),
+        ("author", "ann lee", &[(&ann, "moved.md")]),
+        ("author", "al@example.COM", &[(&ann, "moved.md")]),
+        ("author", "an", &[]),
+        ("author", "émile", &[(&emile, "emile.md")]),
+        ("author", "strasse", &[(&emile, "emile.md")]),
+        ("author", "ünal", &[(&kim, "kim.md")]),
+        ("author", "\u{212a}im", &[(&kim, "kim.md")]),
+        ("agent", "claude", &[(&ann, "moved.md")]),
+        ("agent", "помощник", &[(&emile, "emile.md")]),
+        ("agent", "*", &[(&emile, "emile.md"), (&annie, "annie.md"), (&ann, "moved.md")]),
+        ("run", "r1", &[(&ann, "moved.md")]),
+        ("run", "R1", &[]),
+    ];
+    for (field, value, expected) in cases {
+        let filter = format!("{field}={}", encode(value));
+        let (shas, mut paths): (Vec<_>, Vec<_>) =
+            expected.iter().map(|&(sha, path)| (sha.clone(), path)).unzip();
+        assert_eq!(repo.shas(&format!("timeline?{filter}")), shas, "{value}");
+        let changes = format!("changes?since={start}&{filter}");
+        let mut listed = repo.column(&changes, "pages", "path");
+        listed.sort();
+        paths.sort();
+        assert_eq!(listed, paths, "{value}");
+        assert_eq!(repo.get(&changes).ok()["total"], paths.len(), "{value}");
     }
 }

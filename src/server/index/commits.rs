@@ -8,8 +8,8 @@ use sqlx::sqlite::SqliteRow;
 use sqlx::{Decode, Row, Sqlite, Type};
 
 use super::{Position, RepoIndex, Result, Seq, from_json};
-use crate::model::Sha;
-use crate::model::api::{Commit, Provenance};
+use crate::model::api::{Commit, CommitFilter, Provenance};
+use crate::model::{Sha, fold};
 use crate::server::sqlite::from_row;
 use crate::server::store::Purge;
 
@@ -47,9 +47,14 @@ const RESUMPTION: &str = "
     FROM commits c INDEXED BY commits_by_committed WHERE repo = ?1 AND committed < ?2
     ORDER BY committed DESC, seq DESC LIMIT 1";
 
+// SQLite folds only ASCII, so any other name passes.
 const TIMELINE: &str = "
     SELECT sha, author, email, time, subject, provenance, seq FROM commits
-    WHERE repo = ? AND seq <= ? AND NOT only_pictures ORDER BY seq DESC LIMIT ?";
+    WHERE repo = ?1 AND seq BETWEEN ?2 AND ?3 AND NOT only_pictures
+      AND (?5 IS NULL OR instr(lower(author || ' ' || email), ?5) OR author || email GLOB '*[^ -~]*')
+      AND (?6 IS NULL OR instr(lower(provenance ->> 'agent'), ?6) OR provenance ->> 'agent' GLOB '*[^ -~]*')
+      AND (?7 IS NULL OR provenance ->> 'run' = ?7)
+    ORDER BY seq DESC LIMIT ?4";
 
 const LAST_LISTED: &str = "
     SELECT seq, sha FROM commits WHERE repo = ? AND seq <= ? AND NOT only_pictures ORDER BY seq DESC LIMIT 1";
@@ -115,7 +120,20 @@ impl RepoIndex {
 
     /// Newest first, less the commits that hold only pictures.
     pub async fn timeline(&self, up_to: Seq, limit: usize) -> Result<Vec<(Seq, Commit)>> {
-        let query = sqlx::query(TIMELINE).bind(self.repo).bind(up_to).bind(sql_limit(limit));
+        self.sifted_timeline(0..=up_to, limit, &CommitFilter::default()).await
+    }
+
+    /// The same, less most of those that the filter would not admit.
+    pub async fn sifted_timeline(
+        &self,
+        among: RangeInclusive<Seq>,
+        limit: usize,
+        CommitFilter { author, agent, run }: &CommitFilter,
+    ) -> Result<Vec<(Seq, Commit)>> {
+        let agent = agent.as_deref().map(|name| if name == "*" { "" } else { name });
+        let query = sqlx::query(TIMELINE).bind(self.repo).bind(among.start()).bind(among.end());
+        let query = query.bind(sql_limit(limit)).bind(author.as_deref().map(fold));
+        let query = query.bind(agent.map(fold)).bind(run);
         Ok(query.try_map(keyed_commit("seq")).fetch_all(&mut *self.reader().await?).await?)
     }
 }

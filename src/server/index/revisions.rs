@@ -121,7 +121,11 @@ const CHANGED: &str = "
     SELECT p.path, r.*, prev.sha AS previous_sha, prev.blob AS previous_blob
     FROM pages p INDEXED BY pages_by_seq CROSS JOIN revisions r ON p.repo = ?1 AND p.seq > ?2 AND r.page = p.id
         AND r.seq > ?2 AND r.seq = (SELECT max(seq) FROM revisions WHERE page = p.id AND seq <= ?3)
-    LEFT JOIN revisions prev ON prev.page = p.id AND prev.seq = r.prev_seq";
+    LEFT JOIN revisions prev ON prev.page = p.id AND prev.seq = r.prev_seq
+    WHERE ?4 IS NULL OR EXISTS (
+        SELECT 1 FROM revisions own WHERE own.page = p.id AND own.seq > ?2
+        AND (own.moved_from IS NOT NULL OR +own.seq IN (SELECT value FROM json_each(?4)))
+    )";
 
 const PULLED: &str = "
     SELECT p.path, r.sha AS [commit], r.blob, r.moved_to
@@ -204,9 +208,16 @@ impl RepoIndex {
         Ok(query.fetch_all(&mut *self.reader().await?).await?)
     }
 
-    /// Each page that changed after one commit, as it stood at another, in no order.
-    pub async fn changed_between(&self, after: Seq, up_to: Seq) -> Result<Vec<Revision>> {
-        let query = sqlx::query_as(CHANGED).bind(self.repo).bind(after).bind(up_to);
+    /// Each page that changed after one commit, as it stood at another, in no order. With `by`,
+    /// only those that one of these commits changed, or may have under another name.
+    pub async fn changed_between(
+        &self,
+        after: Seq,
+        up_to: Seq,
+        by: Option<Vec<Seq>>,
+    ) -> Result<Vec<Revision>> {
+        let by = by.map(|commits| serde_json::Value::from(commits).to_string());
+        let query = sqlx::query_as(CHANGED).bind(self.repo).bind(after).bind(up_to).bind(by);
         Ok(query.fetch_all(&mut *self.reader().await?).await?)
     }
 

@@ -3,6 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
+use futures_util::TryStreamExt;
+
 use crate::model::api::{
     ChangedPage, Changes, ChangesQuery, Code, CommitDetail, CommitFilter, CommitQuery, PageStatus,
     Point, Since,
@@ -77,8 +79,12 @@ impl View {
         let detail = detail.unwrap_or(Detail::Summary);
         let method =
             if by_section { DiffMethod::ByLineage } else { DiffMethod::ByHeading { by_section } };
-        let mut changed = Vec::new();
-        for last in self.index.changed_between(after, up_to).await? {
+        let (mut changed, mut by) = (Vec::new(), None);
+        if !filter.is_empty() {
+            let commits = self.sifted_timeline([after, up_to], usize::MAX, filter, |seq, _| seq);
+            by = Some(commits.try_concat().await?);
+        }
+        for last in self.index.changed_between(after, up_to, by).await? {
             // A page that moved is told of under its new name.
             if last.moved_to.is_some() {
                 changed.extend(self.deletion_before_reuse(&last, after).await?);

@@ -37,12 +37,9 @@ impl View {
         filter: &CommitFilter,
     ) -> Result<Batches<Commit>> {
         let up_to = self.last_before(query.before.as_ref()).await?;
-        let (index, mut left) = (self.index.clone(), query.limit.unwrap_or(DEFAULT_LIMIT));
+        let mut left = query.limit.unwrap_or(DEFAULT_LIMIT);
         let rows = if filter.is_empty() { left } else { usize::MAX };
-        let commits = row_batches(&self.index, rows, move |last, limit| {
-            let (index, up_to) = (index.clone(), last.map_or(up_to, |last: Seq| last - 1));
-            async move { Ok(index.timeline(up_to, limit).await?) }
-        });
+        let commits = self.sifted_timeline([0, up_to], rows, filter, |_, commit| commit);
         let filter = filter.clone();
         let admitted = commits.try_filter_map(move |mut batch| {
             let is_wanted = left > 0;
@@ -52,6 +49,25 @@ impl View {
             ready(Ok((!is_wanted || !batch.is_empty()).then_some(batch)))
         });
         Ok(admitted.try_take_while(|batch| ready(Ok(!batch.is_empty()))).boxed())
+    }
+
+    /// An item for each commit, after one and up to another, that the filter may admit.
+    fn sifted_timeline<T: Send + 'static>(
+        &self,
+        [after, up_to]: [Seq; 2],
+        rows: usize,
+        filter: &CommitFilter,
+        item: fn(Seq, Commit) -> T,
+    ) -> Batches<T> {
+        let (index, filter) = (self.index.clone(), filter.clone());
+        row_batches(&self.index, rows, move |last: Option<Seq>, limit| {
+            let (index, filter) = (index.clone(), filter.clone());
+            async move {
+                let among = after + 1..=last.map_or(up_to, |last| last - 1);
+                let commits = index.sifted_timeline(among, limit, &filter).await?;
+                Ok(commits.into_iter().map(|(seq, commit)| (seq, item(seq, commit))).collect())
+            }
+        })
     }
 
     pub async fn history(&self, path: &PagePath, query: &HistoryQuery) -> Result<Batches<Commit>> {
