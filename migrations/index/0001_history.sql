@@ -41,6 +41,7 @@ CREATE INDEX pages_by_seq ON pages (repo, seq);
 CREATE INDEX pages_with_gaps ON pages (repo) WHERE unreadable IS NOT NULL;
 CREATE INDEX live_pages_by_folded_path ON pages (repo, folded) WHERE live;
 CREATE INDEX live_pages_by_folded_name ON pages (repo, folded_name, path) WHERE live;
+CREATE INDEX gone_pages_by_folded_name ON pages (repo, folded_name) WHERE NOT live;
 
 CREATE TABLE revisions (
     page       INTEGER NOT NULL REFERENCES pages ON DELETE CASCADE,

@@ -55,6 +55,24 @@ fn every_usual_way_to_write_a_link_finds_its_page_and_its_place() {
 }
 
 #[test]
+fn a_link_holds_after_both_of_its_pages_have_moved() {
+    let (_server, repo, ann) = team();
+    for path in ["old/plan.md", "gone/plan.md"] {
+        repo.save(path, path);
+    }
+    repo.save("old/from.md", "[a](./plan.md)");
+    repo.save("gone/from.md", "[a](./plan.md)");
+    repo.remove("gone/plan.md");
+    repo.rename("old/plan.md", "new/aims.md");
+    repo.rename("old/from.md", "far/from.md");
+    let links = |page: &str| live_links(&ann.read(&format!("/r/acme/pages/{page}")));
+    assert_eq!(links("far/from.md"), ["/r/acme/pages/new/aims.md"]);
+    assert_eq!(links("gone/from.md"), [""; 0]);
+    let html = ann.read("/r/acme/pages/new/aims.md");
+    assert_eq!(all(r#"<li class="spread"><a href="/r/acme/pages/([^"]*)"#, &html), ["far/from.md"]);
+}
+
+#[test]
 fn bare_addresses_and_runs_are_live() {
     let (_server, repo, ann) = team();
     let log = json!({"model": "m", "steps": [{"tool": "read", "parameters": {"a": "x".repeat(2000) + "end"}}]});

@@ -1,5 +1,7 @@
 //! Looking up what pages are called, and which may link to one.
 
+use std::collections::BTreeSet;
+
 use serde_json::json;
 use sqlx::sqlite::SqliteRow;
 use sqlx::{Result, Row};
@@ -23,9 +25,17 @@ const AT_PATHS: &str = "
     FROM json_each(?2) wanted CROSS JOIN pages p ON p.repo = ?1 AND p.path = wanted.value";
 
 const BY_OTHER_NAMES: &str = "
-    SELECT path, title, aliases, iif(live, NULL, seq) AS left_at FROM pages
-    WHERE repo = ?1 AND (aliases != '[]' AND live OR folded_name IN (SELECT value FROM json_each(?2)))
-    ORDER BY path";
+    SELECT path, title, aliases, iif(live, NULL, seq) AS left_at FROM pages WHERE id IN ( -- Sorts: these few.
+        SELECT id FROM pages INDEXED BY pages_with_aliases WHERE repo = ?1 AND live AND aliases != '[]'
+        UNION ALL
+        SELECT p.id FROM json_each(?2) name CROSS JOIN pages p ON p.repo = ?1 AND p.live AND p.folded_name = name.value
+        UNION ALL
+        SELECT p.id FROM json_each(?2) name CROSS JOIN pages p ON p.repo = ?1 AND NOT p.live AND p.folded_name = name.value
+    ) ORDER BY path";
+
+const ARRIVED: &str = "
+    SELECT p.path FROM json_each(?2) wanted CROSS JOIN pages p ON p.repo = ?1 AND p.path = wanted.value
+    WHERE EXISTS (SELECT 1 FROM revisions INDEXED BY arrivals WHERE page = p.id AND moved_from IS NOT NULL)";
 
 const LINKING: &str = "
     SELECT p.path, a.is_first, a.start, a.packed FROM json_each(?2) CROSS JOIN postings ON term = value
@@ -40,6 +50,12 @@ impl RepoIndex {
     /// The pages that have aliases, and those that have or had one of these folded file names.
     pub async fn pages_by_other_names(&self, file_names: &[&str]) -> Result<Vec<NamedPage>> {
         self.named_pages(BY_OTHER_NAMES, json!(file_names).to_string()).await
+    }
+
+    /// Those of the paths to which a page was ever moved.
+    pub async fn paths_moved_to(&self, paths: &BTreeSet<&PagePath>) -> Result<Vec<PagePath>> {
+        let query = sqlx::query_scalar(ARRIVED).bind(self.repo).bind(json!(paths).to_string());
+        query.fetch_all(&mut *self.reader().await?).await
     }
 
     /// The passages with a link that ends in one of these names, each with its page.

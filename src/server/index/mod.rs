@@ -43,7 +43,6 @@ pub use embedding::{ListedPage, PassageKey};
 pub use fingerprint::Fingerprint;
 pub use integrity::{Gap, State};
 pub use lineage::TracedSection;
-pub use links::NamedPage;
 pub use parse::{ParsedCommit, Texts};
 pub use revisions::{Arrival, Predecessor, PulledRevision, Revision, Span};
 pub use search::Search;

@@ -8,7 +8,7 @@ use crate::model::secret::mask_removed;
 use crate::model::{PagePath, Sha, file_name_of};
 use crate::server::blocking;
 use crate::server::error::Result;
-use crate::server::index::NamedPage;
+use crate::server::index::Revision;
 use crate::server::service::trail::LATEST;
 use crate::server::service::{ShownPictures, View};
 
@@ -47,16 +47,19 @@ impl View {
     pub async fn link_targets(&self, links: &[(PagePath, Link)]) -> Result<LinkTargets> {
         let targets = self.targets_beside(links).await?;
         let (resolver, mut former_paths) = (targets.resolver(), HashMap::new());
-        let mut earlier = Vec::new();
-        for (from, link) in links.iter().take(MAX_NAMES) {
-            if link.page.is_empty() || resolver.find(link, from).is_some() {
-                continue;
+        let lost =
+            Vec::from_iter(links.iter().take(MAX_NAMES).filter(|(from, link)| {
+                !link.page.is_empty() && resolver.find(link, from).is_none()
+            }));
+        if !lost.is_empty() {
+            let pages = lost.iter().map(|(from, _)| from).collect();
+            for page in self.index.paths_moved_to(&pages).await? {
+                former_paths.insert(page.clone(), self.former_paths(&page).await?);
             }
-            if !former_paths.contains_key(from) {
-                former_paths.insert(from.clone(), self.former_paths(from).await?);
-            }
-            earlier.extend(former_paths[from].iter().map(|path| (path.clone(), link.clone())));
         }
+        let earlier = Vec::from_iter(lost.into_iter().flat_map(|(from, link)| {
+            former_paths.get(from).into_iter().flatten().map(|path| (path.clone(), link.clone()))
+        }));
         if earlier.is_empty() {
             return Ok(targets);
         }
@@ -115,9 +118,11 @@ impl View {
             let found = self.index.pages_by_other_names(&file_names).await?.into_iter();
             let (live, gone): (Vec<_>, Vec<_>) = found.partition(|page| page.left_at.is_none());
             targets.pages.extend(live.into_iter().map(|page| (page.path, page.aliases)));
-            for NamedPage { path, left_at, .. } in gone.into_iter().take(MAX_FOLLOWED_MOVES) {
-                let departure =
-                    self.departure(&path, left_at.unwrap_or_default() - 1, LATEST).await?;
+            let gone = gone.iter().take(MAX_FOLLOWED_MOVES).map(|page| &page.path);
+            let mut moves = self.index.last_revisions(gone).await?;
+            moves.retain(|last| last.moved_to.is_some());
+            for Revision { path, seq, .. } in moves {
+                let departure = self.departure(&path, seq - 1, LATEST).await?;
                 if let Some(now) = departure.and_then(|it| it.moved_to) {
                     targets.pages.push((now.clone(), Vec::new()));
                     targets.moves.push((path, now));
