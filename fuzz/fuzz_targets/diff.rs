@@ -7,7 +7,7 @@ use ctx_sync_fuzz::{
         diff::{Detail, diff_pages},
         lineage::{Step, dropped},
         page::Page,
-        search::{Query, search_pages},
+        search::{Query, search_pages, vocabulary},
     },
     texts,
 };
@@ -36,5 +36,6 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
             .flat_map(|term| term.start.iter().chain([&term.stem]))
             .all(|term| !term.is_empty() && !term.contains(['"', ' ', '\0']))
     );
-    search_pages(&request, &[("a.md".parse().unwrap(), old)]);
+    let (path, words) = ("a.md".parse().unwrap(), vocabulary("a.md", &old));
+    search_pages(&request, &[(&path, &words)], |_| Ok::<_, ()>(old.clone())).unwrap();
 });

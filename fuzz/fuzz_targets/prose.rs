@@ -4,7 +4,7 @@
 use ctx_sync_fuzz::{
     model::{
         PageName,
-        citation::{Claim, Destinations, Mentions, sources},
+        citation::{Claim, Destinations, Mentions, Targets, sources},
         page::Page,
         prose, readable,
         search::Prompt,
@@ -16,8 +16,9 @@ use ctx_sync_fuzz::{
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let [text, name] = texts(input);
-    let (paths, pages) = (["docs/a.md".parse().unwrap()], [text.clone()]);
-    let (destinations, mentions) = (Destinations::new(&paths, &pages, &[]), Mentions::of(&text, 0));
+    let (path, targets) = ("docs/a.md".parse().unwrap(), Targets::of(&text));
+    let destinations = Destinations::new([(&path, &targets)], &[]);
+    let mentions = Mentions::of(&text, 0);
     for link in mentions.links.iter().map(|written| &written.link) {
         destinations.page(link, "b.md");
         destinations.has_fragment("docs/a.md", &link.heading);

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
 use percent_encoding::percent_decode_str;
+use serde::{Deserialize, Serialize};
 
 use super::{PagePath, extension, file_name_of, fold, folder_of};
 use super::{is_note, paths_for_note, without_leading_marks};
@@ -14,7 +15,7 @@ const FRONT_PAGES: [&str; 2] = ["readme", "index"];
 pub const MAX_FORMER_PATHS: usize = 8;
 
 /// A link that does not leave the repo.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Link {
     /// Empty if it stays on its own page.
     pub page: String,
@@ -35,8 +36,8 @@ enum Key {
 /// go before a name that a page has moved from. Of several pages with one name, the first by path wins.
 #[derive(Default)]
 pub struct Resolver<'p> {
-    present: HashMap<Key, &'p PagePath>,
-    former: HashMap<Key, &'p PagePath>,
+    present: foldhash::HashMap<Key, &'p PagePath>,
+    former: foldhash::HashMap<Key, &'p PagePath>,
     /// By page, the paths that it has had, the latest first.
     pub former_paths: HashMap<String, Vec<String>>,
 }
@@ -89,6 +90,18 @@ impl Link {
         self.keys(from)
             .into_iter()
             .map(|(Key::Path(name) | Key::FileName(name) | Key::Other(name))| name)
+    }
+
+    /// The folded path of the page that it leads to if there is one, whatever other pages there
+    /// are. Empty for its own page.
+    pub fn likeliest_path(&self, from: &str) -> Option<String> {
+        if self.page.is_empty() {
+            return Some(String::new());
+        }
+        match self.keys(from).into_iter().next()? {
+            Key::Path(path) => Some(path),
+            Key::FileName(_) | Key::Other(_) => None,
+        }
     }
 
     /// The names to look up, best first. `[[name]]` is a page beside this one, or else a path, or
@@ -160,9 +173,14 @@ impl<'p> Resolver<'p> {
         [from].into_iter().chain(former).find_map(|from| self.find_beside(link, from))
     }
 
+    /// The page with this folded path.
+    pub fn at(&self, path: &str) -> Option<&'p PagePath> {
+        self.present.get(&Key::Path(path.to_owned())).copied()
+    }
+
     fn find_beside(&self, link: &Link, from: &str) -> Option<&'p PagePath> {
         let keys = link.keys(from);
-        let among = |names: &HashMap<Key, &'p PagePath>| {
+        let among = |names: &foldhash::HashMap<Key, &'p PagePath>| {
             keys.iter().find_map(|key| names.get(key).copied())
         };
         among(&self.present).or_else(|| among(&self.former))

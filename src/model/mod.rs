@@ -18,6 +18,7 @@ pub mod page;
 mod page_name;
 mod page_path;
 mod page_type;
+mod parallel;
 pub mod picture;
 mod prose;
 pub mod protection;
@@ -41,6 +42,7 @@ pub use page_path::{
     InvalidPath, NOTE_ENDINGS, PagePath, is_note, paths_for_note, without_leading_marks,
 };
 pub use page_type::{PageType, slug_of};
+pub use parallel::{in_parallel, together};
 pub use prose::{prose, readable, title_prose, without_comments};
 pub use record::is_record;
 pub use repo_id::{InvalidRepoId, RepoId};

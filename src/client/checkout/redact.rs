@@ -48,6 +48,7 @@ impl Checkout {
         self.redact_names(purged)?;
 
         self.project.sync_file(catalog::CACHE).remove()?;
+        self.project.forget_derived()?;
         self.project.sync_file(uses::FOLDER).remove_all()?;
         self.drop_stray_objects();
         self.project.sync_file(disk::KEPT).redact_all(purged)?;

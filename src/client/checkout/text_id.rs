@@ -1,16 +1,9 @@
-use serde::{Deserialize, Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
 
 /// The first half of a SHA-256.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
-pub struct TextId(#[serde(with = "hex")] [u8; 16]);
-
-/// `hex`'s own would put `0x` first.
-impl Serialize for TextId {
-    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        to.serialize_str(hex::Buffer::<16>::new().format(&self.0))
-    }
-}
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct TextId(#[serde(with = "hex::serde::no_prefix")] [u8; 16]);
 
 impl TextId {
     pub fn of(bytes: impl AsRef<[u8]>) -> Self {

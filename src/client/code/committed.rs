@@ -1,8 +1,9 @@
 //! What the project's commits have.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use super::WorkTree;
+use super::history::pathspecs;
 use crate::client::error::Result;
 use crate::client::files::git::fields;
 use crate::model::CommitName;
@@ -10,16 +11,25 @@ use crate::model::CommitName;
 impl WorkTree {
     /// Those of the files that its last commit has.
     pub fn in_head<'p>(&self, files: impl Iterator<Item = &'p str>) -> Result<HashSet<String>> {
-        let (files, mut found) = (Vec::from_iter(files), HashSet::new());
-        let objects = Vec::from_iter(files.iter().map(|it| format!("{}:{it}", self.revision())));
-        self.for_each_object(&objects, |at, _| found.extend([files[at].to_owned()]))?;
-        Ok(found)
+        let files = BTreeSet::from_iter(files);
+        if files.is_empty() || self.head.is_none() {
+            return Ok(HashSet::new());
+        }
+        // Asked for each by itself, git would read a large folder's list once for each.
+        let named = pathspecs(&files);
+        let mut arguments = vec!["ls-tree", "-r", "-t", "-z", self.revision(), "--"];
+        arguments.extend(named.iter().map(String::as_str));
+        let listed = self.git.text(&arguments, "")?;
+        let entries = fields(&listed).filter_map(|line| line.split_once('\t'));
+        let found =
+            entries.filter(|(facts, path)| files.contains(path) && !facts.contains("commit"));
+        Ok(found.map(|(_, path)| path.to_owned()).collect())
     }
 
     /// Whether a regular file is as the last commit has it, in git's index too. This goes by its
     /// contents, since `git status` can be told to pass over a file.
     pub fn is_committed(&self, path: &str) -> Result<bool> {
-        let Some((entry, file)) = self.entry(path)?.zip(self.regular_file(path)) else {
+        let Some((entry, (file, _))) = self.entry(path)?.zip(self.regular_file(path)) else {
             return Ok(false);
         };
         let (mut committed, mut is_same) = ([None, None], false);

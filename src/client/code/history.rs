@@ -1,18 +1,28 @@
 //! What the commits that a work tree descends from did to some files.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use super::WorkTree;
+use foldhash::HashMap;
+
+use super::{WorkTree, folders_above};
 use crate::client::error::Result;
 use crate::client::files::git::fields;
 
 /// Git tries each path on each file, so past this many it is quicker to hear of all files.
 const MAX_NAMED_PATHS: usize = 40;
 
+/// These paths as arguments of git's, or none if it is to tell of all files.
+pub(super) fn pathspecs(paths: &BTreeSet<&str>) -> Vec<String> {
+    let named = paths.iter().filter(|_| paths.len() <= MAX_NAMED_PATHS);
+    named.map(|path| format!(":(literal){path}")).collect()
+}
+
 #[derive(Default)]
 pub struct History {
     /// Each file's changes, newest first.
-    files: BTreeMap<String, Vec<FileChange>>,
+    files: HashMap<String, Vec<FileChange>>,
+    /// When any file in each folder was last changed.
+    folders: HashMap<String, i64>,
     /// It has the files that were not asked for too.
     pub(super) has_all: bool,
     /// If git was stopped, the time of the last commit that it told of.
@@ -66,8 +76,7 @@ impl WorkTree {
             self.revision(),
             "--",
         ]);
-        let named = paths.iter().filter(|_| !history.has_all).map(|it| format!(":(literal){it}"));
-        let named = Vec::from_iter(named);
+        let named = pathspecs(paths);
         arguments.extend(named.iter().map(String::as_str));
         let (log, is_cut) = self.git.start_of(&arguments)?;
         let (mut fields, mut commit) = (fields(&log), ("", ""));
@@ -84,6 +93,12 @@ impl WorkTree {
                     hash: hashes.next().flatten(),
                     before: hashes.next().flatten(),
                 });
+            }
+        }
+        for (path, changes) in &history.files {
+            for folder in folders_above(path) {
+                let latest = history.folders.entry(folder.to_owned()).or_insert(i64::MIN);
+                *latest = changes[0].time.max(*latest);
             }
         }
         history.cut_at = is_cut.then(|| commit.1.parse().unwrap_or(i64::MAX));
@@ -103,10 +118,7 @@ impl History {
 
     /// When the file, or any in a folder of that name, was last changed.
     pub fn last_touched(&self, path: &str) -> Option<i64> {
-        // '0' follows '/'.
-        let within =
-            self.files.range(format!("{path}/")..format!("{path}0")).map(|(_, it)| &it[..]);
-        within.chain([self.changes(path)]).filter_map(|changes| Some(changes.first()?.time)).max()
+        self.changes(path).first().map(|change| change.time).max(self.folders.get(path).copied())
     }
 
     /// The hash, if the file has had it.

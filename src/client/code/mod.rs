@@ -5,23 +5,26 @@ mod committed;
 mod history;
 mod moves;
 mod past;
+mod tracked;
 mod trunk;
 
-use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 pub use branch::Tip;
 pub use history::{FileChange, History};
+use parking_lot::Mutex;
 use past::{Past, folders_above};
+use tracked::{Entry, TrackedFiles};
 pub use trunk::{MainBranch, USUAL_MAIN_BRANCHES};
 
 use super::error::{Error, Result};
 use super::files::git::{Git, fields};
 use super::files::{PathExt, fault_in_path};
-use crate::model::{decode, file_name_of};
+use crate::model::{decode, folder_of};
 
 /// A larger file is data, and is not searched for names.
 const MAX_READ_BYTES: u64 = 2 << 20;
@@ -37,20 +40,17 @@ pub struct WorkTree {
     pub is_shallow: bool,
     /// If it stands for an earlier commit, which is then its `head`.
     past: Option<Past>,
-    tracked: OnceCell<TrackedFiles>,
-    remotes: OnceCell<String>,
-    identity: OnceCell<(Option<String>, i64)>,
-    first_commit: OnceCell<Option<String>>,
+    /// Or why git did not list them.
+    tracked: OnceLock<std::result::Result<TrackedFiles, String>>,
+    remotes: OnceLock<String>,
+    identity: OnceLock<(Option<String>, i64)>,
+    first_commit: OnceLock<Option<String>>,
+    /// For each folder that was asked about, whether no link leads to it.
+    direct_folders: Mutex<foldhash::HashMap<String, bool>>,
 }
 
-/// What git's index has, by each file's own name.
-type TrackedFiles = HashMap<String, Vec<Entry>>;
-
-struct Entry {
-    path: String,
-    hash: String,
-    /// It is a submodule, or a sparse checkout has left it out.
-    is_not_checked_out: bool,
+fn is_prose(path: &str) -> bool {
+    path.rsplit_once('.').is_some_and(|(_, ending)| PROSE.contains(&ending))
 }
 
 /// One of git's settings, such as `user.email`.
@@ -75,10 +75,11 @@ impl WorkTree {
             head: head.first().map(|&head| head.to_owned()),
             is_shallow: *shallow == "true",
             past: None,
-            tracked: OnceCell::new(),
-            remotes: OnceCell::new(),
-            identity: OnceCell::new(),
-            first_commit: OnceCell::new(),
+            tracked: OnceLock::new(),
+            remotes: OnceLock::new(),
+            identity: OnceLock::new(),
+            first_commit: OnceLock::new(),
+            direct_folders: Mutex::default(),
         })
     }
 
@@ -128,11 +129,19 @@ impl WorkTree {
     /// Those of the paths that git is told to ignore, and does not track.
     pub fn ignored<'p>(&self, paths: impl Iterator<Item = &'p String>) -> HashSet<String> {
         let paths = String::from_iter(paths.map(|path| format!("./{path}\0")));
-        let asked =
-            (!paths.is_empty()).then(|| self.git.text(&["check-ignore", "-z", "--stdin"], &paths));
+        // With its index, git would try each path on each tracked file.
+        let ask = || self.git.text(&["check-ignore", "--no-index", "-z", "--stdin"], &paths);
         // It fails if there are none.
-        let ignored = asked.and_then(Result::ok).unwrap_or_default();
-        fields(&ignored).map(|path| path.trim_start_matches("./").to_owned()).collect()
+        let Some(Ok(matching)) = (!paths.is_empty()).then(ask) else { return HashSet::new() };
+        let Ok(listed) = self.git.text(&["ls-files", "-z"], "") else { return HashSet::new() };
+        let files = HashSet::<_>::from_iter(fields(&listed));
+        let folders = HashSet::<_>::from_iter(files.iter().flat_map(|file| folders_above(file)));
+        // What is within a submodule is for that to ignore.
+        let is_tracked = |path: &str| {
+            folders.contains(path) || folders_above(path).chain([path]).any(|it| files.contains(it))
+        };
+        let matching = fields(&matching).map(|path| path.trim_start_matches("./"));
+        matching.filter(|path| !is_tracked(path)).map(str::to_owned).collect()
     }
 
     pub fn is_tracked(&self, path: &str) -> Result<bool> {
@@ -141,7 +150,7 @@ impl WorkTree {
 
     /// In no order.
     pub fn tracked_files(&self) -> Result<impl Iterator<Item = &str>> {
-        Ok(self.tracked()?.values().flatten().map(|entry| entry.path.as_str()))
+        Ok(self.tracked()?.all().map(|entry| entry.path.as_str()))
     }
 
     /// Those that git neither tracks nor is told to ignore.
@@ -151,9 +160,8 @@ impl WorkTree {
     }
 
     /// The tracked files whose paths end in these parts.
-    pub fn ending_in(&self, tail: &str) -> Result<Vec<&str>> {
-        let paths = self.named_as(tail)?.iter().map(|entry| entry.path.as_str());
-        Ok(paths.filter(|path| Path::new(path).ends_with(tail)).collect())
+    pub fn ending_in(&self, tail: &str) -> Result<impl Iterator<Item = &str>> {
+        Ok(self.tracked()?.ending_in(tail).map(|entry| entry.path.as_str()))
     }
 
     /// Whether one of its remotes is the repository `owner/name`, given in lower case.
@@ -187,8 +195,7 @@ impl WorkTree {
 
     /// Whether it is a regular file of a size that code has, and no prose.
     pub fn is_code(&self, path: &str) -> bool {
-        let is_prose = path.rsplit_once('.').is_some_and(|(_, ending)| PROSE.contains(&ending));
-        !is_prose && self.is_readable(path)
+        !is_prose(path) && self.is_readable(path)
     }
 
     /// Whether it is a regular file of a size that code has.
@@ -196,8 +203,7 @@ impl WorkTree {
         if let Some(blob) = self.replaced(path) {
             return blob.bytes(self).is_some();
         }
-        let size = self.regular_file(path).and_then(|file| Some(file.metadata().ok()?.len()));
-        size.is_some_and(|size| size <= MAX_READ_BYTES)
+        self.regular_file(path).is_some_and(|(_, size)| size <= MAX_READ_BYTES)
     }
 
     /// Whether it is a regular file.
@@ -206,7 +212,7 @@ impl WorkTree {
     }
 
     pub fn code(&self, path: &str) -> Option<Vec<u8>> {
-        self.is_code(path).then(|| self.contents(path))?
+        (!is_prose(path)).then(|| self.contents(path))?
     }
 
     pub fn contents(&self, path: &str) -> Option<Vec<u8>> {
@@ -243,7 +249,8 @@ impl WorkTree {
     ) -> Result<()> {
         const AT_ONCE: usize = 500;
         for (batch, names) in names.chunks(AT_ONCE).enumerate() {
-            let output = self.git.bytes(&["cat-file", "--batch"], &(names.join("\n") + "\n"))?;
+            let output =
+                self.git.bytes(&["cat-file", "--batch", "--buffer"], &(names.join("\n") + "\n"))?;
             let mut rest = output.as_slice();
             for at in 0..names.len() {
                 let Some(end) = memchr::memchr(b'\n', rest) else { break };
@@ -259,8 +266,8 @@ impl WorkTree {
         Ok(())
     }
 
-    /// On the disk. No link is followed, since one could lead out of the tree.
-    fn regular_file(&self, path: &str) -> Option<PathBuf> {
+    /// On the disk, with its size. No link is followed, since one could lead out of the tree.
+    fn regular_file(&self, path: &str) -> Option<(PathBuf, u64)> {
         if self
             .past
             .as_ref()
@@ -269,36 +276,36 @@ impl WorkTree {
             return None;
         }
         let file = self.git.folder.below(path);
-        (file.is_file() && file.real().ok()? == file).then_some(file)
+        let size = file.symlink_metadata().ok().filter(fs::Metadata::is_file)?.len();
+        self.is_direct(folder_of(path)).then_some((file, size))
+    }
+
+    fn is_direct(&self, folder: &str) -> bool {
+        if let Some(&known) = self.direct_folders.lock().get(folder) {
+            return known;
+        }
+        let place = self.git.folder.below(folder);
+        let is_direct = place.real().is_ok_and(|real| real == place);
+        self.direct_folders.lock().insert(folder.to_owned(), is_direct);
+        is_direct
     }
 
     fn entry(&self, path: &str) -> Result<Option<&Entry>> {
-        Ok(self.named_as(path)?.iter().find(|entry| entry.path == path))
-    }
-
-    fn named_as(&self, path: &str) -> Result<&[Entry]> {
-        Ok(self.tracked()?.get(file_name_of(path)).map_or(&[], Vec::as_slice))
+        Ok(self.tracked()?.get(path))
     }
 
     fn tracked(&self) -> Result<&TrackedFiles> {
-        if let Some(tracked) = self.tracked.get() {
-            return Ok(tracked);
-        }
-        let mut tracked = TrackedFiles::new();
-        for line in fields(&self.git.text(&["ls-files", "-z", "--stage", "-t"], "")?) {
-            let Some((facts, path)) = line.split_once('\t') else { continue };
-            let hash = facts.split(' ').nth(2).unwrap_or("");
-            let is_not_checked_out = facts.starts_with('S') || facts.contains(" 160000 ");
-            let named = tracked.entry(file_name_of(path).to_owned()).or_default();
-            // A file in conflict is listed once for each side.
-            if named.last().is_none_or(|last| last.path != path) {
-                named.push(Entry {
-                    path: path.to_owned(),
-                    hash: hash.to_owned(),
-                    is_not_checked_out,
-                });
-            }
-        }
-        Ok(self.tracked.get_or_init(|| tracked))
+        let list = || {
+            let listed =
+                self.git.text(&["ls-files", "-z", "--stage", "-t"], "").map_err(|it| it.message)?;
+            let entries = fields(&listed).filter_map(|line| {
+                let (facts, path) = line.split_once('\t')?;
+                let hash = facts.split(' ').nth(2).unwrap_or("").to_owned();
+                let is_not_checked_out = facts.starts_with('S') || facts.contains(" 160000 ");
+                Some(Entry { path: path.to_owned(), hash, is_not_checked_out })
+            });
+            Ok(entries.collect())
+        };
+        self.tracked.get_or_init(list).as_ref().map_err(|why| Error::config(why.clone()))
     }
 }

@@ -1,6 +1,7 @@
 //! Where files that are gone have moved to.
 
 use std::collections::{BTreeSet, HashMap};
+use std::ffi::OsString;
 use std::path::Path;
 
 use super::history::FileChange;
@@ -64,12 +65,8 @@ impl WorkTree {
             }
             let known = uncommitted.take().map_or_else(|| self.uncommitted(), Ok)?;
             let last = history.changes(&path).first().and_then(|change| change.hash.as_deref());
-            let to = uncommitted.insert(known).find(
-                self,
-                &path,
-                last.or(gone[&file]),
-                last.is_some(),
-            )?;
+            let to =
+                uncommitted.insert(known).find(self, &path, last.or(gone[&file]), last.is_some());
             moved.extend(to.map(|to| (file, to)));
         }
         Ok(moved)
@@ -112,15 +109,16 @@ impl WorkTree {
     }
 
     fn uncommitted(&self) -> Result<Uncommitted> {
+        let tracked = by_contents(self.tracked()?.all().map(|it| (&*it.path, it.hash.clone())));
         if self.past.is_some() {
-            return Ok(Uncommitted::default());
+            return Ok(Uncommitted { tracked, ..Uncommitted::default() });
         }
         let arguments = [&["diff-index"], &RENAMES[..], &["HEAD", "--"]].concat();
         let staged = renames(&self.git.text(&arguments, "").unwrap_or_default());
         let others = self.git.text(&["ls-files", "-z", "--others", "--exclude-standard"], "")?;
         let others = Some(Vec::from_iter(fields(&others))).filter(|it| it.len() <= MAX_UNTRACKED);
-        let hashes = self.hashes(others.unwrap_or_default())?.into_iter();
-        Ok(Uncommitted { staged, untracked: hashes.map(|(it, hash)| (it.into(), hash)).collect() })
+        let untracked = by_contents(self.hashes(others.unwrap_or_default())?);
+        Ok(Uncommitted { staged, tracked, untracked })
     }
 }
 
@@ -128,8 +126,23 @@ impl WorkTree {
 #[derive(Default)]
 struct Uncommitted {
     staged: HashMap<(String, String), String>,
-    /// Each with its hash.
-    untracked: Vec<(String, String)>,
+    tracked: ByContents,
+    untracked: ByContents,
+}
+
+/// Paths by their hash and their extension, since a backup such as `a.rs.bak` is no move.
+type ByContents = HashMap<(String, Option<OsString>), Vec<String>>;
+
+fn contents_key(path: &str, hash: String) -> (String, Option<OsString>) {
+    (hash, Path::new(path).extension().map(OsString::from))
+}
+
+fn by_contents<'p>(files: impl IntoIterator<Item = (&'p str, String)>) -> ByContents {
+    let mut paths = ByContents::new();
+    for (path, hash) in files {
+        paths.entry(contents_key(path, hash)).or_default().push(path.to_owned());
+    }
+    paths
 }
 
 impl Uncommitted {
@@ -140,20 +153,17 @@ impl Uncommitted {
         path: &str,
         hash: Option<&str>,
         is_in_history: bool,
-    ) -> Result<Option<String>> {
+    ) -> Option<String> {
         if let Some(to) = self.staged.get(&(String::new(), path.to_owned())) {
-            return Ok(Some(to.clone()));
+            return Some(to.clone());
         }
+        let key = contents_key(path, hash?.to_owned());
         // If the history has the file, a tracked copy was there beside it, and is no move.
-        let tracked = tree.tracked()?.values().flatten().filter(|_| !is_in_history);
-        let tracked = tracked.map(|entry| (&entry.path, &entry.hash));
-        let all = tracked.chain(self.untracked.iter().map(|(path, hash)| (path, hash)));
-        // A backup such as `a.rs.bak` is no move.
-        let all =
-            all.filter(|(other, _)| Path::new(other).extension() == Path::new(path).extension());
-        let mut alike = all.filter(|(other, own)| Some(own.as_str()) == hash && *other != path);
-        let first = alike.next().filter(|_| alike.next().is_none()).map(|(to, _)| to.clone());
-        Ok(first.filter(|to| tree.code(to).is_none_or(|bytes| !bytes.trim_ascii().is_empty())))
+        let tracked = self.tracked.get(&key).filter(|_| !is_in_history);
+        let all = tracked.into_iter().chain(self.untracked.get(&key)).flatten();
+        let mut alike = all.filter(|other| *other != path);
+        let first = alike.next().filter(|_| alike.next().is_none()).cloned();
+        first.filter(|to| tree.code(to).is_none_or(|bytes| !bytes.trim_ascii().is_empty()))
     }
 }
 

@@ -1,12 +1,11 @@
 //! A work tree as it was at an earlier commit, without checking that out.
 
-use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
+use std::sync::OnceLock;
 
 use super::{Entry, TrackedFiles, WorkTree};
 use crate::client::error::{Error, Result};
 use crate::client::files::git::{Git, fields};
-use crate::model::file_name_of;
 
 /// Where the commit differs from the disk, from which all else is still read.
 pub(super) struct Past {
@@ -22,7 +21,7 @@ pub(super) struct Past {
 
 pub(super) struct Blob {
     pub hash: String,
-    bytes: OnceCell<Option<Vec<u8>>>,
+    bytes: OnceLock<Option<Vec<u8>>>,
 }
 
 impl WorkTree {
@@ -56,7 +55,7 @@ impl WorkTree {
     /// This tree as it would be with that commit checked out, and nothing uncommitted.
     pub fn at(&self, commit: &str) -> Result<Self> {
         let changed = HashSet::from_iter(self.changed_since(commit)?.into_keys());
-        let (mut tracked, mut replaced) = (TrackedFiles::new(), HashMap::new());
+        let (mut tracked, mut replaced) = (Vec::new(), HashMap::new());
         let ignored =
             ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
         let ignored = self.git.text(&ignored, "")?;
@@ -70,12 +69,11 @@ impl WorkTree {
             if facts.starts_with("120000") {
                 left_alone.insert(path.clone());
             } else if changed.contains(&path) && !is_not_checked_out {
-                replaced.insert(path.clone(), Blob { hash: hash.clone(), bytes: OnceCell::new() });
+                replaced.insert(path.clone(), Blob { hash: hash.clone(), bytes: OnceLock::new() });
             }
-            let named = tracked.entry(file_name_of(&path).to_owned()).or_default();
-            named.push(Entry { path, hash, is_not_checked_out });
+            tracked.push(Entry { path, hash, is_not_checked_out });
         }
-        let files = tracked.values().flatten().map(|entry| &entry.path).chain(&left_alone);
+        let files = tracked.iter().map(|entry| &entry.path).chain(&left_alone);
         let folders = HashSet::<_>::from_iter(files.flat_map(|path| folders_above(path)));
         let folders = folders.into_iter().map(str::to_owned).collect();
         Ok(Self {
@@ -84,10 +82,11 @@ impl WorkTree {
             head: Some(commit.to_owned()),
             is_shallow: self.is_shallow,
             past: Some(Past { changed, replaced, folders, left_alone }),
-            tracked: tracked.into(),
+            tracked: Ok(TrackedFiles::from_iter(tracked)).into(),
             remotes: self.remotes.clone(),
-            identity: OnceCell::new(),
+            identity: OnceLock::new(),
             first_commit: self.first_commit.clone(),
+            direct_folders: Default::default(),
         })
     }
 

@@ -56,6 +56,8 @@ impl Git {
             .args(arguments)
             .env("GIT_OPTIONAL_LOCKS", "0")
             .envs(patience.map(|_| ("GIT_NO_LAZY_FETCH", "1")))
+            // Git flushes a pipe after each commit or path, which only helps if it may be stopped.
+            .env("GIT_FLUSH", if patience.is_some() { "1" } else { "0" })
             .current_dir(&self.folder)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())

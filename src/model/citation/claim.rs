@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
+
 use super::mentions::Mentions;
 use crate::model::api::{Dispute, Finding, FindingKind, PageRecord, SectionRecord, Sighting};
 use crate::model::diff::PREAMBLE_HEADING;
@@ -13,6 +15,7 @@ use crate::model::{PagePath, TextHash, text_hash};
 const MAX_CITATIONS: usize = 2000;
 
 /// A `##` section, or the preamble with the page's `sources`.
+#[derive(Serialize, Deserialize)]
 pub struct Claim {
     pub heading: String,
     /// How many sections above it have the same heading.

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use pulldown_cmark::{BrokenLink, Event, LinkType, Options, Parser, Tag};
+use serde::{Deserialize, Serialize};
 
 use super::in_prose;
 use super::path::{Citation, Form};
@@ -32,15 +33,17 @@ const DECLARATIONS: [&str; 11] = [
 const BUILT_IN: &str = "None Option Result Self Some String async await bool boolean false int nil null \
     number self string this true undefined void";
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Mentions {
     pub citations: Vec<Citation>,
     pub names: BTreeSet<String>,
     pub links: Vec<PageLink>,
     /// The labels of links that may be defined elsewhere in the page.
+    #[serde(skip)]
     references: BTreeSet<String>,
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct PageLink {
     pub link: Link,
     pub written: String,

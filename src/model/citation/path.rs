@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use regex::Regex;
+use serde::{Deserialize, Serialize};
 
 use super::in_prose::{is_in_word, is_well_known};
 use crate::model::link::{self, Link};
@@ -15,7 +16,7 @@ const IN_LINK: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'
 const MAIN_BRANCHES: [&str; 6] = ["HEAD", "dev", "develop", "main", "master", "trunk"];
 
 /// Text that may name a file or a folder. Only the project can tell whether it does.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Citation {
     /// With `/` between its parts, and without a line or a name.
     pub path: String,
@@ -24,7 +25,7 @@ pub struct Citation {
     pub form: Form,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Form {
     /// In backticks.
     Plain,

@@ -103,8 +103,8 @@ fn a_moved_path_is_rewritten_in_the_form_that_it_had() {
 fn a_link_finds_a_page_and_a_heading_however_its_tool_spells_them() {
     let paths = ["docs/a.md", "x/y/b.md"].map(|path| path.parse().unwrap());
     let text = "---\naliases: [Bee]\n---\n## What's `next`?\n## Notes {#own}\n<a name=\"old\"></a>";
-    let texts = [String::new(), text.to_owned()];
-    let all = Destinations::new(&paths, &texts, &[]);
+    let targets = ["", text].map(Targets::of);
+    let all = Destinations::new(paths.iter().zip(&targets), &[]);
     for link in [Link::wiki("bee"), Link::wiki("y/b\\"), Link::url("../x/y/b.md?plain=1")] {
         assert_eq!(all.page(&link, "docs/a.md"), Some("x/y/b.md"), "{}", link.page);
     }

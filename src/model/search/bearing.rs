@@ -101,8 +101,14 @@ impl Prompt {
         }
         let [current, removed] = judged.map(|(rules, all)| {
             let bearing = zip(rules, all).filter(|(rule, _)| rule.lets_in()).map(|(_, it)| it);
-            reply(&self.query, &scale.rarities, bearing.collect(), Vec::new(), 3 * MOST_CURRENT)
-                .hits
+            reply(
+                &self.query,
+                &scale.rarities,
+                &Vec::from_iter(bearing),
+                Vec::new(),
+                3 * MOST_CURRENT,
+            )
+            .hits
         });
         let (mut pages, mut sections) = (HashSet::new(), HashSet::new());
         let (firsts, others): (Vec<_>, Vec<_>) =

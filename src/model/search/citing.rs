@@ -41,6 +41,11 @@ impl CitedFile {
         Self { path: path[..path.floor_char_boundary(MAX_PATH_BYTES)].to_owned(), is_certain: true }
     }
 
+    /// What every citation of it ends in, unless folders stand for it.
+    pub(super) fn name(&self) -> &str {
+        file_name_of(&self.path)
+    }
+
     /// `Node.js` may be a word, and `adr/1.md` a page.
     pub(super) fn looks_like_code(&self) -> bool {
         self.path.contains('/') && !self.path.ends_with(".md")
@@ -85,8 +90,7 @@ impl CitedFile {
             let worth = fitting.map(|(.., worth)| worth).reduce(f32::max)?;
             Some((cited, if is_about { worth + ABOUT } else { worth }))
         };
-        let cited = part.cited_among(part.mentions().0);
-        cited.into_iter().filter_map(worth).max_by(|a, b| a.1.total_cmp(&b.1))
+        part.cited().into_iter().filter_map(worth).max_by(|a, b| a.1.total_cmp(&b.1))
     }
 }
 
@@ -106,6 +110,10 @@ impl SearchableText {
     }
 
     /// Each path that it cites, with whether it is about that.
+    pub(super) fn cited(&self) -> Vec<(String, bool)> {
+        self.cited_among(self.mentions().0)
+    }
+
     fn cited_among(&self, mut citations: Vec<Citation>) -> Vec<(String, bool)> {
         // One part of a page has the fields of its frontmatter for text.
         if self.heading == PREAMBLE_HEADING && self.text.contains("sources") {
@@ -124,8 +132,7 @@ impl SearchableText {
 
     /// The paths that it cites and does more than list.
     pub fn paths_it_is_about(&self) -> impl Iterator<Item = String> {
-        let cited = self.cited_among(self.mentions().0).into_iter();
-        cited.filter_map(|(path, is_about)| is_about.then_some(path))
+        self.cited().into_iter().filter_map(|(path, is_about)| is_about.then_some(path))
     }
 
     /// The index's terms for each path that it cites, for the shorter ones that this ends in, and

@@ -6,27 +6,10 @@ use super::bearing::Prompt;
 use super::passage::{SearchableText, parts};
 use super::query::Query;
 use super::rank::{Candidate, hit, reply};
-use super::score::{Evidence, rarity};
+use super::score::Evidence;
 use crate::model::PagePath;
 use crate::model::api::{Hit, Labels, SearchQuery, SearchReply};
 use crate::model::page::Page;
-
-/// The best parts of these pages, each given with its text. The hits have no sha.
-pub fn search_pages(request: &SearchQuery, pages: &[(PagePath, String)]) -> SearchReply {
-    let (query, mut found, mut total) = (Query::parse(&request.q), Vec::new(), 0);
-    for (path, text) in pages {
-        let weighed = weigh(request, &query, path, text, &HashSet::new());
-        total += weighed.len();
-        found.extend(weighed.into_iter().filter(|(evidence, _)| evidence.has != 0));
-    }
-    let holders = |term: usize| found.iter().filter(|(it, _)| it.has & 1 << term != 0).count();
-    let rarities = Vec::from_iter((0..query.terms().len()).map(|it| rarity(holders(it), total)));
-    let mut absent = query.absent(found.iter().map(|(evidence, _)| evidence.has));
-    // Nothing is known of the pages that a filter left out.
-    absent.retain(|_| request.labels() == [None, None]);
-    let reply = reply(&query, &rarities, found, absent, request.most_hits());
-    SearchReply { passages: Some(total), ..reply }
-}
 
 /// A server's reply as it would be after a push. Each page comes as the server had it, and as it is here.
 pub fn with_unpushed(
@@ -58,7 +41,7 @@ pub fn with_unpushed(
             .any(|it| it.snippet == shown.snippet && it.subsection == shown.subsection)
     };
     shared.hits.retain(|hit| !is_current(hit) || !is_outdated(hit));
-    for own in reply(&query, &rarities, found, absent, request.most_hits()).hits {
+    for own in reply(&query, &rarities, &found, absent, request.most_hits()).hits {
         let at = shared.hits.partition_point(|hit| is_current(hit) && hit.score > own.score);
         shared.hits.insert(at, Hit { unpushed: true, ..own });
     }
@@ -87,7 +70,7 @@ pub fn as_edited(shown: Hit, query: &Query, page: &[(PagePath, String); 2]) -> O
         let part = &candidate.passage.part;
         is_there(part) && !part.text.trim().is_empty()
     });
-    let own = reply(query, &vec![1.0; query.terms().len()], found, Vec::new(), 1).hits.pop()?;
+    let own = reply(query, &vec![1.0; query.terms().len()], &found, Vec::new(), 1).hits.pop()?;
     (own.cites.is_some() == shown.cites.is_some()).then_some(Hit {
         unpushed: true,
         missing: Vec::new(),
@@ -116,8 +99,7 @@ pub(super) fn weigh(
     known: &HashSet<SearchableText>,
 ) -> Vec<(Evidence, Candidate)> {
     let page = Page::parse(text);
-    let (labels, [kind, tag]) = (Labels::of(path, &page), request.labels());
-    if kind.is_some() && labels.kind != kind || tag.is_some_and(|tag| !labels.has_tag(&tag)) {
+    if !Labels::of(path, &page).fit(request) {
         return Vec::new();
     }
     let mut found = Vec::new();

@@ -1,7 +1,7 @@
 //! Search by subsection: what a page offers, what a query means, and what a hit shows.
 //!
 //! The server's index only makes a shortlist. The passages on it are scored here, from their text,
-//! as are all of a checkout's when it searches by itself. So the two agree.
+//! as are a checkout's when it searches by itself. So the two agree.
 
 mod across;
 mod answered;
@@ -14,6 +14,7 @@ mod filler;
 mod local;
 mod meaning;
 mod neighbours;
+mod offline;
 mod passage;
 mod query;
 mod rank;
@@ -26,6 +27,7 @@ mod stretches;
 mod terms;
 #[cfg(test)]
 mod tests;
+mod vocabulary;
 mod whole;
 
 pub use across::{across_repos, briefing_across_repos, by_turns};
@@ -34,8 +36,9 @@ pub use citing::link_term;
 pub use duplicates::{Duplicates, Sketch};
 pub use echo::NewText;
 pub use errors::{error_stretches, pattern};
-pub use local::{as_edited, covers, search_pages, with_unpushed};
+pub use local::{as_edited, covers, with_unpushed};
 pub use meaning::{EMBEDDED_TEXT_VERSION, Nearness, lifted_by_page};
+pub use offline::search_pages;
 pub use passage::{FRONTMATTER_PLACE, Passage, SearchableText, parts, section_name};
 pub use query::Query;
 pub use rank::{Candidate, Removal, by_merit, rank, side_by_side};
@@ -46,10 +49,11 @@ pub use retired::{
 pub use shortlist::{Holders, Lookup, Shortlist};
 pub use stretches::prompt_stretches;
 pub use terms::for_each_term;
+pub use vocabulary::vocabulary;
 pub use whole::whole_page;
 
 use crate::model::PageType;
-use crate::model::api::Labels;
+use crate::model::api::{Labels, SearchQuery};
 use crate::model::page::Page;
 
 impl Labels {
@@ -70,6 +74,12 @@ impl Labels {
     /// A tag as someone asks for it, in the form in which tags are kept.
     pub fn tag(typed: &str) -> String {
         typed.trim().trim_start_matches('#').to_lowercase()
+    }
+
+    /// Whether it has the type and the tag that a search is narrowed to.
+    fn fit(&self, request: &SearchQuery) -> bool {
+        let [kind, tag] = request.labels();
+        (kind.is_none() || self.kind == kind) && tag.is_none_or(|tag| self.has_tag(&tag))
     }
 
     /// `a/b` is a kind of `a`.

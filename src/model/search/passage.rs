@@ -222,6 +222,16 @@ fn stretches(text: &str) -> Vec<Range<usize>> {
     stretches
 }
 
+/// For a passage with this many bytes of text, which may be its page's first.
+pub(super) fn strength((bytes, is_first): (usize, bool), counts: Counts) -> f32 {
+    let ([names, heading, above, text, vanished], length) = (counts, bytes as f32 / USUAL_BYTES);
+    let count = names.min(2.0) * if is_first { 1.75 } else { 1.5 }
+        + heading.min(1.0) * 2.0
+        + above.min(1.0)
+        + (text + vanished * 2.0) / (1.0 - LENGTH_PENALTY + LENGTH_PENALTY * length);
+    count / (count + SATURATION)
+}
+
 impl Passage {
     /// All but [`Field::Vanished`], whose terms are stems already.
     pub(super) fn fields(&self) -> [(Field, &str); 4] {
@@ -232,13 +242,14 @@ impl Passage {
     }
 
     /// How much the passage is about a term, from 0 to below 1.
-    pub(super) fn strength(&self, [names, heading, above, text, vanished]: Counts) -> f32 {
-        let length = self.part.text.len() as f32 / USUAL_BYTES;
-        let count = names.min(2.0) * if self.part.is_first { 1.75 } else { 1.5 }
-            + heading.min(1.0) * 2.0
-            + above.min(1.0)
-            + (text + vanished * 2.0) / (1.0 - LENGTH_PENALTY + LENGTH_PENALTY * length);
-        count / (count + SATURATION)
+    pub(super) fn strength(&self, counts: Counts) -> f32 {
+        strength((self.part.text.len(), self.part.is_first), counts)
+    }
+
+    /// Its own, or else the page's title.
+    pub(super) fn nearest_heading(&self) -> &str {
+        let [_, (_, own), ..] = self.fields();
+        if own.is_empty() { self.part.title.as_deref().unwrap_or_default() } else { own }
     }
 
     /// Each of its terms once, with a strength of one digit.

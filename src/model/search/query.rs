@@ -42,7 +42,7 @@ pub struct Term {
     /// The stems of those longer words, where they are shorter than `start`.
     pub completions: Vec<String>,
     /// How every word that matches begins. Stemming is costly, and this spares the others.
-    lead: Vec<u8>,
+    pub(super) lead: Vec<u8>,
     pub(super) weight: f32,
     /// The term that was typed just before it.
     pub(super) follows: Option<usize>,
@@ -231,13 +231,22 @@ impl Query {
                     found(Match { span: offset + at..offset + at + length, term, is_whole });
                 }
             };
-            // Most matches are spelt as they were typed, and their stem is known.
-            let is_as_typed =
-                |term: &&Term| term.start.as_ref().is_some_and(|it| it.eq_ignore_ascii_case(word));
-            match self.terms.iter().find(is_as_typed) {
-                Some(term) => check(&term.stem),
-                None => analyser.terms(word, &mut check),
-            }
+            self.for_each_stem(word, &mut analyser, &mut check);
+        }
+    }
+
+    pub(super) fn for_each_stem(
+        &self,
+        word: &str,
+        analyser: &mut Analyser,
+        found: &mut impl FnMut(&str),
+    ) {
+        // Most matches are spelt as they were typed, and their stem is known.
+        let is_as_typed =
+            |term: &&Term| term.start.as_ref().is_some_and(|it| it.eq_ignore_ascii_case(word));
+        match self.terms.iter().find(is_as_typed) {
+            Some(term) => found(&term.stem),
+            None => analyser.terms(word, found),
         }
     }
 

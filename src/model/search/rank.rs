@@ -21,7 +21,7 @@ const DECAY: f32 = 0.7;
 const REMOVED_SHARE: f32 = 0.85;
 const REWORDED_SHARE: f32 = 0.5;
 /// An exact name counts as rare if at most this many of the candidates have it.
-const RARE_HOLDERS: usize = 2;
+pub(super) const RARE_HOLDERS: usize = 2;
 
 pub struct Candidate {
     pub path: PagePath,
@@ -47,6 +47,10 @@ impl Candidate {
         self.nearness.is_some_and(|nearness| nearness >= NEAR)
     }
 
+    pub(super) fn has_exactly(&self, name: &str) -> bool {
+        self.passage.fields().iter().any(|(_, text)| text.contains(name))
+    }
+
     /// A summary is written anew with most edits, which does not mean that what it said was given up.
     pub fn is_former_summary(&self) -> bool {
         self.passage.part.place == FRONTMATTER_PLACE
@@ -70,7 +74,7 @@ pub fn rank(
     let weighed = candidates.into_iter().map(|it| (Evidence::of(query, &it.passage), it));
     let weighed = Vec::from_iter(weighed);
     let is_answered = is_answered(query, list, weighed.iter().map(|(its, it)| (its, it.nearness)));
-    let reply = reply(query, &list.rarities, weighed, list.absent(query), limit);
+    let reply = reply(query, &list.rarities, &weighed, list.absent(query), limit);
     let is_answered = is_answered && !reply.hits.is_empty();
     SearchReply { is_answered, passages: Some(list.total), ..reply }
 }
@@ -78,7 +82,7 @@ pub fn rank(
 pub(super) fn reply(
     query: &Query,
     rarities: &[f32],
-    candidates: Vec<(Evidence, Candidate)>,
+    candidates: &[(Evidence, Candidate)],
     absent: Vec<String>,
     limit: usize,
 ) -> SearchReply {
@@ -134,16 +138,13 @@ pub(super) fn reply(
 /// Whoever types an exact name wants the text that has it, unless it is all over the pages. The
 /// scores stay in their places.
 fn put_named_first(query: &Query, scored: &mut [(&(Evidence, Candidate), f32)]) {
-    let has = |name: &str, it: &Candidate| {
-        it.passage.fields().iter().any(|(_, text)| text.contains(name))
-    };
-    let holders = |name| scored.iter().filter(|((_, it), _)| has(name, it)).count();
+    let holders = |name| scored.iter().filter(|((_, it), _)| it.has_exactly(name)).count();
     let rare = Vec::from_iter(
         query.exact_names().filter(|name| (1..=RARE_HOLDERS).contains(&holders(name))),
     );
     let mut order = Vec::from_iter(scored.iter().map(|(it, _)| *it));
     order.sort_by_cached_key(|(evidence, it)| {
-        evidence.cites.is_none() && !rare.iter().any(|name| has(name, it))
+        evidence.cites.is_none() && !rare.iter().any(|name| it.has_exactly(name))
     });
     zip(scored, order).for_each(|((place, _), it)| *place = it);
 }

@@ -3,7 +3,7 @@
 use std::iter::zip;
 
 use super::filler::{Importance, importance_of};
-use super::passage::{Counts, Field, Passage};
+use super::passage::{Counts, Field, Passage, strength};
 use super::query::{MAX_TERMS, Match, Query, TermSet};
 use super::terms::words;
 use crate::model::title_prose;
@@ -37,6 +37,17 @@ pub(super) struct Evidence {
     pub has_vanished: bool,
     /// How it cites the file that the query names, and what that is worth.
     pub cites: Option<(String, f32)>,
+}
+
+/// What a passage has of one term, without where that stands.
+#[derive(Clone, Default)]
+pub(super) struct Tally {
+    pub counts: Counts,
+    pub matches: f32,
+    /// One of them is a whole word.
+    pub is_whole: bool,
+    /// So is one in its nearest heading.
+    pub is_in_heading: bool,
 }
 
 /// BM25's weight for a term that `holders` of `total` passages have.
@@ -102,6 +113,26 @@ impl Evidence {
         }
     }
 
+    /// What a passage would score by, if its terms stood as close together as can be. `None` if it
+    /// has no term.
+    pub fn at_best(query: &Query, shape: (usize, bool), tallies: &[Tally]) -> Option<Self> {
+        let has = Some(set_of(tallies.iter().map(|it| it.matches > 0.0))).filter(|&it| it != 0)?;
+        let strengths = zip(query.terms(), tallies).map(|(term, tally)| {
+            let may_follow = term.follows.is_some_and(|before| tallies[before].is_whole);
+            (strength(shape, tally.counts), if may_follow { tally.matches } else { 0.0 })
+        });
+        Some(Self {
+            strengths: strengths.collect(),
+            sentences: vec![set_of(tallies.iter().map(|it| it.is_whole))],
+            heading: (set_of(tallies.iter().map(|it| it.is_in_heading)), 1.0),
+            has,
+            has_itself: has,
+            has_prominently: has,
+            has_vanished: false,
+            cites: None,
+        })
+    }
+
     /// The share of the query's terms that the passage has, by their rarity.
     pub fn covered(&self, query: &Query, rarities: &[f32]) -> f32 {
         let worths = || zip(query.terms(), rarities).map(|(term, rarity)| term.weight * rarity);
@@ -131,9 +162,7 @@ impl Evidence {
 
 /// A heading that says little but the query is likely to stand over its answer.
 fn heading_share(query: &Query, passage: &Passage) -> (TermSet, f32) {
-    let [_, (_, own), ..] = passage.fields();
-    let heading =
-        if own.is_empty() { passage.part.title.as_deref().unwrap_or_default() } else { own };
+    let heading = passage.nearest_heading();
     let mut found: TermSet = 0;
     query.for_each_match(heading, |it| found |= TermSet::from(it.is_whole) << it.term);
     if found == 0 {

@@ -1,5 +1,9 @@
+use std::collections::HashSet;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use super::snippet::snippet;
 use super::*;
+use crate::model::PagePath;
 use crate::model::api::{SearchQuery, SearchReply};
 
 fn request(words: &str) -> SearchQuery {
@@ -8,7 +12,105 @@ fn request(words: &str) -> SearchQuery {
 
 fn search(words: &str, pages: &[(&str, &str)]) -> SearchReply {
     let pages = pages.iter().map(|(path, text)| (path.parse().unwrap(), text.to_string()));
-    search_pages(&request(words), &Vec::from_iter(pages))
+    search_both_ways(&request(words), &Vec::from_iter(pages), None).0
+}
+
+/// The plain way, which scores every passage of every page.
+fn search_every_page(request: &SearchQuery, pages: &[(PagePath, String)]) -> SearchReply {
+    let query = Query::parse(&request.q);
+    let weigh =
+        |(path, text): &(_, String)| local::weigh(request, &query, path, text, &HashSet::new());
+    let mut found = Vec::from_iter(pages.iter().flat_map(weigh));
+    let total = found.len();
+    found.retain(|(evidence, _)| evidence.has != 0);
+    let holders = |term: usize| found.iter().filter(|(it, _)| it.has & 1 << term != 0).count();
+    let rarities =
+        Vec::from_iter((0..query.terms().len()).map(|it| score::rarity(holders(it), total)));
+    let mut absent = query.absent(found.iter().map(|(evidence, _)| evidence.has));
+    absent.retain(|_| request.labels() == [None, None]);
+    let reply = rank::reply(&query, &rarities, &found, absent, request.most_hits());
+    SearchReply { passages: Some(total), ..reply }
+}
+
+fn vocabularies(pages: &[(PagePath, String)]) -> Vec<Vec<u8>> {
+    pages.iter().map(|(path, text)| vocabulary(path, text)).collect()
+}
+
+/// Checks that vocabularies give the plain way's reply. Also says how many pages were read.
+fn search_both_ways(
+    request: &SearchQuery,
+    pages: &[(PagePath, String)],
+    known: Option<&[Vec<u8>]>,
+) -> (SearchReply, usize) {
+    let (words, reads) =
+        (known.map_or_else(|| vocabularies(pages), Vec::from), AtomicUsize::new(0));
+    let read = |path: &PagePath| {
+        reads.fetch_add(1, Ordering::Relaxed);
+        pages.iter().find(|page| page.0 == *path).map(|page| page.1.clone()).ok_or(())
+    };
+    let listed = pages.iter().zip(&words).map(|((path, _), words)| (path, &words[..]));
+    let reply = search_pages(request, &Vec::from_iter(listed), read).unwrap();
+    let plain = search_every_page(request, pages);
+    assert_eq!(format!("{reply:?}"), format!("{plain:?}"), "{}", request.q);
+    (reply, reads.into_inner())
+}
+
+#[test]
+fn the_pages_that_are_left_unread_would_change_no_reply() {
+    const WORDS: &str = "retry queue the of Retries worker queues RetryWorker configuration dying \
+        die configura E4012 xE4012 éE4012 E40<!---->12 db.pool pool.size очередь очереди Café cafe \
+        缓存数据 缓存 ½ `src/pay.rs` [it](lib/p%61y.rs) pay.rs Node.js parseHTTPReply http URLs";
+    let (words, mut random) = (Vec::from_iter(WORDS.split(' ')), fastrand::Rng::with_seed(7));
+    // The later a word is in the list, the rarer it is.
+    let text = |random: &mut fastrand::Rng, most: usize| {
+        let picks = (0..random.usize(1..=most)).map(|_| {
+            let word = words[(random.f32().powi(5) * words.len() as f32) as usize];
+            format!("{word}{}", [" ", " ", " ", ". ", "\n"][random.usize(..5)])
+        });
+        String::from_iter(picks)
+    };
+    let (mut read, mut listed) = (0, 0);
+    for count in [1, 2, 3, 20, 40, 90, 90, 90] {
+        let pages = Vec::from_iter((0..count).map(|number| {
+            let mut page =
+                format!("---\ntags: [t{}]\n---\n# {}\n", number % 3, text(&mut random, 2));
+            for _ in 0..random.usize(..if number == 0 { 15 } else { 4 }) {
+                let (marks, length) =
+                    (["##", "###"][random.usize(..2)], if number == 1 { 900 } else { 12 });
+                page +=
+                    &format!("{marks} {}\n{}\n", text(&mut random, 2), text(&mut random, length));
+            }
+            (format!("p{number}.md").parse().unwrap(), page)
+        }));
+        let known = vocabularies(&pages);
+        for round in 0..2 * words.len() {
+            let more = if round < words.len() { String::new() } else { text(&mut random, 3) };
+            let request = SearchQuery {
+                tag: (round % 7 == 0).then(|| "t1".into()),
+                limit: Some([1, 2, 3, 10][random.usize(..4)]),
+                ..request(format!("{more}{}", words[round % words.len()]).trim())
+            };
+            read += search_both_ways(&request, &pages, Some(&known)).1;
+            listed += pages.len();
+        }
+    }
+    assert!(2 * read < listed, "{read} of {listed}");
+}
+
+#[test]
+fn a_rare_name_or_a_citation_is_found_on_a_page_that_scores_least() {
+    let filler = |n| {
+        (format!("p{n}.md"), format!("## Db pool, pay rs\n{}", "db pool pay rs src ".repeat(n)))
+    };
+    let mut pages = Vec::from_iter((1..60).map(filler));
+    let padding = "words ".repeat(500);
+    pages.push(("named.md".into(), format!("{padding} édb.pool")));
+    pages.push(("citing.md".into(), format!("{padding} [it](src/p%61y.rs)")));
+    let pages = Vec::from_iter(pages.into_iter().map(|(path, text)| (path.parse().unwrap(), text)));
+    for (words, page) in [("the db.pool", "named.md"), ("src/pay.rs", "citing.md")] {
+        assert_eq!(search_both_ways(&request(words), &pages, None).0.hits[0].path.as_str(), page);
+    }
+    assert!(search_both_ways(&request("words"), &pages, None).1 <= 2);
 }
 
 fn finds(words: &str, text: &str) -> bool {

@@ -182,6 +182,18 @@ fn an_import_loses_the_text_from_its_other_files_and_branches_too() {
     }
 }
 
+#[test]
+fn a_checkout_forgets_what_its_searches_and_checks_noted_of_the_text() {
+    let (mut server, ann, _) = team();
+    ann.put("keys", "## nightjar77\nCall `nightjar77` in `src/a.rs`.\n").push();
+    ann.ok(&["search", "--offline", "call"]);
+    ann.ok(&["check"]);
+    assert_eq!(holding(&ann.root().join(".contexo/.sync/derived"), "nightjar77").len(), 2);
+    purge(&mut server, "nightjar77", &[(&ann, "ann")]);
+    ann.pull();
+    assert_eq!(holding(&ann.root(), "nightjar77"), [""; 0]);
+}
+
 /// `page` has the text, and the lines `first` and `last` are far from it and from each other.
 fn three_checkouts_carry_on(mut server: Server, page: &str, text: &str, [first, last]: [&str; 2]) {
     let names = ["ann", "bo", "cy"];

@@ -3,8 +3,10 @@
 mod branches;
 mod briefing;
 mod checking;
+mod derived;
 mod disputes;
 mod explaining;
+mod large_moves;
 mod marks;
 mod pull_requests;
 mod recall;

@@ -11,13 +11,13 @@ use super::originals::{Line, Originals};
 use super::scope::Scope;
 use super::section::{Section, with_git, without_git};
 use super::since::{Change, Comparison};
+use super::survey::{self, Survey, destinations};
 use crate::client::checkout::Project;
 use crate::client::code::WorkTree;
 use crate::client::error::Result;
-use crate::client::ops::connect;
+use crate::client::ops::{connect, together};
 use crate::model::PagePath;
 use crate::model::api::{Finding, Freshness};
-use crate::model::citation::Destinations;
 
 /// By default, all findings of all pages are given, and nothing is changed.
 #[derive(Default)]
@@ -59,10 +59,16 @@ impl Checked {
 }
 
 pub fn check(project: &Project, options: &Options) -> Result<Checked> {
-    project.copy_unpushed().ok();
-    let (paths, texts): (Vec<_>, Vec<_>) = project.all_pages()?.into_iter().unzip();
+    let open_tree = || {
+        // Git lists the files while the pages are looked at.
+        WorkTree::around(&project.root, None).inspect(|tree| drop(tree.tracked_files()))
+    };
+    let (surveyed, tree) = together(|| survey::of_checkout(project), open_tree);
+    let surveyed = surveyed?;
+    let pages = Survey::all_in(&surveyed)?;
+    let paths = Vec::from_iter(pages.iter().map(|page| page.path.clone()));
     let mut checked = Checked { pages: paths.len(), ..Checked::default() };
-    let tree = match WorkTree::around(&project.root, None) {
+    let tree = match tree {
         Err(error) if options.since.is_none() => {
             checked.not_checked.push(format!("nothing was checked against the code: {error}"));
             None
@@ -76,15 +82,14 @@ pub fn check(project: &Project, options: &Options) -> Result<Checked> {
     let state = project.state()?;
     let departures =
         Vec::from_iter(state.departures.iter().map(|it| (&*it.from, it.to.as_deref())));
-    let destinations = Destinations::new(&paths, &texts, &departures);
-    let sections = Section::all_in(paths.iter().zip(&texts), &destinations);
+    let sections = Section::all_in(&Vec::from_iter(&pages), &destinations(&pages, &departures))?;
     let mut judged = Vec::new();
     if let Some(tree) = &tree {
         let known = &known(project, tree, &sections, &mut checked.not_checked)?;
         judged = with_git(tree, &sections, known)?;
         if let Some(base) = &base {
-            let (pages, departures) = ((&paths[..], &texts[..]), &departures[..]);
-            let comparison = Comparison { tree, base, pages, departures, known, scope: &scope };
+            let (pages, departures, scope) = (&pages, &departures, &scope);
+            let comparison = Comparison { project, tree, base, pages, departures, known, scope };
             checked.change = Some(comparison.keep_new(&mut judged)?);
         }
     } else {
@@ -95,7 +100,7 @@ pub fn check(project: &Project, options: &Options) -> Result<Checked> {
     for (section, mut verdict) in judged {
         verdict.findings.retain(|finding| scope.has(finding));
         if options.fix {
-            fixes.add((section.page, section.text), &section.claim, &verdict, prefix);
+            fixes.add((section.page, section.digest), &section.claim, &verdict, prefix);
         }
         checked.findings.extend(verdict.findings);
     }
@@ -119,8 +124,7 @@ fn known(
 ) -> Result<Freshness> {
     // The server has a page under its old name until its move is pushed.
     let state = project.state()?;
-    let moves =
-        state.entries.iter().filter_map(|(origin, entry)| Some((entry.moved_to()?, origin)));
+    let moves = state.entries.iter().filter_map(|(origin, it)| Some((it.moved_to()?, origin)));
     let moves = HashMap::<_, _>::from_iter(moves);
     let origin =
         |page: &PagePath| moves.get(page.as_str()).map_or(Ok(page.clone()), |it| it.parse());
@@ -136,7 +140,7 @@ fn known(
         known => known.unwrap_or_default(),
     };
     let moved =
-        moves.iter().filter_map(|(to, from)| Some(((*to).to_owned(), known.pages.remove(*from)?)));
+        moves.iter().filter_map(|(to, from)| Some((to.to_string(), known.pages.remove(*from)?)));
     let moved = Vec::from_iter(moved);
     known.pages.extend(moved);
     if tree.is_shallow && !pages.is_empty() {

@@ -4,19 +4,18 @@ use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
 use super::judge::Verdict;
-use crate::client::checkout::{Checkout, Project, Step};
+use crate::client::checkout::{Checkout, Project, Step, TextId};
 use crate::client::error::Result;
 use crate::model::api::Finding;
 use crate::model::citation::Claim;
 
 /// By page.
 #[derive(Default)]
-pub struct Fixes<'p>(BTreeMap<&'p str, Fix<'p>>);
+pub struct Fixes<'p>(BTreeMap<&'p str, Fix>);
 
-#[derive(Default)]
-struct Fix<'p> {
-    /// The page as it was checked.
-    text: &'p str,
+struct Fix {
+    /// Of the page as it was checked.
+    digest: TextId,
     /// By where each starts: a moved path's bytes, and what to put there.
     paths: BTreeMap<usize, (Range<usize>, String)>,
     findings: Vec<Finding>,
@@ -25,7 +24,7 @@ struct Fix<'p> {
 impl<'p> Fixes<'p> {
     pub fn add(
         &mut self,
-        (page, text): (&'p str, &'p str),
+        (page, digest): (&'p str, TextId),
         claim: &Claim,
         verdict: &Verdict,
         prefix: &str,
@@ -40,7 +39,8 @@ impl<'p> Fixes<'p> {
             };
             match citation.rewritten(from, to, prefix).filter(|_| !citation.span.is_empty()) {
                 Some(new) => {
-                    let fix = self.0.entry(page).or_insert_with(|| Fix { text, ..Fix::default() });
+                    let empty = || Fix { digest, paths: BTreeMap::new(), findings: Vec::new() };
+                    let fix = self.0.entry(page).or_insert_with(empty);
                     fix.paths.entry(citation.span.start).or_insert((citation.span.clone(), new));
                 }
                 None => {
@@ -57,11 +57,9 @@ impl<'p> Fixes<'p> {
     pub fn apply(self, project: &Project) -> Result<Vec<Finding>> {
         let mut checkout = Checkout::open(project)?;
         let (mut steps, mut fixed) = (Vec::new(), Vec::new());
-        for (page, Fix { text, paths, findings }) in self.0 {
-            let Some(file) = project.page(page)?.filter(|file| file.bytes == text.as_bytes())
-            else {
-                continue;
-            };
+        for (page, Fix { digest, paths, findings }) in self.0 {
+            let Some(file) = project.page(page)?.filter(|it| it.digest == digest) else { continue };
+            let Ok(text) = str::from_utf8(&file.bytes) else { continue };
             let (mut new, mut done) = (String::new(), 0);
             for (span, path) in paths.values() {
                 // A path with spaces in it is cited as a whole, and by its last word.

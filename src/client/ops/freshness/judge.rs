@@ -14,6 +14,7 @@ use crate::client::code::{History, WorkTree};
 use crate::client::error::Result;
 use crate::model::api::{Finding, FindingKind};
 use crate::model::citation::{Citation, tails};
+use crate::model::in_parallel;
 
 /// What became of what one section cites.
 #[derive(Default)]
@@ -36,8 +37,8 @@ struct Case<'a> {
 
 /// One for each subject.
 pub fn judge(tree: &WorkTree, subjects: &[Subject]) -> Result<Vec<Verdict>> {
-    let cases = subjects.iter().map(|&subject| Case::open(tree, subject));
-    let mut cases = cases.collect::<Result<Vec<_>>>()?;
+    let cases = in_parallel(subjects, |&subject| Case::open(tree, subject));
+    let mut cases = cases.into_iter().collect::<Result<Vec<_>>>()?;
     let history = tree.history(&cases.iter().flat_map(Case::open_questions).collect())?;
     add_lost_files(tree, &history, &mut cases)?;
     add_lost_names(tree, &history, &mut cases)?;

@@ -43,12 +43,20 @@ pub fn locate(
     }
     let seen = seen.iter().map(|file| &file.path);
     let seen = seen.filter(|path| Path::new(path).ends_with(citation.tail()));
+    // Thousands of files may end alike, and two tell as much.
     let mut alike = Vec::new();
     for path in tree.ending_in(citation.tail())? {
-        alike.extend(tree.has(path)?.then(|| path.to_owned()));
+        alike.extend(tree.has(path)?.then_some(path));
+        if alike.len() > 1 {
+            break;
+        }
     }
-    let only = alike.first().filter(|_| alike.len() == 1).cloned();
-    let (there, absent): (Vec<_>, Vec<_>) = seen.cloned().partition(|path| alike.contains(path));
+    let only = alike.first().filter(|_| alike.len() == 1).map(|&path| path.to_owned());
+    let (mut there, mut absent) = (Vec::new(), Vec::new());
+    for path in seen {
+        let is_there = tree.is_tracked(path)? && tree.has(path)?;
+        if is_there { &mut there } else { &mut absent }.push(path.clone());
+    }
     Ok(match (&there[..], &absent[..]) {
         ([], []) => Place { present: only, ..place },
         ([seen], _) => Place { absent, present: Some(seen.clone()), is_short: true },

@@ -16,6 +16,7 @@ mod section;
 pub mod sight;
 mod since;
 mod subject;
+mod survey;
 mod trace;
 pub mod unknown;
 

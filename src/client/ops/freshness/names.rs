@@ -17,8 +17,13 @@ pub struct Source {
 
 /// Those of the names that the code has as whole words.
 pub fn among<'n>(code: &[u8], names: &Names<'n>) -> Names<'n> {
+    // For each first byte, a bit for each length. That rules out most words without hashing them.
+    let (mut lengths, bit) = ([0_u64; 256], |word: &[u8]| 1 << (word.len() % 64));
+    let first = |word: &[u8]| word.first().map_or(0, |&byte| usize::from(byte));
+    names.iter().for_each(|name| lengths[first(name.as_bytes())] |= bit(name.as_bytes()));
     let words =
         code.split(|byte| byte.is_ascii() && !byte.is_ascii_alphanumeric() && *byte != b'_');
+    let words = words.filter(|word| lengths[first(word)] & bit(word) != 0);
     words.filter_map(|word| names.get(str::from_utf8(word).ok()?).copied()).collect()
 }
 

@@ -74,7 +74,8 @@ impl Scope {
         if let Some(page) = project.look_up(name, None)? {
             scope.pages.push(page.path);
         } else if let Some(tree) = tree {
-            scope.code.extend(tree.ending_in(name)?.into_iter().map(str::to_owned));
+            let tail = PathBuf::from_iter(Path::new(name)).slashed();
+            scope.code.extend(tree.ending_in(&tail)?.map(str::to_owned));
         }
         if scope.is_empty() {
             return Err(Error::not_found(format!(

@@ -5,18 +5,19 @@ use std::iter::zip;
 
 use super::judge::{Verdict, judge};
 use super::subject::Subject;
-use crate::client::checkout::Project;
+use super::survey::{PackedClaim, Survey};
+use crate::client::checkout::{Project, TextId};
 use crate::client::code::WorkTree;
 use crate::client::error::Result;
 use crate::client::files::PathExt;
-use crate::model::PagePath;
 use crate::model::api::{FindingKind, Freshness};
 use crate::model::citation::{Citation, Claim, Destinations, PageLink};
+use crate::model::{PagePath, in_parallel};
 
 pub struct Section<'p> {
     pub page: &'p PagePath,
     /// Of the whole page.
-    pub text: &'p str,
+    pub digest: TextId,
     pub claim: Claim,
     /// The links that lead to no page, each with the citation that may yet explain it.
     doubtful: Vec<(String, Option<usize>)>,
@@ -26,22 +27,29 @@ pub struct Section<'p> {
 pub type Judged<'s> = (&'s Section<'s>, Verdict);
 
 impl<'p> Section<'p> {
-    pub fn all_in(
-        pages: impl IntoIterator<Item = (&'p PagePath, &'p String)>,
-        all: &Destinations<'p>,
-    ) -> Vec<Self> {
-        let mut sections = Vec::new();
-        for (page, text) in pages {
-            let claims = Claim::all_in(text).into_iter();
-            sections.extend(claims.map(|claim| Self::of(page, text, claim, all)));
-        }
-        sections.retain(|section| section.claim.cites() || !section.doubtful.is_empty());
-        sections
+    pub fn all_in(pages: &[&'p Survey<'p>], all: &Destinations<'p>) -> Result<Vec<Self>> {
+        let of_page = |&page: &&'p Survey<'p>| {
+            Vec::from_iter(page.claims.iter().filter_map(|it| Self::of(page, it, all).transpose()))
+        };
+        in_parallel(pages, of_page).into_iter().flatten().collect()
     }
 
-    fn of(page: &'p PagePath, text: &'p str, mut claim: Claim, all: &Destinations<'p>) -> Self {
-        let mut doubtful = Vec::new();
-        for PageLink { link, written, file } in std::mem::take(&mut claim.mentions.links) {
+    /// `None` if nothing in it can go stale.
+    fn of(
+        survey: &Survey<'p>,
+        packed: &PackedClaim,
+        all: &Destinations<'p>,
+    ) -> Result<Option<Self>> {
+        let (page, digest, mut doubtful) = (survey.path, survey.digest, Vec::new());
+        let is_sound = |&(path, heading): &(Option<&str>, &str)| {
+            path.is_some_and(|it| all.has(it, heading, page))
+        };
+        let links = if packed.aims.iter().all(is_sound) { Vec::new() } else { packed.links()? };
+        if links.is_empty() && !packed.cites {
+            return Ok(None);
+        }
+        let mut claim = packed.claim()?;
+        for PageLink { link, written, file } in links {
             let citations = &mut claim.mentions.citations;
             match all.page(&link, page) {
                 Some(target) if all.has_fragment(target, link.innermost_heading()) => {}
@@ -53,7 +61,12 @@ impl<'p> Section<'p> {
                 }
             }
         }
-        Self { page, text, claim, doubtful }
+        Ok((claim.cites() || !doubtful.is_empty()).then_some(Self {
+            page,
+            digest,
+            claim,
+            doubtful,
+        }))
     }
 
     fn with_dead_links(&self, mut verdict: Verdict) -> Judged<'_> {

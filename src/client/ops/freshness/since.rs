@@ -10,11 +10,12 @@ use super::names::{self, Names};
 use super::originals::Originals;
 use super::scope::Scope;
 use super::section::{Judged, Section, with_git};
+use super::survey::{self, Survey, destinations};
+use crate::client::checkout::Project;
 use crate::client::code::WorkTree;
 use crate::client::error::Result;
 use crate::model::PagePath;
 use crate::model::api::{Finding, FindingKind, Freshness};
-use crate::model::citation::Destinations;
 use crate::model::page::Page;
 use crate::model::search::parts;
 
@@ -40,14 +41,17 @@ pub struct Touched {
 }
 
 pub struct Comparison<'a> {
+    pub project: &'a Project,
     pub tree: &'a WorkTree,
     pub base: &'a WorkTree,
-    /// Their paths, and their texts.
-    pub pages: (&'a [PagePath], &'a [String]),
+    pub pages: &'a [Survey<'a>],
     pub departures: &'a [(&'a str, Option<&'a str>)],
     pub known: &'a Freshness,
     pub scope: &'a Scope,
 }
+
+/// The pages that were different at the base, each with its text if it was there.
+type Texts = BTreeMap<PagePath, Option<String>>;
 
 /// What a finding is about. A file that had moved and moves again is the same finding.
 fn matter<'f>(section: &Section, finding: &'f Finding) -> (&'f str, &'f str, u32, &'f str) {
@@ -61,11 +65,16 @@ fn findings<'j>(judged: &'j [Judged]) -> impl Iterator<Item = (&'j Section<'j>, 
 impl Comparison<'_> {
     /// Takes the findings that the base has too out of `now`.
     pub fn keep_new(&self, now: &mut [Judged]) -> Result<Change> {
-        let (paths, texts) = self.pages_at_base();
-        let destinations = Destinations::new(&paths, &texts, self.departures);
-        let sections = Section::all_in(zip(&paths, &texts), &destinations);
+        let texts = self.texts_at_base();
+        let changed = texts.iter().filter_map(|(path, it)| Some((path.clone(), it.clone()?)));
+        let changed = survey::of_texts(changed);
+        let changed = Survey::all_in(&changed)?;
+        let same = self.pages.iter().filter(|page| !texts.contains_key(page.path));
+        let mut pages = Vec::from_iter(same.chain(&changed));
+        pages.sort_by_key(|page| page.path);
+        let sections = Section::all_in(&pages, &destinations(pages.clone(), self.departures))?;
         let before = with_git(self.base, &sections, self.known)?;
-        let (mended, touched) = (self.mended(&before, now), self.touched(&before, now)?);
+        let (mended, touched) = (self.mended(&before, now), self.touched(&before, now, &texts)?);
         let old = findings(&before).map(|(section, it)| (it.kind, matter(section, it)));
         let old = HashSet::<_>::from_iter(old);
         for (section, verdict) in &mut *now {
@@ -75,20 +84,12 @@ impl Comparison<'_> {
         Ok(Change { base: self.base.revision().to_owned(), corrected, mended, touched })
     }
 
-    /// They are the same as now, unless the project's git tracks them.
-    fn pages_at_base(&self) -> (Vec<PagePath>, Vec<String>) {
-        let (paths, texts) = self.pages;
-        let mut pages = BTreeMap::from_iter(zip(paths.to_vec(), texts.to_vec()));
+    /// Pages are the same as now, unless the project's git tracks them.
+    fn texts_at_base(&self) -> Texts {
         let folder = format!("{}.contexo/", self.tree.prefix);
-        for file in self.base.changed_later() {
-            if let Some(page) = file.strip_prefix(&folder).and_then(|it| it.parse().ok()) {
-                match self.base.text(file) {
-                    Some(text) => pages.insert(page, text),
-                    None => pages.remove(&page),
-                };
-            }
-        }
-        pages.into_iter().unzip()
+        let text =
+            |file: &str| Some((file.strip_prefix(&folder)?.parse().ok()?, self.base.text(file)));
+        self.base.changed_later().filter_map(text).collect()
     }
 
     fn mended(&self, before: &[Judged], now: &[Judged]) -> Vec<Finding> {
@@ -126,9 +127,13 @@ impl Comparison<'_> {
             self.tree.moves(&gone.iter().map(|&it| (it.into(), None)).collect(), &history)?;
 
         let findings_in = |text_of: &dyn Fn(&str) -> Option<String>| -> Result<Vec<Finding>> {
-            let texts = Vec::from_iter(edited.values().map(|it| text_of(it).unwrap_or_default()));
-            let all = Destinations::new(self.pages.0, self.pages.1, self.departures);
-            let sections = Section::all_in(zip(edited.keys().copied(), &texts), &all);
+            let texts = edited
+                .iter()
+                .map(|(&page, file)| (page.clone(), text_of(file).unwrap_or_default()));
+            let surveyed = survey::of_texts(texts);
+            let pages = Survey::all_in(&surveyed)?;
+            let all = destinations(self.pages, self.departures);
+            let sections = Section::all_in(&Vec::from_iter(&pages), &all)?;
             let judged = with_git(self.tree, &sections, self.known)?;
             let found = judged.into_iter().flat_map(|(_, verdict)| verdict.findings);
             Ok(found.filter(|finding| !finding.is_hint()).collect())
@@ -146,20 +151,26 @@ impl Comparison<'_> {
     }
 
     /// Only the base can tell which deleted file a short path meant.
-    fn touched(&self, before: &[Judged], now: &[Judged]) -> Result<Vec<Touched>> {
+    fn touched(&self, before: &[Judged], now: &[Judged], at_base: &Texts) -> Result<Vec<Touched>> {
         let cited = before.iter().chain(now).flat_map(|(_, it)| it.paths.iter().flatten());
         let changed = self.changed_among(cited.map(String::as_str).collect())?;
         let present = now.iter().map(|(section, _)| (section.page, &section.claim.heading));
         let (present, originals) =
             (HashSet::<_>::from_iter(present), Originals::in_tree(self.base)?);
         let (mut topics, mut about) = (HashMap::new(), BTreeMap::<_, BTreeSet<_>>::new());
-        for (Section { page, text, claim, .. }, verdict) in before.iter().chain(now) {
+        let sections =
+            before.iter().map(|it| (it, at_base.get(it.0.page).and_then(Option::as_ref)));
+        for ((Section { page, claim, .. }, verdict), old) in
+            sections.chain(now.iter().map(|it| (it, None)))
+        {
+            let here = || Some(self.project.page(page).ok()??.lossy_text());
+            let text = || old.cloned().or_else(here).unwrap_or_default();
             for (citation, file) in zip(&claim.mentions.citations, &verdict.paths) {
                 if let Some(file) = file.as_deref().filter(|file| changed.contains(file))
                     && (self.scope.has_page(page) || self.scope.has_file(file))
                     && present.contains(&(page, &claim.heading))
                     && originals.file(page) != Some(file)
-                    && (topics.entry(page).or_insert_with(|| topics_of(page, text)))
+                    && (topics.entry(page).or_insert_with(|| topics_of(page, &text())))
                         .contains(&(claim.heading.clone(), citation.tail().to_owned()))
                 {
                     about.entry((page, &claim.heading)).or_default().insert(file.to_owned());

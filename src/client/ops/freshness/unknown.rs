@@ -74,7 +74,7 @@ fn never_had(tree: &WorkTree, doubtful: &[(&str, Citation)]) -> Result<Vec<Unkno
     let mut absent = Vec::new();
     for (page, citation) in doubtful {
         let place = locate(tree, page, citation, &[])?;
-        if place.present.is_none() && tree.ending_in(citation.tail())?.is_empty() {
+        if place.present.is_none() && tree.ending_in(citation.tail())?.next().is_none() {
             absent.push((page, citation, place.absent));
         }
     }

@@ -19,7 +19,8 @@ use crate::model::api::{
 };
 use crate::model::outcome::Found;
 use crate::model::search::{
-    across_repos, after_successors, search_pages, stand_in, successors_of, with_unpushed,
+    across_repos, after_successors, search_pages, stand_in, successors_of, vocabulary,
+    with_unpushed,
 };
 
 /// Past this, the local pages give a better answer than waiting does.
@@ -65,8 +66,9 @@ fn search_own(
     remote: Result<Remote>,
 ) -> Result<(SearchReply, Option<Error>)> {
     let is_of_history = query.scope.is_some_and(Scope::is_of_history);
+    let is_alone = is_of_history || remote.is_err();
     let (unpushed, asked) = together(
-        || if is_of_history { Ok(Vec::new()) } else { unpushed(project) },
+        || if is_alone { Ok(Vec::new()) } else { unpushed(project) },
         || remote.and_then(|remote| Ok((remote.search(query, SEARCH_PATIENCE)?, remote))),
     );
     let mut edited = Vec::new();
@@ -80,7 +82,7 @@ fn search_own(
         Err(error) if is_of_history => {
             return Err(error.hint("reasons and removed text can be searched only on the server"));
         }
-        Err(error) => (search_pages(query, &project.all_pages()?), Err(error)),
+        Err(error) => (search_here(project, query)?, Err(error)),
     };
     let marker = Marker::new(project, remote.as_ref().ok(), marks::PATIENCE);
     // Only here can `src/a.rs` be told from `lib/src/a.rs`, and from another `a.rs`.
@@ -97,6 +99,14 @@ fn search_own(
         project.note_use(&Use::found(&reply.hits));
     }
     Ok((reply, remote.err()))
+}
+
+fn search_here(project: &Project, query: &SearchQuery) -> Result<SearchReply> {
+    let vocabularies = project.derived("vocabularies", vocabulary)?;
+    let pages = Vec::from_iter(vocabularies.pages().map(|(path, _, bytes)| (path, bytes)));
+    let read =
+        |path: &PagePath| Ok(project.page(path)?.map(|it| it.lossy_text()).unwrap_or_default());
+    search_pages(query, &pages, read)
 }
 
 /// Marks and orders the hits for what only this checkout knows to be retired, or to hold again.
