@@ -29,6 +29,22 @@ fn a_file_saved_during_a_push_is_not_overwritten_by_the_merged_text() {
 }
 
 #[test]
+fn a_file_saved_while_a_slow_server_is_asked_goes_with_that_push() {
+    let (server, ann, _) = team();
+    let (url, mut pending) = (server.url.clone(), Some(ann.root().join(file("late"))));
+    let mock = Mock::start(move |request| {
+        if let Some(page) = pending.take_if(|_| request.target.contains("timeline")) {
+            fs::write(page, "Saved late.").unwrap();
+            thread::sleep(Duration::from_millis(500));
+        }
+        Some(request.forward(&url))
+    });
+    mock.serve(&ann, "ann");
+    ann.push();
+    assert_eq!(server.repo("acme").read(&path("late")), "Saved late.");
+}
+
+#[test]
 fn a_kill_at_any_moment_of_a_sync_loses_nothing() {
     let (server, ann, bo) = team();
     let mut random = fastrand::Rng::with_seed(11);

@@ -132,6 +132,14 @@ fn the_index_and_the_tags_follow_the_pages() {
 }
 
 #[test]
+fn a_checkout_with_no_pages_has_its_lists() {
+    let ann = Workspace::empty();
+    ann.ok(&["init"]);
+    assert_has(&ann.read(".contexo/index.md"), &["## Concepts\n(none yet)\n"]);
+    assert_eq!(ann.read(".contexo/tags.md"), "# Tags\n\n");
+}
+
+#[test]
 fn the_generated_lists_are_always_what_a_fresh_start_would_make() {
     let (_server, ann, _) = team();
     let (folder, mut random) = (ann.root().join(".contexo"), fastrand::Rng::with_seed(3));

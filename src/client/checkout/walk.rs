@@ -1,6 +1,7 @@
 //! Finds the files under `.contexo/`, and which of them are pages.
 
 use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
 
 use cap_std::fs::Metadata;
 use foldhash::{HashMap, HashMapExt, HashSet};
@@ -11,6 +12,9 @@ use super::{Project, Scan, State};
 use crate::client::error::Result;
 use crate::client::files::{Stamp, fault_in_path};
 use crate::model::PagePath;
+
+/// After a longer wait the files are listed again, since someone may have edited one meanwhile.
+const FRESH_FOR: Duration = Duration::from_millis(20);
 
 /// What is at a path that is no folder.
 #[derive(Clone, Copy)]
@@ -25,16 +29,22 @@ pub(super) type Files = Vec<(String, Found)>;
 
 /// A listing of all files, made on a thread of its own. It takes longer than reading the state and
 /// asking the server, which can go on meanwhile.
-pub struct Walk(JoinHandle<Result<Files>>);
+pub struct Walk {
+    project: Project,
+    /// Also says when it ended.
+    thread: JoinHandle<(Result<Files>, Instant)>,
+}
 
 impl Walk {
     pub fn start(project: &Project) -> Self {
-        let project = project.clone();
-        Self(thread::spawn(move || project.walk(|_| true)))
+        let own = project.clone();
+        let thread = thread::spawn(move || (own.walk(|_| true), Instant::now()));
+        Self { project: project.clone(), thread }
     }
 
     pub(super) fn finish(self) -> Result<Files> {
-        self.0.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        let (files, ended) = self.thread.join().unwrap_or_else(|it| std::panic::resume_unwind(it));
+        if ended.elapsed() < FRESH_FOR { files } else { self.project.walk(|_| true) }
     }
 }
 

@@ -77,9 +77,7 @@ struct Cli {
     command: Command,
 }
 
-// Only the arguments of the command that is run are built.
 #[derive(Subcommand)]
-#[command(defer = true)]
 enum Command {
     /// Make this folder a checkout, and connect its agents
     Init(init::Args),

@@ -183,12 +183,15 @@ fn an_import_loses_the_text_from_its_other_files_and_branches_too() {
 }
 
 #[test]
-fn a_checkout_forgets_what_its_searches_and_checks_noted_of_the_text() {
+fn a_checkout_forgets_what_its_searches_checks_and_killed_commands_left_of_the_text() {
     let (mut server, ann, _) = team();
     ann.put("keys", "## nightjar77\nCall `nightjar77` in `src/a.rs`.\n").push();
     ann.ok(&["search", "--offline", "call"]);
     ann.ok(&["check"]);
     assert_eq!(holding(&ann.root().join(".contexo/.sync/derived"), "nightjar77").len(), 2);
+    for folder in [".contexo", ".contexo/.sync"] {
+        ann.write(&format!("{folder}/.ctx{}", "0a".repeat(16)), "- Call nightjar77");
+    }
     purge(&mut server, "nightjar77", &[(&ann, "ann")]);
     ann.pull();
     assert_eq!(holding(&ann.root(), "nightjar77"), [""; 0]);

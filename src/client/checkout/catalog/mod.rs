@@ -79,7 +79,7 @@ impl Project {
             }
         }
         let has_same_rows = pages.iter().map(|it| it.row).eq(old.pages.iter().map(|it| it.1));
-        if !has_same_rows || old.files != self.catalog_stamps() {
+        if !has_same_rows || old.files.contains(&None) || old.files != self.catalog_stamps() {
             self.write_catalog(&mut pages)?;
         }
         let pages = Vec::from_iter(pages.iter().map(|it| (it.key, it.row)));

@@ -208,8 +208,12 @@ impl Checkout {
     pub(super) fn update_copies(&self, scan: &Scan) -> Result<()> {
         self.notice_lost_files()?;
         self.project.copy_among(&self.state, scan)?;
-        self.project
-            .discard_copies(|path, _| scan.at(path).any(|it| it.change == LocalChange::Same))?;
+        // A reader may have copied an edit that came after the scan.
+        let is_still_same = |page: &ScannedPage| {
+            page.change == LocalChange::Same
+                && disk::digest_of(&self.project.file(&page.path)).is_ok_and(|it| it == page.digest)
+        };
+        self.project.discard_copies(|path, _| scan.at(path).any(is_still_same))?;
         self.tidy_lost_pages(&scan.pages)
     }
 

@@ -21,6 +21,8 @@ use crate::client::error::{Error, IoContext, Result};
 
 /// Stands for its folder, where that cannot be locked itself.
 const FOLDER_LOCK: &str = ".lock";
+/// Starts the name of a file that is to replace another once it is whole.
+const DRAFT_PREFIX: &str = ".ctx";
 /// Past this many files, one flush of the file system costs less than one of each.
 const MAX_SYNCED_SINGLY: usize = 256;
 
@@ -272,6 +274,15 @@ impl Place {
         }
     }
 
+    /// Removes from a folder what a killed process had not finished writing.
+    pub fn remove_drafts(&self) -> Result<()> {
+        let is_id = |id: &str| id.len() == 32 && id.bytes().all(|it| it.is_ascii_hexdigit());
+        let is_draft = |name: &str| name.strip_prefix(DRAFT_PREFIX).is_some_and(is_id);
+        let mut drafts =
+            self.list()?.into_iter().filter(|(name, _)| name.to_str().is_some_and(is_draft));
+        drafts.try_for_each(|(name, _)| self.join(name).remove())
+    }
+
     /// Removes each folder at or under this one that holds no file.
     pub fn remove_empty_folders(&self) {
         for (name, _) in self.list().into_iter().flatten().filter(|(_, it)| it.is_dir()) {
@@ -348,7 +359,7 @@ impl Place {
         readers: Readers,
         fill: impl FnOnce(&mut File) -> io::Result<()>,
     ) -> Result<()> {
-        let draft = format!(".ctx{}", random_id()?);
+        let draft = format!("{DRAFT_PREFIX}{}", random_id()?);
         let replaced = self.in_folder(Missing::Create, |folder, name| {
             let file = match readers {
                 Readers::Usual => folder
