@@ -27,10 +27,11 @@ fn save_fillers(repo: &RepoApi, pages: usize, bytes: usize) -> Vec<String> {
     (0..pages).map(|n| repo.save(&format!("{n}.md"), &filler(n, bytes))).collect()
 }
 
+/// The program's own code is left out, since how much of it is mapped depends on the system's cache.
 #[track_caller]
 fn assert_peak_under(server: &Server, mib: u64) {
     if cfg!(target_os = "linux") {
-        let peak = server.memory_mib("VmHWM");
+        let peak = server.memory_mib("VmHWM") - server.memory_mib("RssFile");
         assert!(peak < mib, "{peak} MiB");
     }
 }
@@ -114,7 +115,7 @@ fn large_pages_are_moved_without_being_held_and_keep_their_lineage() {
     let moved = |(n, sha)| json!({"path": format!("new/{n}.md"), "moved_from": format!("{n}.md"), "parent_sha": sha});
     let repo = server.repo("r");
     repo.push(shas.iter().enumerate().map(moved).collect()).ok();
-    assert_peak_under(&server, 120);
+    assert_peak_under(&server, 50);
     for (n, sha) in shas.iter().enumerate() {
         let lineage = repo.get(&format!("sections/new/{n}.md")).ok();
         assert_eq!(lineage["sections"][0]["introduced_by"]["sha"], *sha);
@@ -154,7 +155,7 @@ fn a_long_message_is_not_held_once_for_every_page() {
     assert_eq!(changes["pages"][1]["last_commit"]["message"], message);
     assert_eq!(repo.get("evolution/0001.md").ok()["entries"][0]["commit"]["message"], message);
     repo.push(files("")).ok();
-    assert_peak_under(&server, 100);
+    assert_peak_under(&server, 50);
 }
 
 #[test]
@@ -218,7 +219,7 @@ fn the_frontmatter_of_many_pages_is_not_held_at_once() {
     let text = format!("---\ntags: [{}a]\n---\n", "a,".repeat(40_000));
     let file = |n| json!({"path": format!("{n}.md"), "content": text});
     server.repo("r").push((0..40).map(file).collect()).ok();
-    assert_peak_under(&server, 120);
+    assert_peak_under(&server, 50);
 }
 
 #[test]
