@@ -1,6 +1,6 @@
 //! Writing a packfile and its index, an entry at a time.
 
-use std::io::{self, BufWriter, IntoInnerError, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use flate2::Compression;
@@ -32,7 +32,7 @@ impl<'f> Packfile<'f> {
     }
 
     /// Adds it whole, which spares the search for a delta.
-    pub fn add(&mut self, kind: ObjectType, bytes: &[u8]) -> io::Result<()> {
+    pub fn add(&mut self, kind: ObjectType, bytes: &[u8]) -> Result<()> {
         // The kind and four bits of the size, then seven a byte. The top bit says that more follow.
         let (mut entry, mut size) = (Vec::new(), bytes.len() >> 4);
         let mut byte = (kind.raw() as u8) << 4 | bytes.len() as u8 & 0xf;
@@ -47,19 +47,24 @@ impl<'f> Packfile<'f> {
     }
 
     /// Adds the entries of one whose deltas name their bases by id, as libgit2's do.
-    pub fn add_all_of(&mut self, packfile: &[u8]) -> io::Result<()> {
+    pub fn add_all_of(&mut self, packfile: &[u8]) -> Result<()> {
         self.append(&packfile[HEADER_BYTES..packfile.len() - CHECKSUM_BYTES])
     }
 
     /// Returns its path. Its index is beside it.
     pub fn finish(mut self) -> Result<PathBuf> {
-        self.out.write_all(&self.checksum.finalize())?;
-        let name = self.out.into_inner().map_err(IntoInnerError::into_error)?.commit()?;
+        self.out.write_all(&self.checksum.finalize()).map_err(of_indexer)?;
+        let name = self.out.into_inner().map_err(|it| of_indexer(it.into_error()))?.commit()?;
         Ok(self.folder.join(format!("pack-{name}.pack")))
     }
 
-    fn append(&mut self, bytes: &[u8]) -> io::Result<()> {
+    fn append(&mut self, bytes: &[u8]) -> Result<()> {
         self.checksum.update(bytes);
-        self.out.write_all(bytes)
+        self.out.write_all(bytes).map_err(of_indexer)
     }
+}
+
+/// Only libgit2's error inside it tells whether the disk is full.
+fn of_indexer(error: io::Error) -> Error {
+    error.downcast::<git2::Error>().map_or_else(Error::from, Error::from)
 }
