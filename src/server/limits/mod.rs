@@ -59,13 +59,13 @@ pub const fn index_lookups() -> Limiter {
 
 /// Connections that search the index. No lookup waits behind them.
 pub const fn index_searches() -> Limiter {
-    Limiter::new(Fixed(8), Fixed(4), HALF_A_MINUTE)
+    Limiter::new(Fixed(8), Fixed(3), HALF_A_MINUTE)
 }
 
 /// One repo's searches. The excess waits here, and not for each connection and thread on its way,
 /// where a briefing would have to wait behind it. They leave one of the repo's connections free.
 pub const fn searches() -> Limiter {
-    Limiter::new(Fixed(3), Unlimited, HALF_A_MINUTE)
+    Limiter::new(Fixed(2), Unlimited, HALF_A_MINUTE)
 }
 
 /// Connections that read the accounts.
