@@ -37,7 +37,9 @@ mod windows_name;
 
 pub use anchor::{Anchors, anchor};
 pub use names::{Heading, fold, fold_spaced, folds_to};
-pub use page_name::{NameError, PageName, extension, file_name_of, folder_of, matching};
+pub use page_name::{
+    NameError, PageName, extension, file_name_of, folder_of, folders_above, matching,
+};
 pub use page_path::{
     InvalidPath, NOTE_ENDINGS, PagePath, is_note, paths_for_note, without_leading_marks,
 };

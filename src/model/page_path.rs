@@ -123,10 +123,12 @@ fn fault(path: &str) -> Option<&'static str> {
 
 /// What keeps a path from being a page's or a picture's, whatever its ending.
 pub(super) fn fault_in_any_path(path: &str) -> Option<&'static str> {
+    if is_plain(path) { None } else { fault_by_the_rules(path) }
+}
+
+fn fault_by_the_rules(path: &str) -> Option<&'static str> {
     if path.len() > MAX_PATH_BYTES {
         Some("a path is at most 1024 bytes")
-    } else if is_plain(path) {
-        None
     } else if path.contains(|c: char| c.is_control() || c == '\\') {
         Some("a path holds no control character or backslash")
     } else {
@@ -205,6 +207,21 @@ mod tests {
         for path in plain.into_iter().chain(disguised) {
             assert!(path.parse::<PagePath>().is_err(), "{path:?}");
         }
+    }
+
+    #[test]
+    fn the_quick_look_clears_no_path_that_the_rules_refuse() {
+        let parts =
+            ["a", "git", "1", "~", ".", "-", "/", "\\", " ", "\n", "\u{7f}", "\u{200c}", ""];
+        let (mut random, mut cleared) = (fastrand::Rng::with_seed(1), 0);
+        for _ in 0..50_000 {
+            let path = String::from_iter((0..5).map(|_| parts[random.usize(..parts.len())]));
+            if is_plain(&path) {
+                assert_eq!(fault_by_the_rules(&path), None, "{path:?}");
+                cleared += 1;
+            }
+        }
+        assert!(cleared > 500 && !is_plain(&"a".repeat(MAX_SEGMENT_BYTES + 1)));
     }
 
     #[test]

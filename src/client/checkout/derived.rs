@@ -75,15 +75,12 @@ impl Project {
     /// It waits for no lock.
     pub fn derived(&self, name: &str, derive: Derive) -> Result<Derived> {
         let (file, turn) = (self.sync_file(FOLDER).join(name), self.turn_to_derive());
-        let scan = || {
-            let (state, scan) = self.scan()?;
-            self.copy_among(&state, &scan).ok();
-            Ok::<_, Error>(scan)
-        };
-        let (scan, bytes) = together(scan, || read_whole(&file).unwrap_or_default());
+        let (scan, bytes) =
+            together(|| self.scan_and_copy(), || read_whole(&file).unwrap_or_default());
+        let (_, scan) = scan?;
         let mut known = rows_in(&bytes).unwrap_or_default();
         let (mut rows, mut missing) = (Vec::new(), Vec::new());
-        for page in scan?.pages {
+        for page in scan.pages {
             let Some((path, digest)) = page.path.parse().ok().zip(page.digest) else { continue };
             match known.remove(&*page.path).filter(|(known, _)| *known == digest) {
                 Some((_, span)) => rows.push((path, digest, span)),

@@ -58,9 +58,9 @@ pub use step::Action;
 pub use step::Step;
 pub use text_id::TextId;
 pub use variables::{is_set, means_yes, variable};
-pub use walk::Walk;
 
 use self::state::Saved;
+use self::walk::Walk;
 use super::error::Result;
 use super::files::Place;
 

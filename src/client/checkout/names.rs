@@ -7,7 +7,7 @@ use super::layout::page_at;
 use super::{Project, Scan, State, Working, is_page};
 use crate::client::error::{Error, Result};
 use crate::client::files::{PathExt, system};
-use crate::model::{PageName, PageType, fold, folds_to, matching};
+use crate::model::{PageName, PageType, fold, folders_above, folds_to, matching};
 use crate::tools::store::Named;
 
 impl Project {
@@ -59,8 +59,7 @@ impl Project {
             return Ok(here(path));
         }
         let wanted = Vec::from_iter(page.paths().concat().iter().map(|path| fold(path)));
-        let folders =
-            wanted.iter().flat_map(|path| path.match_indices('/').map(|it| &path[..it.0]));
+        let folders = wanted.iter().flat_map(|path| folders_above(path));
         let on_the_way = BTreeSet::from_iter(folders.chain(wanted.iter().map(String::as_str)));
         let files = self.walk(|path| on_the_way.iter().any(|it| folds_to(path, it)))?;
         let state = self.state()?;

@@ -49,8 +49,8 @@ impl Checkout {
 
         self.project.sync_file(catalog::CACHE).remove()?;
         self.project.forget_derived()?;
-        self.project.folder().remove_drafts()?;
-        self.project.sync_folder().remove_drafts()?;
+        self.project.folder().remove_unfinished_files()?;
+        self.project.sync_folder().remove_unfinished_files()?;
         self.project.sync_file(uses::FOLDER).remove_all()?;
         self.drop_stray_objects();
         self.project.sync_file(disk::KEPT).redact_all(purged)?;

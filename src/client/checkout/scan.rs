@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::walk::{Files, Walk};
 use super::{Base, Checkout, Location, Phase, Project, State, TextId, Tracked, disk};
 use crate::client::error::Result;
+use crate::client::files::Stamp;
 use crate::model::PagePath;
 
 /// A file changed this recently could change again and keep its times, on a coarse clock.
@@ -49,7 +50,7 @@ pub struct Scan {
     pub warnings: Vec<String>,
     /// The files that would be pages if a push named them.
     pub strays: Vec<String>,
-    /// The entries that it has something to add to. A checkout takes them into its state.
+    /// The entries that gain a stamp or lose a removal. A checkout takes them into its state.
     noted: Vec<(String, Tracked)>,
 }
 
@@ -107,27 +108,13 @@ impl Project {
             let is_another = entry.is_removed() && !entry.owns(disk::digest_of(&self.file(file))?);
             let (path, digest) = match (!is_another).then(|| files.remove_entry(file)).flatten() {
                 Some((path, stamp)) => {
-                    let is_stamped = entry.phase == Phase::Unedited(stamp);
-                    let digest = if is_stamped {
-                        entry.base_text()
-                    } else {
-                        disk::digest_of(&self.file(&path))?
+                    let digest = match entry.phase == Phase::Unedited(stamp) {
+                        true => entry.base_text(),
+                        false => disk::digest_of(&self.file(&path))?,
                     };
-                    let gets_stamp = !is_stamped
-                        && matches!(entry.phase, Phase::Idle | Phase::Unedited(_))
-                        && stamp.changed_before(settled)
-                        && digest == entry.base_text();
-                    if gets_stamp || entry.is_removed() {
-                        let mut entry = entry.clone();
-                        if gets_stamp {
-                            entry.phase = Phase::Unedited(stamp);
-                        }
-                        // Putting the page back as it was takes back its removal.
-                        if entry.is_removed() {
-                            entry.location = Location::Home;
-                        }
-                        scan.noted.push((origin.clone(), entry));
-                    }
+                    let is_unedited = stamp.changed_before(settled) && digest == entry.base_text();
+                    let noted = with_file_found(entry, is_unedited.then_some(stamp));
+                    scan.noted.extend(noted.map(|entry| (origin.clone(), entry)));
                     (path, digest)
                 }
                 None => (file.to_owned(), None),
@@ -149,6 +136,19 @@ impl Project {
         scan.pages.sort_by(|a, b| a.path.cmp(&b.path));
         Ok(scan)
     }
+}
+
+/// What an entry becomes once its file is found, or `None` if it stays as it is. `stamp` is given if
+/// it shows that the file equals its base.
+fn with_file_found(entry: &Tracked, stamp: Option<Stamp>) -> Option<Tracked> {
+    let is_at_rest = matches!(entry.phase, Phase::Idle | Phase::Unedited(_));
+    let phase = stamp.map(Phase::Unedited).filter(|phase| is_at_rest && *phase != entry.phase);
+    if phase.is_none() && !entry.is_removed() {
+        return None;
+    }
+    // Putting the page back as it was takes back its removal.
+    let location = if entry.is_removed() { Location::Home } else { entry.location.clone() };
+    Some(Tracked { phase: phase.unwrap_or_else(|| entry.phase.clone()), location, ..entry.clone() })
 }
 
 fn change(entry: &Tracked, file: Option<TextId>) -> Option<LocalChange> {

@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 
 use foldhash::HashMap;
 
-use super::{WorkTree, folders_above};
+use super::WorkTree;
 use crate::client::error::Result;
 use crate::client::files::git::fields;
+use crate::model::folders_above;
 
 /// Git tries each path on each file, so past this many it is quicker to hear of all files.
 const MAX_NAMED_PATHS: usize = 40;

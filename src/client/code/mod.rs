@@ -17,14 +17,14 @@ use std::time::{Duration, Instant};
 pub use branch::Tip;
 pub use history::{FileChange, History};
 use parking_lot::Mutex;
-use past::{Past, folders_above};
+use past::Past;
 use tracked::{Entry, TrackedFiles};
 pub use trunk::{MainBranch, USUAL_MAIN_BRANCHES};
 
 use super::error::{Error, Result};
 use super::files::git::{Git, fields};
 use super::files::{PathExt, fault_in_path};
-use crate::model::{decode, folder_of};
+use crate::model::{decode, folder_of, folders_above};
 
 /// A larger file is data, and is not searched for names.
 const MAX_READ_BYTES: u64 = 2 << 20;

@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use super::{Entry, TrackedFiles, WorkTree};
 use crate::client::error::{Error, Result};
 use crate::client::files::git::{Git, fields};
+use crate::model::folders_above;
 
 /// Where the commit differs from the disk, from which all else is still read.
 pub(super) struct Past {
@@ -116,9 +117,4 @@ impl Blob {
     pub fn bytes(&self, tree: &WorkTree) -> Option<&Vec<u8>> {
         self.bytes.get_or_init(|| tree.objects([&self.hash]).ok()?.remove(&self.hash)).as_ref()
     }
-}
-
-/// `a` and `a/b`, for `a/b/c`.
-pub(super) fn folders_above(path: &str) -> impl Iterator<Item = &str> {
-    path.match_indices('/').map(|(end, _)| &path[..end])
 }

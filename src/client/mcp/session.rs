@@ -46,7 +46,7 @@ pub struct Session {
 }
 
 impl Session {
-    /// Comes before the reply.
+    /// Renews the catalog and the copies before the reply, unless the call has done so.
     pub fn finish_call(&self) {
         if self.is_renewal_due.load(Relaxed) {
             after_write(&self.project).ok();

@@ -16,7 +16,7 @@ use crate::model::{PagePath, fold, title_prose};
 #[derive(Serialize, Deserialize)]
 pub struct Targets {
     aliases: Vec<String>,
-    /// All in one, and where each of them is in that, in their order.
+    /// The page's fragments, sorted and joined. `spans` says where each one is.
     fragments: String,
     spans: Vec<Range<usize>>,
     /// Its text from the first `^` on, since Obsidian writes `^id` for a block.

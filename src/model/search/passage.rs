@@ -1,11 +1,11 @@
 //! A page as the stretches of text that a search can find.
 
-mod vocabulary;
+mod term_counts;
 
 use std::borrow::Cow;
 use std::ops::Range;
 
-use self::vocabulary::count_terms;
+use self::term_counts::count_terms;
 use super::terms::for_each_term;
 use crate::model::diff::PREAMBLE_HEADING;
 use crate::model::lines::with_lf;

@@ -8,6 +8,7 @@ mod lost;
 mod shelf;
 
 use std::fs::File;
+use std::sync::Arc;
 
 pub use lost::LostPage;
 use shelf::{Origin, Owner, PageCopy, Shelf};
@@ -33,7 +34,14 @@ impl Project {
         self.copy_among(&state, &scan)
     }
 
-    /// The same for the one file of a reader, which does not fail for this.
+    /// A scan for a reader of all pages, which copies the unpushed ones and does not fail for that.
+    pub fn scan_and_copy(&self) -> Result<(Arc<State>, Scan)> {
+        let (state, scan) = self.scan()?;
+        self.copy_among(&state, &scan).ok();
+        Ok((state, scan))
+    }
+
+    /// Copies one file that is being read, if it is unpushed. The read does not fail for this.
     pub fn copy_if_unpushed(&self, file: &Working) {
         let is_copy =
             |shelf: Shelf| shelf.pages.get(&file.path).is_some_and(|it| it.digest == file.digest);
@@ -51,7 +59,7 @@ impl Project {
     }
 
     /// Copies those of the pages of a scan that have been edited.
-    pub fn copy_among(&self, state: &State, scan: &Scan) -> Result<()> {
+    fn copy_among(&self, state: &State, scan: &Scan) -> Result<()> {
         let is_unpushed =
             |page: &&ScannedPage| page.digest.is_some() && page.change != LocalChange::Same;
         let stray = |path: &String| {

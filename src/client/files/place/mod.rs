@@ -275,7 +275,7 @@ impl Place {
     }
 
     /// Removes from a folder what a killed process had not finished writing.
-    pub fn remove_drafts(&self) -> Result<()> {
+    pub fn remove_unfinished_files(&self) -> Result<()> {
         let is_id = |id: &str| id.len() == 32 && id.bytes().all(|it| it.is_ascii_hexdigit());
         let is_draft = |name: &str| name.strip_prefix(DRAFT_PREFIX).is_some_and(is_id);
         let mut drafts =

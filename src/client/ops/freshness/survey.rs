@@ -1,4 +1,5 @@
-//! All that a check needs of each page's text, in a form of which little has to be unpacked.
+//! Each page's citations, links and headings, as a check keeps them between runs. A section is
+//! unpacked only if it cites something, or has a link that may be dead.
 
 use serde::{Deserialize, Serialize};
 
@@ -18,7 +19,7 @@ pub struct Survey<'d> {
 #[derive(Serialize, Deserialize)]
 pub struct PackedClaim<'d> {
     pub cites: bool,
-    /// For each link, the path that it would rather lead to than any other, and its heading.
+    /// For each link, the first path at which its page is looked for, and the heading that it names.
     #[serde(borrow)]
     pub aims: Vec<(Option<&'d str>, &'d str)>,
     links: &'d [u8],

@@ -139,8 +139,7 @@ fn with_retirements_here(
 
 /// Each page that differs from its base, as it was and as it is. This does not wait for the checkout's lock.
 pub fn unpushed(project: &Project) -> Result<Vec<[(PagePath, String); 2]>> {
-    let (state, scan) = project.scan()?;
-    project.copy_among(&state, &scan).ok();
+    let (state, scan) = project.scan_and_copy()?;
     unpushed_in(project, &state, &scan)
 }
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::judge::Verdict;
 use super::validate::ValidPush;
-use crate::model::{InvalidPath, PagePath};
+use crate::model::{InvalidPath, PagePath, folders_above};
 use crate::server::error::Result;
 use crate::server::service::View;
 use crate::server::store::Edit;
@@ -26,7 +26,9 @@ pub async fn check_against_index(
     // Of a path's folders, only one named like a page can clash with a page.
     let names: HashSet<_> = folded
         .iter()
-        .flat_map(|path| folders(path).filter(|name| name.ends_with(".md")).chain([path.as_str()]))
+        .flat_map(|path| {
+            folders_above(path).filter(|name| name.ends_with(".md")).chain([path.as_str()])
+        })
         .collect();
     let removed: HashSet<_> =
         edits.iter().filter(|edit| edit.content.is_none()).map(|edit| &edit.path).collect();
@@ -43,7 +45,7 @@ pub fn check<'p>(live: &'p [PagePath], new: impl Iterator<Item = &'p PagePath>) 
         let folded = path.folded();
         let reason = if let Some(other) = taken.get(&folded) {
             format!("it differs from {other} only by case or Unicode normalisation")
-        } else if let Some(other) = folders(&folded).find_map(|folder| taken.get(folder)) {
+        } else if let Some(other) = folders_above(&folded).find_map(|folder| taken.get(folder)) {
             format!("it needs a folder where the page {other} is")
         } else if let Some((_, other)) =
             taken.range(format!("{folded}/")..format!("{folded}0")).next()
@@ -56,8 +58,4 @@ pub fn check<'p>(live: &'p [PagePath], new: impl Iterator<Item = &'p PagePath>) 
         return Err(InvalidPath::new(path.as_str(), reason).into());
     }
     Ok(())
-}
-
-fn folders(path: &str) -> impl Iterator<Item = &str> {
-    path.match_indices('/').map(|(at, _)| &path[..at])
 }
