@@ -96,6 +96,16 @@ exits 0 bo resolve billing --ours
 exits 0 bo push -y
 has "$(ann show billing --at server)" 'Bill daily.'
 
+echo "-- sees an edit that keeps the file's size and time"
+# Only a file that has been left alone for a while is known by its times.
+sleep 3
+exits 0 bo pull
+cp -p "$bo/$page" "$scratch/before"
+sed 's/daily/dally/' "$scratch/before" >"$bo/$page"
+touch -r "$scratch/before" "$bo/$page"
+has "$(bo status)" 'edited    wiki/concepts/billing.md'
+cat "$scratch/before" >"$bo/$page"
+
 echo "-- serves MCP, while another process changes the checkout"
 coproc mcp { bo mcp; }
 call() {
@@ -158,6 +168,10 @@ echo 'Mine.' >>"$bo/.contexo/wiki/concepts/refunds.md"
 exits 9 bo pull
 has "$out" 'moved     wiki/concepts/fit.md -> wiki/concepts/fit?.md' 'added     wiki/concepts/a-b.md' 'your edit waits'
 lacks "$out" deleted
+exits 0 bo mv refunds credits
+exits 9 bo push -y
+[ "$(grep -c 'your edit waits' <<<"$out")" = 1 ] || fail "not refused once: $out"
+exits 0 bo mv credits refunds
 ann mv 'refunds?' returns >/dev/null && ann push -y >/dev/null
 exits 0 bo pull
 exits 0 bo push -y
@@ -180,6 +194,18 @@ has "$out" '[EDIT] ops/b.md'
 exits 0 bo push -y
 has "$out" '[EDIT] ops/a.md' '[EDIT] WIKI/Concepts/c.md' 'Pushed 2 page(s)'
 for path in ops/a.md ops/b.md WIKI/Concepts/c.md; do has "$(ann show "$path" --at server)" 'From Bo'; done
+
+# A page that is in conflict keeps its file from a new page whose name differs only by case.
+echo 'Mine.' >>"$bo/.contexo/wiki/concepts/fresh.md"
+ann rm fresh >/dev/null && ann push -y >/dev/null
+publish wiki/concepts/FRESH.md
+bo pull >"$scratch/pulled" || true
+has "$(cat "$scratch/pulled")" 'conflict  wiki/concepts/fresh.md' 'would share a file with wiki/concepts/fresh.md'
+exits 0 bo resolve fresh --theirs
+has "$(cat "$bo"/.contexo/.sync/kept/*/fresh.md)" 'Mine.'
+rm -r "$bo/.contexo/.sync/kept"
+exits 0 bo pull
+has "$(cat "$bo/.contexo/wiki/concepts/FRESH.md")" 'This is wiki/concepts/FRESH.md'
 
 echo "-- trusts nothing that the project commits"
 x86_64-w64-mingw32-gcc -o "$bo/git.exe" -x c - <<<$'#include <stdio.h>\nint main(void) { return !fopen("C:\\\\ran", "w"); }'

@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 
 use foldhash::HashMap;
 
-use super::{Project, State};
+use super::{Checkout, Project, State};
 use crate::model::fold;
 
 pub(super) struct Spellings<'a> {
@@ -52,6 +52,17 @@ impl Project {
             Some(Ok(state)) => Spellings::of(self, &state).known_as(file.to_owned()),
             _ => file.to_owned(),
         }
+    }
+}
+
+impl Checkout {
+    /// Those of the paths that would lead to another page's file, each with that page's spelling.
+    pub fn spelt_otherwise(&self, paths: &[&String]) -> HashMap<String, String> {
+        let spellings = Spellings::of(&self.project, &self.state);
+        let known = paths.iter().map(|&path| (path, spellings.known_as(path.clone())));
+        let taken =
+            known.filter(|(path, known)| *path != known && self.state.owner_of(known).is_some());
+        taken.map(|(path, known)| (path.clone(), known)).collect()
     }
 }
 

@@ -10,7 +10,7 @@ use super::layout::{is_own, is_page};
 use super::spelling::Spellings;
 use super::{Project, Scan, State};
 use crate::client::error::Result;
-use crate::client::files::{Stamp, fault_in_path};
+use crate::client::files::{Place, Stamp, fault_in_path};
 use crate::model::PagePath;
 
 /// After a longer wait the files are listed again, since someone may have edited one meanwhile.
@@ -49,9 +49,16 @@ impl Walk {
 }
 
 impl Found {
-    pub(super) fn of(file: &Metadata) -> Self {
+    /// `None` if nothing is there.
+    pub(super) fn at(place: &Place) -> Option<Self> {
+        let file = place.metadata()?;
+        let of_open = || Stamp::of_open(&place.open().ok()??);
+        Some(Self::of(&file, || of_open().unwrap_or_else(|| Stamp::of(&file))))
+    }
+
+    fn of(file: &Metadata, stamp: impl FnOnce() -> Stamp) -> Self {
         match file.is_file() {
-            true => Self::File(Stamp::of(file)),
+            true => Self::File(stamp()),
             false if file.is_symlink() => Self::Link,
             false => Self::Other,
         }
@@ -63,16 +70,19 @@ impl Project {
     pub(super) fn walk(&self, is_wanted: impl Fn(&str) -> bool) -> Result<Files> {
         let (mut files, mut folders) = (Vec::new(), vec![String::new()]);
         while let Some(folder) = folders.pop() {
-            self.folder().join(&folder).visit(|name, metadata| {
+            self.folder().join(&folder).visit(|item| {
+                let name = item.file_name();
                 let path = [&*folder, &name.to_string_lossy()].concat();
                 let is_ours =
                     name.as_encoded_bytes().starts_with(b".") || folder.is_empty() && is_own(&path);
-                match (!is_ours && is_wanted(&path)).then(metadata).flatten() {
+                match (!is_ours && is_wanted(&path)).then(|| item.metadata().ok()).flatten() {
                     Some(file) if file.is_dir() => folders.push(path + "/"),
                     Some(file) if file.is_file() && name.to_str().is_none() => {
                         files.push((path, Found::Other));
                     }
-                    Some(file) => files.push((path, Found::of(&file))),
+                    Some(file) => {
+                        files.push((path, Found::of(&file, || Stamp::of_listed(item, &file))));
+                    }
                     None => {}
                 }
             })?;
@@ -121,8 +131,11 @@ impl Project {
             }
         }
         for path in state.claimed.iter().filter(|path| is_own(path)) {
-            let file = self.page_file(path).ok().and_then(|file| file.metadata());
-            pages.extend(file.filter(Metadata::is_file).map(|it| (path.clone(), Stamp::of(&it))));
+            if let Some(Found::File(stamp)) =
+                self.page_file(path).ok().and_then(|it| Found::at(&it))
+            {
+                pages.insert(path.clone(), stamp);
+            }
         }
         scan.warnings.sort();
         pages

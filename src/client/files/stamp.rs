@@ -2,7 +2,7 @@ use std::fs::File;
 use std::time::{Duration, UNIX_EPOCH};
 
 use cap_fs_ext::MetadataExt;
-use cap_std::fs::Metadata;
+use cap_std::fs::{DirEntry, Metadata};
 use serde::{Deserialize, Serialize};
 
 use super::system;
@@ -19,15 +19,22 @@ impl Stamp {
         Self(file.len(), system::listed_number(file), written_at(file).as_nanos() as i64, changed)
     }
 
+    /// As [`Self::of_open`], but the file is opened only where its listing tells too little.
+    pub fn of_listed(item: &DirEntry, file: &Metadata) -> Self {
+        let opened = system::open_for_stamp(item).and_then(|it| Self::of_open(&it));
+        opened.unwrap_or_else(|| Self::of(file))
+    }
+
     /// In seconds since 1970.
     pub fn changed_before(self, time: i64) -> bool {
         self.3.div_euclid(1_000_000_000) < time
     }
 
-    /// Of an open file, every system tells the inode.
-    pub fn of_open(file: &File) -> Option<Self> {
-        let file = Metadata::from_file(file).ok()?;
-        Some(Self { 1: file.ino(), ..Self::of(&file) })
+    /// Of an open file, every system tells the inode, and a change that kept the time of writing.
+    pub fn of_open(open: &File) -> Option<Self> {
+        let file = Metadata::from_file(open).ok()?;
+        let Self(size, _, written, changed) = Self::of(&file);
+        Some(Self(size, file.ino(), written, system::change_of_open(open).unwrap_or(changed)))
     }
 }
 

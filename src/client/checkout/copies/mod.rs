@@ -53,7 +53,7 @@ impl Project {
     }
 
     fn copy_one(&self, path: &str) -> Result<()> {
-        let file = self.file(path).metadata().map(|file| (path.to_owned(), Found::of(&file)));
+        let file = Found::at(&self.file(path)).map(|found| (path.to_owned(), found));
         let state = self.state_about(path)?;
         self.copy_among(&state, &self.compare(Vec::from_iter(file), &state)?)
     }

@@ -11,7 +11,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use cap_fs_ext::MetadataExt;
-use cap_std::fs::{Dir, Metadata, OpenOptions};
+use cap_std::fs::{Dir, DirEntry, Metadata, OpenOptions};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -124,29 +124,25 @@ impl Place {
     /// What a folder holds; nothing if it is missing.
     pub fn list(&self) -> Result<Vec<(OsString, Metadata)>> {
         let mut items = Vec::new();
-        self.visit(|name, metadata| items.extend(metadata().map(|it| (name, it))))?;
+        self.visit(|item| items.extend(item.metadata().map(|it| (item.file_name(), it))))?;
         Ok(items)
     }
 
     /// The names in a folder, less the hidden ones.
     pub fn names(&self) -> Result<Vec<String>> {
         let mut names = Vec::new();
-        self.visit(|name, _| {
-            names.extend(name.into_string().ok().filter(|it| !it.starts_with('.')))
+        self.visit(|item| {
+            names.extend(item.file_name().into_string().ok().filter(|it| !it.starts_with('.')))
         })?;
         Ok(names)
     }
 
-    /// Hands over each name in a folder, with a way to ask for its metadata. There may be none by
-    /// then, since other programs make and remove their temporary files at any time.
-    pub fn visit(
-        &self,
-        mut see: impl FnMut(OsString, &dyn Fn() -> Option<Metadata>),
-    ) -> Result<()> {
+    /// Hands over each item of a folder. It may be gone by the time that it is looked at, since
+    /// other programs make and remove their temporary files at any time.
+    pub fn visit(&self, mut see: impl FnMut(&DirEntry)) -> Result<()> {
         let visited = self.folder(&self.within, Missing::Fail).and_then(|folder| {
             for item in folder.entries()? {
-                let item = item?;
-                see(item.file_name(), &|| item.metadata().ok());
+                see(&item?);
             }
             Ok(())
         });

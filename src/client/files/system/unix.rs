@@ -9,7 +9,7 @@ use std::os::unix::process::{CommandExt, parent_id};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
-use cap_std::fs::{Dir, Metadata, MetadataExt, OpenOptions, OpenOptionsExt};
+use cap_std::fs::{Dir, DirEntry, Metadata, MetadataExt, OpenOptions, OpenOptionsExt};
 use rustix::fs::{RenameFlags, renameat_with};
 use rustix::io::Errno;
 use rustix::process::{Pid, test_kill_process};
@@ -51,6 +51,16 @@ pub fn listed_number(file: &Metadata) -> u64 {
 /// When the file was made or last changed in any way, in seconds and nanoseconds. A copy has its own.
 pub fn changed_at(file: &Metadata) -> (i64, i64) {
     (file.ctime(), file.ctime_nsec())
+}
+
+/// The file, if it must be open to tell its number and its last change.
+pub fn open_for_stamp(_: &DirEntry) -> Option<File> {
+    None
+}
+
+/// An open file's last change in nanoseconds, if that is not in its metadata.
+pub fn change_of_open(_: &File) -> Option<i64> {
+    None
 }
 
 pub fn create_private_folder(path: &Path) -> io::Result<()> {

@@ -1,6 +1,9 @@
 //! Windows. `unix` says what each item is for.
 
-#![expect(unsafe_code, reason = "std has no access lists, parent processes or exclusive rename")]
+#![expect(
+    unsafe_code,
+    reason = "std has no access lists, change times, parent processes or exclusive rename"
+)]
 
 use std::borrow::Cow;
 use std::ffi::OsStr;
@@ -15,7 +18,7 @@ use std::ptr::{null, null_mut};
 use std::time::{Duration, UNIX_EPOCH};
 use std::{env, thread};
 
-use cap_std::fs::{Dir, Metadata, OpenOptions, OpenOptionsExt};
+use cap_std::fs::{Dir, DirEntry, Metadata, OpenOptions, OpenOptionsExt};
 use windows_sys::Win32::Foundation::{
     ERROR_ACCESS_DENIED, ERROR_SHARING_VIOLATION, HANDLE_FLAG_INHERIT, INVALID_HANDLE_VALUE,
     SetHandleInformation,
@@ -28,7 +31,8 @@ use windows_sys::Win32::Security::{
     SetSecurityDescriptorControl, SetSecurityDescriptorDacl, TOKEN_QUERY, TOKEN_USER, TokenUser,
 };
 use windows_sys::Win32::Storage::FileSystem::{
-    FILE_ALL_ACCESS, GetFinalPathNameByHandleW, GetLongPathNameW, MoveFileExW,
+    FILE_ALL_ACCESS, FILE_BASIC_INFO, FILE_READ_ATTRIBUTES, FileBasicInfo,
+    GetFileInformationByHandleEx, GetFinalPathNameByHandleW, GetLongPathNameW, MoveFileExW,
 };
 use windows_sys::Win32::System::Diagnostics::ToolHelp::{
     CreateToolhelp32Snapshot, PROCESSENTRY32W, Process32FirstW, Process32NextW, TH32CS_SNAPPROCESS,
@@ -98,6 +102,22 @@ pub fn changed_at(file: &Metadata) -> (i64, i64) {
     let latest = file.created().ok().max(file.modified().ok());
     let since = latest.and_then(|it| it.into_std().duration_since(UNIX_EPOCH).ok());
     since.map_or((0, 0), |it| (it.as_secs().cast_signed(), it.subsec_nanos().into()))
+}
+
+pub fn open_for_stamp(item: &DirEntry) -> Option<File> {
+    let file = item.open_with(OpenOptions::new().read(true).access_mode(FILE_READ_ATTRIBUTES));
+    file.ok().map(|file| file.into_std())
+}
+
+pub fn change_of_open(file: &File) -> Option<i64> {
+    /// In the 100 nanoseconds since 1601 that Windows counts.
+    const YEAR_1970: i64 = 116_444_736_000_000_000;
+    let (mut times, size) = (FILE_BASIC_INFO::default(), size_of::<FILE_BASIC_INFO>() as u32);
+    let (handle, buffer) = (file.as_raw_handle(), (&raw mut times).cast());
+    // SAFETY: the file is open, and the buffer has the size that is given.
+    succeeded(unsafe { GetFileInformationByHandleEx(handle, FileBasicInfo, buffer, size) }).ok()?;
+    // FAT keeps no such time.
+    times.ChangeTime.checked_sub(YEAR_1970).filter(|since| *since > 0)?.checked_mul(100)
 }
 
 pub fn create_private_folder(path: &Path) -> io::Result<()> {

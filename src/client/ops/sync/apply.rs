@@ -52,7 +52,14 @@ fn delete(checkout: &mut Checkout, news: &News, paths: Vec<&String>) -> Result<V
 
 fn write(checkout: &mut Checkout, news: &News, paths: Vec<&String>) -> Result<Vec<PageEffect>> {
     let (mut pages, mut effects) = (Vec::new(), Vec::new());
+    let in_the_way = checkout.spelt_otherwise(&paths);
     for path in paths {
+        if let Some(other) = in_the_way.get(path) {
+            let reason =
+                format!("here it would share a file with {other}; resolve or push that first");
+            effects.push(PageEffect::new(path, Effect::Failed { reason }));
+            continue;
+        }
         let malformed = (!is_page(path)).then(|| "no page can have that name".to_owned());
         if let Some(reason) = malformed.or_else(|| why_kept_out(path)) {
             effects.push(PageEffect::new(path, Effect::Skipped { reason }));

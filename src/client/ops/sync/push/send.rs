@@ -241,7 +241,10 @@ impl Sender<'_> {
         let taken = apply(self.checkout, &told)?;
         for PageEffect { path, effect } in taken {
             if let Effect::Failed { reason } = effect {
+                // A page that was moved here is among them under both of its names.
                 paths.remove(&path);
+                paths
+                    .remove(self.checkout.state.entries.get(&path).map_or("", |it| it.file(&path)));
                 self.outcome.refused.push(Refused { path, reason });
             } else {
                 paths.insert(path.clone());
