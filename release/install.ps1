@@ -82,6 +82,9 @@ try {
         $Folder = [IO.Path]::Combine($env:LOCALAPPDATA, 'Programs', 'ctx')
     }
     $Folder = $ExecutionContext.SessionState.Path.GetUnresolvedProviderPathFromPSPath($Folder)
+    # The root of a drive keeps its slash.
+    $Folder = $Folder -replace '(?<=[^:\\/])[\\/]+$'
+    if ($Folder.Contains(';')) { throw "PATH cannot hold a folder with a semicolon, such as $Folder; name another" }
     $program = Join-Path $Folder 'ctx.exe'
     Install-Program
 }

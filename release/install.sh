@@ -73,7 +73,7 @@ main() {
   found="$(sha256 <"$staging/$archive")"
   grep -qi "${found%% *}" "$staging/$archive.sha256" ||
     fail "$release/$archive does not match its checksum; try again, or tell whoever keeps it"
-  tar -xzf "$staging/$archive" -C "$staging" || fail "cannot unpack $archive"
+  (cd "$staging" && tar -xzf "$archive") || fail "cannot unpack $archive"
 
   programs=ctx
   [ ! -e "$staging/$name/ctxd" ] || programs="ctx ctxd"

@@ -91,6 +91,8 @@ check() {
 
 home="$scratch/Zoë's [new] home"
 check in_shell .local/bin ctx ctxd
+says Installed in_shell "$url/good" "$scratch/a\\tab"
+holds "$scratch/a\\tab" ctx ctxd
 
 # on SYSTEM PROCESSOR COMMAND...: runs it with a uname that names those.
 on() {
@@ -117,3 +119,5 @@ if ! command -v pwsh >/dev/null; then
 fi
 export POWERSHELL_TELEMETRY_OPTOUT=1 POWERSHELL_UPDATECHECK=Off DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1
 check in_powershell Programs/ctx ctx.exe
+says 'with a semicolon' failing in_powershell "$url/good" "$scratch/a;b"
+[[ $(in_powershell "$url/good" "$scratch/slash/") == *" in $scratch/slash" ]]
