@@ -9,7 +9,7 @@ use super::api::{
     Dispute, Finding, FindingKind, Hit, ReviewItem, ReviewKind, SectionName, StaleSection,
 };
 use super::citation::{Citation, Claim, SectionRef, digest_of, tails};
-use super::{PagePath, file_name_of, folder_of, is_record, render, text_hash};
+use super::{PagePath, file_name_of, folder_of, is_record, may_be_record, render, text_hash};
 
 /// Of an item's id.
 const ID_DIGITS: usize = 10;
@@ -31,6 +31,7 @@ impl ReviewItem {
             uses: 0,
             why,
             action: action.to_owned(),
+            is_doubtful: false,
         }
     }
 
@@ -38,7 +39,10 @@ impl ReviewItem {
         Self { path: Some(path), heading: Some(heading), ..self }
     }
 
-    pub fn stale(StaleSection { path, heading, digest, findings }: StaleSection) -> Self {
+    pub fn stale(section: StaleSection) -> Self {
+        let StaleSection { path, heading, digest, findings, tells_of_past } = section;
+        let is_doubtful =
+            tells_of_past || may_be_record(&path) || findings.iter().all(Finding::may_be_readers);
         let targets = findings.iter().map(|finding| finding.target.as_str());
         let about = Vec::from_iter(targets.chain([digest.as_str()])).join("\n");
         let action = if findings.iter().all(|finding| finding.kind == FindingKind::FileMoved) {
@@ -48,7 +52,7 @@ impl ReviewItem {
         };
         let why = render::staleness(&findings);
         let item = Self::new(ReviewKind::Stale, &about, why, action);
-        Self { findings, ..item.at(SectionName { path, heading }) }
+        Self { findings, is_doubtful, ..item.at(SectionName { path, heading }) }
     }
 
     pub fn contested(section: SectionName, digest: &str, dispute: &Dispute) -> Self {
@@ -57,7 +61,9 @@ impl ReviewItem {
         let dispute = Dispute { last_changed_by, ..dispute.clone() };
         let why = render::caution(&[], Some(&dispute)).unwrap_or_default().1;
         let action = "Settle what is true with those who changed it, and run 'ctx confirm'.";
-        Self::new(ReviewKind::Contested, digest, why, action).at(section)
+        // Several people may rewrite a section in turn and still agree.
+        let is_doubtful = dispute.reverts == 0 && dispute.overrides == 0;
+        Self { is_doubtful, ..Self::new(ReviewKind::Contested, digest, why, action).at(section) }
     }
 
     /// One for each job, in the order of the groups.
@@ -101,7 +107,8 @@ impl ReviewItem {
     pub fn unused(path: PagePath, version: &str) -> Self {
         let why = "not read, found or briefed in 90 days".to_owned();
         let action = "If it is no longer needed, remove it or set 'status: archived'.";
-        Self { path: Some(path), ..Self::new(ReviewKind::Unused, version, why, action) }
+        let item = Self::new(ReviewKind::Unused, version, why, action);
+        Self { path: Some(path), is_doubtful: true, ..item }
     }
 
     /// Each of its pages, with the section unless it is about all of the page.
@@ -123,13 +130,10 @@ fn job_of(group: &[SectionRef]) -> BTreeSet<&str> {
 }
 
 impl Finding {
-    /// A file at the top may have a namesake on the reader's machine, and a name may never have
-    /// been meant as its file's.
-    fn doubt(&self) -> u8 {
-        match self.kind {
-            FindingKind::NameGone => 2,
-            _ => u8::from(!self.target.contains('/')),
-        }
+    /// A file at the top or in a tool's hidden folder may have a namesake in the reader's project.
+    fn may_be_readers(&self) -> bool {
+        let is_common = !self.target.contains('/') || self.target.starts_with('.');
+        self.kind != FindingKind::NameGone && is_common
     }
 
     /// A dead link is stale too, but it can be mended on another page, unseen by a report.
@@ -169,7 +173,13 @@ pub struct ReviewCandidates {
     pub stale: Arc<StalePages>,
     /// Each page that was last changed before this day is among the items, as if it were unused.
     pub unused_before: Option<NaiveDate>,
-    pub items: Vec<ReviewItem>,
+    pub items: Vec<Arc<ReviewItem>>,
+}
+
+impl ReviewCandidates {
+    pub fn items(&self) -> impl Iterator<Item = &ReviewItem> {
+        self.items.iter().map(Arc::as_ref)
+    }
 }
 
 /// The reported findings that hold today.
@@ -182,12 +192,20 @@ pub struct StalePages {
 }
 
 impl StalePages {
-    /// The surest first. A record keeps its marks, but is not to be corrected.
+    /// Lost files come before lost names. Pages and findings take turns, so that one does not fill
+    /// the top of the list. A record keeps its marks, but is not to be corrected.
     pub fn items(&self) -> impl Iterator<Item = ReviewItem> {
         let working = self.pages.iter().filter(|(path, _)| !is_record(path));
-        let mut sections = Vec::from_iter(working.flat_map(|(_, sections)| sections));
-        sections.sort_by_cached_key(|it| it.findings.iter().map(Finding::doubt).min());
-        sections.into_iter().cloned().map(ReviewItem::stale)
+        let mut met = HashMap::<&str, usize>::new();
+        let mut meet = |name| *met.entry(name).and_modify(|times| *times += 1).or_default();
+        let mut ranked = Vec::new();
+        for section in working.flat_map(|(_, sections)| sections) {
+            let is_of_names = section.findings.iter().all(|it| it.kind == FindingKind::NameGone);
+            let repeats = section.findings.iter().map(|it| meet(&it.target)).min().unwrap_or(0);
+            ranked.push(((is_of_names, repeats.max(meet(&section.path))), section));
+        }
+        ranked.sort_by_key(|(rank, _)| *rank);
+        ranked.into_iter().map(|(_, section)| ReviewItem::stale(section.clone()))
     }
 
     pub fn of_claim(&self, page: &str, claim: &Claim) -> Vec<Finding> {

@@ -164,6 +164,11 @@ impl WorkTree {
         Ok(self.tracked()?.ending_in(tail).map(|entry| entry.path.as_str()))
     }
 
+    /// Whether the path of a tracked file or folder ends in these parts.
+    pub fn has_ending(&self, tail: &str) -> Result<bool> {
+        Ok(self.ending_in(tail)?.next().is_some() || self.tracked()?.has_folder_ending_in(tail))
+    }
+
     /// Whether one of its remotes is the repository `owner/name`, given in lower case.
     pub fn is_clone_of(&self, repo: &str) -> bool {
         let list = || self.git.text(&["remote", "-v"], "").unwrap_or_default().to_lowercase();

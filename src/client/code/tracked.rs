@@ -1,10 +1,12 @@
 //! The files that git's index or a commit has, found by their paths or by how those end.
 
 use std::cmp::Ordering;
+use std::sync::OnceLock;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
-use crate::model::file_name_of;
+use crate::model::citation::tails;
+use crate::model::{file_name_of, folders_above};
 
 pub(super) struct Entry {
     pub path: String,
@@ -13,8 +15,12 @@ pub(super) struct Entry {
     pub is_not_checked_out: bool,
 }
 
-/// By each file's own name. Thousands may share one, so those are in the order of [`from_the_end`].
-pub(super) struct TrackedFiles(HashMap<String, Vec<Entry>>);
+pub(super) struct TrackedFiles {
+    /// Thousands may share a name, so those are in the order of [`from_the_end`].
+    by_name: HashMap<String, Vec<Entry>>,
+    /// Every end of every folder's path.
+    folder_tails: OnceLock<HashSet<String>>,
+}
 
 impl FromIterator<Entry> for TrackedFiles {
     fn from_iter<E: IntoIterator<Item = Entry>>(entries: E) -> Self {
@@ -28,14 +34,14 @@ impl FromIterator<Entry> for TrackedFiles {
             named.dedup_by(|next, kept| next.path == kept.path);
             named.sort_unstable_by(|a, b| from_the_end(&a.path, &b.path));
         }
-        Self(by_name)
+        Self { by_name, folder_tails: OnceLock::new() }
     }
 }
 
 impl TrackedFiles {
     /// In no order.
     pub fn all(&self) -> impl Iterator<Item = &Entry> {
-        self.0.values().flatten()
+        self.by_name.values().flatten()
     }
 
     pub fn get(&self, path: &str) -> Option<&Entry> {
@@ -49,9 +55,17 @@ impl TrackedFiles {
         })
     }
 
+    pub fn has_folder_ending_in(&self, tail: &str) -> bool {
+        let list = || {
+            let folders = HashSet::from_iter(self.all().flat_map(|it| folders_above(&it.path)));
+            folders.into_iter().flat_map(tails).map(str::to_owned).collect()
+        };
+        self.folder_tails.get_or_init(list).contains(tail)
+    }
+
     /// The files with its name, from its place among them on.
     fn from(&self, path: &str) -> &[Entry] {
-        let named = self.0.get(file_name_of(path)).map_or(&[][..], Vec::as_slice);
+        let named = self.by_name.get(file_name_of(path)).map_or(&[][..], Vec::as_slice);
         &named[named.partition_point(|entry| from_the_end(&entry.path, path).is_lt())..]
     }
 }

@@ -78,6 +78,9 @@ pub struct ReviewItem {
     pub why: String,
     /// What to do about it, in a line.
     pub action: String,
+    /// It may well need no work, so it follows the other items that are used as much.
+    #[serde(skip)]
+    pub is_doubtful: bool,
 }
 
 #[derive(Clone, Serialize, Deserialize, ToSchema)]
@@ -107,6 +110,9 @@ pub struct StaleSection {
     /// Of the section's text, as in a sighting.
     pub digest: String,
     pub findings: Vec<Finding>,
+    /// Its wording suggests that it names what is gone on purpose, so it is listed late.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub tells_of_past: bool,
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]

@@ -90,6 +90,11 @@ impl Citation {
         self.form == Form::Plain && is_bare && extension(&self.path).is_none()
     }
 
+    /// Whether nothing shows which folder it starts from, as a link or a `./` does.
+    pub fn may_be_short(&self) -> bool {
+        matches!(self.form, Form::Plain | Form::Prose) && self.lead().is_empty()
+    }
+
     /// The path without the `./`, `../` and `/` that it starts with.
     pub fn tail(&self) -> &str {
         self.path[self.lead().len()..].trim_end_matches('/')

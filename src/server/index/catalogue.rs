@@ -2,13 +2,12 @@
 
 use std::collections::HashSet;
 
-use chrono::{DateTime, Utc};
 use serde_json::json;
 use sqlx::Row;
 use sqlx::sqlite::SqliteRow;
 
 use super::commits::{commit_in, keyed_commit, sql_limit};
-use super::{RepoIndex, Result, from_json};
+use super::{RepoIndex, Result, Seq, from_json};
 use crate::model::api::{Commit, Labels, ListedPage};
 use crate::model::{PagePath, Sha};
 
@@ -17,9 +16,10 @@ const CATALOGUE: &str = "
     FROM pages p CROSS JOIN revisions r ON r.page = p.id AND r.seq = p.seq
     WHERE p.repo = ? AND p.live ORDER BY p.path";
 
-const UNCHANGED: &str = "
-    SELECT p.path, r.blob FROM pages p CROSS JOIN revisions r ON r.page = p.id AND r.seq = p.seq
-    WHERE p.repo = ? AND p.live AND r.time < ? ORDER BY p.path";
+const LAST_CHANGES: &str = "
+    SELECT p.path, r.time, CASE WHEN p.live THEN r.blob END
+    FROM pages p INDEXED BY pages_by_seq CROSS JOIN revisions r ON r.page = p.id AND r.seq = p.seq
+    WHERE p.repo = ? AND p.seq > ?";
 
 const DELETIONS: &str = "
     SELECT r.sha, r.author, r.email, r.time, r.subject, r.provenance, p.path
@@ -62,9 +62,10 @@ impl RepoIndex {
         Ok(found.into_iter().flatten().collect())
     }
 
-    /// The live pages whose last commit is older than this, each with its blob, in order of path.
-    pub async fn pages_unchanged_since(&self, time: DateTime<Utc>) -> Result<Vec<(PagePath, Sha)>> {
-        let query = sqlx::query_as(UNCHANGED).bind(self.repo).bind(time.timestamp());
+    /// Each path that has changed since a commit, with the time of its last change and the blob
+    /// that it has, if any.
+    pub async fn last_changes(&self, since: Seq) -> Result<Vec<(PagePath, i64, Option<Sha>)>> {
+        let query = sqlx::query_as(LAST_CHANGES).bind(self.repo).bind(since);
         Ok(query.fetch_all(&mut *self.reader().await?).await?)
     }
 

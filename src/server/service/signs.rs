@@ -6,7 +6,7 @@ use std::sync::Arc;
 use tokio::sync::Mutex;
 
 use crate::model::PagePath;
-use crate::model::api::Dispute;
+use crate::model::api::{Dispute, ReviewItem};
 use crate::model::citation::SectionRef;
 use crate::model::search::Duplicates;
 use crate::server::index::{DisputedSection, Seq};
@@ -19,6 +19,8 @@ pub struct Signs {
     pub horizon: parking_lot::Mutex<(Seq, Seq)>,
     pub contested: Mutex<Kept<DisputesByPage, (SectionRef, Dispute)>>,
     pub duplicates: Arc<Mutex<Kept<Duplicates, Vec<SectionRef>>>>,
+    /// A head, and each page as of that: when it was last changed, and its item if it goes unused.
+    pub ages: Mutex<(Seq, BTreeMap<PagePath, (i64, Arc<ReviewItem>)>)>,
 }
 
 /// A list, and what it is made from. To take a page in twice does no harm, so an update that was cut

@@ -243,6 +243,39 @@ fn a_lost_file_comes_before_a_lost_name() {
 }
 
 #[test]
+fn a_name_that_other_code_still_has_is_listed_only_beside_its_old_file() {
+    let server = Server::start();
+    let ann = project_without_pages(&server);
+    ann.share(
+        "## Beside\n`charge()` is in `src/pay.rs`.\n## Apart\nSee `src/pay.rs`.\nCall `charge()`.\n\
+         ## Lost\nSee `src/pay.rs`.\nCall `refund()`.\n",
+    );
+    ann.write("src/pay.rs", "fn audit() {}\n");
+    ann.write("src/cards.rs", "fn charge() {}\n");
+    ann.write("NOTES.md", "There was a refund.\n");
+    ann.commit_code();
+    ann.ok(&["check", "--report"]);
+    assert_eq!(ann.listed(), ["stale ## Beside", "stale ## Lost"]);
+}
+
+#[test]
+fn what_may_tell_of_the_past_comes_last_and_pages_take_turns() {
+    let server = Server::start();
+    let ann = project_without_pages(&server);
+    ann.write("src/old.rs", "fn wait() {}\n");
+    ann.commit_code();
+    ann.put("a", "## Past\nThe **legacy** `src/mail.rs` was slow.\n");
+    ann.put("b-fix-summary", "## Note\nWe sped `src/mail.rs` up.\n");
+    ann.put("c", "## First\nSee `src/pay.rs`.\n## Second\nSee `src/mail.rs`.\n");
+    ann.put("d", "## Other\nSee src/old.rs and `old`.\n").push();
+    ann.git(&["rm", "-r", "src"]);
+    ann.commit_code();
+    ann.ok(&["check", "--report"]);
+    let order = ["First", "Other", "Second", "Past", "Note"];
+    assert_eq!(ann.listed(), order.map(|heading| format!("stale ## {heading}")));
+}
+
+#[test]
 fn a_copy_of_a_folder_is_one_item() {
     let (server, source) = (Server::start(), WorkTree::init());
     let cards = "## Cards\nThe payment worker retries a declined card twice, an hour apart.\n";

@@ -14,7 +14,7 @@ use crate::client::code::{History, WorkTree};
 use crate::client::error::Result;
 use crate::model::api::{Finding, FindingKind};
 use crate::model::citation::{Citation, tails};
-use crate::model::in_parallel;
+use crate::model::{folders_above, in_parallel};
 
 /// What became of what one section cites.
 #[derive(Default)]
@@ -92,8 +92,15 @@ impl<'a> Case<'a> {
                 }
                 Some(file) if file.on_trunk.is_some() => 0,
                 Some(_) => subject.history_counts_since(history, path),
-                // What went before the text was written is not meant, if another file fits.
-                None if place.present.is_some() => subject.written.unwrap_or(i64::MAX),
+                None if history.last_touched(path).is_none() => 0,
+                // A package's own docs give paths from the package's folder.
+                None if self.is_in_package(tree, citation)? => i64::MAX,
+                // What went before the text was written is not meant, if something else fits.
+                None if place.present.is_some()
+                    || citation.may_be_short() && tree.has_ending(citation.tail())? =>
+                {
+                    subject.written.unwrap_or(i64::MAX)
+                }
                 // Nor is a folder that went before the page was begun, if a module may be meant.
                 None if citation.may_be_module() => {
                     history.changes(&self.original).last().map_or(0, |first| first.time)
@@ -105,6 +112,16 @@ impl<'a> Case<'a> {
             }
         }
         Ok(None)
+    }
+
+    /// Whether a folder above the page's original has what it cites.
+    fn is_in_package(&self, tree: &WorkTree, citation: &Citation) -> Result<bool> {
+        for folder in folders_above(&self.original).filter(|_| citation.may_be_short()) {
+            if tree.has(&format!("{folder}/{}", citation.tail()))? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     fn add(&mut self, kind: FindingKind, target: &str) -> &mut Finding {

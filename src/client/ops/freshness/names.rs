@@ -6,6 +6,7 @@ use super::subject::Subject;
 use crate::client::code::{History, WorkTree};
 use crate::client::error::Result;
 use crate::model::citation::name_hash;
+use crate::model::in_parallel;
 
 pub type Names<'n> = HashSet<&'n str>;
 
@@ -34,6 +35,13 @@ pub fn of_folders<'n>(tree: &WorkTree, names: Names<'n>) -> Result<Names<'n>> {
     }
     let folders = tree.tracked_files()?.flat_map(|path| path.rsplit('/').skip(1));
     Ok(folders.filter_map(|folder| names.get(folder).copied()).collect())
+}
+
+/// Those of the names that any of the project's code has. It reads all of that code.
+pub fn in_project<'n>(tree: &WorkTree, names: &Names<'n>) -> Result<Names<'n>> {
+    let files = Vec::from_iter(tree.tracked_files()?.filter(|_| !names.is_empty()));
+    let found = in_parallel(&files, |file| tree.code(file).map(|code| among(&code, names)));
+    Ok(found.into_iter().flatten().flatten().collect())
 }
 
 /// Each of these objects that git has, with those of the names that it has.

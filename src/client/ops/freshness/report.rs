@@ -3,13 +3,17 @@
 use std::collections::BTreeSet;
 
 use super::check::Checked;
+use super::names::{self, Names};
 use crate::client::checkout::{LocalChange, Project, ScannedPage};
 use crate::client::code::WorkTree;
 use crate::client::error::{Error, Result};
 use crate::client::ops::ci::{Job, main_branch};
 use crate::client::ops::{connect, declared, unmerged};
-use crate::model::api::{Finding, MAX_STALE_SECTIONS, Reported, StaleReport, StaleSection};
+use crate::model::api::{
+    Finding, FindingKind, MAX_STALE_SECTIONS, Reported, StaleReport, StaleSection,
+};
 use crate::model::citation::Claim;
+use crate::model::{file_name_of, tells_of_past};
 
 /// A project whose code is what the whole team has.
 pub struct Reporter<'p> {
@@ -56,11 +60,18 @@ impl<'p> Reporter<'p> {
         let lost =
             Vec::from_iter(checked.findings.iter().filter(|it| it.is_of_lost_code()).cloned());
         self.require_committed(&lost)?;
+        let lost_names = lost.iter().filter(|it| it.kind == FindingKind::NameGone);
+        let lost_names = lost_names.map(|it| it.target.as_str()).collect();
+        let elsewhere = names::in_project(&self.tree, &lost_names)?;
         let mut sections = Vec::new();
         for page in lost.chunk_by(|a, b| a.path == b.path) {
-            let claims = Claim::all_in(&self.project.existing_page(&page[0].path)?.lossy_text());
+            let file = self.project.existing_page(&page[0].path)?;
+            let text = file.lossy_text();
+            let claims = Claim::all_in(&text);
             for findings in page.chunk_by(|a, b| a.heading == b.heading) {
-                sections.extend(in_sections(findings, &claims));
+                for (claim, section) in in_sections(findings, &claims) {
+                    sections.extend(as_worded(section, &text[claim.span.clone()], &elsewhere));
+                }
             }
         }
         sections.truncate(MAX_STALE_SECTIONS);
@@ -86,15 +97,37 @@ impl<'p> Reporter<'p> {
 }
 
 /// Findings name only a heading, which several sections may have.
-fn in_sections(findings: &[Finding], claims: &[Claim]) -> Vec<StaleSection> {
+fn in_sections<'c>(findings: &[Finding], claims: &'c [Claim]) -> Vec<(&'c Claim, StaleSection)> {
     let Finding { path, heading, .. } = &findings[0];
     let Ok(path) = path.parse() else { return Vec::new() };
     let (heading, findings) = (heading.clone(), findings.to_vec());
-    let all = StaleSection { path, heading, digest: String::new(), findings };
-    match &Vec::from_iter(claims.iter().filter(|claim| claim.heading == all.heading))[..] {
-        [only] => vec![StaleSection { digest: only.digest.clone(), ..all }],
-        named => named.iter().filter_map(|claim| all.in_section(claim)).collect(),
+    let all = StaleSection { path, heading, digest: String::new(), findings, tells_of_past: false };
+    match Vec::from_iter(claims.iter().filter(|claim| claim.heading == all.heading))[..] {
+        [only] => vec![(only, StaleSection { digest: only.digest.clone(), ..all })],
+        ref named => named.iter().filter_map(|&it| Some((it, all.in_section(it)?))).collect(),
     }
+}
+
+/// Weighs the findings by the lines that have them. A name that the project still has `elsewhere`
+/// is wrong only where the text puts it beside the file that it has left.
+fn as_worded(mut section: StaleSection, text: &str, elsewhere: &Names) -> Option<StaleSection> {
+    let lines_with = |finding: &Finding| {
+        let name = file_name_of(&finding.target);
+        let has_it = |line: &&str| match finding.kind {
+            FindingKind::NameGone => !names::among(line.as_bytes(), &[name].into()).is_empty(),
+            _ => line.contains(name),
+        };
+        Vec::from_iter(text.lines().filter(has_it))
+    };
+    section.findings.retain(|finding| match &finding.file {
+        Some(file) if elsewhere.contains(finding.target.as_str()) => {
+            lines_with(finding).iter().any(|line| line.contains(file_name_of(file)))
+        }
+        _ => true,
+    });
+    let is_past = |finding| lines_with(finding).into_iter().any(tells_of_past);
+    section.tells_of_past = section.findings.iter().all(is_past);
+    (!section.findings.is_empty()).then_some(section)
 }
 
 fn refusal(reason: &str) -> Error {

@@ -1,14 +1,15 @@
-//! The sections of a whole repo that are contested, or say what another says.
+//! The sections of a whole repo that are contested or say what another says, and its old pages.
 //!
-//! Both lists are worked out when they are first asked for. From then on, only the pages that have
+//! Each list is worked out when it is first asked for. From then on, only the pages that have
 //! changed are looked at again, so no push pays for them.
 
 use std::sync::Arc;
 
+use chrono::{DateTime, Utc};
 use futures_util::TryStreamExt;
 
 use crate::model::PagePath;
-use crate::model::api::{Dispute, Standing};
+use crate::model::api::{Dispute, ReviewItem, Standing};
 use crate::model::citation::{SectionRef, digest_of};
 use crate::model::search::Sketch;
 use crate::server::blocking;
@@ -72,6 +73,22 @@ impl View {
             blocking::read(update).await
         })
         .await
+    }
+
+    /// An item for each page whose last commit is older than this, in order of path.
+    pub async fn unchanged_since(&self, time: DateTime<Utc>) -> Result<Vec<Arc<ReviewItem>>> {
+        let (seq, pages) = &mut *self.signs.ages.lock().await;
+        let head = self.last_seq();
+        for (path, changed, blob) in self.index.last_changes(*seq).await? {
+            let item = blob.map(|blob| ReviewItem::unused(path.clone(), &blob.to_string()));
+            match item {
+                Some(item) => pages.insert(path, (changed, Arc::new(item))),
+                None => pages.remove(&path),
+            };
+        }
+        *seq = head;
+        let old = pages.values().filter(|(changed, _)| *changed < time.timestamp());
+        Ok(old.map(|(_, item)| item.clone()).collect())
     }
 
     /// A dispute has ended if nothing was done in it after this commit.

@@ -31,13 +31,13 @@ impl RepoAccess {
             query.kind.is_none_or(|kind| kind == item.kind)
                 && !dismissed.get(&item.id).is_some_and(|&by_owner| by_owner || !is_protected())
         };
-        let wanted = candidates.items.iter().chain(&searches).filter(is_wanted);
+        let wanted = candidates.items().chain(&searches).filter(is_wanted);
         let mut listed = Vec::from_iter(wanted.map(|item| {
             let uses = item.places().map(|(path, heading)| usage.of(path, heading));
             (uses.fold(item.uses, u32::saturating_add), item)
         }));
         listed.retain(|(uses, item)| item.kind != ReviewKind::Unused || *uses == 0);
-        listed.sort_by_key(|(uses, item)| (Reverse(*uses), item.kind));
+        listed.sort_by_key(|(uses, item)| (Reverse(*uses), item.is_doubtful, item.kind));
         let shown = listed.iter().take(query.limit.unwrap_or(DEFAULT_REVIEW_ITEMS));
         let items = shown.map(|&(uses, item)| ReviewItem { uses, ..item.clone() }).collect();
         Ok(Review { total: listed.len(), is_checked: candidates.stale.is_checked, items })
@@ -48,7 +48,7 @@ impl RepoAccess {
         self.require(Role::Member)?;
         let (usage, wanted) = (self.usage().await?, HashSet::<_>::from_iter(ids));
         let (candidates, searches) = (self.candidates(&usage).await?, unanswered(&usage));
-        let items = candidates.items.iter().chain(&searches);
+        let items = candidates.items().chain(&searches);
         let items = Vec::from_iter(items.filter(|item| wanted.contains(&item.id)));
         let found = HashSet::<_>::from_iter(items.iter().map(|item| &item.id));
         if let Some(id) = ids.iter().find(|id| !found.contains(id)) {
@@ -80,7 +80,7 @@ impl RepoAccess {
             return Ok(known.clone());
         }
         let mut items = self.read(async |view| view.review_items(unused_before).await).await?;
-        items.extend(stale.items());
+        items.extend(stale.items().map(Arc::new));
         // Nothing on a retired page needs work.
         let retired = self.read(async |view| view.retirements().await).await?;
         items.retain(|item| item.places().all(|(path, _)| !retired.contains_key(path)));
@@ -94,19 +94,16 @@ fn unanswered(usage: &Usage) -> Vec<ReviewItem> {
 
 impl View {
     /// Those that the pages and their history show.
-    async fn review_items(&self, unused_before: Option<NaiveDate>) -> Result<Vec<ReviewItem>> {
+    async fn review_items(&self, unused_before: Option<NaiveDate>) -> Result<Vec<Arc<ReviewItem>>> {
         let name =
             |it: &SectionRef| SectionName { path: it.path.clone(), heading: it.heading.clone() };
         let (contested, duplicates) = tokio::try_join!(self.contested(), self.duplicates())?;
         let contested =
             contested.iter().map(|(it, why)| ReviewItem::contested(name(it), &it.digest, why));
-        let mut items = Vec::from_iter(contested.chain(ReviewItem::duplicates(&duplicates)));
+        let items = contested.chain(ReviewItem::duplicates(&duplicates));
+        let mut items = Vec::from_iter(items.map(Arc::new));
         if let Some(day) = unused_before {
-            let old =
-                self.index.pages_unchanged_since(day.and_time(NaiveTime::MIN).and_utc()).await?;
-            items.extend(
-                old.into_iter().map(|(path, blob)| ReviewItem::unused(path, &blob.to_string())),
-            );
+            items.extend(self.unchanged_since(day.and_time(NaiveTime::MIN).and_utc()).await?);
         }
         Ok(items)
     }
