@@ -207,6 +207,29 @@ rm -r "$bo/.contexo/.sync/kept"
 exits 0 bo pull
 has "$(cat "$bo/.contexo/wiki/concepts/FRESH.md")" 'This is wiki/concepts/FRESH.md'
 
+echo "-- changes the case of a page's name"
+notes=wiki/concepts
+publish "$notes"/{one,two,six}.md
+exits 0 bo pull
+exits 0 bo mv "$notes/one.md" "$notes/ONE.md"
+sed -i 's/Nothing yet/From Ann/' "$ann/.contexo/$notes/one.md"
+ann push -y >/dev/null
+exits 0 bo pull
+exits 0 bo rm two
+echo 'Anew.' >"$bo/.contexo/$notes/TWO.md"
+exits 0 bo push -y
+ann pull >/dev/null
+has "$(cat "$ann/.contexo/$notes"/{ONE,TWO}.md)" 'From Ann' 'Anew.'
+# Two edited pages swap their names, each in another case.
+ann mv ONE a >/dev/null && ann mv six b >/dev/null && ann push -y >/dev/null
+ann mv a SIX >/dev/null && ann mv b One >/dev/null && ann push -y >/dev/null
+echo 'Was one.' >>"$(find "$bo/.contexo/$notes" -iname one.md)"
+echo 'Was six.' >>"$bo/.contexo/$notes/six.md"
+exits 0 bo pull
+exits 0 bo push -y
+has "$(ann show "$notes/SIX.md" --at server)" 'Was one.'
+has "$(ann show "$notes/One.md" --at server)" 'Was six.'
+
 echo "-- trusts nothing that the project commits"
 x86_64-w64-mingw32-gcc -o "$bo/git.exe" -x c - <<<$'#include <stdio.h>\nint main(void) { return !fopen("C:\\\\ran", "w"); }'
 printf '%s\n' 'echo >C:\ran' >"$bo/git.bat"

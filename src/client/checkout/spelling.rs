@@ -60,8 +60,10 @@ impl Checkout {
     pub fn spelt_otherwise(&self, paths: &[&String]) -> HashMap<String, String> {
         let spellings = Spellings::of(&self.project, &self.state);
         let known = paths.iter().map(|&path| (path, spellings.known_as(path.clone())));
-        let taken =
-            known.filter(|(path, known)| *path != known && self.state.owner_of(known).is_some());
+        let is_anothers = |path: &str, known: &str| {
+            path != known && self.state.owner_of(known).is_some_and(|(owner, _)| owner != path)
+        };
+        let taken = known.filter(|(path, known)| is_anothers(path, known));
         taken.map(|(path, known)| (path.clone(), known)).collect()
     }
 }

@@ -66,19 +66,25 @@ fn take_free<'a>(checkout: &Checkout, moves: &mut Moves<'a>) -> Vec<(&'a str, Pa
 
 /// Takes out the moves that each wait for the next, in a ring.
 fn take_rings<'a>(checkout: &Checkout, moves: &mut Moves<'a>) -> Moves<'a> {
-    let targets: BTreeSet<_> = moves.values().copied().collect();
+    let spellings = BTreeMap::from_iter(moves.keys().map(|&from| (fold(from), from)));
+    // The moving page that has this name, or where case is ignored, this file.
+    let holder = |to: &String| {
+        let alias = || spellings.get(&fold(to)).filter(|it| checkout.project.is_alias(it, to));
+        moves.get_key_value(to).map(|(from, _)| from).or_else(alias).copied()
+    };
+    let targets = BTreeSet::from_iter(moves.values().filter_map(|to| holder(to)));
     let is_at_home =
         |path: &String| checkout.state.entries.get(path).is_some_and(|entry| !entry.has_left());
     // A new file that has one of the names breaks the ring.
     let next = |from: &String| {
-        let has_room = |to: &String| {
+        let has_room = |to: &&String| {
             !is_at_home(from) || is_at_home(to) || !checkout.project.file(to).exists()
         };
-        moves.get(from).filter(|to| has_room(to))
+        holder(moves.get(from)?).filter(has_room)
     };
     let is_in_ring = |from: &String| {
-        let mut onward = std::iter::successors(next(from), |&&to| next(to)).take(moves.len());
-        targets.contains(from) && onward.any(|&to| to == from)
+        let mut onward = std::iter::successors(next(from), |to| next(to)).take(moves.len());
+        targets.contains(from) && onward.any(|to| to == from)
     };
     let mut rings = moves.clone();
     rings.retain(|from, _| is_in_ring(from));
@@ -89,7 +95,8 @@ fn take_rings<'a>(checkout: &Checkout, moves: &mut Moves<'a>) -> Moves<'a> {
 /// The entries of a ring all move at once, and their files by way of spare names. Between two
 /// steps, those are moves made here like any other, so a crash leaves a sound checkout.
 fn swap_names(checkout: &mut Checkout, ring: &Moves) -> Result<()> {
-    let (mut rekey, mut carried) = (Step::default(), Vec::new());
+    let mut rekey = ring.keys().fold(Step::default(), |step, from| step.untrack(from));
+    let mut carried = Vec::new();
     for (&from, &to) in ring {
         let mut entry = checkout.state.entries[from].clone();
         if !entry.has_left() {

@@ -7,7 +7,7 @@ use crate::client::checkout::{Checkout, Project, Step, Working};
 use crate::client::ops::read::reads::Reads;
 use crate::client::ops::{connect, others, read};
 use crate::model::api::{Commit, EvolutionEntry, EvolutionQuery, HistoryQuery};
-use crate::model::{CommitName, PageName, PagePath, Sha};
+use crate::model::{CommitName, PageName, PagePath, Sha, file_name_of, fold};
 use crate::tools::store::{Action, Loaded, Named, PageStore, Plan, Purpose, Stored};
 use crate::tools::{Error, Result};
 
@@ -69,8 +69,13 @@ impl PageStore for CheckoutStore {
         if others::split(self.project(), name)?.is_some() {
             return Err(others::no_move_between_repos());
         }
-        let name = self.project().page_name(&name.slug, name.kind);
-        Ok(name.place_from(from, |folder| self.checkout.state.has_pages_in(folder))?)
+        let known = self.project().page_name(&name.slug, name.kind);
+        let path = known.place_from(from, |folder| self.checkout.state.has_pages_in(folder))?;
+        // Where case is ignored, a new spelling of the file's name leads to the page that is moved.
+        let typed = name.slug.rsplit(['/', '\\']).next().unwrap_or_default();
+        let own = file_name_of(&path);
+        let is_respelt = from == Some(&path) && fold(typed) == fold(own);
+        Ok(if is_respelt { format!("{}{typed}", &path[..path.len() - own.len()]) } else { path })
     }
 
     fn load(&mut self, path: &str, purpose: Purpose) -> Result<Loaded> {

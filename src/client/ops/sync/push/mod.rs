@@ -3,7 +3,7 @@
 mod select;
 mod send;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use serde::Serialize;
@@ -22,7 +22,7 @@ use crate::client::ops::{Progress, connect, together};
 use crate::client::remote::Remote;
 use crate::model::outcome::{Conflict, Take};
 use crate::model::secret::Leak;
-use crate::model::{Sha, blank};
+use crate::model::{Sha, blank, fold};
 use crate::tools::Declared;
 
 /// How often to catch up and send again, as when a page has moved or waits for a name.
@@ -176,8 +176,16 @@ impl Push {
                 break;
             }
             let scan = sender.checkout.scan()?;
-            let pages: Vec<_> =
-                scan.pages.iter().filter(|page| again.contains(&page.path)).collect();
+            // A new file may have gone by the spelling of a page that has just been deleted.
+            let spellings = BTreeMap::from_iter(again.iter().map(|path| (fold(path), path)));
+            let is_respelt = |path: &str| {
+                spellings.get(&fold(path)).is_some_and(|it| project.is_alias(it, path))
+            };
+            let is_wanted = |page: &&ScannedPage| {
+                again.contains(&page.path)
+                    || page.change == LocalChange::New && is_respelt(&page.path)
+            };
+            let pages = Vec::from_iter(scan.pages.iter().filter(is_wanted));
             let next = Plan::of(sender.checkout, &pages, self.allows_secrets);
             sender.outcome.refused.extend(next.refused);
             self.selected.append(&mut again);
