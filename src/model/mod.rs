@@ -46,7 +46,7 @@ pub use page_path::{
 pub use page_type::{PageType, slug_of};
 pub use parallel::{in_parallel, together};
 pub use prose::{prose, readable, title_prose, without_comments};
-pub use record::{is_record, may_be_record, tells_of_past};
+pub use record::{is_dated, is_record, may_be_record, says_it_is_generated, tells_of_past};
 pub use repo_id::{InvalidRepoId, RepoId};
 pub use sha::{CommitName, Sha};
 pub use text::{TextHash, decode, split_bom, text_hash};

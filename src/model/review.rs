@@ -41,8 +41,8 @@ impl ReviewItem {
 
     pub fn stale(section: StaleSection) -> Self {
         let StaleSection { path, heading, digest, findings, tells_of_past } = section;
-        let is_doubtful =
-            tells_of_past || may_be_record(&path) || findings.iter().all(Finding::may_be_readers);
+        let is_weak = |it: &Finding| it.may_be_readers() || is_record(&it.target);
+        let is_doubtful = tells_of_past || may_be_record(&path) || findings.iter().all(is_weak);
         let targets = findings.iter().map(|finding| finding.target.as_str());
         let about = Vec::from_iter(targets.chain([digest.as_str()])).join("\n");
         let action = if findings.iter().all(|finding| finding.kind == FindingKind::FileMoved) {
@@ -120,7 +120,12 @@ impl ReviewItem {
 
 /// The pages of some duplicates, or if one folder copies another's files, those folders.
 fn job_of(group: &[SectionRef]) -> BTreeSet<&str> {
-    let mut places = BTreeSet::from_iter(group.iter().map(|it| it.path.as_str()));
+    // `deploy.md` and `deploy/SKILL.md` have one name.
+    let endings = ["/SKILL.md", "/README.md", "/index.md", ".md"];
+    let named = group.iter().map(|it| it.path.as_str());
+    let named =
+        named.map(|path| endings.iter().find_map(|it| path.strip_suffix(it)).unwrap_or(path));
+    let mut places = BTreeSet::from_iter(named);
     while places.len() > 1
         && BTreeSet::from_iter(places.iter().map(|it| file_name_of(it))).len() == 1
     {

@@ -159,8 +159,9 @@ impl Mentions {
 
     /// Takes `name`, `a::name(…)` or `fn name`. Longer code is an example.
     fn add_names(&mut self, code: &str) {
-        // A label, such as a commit's `test:`.
-        if code.strip_suffix(':').is_some_and(|word| word.chars().all(char::is_lowercase)) {
+        // A label, such as a commit's `test:`, or a hidden file, such as `.gitignore`.
+        let bare = code.strip_suffix(':').or(code.strip_prefix('.'));
+        if bare.is_some_and(|word| word.chars().all(char::is_lowercase)) {
             return;
         }
         let declared = code.split_once(' ').filter(|(word, _)| DECLARATIONS.contains(word));

@@ -190,13 +190,16 @@ fn a_short_path_in_a_package_is_not_the_one_that_the_top_has_lost() {
     let (server, source) = (Server::start(), crate::support::WorkTree::init());
     let text = |heading| format!("## {heading}\nSee `app/db/` and `src/index.ts`.\n");
     source.write("app/db/a.py", "a = 1").write("src/index.ts", "let a");
-    source.write("api/docs/db.md", text("Package")).write("old.md", text("Before"));
+    source.write("docs/db.md", text("Package")).write("old.md", text("Before"));
     source.commit_on("2020-01-01");
     for folder in ["app", "src"] {
         fs::remove_dir_all(source.path().join(folder)).unwrap();
     }
+    fs::remove_file(source.path().join("docs/db.md")).unwrap();
+    source.write("api/docs/db.md", text("Package"));
     source.write("api/app/db/b.py", "b = 2").write("api/src/index.ts", "export {}");
     source.write("web/src/index.ts", "import 'x'").commit_on("2021-01-01");
+    source.write("old.md", text("Before").replace("See", "Read"));
     source.write("new.md", text("After")).commit_on("2022-01-01");
     server.import(source.path(), "acme");
     let ann = Workspace::empty();

@@ -247,15 +247,18 @@ fn a_name_that_other_code_still_has_is_listed_only_beside_its_old_file() {
     let server = Server::start();
     let ann = project_without_pages(&server);
     ann.share(
-        "## Beside\n`charge()` is in `src/pay.rs`.\n## Apart\nSee `src/pay.rs`.\nCall `charge()`.\n\
-         ## Lost\nSee `src/pay.rs`.\nCall `refund()`.\n",
+        "## Beside\n`charge()` is in `src/pay.rs`.\n## Apart\nSee `src/pay.rs`.\n\nCall `charge()`.\n\
+         ## Wrapped\n`charge()` is in\r\n`src/pay.rs`.\n## Listed\n`src/pay.rs` has:\n\n- `charge()`\n\
+         ## Headed\n### `src/pay.rs`\n1. `charge()`\n## Rows\n- `src/pay.rs`\n- `charge()`\n\
+         ## Lost\nSee `src/pay.rs`.\n\nCall `refund()`.\n",
     );
     ann.write("src/pay.rs", "fn audit() {}\n");
     ann.write("src/cards.rs", "fn charge() {}\n");
     ann.write("NOTES.md", "There was a refund.\n");
     ann.commit_code();
     ann.ok(&["check", "--report"]);
-    assert_eq!(ann.listed(), ["stale ## Beside", "stale ## Lost"]);
+    let listed = ["Beside", "Wrapped", "Listed", "Headed", "Lost"];
+    assert_eq!(ann.listed(), listed.map(|heading| format!("stale ## {heading}")));
 }
 
 #[test]
@@ -264,14 +267,15 @@ fn what_may_tell_of_the_past_comes_last_and_pages_take_turns() {
     let ann = project_without_pages(&server);
     ann.write("src/old.rs", "fn wait() {}\n");
     ann.commit_code();
-    ann.put("a", "## Past\nThe **legacy** `src/mail.rs` was slow.\n");
+    ann.put("a", "## Past\nThe **legacy** mailer in\n`src/mail.rs` was slow.\n");
+    ann.put("a2", "---\ndate: 2026-03-01\n---\n## Dated\nSee `src/mail.rs`.\n");
     ann.put("b-fix-summary", "## Note\nWe sped `src/mail.rs` up.\n");
     ann.put("c", "## First\nSee `src/pay.rs`.\n## Second\nSee `src/mail.rs`.\n");
     ann.put("d", "## Other\nSee src/old.rs and `old`.\n").push();
     ann.git(&["rm", "-r", "src"]);
     ann.commit_code();
     ann.ok(&["check", "--report"]);
-    let order = ["First", "Other", "Second", "Past", "Note"];
+    let order = ["First", "Other", "Second", "Past", "Dated", "Note"];
     assert_eq!(ann.listed(), order.map(|heading| format!("stale ## {heading}")));
 }
 

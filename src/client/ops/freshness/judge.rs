@@ -14,7 +14,7 @@ use crate::client::code::{History, WorkTree};
 use crate::client::error::Result;
 use crate::model::api::{Finding, FindingKind};
 use crate::model::citation::{Citation, tails};
-use crate::model::{folders_above, in_parallel};
+use crate::model::in_parallel;
 
 /// What became of what one section cites.
 #[derive(Default)]
@@ -68,7 +68,7 @@ impl<'a> Case<'a> {
         let seen =
             subject.seen_files().iter().map(|file| &file.path).filter(|_| !lacked.is_empty());
         let may_be_foreign =
-            self.cited().any(|(it, at)| it.may_be_module() && at.present.is_none());
+            self.cited().any(|(it, at)| it.may_be_short() && !at.absent.is_empty());
         let absent = places.iter().flat_map(|place| &place.absent);
         let original = may_be_foreign.then_some(&self.original);
         absent.chain(present).chain(seen).chain(original).map(String::as_str)
@@ -93,19 +93,7 @@ impl<'a> Case<'a> {
                 Some(file) if file.on_trunk.is_some() => 0,
                 Some(_) => subject.history_counts_since(history, path),
                 None if history.last_touched(path).is_none() => 0,
-                // A package's own docs give paths from the package's folder.
-                None if self.is_in_package(tree, citation)? => i64::MAX,
-                // What went before the text was written is not meant, if something else fits.
-                None if place.present.is_some()
-                    || citation.may_be_short() && tree.has_ending(citation.tail())? =>
-                {
-                    subject.written.unwrap_or(i64::MAX)
-                }
-                // Nor is a folder that went before the page was begun, if a module may be meant.
-                None if citation.may_be_module() => {
-                    history.changes(&self.original).last().map_or(0, |first| first.time)
-                }
-                None => 0,
+                None => self.meant_if_gone_since(tree, history, (citation, place))?,
             };
             if history.last_touched(path).is_some_and(|it| it >= since) || tree.is_tracked(path)? {
                 return Ok(Some(path));
@@ -114,14 +102,23 @@ impl<'a> Case<'a> {
         Ok(None)
     }
 
-    /// Whether a folder above the page's original has what it cites.
-    fn is_in_package(&self, tree: &WorkTree, citation: &Citation) -> Result<bool> {
-        for folder in folders_above(&self.original).filter(|_| citation.may_be_short()) {
-            if tree.has(&format!("{folder}/{}", citation.tail()))? {
-                return Ok(true);
-            }
-        }
-        Ok(false)
+    /// For text with no sighting. A path that went before this time is not the one that it means.
+    fn meant_if_gone_since(
+        &self,
+        tree: &WorkTree,
+        history: &History,
+        (citation, place): (&Citation, &Place),
+    ) -> Result<i64> {
+        let begun = history.changes(&self.original).last().map_or(0, |first| first.time);
+        let since = match place.present {
+            // Another file fits.
+            Some(_) => self.subject.written.unwrap_or(i64::MAX),
+            None if citation.may_be_module() => begun,
+            None => 0,
+        };
+        // Paths may be given from a package's folder, and the page may have moved there with them.
+        let is_short = citation.may_be_short() && tree.has_ending(citation.tail())?;
+        Ok(if is_short { since.max(begun + 1) } else { since })
     }
 
     fn add(&mut self, kind: FindingKind, target: &str) -> &mut Finding {

@@ -19,6 +19,7 @@ mod subject;
 mod survey;
 mod trace;
 pub mod unknown;
+mod wording;
 
 use std::time::Duration;
 

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::check::Checked;
-use super::names::{self, Names};
+use super::names;
+use super::wording::weigh;
 use crate::client::checkout::{LocalChange, Project, ScannedPage};
 use crate::client::code::WorkTree;
 use crate::client::error::{Error, Result};
@@ -13,7 +14,6 @@ use crate::model::api::{
     Finding, FindingKind, MAX_STALE_SECTIONS, Reported, StaleReport, StaleSection,
 };
 use crate::model::citation::Claim;
-use crate::model::{file_name_of, tells_of_past};
 
 /// A project whose code is what the whole team has.
 pub struct Reporter<'p> {
@@ -70,7 +70,7 @@ impl<'p> Reporter<'p> {
             let claims = Claim::all_in(&text);
             for findings in page.chunk_by(|a, b| a.heading == b.heading) {
                 for (claim, section) in in_sections(findings, &claims) {
-                    sections.extend(as_worded(section, &text[claim.span.clone()], &elsewhere));
+                    sections.extend(weigh(section, &text, claim, &elsewhere));
                 }
             }
         }
@@ -106,28 +106,6 @@ fn in_sections<'c>(findings: &[Finding], claims: &'c [Claim]) -> Vec<(&'c Claim,
         [only] => vec![(only, StaleSection { digest: only.digest.clone(), ..all })],
         ref named => named.iter().filter_map(|&it| Some((it, all.in_section(it)?))).collect(),
     }
-}
-
-/// Weighs the findings by the lines that have them. A name that the project still has `elsewhere`
-/// is wrong only where the text puts it beside the file that it has left.
-fn as_worded(mut section: StaleSection, text: &str, elsewhere: &Names) -> Option<StaleSection> {
-    let lines_with = |finding: &Finding| {
-        let name = file_name_of(&finding.target);
-        let has_it = |line: &&str| match finding.kind {
-            FindingKind::NameGone => !names::among(line.as_bytes(), &[name].into()).is_empty(),
-            _ => line.contains(name),
-        };
-        Vec::from_iter(text.lines().filter(has_it))
-    };
-    section.findings.retain(|finding| match &finding.file {
-        Some(file) if elsewhere.contains(finding.target.as_str()) => {
-            lines_with(finding).iter().any(|line| line.contains(file_name_of(file)))
-        }
-        _ => true,
-    });
-    let is_past = |finding| lines_with(finding).into_iter().any(tells_of_past);
-    section.tells_of_past = section.findings.iter().all(is_past);
-    (!section.findings.is_empty()).then_some(section)
 }
 
 fn refusal(reason: &str) -> Error {

@@ -9,7 +9,7 @@ use regex::Regex;
 use super::wording::{Term, Wording, hash, terms_of};
 use crate::model::citation::{Claim, SectionRef};
 use crate::model::page::Page;
-use crate::model::{PagePath, file_name_of, is_record, link};
+use crate::model::{PagePath, file_name_of, is_dated, is_record, link, says_it_is_generated};
 
 /// A section with fewer telling words of its own is a stub.
 const LEAST_WORDS: usize = 5;
@@ -53,7 +53,7 @@ impl Sketch {
     /// Stubs and lists of links have none, and nor has a page that nobody should edit.
     pub fn all_in(path: &PagePath, text: &str) -> Vec<Self> {
         let page = Page::parse(text);
-        if page.retirement().is_some() || is_generated(&page) || is_record(path) {
+        if page.retirement().is_some() || is_generated(&page) || is_dated(text) || is_record(path) {
             return Vec::new();
         }
         let title = page.title().unwrap_or_default();
@@ -153,15 +153,17 @@ fn versions_in(labels: &str) -> Set {
     Set::of(found.map(|it| hash(it.as_str().trim_start_matches(['v', 'V']))))
 }
 
-/// A program that writes a page says so in a comment at the top.
+/// A program that writes a page says so in a comment or a line at the top.
 fn is_generated(page: &Page<'_>) -> bool {
     let comment = page.preamble.text.strip_prefix("<!--").and_then(|rest| rest.split_once("-->"));
     comment.is_some_and(|(comment, _)| comment.to_lowercase().contains("generated"))
+        || says_it_is_generated(page.text)
 }
 
-/// It introduces the tool or package in its folder, to someone who may have nothing else.
+/// It introduces the tool or package in its folder, to someone or some host that may read nothing else.
 fn stands_alone(path: &str) -> bool {
-    ["README.md", "SKILL.md"].iter().any(|name| file_name_of(path).eq_ignore_ascii_case(name))
+    let names = ["README.md", "SKILL.md", "AGENTS.md", "CLAUDE.md", "GEMINI.md"];
+    names.iter().any(|name| file_name_of(path).eq_ignore_ascii_case(name))
 }
 
 /// One for a page's path or name, with or without its ending.

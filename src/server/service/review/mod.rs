@@ -15,6 +15,7 @@ use crate::model::api::{
     SectionName,
 };
 use crate::model::citation::SectionRef;
+use crate::model::is_record;
 use crate::model::review::ReviewCandidates;
 use crate::server::error::Result;
 
@@ -98,8 +99,8 @@ impl View {
         let name =
             |it: &SectionRef| SectionName { path: it.path.clone(), heading: it.heading.clone() };
         let (contested, duplicates) = tokio::try_join!(self.contested(), self.duplicates())?;
-        let contested =
-            contested.iter().map(|(it, why)| ReviewItem::contested(name(it), &it.digest, why));
+        let working = contested.iter().filter(|(it, _)| !is_record(&it.path));
+        let contested = working.map(|(it, why)| ReviewItem::contested(name(it), &it.digest, why));
         let items = contested.chain(ReviewItem::duplicates(&duplicates));
         let mut items = Vec::from_iter(items.map(Arc::new));
         if let Some(day) = unused_before {
