@@ -12,7 +12,7 @@ const TOP_LINES: usize = 15;
 pub fn is_record(path: &str) -> bool {
     static RECORD: LazyLock<Regex> = LazyLock::new(|| {
         let releases = "changelogs?|release.?notes";
-        let folders = "archived?|adrs?|decisions|decision.records|rfcs?|proposals|plans|releases|\
+        let folders = "archived?|adrs?|decisions|decision.records|rfcs?|keps|proposals|plans|releases|\
             versioned.docs|openspec/changes";
         let forms = [
             "(sprint|week|weekly|meeting|minutes|standup|retro|retrospective)s?([^a-z].*)?[0-9]",
@@ -23,7 +23,9 @@ pub fn is_record(path: &str) -> bool {
             &format!("({folders}|{releases})/"),
             &format!("({releases}|(?-i:CHANGES|HISTORY|NEWS)|v[0-9]+([.][0-9x]+)*)[.]md$"),
         ];
-        Regex::new(&format!("(?i)(^|[^a-z])({})", forms.join("|"))).expect("a valid pattern")
+        let copied = "(^|/)(vendor|node_modules|third.party)/";
+        Regex::new(&format!("(?i)(^|[^a-z])({})|{copied}", forms.join("|")))
+            .expect("a valid pattern")
     });
     // A folder of records may have a living introduction.
     RECORD.is_match(path.strip_suffix("/README.md").unwrap_or(path))
@@ -32,7 +34,8 @@ pub fn is_record(path: &str) -> bool {
 /// Whether its path has a word that notes on one piece of work often have. So do some living pages.
 pub fn may_be_record(path: &str) -> bool {
     const WORDS: &str = "analysis audit bugs chats checklist findings fix fixes implementation \
-        incidents investigation migration notes plan postmortems pr progress proposal report \
+        incidents investigation journal migration notes plan postmortems pr prd progress prompt \
+        proposal report \
         reports research roadmap summary todo";
     has_any(path.split(|c: char| !c.is_alphabetic()), WORDS)
 }
@@ -71,9 +74,9 @@ fn has_any<'w>(mut words: impl Iterator<Item = &'w str>, listed: &str) -> bool {
 fn a_record_is_told_from_a_page_about_records() {
     let records = "CHANGELOG.md,NEWS.md,docs/Release Notes.md,docs/adr/0007-jobs.md,ADR-12-jobs.md,\
         specs/parameters_v1.md,notes/2026-03-01-outage.md,docs/plans/cards.md,sprint-12.md,\
-        specs/003-cards/tasks.md,rfc/jobs.md,20260529_jobs.md,docs/v4.2/cards.md,\
+        specs/003-cards/tasks.md,rfc/jobs.md,20260529_jobs.md,docs/v4.2/cards.md,vendor/a/USE.md,hack/vendor/a/USE.md,\
         website/versioned_docs/version-1.0/cards.md";
-    let others = "release-notes-howto.md,history.md,writing-an-adr.md,ipv6.md,api/v1/cards.md,plans.md,docs/rfc/README.md";
+    let others = "release-notes-howto.md,history.md,writing-an-adr.md,ipv6.md,api/v1/cards.md,plans.md,docs/rfc/README.md,by-vendor/a.md";
     records.split(',').for_each(|path| assert!(is_record(path), "{path}"));
     others.split(',').for_each(|path| assert!(!is_record(path), "{path}"));
 }

@@ -90,9 +90,10 @@ impl Citation {
         self.form == Form::Plain && is_bare && extension(&self.path).is_none()
     }
 
-    /// Whether nothing shows which folder it starts from, as a link or a `./` does.
+    /// Whether nothing shows which folder it starts from, as a `./` does. A link that starts with a `/`
+    /// may do so from a web site's folder.
     pub fn may_be_short(&self) -> bool {
-        matches!(self.form, Form::Plain | Form::Prose) && self.lead().is_empty()
+        matches!((&self.form, self.lead()), (Form::Plain | Form::Prose, "") | (Form::Link, "/"))
     }
 
     /// The path without the `./`, `../` and `/` that it starts with.
