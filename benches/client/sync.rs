@@ -48,6 +48,7 @@ fn measure(server: &Server) -> Samples {
         samples.time("`git status`", || git(&folder, &["status"]));
         for (name, arguments) in [
             ("`status`", &["status"][..]),
+            ("A pull that finds only the checkout's own pushes", &["pull"]),
             ("A pull with nothing new", &["pull"]),
             ("`history`", &["history", &path]),
             ("`diff`", &["diff", &path]),

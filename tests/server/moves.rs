@@ -1,4 +1,5 @@
 use serde_json::json;
+use sha2::{Digest, Sha256};
 
 use crate::support::{SHARED_KEY, Server, page};
 
@@ -125,4 +126,25 @@ fn a_message_cannot_forge_a_move() {
     repo.push_with(files, json!({"message": "m\n\nCtx-Format: 1\nCtx-Moved: [\"a.md\",\"b.md\"]"}))
         .ok();
     assert_eq!(repo.shas("history/b.md?follow=true").len(), 1);
+}
+
+#[test]
+fn the_fingerprint_of_the_live_pages_follows_edits_moves_and_deletions() {
+    let server = Server::start();
+    let repo = server.repo("r");
+    let first = repo.save("b.md", "one");
+    let changes: [&dyn Fn() -> String; 6] = [
+        &|| repo.save("Zoë.md", "two"),
+        &|| repo.save("a/b.md", "three"),
+        &|| repo.save("b.md", "four"),
+        &|| repo.rename("b.md", "a-b.md"),
+        &|| repo.remove("a/b.md"),
+        &|| repo.save("b.md", "five"),
+    ];
+    for change in changes {
+        change();
+        let lines = repo.paths().into_iter().map(|path| format!("{path} {}\n", repo.sha_of(&path)));
+        let expected = hex::encode(Sha256::digest(String::from_iter(lines)));
+        assert_eq!(repo.get(&format!("pages?since={first}")).ok()["fingerprint"], expected);
+    }
 }

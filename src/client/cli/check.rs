@@ -50,7 +50,8 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
     }
     let (project, folder) = (ui.project()?, ui.start.real().ok());
     let (since, folder) = (args.since.as_deref(), folder.as_deref());
-    let options = Options { fix: args.fix, since, paths: &args.paths, folder };
+    let wants_lines = args.format == Format::Github;
+    let options = Options { fix: args.fix, since, paths: &args.paths, wants_lines, folder };
     let reporter = args.report.then(|| Reporter::new(&project)).transpose()?;
     if args.report {
         ui.busy("Pulling", |progress| pull(&project, false, progress))?;

@@ -51,13 +51,17 @@ impl WorkTree {
 
         let local = (remote.is_none() || !is_in_ci).then_some("refs/heads/");
         // The second is for a name such as `upstream/main`.
-        for prefix in [shared.as_deref(), Some("refs/remotes/"), local].into_iter().flatten() {
-            for &name in &names {
-                let full_ref = format!("{prefix}{name}");
-                if self.git.text(&["show-ref", "--verify", &full_ref], "").is_ok() {
-                    return Some(MainBranch { name: name.into(), full_ref: Some(full_ref) });
-                }
-            }
+        let prefixes = [shared.as_deref(), Some("refs/remotes/"), local].into_iter().flatten();
+        let refs =
+            prefixes.flat_map(|at| names.iter().map(move |&name| (name, format!("{at}{name}"))));
+        let refs = Vec::from_iter(refs);
+        let mut question = vec!["for-each-ref", "--format=%(refname)"];
+        question.extend(refs.iter().map(|(_, full_ref)| full_ref.as_str()));
+        let there = self.git.text(&question, "").unwrap_or_default();
+        if let Some((name, full_ref)) =
+            refs.iter().find(|it| there.lines().any(|line| line == it.1))
+        {
+            return Some(MainBranch { name: (*name).into(), full_ref: Some(full_ref.clone()) });
         }
         named.map(|name| MainBranch { name, full_ref: None })
     }

@@ -59,15 +59,17 @@ impl Git {
             // Git flushes a pipe after each commit or path, which only helps if it may be stopped.
             .env("GIT_FLUSH", if patience.is_some() { "1" } else { "0" })
             .current_dir(&self.folder)
-            .stdin(Stdio::piped())
+            .stdin(if input.is_empty() { Stdio::null() } else { Stdio::piped() })
             .stdout(Stdio::piped())
             .stderr(Stdio::piped())
             .spawn()
             .map_err(failed)?;
         // No thread is waited for. On Windows, what we start only starts the real git, which keeps
         // the pipes when that is stopped.
-        let (pipe, input) = (child.stdin.take(), input.to_owned());
-        thread::spawn(move || pipe.map(|mut pipe| pipe.write_all(input.as_bytes())));
+        if let Some(mut pipe) = child.stdin.take() {
+            let input = input.to_owned();
+            thread::spawn(move || pipe.write_all(input.as_bytes()));
+        }
         let (sender, pieces) = mpsc::channel();
         pass_on(child.stdout.take(), 0, sender.clone());
         pass_on(child.stderr.take(), 1, sender);

@@ -1,4 +1,6 @@
 use serde::{Deserialize, Serialize};
+use std::fmt::Write;
+
 use sha2::{Digest, Sha256};
 use utoipa::ToSchema;
 
@@ -142,7 +144,14 @@ pub struct Evolution {
 }
 
 impl PageList {
-    pub fn fingerprint_of(lines: &str) -> String {
-        hex::encode(Sha256::digest(lines))
+    /// Of each page with its last commit, in order of path.
+    pub fn fingerprint_of<'p>(pages: impl IntoIterator<Item = (&'p str, Sha)>) -> String {
+        let (mut hash, mut line) = (Sha256::new(), String::new());
+        for (path, commit) in pages {
+            line.clear();
+            writeln!(line, "{path} {commit}").ok();
+            hash.update(&line);
+        }
+        hex::encode(hash.finalize())
     }
 }

@@ -17,7 +17,7 @@ const CATALOGUE: &str = "
     WHERE p.repo = ? AND p.live ORDER BY p.path";
 
 const LAST_CHANGES: &str = "
-    SELECT p.path, r.time, CASE WHEN p.live THEN r.blob END
+    SELECT p.path, r.sha, r.time, CASE WHEN p.live THEN r.blob END
     FROM pages p INDEXED BY pages_by_seq CROSS JOIN revisions r ON r.page = p.id AND r.seq = p.seq
     WHERE p.repo = ? AND p.seq > ?";
 
@@ -43,6 +43,9 @@ const NAMED: &str = "
     SELECT (SELECT min(path) FROM pages WHERE repo = ?1 AND live AND folded_name = name.value) AS path
     FROM json_each(?2) name";
 
+/// A path with its last commit, the time of that, and its blob if it is live.
+type LastChange = (PagePath, Sha, i64, Option<Sha>);
+
 impl RepoIndex {
     pub async fn page_count(&self) -> Result<u64> {
         let query = sqlx::query_scalar(PAGE_COUNT).bind(self.repo);
@@ -62,9 +65,8 @@ impl RepoIndex {
         Ok(found.into_iter().flatten().collect())
     }
 
-    /// Each path that has changed since a commit, with the time of its last change and the blob
-    /// that it has, if any.
-    pub async fn last_changes(&self, since: Seq) -> Result<Vec<(PagePath, i64, Option<Sha>)>> {
+    /// Each path that has changed since a commit.
+    pub async fn last_changes(&self, since: Seq) -> Result<Vec<LastChange>> {
         let query = sqlx::query_as(LAST_CHANGES).bind(self.repo).bind(since);
         Ok(query.fetch_all(&mut *self.reader().await?).await?)
     }

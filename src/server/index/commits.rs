@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use chrono::DateTime;
+use chrono::{DateTime, Utc};
 use serde_json::json;
 use sqlx::sqlite::SqliteRow;
 use sqlx::{Decode, Row, Sqlite, Type};
@@ -161,18 +161,21 @@ pub(super) fn first_commit_in(row: &SqliteRow) -> sqlx::Result<Commit> {
     )
 }
 
+/// Git accepts any number as a time; RFC 3339 ends with the year 9999.
+pub(super) fn time_at(seconds: i64) -> DateTime<Utc> {
+    const LAST_SECOND: i64 = 253_402_300_799;
+    DateTime::from_timestamp(seconds.clamp(0, LAST_SECOND), 0).unwrap_or_default()
+}
+
 fn read_commit(
     row: &SqliteRow,
     [sha, author, email, time, subject, provenance]: [&str; 6],
 ) -> sqlx::Result<Commit> {
-    // Git accepts any number as a time; RFC 3339 ends with the year 9999.
-    const LAST_SECOND: i64 = 253_402_300_799;
-    let time = row.try_get::<i64, _>(time)?.clamp(0, LAST_SECOND);
     Ok(Commit {
         sha: row.try_get(sha)?,
         author: row.try_get(author)?,
         email: row.try_get(email)?,
-        time: DateTime::from_timestamp(time, 0).unwrap_or_default(),
+        time: time_at(row.try_get(time)?),
         message: row.try_get(subject)?,
         provenance: row
             .try_get::<Option<_>, _>(provenance)?

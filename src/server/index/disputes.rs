@@ -1,15 +1,20 @@
 //! Looking up what people have disagreed on, and how long ago that is by the repo's own commits.
 
+use std::future::ready;
+
 use chrono::Utc;
+use futures_util::TryStreamExt;
 use serde_json::json;
 use sqlx::Row;
 use sqlx::sqlite::SqliteRow;
 
 use super::commits::commit_in;
-use super::{RepoIndex, Result, Seq, from_json};
+use super::freshness::ADVICE;
+use super::{Failure, RepoIndex, Result, Seq, collect_bounded, from_json};
 use crate::model::api::Dispute;
 use crate::model::lineage::{DATING_COMMITS, DisputeTally, RECENT_REVISIONS, month_before};
 use crate::model::{PagePath, TextHash};
+use crate::server::error;
 
 /// A commit that is dated this far ahead of the server's clock says nothing of the time.
 const YEAR_SECONDS: i64 = 365 * 86_400;
@@ -57,7 +62,10 @@ impl RepoIndex {
     }
 
     /// Those of a page are in its order.
-    pub async fn disputed_sections(&self, pages: &[PagePath]) -> Result<Vec<DisputedSection>> {
+    pub async fn disputed_sections(
+        &self,
+        pages: &[PagePath],
+    ) -> error::Result<Vec<DisputedSection>> {
         let read = |row: SqliteRow| {
             let tally = dispute_tally_in(&row)?;
             let Some(dispute) = tally.dispute(0, commit_in(&row)?) else { return Ok(None) };
@@ -67,7 +75,10 @@ impl RepoIndex {
         };
         let query = sqlx::query(DISPUTED).bind(self.repo).bind(json!(pages).to_string());
         let query = query.bind(RECENT_REVISIONS).try_map(read);
-        Ok(query.fetch_all(&mut *self.reader().await?).await?.into_iter().flatten().collect())
+        let mut reader = self.reader().await.map_err(Failure)?;
+        let disputed = query.fetch(&mut *reader).try_filter_map(|it| ready(Ok(it)));
+        let bytes = |it: &DisputedSection| it.heading.len() + it.dispute.last_changed_by.weight();
+        collect_bounded(disputed, bytes, ADVICE).await
     }
 }
 

@@ -84,11 +84,6 @@ const LIVE_PAGES: &str = "
         AND r.seq = iif(p.seq <= ?2, p.seq, (SELECT max(seq) FROM revisions WHERE page = p.id AND seq <= ?2))
     WHERE p.repo = ?1 AND p.path > ?3 AND +p.seq > ?5 AND r.blob IS NOT NULL ORDER BY p.path LIMIT ?4";
 
-const LIVE_PAGE_LINES: &str = "
-    SELECT coalesce(group_concat(p.path || ' ' || lower(hex(r.sha)) || char(10), ''), '')
-    FROM pages p INDEXED BY sqlite_autoindex_pages_1 CROSS JOIN revisions r ON r.page = p.id AND r.seq = p.seq
-    WHERE p.repo = ? AND p.live";
-
 const FIRST_HEADINGS: &str = "
     SELECT h.heading, r.sha, r.author, r.email, r.time,
         iif(r.is_clipped, (SELECT subject FROM commits WHERE repo = p.repo AND seq = r.seq), r.subject) AS subject,
@@ -159,14 +154,6 @@ impl RepoIndex {
         let query = sqlx::query(LIVE_PAGES).bind(self.repo).bind(at).bind(after);
         let query = query.bind(sql_limit(limit)).bind(since).try_map(keyed_commit("path"));
         Ok(query.fetch_all(&mut *self.reader().await?).await?)
-    }
-
-    /// Each live page's path and commit, in order of path.
-    pub async fn live_page_lines(&self) -> Result<String> {
-        Ok(sqlx::query_scalar(LIVE_PAGE_LINES)
-            .bind(self.repo)
-            .fetch_one(&mut *self.reader().await?)
-            .await?)
     }
 
     pub async fn revisions_after(

@@ -29,7 +29,9 @@ impl View {
         if let Some(name) = &query.since
             && let Some(commit) = self.find_commit(name).await?
         {
-            list.fingerprint = Some(PageList::fingerprint_of(&self.index.live_page_lines().await?));
+            let live = self.last_versions().await?;
+            let commits = live.iter().map(|(path, page)| (path.as_str(), page.commit));
+            list.fingerprint = Some(PageList::fingerprint_of(commits));
             since = commit.seq;
         }
         Ok((list, self.pages_changed_after(since, self.retirements().await?)))

@@ -28,7 +28,9 @@ pub struct Options<'a> {
     pub since: Option<&'a str>,
     /// Only these pages, files and folders.
     pub paths: &'a [String],
-    /// Where they were typed. By default, the project's folder.
+    /// Also find where the project's own files have the stale sections.
+    pub wants_lines: bool,
+    /// Where the paths were typed. By default, the project's folder.
     pub folder: Option<&'a Path>,
 }
 
@@ -82,10 +84,33 @@ pub fn check(project: &Project, options: &Options) -> Result<Checked> {
     let state = project.state()?;
     let departures =
         Vec::from_iter(state.departures.iter().map(|it| (&*it.from, it.to.as_deref())));
-    let sections = Section::all_in(&Vec::from_iter(&pages), &destinations(&pages, &departures))?;
+    let citing = pages.iter().filter(|it| tree.is_some() && it.claims.iter().any(|it| it.cites));
+    let citing = Vec::from_iter(citing.map(|page| page.path));
+    let (sections, asked) = together(
+        || Section::all_in(&Vec::from_iter(&pages), &destinations(&pages, &departures)),
+        || ask_about(project, &citing),
+    );
+    let sections = sections?;
     let mut judged = Vec::new();
     if let Some(tree) = &tree {
-        let known = &known(project, tree, &sections, &mut checked.not_checked)?;
+        // A link that leads to no page may cite a file too.
+        let mut linking =
+            Vec::from_iter(sections.iter().filter(|it| it.claim.cites()).map(|it| it.page));
+        linking.dedup();
+        linking.retain(|page| citing.binary_search(page).is_err());
+        let known = asked.and_then(|mut known| {
+            known.pages.extend(ask_about(project, &linking)?.pages);
+            Ok(known)
+        });
+        let known = &known.unwrap_or_else(|error| {
+            let unknown = "changed files and confirmations are not known without the server";
+            checked.not_checked.push(format!("{unknown}: {error}"));
+            Freshness::default()
+        });
+        if tree.is_shallow && citing.len() + linking.len() > 0 {
+            let limit = "a shallow clone shows only the loss of what the main branch had when a section was written";
+            checked.not_checked.push(limit.into());
+        }
         judged = with_git(tree, &sections, known)?;
         if let Some(base) = &base {
             let (pages, departures, scope) = (&pages, &departures, &scope);
@@ -109,43 +134,28 @@ pub fn check(project: &Project, options: &Options) -> Result<Checked> {
         checked.fixed = checked.findings.extract_if(.., |it| fixed.contains(it)).collect();
         checked.change.iter_mut().for_each(|it| it.corrected.retain(|it| !fixed.contains(it)));
     }
-    if let Some(tree) = &tree {
+    if let Some(tree) = tree.as_ref().filter(|_| options.wants_lines) {
         checked.lines = Originals::in_tree(tree)?.lines(&checked.stale());
     }
     Ok(checked)
 }
 
-/// What the server knows of the sections.
-fn known(
-    project: &Project,
-    tree: &WorkTree,
-    sections: &[Section],
-    not_checked: &mut Vec<String>,
-) -> Result<Freshness> {
+/// What the server knows of these pages' sections.
+fn ask_about(project: &Project, pages: &[&PagePath]) -> Result<Freshness> {
+    if pages.is_empty() {
+        return Ok(Freshness::default());
+    }
     // The server has a page under its old name until its move is pushed.
     let state = project.state()?;
     let moves = state.entries.iter().filter_map(|(origin, it)| Some((it.moved_to()?, origin)));
     let moves = HashMap::<_, _>::from_iter(moves);
     let origin =
         |page: &PagePath| moves.get(page.as_str()).map_or(Ok(page.clone()), |it| it.parse());
-    let citing = sections.iter().filter(|section| section.claim.cites());
-    let mut pages = Vec::from_iter(citing.flat_map(|section| origin(section.page)));
-    pages.dedup();
-    let mut known = match connect::remote(project).and_then(|it| it.freshness(&pages, PATIENCE)) {
-        Err(error) if !pages.is_empty() => {
-            let unknown = "changed files and confirmations are not known without the server";
-            not_checked.push(format!("{unknown}: {error}"));
-            Freshness::default()
-        }
-        known => known.unwrap_or_default(),
-    };
+    let origins = Vec::from_iter(pages.iter().flat_map(|page| origin(page)));
+    let mut known = connect::remote(project)?.freshness(&origins, PATIENCE)?;
     let moved =
         moves.iter().filter_map(|(to, from)| Some((to.to_string(), known.pages.remove(*from)?)));
     let moved = Vec::from_iter(moved);
     known.pages.extend(moved);
-    if tree.is_shallow && !pages.is_empty() {
-        let limit = "a shallow clone shows only the loss of what the main branch had when a section was written";
-        not_checked.push(limit.into());
-    }
     Ok(known)
 }

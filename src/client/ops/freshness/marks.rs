@@ -14,7 +14,7 @@ use crate::client::remote::Remote;
 use crate::model::api::{Finding, Freshness, Hit};
 use crate::model::citation::{Citation, Claim};
 use crate::model::outcome::Caution;
-use crate::model::{PagePath, fold_spaced, prose};
+use crate::model::{PagePath, fold_spaced, prose, together};
 
 /// A read as a whole is to take under a second, whatever the server does.
 pub const PATIENCE: Duration = Duration::from_millis(900);
@@ -52,10 +52,10 @@ impl<'a> Marker<'a> {
             pages.entry(hit.path.clone()).or_insert_with(|| self.local_page(&hit.path));
         }
         hits.retain(|hit| hit.cites.is_some() || section_of(&pages, hit).is_none_or(Claim::cites));
-        if hits.is_empty() || self.tree().is_none() {
-            return;
-        }
-        let known = self.known(hits.iter().map(|hit| hit.path.clone()).collect());
+        let Some(tree) = (!hits.is_empty()).then(|| self.tree()).flatten() else { return };
+        // Git lists the files while the server is asked.
+        let paths = hits.iter().map(|hit| hit.path.clone()).collect();
+        let (known, ()) = together(|| self.known(paths), || drop(tree.tracked_files()));
         // A hit from the server is of its text, which may be newer than the file.
         for hit in hits.iter().filter(|hit| !hit.unpushed) {
             if let Some((remote, record)) = self.remote.zip(known.pages.get(hit.path.as_str()))

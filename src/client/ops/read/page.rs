@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use super::reads::Reads;
 use super::retired::retirement;
-use crate::client::checkout::{Project, State, TextId, Tracked, is_set};
+use crate::client::checkout::{Project, TextId, Tracked, is_set};
 use crate::client::error::{Error, Kind, Result};
 use crate::client::ops::freshness::marks::{self, Marker};
 use crate::client::ops::{connect, together};
@@ -30,9 +30,10 @@ pub fn open<'r>(
     reads: &'r Reads,
 ) -> Result<Opened<'r>> {
     // Read first, so that a move in between makes a later write be refused, not misplaced.
-    let state = project.state()?;
+    // Only its list of moves is needed, which comes without any page's entry.
+    let state = project.state_about("")?;
     let reading = match at {
-        None => read(project, &state, page)?,
+        None => read(project, page)?,
         Some(at) => {
             let (path, bytes) = show(project, page, Some(at))?;
             match String::from_utf8_lossy(&bytes).into_owned() {
@@ -79,8 +80,9 @@ pub fn find(project: &Project, page: &PageName) -> Result<Named> {
     })
 }
 
-fn read(project: &Project, state: &State, page: &PageName) -> Result<Reading> {
+fn read(project: &Project, page: &PageName) -> Result<Reading> {
     let Named { path, former } = find(project, page)?;
+    let state = project.state_about(&path)?;
     let file = match project.existing_page(&path) {
         Err(absent) if absent.kind == Kind::NotFound && !state.entries.contains_key(&path) => {
             let found = connect::remote(project)
@@ -169,9 +171,7 @@ pub fn show(project: &Project, page: &PageName, at: Option<&str>) -> Result<(Str
                 project.copy_if_unpushed(&file);
                 Ok((file.path, file.bytes))
             }
-            None => {
-                read(project, &*project.state()?, page).map(|it| (it.path, it.text.into_bytes()))
-            }
+            None => read(project, page).map(|it| (it.path, it.text.into_bytes())),
         };
     };
     let path = find_at(project, page, at)?.path;

@@ -1,7 +1,6 @@
 //! How the checkout differs from its bases, and from the server.
 
 use std::collections::{BTreeMap, HashSet};
-use std::fmt::Write;
 use std::time::Duration;
 
 use serde::Serialize;
@@ -138,12 +137,7 @@ fn drift(checkout: &mut Checkout) -> Result<Vec<Drift>> {
 fn accounts_for_all<'a>(changes: &PageList, seen: impl Iterator<Item = (&'a str, Sha)>) -> bool {
     let mut all: BTreeMap<&str, Sha> = BTreeMap::from_iter(seen);
     all.extend(changes.pages.iter().map(|page| (page.path.as_str(), page.commit.sha)));
-    let mut lines =
-        String::with_capacity(all.keys().map(|path| path.len() + " \n".len() + 40).sum());
-    for (path, sha) in all {
-        writeln!(lines, "{path} {sha}").ok();
-    }
-    changes.fingerprint == Some(PageList::fingerprint_of(&lines))
+    changes.fingerprint == Some(PageList::fingerprint_of(all))
 }
 
 /// The commit of the latest live version of a page that the checkout knows.

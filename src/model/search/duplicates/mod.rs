@@ -40,8 +40,8 @@ pub struct Duplicates {
 }
 
 impl Duplicates {
-    /// Takes these as all the sections that each page now has.
-    pub fn replace(&mut self, pages: Vec<(PagePath, Vec<Sketch>)>) {
+    /// Takes these as all the sections that each page now has. Says whether the groups may differ.
+    pub fn replace(&mut self, pages: Vec<(PagePath, Vec<Sketch>)>) -> bool {
         let mut changed = Vec::new();
         for (path, sketches) in pages {
             for id in self.pages.remove(&path).unwrap_or_default() {
@@ -61,12 +61,19 @@ impl Duplicates {
         }
         changed.sort_unstable();
         changed.dedup();
-        changed.into_iter().for_each(|key| self.compare_holders(key));
+        let mut may_differ = false;
+        for key in changed {
+            let (had_matches, was_crowded) =
+                (self.matches.remove(&key).is_some(), self.crowded.remove(&key));
+            self.compare_holders(key);
+            may_differ |= had_matches
+                || self.matches.contains_key(&key)
+                || was_crowded != self.crowded.contains(&key);
+        }
+        may_differ
     }
 
     fn compare_holders(&mut self, key: Key) {
-        self.matches.remove(&key);
-        self.crowded.remove(&key);
         let holders = self.holders.range((key, 0)..=(key, Id::MAX)).map(|&(_, id)| id);
         let holders = Vec::from_iter(holders.take(MOST_WITH_KEY + 1));
         if holders.len() > MOST_WITH_KEY {

@@ -73,9 +73,12 @@ fn what_is_not_worth_merging_is_left_out() {
 fn a_text_is_boilerplate_for_as_long_as_many_pages_have_it() {
     let (mut duplicates, paths) = (Duplicates::default(), 0..2 * MOST_WITH_KEY);
     let paths = Vec::from_iter(paths.map(|number| format!("{number}.md")));
+    let mut known = 0;
     let mut set = |path: &str, text: &str| {
-        duplicates.replace(sketched(&[(path, text)]));
-        duplicates.groups().concat().len()
+        if duplicates.replace(sketched(&[(path, text)])) {
+            known = duplicates.groups().concat().len();
+        }
+        known
     };
     let listed = |copies| if (2..=MOST_COPIES).contains(&copies) { copies } else { 0 };
     for (before, path) in paths.iter().enumerate() {

@@ -1,7 +1,10 @@
 //! What the server knows of whether sections are still true. Only a checkout can see the code.
 
+use std::collections::HashMap;
+
 use crate::model::PagePath;
-use crate::model::api::{Freshness, Hit};
+use crate::model::api::{Freshness, Hit, Standing};
+use crate::model::citation::digest_of;
 use crate::server::error::Result;
 use crate::server::service::View;
 
@@ -39,9 +42,23 @@ impl View {
 
     async fn section_records(&self, pages: &[PagePath]) -> Result<Freshness> {
         let mut reply = Freshness::default();
-        if !pages.is_empty() {
-            for (page, section) in self.index.section_records(pages, self.horizon().await?).await? {
-                reply.pages.entry(page).or_default().sections.push(section);
+        if pages.is_empty() {
+            return Ok(reply);
+        }
+        for (page, sections) in self.index.section_records(pages).await? {
+            reply.pages.entry(page).or_default().sections = sections;
+        }
+        let (horizon, mut open) = (self.horizon().await?, HashMap::new());
+        for it in self.index.disputed_sections(pages).await? {
+            if it.tally.standing(horizon) == Standing::Contested {
+                let of_page: &mut HashMap<_, _> = open.entry(it.path.to_string()).or_default();
+                of_page.insert((it.heading, Some(digest_of(it.digest))), it.dispute);
+            }
+        }
+        for (page, disputes) in open {
+            for section in reply.pages.get_mut(&page).into_iter().flat_map(|it| &mut it.sections) {
+                let key = (section.heading.clone(), section.digest.clone());
+                section.contested = disputes.get(&key).cloned();
             }
         }
         Ok(reply)

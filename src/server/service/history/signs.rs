@@ -1,12 +1,14 @@
-//! The sections of a whole repo that are contested or say what another says, and its old pages.
+//! The sections of a whole repo that are contested or say what another says, and its live pages.
 //!
 //! Each list is worked out when it is first asked for. From then on, only the pages that have
 //! changed are looked at again, so no push pays for them.
 
-use std::sync::Arc;
+use std::collections::BTreeMap;
+use std::sync::{Arc, OnceLock};
 
 use chrono::{DateTime, Utc};
 use futures_util::TryStreamExt;
+use tokio::sync::{MappedMutexGuard, MutexGuard};
 
 use crate::model::PagePath;
 use crate::model::api::{Dispute, ReviewItem, Standing};
@@ -17,6 +19,7 @@ use crate::server::error::Result;
 use crate::server::index::Seq;
 use crate::server::service::View;
 use crate::server::service::batches::batches;
+use crate::server::service::signs::LastVersion;
 
 /// For one statement, so that none keeps a connection for long.
 const PAGES_AT_ONCE: usize = 500;
@@ -66,8 +69,10 @@ impl View {
         blocking::to_completion(async move {
             let pages = sketched.try_concat().await?;
             let update = move || {
-                kept.source.replace(pages);
-                (kept.list, kept.seq) = (Arc::new(kept.source.groups()), Some(head));
+                if kept.source.replace(pages) {
+                    kept.list = Arc::new(kept.source.groups());
+                }
+                kept.seq = Some(head);
                 Ok(kept.list.clone())
             };
             blocking::read(update).await
@@ -77,18 +82,30 @@ impl View {
 
     /// An item for each page whose last commit is older than this, in order of path.
     pub async fn unchanged_since(&self, time: DateTime<Utc>) -> Result<Vec<Arc<ReviewItem>>> {
-        let (seq, pages) = &mut *self.signs.ages.lock().await;
-        let head = self.last_seq();
-        for (path, changed, blob) in self.index.last_changes(*seq).await? {
-            let item = blob.map(|blob| ReviewItem::unused(path.clone(), &blob.to_string()));
-            match item {
-                Some(item) => pages.insert(path, (changed, Arc::new(item))),
+        let pages = self.last_versions().await?;
+        let old = pages.iter().filter(|(_, page)| page.time < time.timestamp());
+        let item = |(path, page): (&PagePath, &LastVersion)| {
+            let make = || Arc::new(ReviewItem::unused(path.clone(), &page.blob.to_string()));
+            page.unused.get_or_init(make).clone()
+        };
+        Ok(old.map(item).collect())
+    }
+
+    pub async fn last_versions(
+        &self,
+    ) -> Result<MappedMutexGuard<'_, BTreeMap<PagePath, LastVersion>>> {
+        let (mut kept, head) = (self.signs.live.lock().await, self.last_seq());
+        let (seq, pages) = &mut *kept;
+        for (path, commit, time, blob) in self.index.last_changes(*seq).await? {
+            match blob {
+                Some(blob) => {
+                    pages.insert(path, LastVersion { commit, time, blob, unused: OnceLock::new() })
+                }
                 None => pages.remove(&path),
             };
         }
         *seq = head;
-        let old = pages.values().filter(|(changed, _)| *changed < time.timestamp());
-        Ok(old.map(|(_, item)| item.clone()).collect())
+        Ok(MutexGuard::map(kept, |(_, pages)| pages))
     }
 
     /// A dispute has ended if nothing was done in it after this commit.

@@ -99,7 +99,10 @@ impl Push {
     ) -> Result<Self> {
         let remote = connect::remote(project)?;
         let mut checkout = Checkout::open_to_scan(project)?;
-        let exists = bases::verify(&mut checkout, &remote)?;
+        let open_tree = || WorkTree::around(&project.root, Some(GIT_PATIENCE)).ok();
+        let (exists, tree) =
+            together(|| bases::verify(&mut checkout, &remote), || (!dry_run).then(open_tree)?);
+        let exists = exists?;
         let (mut warnings, mut taken) = (Vec::new(), Vec::new());
         let may_save = exists || checkout.state.entries.values().all(|entry| entry.sha().is_none());
         if exists {
@@ -111,8 +114,6 @@ impl Push {
             // Not saved before a push succeeds: to a former member too, the repo looks absent.
             checkout.state.forget();
         }
-        let tree =
-            (!dry_run).then(|| WorkTree::around(&project.root, Some(GIT_PATIENCE)).ok()).flatten();
         selection.claim_strays(&mut checkout)?;
         let scan = checkout.scan()?;
         let mut pages = selection.apply(&checkout, &scan)?;
