@@ -34,7 +34,7 @@ const HORIZON: &str = "
     )), 0)";
 
 const DISPUTED: &str = "
-    SELECT p.path, s.heading, s.digest, b.sha, b.author, b.email, b.time, substr(b.subject, 1, 256) AS subject,
+    SELECT p.path, place.key AS place, s.heading, s.digest, b.sha, b.author, b.email, b.time, substr(b.subject, 1, 256) AS subject,
         b.provenance, (SELECT json_group_array(json(deed)) FROM deeds
             WHERE repo = p.repo AND section = s.id AND ordinal > p.ordinal - ?3 AND seq > s.confirmed_seq) AS deeds
     FROM json_each(?2) wanted CROSS JOIN pages p ON p.repo = ?1 AND p.path = wanted.value AND p.live
@@ -45,6 +45,8 @@ const DISPUTED: &str = "
 /// A section that is contested, unless the horizon has passed its dispute.
 pub struct DisputedSection {
     pub path: PagePath,
+    /// Among its page's sections, from 0.
+    pub place: usize,
     pub heading: String,
     pub digest: TextHash,
     pub tally: DisputeTally,
@@ -70,8 +72,9 @@ impl RepoIndex {
             let tally = dispute_tally_in(&row)?;
             let Some(dispute) = tally.dispute(0, commit_in(&row)?) else { return Ok(None) };
             let (path, heading) = (row.try_get("path")?, row.try_get("heading")?);
-            let digest = row.try_get("digest")?;
-            Ok(Some(DisputedSection { path, heading, digest, tally, dispute }))
+            let (place, digest) =
+                (row.try_get::<u32, _>("place")? as usize, row.try_get("digest")?);
+            Ok(Some(DisputedSection { path, place, heading, digest, tally, dispute }))
         };
         let query = sqlx::query(DISPUTED).bind(self.repo).bind(json!(pages).to_string());
         let query = query.bind(RECENT_REVISIONS).try_map(read);

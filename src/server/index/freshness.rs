@@ -17,10 +17,10 @@ pub(super) const ADVICE: &str = "ask about fewer pages";
 // One row for each page, since a row costs more than its values. A preamble dates from its last edit,
 // or else from its path.
 const RECORDS: &str = "
-    SELECT p.path, (
+    SELECT p.path, coalesce((
         SELECT time FROM revisions WHERE page = p.id AND (preamble_mark IS NOT NULL OR prev_seq IS NULL)
         ORDER BY seq DESC LIMIT 1
-    ), (
+    ), 0), (
         SELECT json_group_array(json_array(s.heading, s.digest, b.time))
         FROM json_each(p.section_ids) place CROSS JOIN sections s ON s.id = place.value
         CROSS JOIN commits b ON b.repo = p.repo AND b.seq = s.edited_seq
@@ -33,7 +33,7 @@ const SIGHTINGS: &str = "
     CROSS JOIN sightings s ON s.page = p.id";
 
 impl RepoIndex {
-    /// Each page with its sections in order. None of them is said to be contested.
+    /// Each page with its preamble and then its sections. None of them is said to be contested.
     pub async fn section_records(
         &self,
         pages: &[PagePath],
@@ -45,11 +45,10 @@ impl RepoIndex {
             contested: None,
         };
         let read = |row: SqliteRow| {
-            let begun: Option<i64> = row.try_get(1)?;
-            let preamble = begun.map(|time| record(PREAMBLE_HEADING.to_owned(), None, time));
+            let preamble = record(PREAMBLE_HEADING.to_owned(), None, row.try_get(1)?);
             let sections = from_json::<Vec<_>>(row.try_get(2)?)?.into_iter();
             let sections = sections.map(|(heading, digest, time)| record(heading, digest, time));
-            Ok((row.try_get(0)?, Vec::from_iter(preamble.into_iter().chain(sections))))
+            Ok((row.try_get(0)?, Vec::from_iter([preamble].into_iter().chain(sections))))
         };
         let query = sqlx::query(RECORDS).bind(self.repo).bind(json!(pages).to_string());
         let bytes = |(page, sections): &(String, Vec<SectionRecord>)| {

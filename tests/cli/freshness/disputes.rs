@@ -55,3 +55,15 @@ fn a_confirmation_with_no_code_at_hand_keeps_what_was_known_of_it() {
     assert_eq!(standings(&server), ["settled", "settled"]);
     assert_eq!(ann.findings(), findings);
 }
+
+#[test]
+fn of_two_equal_sections_only_the_disputed_one_is_contested() {
+    let server = Server::start();
+    let repo = server.repo("acme");
+    for wait in ["Once.", "Twice.", "Once."] {
+        repo.save("a.md", &format!("## Retry\nOnce.\n## Retry\n{wait}\n"));
+    }
+    let known = repo.api.post(&repo.target("freshness"), &json!({"pages": ["a.md"]}));
+    let sections = &known.ok()["pages"]["a.md"]["sections"];
+    assert_eq!([0, 1, 2].map(|at| sections[at]["contested"].is_object()), [false, false, true]);
+}

@@ -1,7 +1,5 @@
 //! What the server knows of whether sections are still true. Only a checkout can see the code.
 
-use std::collections::HashMap;
-
 use crate::model::PagePath;
 use crate::model::api::{Freshness, Hit, Standing};
 use crate::model::citation::digest_of;
@@ -48,17 +46,15 @@ impl View {
         for (page, sections) in self.index.section_records(pages).await? {
             reply.pages.entry(page).or_default().sections = sections;
         }
-        let (horizon, mut open) = (self.horizon().await?, HashMap::new());
-        for it in self.index.disputed_sections(pages).await? {
-            if it.tally.standing(horizon) == Standing::Contested {
-                let of_page: &mut HashMap<_, _> = open.entry(it.path.to_string()).or_default();
-                of_page.insert((it.heading, Some(digest_of(it.digest))), it.dispute);
-            }
-        }
-        for (page, disputes) in open {
-            for section in reply.pages.get_mut(&page).into_iter().flat_map(|it| &mut it.sections) {
-                let key = (section.heading.clone(), section.digest.clone());
-                section.contested = disputes.get(&key).cloned();
+        let horizon = self.horizon().await?;
+        for disputed in self.index.disputed_sections(pages).await? {
+            // The preamble comes first. A push may have landed between the two lookups.
+            let page = reply.pages.get_mut(disputed.path.as_str());
+            if let Some(section) = page.and_then(|it| it.sections.get_mut(disputed.place + 1))
+                && section.digest == Some(digest_of(disputed.digest))
+                && disputed.tally.standing(horizon) == Standing::Contested
+            {
+                section.contested = Some(disputed.dispute);
             }
         }
         Ok(reply)
