@@ -246,14 +246,18 @@ fn a_lost_file_comes_before_a_lost_name() {
 fn a_name_that_other_code_still_has_is_listed_only_beside_its_old_file() {
     let server = Server::start();
     let ann = project_without_pages(&server);
+    ann.write("app.toml", "charge = true\n");
+    ann.commit_code();
     ann.share(
-        "## Beside\n`charge()` is in `src/pay.rs`.\n## Apart\nSee `src/pay.rs`.\n\nCall `charge()`.\n\
+        "## Setting\nPut `charge` in your `app.toml`.\n\
+         ## Beside\n`charge()` is in `src/pay.rs`.\n## Apart\nSee `src/pay.rs`.\n\nCall `charge()`.\n\
          ## Wrapped\n`charge()` is in\r\n`src/pay.rs`.\n## Listed\n`src/pay.rs` has:\n\n- `charge()`\n\
          ## Headed\n### `src/pay.rs`\n1. `charge()`\n## Rows\n- `src/pay.rs`\n- `charge()`\n\
          ## Lost\nSee `src/pay.rs`.\n\nCall `refund()`.\n",
     );
     ann.write("src/pay.rs", "fn audit() {}\n");
     ann.write("src/cards.rs", "fn charge() {}\n");
+    ann.write("app.toml", "");
     ann.write("NOTES.md", "There was a refund.\n");
     ann.commit_code();
     ann.ok(&["check", "--report"]);

@@ -3,7 +3,10 @@
 use super::names::{Names, among};
 use crate::model::api::{Finding, StaleSection};
 use crate::model::citation::Claim;
-use crate::model::{file_name_of, is_dated, is_record, tells_of_past};
+use crate::model::{extension, file_name_of, is_dated, is_record, tells_of_past};
+
+/// Text about such a file mostly says what may be in one, and not what the project's own has.
+const SETTINGS: [&str; 5] = ["json", "lock", "toml", "yaml", "yml"];
 
 /// A paragraph, a list's item, a table's row or a heading.
 struct Statement<'t> {
@@ -27,7 +30,8 @@ pub fn weigh(
     };
     section.findings.retain(|finding| match &finding.file {
         Some(file) if elsewhere.contains(finding.target.as_str()) => {
-            is_said_with(finding, &|text| text.contains(file_name_of(file)))
+            !extension(file).is_some_and(|it| SETTINGS.contains(&it))
+                && is_said_with(finding, &|text| text.contains(file_name_of(file)))
         }
         _ => true,
     });
