@@ -10,7 +10,8 @@ CREATE TABLE repos (
     state INTEGER NOT NULL DEFAULT 0 -- not 0 between the slices of a long write
 ) STRICT;
 
--- The first-parent history, numbered from 1.
+-- The first-parent history, numbered from 1. It has row ids, since without them each row with a
+-- long message would take a page of its own.
 CREATE TABLE commits (
     repo    INTEGER NOT NULL REFERENCES repos ON DELETE CASCADE,
     seq     INTEGER NOT NULL,
@@ -22,8 +23,8 @@ CREATE TABLE commits (
     committed  INTEGER NOT NULL, -- the committer's time, where `time` is the author's
     unreadable BLOB,             -- only in the first: the object that hides the commits before it
     PRIMARY KEY (repo, seq)
-) STRICT, WITHOUT ROWID;
-CREATE INDEX commits_by_sha ON commits (repo, sha);
+) STRICT;
+CREATE INDEX commits_by_sha ON commits (repo, sha, seq);
 
 -- Every path that ever held a page, with its last revision.
 CREATE TABLE pages (

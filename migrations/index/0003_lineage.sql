@@ -9,8 +9,8 @@ ALTER TABLE pages ADD COLUMN tags TEXT NOT NULL DEFAULT '[]';        -- JSON
 ALTER TABLE revisions ADD COLUMN frontmatter_mark TEXT;              -- NULL if it stayed as it was
 ALTER TABLE revisions ADD COLUMN preamble_mark TEXT;
 CREATE INDEX pages_with_aliases ON pages (repo) WHERE live AND aliases != '[]';
-CREATE INDEX commits_by_time ON commits (repo, time, committed);
-CREATE INDEX commits_by_committed ON commits (repo, committed);
+CREATE INDEX commits_by_time ON commits (repo, time, committed, seq);
+CREATE INDEX commits_by_committed ON commits (repo, committed, seq);
 
 -- Some of the text that one revision removed, deflated: see `packed.rs`.
 CREATE TABLE blocks (

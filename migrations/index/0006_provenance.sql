@@ -19,7 +19,7 @@ FROM section_events e CROSS JOIN commits c ON c.seq = e.seq
 WHERE e.is_rewrite OR e.is_revert OR e.is_override OR e.undoes != '[]';
 
 ALTER TABLE commits ADD COLUMN is_foreign INTEGER NOT NULL DEFAULT 0; -- ctxd did not write it
-CREATE INDEX foreign_commits ON commits (repo) WHERE is_foreign;
+CREATE INDEX foreign_commits ON commits (repo, seq) WHERE is_foreign;
 
 ALTER TABLE commits ADD COLUMN purge TEXT; -- JSON, in the commit that records one
 CREATE INDEX purges ON commits (repo, seq) WHERE purge IS NOT NULL;

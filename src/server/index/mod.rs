@@ -215,7 +215,7 @@ impl Index {
 
     /// Writes the file anew, without the gaps that a history's outdated rows have left in it.
     pub async fn compact(&self) {
-        if let Err(error) = self.db.vacuum().await {
+        if let Err(error) = self.rewrite().await {
             tracing::warn!(%error, "cannot compact the index, which works all the same");
         }
     }

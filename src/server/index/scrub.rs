@@ -41,7 +41,8 @@ impl Index {
         scrubbed
     }
 
-    async fn rewrite(&self) -> Result<()> {
+    /// Merges the search index into one segment, and leaves no unused space in the file.
+    pub(super) async fn rewrite(&self) -> Result<()> {
         let last_note = self.last_note().await?;
         // Twice, since the first may only finish a merge that began before the rows were dropped.
         for _ in 0..2 {
