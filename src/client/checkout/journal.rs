@@ -163,8 +163,8 @@ impl Checkout {
         self.state.departures.extend(step.departure);
         for (path, entry) in step.entries {
             match entry {
-                Some(entry) => self.state.entries.insert(path, entry),
-                None => self.state.entries.remove(&path),
+                Some(entry) => self.state.entries_mut().insert(path, entry),
+                None => self.state.entries_mut().remove(&path),
             };
         }
     }

@@ -23,7 +23,7 @@ impl Checkout {
         self.project.sync_file(PURGED).replace_json(&purged)?;
         let mut files = BTreeSet::from_iter(self.project.page_files(&self.state)?.into_keys());
         let (mut steps, mut changed) = (Vec::new(), BTreeSet::new());
-        for (path, mut entry) in self.state.entries.clone() {
+        for (path, mut entry) in (*self.state.entries).clone() {
             let (before, file) = (entry.clone(), entry.file(&path).to_owned());
             self.redact_entry(&mut entry, purged)?;
             let write = if files.remove(&file) { self.redact_file(&file, purged)? } else { None };

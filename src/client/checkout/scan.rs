@@ -84,7 +84,9 @@ impl Checkout {
     pub fn scan(&mut self) -> Result<Scan> {
         let files = self.walk.take().map_or_else(|| self.project.walk(|_| true), Walk::finish)?;
         let mut scan = self.project.compare(files, &self.state)?;
-        self.state.entries.extend(scan.noted.iter().cloned());
+        if scan.has_changed_state() {
+            self.state.entries_mut().extend(scan.noted.iter().cloned());
+        }
         if let Err(error) = self.update_copies(&scan) {
             scan.warnings.push(format!("the copies of unpushed pages are not up to date: {error}"));
         }
@@ -103,7 +105,7 @@ impl Project {
         let settled = Utc::now().timestamp() - SETTLE_SECONDS;
         let mut scan = Scan { pages: Vec::with_capacity(files.len()), ..Scan::default() };
         let mut files = self.pages_among(files, state, &mut scan);
-        for (origin, entry) in &state.entries {
+        for (origin, entry) in state.entries.iter() {
             let file = entry.file(origin);
             let is_another = entry.is_removed() && !entry.owns(disk::digest_of(&self.file(file))?);
             let (path, digest) = match (!is_another).then(|| files.remove_entry(file)).flatten() {

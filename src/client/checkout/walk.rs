@@ -108,6 +108,9 @@ impl Project {
         let synced = HashSet::from_iter(at_home.map(|(path, _)| path.as_str()));
         for (path, found) in files {
             let is_synced = synced.contains(path.as_str());
+            if !is_synced && !is_markdown(&path) && !matches!(found, Found::Link) {
+                continue;
+            }
             let path = if is_synced { path } else { spellings.known_as(path) };
             let fault = match found {
                 Found::Link => {
@@ -123,12 +126,9 @@ impl Project {
                     }
                 },
             };
-            let lower = path.to_lowercase();
-            if lower.ends_with(".md") || lower.ends_with(".markdown") {
-                scan.warnings.push(format!("{path} is not synced: {fault}"));
-                let is_stray = matches!(found, Found::File(_)) && is_page(&path);
-                scan.strays.extend(is_stray.then_some(path));
-            }
+            scan.warnings.push(format!("{path} is not synced: {fault}"));
+            let is_stray = matches!(found, Found::File(_)) && is_page(&path);
+            scan.strays.extend(is_stray.then_some(path));
         }
         for path in state.claimed.iter().filter(|path| is_own(path)) {
             if let Some(Found::File(stamp)) =
@@ -140,6 +140,11 @@ impl Project {
         scan.warnings.sort();
         pages
     }
+}
+
+fn is_markdown(path: &str) -> bool {
+    let lower = path.to_lowercase();
+    lower.ends_with(".md") || lower.ends_with(".markdown")
 }
 
 /// The path of a page that `is_synced` has been checked as the state was read.

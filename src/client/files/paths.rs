@@ -35,5 +35,8 @@ impl PathExt for Path {
 
 /// Why no file can have this path on this system.
 pub fn fault_in_path(path: &str) -> Option<&'static str> {
+    if system::TAKES_ANY_NAME {
+        return None;
+    }
     path.split('/').filter(|name| ![".", ".."].contains(name)).find_map(system::fault_in_name)
 }

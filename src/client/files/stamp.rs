@@ -9,7 +9,7 @@ use super::system;
 
 /// Tells whether a file has changed without reading it: its size, its inode, and the times of its
 /// last write and last change in nanoseconds.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Stamp(u64, u64, i64, i64);
 
 impl Stamp {

@@ -64,7 +64,7 @@ pub struct UndonePage {
 
 /// What an edit means that its text cannot show. It decides whether a section is contested, and
 /// whether a commit has been undone.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(default)]
 pub struct Intent {
     /// The commits whose changes to the page it takes back.

@@ -19,7 +19,7 @@ pub struct Targets {
     /// The page's fragments, sorted and joined. `spans` says where each one is.
     fragments: String,
     spans: Vec<Range<usize>>,
-    /// Its text from the first `^` on, since Obsidian writes `^id` for a block.
+    /// Its words that have a `^`, since Obsidian writes `^id` for a block.
     with_blocks: String,
 }
 
@@ -31,7 +31,8 @@ impl Targets {
             spans.push(all.len()..all.len() + fragment.len());
             all += &fragment;
         }
-        let with_blocks = text[text.find('^').unwrap_or(text.len())..].to_owned();
+        let with_blocks =
+            Vec::from_iter(text.split_whitespace().filter(|it| it.contains('^'))).join(" ");
         Self { aliases: page.link_aliases(), fragments: all, spans, with_blocks }
     }
 

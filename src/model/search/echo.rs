@@ -1,7 +1,8 @@
 //! Whether new text largely says what other text did.
 
 use std::cell::LazyCell;
-use std::collections::HashSet;
+
+use foldhash::{HashSet, HashSetExt};
 
 use super::filler::{Importance, importance_of};
 use super::passage::Passage;
@@ -24,7 +25,8 @@ pub(super) struct Vocabulary(HashSet<String>);
 impl Vocabulary {
     pub fn of(text: &str) -> Self {
         let (mut analyser, mut terms) = (Analyser::new(false), HashSet::new());
-        for (_, word) in words(text).filter(|(_, word)| importance_of(word) != Importance::Filler) {
+        let distinct = HashSet::from_iter(words(text).map(|(_, word)| word));
+        for word in distinct.into_iter().filter(|word| importance_of(word) != Importance::Filler) {
             analyser.terms(word, &mut |term| {
                 terms.insert(term.to_owned());
             });

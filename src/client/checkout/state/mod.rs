@@ -8,6 +8,7 @@ mod tests;
 mod tracked;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 pub(super) use saved::Saved;
 use serde::{Deserialize, Serialize};
@@ -27,8 +28,8 @@ pub struct State {
     pub newest: Option<Sha>,
     /// Each move or deletion that this checkout has seen, oldest first.
     pub departures: Vec<Departure>,
-    /// By the page's path on the server.
-    pub entries: BTreeMap<String, Tracked>,
+    /// By the page's path on the server. Copies of a state share them until one changes any.
+    pub entries: Arc<BTreeMap<String, Tracked>>,
     /// The files that are pages though they lie outside the four types' folders: those that `ctx`
     /// wrote, or was told to push. They stay pages when their entries are forgotten.
     pub claimed: BTreeSet<String>,
@@ -45,6 +46,10 @@ pub struct Departure {
 }
 
 impl State {
+    pub fn entries_mut(&mut self) -> &mut BTreeMap<String, Tracked> {
+        Arc::make_mut(&mut self.entries)
+    }
+
     /// The page whose file is at `file`: its path on the server, and its entry.
     pub fn owner_of(&self, file: &str) -> Option<(&str, &Tracked)> {
         let own = self.entries.get_key_value(file).filter(|(_, entry)| entry.moved_to().is_none());
@@ -111,7 +116,7 @@ impl State {
 
     /// Forgets the server, so that every page counts as new.
     pub fn forget(&mut self) {
-        self.entries.clear();
+        self.entries = Arc::default();
         self.last_pull = None;
         self.newest = None;
     }

@@ -2,7 +2,9 @@
 //! the rest.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::{fmt, iter};
 
+use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::{Base, Departure, Location, Phase, Sent, State, Theirs, Tracked};
@@ -19,6 +21,7 @@ pub(super) const LAST_LINE: &str = "}}\n";
 #[serde(default)]
 pub(super) struct StateFile {
     ctx: Header,
+    #[serde(deserialize_with = "all_at_once")]
     pub pages: BTreeMap<String, Tracked>,
     /// Version 1 had these two here, where Contexo keeps them.
     last_pull_sha: Option<String>,
@@ -135,6 +138,23 @@ impl<'d> Deserialize<'d> for Tracked {
     }
 }
 
+/// The pages are in order, so a map is built from all of them far sooner than from one at a time.
+fn all_at_once<'d, D: Deserializer<'d>>(from: D) -> Result<BTreeMap<String, Tracked>, D::Error> {
+    struct Pages;
+    impl<'d> Visitor<'d> for Pages {
+        type Value = BTreeMap<String, Tracked>;
+
+        fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
+            out.write_str("a map")
+        }
+
+        fn visit_map<A: MapAccess<'d>>(self, mut pages: A) -> Result<Self::Value, A::Error> {
+            iter::from_fn(|| pages.next_entry().transpose()).collect()
+        }
+    }
+    from.deserialize_map(Pages)
+}
+
 impl StateFile {
     pub fn version(&self) -> u32 {
         self.ctx.version
@@ -168,6 +188,7 @@ impl StateFile {
             header;
         claimed.retain(|path| is_page(path));
         entries.retain(|path, _| is_page(path));
+        let entries = entries.into();
         let mut state =
             State { last_pull, needs_full_pull, newest, departures, entries, claimed, repo };
         state.claim_synced_files();
@@ -215,7 +236,7 @@ pub(super) fn to_json(
         Some(paths) => {
             Vec::from_iter(paths.iter().filter_map(|&it| state.entries.get_key_value(it)))
         }
-        None => Vec::from_iter(&state.entries),
+        None => Vec::from_iter(state.entries.iter()),
     };
     let header = serde_json::to_string(&header)?;
     let mut json = format!("{{\"ctx\":{header}{FIRST_LINE_END}").into_bytes();

@@ -64,11 +64,11 @@ fn after_any_saves_the_state_and_each_page_of_it_read_as_they_were_saved() {
             let [path, to] = [(); 2].map(|()| random.choice(&paths).unwrap().clone());
             let entry = synced(&random.u8(..2).to_string());
             match random.u8(..6) {
-                0 => state.entries.remove(&path),
+                0 => state.entries_mut().remove(&path),
                 1 if state.owner_of(&to).is_none() => {
-                    state.entries.insert(path.clone(), entry.at(Location::of(&to, &path)))
+                    state.entries_mut().insert(path.clone(), entry.at(Location::of(&to, &path)))
                 }
-                _ => state.entries.insert(path, entry),
+                _ => state.entries_mut().insert(path, entry),
             };
         }
         state.rename(&(round / 3).to_string());
@@ -96,11 +96,11 @@ fn changes_that_a_crash_left_beside_a_newer_state_count_for_nothing() {
     let (_folder, project) = project();
     let mut state = State::default();
     save(&project, &state);
-    state.entries.insert("wiki/concepts/a.md".into(), synced("old"));
+    state.entries_mut().insert("wiki/concepts/a.md".into(), synced("old"));
     save(&project, &state);
     let left = project.sync_file("changes.json").text().unwrap();
 
-    state.entries.insert("wiki/concepts/a.md".into(), synced("new"));
+    state.entries_mut().insert("wiki/concepts/a.md".into(), synced("new"));
     project.saved().unwrap().save_whole(&project, &state).unwrap();
     project.sync_file("changes.json").write(left).unwrap();
     assert_eq!(*project.state().unwrap(), state);

@@ -12,7 +12,7 @@ use crate::client::files::Stamp;
 use crate::model::Sha;
 use crate::model::api::Intent;
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Tracked {
     pub base: Base,
     pub location: Location,
@@ -22,7 +22,7 @@ pub struct Tracked {
 }
 
 /// The version on the server that a file descends from.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Base {
     /// The server is not known to have the page.
     #[default]
@@ -36,7 +36,7 @@ pub enum Base {
 }
 
 /// Where the user has put the file, until a push tells the server.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Location {
     /// At the page's path on the server.
     #[default]
@@ -47,7 +47,7 @@ pub enum Location {
     Removed,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Phase {
     /// Nothing is under way.
     #[default]
@@ -59,7 +59,7 @@ pub enum Phase {
     Conflict(Box<Theirs>),
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Sent {
     pub push_id: String,
     /// Where the push put the page.
@@ -69,7 +69,7 @@ pub struct Sent {
 }
 
 /// The server's version of a page, where it does not merge with the file.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Theirs {
     pub sha: Sha,
     /// `None` if the page was deleted.

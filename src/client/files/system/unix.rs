@@ -16,6 +16,8 @@ use rustix::process::{Pid, test_kill_process};
 
 /// Whether an open file or folder keeps others from replacing or removing it.
 pub const OPEN_FILES_ARE_IN_THE_WAY: bool = false;
+/// Whether [`fault_in_name`] never finds one, so that a path need not be taken apart for it.
+pub const TAKES_ANY_NAME: bool = true;
 /// Whether a folder can be locked and synced as a file can.
 pub const FOLDERS_ARE_FILES: bool = true;
 /// Whether a file must be open for writing to be synced.

@@ -44,6 +44,7 @@ use windows_sys::Win32::System::Threading::{
 use crate::model::fault_on_windows;
 
 pub const OPEN_FILES_ARE_IN_THE_WAY: bool = true;
+pub const TAKES_ANY_NAME: bool = false;
 pub const FOLDERS_ARE_FILES: bool = false;
 pub const SYNC_IS_A_WRITE: bool = true;
 pub const HAS_DESKTOP: bool = true;

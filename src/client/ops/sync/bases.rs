@@ -30,7 +30,7 @@ pub fn fetch_missing(checkout: &mut Checkout, remote: &Remote) -> Result<()> {
         let file = checkout.project.page(entry.file(&path)).ok().flatten().map(|file| file.digest);
         let base = match now.written.get(&path) {
             None if !now.gone.contains_key(&path) => {
-                checkout.state.entries.remove(&path);
+                checkout.state.entries_mut().remove(&path);
                 continue;
             }
             Some(page) if page.sha == sha || file == Some(TextId::of(&page.text)) => {
@@ -40,7 +40,7 @@ pub fn fetch_missing(checkout: &mut Checkout, remote: &Remote) -> Result<()> {
         };
         if let Some(ServerPage { sha, text }) = base {
             let base = Base::Version(sha, checkout.store(&text)?);
-            checkout.state.entries.insert(path, Tracked { base, ..entry });
+            checkout.state.entries_mut().insert(path, Tracked { base, ..entry });
         } else {
             lost.insert(path);
         }
@@ -77,7 +77,7 @@ pub fn forget_lost_commits(checkout: &mut Checkout, remote: &Remote) -> Result<(
     let known: HashSet<_> = commits.iter().collect();
     let is_lost = |sha: Option<Sha>| sha.is_some_and(|sha| !known.contains(&sha));
     let mut has_lost = is_lost(state.newest) || is_lost(state.last_pull);
-    for (path, entry) in state.entries.extract_if(.., |_, entry| is_lost(entry.sha())) {
+    for (path, entry) in state.entries_mut().extract_if(.., |_, entry| is_lost(entry.sha())) {
         has_lost = true;
         // The text may have been replaced here in the belief that the server had it.
         let file = checkout.project.page(entry.file(&path)).ok().flatten().map(|file| file.digest);
@@ -87,7 +87,7 @@ pub fn forget_lost_commits(checkout: &mut Checkout, remote: &Remote) -> Result<(
             .and_then(|base| checkout.project.object(base));
         base.map(|text| checkout.project.keep_copy(&path, text.as_bytes())).transpose()?;
     }
-    for entry in state.entries.values_mut() {
+    for entry in state.entries_mut().values_mut() {
         if is_lost(entry.conflict().map(|theirs| theirs.sha)) {
             (entry.phase, has_lost) = (Phase::Idle, true);
         }

@@ -47,7 +47,7 @@ impl News {
 
     /// Adds the server's side of each recorded conflict, since an edit may have ended it.
     pub fn add_conflicts(&mut self, checkout: &Checkout) {
-        for (path, entry) in &checkout.state.entries {
+        for (path, entry) in checkout.state.entries.iter() {
             let is_superseded = || self.written.contains_key(path) || self.gone.contains_key(path);
             let Some(theirs) = entry.conflict().filter(|_| !is_superseded()) else { continue };
             let sha = theirs.sha;

@@ -28,7 +28,7 @@ fn record(checkout: &mut Checkout, push_id: &str, mut landed: News) -> Result<Ve
         // Which recorded commit is the newest is now unknown, so the next sync checks them all.
         checkout.state.newest = None;
     }
-    for (path, entry) in &checkout.state.entries {
+    for (path, entry) in checkout.state.entries.iter() {
         let Some(sent) = entry.sent().filter(|sent| sent.push_id == push_id) else { continue };
         let step = Step::default().untrack(path);
         steps.push(match (sent.text, landed.written.remove(&sent.path)) {

@@ -145,7 +145,8 @@ impl Sender<'_> {
     fn mark_sent(&mut self, batch: &[&Item], push_id: &str) -> Result<()> {
         for Item { page, text, .. } in batch {
             let text = text.as_ref().map(|text| self.checkout.store(text)).transpose()?;
-            let entry = self.checkout.state.entries.entry(page.origin().to_owned()).or_default();
+            let entry =
+                self.checkout.state.entries_mut().entry(page.origin().to_owned()).or_default();
             entry.phase =
                 Phase::Sent(Sent { push_id: push_id.into(), path: page.path.clone(), text });
         }
@@ -153,7 +154,7 @@ impl Sender<'_> {
     }
 
     fn mark_answered(&mut self, item: &Item) {
-        let entries = &mut self.checkout.state.entries;
+        let entries = self.checkout.state.entries_mut();
         let path = item.page.origin();
         if let Some(entry) = entries.remove(path).filter(|entry| entry.sha().is_some()) {
             entries.insert(path.to_owned(), Tracked { phase: Phase::Idle, ..entry });
