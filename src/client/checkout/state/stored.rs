@@ -2,9 +2,7 @@
 //! the rest.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::{fmt, iter};
 
-use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::{Base, Departure, Location, Phase, Sent, State, Theirs, Tracked};
@@ -21,7 +19,6 @@ pub(super) const LAST_LINE: &str = "}}\n";
 #[serde(default)]
 pub(super) struct StateFile {
     ctx: Header,
-    #[serde(deserialize_with = "all_at_once")]
     pub pages: BTreeMap<String, Tracked>,
     /// Version 1 had these two here, where Contexo keeps them.
     last_pull_sha: Option<String>,
@@ -136,23 +133,6 @@ impl<'d> Deserialize<'d> for Tracked {
     fn deserialize<D: Deserializer<'d>>(from: D) -> Result<Self, D::Error> {
         StoredEntry::deserialize(from).map(Self::from)
     }
-}
-
-/// The pages are in order, so a map is built from all of them far sooner than from one at a time.
-fn all_at_once<'d, D: Deserializer<'d>>(from: D) -> Result<BTreeMap<String, Tracked>, D::Error> {
-    struct Pages;
-    impl<'d> Visitor<'d> for Pages {
-        type Value = BTreeMap<String, Tracked>;
-
-        fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
-            out.write_str("a map")
-        }
-
-        fn visit_map<A: MapAccess<'d>>(self, mut pages: A) -> Result<Self::Value, A::Error> {
-            iter::from_fn(|| pages.next_entry().transpose()).collect()
-        }
-    }
-    from.deserialize_map(Pages)
 }
 
 impl StateFile {
