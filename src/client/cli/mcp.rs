@@ -15,7 +15,7 @@ use crate::tools::Choice;
 /// The other face, which is given the working folder and the two options.
 pub type Serve = fn(PathBuf, Choice, Option<usize>) -> Result<()>;
 
-// With no action, serves MCP on standard input and output.
+/// With no action, serves MCP on standard input and output.
 #[derive(clap::Args)]
 pub struct Args {
     #[command(subcommand)]

@@ -77,10 +77,7 @@ struct Cli {
     command: Command,
 }
 
-// Only the arguments of the command that is run are set up. A doc comment on a struct of
-// arguments would then replace the description below, so those have plain comments.
 #[derive(Subcommand)]
-#[command(defer = true)]
 enum Command {
     /// Make this folder a checkout, and connect its agents
     Init(init::Args),

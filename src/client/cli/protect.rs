@@ -4,7 +4,7 @@ use crate::client::ops::team::protect::protect;
 use crate::model::api::Protected;
 use crate::model::{PageName, PageType, render};
 
-// With no name, lists what is protected.
+/// With no name, lists what is protected.
 #[derive(clap::Args)]
 pub struct Args {
     /// A page's slug or path, or a folder

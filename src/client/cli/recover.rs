@@ -4,7 +4,7 @@ use crate::client::ops::sync::recover;
 use crate::client::text;
 use crate::model::render;
 
-// 'ctx status' lists them. They come back as local edits, merged with what the team has done since.
+/// 'ctx status' lists them. They come back as local edits, merged with what the team has done since.
 #[derive(clap::Args)]
 pub struct Args {
     /// Only these pages, by slug or path

@@ -7,8 +7,8 @@ use crate::model::lines::lines_of;
 use crate::model::outcome::{Conflict, Take};
 use crate::model::render;
 
-// With neither --ours nor --theirs, takes the file as you have edited it since the conflict.
-// Whatever merges cleanly is kept from both sides.
+/// With neither --ours nor --theirs, takes the file as you have edited it since the conflict.
+/// Whatever merges cleanly is kept from both sides.
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]

@@ -5,7 +5,7 @@ use crate::client::text;
 use crate::model::CommitName;
 use crate::model::api::UndoRequest;
 
-// Pulls first. Later work stays, and a section that it rests on is left as it is.
+/// Pulls first. Later work stays, and a section that it rests on is left as it is.
 #[derive(clap::Args)]
 pub struct Args {
     /// The commits, in any order

@@ -19,7 +19,7 @@ pub struct Targets {
     /// The page's fragments, sorted and joined. `spans` says where each one is.
     fragments: String,
     spans: Vec<Range<usize>>,
-    /// Its words that have a `^`, since Obsidian writes `^id` for a block.
+    /// Its lines that have a `^`, since Obsidian writes `^id` for a block.
     with_blocks: String,
 }
 
@@ -31,8 +31,7 @@ impl Targets {
             spans.push(all.len()..all.len() + fragment.len());
             all += &fragment;
         }
-        let with_blocks =
-            Vec::from_iter(text.split_whitespace().filter(|it| it.contains('^'))).join(" ");
+        let with_blocks = Vec::from_iter(text.lines().filter(|it| it.contains('^'))).join("\n");
         Self { aliases: page.link_aliases(), fragments: all, spans, with_blocks }
     }
 

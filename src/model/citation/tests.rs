@@ -102,7 +102,7 @@ fn a_moved_path_is_rewritten_in_the_form_that_it_had() {
 #[test]
 fn a_link_finds_a_page_and_a_heading_however_its_tool_spells_them() {
     let paths = ["docs/a.md", "x/y/b.md"].map(|path| path.parse().unwrap());
-    let text = "---\naliases: [Bee]\n---\n## What's `next`?\n## Notes {#own}\n<a name=\"old\"></a> ^id1\nx";
+    let text = "---\naliases: [Bee]\n---\n## What's `next`?\n## Notes {#own}\n<a name=\"old\"></a> ^id 1\nx";
     let targets = ["", text].map(Targets::of);
     let all = Destinations::new(paths.iter().zip(&targets), &[]);
     for link in [Link::wiki("bee"), Link::wiki("y/b\\"), Link::url("../x/y/b.md?plain=1")] {
@@ -113,7 +113,7 @@ fn a_link_finds_a_page_and_a_heading_however_its_tool_spells_them() {
         [("whats-next", true), ("What's next?", true), ("whats-next-1", true), ("own", true)]
             .into_iter()
             .chain([("old", true), ("L10-L12", true), ("next", false), ("^block", false)])
-            .chain([("^id1", true)])
+            .chain([("^id 1", true)])
     {
         assert_eq!(all.has_fragment("x/y/b.md", fragment), is_there, "{fragment}");
     }

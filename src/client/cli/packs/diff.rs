@@ -5,7 +5,7 @@ use crate::client::packs::Store;
 use crate::client::runs::compare::compare;
 use crate::model::run::drift::{DriftType, Match, Options, ParamPath};
 
-// The options of `ctx diff A B`.
+/// The options of `ctx diff A B`.
 #[derive(clap::Args)]
 #[group(id = "packs")]
 #[command(next_help_heading = "Options for two packs")]
