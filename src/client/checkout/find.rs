@@ -66,7 +66,7 @@ impl Project {
     pub(super) fn for_all_trees(&self, name: &str) -> Place {
         let main = self.origin().unwrap_or_else(|| self.clone());
         let git = Repository::around(&main.root);
-        git.map_or_else(|| main.sync_file(name), |git| shared_folder(&git).join(name))
+        git.map_or_else(|| main.sync_file(name), |git| git.shared_folder().join(name))
     }
 
     /// Whether the two are one project, in two work trees.
@@ -94,11 +94,6 @@ pub fn enclosing_folders(start: &Path) -> impl Iterator<Item = &Path> {
         let is_below = |git: Repository| git.top != folder && git.top.starts_with(folder);
         !(folder != start && is_home(folder) && Repository::around(start).is_some_and(is_below))
     })
-}
-
-/// `ctx`'s folder among git's files, for all work trees.
-pub(super) fn shared_folder(git: &Repository) -> Place {
-    Place::trusted(git.common.join("ctx"))
 }
 
 /// One that `git worktree add` made.

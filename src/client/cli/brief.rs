@@ -10,7 +10,7 @@ use super::hook::{self, Event, Moment};
 use super::{Ui, ask, report_use};
 use crate::client::checkout::{Checkout, HookOutcome, Project};
 use crate::client::error::{Kind, Result};
-use crate::client::files::PathExt;
+use crate::client::files::{PathExt, system};
 use crate::client::ops::connect;
 use crate::client::ops::read::brief::explain::explain;
 use crate::client::ops::read::brief::{Briefer, is_turned_off};
@@ -127,7 +127,7 @@ fn brief(event: &Event, project: &Project, ui: &Ui) -> Result<()> {
 
 /// In a process of its own, which goes on if it takes long. Says whether it has ended.
 fn pull_apart(project: &Project, patience: Duration) -> bool {
-    let started = hook::start_apart(|ctx| ctx.arg("pull").current_dir(&project.root));
+    let started = system::start_apart(|ctx| ctx.arg("pull").current_dir(&project.root));
     let Ok(mut pull) = started else { return false };
     let (sender, receiver) = mpsc::channel();
     let is_done =

@@ -2,7 +2,6 @@
 
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
 use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
@@ -11,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::failure;
 use crate::client::files::PathExt;
-use crate::client::files::system::{self, path_from_host};
+use crate::client::files::system::path_from_host;
 use crate::client::hosts::COPILOT_CLI;
 use crate::model::run::Json;
 
@@ -155,14 +154,6 @@ impl Event {
 pub fn patience() -> Duration {
     let given = std::env::var("CONTEXO_BRIEF_TIMEOUT_MS").ok().and_then(|it| it.parse().ok());
     Duration::from_millis(given.unwrap_or(PATIENCE_MS).into())
-}
-
-/// Starts `ctx` in a process that outlives the hook, and that its host does not wait for.
-pub fn start_apart(set_up: impl FnOnce(&mut Command) -> &mut Command) -> io::Result<Child> {
-    let mut ctx = Command::new(std::env::current_exe()?);
-    system::set_apart(&mut ctx);
-    ctx.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-    set_up(&mut ctx).spawn()
 }
 
 fn text_of(value: &Json) -> Option<&str> {

@@ -58,6 +58,7 @@ use clap::{Parser, Subcommand};
 
 use self::mcp::Serve;
 use self::ui::Ui;
+use crate::client::code::keep_log;
 use crate::client::files::{PathExt, system};
 use crate::client::ops::setup::agents::EDITORS_FOLDER;
 
@@ -144,6 +145,8 @@ enum Command {
     Brief(brief::Args),
     #[command(hide = true)]
     ReportUse,
+    #[command(hide = true)]
+    KeepLog,
     /// Join a repo with an invite key, pull, and connect the agents
     Join(join::Args),
     /// Make, list and revoke invite keys
@@ -212,6 +215,7 @@ impl Command {
             Self::Confirm(args) => confirm::run(args, ui),
             Self::Brief(args) => brief::run(args, ui),
             Self::ReportUse => report_use::run(ui),
+            Self::KeepLog => keep_log(&ui.start),
             Self::Join(args) => join::run(args, ui),
             Self::Invite(action) => invite::run(action, ui),
             Self::Members(args) => members::run(args, ui),

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 
 use super::WorkTree;
-use super::history::pathspecs;
+use super::log::pathspecs;
 use crate::client::error::Result;
 use crate::client::files::git::fields;
 use crate::model::CommitName;

@@ -1,44 +1,25 @@
 //! What the commits that a work tree descends from did to some files.
 
 use std::collections::BTreeSet;
+use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
 
 use super::WorkTree;
+use super::log::{FileChange, Log, is_of_all_files, pathspecs};
 use crate::client::error::Result;
-use crate::client::files::git::fields;
 use crate::model::folders_above;
 
-/// Git tries each path on each file, so past this many it is quicker to hear of all files.
-const MAX_NAMED_PATHS: usize = 40;
-
-/// These paths as arguments of git's, or none if it is to tell of all files.
-pub(super) fn pathspecs(paths: &BTreeSet<&str>) -> Vec<String> {
-    let named = paths.iter().filter(|_| paths.len() <= MAX_NAMED_PATHS);
-    named.map(|path| format!(":(literal){path}")).collect()
-}
+/// A log that takes this much longer than git takes to start is worth keeping.
+const SLOW: Duration = Duration::from_millis(15);
 
 #[derive(Default)]
 pub struct History {
-    /// Each file's changes, newest first.
-    files: HashMap<String, Vec<FileChange>>,
+    log: Log,
     /// When any file in each folder was last changed.
     folders: HashMap<String, i64>,
     /// It has the files that were not asked for too.
     pub(super) has_all: bool,
-    /// If git was stopped, the time of the last commit that it told of.
-    cut_at: Option<i64>,
-}
-
-#[derive(Clone)]
-pub struct FileChange {
-    pub commit: String,
-    /// In Unix seconds.
-    pub time: i64,
-    /// `None` if the commit removed the file.
-    pub hash: Option<String>,
-    /// `None` if it added the file.
-    pub before: Option<String>,
 }
 
 impl WorkTree {
@@ -48,61 +29,63 @@ impl WorkTree {
     }
 
     pub fn history_since(&self, paths: &BTreeSet<&str>, time: i64) -> Result<History> {
-        self.history_within(paths, &format!("--max-age={time}"))
+        let limit = format!("--max-age={time}");
+        let ask = || self.timed_log(paths, &[&limit, self.revision()]);
+        self.history_by(paths, || self.recall(paths, time).map_or_else(ask, Ok))
     }
 
     /// In the commits that this one does not have.
     pub fn history_after(&self, paths: &BTreeSet<&str>, commit: &str) -> Result<History> {
-        self.history_within(paths, &format!("^{commit}"))
+        let range = [&format!("^{commit}"), self.revision()];
+        self.history_by(paths, || self.log(&pathspecs(paths), &range, None))
     }
 
     /// In the commits of any branch that this clone has, too.
     pub fn history_of_all_branches(&self, paths: &BTreeSet<&str>) -> Result<History> {
-        self.history_within(paths, "--all")
+        self.history_by(paths, || self.log(&pathspecs(paths), &["--all", self.revision()], None))
     }
 
-    fn history_within(&self, paths: &BTreeSet<&str>, limit: &str) -> Result<History> {
-        let mut history = History { has_all: paths.len() > MAX_NAMED_PATHS, ..History::default() };
+    /// What git would say, from the [kept log](super::kept_log). `None` if that cannot tell.
+    pub(super) fn recall(&self, paths: &BTreeSet<&str>, since: i64) -> Option<Log> {
+        let (commit, mut log) = self.read_kept_log(paths)?;
+        // Git would get less far in the time that a mark gives it.
+        if !log.reaches(since) && self.git.patience.is_none() {
+            return None;
+        }
+        if commit != self.revision() {
+            let range = format!("{commit}...{}", self.revision());
+            log = log.moved_by(self.timed_log(paths, &[&range]).ok()?)?;
+        }
+        log.retain(|change| change.time >= since);
+        Some(log)
+    }
+
+    /// If a reader who cannot wait finds git slow, the log is kept for the next one.
+    fn timed_log(&self, paths: &BTreeSet<&str>, revisions: &[&str]) -> Result<Log> {
+        let start = Instant::now();
+        let log = self.log(&pathspecs(paths), revisions, None)?;
+        if self.git.patience.is_some() && start.elapsed() > self.time_to_start + SLOW {
+            self.keep_log_later();
+        }
+        Ok(log)
+    }
+
+    fn history_by(
+        &self,
+        paths: &BTreeSet<&str>,
+        ask: impl FnOnce() -> Result<Log>,
+    ) -> Result<History> {
+        let mut history = History { has_all: is_of_all_files(paths), ..History::default() };
         if paths.is_empty() || self.head.is_none() {
             return Ok(history);
         }
-        // With `-c`, a merge tells of the files that it made differ from all its parents.
-        let mut arguments = vec!["log", "--format=%H %ct", "--raw", "--no-abbrev", "--root", "-c"];
-        arguments.extend([
-            "-z",
-            "--no-renames",
-            "--no-color",
-            "--full-history",
-            limit,
-            self.revision(),
-            "--",
-        ]);
-        let named = pathspecs(paths);
-        arguments.extend(named.iter().map(String::as_str));
-        let (log, is_cut) = self.git.start_of(&arguments)?;
-        let (mut fields, mut commit) = (fields(&log), ("", ""));
-        while let Some(field) = fields.next().map(str::trim_start) {
-            if !field.starts_with(':') {
-                commit = field.split_once(' ').unwrap_or(commit);
-            } else if let Some(path) = fields.next() {
-                // The line ends in the old hash, the new one and a status.
-                let hashes = field.rsplit(' ').skip(1);
-                let mut hashes = hashes.map(|it| it.contains(|c| c != '0').then(|| it.to_owned()));
-                history.files.entry(path.to_owned()).or_default().push(FileChange {
-                    commit: commit.0.to_owned(),
-                    time: commit.1.parse().unwrap_or(0),
-                    hash: hashes.next().flatten(),
-                    before: hashes.next().flatten(),
-                });
-            }
-        }
-        for (path, changes) in &history.files {
+        history.log = ask()?;
+        for (path, changes) in &history.log.files {
             for folder in folders_above(path) {
                 let latest = history.folders.entry(folder.to_owned()).or_insert(i64::MIN);
                 *latest = changes[0].time.max(*latest);
             }
         }
-        history.cut_at = is_cut.then(|| commit.1.parse().unwrap_or(i64::MAX));
         Ok(history)
     }
 }
@@ -110,11 +93,11 @@ impl WorkTree {
 impl History {
     /// Whether it has all that happened after a time.
     pub fn reaches(&self, time: i64) -> bool {
-        self.cut_at.is_none_or(|cut_at| cut_at <= time)
+        self.log.reaches(time)
     }
 
     pub fn changes(&self, file: &str) -> &[FileChange] {
-        self.files.get(file).map_or(&[], Vec::as_slice)
+        self.log.files.get(file).map_or(&[], Vec::as_slice)
     }
 
     /// When the file, or any in a folder of that name, was last changed.

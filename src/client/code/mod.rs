@@ -3,6 +3,8 @@
 mod branch;
 mod committed;
 mod history;
+mod kept_log;
+mod log;
 mod moves;
 mod past;
 mod tracked;
@@ -15,7 +17,9 @@ use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 pub use branch::Tip;
-pub use history::{FileChange, History};
+pub use history::History;
+pub use kept_log::{forget_log, keep_log};
+pub use log::FileChange;
 use parking_lot::Mutex;
 use past::Past;
 use tracked::{Entry, TrackedFiles};
@@ -38,6 +42,10 @@ pub struct WorkTree {
     /// `None` before the first commit.
     pub head: Option<String>,
     pub is_shallow: bool,
+    /// Whether `git replace` has given any object a stand-in.
+    has_replacements: bool,
+    /// How long git took to say these things, which is about the least that it takes.
+    time_to_start: Duration,
     /// If it stands for an earlier commit, which is then its `head`.
     past: Option<Past>,
     /// Or why git did not list them.
@@ -64,16 +72,20 @@ impl WorkTree {
     /// The one that `folder` is in. No single git command may take longer than `patience`.
     pub fn around(folder: &Path, patience: Option<Duration>) -> Result<Self> {
         let asked = ["--show-toplevel", "--show-prefix", "--is-shallow-repository", "--revs-only"];
-        let git = Git { folder: folder.to_owned(), patience };
-        let told = git.text(&[&["rev-parse"], &asked[..], &["HEAD"]].concat(), "")?;
-        let [top, prefix, shallow, head @ ..] = &Vec::from_iter(told.lines())[..] else {
+        let revisions = ["HEAD", "--not", "--glob=refs/replace"];
+        let (git, start) = (Git { folder: folder.to_owned(), patience }, Instant::now());
+        let told = git.text(&[&["rev-parse"], &asked[..], &revisions].concat(), "")?;
+        let [top, prefix, shallow, ids @ ..] = &Vec::from_iter(told.lines())[..] else {
             return Err(Error::config(format!("{} is in no work tree", folder.display())));
         };
+        let (replacements, head): (Vec<&str>, _) = ids.iter().partition(|id| id.starts_with('^'));
         Ok(Self {
             git: Git { folder: PathBuf::from(top), patience },
             prefix: (*prefix).to_owned(),
             head: head.first().map(|&head| head.to_owned()),
             is_shallow: *shallow == "true",
+            has_replacements: !replacements.is_empty(),
+            time_to_start: start.elapsed(),
             past: None,
             tracked: OnceLock::new(),
             remotes: OnceLock::new(),

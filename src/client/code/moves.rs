@@ -4,8 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::ffi::OsString;
 use std::path::Path;
 
-use super::history::FileChange;
-use super::{History, WorkTree};
+use super::{FileChange, History, WorkTree};
 use crate::client::error::Result;
 use crate::client::files::git::fields;
 

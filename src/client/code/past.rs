@@ -82,6 +82,8 @@ impl WorkTree {
             prefix: self.prefix.clone(),
             head: Some(commit.to_owned()),
             is_shallow: self.is_shallow,
+            has_replacements: self.has_replacements,
+            time_to_start: self.time_to_start,
             past: Some(Past { changed, replaced, folders, left_alone }),
             tracked: Ok(TrackedFiles::from_iter(tracked)).into(),
             remotes: self.remotes.clone(),

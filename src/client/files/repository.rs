@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use gix_index::hash::Kind;
 
+use super::Place;
 use super::git::Git;
 use super::paths::PathExt;
 
@@ -37,6 +38,11 @@ impl Repository {
             own.join("HEAD").symlink_metadata().ok()?;
             Some(Self { top: top.to_owned(), own, common })
         })
+    }
+
+    /// `ctx`'s folder among git's files, for all work trees.
+    pub fn shared_folder(&self) -> Place {
+        Place::trusted(self.common.join("ctx"))
     }
 
     /// Whether `git worktree add` made this work tree.

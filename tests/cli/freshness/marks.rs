@@ -1,7 +1,12 @@
+use std::os::unix::fs::PermissionsExt;
+use std::{env, fs};
+
 use serde_json::json;
 
 use super::*;
 use crate::agent::Agent;
+use crate::support::eventually;
+use crate::workspace::Outcome;
 
 const MARK: &str = "[stale] ## Charging: src/pay.rs has moved to src/b.rs";
 
@@ -74,4 +79,29 @@ fn a_search_for_a_path_lists_the_sections_that_cite_it() {
         headings.sort_unstable();
         assert_eq!(headings, ["## Linked", "_preamble"]);
     }
+}
+
+#[test]
+fn a_mark_that_found_gits_log_slow_has_it_kept_for_the_next() {
+    let server = Server::start();
+    let ann = project(&server);
+    ann.git(&["mv", "src/pay.rs", "src/b.rs"]);
+    ann.commit_code();
+    let commit = "commit refs/heads/main\ncommitter A <a@example.com> 2000000000 +0000\ndata 0\n";
+    ann.write(".git/stream", format!("{commit}from main^0\n{}", commit.repeat(600)));
+    ann.git(&["-c", "alias.load=!git fast-import --quiet <.git/stream", "load"]);
+    // This git takes a second for a log, which is longer than a mark waits.
+    let slow = ann.home().join("git");
+    let script =
+        "#!/bin/sh\nPATH=${PATH#*:}\ncase \"$*\" in *' log '*) sleep 1;; esac\nexec git \"$@\"\n";
+    fs::write(&slow, script).unwrap();
+    fs::set_permissions(&slow, fs::Permissions::from_mode(0o755)).unwrap();
+    let path = format!("{}:{}", ann.home().display(), env::var("PATH").unwrap());
+    let marks = || Outcome::of(ann.command(&["show", "billing"]).env("PATH", &path), b"").stderr;
+
+    eventually("the mark finds the move", || marks().contains(MARK));
+    assert!(ann.has(".git/ctx/log-1/log"));
+    assert_eq!(ann.findings(), ["file_moved ## Charging src/pay.rs src/b.rs"]);
+    ann.ok(&["detach", "--yes"]);
+    assert!(!ann.has(".git/ctx/log-1"));
 }

@@ -8,7 +8,6 @@ use serde::Serialize;
 
 use super::SHELVES;
 use super::shelf::{Origin, Owner, Shelf};
-use crate::client::checkout::find::shared_folder;
 use crate::client::checkout::{Checkout, Project, ScannedPage, TextId, is_page};
 use crate::client::error::Result;
 use crate::client::files::{PathExt, Place, Repository};
@@ -90,7 +89,7 @@ impl Project {
         start: &Path,
         git: &Repository,
     ) -> Option<Self> {
-        let shelves = abandoned(&shared_folder(git).join(SHELVES), Some(git), None).ok()?;
+        let shelves = abandoned(&git.shared_folder().join(SHELVES), Some(git), None).ok()?;
         let roots = shelves.iter().map(|(_, shelf)| git.top.join(&shelf.owner.prefix));
         // A clean may have taken the project's whole folder.
         let mut roots = roots.map(|root| root.real().unwrap_or_else(|_| git.top.clone()));

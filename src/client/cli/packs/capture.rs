@@ -1,10 +1,10 @@
 use std::path::{Path, PathBuf};
 
 use crate::client::checkout::{Project, is_set};
-use crate::client::cli::hook::{self, Event};
+use crate::client::cli::hook::Event;
 use crate::client::cli::{Ui, ask};
 use crate::client::error::{Error, Result};
-use crate::client::files::system::path_from_host;
+use crate::client::files::system::{self, path_from_host};
 use crate::client::hosts::COPILOT_CLI;
 use crate::client::packs::Store;
 use crate::client::runs::capture::{self, Conversation};
@@ -117,7 +117,7 @@ fn pack_later(turn: capture::Turn, cwd: &Path) -> Result<Option<Pack>> {
     turn.note_unpacked("its host has not written it to the log yet")?;
     let earlier = turn.earlier_pack();
     let known = turn.transcript.metadata().map_or(0, |file| file.len()).to_string();
-    let started = hook::start_apart(|ctx| {
+    let started = system::start_apart(|ctx| {
         ctx.args(["capture", "turn", "--agent", turn.agent, "--after", &known, "--transcript"]);
         ctx.arg(turn.transcript).arg("--session").arg(folder).current_dir(cwd)
     });

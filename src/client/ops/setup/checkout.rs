@@ -3,8 +3,9 @@
 use std::path::Path;
 
 use crate::client::checkout::{Checkout, LocalChange, LostPage, Project, SHARED_FILE, ScannedPage};
+use crate::client::code::forget_log;
 use crate::client::error::{Error, Result};
-use crate::client::files;
+use crate::client::files::{self, Repository};
 use crate::client::ops::connect;
 use crate::client::ops::sync::bases;
 use crate::model::{PageType, decode};
@@ -100,6 +101,7 @@ impl Removal {
         }
         project.discard_lost(&self.lost)?;
         self.checkout.delete(self.pages.into_iter().map(|page| page.path).collect())?;
+        Repository::around(&project.root).as_ref().map(forget_log).transpose()?;
         // Once committed, it is the team's.
         let shared = project.root.join(SHARED_FILE);
         if !files::is_tracked(&shared)? {
