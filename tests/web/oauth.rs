@@ -88,6 +88,24 @@ fn a_client_finds_its_way_from_the_401_and_writes_as_an_agent() {
 }
 
 #[test]
+fn a_refresh_can_narrow_its_access_token_and_cannot_widen_it() {
+    let (_server, ann, client) = team();
+    let refresh = |tokens: &Value, scope| {
+        let token = ("refresh_token", tokens["refresh_token"].as_str().unwrap());
+        client.send("token", &[("grant_type", "refresh_token"), token, ("scope", scope)]).ok()
+    };
+    let narrow = refresh(&client.connect(&ann, "write"), "read");
+    assert_eq!(narrow["scope"], "read");
+    assert!(!is_offered_writing(&client.caller(&narrow)));
+    assert!(!write(&client.caller(&narrow), "b").contains("Committed"));
+    assert!(write(&client.caller(&client.refresh(&narrow).ok()), "b").contains("Committed"));
+
+    let wide = refresh(&client.connect(&ann, "read"), "read write");
+    assert_eq!(wide["scope"], "read");
+    assert!(!is_offered_writing(&client.caller(&wide)));
+}
+
+#[test]
 fn a_code_works_once_and_its_reuse_ends_the_grant() {
     let (_server, ann, client) = team();
     let code = client.code(&ann, "write");

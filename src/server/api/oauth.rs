@@ -28,6 +28,8 @@ struct TokenRequest {
     redirect_uri: Option<String>,
     refresh_token: Option<String>,
     resource: Option<String>,
+    /// `read` gives an access token that cannot write, even if the grant may.
+    scope: Option<String>,
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -156,7 +158,8 @@ async fn exchange(body: &mut Body) -> Result<Tokens> {
     let server = server_url(&body.request);
     let repo = given(&form.resource).map(|it| repo_of_resource(it, &server)).transpose()?;
     let client_id = needed("client_id", &form.client_id)?;
-    service(&body.request).exchange(&Exchange { client_id, repo, proof }).await
+    let scopes = form.scope.as_deref().unwrap_or_default();
+    service(&body.request).exchange(&Exchange { client_id, repo, proof }, scopes).await
 }
 
 /// OAuth has a shape of its own for what a client got wrong.

@@ -48,11 +48,15 @@ impl Ask {
         repo_of_resource(&self.resource, server)
     }
 
-    /// Clients add scopes that mean nothing here. One that names neither of ours asks for both.
     pub fn wants_to_write(&self) -> bool {
-        let [read, write] = SCOPES.map(|ours| self.scope.split(' ').any(|scope| scope == ours));
-        write || !read
+        asks_to_write(&self.scope)
     }
+}
+
+/// Clients add scopes that mean nothing here. One that names neither of ours asks for both.
+pub fn asks_to_write(scopes: &str) -> bool {
+    let [read, write] = SCOPES.map(|ours| scopes.split(' ').any(|scope| scope == ours));
+    write || !read
 }
 
 pub fn scope(may_write: bool) -> String {

@@ -30,8 +30,8 @@ pub struct Caller {
 enum Credential {
     Personal(Arc<Token>),
     Session(Arc<Claims>),
-    /// An OAuth client, which acts for its user in one repo and nowhere else.
-    Grant(Arc<Grant>),
+    /// An OAuth client, which acts for its user in one repo and nowhere else, with at most this role.
+    Grant(Arc<Grant>, Role),
     SharedKey,
 }
 
@@ -45,7 +45,7 @@ impl Caller {
                     && !directory.has_ended(&session.id())
                     && session.pat.as_ref().is_none_or(|id| directory.token_by_id(id).is_some())
             }),
-            Credential::Grant(grant) => {
+            Credential::Grant(grant, _) => {
                 directory.grant(&grant.id).and_then(|now| directory.user(&now.user_id))
             }
         };
@@ -73,7 +73,7 @@ impl Caller {
     pub(super) fn session(&self) -> Option<&Claims> {
         match &self.credential {
             Credential::Session(claims) => Some(claims),
-            Credential::Personal(_) | Credential::Grant(_) | Credential::SharedKey => None,
+            Credential::Personal(_) | Credential::Grant(..) | Credential::SharedKey => None,
         }
     }
 
@@ -83,7 +83,7 @@ impl Caller {
 
     /// For all that is done to an account, or in its name outside a repo.
     pub fn require_user(&self) -> Result<&User> {
-        if matches!(self.credential, Credential::Grant(_)) {
+        if matches!(self.credential, Credential::Grant(..)) {
             return Err(Code::Forbidden.error("this needs a user's own token, not a client's"));
         }
         self.user().ok_or_else(|| {
@@ -108,8 +108,7 @@ impl Caller {
             Some(user) if !user.is_admin => user.role_in(repo),
             _ => self.directory.record(repo).map(|_| Role::Owner),
         };
-        let Credential::Grant(grant) = &self.credential else { return own };
-        let most = if grant.may_write { Role::Member } else { Role::Reader };
+        let Credential::Grant(ref grant, most) = self.credential else { return own };
         own.filter(|_| grant.repo == *repo).map(|own| if own < most { own } else { most })
     }
 }
@@ -265,11 +264,13 @@ impl Service {
         }
         // An expired one is no guess, and a hosted client's address is that of many people.
         let directory = self.accounts.directory().await?;
-        let grant = self.grant_behind(token).and_then(|id| directory.grant(&id));
-        let grant = grant.filter(|grant| grant.repo == *repo).ok_or_else(invalid_token)?.clone();
+        let access = self.access_of(token).ok_or_else(invalid_token)?;
+        let grant = directory.grant(&access.grant).filter(|grant| grant.repo == *repo);
+        let grant = grant.ok_or_else(invalid_token)?.clone();
+        let most = if grant.may_write && !access.only_reads { Role::Member } else { Role::Reader };
         self.rates.admit(Some(&grant.user_id), from)?;
         self.accounts.note_grant_use(&grant);
-        Caller::new(Credential::Grant(grant), directory)
+        Caller::new(Credential::Grant(grant, most), directory)
     }
 
     /// The same caller, by what the accounts say now.

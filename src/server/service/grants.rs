@@ -6,14 +6,17 @@ use super::{Caller, RepoAccess, Service};
 use crate::model::api::Role;
 use crate::server::accounts::{Exchange, GrantInfo, Proof};
 use crate::server::error::Result;
-use crate::server::oauth::{Ask, Client, scope};
+use crate::server::oauth::{Ask, Client, asks_to_write, scope};
 
 const ACCESS_SECONDS: i64 = 60 * 60;
 
 /// What an access token says. All else is looked up at each request.
 #[derive(Serialize, Deserialize)]
-struct Access {
-    grant: String,
+pub(super) struct Access {
+    pub grant: String,
+    /// Whether the client asked only to read, whatever its grant allows.
+    #[serde(default)]
+    pub only_reads: bool,
     exp: i64,
 }
 
@@ -37,21 +40,24 @@ impl RepoAccess {
 }
 
 impl Service {
-    pub async fn exchange(&self, exchange: &Exchange<'_>) -> Result<Tokens> {
+    /// `scopes` can narrow the access token, and leaves the grant as it is.
+    pub async fn exchange(&self, exchange: &Exchange<'_>, scopes: &str) -> Result<Tokens> {
         let renewed = self.accounts.renew_grant(exchange).await?;
         let exp = chrono::Utc::now().timestamp() + ACCESS_SECONDS;
+        let only_reads = !asks_to_write(scopes);
+        let access = Access { grant: renewed.grant_id, only_reads, exp };
         Ok(Tokens {
-            access_token: self.access_tokens.sign(&Access { grant: renewed.grant_id, exp })?,
+            access_token: self.access_tokens.sign(&access)?,
             token_type: "Bearer",
             expires_in: ACCESS_SECONDS,
             refresh_token: renewed.refresh_token,
-            scope: scope(renewed.may_write),
+            scope: scope(renewed.may_write && !only_reads),
         })
     }
 
-    /// The id of the grant of an access token that is genuine and has not expired.
-    pub(super) fn grant_behind(&self, access_token: &str) -> Option<String> {
-        self.access_tokens.read(access_token).map(|access: Access| access.grant)
+    /// What an access token says, if it is genuine and has not expired.
+    pub(super) fn access_of(&self, token: &str) -> Option<Access> {
+        self.access_tokens.read(token)
     }
 
     /// Newest first.
@@ -65,8 +71,8 @@ impl Service {
 
     /// A client ends its own grant, by either of its tokens.
     pub async fn give_up_grant(&self, token: &str) -> Result<()> {
-        let id = match self.grant_behind(token) {
-            Some(id) => Some(id),
+        let id = match self.access_of(token) {
+            Some(access) => Some(access.grant),
             None => self.accounts.grant_of(&Proof::Refresh(token)).await?,
         };
         let directory = self.accounts.directory().await?;
