@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use foldhash::HashMap;
 
 use super::WorkTree;
-use super::log::{FileChange, Log, is_of_all_files, pathspecs};
+use super::log::{FileChange, Log, pathspecs};
 use crate::client::error::Result;
 use crate::model::folders_above;
 
@@ -18,8 +18,6 @@ pub struct History {
     log: Log,
     /// When any file in each folder was last changed.
     folders: HashMap<String, i64>,
-    /// It has the files that were not asked for too.
-    pub(super) has_all: bool,
 }
 
 impl WorkTree {
@@ -54,7 +52,7 @@ impl WorkTree {
         }
         if commit != self.revision() {
             let range = format!("{commit}...{}", self.revision());
-            log = log.moved_by(self.timed_log(paths, &[&range]).ok()?)?;
+            log = log.moved_by(self.timed_log(paths, &[&range]).ok()?.only(paths))?;
         }
         log.retain(|change| change.time >= since);
         Some(log)
@@ -75,7 +73,7 @@ impl WorkTree {
         paths: &BTreeSet<&str>,
         ask: impl FnOnce() -> Result<Log>,
     ) -> Result<History> {
-        let mut history = History { has_all: is_of_all_files(paths), ..History::default() };
+        let mut history = History::default();
         if paths.is_empty() || self.head.is_none() {
             return Ok(history);
         }
@@ -91,6 +89,11 @@ impl WorkTree {
 }
 
 impl History {
+    /// Whether it has the files that were not asked for too.
+    pub(super) fn has_all(&self) -> bool {
+        self.log.has_all
+    }
+
     /// Whether it has all that happened after a time.
     pub fn reaches(&self, time: i64) -> bool {
         self.log.reaches(time)

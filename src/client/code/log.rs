@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::WorkTree;
 use crate::client::error::Result;
 use crate::client::files::git::fields;
+use crate::model::folders_above;
 
 /// Git tries each path on each file, so past this many it is quicker to hear of all files.
 const MAX_NAMED_PATHS: usize = 40;
@@ -16,6 +17,8 @@ const MAX_NAMED_PATHS: usize = 40;
 pub(super) struct Log {
     /// Each file's changes, newest first.
     pub files: HashMap<String, Vec<FileChange>>,
+    /// It has the files that were not asked for too.
+    pub has_all: bool,
     /// If it was stopped, the time of the last commit that it told of.
     pub cut_at: Option<i64>,
     /// Of a range `A...B`, the commits that only `A` has. Their changes are not among the files'.
@@ -33,13 +36,9 @@ pub struct FileChange {
     pub before: Option<String>,
 }
 
-pub(super) fn is_of_all_files(paths: &BTreeSet<&str>) -> bool {
-    paths.len() > MAX_NAMED_PATHS
-}
-
 /// These paths as arguments of git's, or none if it is to tell of all files.
 pub(super) fn pathspecs(paths: &BTreeSet<&str>) -> Vec<String> {
-    let named = paths.iter().filter(|_| !is_of_all_files(paths));
+    let named = paths.iter().filter(|_| paths.len() <= MAX_NAMED_PATHS);
     named.map(|path| format!(":(literal){path}")).collect()
 }
 
@@ -62,7 +61,8 @@ impl WorkTree {
         arguments.extend(pathspecs.iter().map(String::as_str));
         let (output, is_stopped) = self.git.start_of(&arguments)?;
 
-        let (mut log, mut fields) = (Log::default(), fields(&output));
+        let (mut log, mut fields) =
+            (Log { has_all: pathspecs.is_empty(), ..Log::default() }, fields(&output));
         let (mut commit, mut time, mut is_left, mut count) = ("", i64::MAX, false, 0);
         while let Some(field) = fields.next().map(str::trim_start) {
             if !field.starts_with(':') {
@@ -101,6 +101,13 @@ impl Log {
             kept.splice(..0, added);
         }
         difference.cut_at.is_none().then_some(self)
+    }
+
+    /// With only these files, and the files in these folders.
+    pub fn only(mut self, paths: &BTreeSet<&str>) -> Self {
+        self.files
+            .retain(|path, _| folders_above(path).chain([&**path]).any(|it| paths.contains(it)));
+        Self { has_all: false, ..self }
     }
 
     pub fn retain(&mut self, is_wanted: impl Fn(&FileChange) -> bool) {

@@ -56,6 +56,9 @@ impl WorkTree {
             ends.extend(open.extract_if(.., |trail| trail.removal.is_none()));
         }
 
+        // These were moved by a commit, and have gone from there since.
+        let left = ends.iter().filter(|it| it.path != it.file && !self.is_file(&it.path));
+        let later = self.history(&left.map(|it| it.path.as_str()).collect())?;
         let (mut moved, mut uncommitted) = (HashMap::new(), None);
         for Trail { file, path, .. } in ends {
             if self.has(&path)? {
@@ -63,7 +66,8 @@ impl WorkTree {
                 continue;
             }
             let known = uncommitted.take().map_or_else(|| self.uncommitted(), Ok)?;
-            let last = history.changes(&path).first().and_then(|change| change.hash.as_deref());
+            let changes = if path == file { history } else { &later }.changes(&path);
+            let last = changes.first().and_then(|change| change.hash.as_deref());
             let to =
                 uncommitted.insert(known).find(self, &path, last.or(gone[&file]), last.is_some());
             moved.extend(to.map(|to| (file, to)));
@@ -81,11 +85,11 @@ impl WorkTree {
                 removal.as_ref().and_then(|it| renames.get(&(it.commit.clone(), path.clone())));
             to.map(|to| path.clone_from(to)).is_some()
         });
-        let paths = trails.iter().map(|trail| trail.path.as_str()).filter(|_| !history.has_all);
+        let paths = trails.iter().map(|trail| trail.path.as_str()).filter(|_| !history.has_all());
         let later = self.history_since(&paths.collect(), since)?;
         // Another file may have taken the new name since.
         for Trail { path, removal, .. } in &mut trails {
-            let changes = if history.has_all { history } else { &later }.changes(path).iter();
+            let changes = if history.has_all() { history } else { &later }.changes(path).iter();
             let is_later = |change: &&FileChange| {
                 removal.as_ref().is_some_and(|it| it.commit != change.commit)
             };

@@ -60,6 +60,24 @@ fn a_fix_changes_the_moved_paths_and_no_other_byte() {
 }
 
 #[test]
+fn a_check_of_one_page_finds_what_a_check_of_all_does() {
+    let server = Server::start();
+    let ann = project(&server);
+    // Of so many paths, git is asked for its whole log.
+    let many = String::from_iter((0..50).map(|n| format!("`src/{n}.rs` ")));
+    ann.write(".contexo/wiki/concepts/many.md", format!("## Many\n{many}\n"));
+    ann.git(&["mv", "src/pay.rs", "src/money.rs"]);
+    ann.commit_code();
+    ann.write("src/money.rs", CODE.replace("audit", "inspect"));
+    ann.commit_code();
+    std::fs::rename(ann.root().join("src/money.rs"), ann.root().join("src/cash.rs")).unwrap();
+    assert_eq!(ann.findings(), ["file_moved ## Charging src/pay.rs src/cash.rs"]);
+    for name in ["billing", PAGE] {
+        assert_eq!(ann.json(&["check", name]), ann.json(&["check"]));
+    }
+}
+
+#[test]
 fn a_fix_rewrites_each_page_from_its_own_text() {
     let server = Server::start();
     let ann = project(&server);

@@ -16,7 +16,7 @@ use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::WorkTree;
-use super::log::{FileChange, Log, is_of_all_files};
+use super::log::{FileChange, Log};
 use crate::client::error::{Error, Result};
 use crate::client::files::{Place, Repository, system};
 
@@ -101,9 +101,6 @@ impl WorkTree {
 impl<'h> Head<'h> {
     /// Those of these files, and of the files in these folders.
     fn entries_for(&self, paths: &BTreeSet<&str>) -> Vec<&(&'h str, Range<u64>)> {
-        if is_of_all_files(paths) {
-            return self.paths.iter().collect();
-        }
         let mut entries = Vec::new();
         for named in paths {
             let first = self.paths.partition_point(|(path, _)| path < named);

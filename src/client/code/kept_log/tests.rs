@@ -65,7 +65,8 @@ fn what_it_tells_of_any_commit_is_what_git_tells() {
         let since = if random.bool() { 0 } else { 1_000_000 + random.i64(0..600) };
         let Some(recalled) = tree.recall(&paths, since) else { continue };
         let revisions = [&format!("--max-age={since}"), tree.revision()];
-        assert_eq!(recalled, tree.log(&pathspecs(&paths), &revisions, None).unwrap(), "{commit}");
+        let asked = tree.log(&pathspecs(&paths), &revisions, None).unwrap();
+        assert_eq!(recalled, asked.only(&paths), "{commit}");
         told += 1;
     }
     assert!(told > 60, "{told}");

@@ -84,10 +84,12 @@ pub fn check(project: &Project, options: &Options) -> Result<Checked> {
     let state = project.state()?;
     let departures =
         Vec::from_iter(state.departures.iter().map(|it| (&*it.from, it.to.as_deref())));
-    let citing = pages.iter().filter(|it| tree.is_some() && it.claims.iter().any(|it| it.cites));
+    let is_wanted = |page: &&Survey| base.is_some() || scope.may_concern(page.path);
+    let wanted = Vec::from_iter(pages.iter().filter(is_wanted));
+    let citing = wanted.iter().filter(|it| tree.is_some() && it.claims.iter().any(|it| it.cites));
     let citing = Vec::from_iter(citing.map(|page| page.path));
     let (sections, asked) = together(
-        || Section::all_in(&Vec::from_iter(&pages), &destinations(&pages, &departures)),
+        || Section::all_in(&wanted, &destinations(&pages, &departures)),
         || ask_about(project, &citing),
     );
     let sections = sections?;

@@ -39,7 +39,7 @@ struct Case<'a> {
 pub fn judge(tree: &WorkTree, subjects: &[Subject]) -> Result<Vec<Verdict>> {
     let cases = in_parallel(subjects, |&subject| Case::open(tree, subject));
     let mut cases = cases.into_iter().collect::<Result<Vec<_>>>()?;
-    let history = tree.history(&cases.iter().flat_map(Case::open_questions).collect())?;
+    let history = tree.history(&cases.iter().flat_map(|it| it.open_questions(tree)).collect())?;
     add_lost_files(tree, &history, &mut cases)?;
     add_lost_names(tree, &history, &mut cases)?;
     add_changes(tree, &history, &mut cases)?;
@@ -59,14 +59,17 @@ impl<'a> Case<'a> {
     }
 
     /// The paths of which the files and the sighting do not tell enough.
-    fn open_questions(&self) -> impl Iterator<Item = &str> {
+    fn open_questions(&self, tree: &WorkTree) -> impl Iterator<Item = &str> {
         let Self { subject, places, lacked, .. } = self;
         let is_undated =
             |path: &str| subject.written.is_some() && subject.seen_hash(path).is_none();
         let present = places.iter().flat_map(|place| &place.present);
         let present = present.filter(move |path| !lacked.is_empty() || is_undated(path));
-        let seen =
-            subject.seen_files().iter().map(|file| &file.path).filter(|_| !lacked.is_empty());
+        // A folder that is there has no versions to compare, and its log may be most of the project's.
+        let present = present.filter(|it| tree.is_tracked(it).unwrap_or(true) || tree.is_file(it));
+        // A file that turns out to have moved may lack names too.
+        let may_lack = !lacked.is_empty() || places.iter().any(|place| !place.absent.is_empty());
+        let seen = subject.seen_files().iter().map(|file| &file.path).filter(move |_| may_lack);
         let may_be_foreign =
             self.cited().any(|(it, at)| it.may_be_short() && !at.absent.is_empty());
         let absent = places.iter().flat_map(|place| &place.absent);

@@ -59,7 +59,9 @@ impl Scope {
             scope.pages.extend(paths_for_note(&page.slashed()));
             scope.pages.retain(|it| pages.iter().any(|page| is_within(page, it)));
         }
+        let is_page_file = !scope.pages.is_empty() && path.starts_with(&folders[0]);
         if let Some((tree, file)) = tree.and_then(|tree| Some((tree, tree.relative(path)?)))
+            && (!is_page_file || tree.is_tracked(&file)?)
             && (tree.has(&file)?
                 || tree.history(&BTreeSet::from([&*file]))?.last_touched(&file).is_some())
         {
@@ -93,6 +95,11 @@ impl Scope {
         let is_path = !matches!(kind, FindingKind::NameGone | FindingKind::DeadLink);
         let files = [is_path.then_some(target), to.as_ref(), file.as_ref()];
         self.has_page(path) || files.into_iter().flatten().any(|file| self.has_file(file))
+    }
+
+    /// Whether any of a page's findings could be among those that it has.
+    pub fn may_concern(&self, page: &str) -> bool {
+        !self.code.is_empty() || self.has_page(page)
     }
 
     pub fn has_page(&self, page: &str) -> bool {
