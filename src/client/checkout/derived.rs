@@ -1,18 +1,16 @@
 //! What is costly to work out from every page, kept for as long as each page's text stays the same.
 //!
-//! A file has a checksum, a [`Head`], and each page's bytes. One that a kill has cut short, or that
+//! A file has a [`Head`], each page's bytes, and a checksum. One that a kill has cut short, or that
 //! another build of `ctx` wrote, counts as empty.
 
 use std::fs::File;
-use std::hash::BuildHasher;
 use std::ops::Range;
 
 use foldhash::HashMap;
-use foldhash::quality::FixedState;
 
 use super::{Project, TextId};
 use crate::client::error::{Error, Result};
-use crate::client::files::Place;
+use crate::client::files::{Place, checksum};
 use crate::model::{PagePath, in_parallel, together};
 
 const FOLDER: &str = "derived";
@@ -59,14 +57,11 @@ impl Derived {
     fn save(&self, file: &Place) -> Result<()> {
         let rows = self.pages().map(|(path, digest, bytes)| (path.as_str(), digest, bytes.len()));
         let head: Head = (&build(), rows.collect());
-        let mut bytes = postcard::to_extend(&head, vec![0; 8]).map_err(Error::internal)?;
-        bytes.reserve(self.bytes.len());
+        let mut bytes = postcard::to_allocvec(&head).map_err(Error::internal)?;
         self.pages().for_each(|(.., row)| bytes.extend_from_slice(row));
-        let checksum = checksum(&bytes[8..]);
-        bytes[..8].copy_from_slice(&checksum);
         // Whoever is reading the old file keeps it whole.
         file.remove()?;
-        file.write(bytes)
+        file.write(checksum::append(bytes))
     }
 }
 
@@ -124,18 +119,15 @@ fn build() -> String {
     format!("{FORMAT} {} {size}", env!("CARGO_PKG_VERSION"))
 }
 
-fn checksum(bytes: &[u8]) -> [u8; 8] {
-    FixedState::default().hash_one(bytes).to_le_bytes()
-}
-
 fn read_whole(file: &Place) -> Option<Vec<u8>> {
-    let is_whole = |(sum, rest): (&[u8; 8], &[u8])| *sum == checksum(rest);
-    file.read().ok()?.filter(|bytes| bytes.split_first_chunk().is_some_and(is_whole))
+    let mut bytes = file.read().ok()??;
+    bytes.truncate(checksum::strip(&bytes)?.len());
+    Some(bytes)
 }
 
 /// By path, each page's digest and where its bytes are.
 fn rows_in(bytes: &[u8]) -> Option<HashMap<&str, (TextId, Range<usize>)>> {
-    let ((writer, rows), rest): (Head, _) = postcard::take_from_bytes(bytes.get(8..)?).ok()?;
+    let ((writer, rows), rest): (Head, _) = postcard::take_from_bytes(bytes).ok()?;
     let mut end = (writer == build()).then_some(bytes.len() - rest.len())?;
     let placed = rows.into_iter().map(|(path, digest, length)| {
         let start = end;

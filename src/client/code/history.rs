@@ -1,7 +1,6 @@
 //! What the commits that a work tree descends from did to some files.
 
 use std::collections::BTreeSet;
-use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
 
@@ -9,9 +8,6 @@ use super::WorkTree;
 use super::log::{FileChange, Log, pathspecs};
 use crate::client::error::Result;
 use crate::model::folders_above;
-
-/// A log that takes this much longer than git takes to start is worth keeping.
-const SLOW: Duration = Duration::from_millis(15);
 
 #[derive(Default)]
 pub struct History {
@@ -28,44 +24,19 @@ impl WorkTree {
 
     pub fn history_since(&self, paths: &BTreeSet<&str>, time: i64) -> Result<History> {
         let limit = format!("--max-age={time}");
-        let ask = || self.timed_log(paths, &[&limit, self.revision()]);
+        let ask = || self.timed_log(&pathspecs(paths), &[&limit, self.revision()]);
         self.history_by(paths, || self.recall(paths, time).map_or_else(ask, Ok))
     }
 
     /// In the commits that this one does not have.
     pub fn history_after(&self, paths: &BTreeSet<&str>, commit: &str) -> Result<History> {
         let range = [&format!("^{commit}"), self.revision()];
-        self.history_by(paths, || self.log(&pathspecs(paths), &range, None))
+        self.history_by(paths, || self.log(&pathspecs(paths), &range))
     }
 
     /// In the commits of any branch that this clone has, too.
     pub fn history_of_all_branches(&self, paths: &BTreeSet<&str>) -> Result<History> {
-        self.history_by(paths, || self.log(&pathspecs(paths), &["--all", self.revision()], None))
-    }
-
-    /// What git would say, from the [kept log](super::kept_log). `None` if that cannot tell.
-    pub(super) fn recall(&self, paths: &BTreeSet<&str>, since: i64) -> Option<Log> {
-        let (commit, mut log) = self.read_kept_log(paths)?;
-        // Git would get less far in the time that a mark gives it.
-        if !log.reaches(since) && self.git.patience.is_none() {
-            return None;
-        }
-        if commit != self.revision() {
-            let range = format!("{commit}...{}", self.revision());
-            log = log.moved_by(self.timed_log(paths, &[&range]).ok()?.only(paths))?;
-        }
-        log.retain(|change| change.time >= since);
-        Some(log)
-    }
-
-    /// If a reader who cannot wait finds git slow, the log is kept for the next one.
-    fn timed_log(&self, paths: &BTreeSet<&str>, revisions: &[&str]) -> Result<Log> {
-        let start = Instant::now();
-        let log = self.log(&pathspecs(paths), revisions, None)?;
-        if self.git.patience.is_some() && start.elapsed() > self.time_to_start + SLOW {
-            self.keep_log_later();
-        }
-        Ok(log)
+        self.history_by(paths, || self.log(&pathspecs(paths), &["--all", self.revision()]))
     }
 
     fn history_by(

@@ -18,6 +18,7 @@ use std::time::{Duration, Instant};
 
 pub use branch::Tip;
 pub use history::History;
+use kept_log::Difference;
 pub use kept_log::{forget_log, keep_log};
 pub use log::FileChange;
 use parking_lot::Mutex;
@@ -53,6 +54,8 @@ pub struct WorkTree {
     remotes: OnceLock<String>,
     identity: OnceLock<(Option<String>, i64)>,
     first_commit: OnceLock<Option<String>>,
+    /// From the kept log's commit to its own.
+    difference: OnceLock<Option<Difference>>,
     /// For each folder that was asked about, whether no link leads to it.
     direct_folders: Mutex<foldhash::HashMap<String, bool>>,
 }
@@ -72,6 +75,7 @@ impl WorkTree {
     /// The one that `folder` is in. No single git command may take longer than `patience`.
     pub fn around(folder: &Path, patience: Option<Duration>) -> Result<Self> {
         let asked = ["--show-toplevel", "--show-prefix", "--is-shallow-repository", "--revs-only"];
+        // After `--not`, git prints each replacement's id with a `^`, which tells it from HEAD's.
         let revisions = ["HEAD", "--not", "--glob=refs/replace"];
         let (git, start) = (Git { folder: folder.to_owned(), patience }, Instant::now());
         let told = git.text(&[&["rev-parse"], &asked[..], &revisions].concat(), "")?;
@@ -91,6 +95,7 @@ impl WorkTree {
             remotes: OnceLock::new(),
             identity: OnceLock::new(),
             first_commit: OnceLock::new(),
+            difference: OnceLock::new(),
             direct_folders: Mutex::default(),
         })
     }

@@ -89,6 +89,7 @@ impl WorkTree {
             remotes: self.remotes.clone(),
             identity: OnceLock::new(),
             first_commit: self.first_commit.clone(),
+            difference: OnceLock::new(),
             direct_folders: Default::default(),
         })
     }

@@ -123,7 +123,13 @@ impl WorkTree {
 
     /// In Unix seconds.
     pub fn time(&self, commit: &str) -> Result<i64> {
-        let line = self.git.text(&["rev-list", "--timestamp", "-1", commit, "--"], "")?;
-        Ok(line.split(' ').next().and_then(|time| time.parse().ok()).unwrap_or(0))
+        Ok(self.time_after(commit, 0)?.unwrap_or(0))
+    }
+
+    /// That of the commit which comes after this many in a commit's log, if there is one.
+    pub(super) fn time_after(&self, commit: &str, skipped: usize) -> Result<Option<i64>> {
+        let skip = format!("--skip={skipped}");
+        let line = self.git.text(&["rev-list", "--timestamp", "-1", &skip, commit, "--"], "")?;
+        Ok(line.split(' ').next().and_then(|time| time.parse().ok()))
     }
 }

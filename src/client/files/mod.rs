@@ -1,5 +1,6 @@
 //! The client's way to the disk. Whatever a project commits is a stranger's, its links included.
 
+pub mod checksum;
 pub mod git;
 mod paths;
 mod place;

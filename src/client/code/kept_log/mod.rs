@@ -1,22 +1,22 @@
 //! Git's log of all files, kept so that a mark need not walk a long history.
 //!
-//! The file holds what one commit and its ancestors did, which never changes. It serves any other
-//! commit too, since git is asked about the few commits in which the two differ. It has the length
-//! of a [`Head`], that head, and each path's changes.
+//! It holds what one commit and its ancestors did, which never changes. It serves the commits near
+//! that one too, since git is asked only about the difference.
+
+mod difference;
+mod file;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeSet;
-use std::fs::File;
-use std::io::{Read, Seek, SeekFrom};
-use std::ops::Range;
 use std::path::Path;
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use foldhash::HashMap;
-use serde::{Deserialize, Serialize};
+pub(super) use difference::Difference;
 
 use super::WorkTree;
-use super::log::{FileChange, Log};
+use super::log::Log;
 use crate::client::error::{Error, Result};
 use crate::client::files::{Place, Repository, system};
 
@@ -27,26 +27,18 @@ const FILE: &str = "log";
 const MIN_COMMITS: usize = 500;
 /// Older commits are left out, which bounds the file's size.
 const MAX_COMMITS: usize = 100_000;
-/// A log gets a quarter of this.
-const PATIENCE: Duration = Duration::from_secs(120);
+/// Nobody waits for it. With any limit, a partial clone fetches nothing.
+const PATIENCE: Duration = Duration::from_secs(60 * 60);
+/// A log that takes this much longer than git takes to start is worth keeping.
+const SLOW: Duration = Duration::from_millis(15);
 /// Work trees on distant branches would otherwise replace each other's all the time.
 const MIN_AGE: Duration = Duration::from_secs(5 * 60);
-
-#[derive(Serialize, Deserialize)]
-struct Head<'h> {
-    commit: &'h str,
-    cut_at: Option<i64>,
-    /// In order of path, each with where its changes are after the head.
-    #[serde(borrow)]
-    paths: Vec<(&'h str, Range<u64>)>,
-}
 
 /// Keeps the log of the work tree that `folder` is in, unless another process does, or just has.
 pub fn keep_log(folder: &Path) -> Result<()> {
     let tree = WorkTree::around(folder, Some(PATIENCE))?;
     let (Some(kept), Some(commit)) = (tree.kept_log(), &tree.head) else { return Ok(()) };
-    let skip = format!("--skip={MIN_COMMITS}");
-    if tree.git.text(&["rev-list", "-1", &skip, commit, "--"], "")?.is_empty() {
+    if tree.time_after(commit, MIN_COMMITS)?.is_none() {
         return Ok(());
     }
     let turn = kept.parent().join("lock").open_or_create()?;
@@ -54,8 +46,7 @@ pub fn keep_log(folder: &Path) -> Result<()> {
         return Ok(());
     }
     kept.parent().remove_unfinished_files()?;
-    let log = tree.log(&[], &[commit], Some(MAX_COMMITS))?;
-    kept.replace(encode(commit, &log).map_err(Error::internal)?)
+    tree.save_log(&kept, MAX_COMMITS)
 }
 
 pub fn forget_log(git: &Repository) -> Result<()> {
@@ -63,51 +54,51 @@ pub fn forget_log(git: &Repository) -> Result<()> {
 }
 
 impl WorkTree {
-    /// The kept commit, and what it and its ancestors did to these files and folders.
-    pub(super) fn read_kept_log(&self, paths: &BTreeSet<&str>) -> Option<(String, Log)> {
-        let mut file = self.kept_log()?.open().ok()??;
-        let length = u64::from_le_bytes(read(&mut file, 0..8)?.try_into().ok()?);
-        let start = length.checked_add(8)?;
-        let head = read(&mut file, 8..start)?;
-        let head: Head = postcard::from_bytes(&head).ok()?;
-        let mut files = HashMap::default();
-        for (path, span) in head.entries_for(paths) {
-            let span = start.checked_add(span.start)?..start.checked_add(span.end)?;
-            let changes: Vec<FileChange> = postcard::from_bytes(&read(&mut file, span)?).ok()?;
-            files.insert((*path).to_owned(), changes);
+    /// What git's log would say of these files and folders. `None` if the kept one cannot tell.
+    pub(super) fn recall(&self, paths: &BTreeSet<&str>, since: i64) -> Option<Log> {
+        let (commit, log) = file::decode(&mut self.kept_log()?.open().ok()??, paths)?;
+        let difference = self.difference.get_or_init(|| Difference::between(&commit, self));
+        let difference = difference.as_ref().filter(|it| it.from == commit)?;
+        // A check must find the same with this file as without. A mark would get less from git.
+        if self.git.patience.is_none() && (difference.has_merges || !log.reaches(since)) {
+            return None;
         }
-        let commit = hex::check(head.commit).ok().map(|()| head.commit.to_owned())?;
-        Some((commit, Log { files, cut_at: head.cut_at, ..Log::default() }))
+        let mut log = difference.apply(log, paths)?;
+        log.retain(|change| change.time >= since);
+        Some(log)
     }
 
-    /// Has a process of its own keep the log, since that may take longer than a reader waits.
-    pub(super) fn keep_log_later(&self) {
-        if self.kept_log().is_some_and(|kept| !is_recent(&kept))
+    /// Asks git. If a reader who cannot wait finds that slow, a process of its own keeps the log
+    /// for the next one.
+    pub(super) fn timed_log(&self, pathspecs: &[String], revisions: &[&str]) -> Result<Log> {
+        let start = Instant::now();
+        let log = self.log(pathspecs, revisions)?;
+        if self.git.patience.is_some()
+            && start.elapsed() > self.time_to_start + SLOW
+            && self.kept_log().is_some_and(|kept| !is_recent(&kept))
             && let Ok(mut child) =
                 system::start_apart(|ctx| ctx.arg("keep-log").current_dir(&self.git.folder))
         {
             thread::spawn(move || child.wait());
         }
+        Ok(log)
+    }
+
+    fn save_log(&self, kept: &Place, most: usize) -> Result<()> {
+        let commit = self.revision();
+        let mut log = self.log(&[], &[&format!("-{most}"), commit])?;
+        if log.cut_at.is_some() {
+            return Err(Error::config("git log took too long"));
+        }
+        log.cut_at = self.time_after(commit, most)?.map(|time| time.saturating_add(1));
+        kept.replace(file::encode(commit, &log).map_err(Error::internal)?)
     }
 
     /// `None` where a commit's ancestors may yet change.
     fn kept_log(&self) -> Option<Place> {
         let git = Repository::around(&self.git.folder)?;
-        let is_fixed = !self.is_shallow && !self.has_replacements;
-        is_fixed.then(|| git.shared_folder().join(FOLDER).join(FILE))
-    }
-}
-
-impl<'h> Head<'h> {
-    /// Those of these files, and of the files in these folders.
-    fn entries_for(&self, paths: &BTreeSet<&str>) -> Vec<&(&'h str, Range<u64>)> {
-        let mut entries = Vec::new();
-        for named in paths {
-            let first = self.paths.partition_point(|(path, _)| path < named);
-            let alike = self.paths[first..].iter().take_while(|(path, _)| path.starts_with(named));
-            entries.extend(alike.filter(|(path, _)| Path::new(path).starts_with(named)));
-        }
-        entries
+        let is_grafted = self.has_replacements || git.common.join("info/grafts").exists();
+        (!self.is_shallow && !is_grafted).then(|| git.shared_folder().join(FOLDER).join(FILE))
     }
 }
 
@@ -115,27 +106,3 @@ fn is_recent(kept: &Place) -> bool {
     let age = || kept.metadata()?.modified().ok()?.into_std().elapsed().ok();
     age().is_some_and(|age| age < MIN_AGE)
 }
-
-fn encode(commit: &str, log: &Log) -> postcard::Result<Vec<u8>> {
-    let mut files = Vec::from_iter(&log.files);
-    files.sort_unstable_by_key(|(path, _)| *path);
-    let (mut paths, mut body) = (Vec::new(), Vec::new());
-    for (path, changes) in files {
-        let start = body.len() as u64;
-        body = postcard::to_extend(changes, body)?;
-        paths.push((path.as_str(), start..body.len() as u64));
-    }
-    let head = postcard::to_allocvec(&Head { commit, cut_at: log.cut_at, paths })?;
-    Ok([&(head.len() as u64).to_le_bytes()[..], &head, &body].concat())
-}
-
-/// `None` if the file ends before the span does.
-fn read(file: &mut File, span: Range<u64>) -> Option<Vec<u8>> {
-    let length = span.end.checked_sub(span.start)?;
-    let mut bytes = (span.end <= file.metadata().ok()?.len()).then(|| vec![0; length as usize])?;
-    file.seek(SeekFrom::Start(span.start)).and_then(|_| file.read_exact(&mut bytes)).ok()?;
-    Some(bytes)
-}
-
-#[cfg(test)]
-mod tests;

@@ -54,12 +54,15 @@ impl Scope {
         path: &Path,
     ) -> Result<Self> {
         let mut scope = Self::default();
-        let folders = [project.folder().path(), project.root.clone()];
-        if let Some(page) = folders.iter().find_map(|it| path.strip_prefix(it).ok()) {
+        let checkout = project.folder().path();
+        if let Some(page) =
+            [&checkout, &project.root].iter().find_map(|it| path.strip_prefix(it).ok())
+        {
             scope.pages.extend(paths_for_note(&page.slashed()));
             scope.pages.retain(|it| pages.iter().any(|page| is_within(page, it)));
         }
-        let is_page_file = !scope.pages.is_empty() && path.starts_with(&folders[0]);
+        // A page's own file is none of the project's, unless git tracks it.
+        let is_page_file = !scope.pages.is_empty() && path.starts_with(&checkout);
         if let Some((tree, file)) = tree.and_then(|tree| Some((tree, tree.relative(path)?)))
             && (!is_page_file || tree.is_tracked(&file)?)
             && (tree.has(&file)?
