@@ -58,6 +58,7 @@ impl Derived {
         let rows = self.pages().map(|(path, digest, bytes)| (path.as_str(), digest, bytes.len()));
         let head: Head = (&build(), rows.collect());
         let mut bytes = postcard::to_allocvec(&head).map_err(Error::internal)?;
+        bytes.reserve(self.bytes.len());
         self.pages().for_each(|(.., row)| bytes.extend_from_slice(row));
         // Whoever is reading the old file keeps it whole.
         file.remove()?;

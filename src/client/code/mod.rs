@@ -45,7 +45,7 @@ pub struct WorkTree {
     pub is_shallow: bool,
     /// Whether `git replace` has given any object a stand-in.
     has_replacements: bool,
-    /// How long git took to say these things, which is about the least that it takes.
+    /// How long `git rev-parse` took, which is about the least that any git command takes.
     time_to_start: Duration,
     /// If it stands for an earlier commit, which is then its `head`.
     past: Option<Past>,
@@ -54,7 +54,7 @@ pub struct WorkTree {
     remotes: OnceLock<String>,
     identity: OnceLock<(Option<String>, i64)>,
     first_commit: OnceLock<Option<String>>,
-    /// From the kept log's commit to its own.
+    /// How its commit differs from the kept log's.
     difference: OnceLock<Option<Difference>>,
     /// For each folder that was asked about, whether no link leads to it.
     direct_folders: Mutex<foldhash::HashMap<String, bool>>,

@@ -58,7 +58,8 @@ impl WorkTree {
 
         // These were moved by a commit, and have gone from there since.
         let left = ends.iter().filter(|it| it.path != it.file && !self.is_file(&it.path));
-        let later = self.history(&left.map(|it| it.path.as_str()).collect())?;
+        let left = left.map(|it| it.path.as_str()).filter(|_| !history.has_all());
+        let later = self.history(&left.collect())?;
         let (mut moved, mut uncommitted) = (HashMap::new(), None);
         for Trail { file, path, .. } in ends {
             if self.has(&path)? {
@@ -66,7 +67,8 @@ impl WorkTree {
                 continue;
             }
             let known = uncommitted.take().map_or_else(|| self.uncommitted(), Ok)?;
-            let changes = if path == file { history } else { &later }.changes(&path);
+            let changes =
+                if path == file || history.has_all() { history } else { &later }.changes(&path);
             let last = changes.first().and_then(|change| change.hash.as_deref());
             let to =
                 uncommitted.insert(known).find(self, &path, last.or(gone[&file]), last.is_some());

@@ -126,7 +126,7 @@ impl WorkTree {
         Ok(self.time_after(commit, 0)?.unwrap_or(0))
     }
 
-    /// That of the commit which comes after this many in a commit's log, if there is one.
+    /// The time of the next commit in a commit's log, once this many are skipped. `None` if it has no more.
     pub(super) fn time_after(&self, commit: &str, skipped: usize) -> Result<Option<i64>> {
         let skip = format!("--skip={skipped}");
         let line = self.git.text(&["rev-list", "--timestamp", "-1", &skip, commit, "--"], "")?;

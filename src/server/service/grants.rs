@@ -15,7 +15,6 @@ const ACCESS_SECONDS: i64 = 60 * 60;
 pub(super) struct Access {
     pub grant: String,
     /// Whether the client asked only to read, whatever its grant allows.
-    #[serde(default)]
     pub only_reads: bool,
     exp: i64,
 }

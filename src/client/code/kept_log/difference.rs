@@ -1,4 +1,4 @@
-//! What makes the log of the kept commit into that of a work tree's own.
+//! The commits in which a work tree differs from the kept commit, with which the kept log is adjusted.
 
 use std::collections::BTreeSet;
 
@@ -20,11 +20,12 @@ pub struct Difference {
     /// What the commits that only the tree has did to all files.
     added: Log,
     /// Past a merge, git may walk commits in another order if their times are equal or out of order.
-    pub has_merges: bool,
+    has_merges: bool,
 }
 
 impl Difference {
-    /// `None` if the two are far apart, or git no longer has the kept commit.
+    /// `None` if the two are far apart, or git no longer has the kept commit. A caller with no time
+    /// limit, such as a check, needs git's exact order, and so also gets `None` past a merge.
     pub fn between(kept: &str, tree: &WorkTree) -> Option<Self> {
         let mut difference = Self { from: kept.to_owned(), ..Self::default() };
         if kept == tree.revision() {
@@ -40,12 +41,15 @@ impl Difference {
         let ids = commits.lines().filter_map(|line| line.strip_prefix('<')?.split(' ').next());
         difference.dropped = ids.map(str::to_owned).collect();
         difference.has_merges = commits.lines().any(|line| line.split(' ').count() > 2);
+        if difference.has_merges && tree.git.patience.is_none() {
+            return None;
+        }
         difference.added = tree.timed_log(&[], &[&format!("^{kept}"), tree.revision()]).ok()?;
         difference.added.cut_at.is_none().then_some(difference)
     }
 
-    /// `log` is of these files and folders. `None` if branches that were merged changed one of them
-    /// by turns, since only git's own walk gives that order.
+    /// Adjusts the kept log of these files and folders. `None` if a merge brought a change that is no
+    /// newer than the file's last kept one, since only git's own walk gives their order.
     pub fn apply(&self, mut log: Log, paths: &BTreeSet<&str>) -> Option<Log> {
         log.retain(|change| !self.dropped.contains(&change.commit));
         let is_named = |path: &str| folders_above(path).chain([path]).any(|it| paths.contains(it));

@@ -27,7 +27,8 @@ const FILE: &str = "log";
 const MIN_COMMITS: usize = 500;
 /// Older commits are left out, which bounds the file's size.
 const MAX_COMMITS: usize = 100_000;
-/// Nobody waits for it. With any limit, a partial clone fetches nothing.
+/// Nobody waits for the log to be saved. It has a time limit because git then fetches nothing for a
+/// partial clone.
 const PATIENCE: Duration = Duration::from_secs(60 * 60);
 /// A log that takes this much longer than git takes to start is worth keeping.
 const SLOW: Duration = Duration::from_millis(15);
@@ -57,12 +58,13 @@ impl WorkTree {
     /// What git's log would say of these files and folders. `None` if the kept one cannot tell.
     pub(super) fn recall(&self, paths: &BTreeSet<&str>, since: i64) -> Option<Log> {
         let (commit, log) = file::decode(&mut self.kept_log()?.open().ok()??, paths)?;
-        let difference = self.difference.get_or_init(|| Difference::between(&commit, self));
-        let difference = difference.as_ref().filter(|it| it.from == commit)?;
-        // A check must find the same with this file as without. A mark would get less from git.
-        if self.git.patience.is_none() && (difference.has_merges || !log.reaches(since)) {
+        // A check needs the whole history. In the time that a mark has, git would give less than this.
+        if self.git.patience.is_none() && !log.reaches(since) {
             return None;
         }
+        let difference = self.difference.get_or_init(|| Difference::between(&commit, self));
+        // Another process may have replaced the file since the difference was worked out.
+        let difference = difference.as_ref().filter(|it| it.from == commit)?;
         let mut log = difference.apply(log, paths)?;
         log.retain(|change| change.time >= since);
         Some(log)
