@@ -6,6 +6,7 @@ use foldhash::HashSet;
 
 use crate::client::code::WorkTree;
 use crate::client::code::log::Log;
+use crate::client::files::git::Git;
 use crate::model::folders_above;
 
 /// Past this many, the kept log saves little.
@@ -33,7 +34,10 @@ impl Difference {
         }
         let (range, most) = (format!("{kept}...{}", tree.revision()), format!("-{MAX_COMMITS}"));
         let question = ["rev-list", "--left-right", "--parents", &most, &range, "--"];
-        let (commits, is_cut) = tree.git.start_of(&question).ok()?;
+        // Git lists a small difference quickly. If it does not, the reader needs the time for the log.
+        let patience = tree.git.patience.map(|it| it / 4 + tree.time_to_start * 4);
+        let git = Git { folder: tree.git.folder.clone(), patience };
+        let (commits, is_cut) = git.start_of(&question).ok()?;
         if is_cut || commits.lines().count() == MAX_COMMITS {
             return None;
         }
