@@ -20,6 +20,7 @@ mod manners;
 mod mcp;
 mod merging;
 mod mock;
+mod named_push;
 mod names;
 mod other_repos;
 mod pages;

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::step::{Action, Step};
-use super::{Checkout, TextId, disk};
+use super::{Checkout, Project, TextId, disk};
 use crate::client::error::{Error, Result};
 use crate::client::files::{self, Place};
 
@@ -21,6 +21,13 @@ const STAGING: &str = "staging";
 struct Journal {
     version: u32,
     steps: Vec<Step>,
+}
+
+impl Project {
+    /// Whether steps are under way, or a crash has interrupted some.
+    pub(super) fn has_journal(&self) -> bool {
+        self.sync_file(JOURNAL).exists()
+    }
 }
 
 impl Checkout {
@@ -197,7 +204,7 @@ mod tests {
     use tempfile::TempDir;
 
     use super::*;
-    use crate::client::checkout::{Base, Project, Tracked};
+    use crate::client::checkout::{Base, Tracked};
 
     const PATHS: [&str; 4] =
         ["wiki/concepts/a.md", "wiki/concepts/b.md", "wiki/concepts/c.md", "wiki/concepts/d.md"];

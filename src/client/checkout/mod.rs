@@ -18,6 +18,7 @@ mod journal;
 mod layout;
 mod logins;
 mod names;
+mod narrow;
 mod objects;
 mod other_repos;
 mod outage;
@@ -25,6 +26,7 @@ mod project;
 mod redact;
 mod scan;
 mod settings;
+mod sorted_lines;
 mod spelling;
 mod state;
 mod step;
@@ -73,6 +75,8 @@ pub struct Checkout {
     saved: Saved,
     /// The files as they are being listed for the next scan.
     walk: Option<Walk>,
+    /// In a [narrow] checkout, the files that it is open for.
+    only: Option<Vec<String>>,
     /// The texts that the saved state needs, and those stored since.
     objects: HashSet<TextId>,
     /// Files written but not yet known to be on disk.
@@ -99,32 +103,38 @@ impl Checkout {
     }
 
     fn with_lock(project: &Project, lock: File, walk: Option<Walk>) -> Result<Self> {
-        // The state stays out of git even where the pages are committed.
-        if !project.sync_file(".gitignore").exists() {
-            project.sync_file(".gitignore").write("*\n")?;
-        }
-        let saved = project.saved()?;
-        let state = State::clone(&saved.state);
-        let mut checkout = Self {
+        Self { walk, ..Self::of(project, lock, project.saved()?) }.ready()
+    }
+
+    fn of(project: &Project, lock: File, saved: Saved) -> Self {
+        Self {
             project: project.clone(),
-            objects: state.entries.values().flat_map(Tracked::texts).collect(),
-            state,
+            state: State::clone(&saved.state),
+            objects: saved.state.texts().collect(),
             saved,
-            walk,
+            walk: None,
+            only: None,
             unsynced: Vec::new(),
             _lock: lock,
-        };
-        checkout.recover()?;
+        }
+    }
+
+    fn ready(mut self) -> Result<Self> {
+        // The state stays out of git even where the pages are committed.
+        if !self.project.sync_file(".gitignore").exists() {
+            self.project.sync_file(".gitignore").write("*\n")?;
+        }
+        self.recover()?;
         // If the copies cannot be changed, the scan says so.
-        checkout.notice_lost_files().ok();
-        let settings = project.settings()?;
+        self.notice_lost_files().ok();
+        let settings = self.project.settings()?;
         if settings.is_repo_committed() {
-            project.pin_repo(&settings)?;
+            self.project.pin_repo(&settings)?;
         }
         if let Some(repo) = settings.repo_id() {
-            checkout.state.belong_to(repo);
+            self.state.belong_to(repo);
         }
-        Ok(checkout)
+        Ok(self)
     }
 
     pub fn save(&mut self) -> Result<()> {
@@ -133,10 +143,15 @@ impl Checkout {
         let State { claimed, entries, .. } = &mut self.state;
         claimed.retain(|file| entries.contains_key(file) || self.project.file(file).exists());
         self.state.claim_synced_files();
+        let needed = HashSet::from_iter(self.state.entries.values().flat_map(Tracked::texts));
+        let mut unneeded = Vec::from_iter(self.objects.difference(&needed).copied());
+        // A narrow checkout cannot tell whether another page has the same text.
+        self.state.spare_texts = unneeded.extract_if(.., |_| self.only.is_some()).collect();
         self.saved.save(&self.project, &self.state)?;
-        let needed: HashSet<_> = self.state.entries.values().flat_map(Tracked::texts).collect();
-        self.objects.difference(&needed).for_each(|&digest| self.project.drop_object(digest));
-        self.objects = needed;
+        for digest in unneeded {
+            self.project.drop_object(digest);
+            self.objects.remove(&digest);
+        }
         self.discard_pushed_copies().ok();
         Ok(())
     }

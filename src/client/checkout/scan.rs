@@ -5,7 +5,7 @@ use std::sync::Arc;
 use chrono::Utc;
 use serde::Serialize;
 
-use super::walk::{Files, Walk};
+use super::walk::{Files, Found, Walk};
 use super::{Base, Checkout, Location, Phase, Project, State, TextId, Tracked, disk};
 use crate::client::error::Result;
 use crate::client::files::Stamp;
@@ -52,6 +52,8 @@ pub struct Scan {
     pub strays: Vec<String>,
     /// The entries that gain a stamp or lose a removal. A checkout takes them into its state.
     noted: Vec<(String, Tracked)>,
+    /// Whether it looked only at the files that were asked for.
+    pub(super) is_narrow: bool,
 }
 
 impl Scan {
@@ -82,8 +84,11 @@ impl ScannedPage {
 impl Checkout {
     /// Also brings the copies of unpushed pages up to date.
     pub fn scan(&mut self) -> Result<Scan> {
-        let files = self.walk.take().map_or_else(|| self.project.walk(|_| true), Walk::finish)?;
-        let mut scan = self.project.compare(files, &self.state)?;
+        let mut scan = match (&self.only, self.walk.take()) {
+            (Some(paths), _) => self.project.scan_only(paths, &self.state)?,
+            (None, Some(walk)) => self.project.compare(walk.finish()?, &self.state)?,
+            (None, None) => self.project.compare(self.project.walk(|_| true)?, &self.state)?,
+        };
         if scan.has_changed_state() {
             self.state.entries_mut().extend(scan.noted.iter().cloned());
         }
@@ -101,7 +106,15 @@ impl Project {
         self.compare(walk.finish()?, &state).map(|scan| (state, scan))
     }
 
-    pub(super) fn compare(&self, files: Files, state: &State) -> Result<Scan> {
+    /// `state` need only have the entries of these files.
+    pub(super) fn scan_only(&self, paths: &[String], state: &State) -> Result<Scan> {
+        let found = |path: &String| Some((path.clone(), Found::at(&self.file(path))?));
+        let mut scan = self.compare(paths.iter().filter_map(found).collect(), state)?;
+        scan.pages.retain(|page| paths.contains(&page.path));
+        Ok(Scan { is_narrow: true, ..scan })
+    }
+
+    fn compare(&self, files: Files, state: &State) -> Result<Scan> {
         let settled = Utc::now().timestamp() - SETTLE_SECONDS;
         let mut scan = Scan { pages: Vec::with_capacity(files.len()), ..Scan::default() };
         let mut files = self.pages_among(files, state, &mut scan);
@@ -143,8 +156,7 @@ impl Project {
 /// What an entry becomes once its file is found, or `None` if it stays as it is. `stamp` is given if
 /// it shows that the file equals its base.
 fn with_file_found(entry: &Tracked, stamp: Option<Stamp>) -> Option<Tracked> {
-    let is_at_rest = matches!(entry.phase, Phase::Idle | Phase::Unedited(_));
-    let phase = stamp.map(Phase::Unedited).filter(|phase| is_at_rest && *phase != entry.phase);
+    let phase = stamp.map(Phase::Unedited).filter(|phase| entry.is_idle() && *phase != entry.phase);
     if phase.is_none() && !entry.is_removed() {
         return None;
     }

@@ -64,8 +64,15 @@ impl Member {
             }
             (55..62, _) => _ = self.call("ctx_push", json!({})),
             (62..66, _) => _ = self.call("ctx_pull", json!({})),
-            (roll, _) => {
-                let command: &[&str] = if roll < 85 { &["push", "-y"] } else { &["pull"] };
+            (roll, page) => {
+                let command: &[&str] = match (roll, page) {
+                    (..72, Some((slug, text))) => {
+                        self.put(slug, &edited(text, &ledger.new_word(), random));
+                        &["push", "-y", slug]
+                    }
+                    (..86, _) => &["push", "-y"],
+                    _ => &["pull"],
+                };
                 if self.run(command, &[0, 6, 7, 9]) == 6 && random.bool() {
                     self.resolve(random, ledger);
                 }

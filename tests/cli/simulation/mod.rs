@@ -53,8 +53,9 @@ fn simulate(seed: u64) {
         if step == BACKUP_AT {
             backup = Some(server.restored_copy());
         } else if let Some(restored) = backup.take_if(|_| step == RESTORE_AT) {
+            // An agent may be reporting its reads, so the line moves before the old server stops.
+            line.lock().url.clone_from(&restored.url);
             server = restored;
-            line.lock().url.clone_from(&server.url);
             ledger.note_restore();
         }
         line.lock().loss = match random.u8(..10) {

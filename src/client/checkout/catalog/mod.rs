@@ -14,7 +14,7 @@ pub use rows::Listing;
 use rows::Row;
 use serde::{Deserialize, Serialize};
 
-use super::{Checkout, Project, Scan};
+use super::{Checkout, Project, Scan, sorted_lines};
 use crate::client::error::{Error, Result};
 use crate::client::files::{Place, Stamp};
 use crate::model::PagePath;
@@ -52,6 +52,7 @@ struct Entry<'p> {
 impl Checkout {
     /// Brings the generated files up to date.
     pub fn renew_catalog(&mut self) -> Result<()> {
+        self.widen()?;
         let scan = self.scan()?;
         self.project.renew_catalog(&scan)
     }
@@ -68,6 +69,10 @@ impl Checkout {
 impl Project {
     /// Only for the holder of the checkout's lock.
     pub fn renew_catalog(&self, scan: &Scan) -> Result<()> {
+        // A narrow checkout is opened only for pages that are catalogued as they are.
+        if scan.is_narrow {
+            return Ok(());
+        }
         let old: Record = self.sync_file(RECORD).read_json().unwrap_or_default();
         let known = HashMap::from_iter(old.pages.iter().copied());
         let mut pages = Vec::with_capacity(scan.pages.len());
@@ -88,6 +93,15 @@ impl Project {
             self.sync_file(RECORD).write(serde_json::to_vec(&record).map_err(Error::internal)?)?;
         }
         Ok(())
+    }
+
+    /// Whether the generated files are there, and have this page as it is now.
+    pub(super) fn is_catalogued(&self, path: &str) -> bool {
+        let order = |line: &str| Ok(line.split('\t').next().cmp(&Some(path)));
+        let listed = || sorted_lines::find(&self.sync_file(CACHE).open().ok()??, order).ok()?;
+        let line = || self.catalog_entry(path).ok()??.line;
+        self.catalog_files().iter().all(Place::exists)
+            && listed().is_some_and(|it| Some(it) == line())
     }
 
     /// Each page as it was last listed. This neither waits for the lock nor looks at any page.

@@ -14,7 +14,6 @@ pub use lost::LostPage;
 use shelf::{Origin, Owner, PageCopy, Shelf};
 
 use super::project::TrackedPages;
-use super::walk::Found;
 use super::{Checkout, LocalChange, Project, Scan, ScannedPage, State, TextId, Working, disk};
 use crate::client::error::Result;
 use crate::client::files::{self, Place, Repository, system};
@@ -53,9 +52,8 @@ impl Project {
     }
 
     fn copy_one(&self, path: &str) -> Result<()> {
-        let file = Found::at(&self.file(path)).map(|found| (path.to_owned(), found));
         let state = self.state_about(path)?;
-        self.copy_among(&state, &self.compare(Vec::from_iter(file), &state)?)
+        self.copy_among(&state, &self.scan_only(&[path.to_owned()], &state)?)
     }
 
     /// Copies those of the pages of a scan that have been edited.

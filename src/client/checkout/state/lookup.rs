@@ -4,13 +4,11 @@
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Seek, SeekFrom};
+use std::io::{self, BufRead, BufReader};
 
 use super::Tracked;
 use super::stored::{FIRST_LINE_END, LAST_LINE, StateFile, VERSION};
-
-/// A few lines' worth.
-const BUFFER_BYTES: usize = 1024;
+use crate::client::checkout::sorted_lines;
 
 /// The state without its pages. `None` if the file is not as this version of `ctx` writes it.
 pub fn header(file: &File) -> Option<StateFile> {
@@ -20,24 +18,18 @@ pub fn header(file: &File) -> Option<StateFile> {
     (header.version() == VERSION && header.id().is_some()).then_some(header)
 }
 
-/// Finds a page's line by halving, in a file that has a [`header`].
+/// A page's entry, in a file that has a [`header`].
 pub fn entry(file: &File, path: &str) -> io::Result<Option<Tracked>> {
-    let mut reader = BufReader::with_capacity(BUFFER_BYTES, file);
-    reader.rewind()?;
-    // If the line is there, it starts between these two.
-    let (mut low, mut high) = (reader.skip_until(b'\n')? as u64, file.metadata()?.len());
-    while low < high {
-        let middle = low.midpoint(high);
-        reader.seek(SeekFrom::Start(middle - 1))?;
-        let mut line = String::new();
-        let passed = reader.skip_until(b'\n')? + reader.read_line(&mut line)?;
-        let fields = if line == LAST_LINE { "" } else { line.trim_end().trim_end_matches(',') };
-        let mut page: BTreeMap<String, Tracked> = serde_json::from_str(&format!("{{{fields}}}"))?;
-        match page.pop_first().map(|(found, entry)| (found.as_str().cmp(path), entry)) {
-            Some((Ordering::Equal, entry)) => return Ok(Some(entry)),
-            Some((Ordering::Less, _)) => low = middle - 1 + passed as u64,
-            Some((Ordering::Greater, _)) | None => high = middle,
-        }
-    }
-    Ok(None)
+    let order = |line: &str| match line {
+        LAST_LINE => Ok(Ordering::Greater),
+        _ if line.ends_with(FIRST_LINE_END) => Ok(Ordering::Less),
+        _ => Ok(page_in(line)?.0.as_str().cmp(path)),
+    };
+    sorted_lines::find(file, order)?.map(|line| Ok(page_in(&line)?.1)).transpose()
+}
+
+fn page_in(line: &str) -> io::Result<(String, Tracked)> {
+    let fields = line.trim_end().trim_end_matches(',');
+    let mut page: BTreeMap<_, _> = serde_json::from_str(&format!("{{{fields}}}"))?;
+    page.pop_first().ok_or(io::ErrorKind::InvalidData.into())
 }

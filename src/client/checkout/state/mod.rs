@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 pub(super) use stored::StoredEntry;
 pub use tracked::{Base, Location, Phase, Sent, Theirs, Tracked};
 
+use super::TextId;
 use crate::model::{PageType, Sha, folder_of};
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -33,6 +34,8 @@ pub struct State {
     /// The files that are pages though they lie outside the four types' folders: those that `ctx`
     /// wrote, or was told to push. They stay pages when their entries are forgotten.
     pub claimed: BTreeSet<String>,
+    /// Stored texts that no entry may need any longer. The next save of a whole checkout finds out.
+    pub(super) spare_texts: BTreeSet<TextId>,
     repo: String,
 }
 
@@ -48,6 +51,11 @@ pub struct Departure {
 impl State {
     pub fn entries_mut(&mut self) -> &mut BTreeMap<String, Tracked> {
         Arc::make_mut(&mut self.entries)
+    }
+
+    /// The texts that are stored for it.
+    pub(super) fn texts(&self) -> impl Iterator<Item = TextId> {
+        self.entries.values().flat_map(Tracked::texts).chain(self.spare_texts.iter().copied())
     }
 
     /// The page whose file is at `file`: its path on the server, and its entry.

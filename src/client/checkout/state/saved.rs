@@ -31,6 +31,8 @@ pub struct Saved {
     changed: BTreeSet<String>,
     /// Whether the files still say just what `state` does.
     is_current: bool,
+    /// Whether `state` lacks entries, so that only changes can be saved.
+    is_narrow: bool,
 }
 
 struct Opened {
@@ -54,19 +56,18 @@ impl Project {
     pub fn state_about(&self, path: &str) -> Result<Arc<State>> {
         let files = self.state_files()?;
         self.check_state_is_own()?;
-        let Some(mut about) = files.whole.as_ref().and_then(|it| lookup::header(&it.file)) else {
-            return self.state();
-        };
-        let changes = files.changes_to(&about)?;
-        let origin = changes.as_ref().unwrap_or(&about).origin_of(path).map(str::to_owned);
-        for path in [path].into_iter().chain(origin.as_deref()) {
-            match files.whole.as_ref().map(|whole| lookup::entry(&whole.file, path)) {
-                Some(Ok(entry)) => about.pages.extend(entry.map(|entry| (path.to_owned(), entry))),
-                // Reading all of it says what is wrong.
-                _ => return self.state(),
-            }
-        }
-        Ok(Arc::new(about.into_state(changes)))
+        // Reading all of it says what is wrong.
+        files.read_about(&[path.to_owned()]).map_or_else(|| self.state(), |(it, _)| Ok(it.state))
+    }
+
+    /// The same for saving changes to these pages. `None` unless all pages are at rest, and the
+    /// changes will fit in their own file.
+    pub(in crate::client::checkout) fn saved_about(&self, paths: &[String]) -> Option<Saved> {
+        let files = self.state_files().ok().filter(|_| paths.len() <= MAX_CHANGED)?;
+        self.check_state_is_own().ok()?;
+        let (saved, is_at_rest) = files.read_about(paths)?;
+        let taken = saved.changed.len().max(saved.state.spare_texts.len());
+        (is_at_rest && taken + paths.len() <= MAX_CHANGED).then_some(saved)
     }
 
     pub fn last_pull(&self) -> Result<Option<Sha>> {
@@ -110,6 +111,13 @@ impl Project {
 }
 
 impl Saved {
+    fn of(whole: StateFile, changes: Option<StateFile>) -> Self {
+        let changed = changes.iter().flat_map(StateFile::paths).cloned().collect();
+        let id = whole.id().map(str::to_owned);
+        let state = Arc::new(whole.into_state(changes));
+        Self { state, id, changed, is_current: true, is_narrow: false }
+    }
+
     /// Only for the holder of the checkout's lock.
     pub(in crate::client::checkout) fn save(
         &mut self,
@@ -136,12 +144,21 @@ impl Saved {
         project: &Project,
         state: &State,
     ) -> Result<()> {
+        if self.is_narrow {
+            return Err(Error::internal("only a part of the sync state was read"));
+        }
         // After a failure it is not known which state the file has.
         self.id = None;
         let id = files::random_id()?;
         project.sync_file(WHOLE).replace(to_json(state, &id, None).map_err(Error::internal)?)?;
         let state = Arc::new(state.clone());
-        *self = Self { state, id: Some(id), changed: BTreeSet::new(), is_current: true };
+        *self = Self {
+            state,
+            id: Some(id),
+            changed: BTreeSet::new(),
+            is_current: true,
+            is_narrow: false,
+        };
         project.sync_file(CHANGES).remove()
     }
 }
@@ -150,9 +167,22 @@ impl Files {
     fn read(&self) -> Result<Saved> {
         let whole = self.whole.as_ref().map(Opened::parse).transpose()?.unwrap_or_default();
         let changes = self.changes_to(&whole)?;
-        let changed = changes.iter().flat_map(StateFile::paths).cloned().collect();
-        let id = whole.id().map(str::to_owned);
-        Ok(Saved { state: Arc::new(whole.into_state(changes)), id, changed, is_current: true })
+        Ok(Saved::of(whole, changes))
+    }
+
+    /// Reads only the lines of the pages, or the files, that have these paths. Also says whether all
+    /// pages are at rest. `None` if the files do not allow that.
+    fn read_about(&self, paths: &[String]) -> Option<(Saved, bool)> {
+        let whole = &self.whole.as_ref()?.file;
+        let mut about = lookup::header(whole)?;
+        let changes = self.changes_to(&about).ok()?;
+        let newest = changes.as_ref().unwrap_or(&about);
+        let is_at_rest = newest.is_at_rest();
+        let origins = paths.iter().filter_map(|path| newest.origin_of(path));
+        for path in Vec::from_iter(origins.chain(paths).cloned()) {
+            about.pages.extend(lookup::entry(whole, &path).ok()?.map(|entry| (path, entry)));
+        }
+        Some((Saved { is_narrow: true, ..Saved::of(about, changes) }, is_at_rest))
     }
 
     fn changes_to(&self, whole: &StateFile) -> Result<Option<StateFile>> {

@@ -47,6 +47,10 @@ struct Header {
     /// For each file that `ctx mv` has moved, its page's path on the server.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     origins: BTreeMap<String, String>,
+    /// Whether every entry is at rest.
+    is_at_rest: bool,
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    spare_texts: BTreeSet<TextId>,
     /// In a file of changes, the pages that have no entry any longer.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     forgotten: Vec<String>,
@@ -145,8 +149,12 @@ impl StateFile {
     }
 
     /// The server's path of the page whose file has been moved to this one.
-    pub fn origin_of(&self, file: &str) -> Option<&str> {
-        self.ctx.origins.get(file).map(String::as_str)
+    pub fn origin_of(&self, file: &str) -> Option<&String> {
+        self.ctx.origins.get(file)
+    }
+
+    pub fn is_at_rest(&self) -> bool {
+        self.ctx.is_at_rest
     }
 
     /// The pages that it says something of.
@@ -164,13 +172,18 @@ impl StateFile {
             header.forgotten.iter().for_each(|path| drop(entries.remove(path)));
             entries.extend(changes.pages);
         }
-        let Header { repo, last_pull, needs_full_pull, newest, departures, mut claimed, .. } =
-            header;
-        claimed.retain(|path| is_page(path));
+        header.claimed.retain(|path| is_page(path));
         entries.retain(|path, _| is_page(path));
-        let entries = entries.into();
-        let mut state =
-            State { last_pull, needs_full_pull, newest, departures, entries, claimed, repo };
+        let mut state = State {
+            last_pull: header.last_pull,
+            needs_full_pull: header.needs_full_pull,
+            newest: header.newest,
+            departures: header.departures,
+            entries: entries.into(),
+            claimed: header.claimed,
+            spare_texts: header.spare_texts,
+            repo: header.repo,
+        };
         state.claim_synced_files();
         state
     }
@@ -209,6 +222,8 @@ pub(super) fn to_json(
         departures: state.departures.clone(),
         claimed: state.claimed.iter().filter(|file| !is_implied(file)).cloned().collect(),
         origins: moved.map(|(file, path)| (file.to_owned(), path.clone())).collect(),
+        is_at_rest: state.entries.values().all(Tracked::is_at_rest),
+        spare_texts: state.spare_texts.clone(),
         forgotten: forgotten.map(|&path| path.to_owned()).collect(),
         ..Header::default()
     };

@@ -130,6 +130,15 @@ impl Tracked {
         self.location != Location::Home
     }
 
+    /// Whether a sync has nothing to clear up for it, though its file may be edited.
+    pub(super) fn is_at_rest(&self) -> bool {
+        self.base_text().is_some() && !self.has_left() && self.is_idle()
+    }
+
+    pub fn is_idle(&self) -> bool {
+        matches!(self.phase, Phase::Idle | Phase::Unedited(_))
+    }
+
     pub fn sent(&self) -> Option<&Sent> {
         if let Phase::Sent(sent) = &self.phase { Some(sent) } else { None }
     }

@@ -68,6 +68,7 @@ pub fn verify(checkout: &mut Checkout, remote: &Remote) -> Result<bool> {
 /// Drops each base whose commit the server does not have, as after a restore from a backup. The
 /// file may then be the only copy of newer work, and must not pass for merely out of date.
 pub fn forget_lost_commits(checkout: &mut Checkout, remote: &Remote) -> Result<()> {
+    checkout.widen()?;
     let state = &mut checkout.state;
     if state.entries.is_empty() && state.last_pull.is_none() {
         state.newest = None;

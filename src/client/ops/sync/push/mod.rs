@@ -98,11 +98,16 @@ impl Push {
         dry_run: bool,
     ) -> Result<Self> {
         let remote = connect::remote(project)?;
-        let mut checkout = Checkout::open_to_scan(project)?;
+        let mut checkout = Checkout::open_about(project, || {
+            selection.files(project).filter(|_| resolved.is_empty())
+        })?;
         let open_tree = || WorkTree::around(&project.root, Some(GIT_PATIENCE)).ok();
         let (exists, tree) =
             together(|| bases::verify(&mut checkout, &remote), || (!dry_run).then(open_tree)?);
         let exists = exists?;
+        if !exists {
+            checkout.widen()?;
+        }
         let (mut warnings, mut taken) = (Vec::new(), Vec::new());
         let may_save = exists || checkout.state.entries.values().all(|entry| entry.sha().is_none());
         if exists {

@@ -5,7 +5,9 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use super::{Plan, Refused};
-use crate::client::checkout::{Checkout, LocalChange, Pusher, Scan, ScannedPage, Tracked, is_page};
+use crate::client::checkout::{
+    Checkout, LocalChange, Project, Pusher, Scan, ScannedPage, Tracked, is_page,
+};
 use crate::client::error::{Error, Result};
 use crate::client::ops::freshness::unknown::unknown_files;
 use crate::client::ops::sync::fields::faults;
@@ -59,6 +61,13 @@ impl Item {
 impl Selection {
     pub fn is_everything(&self) -> bool {
         self.names.is_empty() && self.feature.is_none() && self.tag.is_none() && self.kind.is_none()
+    }
+
+    /// The only files that it can select, if it names them.
+    pub(super) fn files(&self, project: &Project) -> Option<Vec<String>> {
+        let named = self.names.iter().map(|name| Some(project.resolve(name, self.kind).ok()?.path));
+        let files = named.chain(self.file.clone().map(Some)).collect::<Option<Vec<_>>>();
+        files.filter(|files| !files.is_empty())
     }
 
     /// A file outside the four folders becomes a page when it is named by its whole path.

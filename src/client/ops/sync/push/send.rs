@@ -229,6 +229,10 @@ impl Sender<'_> {
         &mut self,
         Stale { mut paths, mut told, needs_pull, doubts_parent }: Stale,
     ) -> Result<BTreeSet<String>> {
+        if paths.is_empty() {
+            return Ok(paths);
+        }
+        self.checkout.widen()?;
         if doubts_parent {
             bases::forget_lost_commits(self.checkout, self.remote)?;
         }
