@@ -1,4 +1,4 @@
-//! A push that names its pages, and so reads only their part of the checkout.
+//! A push or a restore that names its pages, and so reads only their part of the checkout.
 
 use std::fs;
 
@@ -85,6 +85,24 @@ fn it_finds_out_for_every_page_that_the_server_was_restored() {
     ann.edit("billing", "Three", "Five").push_named("billing");
     ann.fails(6, &["pull"]);
     assert_has(&ann.page("twin"), &["Four"]);
+}
+
+#[test]
+fn a_restore_of_one_page_keeps_what_it_undoes_and_renews_the_catalog() {
+    let (_server, ann, _) = team_with_twin();
+    let first = ann.json(&["history", "billing"])["commits"][0]["sha"].as_str().unwrap().to_owned();
+    ann.edit("billing", "[money]", "[vat]").push();
+    ann.ok(&["restore", "billing", "--at", &first]);
+    assert!(!ann.read(".contexo/tags.md").contains("vat"));
+    assert!(!ann.push_named("billing"));
+    assert_has(
+        &ann.ok(&["show", ann.json(&["log"])["commits"][0]["sha"].as_str().unwrap()]),
+        &["Undoes"],
+    );
+
+    ann.edit("twin", "Three", "Four").ok(&["restore", "twin"]);
+    assert_eq!(ann.page("twin"), BILLING);
+    assert_eq!(ann.json(&["push", "--dry-run"])["same"].as_array().unwrap().len(), 2);
 }
 
 #[test]

@@ -35,7 +35,9 @@ mod uses;
 mod variables;
 mod walk;
 
+use std::collections::BTreeSet;
 use std::fs::File;
+use std::mem;
 
 pub use briefed::Briefed;
 pub use catalog::Listing;
@@ -77,7 +79,7 @@ pub struct Checkout {
     walk: Option<Walk>,
     /// In a [narrow] checkout, the files that it is open for.
     only: Option<Vec<String>>,
-    /// The texts that the saved state needs, and those stored since.
+    /// The texts that have been stored or saved since the state was read.
     objects: HashSet<TextId>,
     /// Files written but not yet known to be on disk.
     unsynced: Vec<Place>,
@@ -110,7 +112,7 @@ impl Checkout {
         Self {
             project: project.clone(),
             state: State::clone(&saved.state),
-            objects: saved.state.texts().collect(),
+            objects: HashSet::default(),
             saved,
             walk: None,
             only: None,
@@ -144,14 +146,15 @@ impl Checkout {
         claimed.retain(|file| entries.contains_key(file) || self.project.file(file).exists());
         self.state.claim_synced_files();
         let needed = HashSet::from_iter(self.state.entries.values().flat_map(Tracked::texts));
-        let mut unneeded = Vec::from_iter(self.objects.difference(&needed).copied());
+        let held = self.saved.state.texts().chain(self.objects.iter().copied());
+        let mut unneeded = BTreeSet::from_iter(held.filter(|text| !needed.contains(text)));
         // A narrow checkout cannot tell whether another page has the same text.
-        self.state.spare_texts = unneeded.extract_if(.., |_| self.only.is_some()).collect();
+        let spare = if self.only.is_some() { mem::take(&mut unneeded) } else { BTreeSet::new() };
+        self.state.spare_texts = spare;
         self.saved.save(&self.project, &self.state)?;
-        for digest in unneeded {
-            self.project.drop_object(digest);
-            self.objects.remove(&digest);
-        }
+        unneeded.into_iter().for_each(|text| self.project.drop_object(text));
+        self.objects = needed;
+        self.objects.extend(&self.state.spare_texts);
         self.discard_pushed_copies().ok();
         Ok(())
     }

@@ -1,7 +1,7 @@
 //! A checkout that is open for a few pages only, and so costs the same however many it has.
 //!
 //! Its state may lack the entry of any other page, and its scans leave those pages out. Such a
-//! page is always at rest, so a push need not know of it. Any work that may touch other pages
+//! page is always at rest, so a sync has nothing to clear up for it. Any work that may touch other pages
 //! widens the checkout first.
 
 use super::walk::Found;
@@ -9,8 +9,8 @@ use super::{Checkout, LOCK, Project, Saved, State, Walk};
 use crate::client::error::Result;
 
 impl Checkout {
-    /// For a push of the files that `files` finds once it is our turn. The checkout is whole if
-    /// that finds none, or if those files cannot be pushed without a look at the others.
+    /// For work on the files that `files` finds once it is our turn. The checkout is whole if that
+    /// finds none, or if the other pages or the catalog need a look too.
     pub fn open_about(
         project: &Project,
         files: impl FnOnce() -> Option<Vec<String>>,
@@ -30,7 +30,6 @@ impl Checkout {
             self.save()?;
             self.saved = self.project.saved()?;
             self.state = State::clone(&self.saved.state);
-            self.objects = self.state.texts().collect();
             self.only = None;
         }
         Ok(())

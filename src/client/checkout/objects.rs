@@ -38,7 +38,7 @@ impl Project {
 impl Checkout {
     /// A crash may have left some that the saved state does not refer to.
     pub(super) fn drop_stray_objects(&self) {
-        let needed = HashSet::<_>::from_iter(self.objects.iter().map(|digest| digest.hex()));
+        let needed = HashSet::<_>::from_iter(self.state.texts().map(TextId::hex));
         let folder = self.project.sync_file(FOLDER);
         for stray in folder.names().unwrap_or_default().iter().filter(|it| !needed.contains(*it)) {
             folder.join(stray).remove().ok();

@@ -52,7 +52,9 @@ struct Entry<'p> {
 impl Checkout {
     /// Brings the generated files up to date.
     pub fn renew_catalog(&mut self) -> Result<()> {
-        self.widen()?;
+        if self.only.iter().flatten().any(|path| !self.project.is_catalogued(path)) {
+            self.widen()?;
+        }
         let scan = self.scan()?;
         self.project.renew_catalog(&scan)
     }
@@ -69,7 +71,7 @@ impl Checkout {
 impl Project {
     /// Only for the holder of the checkout's lock.
     pub fn renew_catalog(&self, scan: &Scan) -> Result<()> {
-        // A narrow checkout is opened only for pages that are catalogued as they are.
+        // A checkout is narrow only while its pages are catalogued as they are.
         if scan.is_narrow {
             return Ok(());
         }

@@ -121,16 +121,21 @@ impl Reads {
 
     /// Refuses a name that led to another page when the agent read it.
     pub fn check_name(&self, project: &Project, state: &State, page: &PageName) -> Result<()> {
+        let (reads, names) =
+            (self.pages.lock(), project.page_name(&page.slug, page.kind).paths().concat());
+        let is_called_so = |read: &Read, path: &str| read.names.contains(&fold(path));
+        // Looking a new page's name up takes a listing of its folder.
+        if !names.iter().any(|name| reads.iter().any(|read| is_called_so(read, name))) {
+            return Ok(());
+        }
         let Some(named) = project.look_up(&page.slug, page.kind)? else { return Ok(()) };
         let holder = named.former.is_none().then_some(named.path.as_str());
-        let reads = self.pages.lock();
-        let is_called_so = |read: &Read, path: &str| read.names.contains(&fold(path));
         if holder.is_some_and(|path| {
             reads.iter().any(|read| is_called_so(read, path) && read.file_now(state) == holder)
         }) {
             return Ok(());
         }
-        for name in project.page_name(&page.slug, page.kind).paths().concat() {
+        for name in names {
             match reads
                 .iter()
                 .find(|read| is_called_so(read, &name))

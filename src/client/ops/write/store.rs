@@ -23,8 +23,17 @@ pub struct CheckoutStore {
 impl CheckoutStore {
     /// For a person's command, which rests on no read.
     pub fn open(project: &Project) -> Result<Self> {
-        let checkout = Checkout::open(project)?;
-        Ok(Self { checkout, reads: Arc::default(), file: None, renews_catalog: true })
+        Checkout::open(project).map(Self::for_person)
+    }
+
+    /// The same for a command that changes only the text of this page.
+    pub fn open_about(project: &Project, page: &PageName) -> Result<Self> {
+        let file = || Some(vec![project.resolve(&page.slug, page.kind).ok()?.path]);
+        Checkout::open_about(project, file).map(Self::for_person)
+    }
+
+    fn for_person(checkout: Checkout) -> Self {
+        Self { checkout, reads: Arc::default(), file: None, renews_catalog: true }
     }
 
     /// For an agent that means to change `page`. Its call must end with [`after_write`].
