@@ -63,9 +63,14 @@ fn measure(server: &Server) -> Samples {
         let prompt = json!({"prompt": questions[questions.len() - 1 - round].0});
         samples.time("A prompt's briefing", || hook(&here, round, "UserPromptSubmit", prompt));
 
-        edit(&here, page, "It has been checked again.");
-        let pushed = samples.time("A push of one page", || here.ok(&["push", "--yes"]));
-        assert!(pushed.contains("Pushed 1 page(s)"), "{pushed}");
+        for (name, line, push) in [
+            ("A push of one page", "It has been checked again.", &["push", "--yes"][..]),
+            ("A push that names its page", "It still holds.", &["push", "--yes", &path]),
+        ] {
+            edit(&here, page, line);
+            let pushed = samples.time(name, || here.ok(push));
+            assert!(pushed.contains("Pushed 1 page(s)"), "{pushed}");
+        }
 
         let text = here.read(&format!(".contexo/{path}"));
         let words = Vec::from_iter(text.split_whitespace().skip(20).take(80)).join(" ");

@@ -147,7 +147,8 @@ fn the_generated_lists_are_always_what_a_fresh_start_would_make() {
     let read = || generated.map(|name| fs::read_to_string(folder.join(name)).unwrap());
     for round in 0..25 {
         let file = folder.join(format!("wiki/concepts/p{}.md", random.u8(..4)));
-        let cached = [".sync/catalog-5.tsv", ".sync/catalogued-1.json"];
+        let cached =
+            [".sync/catalog-5.tsv", ".sync/catalogued-2.json", ".sync/catalog-stamps-1.json"];
         let own = folder.join(random.choice([&generated[..], &cached].concat()).unwrap());
         match random.u8(..6) {
             0 => drop(fs::remove_file(file)),

@@ -88,6 +88,26 @@ fn it_finds_out_for_every_page_that_the_server_was_restored() {
 }
 
 #[test]
+fn it_makes_a_catalog_again_that_something_else_has_changed() {
+    let (_server, ann, _) = team_with_twin();
+    ann.write(".contexo/index.md", "");
+    ann.edit("billing", "Three", "Five").push_named("billing");
+    assert_has(&ann.read(".contexo/index.md"), &["billing.md", "twin.md"]);
+}
+
+#[test]
+fn it_sends_a_new_file_that_has_the_name_of_a_page_that_moved() {
+    let (server, ann, _) = team();
+    ann.write(".contexo/notes/plan.md", "## Old\n");
+    ann.ok(&["push", "notes/plan.md"]);
+    ann.ok(&["mv", "notes/plan.md", "notes/done.md"]);
+    ann.push();
+    ann.write(".contexo/notes/plan.md", "## New\n");
+    ann.ok(&["push", "notes/plan.md"]);
+    assert_eq!(server.repo("acme").read("notes/plan.md"), "## New\n");
+}
+
+#[test]
 fn a_restore_of_one_page_keeps_what_it_undoes_and_renews_the_catalog() {
     let (_server, ann, _) = team_with_twin();
     let first = ann.json(&["history", "billing"])["commits"][0]["sha"].as_str().unwrap().to_owned();

@@ -78,8 +78,8 @@ pub struct Checkout {
     /// The files as they are being listed for the next scan.
     walk: Option<Walk>,
     /// In a [narrow] checkout, the files that it is open for.
-    only: Option<Vec<String>>,
-    /// The texts that have been stored or saved since the state was read.
+    narrowed_to: Option<Vec<String>>,
+    /// Texts that a save deletes once no entry needs them, as it does those of the state as read.
     objects: HashSet<TextId>,
     /// Files written but not yet known to be on disk.
     unsynced: Vec<Place>,
@@ -115,7 +115,7 @@ impl Checkout {
             objects: HashSet::default(),
             saved,
             walk: None,
-            only: None,
+            narrowed_to: None,
             unsynced: Vec::new(),
             _lock: lock,
         }
@@ -149,7 +149,8 @@ impl Checkout {
         let held = self.saved.state.texts().chain(self.objects.iter().copied());
         let mut unneeded = BTreeSet::from_iter(held.filter(|text| !needed.contains(text)));
         // A narrow checkout cannot tell whether another page has the same text.
-        let spare = if self.only.is_some() { mem::take(&mut unneeded) } else { BTreeSet::new() };
+        let spare =
+            if self.narrowed_to.is_some() { mem::take(&mut unneeded) } else { BTreeSet::new() };
         self.state.spare_texts = spare;
         self.saved.save(&self.project, &self.state)?;
         unneeded.into_iter().for_each(|text| self.project.drop_object(text));

@@ -25,11 +25,6 @@ impl Project {
         self.object_file(digest).remove().ok();
     }
 
-    /// Whether the state refers to this text, as it does to every base.
-    pub(super) fn has_object(&self, digest: TextId) -> bool {
-        self.object_file(digest).exists()
-    }
-
     fn object_file(&self, digest: TextId) -> Place {
         self.sync_file(FOLDER).join(digest.hex())
     }

@@ -84,7 +84,7 @@ impl ScannedPage {
 impl Checkout {
     /// Also brings the copies of unpushed pages up to date.
     pub fn scan(&mut self) -> Result<Scan> {
-        let mut scan = match (&self.only, self.walk.take()) {
+        let mut scan = match (&self.narrowed_to, self.walk.take()) {
             (Some(paths), _) => self.project.scan_only(paths, &self.state)?,
             (None, Some(walk)) => self.project.compare(walk.finish()?, &self.state)?,
             (None, None) => self.project.compare(self.project.walk(|_| true)?, &self.state)?,

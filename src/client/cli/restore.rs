@@ -19,7 +19,7 @@ pub struct Args {
 
 pub fn run(Args { page, at, section }: Args, ui: &Ui) -> Result<()> {
     let restored = writes::restore(
-        &mut CheckoutStore::open_about(&ui.project()?, &page.name())?,
+        &mut CheckoutStore::open_narrow(&ui.project()?, &page.name())?,
         &page.name(),
         at.as_deref(),
         section.as_deref(),

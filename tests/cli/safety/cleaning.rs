@@ -214,6 +214,30 @@ fn what_a_branch_commits_is_never_lost_work_and_an_edit_that_a_reset_undoes_is()
 }
 
 #[test]
+fn a_push_of_another_page_notices_that_git_has_written_over_an_edit() {
+    let server = Server::start();
+    let ann = project(&server);
+    // So many changes are saved as a whole state, of which a named push reads only its own line.
+    (0..70).for_each(|n| _ = ann.put(&format!("p{n}"), BILLING));
+    ann.push();
+    git(&ann.root(), &["add", "--force", &file("billing")]);
+    ann.edit("billing", "monthly", "yearly").ok(&["status"]);
+    git(&ann.root(), &["checkout", "--", &file("billing")]);
+    ann.edit("p0", "Three", "Five").ok(&["push", "-y", "p0"]);
+    ann.edit("billing", "monthly", "weekly");
+    assert_eq!(ann.lost(), ["billing.md"]);
+}
+
+#[test]
+fn going_back_by_hand_to_the_text_before_a_push_is_an_edit_like_any_other() {
+    let server = Server::start();
+    let ann = project(&server);
+    ann.edit("billing", "Three", "Five").ok(&["push", "-y", "billing"]);
+    ann.put("billing", BILLING).ok(&["show", "billing"]);
+    assert!(ann.has_copy_of("Three tries."));
+}
+
+#[test]
 fn a_page_and_the_new_one_that_took_its_name_both_come_back() {
     let server = Server::start();
     let ann = project(&server);

@@ -12,7 +12,7 @@ use foldhash::HashMap;
 use foldhash::quality::FixedState;
 pub use rows::Listing;
 use rows::Row;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::{Checkout, Project, Scan, sorted_lines};
 use crate::client::error::{Error, Result};
@@ -26,22 +26,18 @@ pub(super) const CACHE: &str = "catalog-5.tsv";
 const FORMER_CACHES: [&str; 3] = ["catalog-2.json", "catalog-3.json", "catalog-4.json"];
 /// The pages that are pinned or name paths. A hook reads this after each tool, so it is kept apart.
 const AUDIENCES: &str = "audiences-1.json";
-const RECORD: &str = "catalogued-1.json";
+/// In order of path, a hash of each page with its path, and one of its row. Most edits change no
+/// row, and this shows that without the rows.
+const HASHES: &str = "catalogued-2.json";
+/// Those of the generated files, from when they were last made.
+const STAMPS: &str = "catalog-stamps-1.json";
 
 pub struct Catalog {
     pub index: String,
     pub tags: String,
 }
 
-/// What the files were last made from. Most edits change no row, and this shows that without them.
-#[derive(Default, PartialEq, Serialize, Deserialize)]
-struct Record {
-    files: [Option<Stamp>; 4],
-    /// In order of path, a hash of each page with its path, and one of its row.
-    pages: Vec<(u64, u64)>,
-}
-
-/// A page with those two hashes. Its row is at hand only if it has just been made.
+/// A page with its two [`HASHES`]. Its row is at hand only if it has just been made.
 struct Entry<'p> {
     path: &'p str,
     key: u64,
@@ -52,7 +48,7 @@ struct Entry<'p> {
 impl Checkout {
     /// Brings the generated files up to date.
     pub fn renew_catalog(&mut self) -> Result<()> {
-        if self.only.iter().flatten().any(|path| !self.project.is_catalogued(path)) {
+        if self.narrowed_to.iter().flatten().any(|path| !self.project.is_catalogued(path)) {
             self.widen()?;
         }
         let scan = self.scan()?;
@@ -75,8 +71,8 @@ impl Project {
         if scan.is_narrow {
             return Ok(());
         }
-        let old: Record = self.sync_file(RECORD).read_json().unwrap_or_default();
-        let known = HashMap::from_iter(old.pages.iter().copied());
+        let old: Vec<(u64, u64)> = self.sync_file(HASHES).read_json().unwrap_or_default();
+        let known = HashMap::from_iter(old.iter().copied());
         let mut pages = Vec::with_capacity(scan.pages.len());
         for (path, digest) in scan.pages.iter().filter_map(|it| Some((&*it.path, it.digest?))) {
             let key = hash((path, digest));
@@ -85,25 +81,27 @@ impl Project {
                 None => pages.extend(self.catalog_entry(path)?),
             }
         }
-        let has_same_rows = pages.iter().map(|it| it.row).eq(old.pages.iter().map(|it| it.1));
-        if !has_same_rows || old.files.contains(&None) || old.files != self.catalog_stamps() {
+        let has_same_rows = pages.iter().map(|it| it.row).eq(old.iter().map(|it| it.1));
+        let is_rewritten = !has_same_rows || !self.is_catalog_untouched();
+        if is_rewritten {
             self.write_catalog(&mut pages)?;
         }
-        let pages = Vec::from_iter(pages.iter().map(|it| (it.key, it.row)));
-        let record = Record { files: self.catalog_stamps(), pages };
-        if record != old {
-            self.sync_file(RECORD).write(serde_json::to_vec(&record).map_err(Error::internal)?)?;
+        let hashes = Vec::from_iter(pages.iter().map(|it| (it.key, it.row)));
+        if hashes != old {
+            self.write_cache(HASHES, &hashes)?;
+        }
+        if is_rewritten {
+            self.write_cache(STAMPS, &self.catalog_stamps())?;
         }
         Ok(())
     }
 
-    /// Whether the generated files are there, and have this page as it is now.
+    /// Whether the generated files have this page as it is now.
     pub(super) fn is_catalogued(&self, path: &str) -> bool {
         let order = |line: &str| Ok(line.split('\t').next().cmp(&Some(path)));
         let listed = || sorted_lines::find(&self.sync_file(CACHE).open().ok()??, order).ok()?;
         let line = || self.catalog_entry(path).ok()??.line;
-        self.catalog_files().iter().all(Place::exists)
-            && listed().is_some_and(|it| Some(it) == line())
+        self.is_catalog_untouched() && listed().is_some_and(|it| Some(it) == line())
     }
 
     /// Each page as it was last listed. This neither waits for the lock nor looks at any page.
@@ -155,6 +153,16 @@ impl Project {
     fn catalog_files(&self) -> [Place; 4] {
         let [index, tags] = ["index.md", "tags.md"].map(|name| self.own_file(name));
         [self.sync_file(CACHE), index, tags, self.sync_file(AUDIENCES)]
+    }
+
+    fn write_cache(&self, name: &str, value: &impl Serialize) -> Result<()> {
+        self.sync_file(name).write(serde_json::to_vec(value).map_err(Error::internal)?)
+    }
+
+    /// Whether the generated files are all there, and as they were last made.
+    fn is_catalog_untouched(&self) -> bool {
+        let made: [Option<Stamp>; 4] = self.sync_file(STAMPS).read_json().unwrap_or_default();
+        !made.contains(&None) && made == self.catalog_stamps()
     }
 
     fn catalog_stamps(&self) -> [Option<Stamp>; 4] {

@@ -46,9 +46,16 @@ impl Project {
             |shelf: Shelf| shelf.pages.get(&file.path).is_some_and(|it| it.digest == file.digest);
         let is_copied =
             || self.own_shelf().is_ok_and(|it| it.is_some_and(|(shelf, _)| is_copy(shelf)));
-        if !self.has_object(file.digest) && !is_copied() {
+        if !self.is_base(&file.path, Some(file.digest)) && !is_copied() {
             self.copy_one(&file.path).ok();
         }
+    }
+
+    /// Whether the page that the server has at `path` was last synced with this text.
+    fn is_base(&self, path: &str, text: Option<TextId>) -> bool {
+        let has =
+            |state: Arc<State>| state.entries.get(path).is_some_and(|it| it.base_text() == text);
+        self.state_about(path).is_ok_and(has)
     }
 
     fn copy_one(&self, path: &str) -> Result<()> {
@@ -73,7 +80,7 @@ impl Project {
         // Git has those texts itself, and they may be a stranger's.
         unpushed.retain(|page| !tracked.is_gits(self, &page.path));
         let (mut shelf, _turn) = self.open_own_shelf()?;
-        self.set_aside(&mut shelf, |path, copy| self.is_overwritten(state, path, copy, &tracked))?;
+        self.set_aside(&mut shelf, |path, copy| self.is_overwritten(path, copy, &tracked))?;
 
         let prefix = self.root.strip_prefix(&git.top).unwrap_or(&self.root);
         let tree = git.own.strip_prefix(&git.common).unwrap_or(&git.own);
@@ -162,17 +169,10 @@ impl Project {
 
     /// Whether git has written over a copy's text: with a branch's file where it ignored one, or
     /// with the page as it was before the edit.
-    fn is_overwritten(
-        &self,
-        state: &State,
-        path: &str,
-        copy: &PageCopy,
-        tracked: &TrackedPages,
-    ) -> bool {
+    fn is_overwritten(&self, path: &str, copy: &PageCopy, tracked: &TrackedPages) -> bool {
         tracked.is_gits(self, path) && {
             let now = disk::digest_of(&self.file(path)).ok().flatten();
-            let is_base = || state.entries.get(path).is_some_and(|entry| entry.base_text() == now);
-            now != Some(copy.digest) && (!copy.is_tracked || is_base())
+            now != Some(copy.digest) && (!copy.is_tracked || self.is_base(path, now))
         }
     }
 
@@ -205,8 +205,7 @@ impl Checkout {
         }))?;
         let tracked = project.tracked_pages()?;
         project.set_aside(&mut shelf, |path, copy| {
-            !project.file(path).exists()
-                || project.is_overwritten(&self.state, path, copy, &tracked)
+            !project.file(path).exists() || project.is_overwritten(path, copy, &tracked)
         })
     }
 

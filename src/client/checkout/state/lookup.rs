@@ -21,7 +21,8 @@ pub fn header(file: &File) -> Option<StateFile> {
 /// A page's entry, in a file that has a [`header`].
 pub fn entry(file: &File, path: &str) -> io::Result<Option<Tracked>> {
     let order = |line: &str| match line {
-        LAST_LINE => Ok(Ordering::Greater),
+        // A state with no pages has an empty line in their place.
+        LAST_LINE | "\n" => Ok(Ordering::Greater),
         _ if line.ends_with(FIRST_LINE_END) => Ok(Ordering::Less),
         _ => Ok(page_in(line)?.0.as_str().cmp(path)),
     };

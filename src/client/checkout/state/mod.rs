@@ -34,7 +34,8 @@ pub struct State {
     /// The files that are pages though they lie outside the four types' folders: those that `ctx`
     /// wrote, or was told to push. They stay pages when their entries are forgotten.
     pub claimed: BTreeSet<String>,
-    /// Stored texts that no entry may need any longer. The next save of a whole checkout finds out.
+    /// Stored texts that a narrow checkout has stopped using. The next save of a whole checkout
+    /// deletes those that no other page needs.
     pub(super) spare_texts: BTreeSet<TextId>,
     repo: String,
 }

@@ -60,14 +60,16 @@ impl Project {
         files.read_about(&[path.to_owned()]).map_or_else(|| self.state(), |(it, _)| Ok(it.state))
     }
 
-    /// The same for saving changes to these pages. `None` unless all pages are at rest, and the
-    /// changes will fit in their own file.
-    pub(in crate::client::checkout) fn saved_about(&self, paths: &[String]) -> Option<Saved> {
+    /// The state of a narrow checkout for these pages. `None` unless all pages are at rest, and
+    /// `changes.json` has room for these.
+    pub(in crate::client::checkout) fn saved_narrow(&self, paths: &[String]) -> Option<Saved> {
         let files = self.state_files().ok().filter(|_| paths.len() <= MAX_CHANGED)?;
         self.check_state_is_own().ok()?;
         let (saved, is_at_rest) = files.read_about(paths)?;
-        let taken = saved.changed.len().max(saved.state.spare_texts.len());
-        (is_at_rest && taken + paths.len() <= MAX_CHANGED).then_some(saved)
+        // The same limit keeps spare texts from piling up.
+        let counts = [saved.changed.len(), saved.state.spare_texts.len()];
+        let has_room = counts.iter().all(|count| count + paths.len() <= MAX_CHANGED);
+        (is_at_rest && has_room).then_some(saved)
     }
 
     pub fn last_pull(&self) -> Result<Option<Sha>> {

@@ -96,6 +96,7 @@ fn changes_that_a_crash_left_beside_a_newer_state_count_for_nothing() {
     let (_folder, project) = project();
     let mut state = State::default();
     save(&project, &state);
+    assert!(project.saved_narrow(&["wiki/concepts/a.md".into()]).is_some());
     state.entries_mut().insert("wiki/concepts/a.md".into(), synced("old"));
     save(&project, &state);
     let left = project.sync_file("changes.json").text().unwrap();

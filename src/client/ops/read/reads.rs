@@ -124,7 +124,7 @@ impl Reads {
         let (reads, names) =
             (self.pages.lock(), project.page_name(&page.slug, page.kind).paths().concat());
         let is_called_so = |read: &Read, path: &str| read.names.contains(&fold(path));
-        // Looking a new page's name up takes a listing of its folder.
+        // The look-up below lists a folder if the page is new, so it is skipped when it cannot matter.
         if !names.iter().any(|name| reads.iter().any(|read| is_called_so(read, name))) {
             return Ok(());
         }

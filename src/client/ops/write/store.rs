@@ -27,9 +27,9 @@ impl CheckoutStore {
     }
 
     /// The same for a command that changes only the text of this page.
-    pub fn open_about(project: &Project, page: &PageName) -> Result<Self> {
+    pub fn open_narrow(project: &Project, page: &PageName) -> Result<Self> {
         let file = || Some(vec![project.resolve(&page.slug, page.kind).ok()?.path]);
-        Checkout::open_about(project, file).map(Self::for_person)
+        Checkout::open_narrow(project, file).map(Self::for_person)
     }
 
     fn for_person(checkout: Checkout) -> Self {

@@ -98,7 +98,7 @@ impl Push {
         dry_run: bool,
     ) -> Result<Self> {
         let remote = connect::remote(project)?;
-        let mut checkout = Checkout::open_about(project, || {
+        let mut checkout = Checkout::open_narrow(project, || {
             selection.files(project).filter(|_| resolved.is_empty())
         })?;
         let open_tree = || WorkTree::around(&project.root, Some(GIT_PATIENCE)).ok();

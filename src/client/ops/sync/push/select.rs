@@ -18,6 +18,7 @@ use crate::model::page::Page;
 use crate::model::render::{changed_parts, one_line, unknown_file};
 use crate::model::secret::{Leak, leaks};
 use crate::model::{PageType, fold, slug_of};
+use crate::tools::store::Named;
 
 /// A page must fit all that is given.
 #[derive(Default)]
@@ -65,7 +66,8 @@ impl Selection {
 
     /// The only files that it can select, if it names them.
     pub(super) fn files(&self, project: &Project) -> Option<Vec<String>> {
-        let named = self.names.iter().map(|name| Some(project.resolve(name, self.kind).ok()?.path));
+        let named =
+            self.names.iter().map(|name| project.resolve(name, self.kind).ok()?.present().ok());
         let files = named.chain(self.file.clone().map(Some)).collect::<Option<Vec<_>>>();
         files.filter(|files| !files.is_empty())
     }
@@ -90,8 +92,13 @@ impl Selection {
             |path: &str| scan.pages.iter().any(|page| page.path == path || page.origin() == path);
         let mut named = Vec::new();
         for name in &self.names {
-            let path =
-                checkout.project.resolve_or_ask(name, self.kind, |path| Ok(is_listed(path)))?.path;
+            let Named { path, former } =
+                checkout.project.resolve_or_ask(name, self.kind, |path| Ok(is_listed(path)))?;
+            // A file that this push has just claimed may have the name that a moved page had.
+            let is_claimed = |former: &String| {
+                scan.pages.iter().any(|page| page.path == *former && page.digest.is_some())
+            };
+            let path = former.filter(is_claimed).unwrap_or(path);
             if !is_listed(&path) {
                 return Err(Error::not_found(format!("{path} is not a page of this checkout")));
             }
