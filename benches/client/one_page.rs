@@ -58,6 +58,8 @@ fn measure(here: &Workspace, agent: &mut Agent, samples: &mut Samples, n: usize)
     write(here, n, "It has been checked again.\n");
     let pushed = samples.time("A push that names its page", || here.ok(&["push", "--yes", &slug]));
     assert!(pushed.contains("Pushed 1 page(s)"), "{pushed}");
+    write(here, n, "This is a slip.\n");
+    samples.time("`restore`", || here.ok(&["restore", &slug]));
     samples.time("`ctx_read_page`", || agent.call("ctx_read_page", json!({"slug": slug})));
     let note = json!({"slug": slug, "body": format!("## Calls\n{} gives up at once.", service(n))});
     samples.time("`ctx_write_page`", || agent.call("ctx_write_page", note));

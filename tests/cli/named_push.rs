@@ -96,7 +96,7 @@ fn it_makes_a_catalog_again_that_something_else_has_changed() {
 }
 
 #[test]
-fn it_sends_a_new_file_that_has_the_name_of_a_page_that_moved() {
+fn it_sends_a_new_file_whose_path_is_also_a_name_of_another_page() {
     let (server, ann, _) = team();
     ann.write(".contexo/notes/plan.md", "## Old\n");
     ann.ok(&["push", "notes/plan.md"]);
@@ -105,6 +105,10 @@ fn it_sends_a_new_file_that_has_the_name_of_a_page_that_moved() {
     ann.write(".contexo/notes/plan.md", "## New\n");
     ann.ok(&["push", "notes/plan.md"]);
     assert_eq!(server.repo("acme").read("notes/plan.md"), "## New\n");
+
+    ann.write(".contexo/billing.md", "## Top\n");
+    ann.ok(&["push", "billing.md"]);
+    assert_eq!(server.repo("acme").read("billing.md"), "## Top\n");
 }
 
 #[test]

@@ -119,7 +119,7 @@ impl Push {
             // Not saved before a push succeeds: to a former member too, the repo looks absent.
             checkout.state.forget();
         }
-        selection.claim_strays(&mut checkout)?;
+        selection.claim_strays(&mut checkout);
         let scan = checkout.scan()?;
         let mut pages = selection.apply(&checkout, &scan)?;
         let left_out = selection.leave_out_others(&checkout, &mut pages)?;

@@ -18,7 +18,6 @@ use crate::model::page::Page;
 use crate::model::render::{changed_parts, one_line, unknown_file};
 use crate::model::secret::{Leak, leaks};
 use crate::model::{PageType, fold, slug_of};
-use crate::tools::store::Named;
 
 /// A page must fit all that is given.
 #[derive(Default)]
@@ -66,21 +65,17 @@ impl Selection {
 
     /// The only files that it can select, if it names them.
     pub(super) fn files(&self, project: &Project) -> Option<Vec<String>> {
-        let named =
-            self.names.iter().map(|name| project.resolve(name, self.kind).ok()?.present().ok());
+        let found = |name: &str| Some(project.resolve(name, self.kind).ok()?.path);
+        let named = self.names.iter().map(|name| file_at(project, name).or_else(|| found(name)));
         let files = named.chain(self.file.clone().map(Some)).collect::<Option<Vec<_>>>();
         files.filter(|files| !files.is_empty())
     }
 
     /// A file outside the four folders becomes a page when it is named by its whole path.
-    pub(super) fn claim_strays(&self, checkout: &mut Checkout) -> Result<()> {
-        for name in &self.names {
-            let path = checkout.project.page_name(name, None).slug;
-            if is_page(&path) && checkout.project.page(&path)?.is_some() {
-                checkout.state.claim(&path);
-            }
+    pub(super) fn claim_strays(&self, checkout: &mut Checkout) {
+        for path in self.names.iter().filter_map(|name| file_at(&checkout.project, name)) {
+            checkout.state.claim(&path);
         }
-        Ok(())
     }
 
     pub(super) fn apply<'s>(
@@ -90,15 +85,13 @@ impl Selection {
     ) -> Result<Vec<&'s ScannedPage>> {
         let is_listed =
             |path: &str| scan.pages.iter().any(|page| page.path == path || page.origin() == path);
-        let mut named = Vec::new();
+        let (project, mut named) = (&checkout.project, Vec::new());
         for name in &self.names {
-            let Named { path, former } =
-                checkout.project.resolve_or_ask(name, self.kind, |path| Ok(is_listed(path)))?;
-            // A file that this push has just claimed may have the name that a moved page had.
-            let is_claimed = |former: &String| {
-                scan.pages.iter().any(|page| page.path == *former && page.digest.is_some())
+            // A file that has just been claimed is in no saved state, which is what names go by.
+            let path = match file_at(project, name).filter(|path| is_listed(path)) {
+                Some(path) => path,
+                None => project.resolve_or_ask(name, self.kind, |path| Ok(is_listed(path)))?.path,
             };
-            let path = former.filter(is_claimed).unwrap_or(path);
             if !is_listed(&path) {
                 return Err(Error::not_found(format!("{path} is not a page of this checkout")));
             }
@@ -207,6 +200,12 @@ impl Plan {
     pub fn needs_confirmation(&self) -> bool {
         self.items.iter().any(|item| item.page.change != LocalChange::New)
     }
+}
+
+/// The path of the file that a name is the whole path of, whether or not that is a page yet.
+fn file_at(project: &Project, name: &str) -> Option<String> {
+    let path = project.page_name(name, None).slug;
+    (is_page(&path) && project.file(&path).metadata()?.is_file()).then_some(path)
 }
 
 /// A page cannot take a name until the page that had it has left.
