@@ -35,9 +35,7 @@ mod uses;
 mod variables;
 mod walk;
 
-use std::collections::BTreeSet;
 use std::fs::File;
-use std::mem;
 
 pub use briefed::Briefed;
 pub use catalog::Listing;
@@ -145,17 +143,9 @@ impl Checkout {
         let State { claimed, entries, .. } = &mut self.state;
         claimed.retain(|file| entries.contains_key(file) || self.project.file(file).exists());
         self.state.claim_synced_files();
-        let needed = HashSet::from_iter(self.state.entries.values().flat_map(Tracked::texts));
-        let held = self.saved.state.texts().chain(self.objects.iter().copied());
-        let mut unneeded = BTreeSet::from_iter(held.filter(|text| !needed.contains(text)));
-        // A narrow checkout cannot tell whether another page has the same text.
-        let spare =
-            if self.narrowed_to.is_some() { mem::take(&mut unneeded) } else { BTreeSet::new() };
-        self.state.spare_texts = spare;
+        let unneeded = self.release_texts();
         self.saved.save(&self.project, &self.state)?;
         unneeded.into_iter().for_each(|text| self.project.drop_object(text));
-        self.objects = needed;
-        self.objects.extend(&self.state.spare_texts);
         self.discard_pushed_copies().ok();
         Ok(())
     }

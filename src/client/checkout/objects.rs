@@ -1,6 +1,8 @@
 //! Texts that the sync state refers to, stored by their hash.
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
+
+use foldhash::HashSet;
 
 use super::{Checkout, Project, TextId, Tracked};
 use crate::client::error::Result;
@@ -31,9 +33,30 @@ impl Project {
 }
 
 impl Checkout {
-    /// A crash may have left some that the saved state does not refer to.
+    /// The texts to delete once the state has been saved.
+    pub(super) fn release_texts(&mut self) -> BTreeSet<TextId> {
+        // Spare texts are not worth a save of their own.
+        if self.objects.is_empty() && self.state == *self.saved.state {
+            return BTreeSet::new();
+        }
+        let needed = HashSet::from_iter(self.state.texts());
+        let saved = &self.saved.state;
+        let held = saved.texts().chain(saved.spare_texts.iter().chain(&self.objects).copied());
+        let unneeded = BTreeSet::from_iter(held.filter(|text| !needed.contains(text)));
+        self.objects = needed;
+        // A narrow checkout cannot tell whether another page has the same text.
+        if self.narrowed_to.is_some() {
+            self.objects.extend(&unneeded);
+            self.state.spare_texts = unneeded;
+            return BTreeSet::new();
+        }
+        self.state.spare_texts.clear();
+        unneeded
+    }
+
+    /// Deletes the spare texts, and those that a crash has left. Only for a whole checkout.
     pub(super) fn drop_stray_objects(&self) {
-        let needed = HashSet::<_>::from_iter(self.state.texts().map(TextId::hex));
+        let needed = HashSet::from_iter(self.state.texts().map(TextId::hex));
         let folder = self.project.sync_file(FOLDER);
         for stray in folder.names().unwrap_or_default().iter().filter(|it| !needed.contains(*it)) {
             folder.join(stray).remove().ok();

@@ -197,6 +197,17 @@ fn a_checkout_forgets_what_its_searches_checks_and_killed_commands_left_of_the_t
     assert_eq!(holding(&ann.root(), "nightjar77"), [""; 0]);
 }
 
+#[test]
+fn a_checkout_forgets_a_former_base_that_a_named_push_left() {
+    let (mut server, ann, _) = team();
+    ann.edit("billing", "Three", "nightjar77").push();
+    ann.edit("billing", "nightjar77", "Five").ok(&["push", "-y", "billing"]);
+    assert_eq!(holding(&ann.root(), "nightjar77").len(), 1);
+    purge(&mut server, "nightjar77", &[(&ann, "ann")]);
+    ann.pull();
+    assert_eq!(holding(&ann.root(), "nightjar77"), [""; 0]);
+}
+
 /// `page` has the text, and the lines `first` and `last` are far from it and from each other.
 fn three_checkouts_carry_on(mut server: Server, page: &str, text: &str, [first, last]: [&str; 2]) {
     let names = ["ann", "bo", "cy"];

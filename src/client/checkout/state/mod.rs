@@ -34,8 +34,8 @@ pub struct State {
     /// The files that are pages though they lie outside the four types' folders: those that `ctx`
     /// wrote, or was told to push. They stay pages when their entries are forgotten.
     pub claimed: BTreeSet<String>,
-    /// Stored texts that a narrow checkout has stopped using. The next save of a whole checkout
-    /// deletes those that no other page needs.
+    /// Stored texts that a narrow checkout has stopped using. The next change that a whole
+    /// checkout saves deletes those that no other page needs.
     pub(super) spare_texts: BTreeSet<TextId>,
     repo: String,
 }
@@ -54,9 +54,9 @@ impl State {
         Arc::make_mut(&mut self.entries)
     }
 
-    /// The texts that are stored for it.
+    /// The texts that its entries need.
     pub(super) fn texts(&self) -> impl Iterator<Item = TextId> {
-        self.entries.values().flat_map(Tracked::texts).chain(self.spare_texts.iter().copied())
+        self.entries.values().flat_map(Tracked::texts)
     }
 
     /// The page whose file is at `file`: its path on the server, and its entry.
