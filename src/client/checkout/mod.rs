@@ -77,7 +77,7 @@ pub struct Checkout {
     walk: Option<Walk>,
     /// In a [narrow] checkout, the files that it is open for.
     narrowed_to: Option<Vec<String>>,
-    /// Texts that a save deletes once no entry needs them, as it does those of the state as read.
+    /// The texts that the last save needed, and those stored since. The next deletes the unneeded.
     objects: HashSet<TextId>,
     /// Files written but not yet known to be on disk.
     unsynced: Vec<Place>,

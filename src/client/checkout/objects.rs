@@ -35,18 +35,17 @@ impl Project {
 impl Checkout {
     /// The texts to delete once the state has been saved.
     pub(super) fn release_texts(&mut self) -> BTreeSet<TextId> {
-        // Spare texts are not worth a save of their own.
+        // If nothing else has changed, the spare texts stay, so that the state need not be written.
         if self.objects.is_empty() && self.state == *self.saved.state {
             return BTreeSet::new();
         }
         let needed = HashSet::from_iter(self.state.texts());
-        let saved = &self.saved.state;
-        let held = saved.texts().chain(saved.spare_texts.iter().chain(&self.objects).copied());
+        let others = self.state.spare_texts.iter().chain(&self.objects).copied();
+        let held = self.saved.state.texts().chain(others);
         let unneeded = BTreeSet::from_iter(held.filter(|text| !needed.contains(text)));
         self.objects = needed;
         // A narrow checkout cannot tell whether another page has the same text.
         if self.narrowed_to.is_some() {
-            self.objects.extend(&unneeded);
             self.state.spare_texts = unneeded;
             return BTreeSet::new();
         }

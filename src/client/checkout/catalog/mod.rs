@@ -29,7 +29,7 @@ const AUDIENCES: &str = "audiences-1.json";
 /// In order of path, a hash of each page with its path, and one of its row. Most edits change no
 /// row, and this shows that without the rows.
 const HASHES: &str = "catalogued-2.json";
-/// Those of the generated files, from when they were last made.
+/// The size and times of each generated file, from when it was last made.
 const STAMPS: &str = "catalog-stamps-1.json";
 
 pub struct Catalog {

@@ -56,7 +56,7 @@ impl Project {
     pub fn state_about(&self, path: &str) -> Result<Arc<State>> {
         let files = self.state_files()?;
         self.check_state_is_own()?;
-        // Reading all of it says what is wrong.
+        // If single lines cannot be read, reading the whole state works or says what is wrong.
         files.read_about(&[path.to_owned()]).map_or_else(|| self.state(), |(it, _)| Ok(it.state))
     }
 

@@ -47,7 +47,7 @@ struct Header {
     /// For each file that `ctx mv` has moved, its page's path on the server.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     origins: BTreeMap<String, String>,
-    /// Whether every entry is at rest.
+    /// Whether [`Tracked::is_at_rest`] holds for every entry.
     is_at_rest: bool,
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     spare_texts: BTreeSet<TextId>,
