@@ -7,13 +7,27 @@ use ureq::http::Method;
 use super::Remote;
 use super::call::in_small_bodies;
 use crate::client::error::Result;
-use crate::model::PagePath;
 use crate::model::api::{
     Brief, BriefRequest, Echo, EchoRequest, Echoes, Freshness, FreshnessRequest, Use,
 };
+use crate::model::{PagePath, together};
 
 impl Remote {
     pub fn freshness(&self, pages: &[PagePath], patience: Duration) -> Result<Freshness> {
+        const WORTH_TWO_CONNECTIONS: usize = 200;
+        if pages.len() < WORTH_TWO_CONNECTIONS {
+            return self.freshness_in_turn(pages, patience);
+        }
+        // The server then looks up one half while the other is sent and read.
+        let (first, second) = pages.split_at(pages.len() / 2);
+        let ask = |pages| self.freshness_in_turn(pages, patience);
+        let (first, second) = together(|| ask(first), || ask(second));
+        let mut all = first?;
+        all.pages.append(&mut second?.pages);
+        Ok(all)
+    }
+
+    fn freshness_in_turn(&self, pages: &[PagePath], patience: Duration) -> Result<Freshness> {
         let mut all = Freshness::default();
         for pages in in_small_bodies(pages, |page| page.len() + r#""","#.len()) {
             let request = FreshnessRequest { pages: pages.to_vec() };

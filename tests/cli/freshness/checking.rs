@@ -358,3 +358,19 @@ fn a_path_in_prose_is_cited_only_if_git_has_or_had_the_file() {
     ann.ok(&["check", "--fix"]);
     assert_eq!(ann.read(PAGE), text.replace("pay.rs", "money.rs"));
 }
+
+#[test]
+fn what_the_server_knows_is_had_for_each_of_many_pages() {
+    let server = Server::start();
+    let ann = project_without_pages(&server);
+    // Long names make each half of the pages take several requests.
+    let pages = Vec::from_iter((0..601).map(|n| format!("wiki/concepts/{n:0>150}.md")));
+    for (n, page) in pages.iter().enumerate() {
+        ann.write(&format!(".contexo/{page}"), format!("## Rule {n}\nSee `src/pay.rs`.\n"));
+    }
+    ann.ok(&["push", "-y"]);
+    assert_eq!(ann.findings(), NONE);
+    ann.write("src/pay.rs", format!("{CODE}fn more() {{}}\n"));
+    let changed = (0..pages.len()).map(|n| format!("code_changed ## Rule {n} src/pay.rs"));
+    assert_eq!(ann.findings(), Vec::from_iter(changed));
+}
