@@ -1,5 +1,6 @@
 //! Which page a link in a page leads to.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
@@ -13,6 +14,8 @@ use super::{is_note, paths_for_note, without_leading_marks};
 const FRONT_PAGES: [&str; 2] = ["readme", "index"];
 /// Of the paths that a page has had, only the latest say where its links may start.
 pub const MAX_FORMER_PATHS: usize = 8;
+/// How many keys a page two folders down has.
+const USUAL_NAMES: usize = 4;
 
 /// A link that does not leave the repo.
 #[derive(Clone, Serialize, Deserialize)]
@@ -25,19 +28,19 @@ pub struct Link {
 
 /// A way to name a page, folded and with `.md`.
 #[derive(PartialEq, Eq, Hash)]
-enum Key {
-    Path(String),
-    FileName(String),
+enum Key<'k> {
+    Path(Cow<'k, str>),
+    FileName(Cow<'k, str>),
     /// An alias or the end of a path, which only a `[[link]]` goes by.
-    Other(String),
+    Other(Cow<'k, str>),
 }
 
 /// Finds the page that a link leads to. A page's path or file name goes before an alias, and both
 /// go before a name that a page has moved from. Of several pages with one name, the first by path wins.
 #[derive(Default)]
 pub struct Resolver<'p> {
-    present: foldhash::HashMap<Key, &'p PagePath>,
-    former: foldhash::HashMap<Key, &'p PagePath>,
+    present: foldhash::HashMap<Key<'p>, &'p PagePath>,
+    former: foldhash::HashMap<Key<'p>, &'p PagePath>,
     /// By page, the paths that it has had, the latest first.
     pub former_paths: HashMap<String, Vec<String>>,
 }
@@ -89,7 +92,7 @@ impl Link {
     pub fn names(&self, from: &str) -> impl Iterator<Item = String> + use<> {
         self.keys(from)
             .into_iter()
-            .map(|(Key::Path(name) | Key::FileName(name) | Key::Other(name))| name)
+            .map(|(Key::Path(name) | Key::FileName(name) | Key::Other(name))| name.into())
     }
 
     /// The folded path of the page that it leads to if there is one, whatever other pages there
@@ -99,40 +102,39 @@ impl Link {
             return Some(String::new());
         }
         match self.keys(from).into_iter().next()? {
-            Key::Path(path) => Some(path),
+            Key::Path(path) => Some(path.into()),
             Key::FileName(_) | Key::Other(_) => None,
         }
     }
 
     /// The names to look up, best first. `[[name]]` is a page beside this one, or else a path, or
     /// else a page of that name anywhere.
-    fn keys(&self, from: &str) -> Vec<Key> {
+    fn keys(&self, from: &str) -> Vec<Key<'static>> {
         if !self.is_wiki {
             return self.keys_of_url(from);
         }
-        let keys = |name: String| {
+        let keys = |name: Cow<'static, str>| {
             beside(from, &name).into_iter().chain([Key::Path(name.clone()), Key::FileName(name)])
         };
         let name = stem(&self.page) + ".md";
-        [name.clone(), name.replace(' ', "-")]
+        [name.clone().into(), name.replace(' ', "-").into()]
             .into_iter()
             .flat_map(keys)
-            .chain([Key::Other(name)])
+            .chain([Key::Other(name.into())])
             .collect()
     }
 
     /// A link to a folder leads to its README, or else its index. A page named like the folder goes
     /// before those, unless the link can only mean a folder, as `docs/` and `..` do.
-    fn keys_of_url(&self, from: &str) -> Vec<Key> {
+    fn keys_of_url(&self, from: &str) -> Vec<Key<'static>> {
         let mut keys = beside(from, &self.page);
         let is_file = self.page.is_empty() || is_note(Path::new(&self.page));
         if let Some(folder) = join(from, &self.page).filter(|_| !is_file) {
             let folder = fold(&without_leading_marks(&folder));
-            let within =
-                |name| Key::Path(format!("{folder}/{name}.md").trim_start_matches('/').into());
+            let within = |name| format!("{folder}/{name}.md").trim_start_matches('/').to_owned();
             let is_folder = matches!(file_name_of(&self.page), "" | "." | "..");
             let at = usize::from(!is_folder);
-            keys.splice(at..at, FRONT_PAGES.map(within));
+            keys.splice(at..at, FRONT_PAGES.map(|name| Key::Path(within(name).into())));
         }
         keys
     }
@@ -142,12 +144,13 @@ impl<'p> Resolver<'p> {
     /// Each page comes with its aliases. The departures are oldest first.
     pub fn new(
         pages: impl IntoIterator<Item = (&'p PagePath, Vec<String>)>,
-        departures: &[Departure],
+        departures: &[Departure<'p>],
     ) -> Self {
         let (mut pages, mut resolver) = (Vec::from_iter(pages), Self::default());
         pages.sort();
+        resolver.present.reserve(USUAL_NAMES * pages.len());
         for (page, aliases) in &pages {
-            let aliases = aliases.iter().map(|alias| Key::Other(stem(alias) + ".md"));
+            let aliases = aliases.iter().map(|alias| Key::Other((stem(alias) + ".md").into()));
             for key in keys_of(page).chain(aliases) {
                 resolver.present.entry(key).or_insert(page);
             }
@@ -175,7 +178,7 @@ impl<'p> Resolver<'p> {
 
     /// The page with this folded path.
     pub fn at(&self, path: &str) -> Option<&'p PagePath> {
-        self.present.get(&Key::Path(path.to_owned())).copied()
+        self.present.get(&Key::Path(path.into())).copied()
     }
 
     fn find_beside(&self, link: &Link, from: &str) -> Option<&'p PagePath> {
@@ -194,9 +197,12 @@ impl<'p> Resolver<'p> {
 }
 
 /// All the ways in which a link can name a path.
-fn keys_of(path: &str) -> impl Iterator<Item = Key> {
-    let tails = path.match_indices('/').map(|(at, _)| Key::Other(fold(&path[at + 1..])));
-    [Key::Path(fold(path)), Key::FileName(fold(file_name_of(path)))].into_iter().chain(tails)
+fn keys_of(path: &str) -> impl Iterator<Item = Key<'_>> {
+    // Most paths need no copy.
+    let is_folded = fold(path) == path;
+    let folded = move |part| if is_folded { Cow::Borrowed(part) } else { fold(part).into() };
+    let tails = path.match_indices('/').map(move |(at, _)| Key::Other(folded(&path[at + 1..])));
+    [Key::Path(folded(path)), Key::FileName(folded(file_name_of(path)))].into_iter().chain(tails)
 }
 
 /// For each path whose last page moved away, where the later moves have taken that page. A deletion
@@ -245,14 +251,15 @@ pub fn join(from: &str, path: &str) -> Option<String> {
     Some(segments.join("/"))
 }
 
-fn beside(from: &str, path: &str) -> Vec<Key> {
+fn beside(from: &str, path: &str) -> Vec<Key<'static>> {
     let Some(name) = join(from, path).map(|path| stem(&without_leading_marks(&path))) else {
         return Vec::new();
     };
     // A link to `a.mdx` leads to the page that an import made of that.
     let [imported, own] = paths_for_note(&name);
     let imported = Some(imported).filter(|path| *path != name);
-    [own, format!("{name}/index.md")].into_iter().chain(imported).map(Key::Path).collect()
+    let paths = [own, format!("{name}/index.md")].into_iter().chain(imported);
+    paths.map(|path| Key::Path(path.into())).collect()
 }
 
 fn stem(name: &str) -> String {
@@ -290,6 +297,17 @@ mod tests {
                 found.is_none_or(|path| last_names(path).any(|it| it == link.last_name())),
                 "{url}"
             );
+        }
+    }
+
+    #[test]
+    fn a_page_is_found_by_each_of_its_names_in_any_case() {
+        for path in ["x/über/plan.md", "X/Über/Plan.md"] {
+            let path: PagePath = path.parse().unwrap();
+            let resolver = Resolver::new([(&path, Vec::new())], &[]);
+            for name in ["x/über/plan", "U\u{308}BER/plan", "PLAN"] {
+                assert_eq!(resolver.find(&Link::wiki(name), "a.md"), Some(&path), "{name}");
+            }
         }
     }
 

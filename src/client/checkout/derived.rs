@@ -16,7 +16,7 @@ use crate::model::{PagePath, in_parallel, together};
 const FOLDER: &str = "derived";
 /// Whoever may write in that folder holds this from before they look at any page.
 const LOCK: &str = "derived.lock";
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 
 /// The build that wrote it, and each page's path, digest and number of bytes.
 type Head<'h> = (&'h str, Vec<(&'h str, TextId, usize)>);

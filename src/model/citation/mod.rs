@@ -9,6 +9,6 @@ mod path;
 mod tests;
 
 pub use claim::{Claim, SectionRef, digest_of, name_hash, sources};
-pub use dead_links::{Destinations, Targets};
+pub use dead_links::{Destinations, Fragment, Targets};
 pub use mentions::{Mentions, PageLink, has_file_extension};
 pub use path::{Citation, Form, MAX_PATH_BYTES, tails};

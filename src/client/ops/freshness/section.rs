@@ -41,8 +41,8 @@ impl<'p> Section<'p> {
         all: &Destinations<'p>,
     ) -> Result<Option<Self>> {
         let (page, digest, mut doubtful) = (survey.path, survey.digest, Vec::new());
-        let is_sound = |&(path, heading): &(Option<&str>, &str)| {
-            path.is_some_and(|it| all.has(it, heading, page))
+        let is_sound = |&(path, fragment): &(Option<&str>, _)| {
+            path.is_some_and(|it| all.has(it, fragment, page))
         };
         let links = if packed.aims.iter().all(is_sound) { Vec::new() } else { packed.links()? };
         if links.is_empty() && !packed.cites {

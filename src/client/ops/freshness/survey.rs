@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::client::checkout::{Derived, Project, TextId};
 use crate::client::error::{Error, Result};
-use crate::model::citation::{Claim, Destinations, PageLink, Targets};
+use crate::model::citation::{Claim, Destinations, Fragment, PageLink, Targets};
 use crate::model::link::Departure;
 use crate::model::{PagePath, in_parallel};
 
@@ -19,9 +19,9 @@ pub struct Survey<'d> {
 #[derive(Serialize, Deserialize)]
 pub struct PackedClaim<'d> {
     pub cites: bool,
-    /// For each link, the first path at which its page is looked for, and the heading that it names.
+    /// For each link, the first path at which its page is looked for, and any heading that it names.
     #[serde(borrow)]
-    pub aims: Vec<(Option<&'d str>, &'d str)>,
+    pub aims: Vec<(Option<&'d str>, Option<Fragment>)>,
     links: &'d [u8],
     /// Without its links.
     claim: &'d [u8],
@@ -58,7 +58,8 @@ fn survey(path: &str, text: &str) -> Vec<u8> {
         claims.iter().filter(|it| it.0 || !it.3.is_empty())
     {
         let headings = links.iter().map(|it| it.link.innermost_heading());
-        let aims = paths.iter().map(Option::as_deref).zip(headings).collect();
+        let fragments = headings.map(|it| (!it.is_empty()).then(|| Fragment::of(it)));
+        let aims = paths.iter().map(Option::as_deref).zip(fragments).collect();
         packed.push(PackedClaim { cites: *cites, aims, links: packed_links, claim });
     }
     pack(&(Targets::of(text), packed))
