@@ -14,7 +14,7 @@ use super::{is_note, paths_for_note, without_leading_marks};
 const FRONT_PAGES: [&str; 2] = ["readme", "index"];
 /// Of the paths that a page has had, only the latest say where its links may start.
 pub const MAX_FORMER_PATHS: usize = 8;
-/// How many keys a page two folders down has.
+/// To size the table of names: `wiki/concepts/a.md` has a path, a file name and two shorter paths.
 const USUAL_NAMES: usize = 4;
 
 /// A link that does not leave the repo.
@@ -198,7 +198,7 @@ impl<'p> Resolver<'p> {
 
 /// All the ways in which a link can name a path.
 fn keys_of(path: &str) -> impl Iterator<Item = Key<'_>> {
-    // Most paths need no copy.
+    // Most paths are folded already, and their parts can be borrowed.
     let is_folded = fold(path) == path;
     let folded = move |part| if is_folded { Cow::Borrowed(part) } else { fold(part).into() };
     let tails = path.match_indices('/').map(move |(at, _)| Key::Other(folded(&path[at + 1..])));

@@ -13,8 +13,8 @@ use crate::model::link::{Departure, Link, Resolver};
 use crate::model::page::{Page, headings_in};
 use crate::model::{PagePath, fold, title_prose};
 
-/// A hash of a fragment's letters and digits. Only those count, since each tool spells the rest in
-/// its own way.
+/// The part of a link after `#`, or a heading that it may name, as a hash. Only letters and digits
+/// count, since each tool spells the rest in its own way.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Fragment(u64);
 
@@ -51,6 +51,7 @@ impl Targets {
 
 /// All that the links among some pages can lead to.
 pub struct Destinations<'p> {
+    /// In the order given, which is usually by path, so that the resolver has little to sort.
     pages: Vec<(&'p PagePath, &'p Targets)>,
     by_path: HashMap<&'p str, &'p Targets>,
     departures: &'p [Departure<'p>],
@@ -76,8 +77,8 @@ impl<'p> Destinations<'p> {
         self.resolver().find(link, from).map(PagePath::as_str)
     }
 
-    /// Whether a link's [`Link::likeliest_path`] is that of a page with the very fragment that the
-    /// link names, if it names one. A link for which this fails may still be sound.
+    /// A quick test of a link: a page is at its [`Link::likeliest_path`], and has its fragment, if
+    /// any. A link that fails may still pass [`Self::page`] and [`Self::has_fragment`].
     pub fn has(&self, path: &str, fragment: Option<Fragment>, from: &'p str) -> bool {
         let page = if path.is_empty() {
             Some(from)

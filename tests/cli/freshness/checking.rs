@@ -360,10 +360,10 @@ fn a_path_in_prose_is_cited_only_if_git_has_or_had_the_file() {
 }
 
 #[test]
-fn what_the_server_knows_is_had_for_each_of_many_pages() {
+fn a_changed_file_is_reported_for_each_of_hundreds_of_pages() {
     let server = Server::start();
     let ann = project_without_pages(&server);
-    // Long names make each half of the pages take several requests.
+    // Long names make each half of the pages take two requests.
     let pages = Vec::from_iter((0..601).map(|n| format!("wiki/concepts/{n:0>150}.md")));
     for (n, page) in pages.iter().enumerate() {
         ann.write(&format!(".contexo/{page}"), format!("## Rule {n}\nSee `src/pay.rs`.\n"));
